@@ -1,0 +1,35 @@
+"""CMF Explorer: how related are these two things, and why? The API is in cmf.api, and loads on first use."""
+
+from typing import TYPE_CHECKING
+
+from cmf.errors import CmfError
+from cmf.version import __version__
+
+if TYPE_CHECKING:
+    from cmf.api import Corpus, Run, compare, conflicts, import_corpus, load_corpus, load_run, score, train
+
+__all__ = [
+    "CmfError",
+    "Corpus",
+    "Run",
+    "__version__",
+    "compare",
+    "conflicts",
+    "import_corpus",
+    "load_corpus",
+    "load_run",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'cmf' has no attribute '{name}'")
+    from importlib import import_module
+
+    return getattr(import_module("cmf.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from cmf.cli import main
+
+main()

@@ -1,0 +1,54 @@
+"""The `cmf` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from cmf.cli import data, results, training
+from cmf.cli.terminal import say
+from cmf.errors import EXPECTED, describe
+from cmf.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for commands in (data, training, results):
+    app.add_typer(commands.app)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def options(version: bool = typer.Option(False, "--version", callback=_version, is_eager=True)) -> None:
+    """How related are these two things, and why? The workspace is CMF_HOME, else your user data folder."""
+
+
+@app.command("app")
+def start_app(
+    port: int = typer.Option(8501, min=1, max=65535),
+    host: str = typer.Option("127.0.0.1", help="Beyond loopback, visitors can only look."),
+    allow_changes: bool = typer.Option(False, "--allow-changes", help="Let such visitors train, upload and delete."),
+    browser: bool = typer.Option(True, help="Open the app in a browser."),
+) -> None:
+    """Start the app."""
+    import os
+    import runpy
+
+    from cmf import bundle
+
+    os.environ["CMF_ALLOW_CHANGES"] = "1" if allow_changes else os.environ.get("CMF_ALLOW_CHANGES", "")
+    flags = [f"--server.port={port}", f"--server.address={host}", *([] if browser else ["--server.headless=true"])]
+    sys.argv = ["streamlit", "run", str(bundle.ROOT / "app.py"), *flags]  # it reads .streamlit/ beside app.py
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="cmf")
+    except EXPECTED as error:
+        say(f"Error: {describe(error)}")
+        sys.exit(1)

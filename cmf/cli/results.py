@@ -1,0 +1,113 @@
+"""Commands that read finished runs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Format, say, show, workspace
+from cmf.errors import CmfError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cmf.evaluation.benchmarks import Benchmark
+
+app = typer.Typer()
+Distinct = Annotated[bool, typer.Option("--distinct", help="Leave out repeated pairs, and pairs of one entity.")]
+Count = Annotated[int, typer.Option(min=1)]
+
+
+def _benchmarks(names: list[str] | None, columns: str | None, defaults: int = 2) -> list["Benchmark"]:
+    from cmf.workspace import ratings
+
+    return [ratings.find(workspace(), name, columns) for name in names or ratings.names(workspace())[:defaults]]
+
+
+def show_scores(table: "pd.DataFrame", form: Format, lead: list[str]) -> None:
+    figures = ["spearman", "low", "high", "pairs", "total", "unanswered", "flagged", "gap", "gap_low", "gap_high"]
+    show(table, form, ["benchmark", *lead, *figures, "seconds", "note"])
+    reasons = table.note[table.spearman.isna() & table.run.notna()].unique()
+    if table.spearman.isna().all():
+        raise CmfError(" ".join(reasons) + " `cmf matches` shows how each term was looked up.")
+    for reason in reasons:
+        say(reason)
+    if len(tuned := table.benchmark[table.tuned.eq(True)].unique()) and (table.model == "cmf").any():
+        say(f"The defaults of cmf were tuned on {', '.join(tuned)}.")
+
+
+@app.command()
+def score(
+    runs: list[str],
+    benchmark: Benchmarks = None,
+    columns: Columns = None,
+    distinct: Distinct = False,
+    form: AsFormat = Format.table,
+) -> None:
+    """Score runs on the same pairs; by default on wordsim353 and simlex999."""
+    from cmf.evaluation import scores
+
+    table = scores.score([workspace().run(name) for name in runs], _benchmarks(benchmark, columns), distinct)
+    show_scores(table, form, ["run", "model"])
+
+
+@app.command()
+def matches(run: str, benchmark: Benchmarks = None, columns: Columns = None, form: AsFormat = Format.table) -> None:
+    """Show how each term of a benchmark was matched, and which pairs were dropped or flagged."""
+    import pandas as pd
+
+    from cmf.evaluation.matching import report
+
+    show(pd.concat([report(workspace().run(run).corpus, one) for one in _benchmarks(benchmark, columns)]), form)
+
+
+@app.command()
+def neighbors(
+    run: str,
+    names: list[str],
+    kind: Annotated[str, typer.Option(help="entity, category, word, or a further relation's name.")] = "entity",
+    count: Count = 10,
+    form: AsFormat = Format.table,
+) -> None:
+    """Table 2: what lies nearest to each name."""
+    from cmf.explore.neighbors import neighbors as find
+
+    show(find(workspace().run(run), names, kind, count), form)
+
+
+@app.command()
+def conflicts(
+    run: str, benchmark: Benchmarks = None, columns: Columns = None, count: Count = 10, form: AsFormat = Format.table
+) -> None:
+    """Table 3: where a run and people disagree most, in each direction; by default on wordsim353."""
+    import pandas as pd
+
+    from cmf.evaluation.conflicts import conflicts as find
+
+    table = pd.concat([find(workspace().run(run), one, count) for one in _benchmarks(benchmark, columns, 1)])
+    show(table, form, ["benchmark", "direction", "entity_1", "entity_2", "model_rank", "human_rank"])
+
+
+@app.command()
+def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> None:
+    """One pair's score, and why."""
+    from cmf.explore.relate import explanation
+
+    show(explanation(workspace().run(run), first, second), form)
+
+
+@app.command()
+def export(
+    run: str,
+    file: Annotated[
+        Path, typer.Argument(help=".txt or .bin (word2vec), .parquet, .csv, or .zip (Embedding Projector).")
+    ],
+    kind: Annotated[
+        list[str] | None, typer.Option(help="entity (the default), category, word or all; repeatable.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a run's vectors to a file."""
+    from cmf.explore.export import save_vectors
+
+    say("Wrote " + " and ".join(map(str, save_vectors(workspace().run(run), file, kind or ["entity"], force))) + ".")

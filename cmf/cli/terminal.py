@@ -1,0 +1,103 @@
+"""What commands share: tables on standard output; messages and progress on standard error."""
+
+import re
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cmf.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cmf.workspace.store import Workspace
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+
+
+AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False)]
+Threads = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, every core.")]
+Scheduler = Annotated[str, typer.Option(help="The address of a Dask scheduler to do the work on.")]
+Benchmarks = Annotated[list[str] | None, typer.Option("--benchmark", help="A name or a file; repeat it for more.")]
+Columns = Annotated[str | None, typer.Option(help="TERM,TERM,RATING by heading or number, if a file leaves doubt.")]
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a name must not steer the terminal
+
+
+def workspace() -> "Workspace":
+    from cmf.workspace.store import Workspace
+
+    return Workspace.default()
+
+
+def say(message: str) -> None:
+    print(_CONTROL.sub(" ", message), file=sys.stderr)
+
+
+def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:
+    """CSV has every column. A person sees `columns`, less those that are empty."""
+    import pandas as pd
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if form is Format.csv:
+        from cmf.explore.spreadsheet import to_csv
+
+        sys.stdout.write(to_csv(table))
+        return
+
+    def cell(value: Any) -> str:
+        return (
+            "" if pd.isna(value) else f"{value:.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+        )
+
+    cells = {name: [_CONTROL.sub(" ", cell(value)) for value in table[name].tolist()] for name in columns or table}
+    cells = {name: values for name, values in cells.items() if any(values) or table.empty}
+    shown = Table(box=None, pad_edge=False, header_style="bold")
+    for name in cells:
+        shown.add_column(Text(name), justify="right" if table[name].dtype.kind in "iuf" else "left", overflow="fold")
+    for row in zip(*cells.values(), strict=True):
+        shown.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else 1000).print(shown)
+
+
+def run_job(task: str, title: str, **arguments: Any) -> str:
+    """Do a task here, with a progress bar. It is a job like any other, so the app shows it too."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    from cmf.workspace import jobs, worker
+
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
+    bar = bars.Progress(
+        *columns,
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+    line, told = bar.add_task(title, total=None), set[str]()
+
+    def on_change(progress: Progress) -> None:
+        nonlocal line
+        stage = _CONTROL.sub(" ", ": ".join(filter(None, [progress.subject, progress.stage])))
+        if stage != bar.tasks[0].description:
+            bar.remove_task(line)
+            line = bar.add_task(stage, total=progress.total)
+        bar.update(line, completed=progress.done)
+        losses = [
+            f"{progress.subject} pass {len(progress.losses)}: loss {loss:.6g}".strip() for loss in progress.losses[-1:]
+        ]
+        news = [*progress.notes, *([stage] if bar.disable else []), *([] if progress.subject else losses)]
+        for message in news:
+            if message not in told:
+                told.add(message)
+                say(message)
+
+    with bar:
+        return worker.carry_out(workspace(), jobs.create(workspace(), task, title, arguments), on_change)

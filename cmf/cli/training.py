@@ -1,0 +1,100 @@
+"""Commands that fit models."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from cmf.cli.results import Distinct, show_scores
+from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Format, Scheduler, Threads, run_job, say, show, workspace
+from cmf.errors import CmfError
+from cmf.models.registry import MODELS
+from cmf.models.settings import TUNABLE, value_type
+
+app = typer.Typer()
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command's `**settings` a flag for each field of Settings."""
+    own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+    flags = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[value_type(name) | None, typer.Option(help=field.description)],
+        )
+        for name, field in TUNABLE.items()
+    ]
+    command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+    return command
+
+
+@app.command()
+@with_settings
+def train(
+    corpus: str = "wordnet",
+    model: Annotated[str, typer.Option(help=", ".join(MODELS))] = "cmf",
+    relations: Annotated[str | None, typer.Option(help="Such as links,words. By default, all.")] = None,
+    name: Annotated[str | None, typer.Option(help="By default, from the corpus and model.")] = None,
+    threads: Threads = None,
+    scheduler: Scheduler = "",
+    **settings: Any,
+) -> None:
+    """Fit one run. Repeat an interrupted command to resume it."""
+    from cmf.models.estimate import estimate
+    from cmf.models.settings import resolve
+    from cmf.storage.pool import usable_cores
+
+    source = workspace().corpus(corpus)
+    cost = estimate(source, resolve(source, model, relations, **settings), threads or usable_cores())
+    say(f"Training {model} on {corpus} ({source.manifest['source']})" + ("." if scheduler else f": {cost}."))
+    where = {"corpus": corpus, "name": name, "threads": threads, "scheduler": scheduler}
+    made = run_job(
+        "train", f"Train {name or f'{model} on {corpus}'}", **where, model=model, relations=relations, **settings
+    )
+    say(f"Stored run '{made}'.")
+
+
+@app.command()
+@with_settings
+def compare(
+    corpus: str = "wordnet",
+    benchmark: Benchmarks = None,
+    model: Annotated[list[str] | None, typer.Option(help="Only these models; repeat it for more.")] = None,
+    link_prediction: Annotated[
+        bool, typer.Option("--link-prediction", help="Score held-out links, not ratings.")
+    ] = False,
+    columns: Columns = None,
+    distinct: Distinct = False,
+    threads: Threads = None,
+    form: AsFormat = Format.table,
+    **settings: Any,
+) -> None:
+    """Fit what is missing, and print Table 1."""
+    from cmf.evaluation.benchmarks import BUILT_IN
+    from cmf.evaluation.matching import match
+    from cmf.evaluation.scores import obstacle
+    from cmf.workspace import comparison, ratings
+
+    plan = comparison.plan(source := workspace().corpus(corpus), model or (), **settings)
+    rated = [] if link_prediction else [ratings.find(workspace(), name, columns) for name in benchmark or BUILT_IN]
+    if rated and all(reasons := [obstacle(one, match(source, one).covered.to_numpy()) for one in rated]):
+        if benchmark or "links" not in source.relations:
+            raise CmfError(" ".join(reasons) + " Give other ratings, or pass --link-prediction.")
+        say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
+        link_prediction = True
+    how = {"models": model or [], "link_prediction": link_prediction, "threads": threads}
+    run_job("compare", f"Compare models on {corpus}", corpus=corpus, **how, **settings)
+    if link_prediction:
+        show(comparison.link_table(workspace(), plan), form)
+    else:
+        show_scores(comparison.table_one(workspace(), plan, rated, distinct), form, ["model", "relations"])
+
+
+@app.command("map")
+def draw_map(run: str) -> None:
+    """Make a run's map ahead of opening it in the app."""
+    workspace().run(run)
+    say(f"Stored the map of '{run_job('map', f'Map of {run}', run=run)}'.")

@@ -1,0 +1,132 @@
+"""What `cmf download` knows, and where each thing is published."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from cmf.corpus.fetch import Client, Remote
+from cmf.errors import CmfError
+
+DUMPS = "https://dumps.wikimedia.org"
+WIKI_LICENCE = "CC BY-SA 4.0, by the wiki's contributors"
+_GITHUB = "https://raw.githubusercontent.com"
+_SNAP = "https://snap.stanford.edu/data/wikispeedia"
+_WORDSIM = "https://www.cs.technion.ac.il/~gabr/resources/data/wordsim353/wordsim353.zip"
+_SRS = "Newman-Griffis, Lai and Fosler-Lussier 2018; no licence stated"
+_DATABASE = re.compile(
+    r"[a-z][a-z0-9_]*(wiki|wikivoyage|wikiquote|wikibooks|wikinews|wikisource|wikiversity|wiktionary)"
+)
+_PART = re.compile(r"[\w.-]+\.bz2")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """None of these has a published checksum, so each is checked by the `count` of its entities or pairs."""
+
+    licence: str
+    urls: tuple[str, ...]
+    count: int
+    member: str = ""  # how a benchmark's name ends inside its archive
+
+    def remotes(self, client: Client) -> list[Remote]:
+        mirror = os.environ.get("CMF_FILES_MIRROR", "").rstrip("/")
+        urls = [f"{mirror}/{url.rsplit('/', 1)[-1]}" if mirror else url for url in self.urls]
+        return [Remote(url, client.size(url)) for url in urls]
+
+
+WIKISPEEDIA = Offer(
+    "texts GFDL; West and Leskovec 2012; West, Pineau and Precup 2009",
+    (f"{_SNAP}/wikispeedia_paths-and-graph.tar.gz", f"{_SNAP}/wikispeedia_articles_plaintext.tar.gz"),
+    4604,
+)
+BENCHMARKS = {
+    "words-240": Offer(
+        "Wang, Jia, Zhou, Ding and Liang 2011; no licence stated",
+        (f"{_GITHUB}/Leonard-Xu/CWE/master/data/240.txt",),
+        240,
+    ),
+    "wordsim353-combined": Offer("CC BY 4.0; Finkelstein et al. 2002", (_WORDSIM,), 353, "combined.csv"),
+    "wordsim353-set1": Offer("CC BY 4.0; Finkelstein et al. 2002", (_WORDSIM,), 153, "set1.tab"),
+    "men": Offer(
+        "CC BY 2.0; Bruni, Tran and Baroni 2014",
+        ("https://staff.fnwi.uva.nl/e.bruni/resources/MEN.zip",),
+        2000,
+        "lemma_form.dev",
+    ),
+    "simlex-999": Offer(
+        "Hill, Reichart and Korhonen 2015; no licence stated",
+        ("https://www.cl.cam.ac.uk/~fh295/SimLex-999.zip",),
+        999,
+        "SimLex-999.txt",
+    ),
+    "wikisrs-relatedness": Offer(
+        _SRS, (f"{_GITHUB}/OSU-slatelab/WikiSRS/master/dataset/WikiSRS_relatedness.csv",), 688
+    ),
+    "wikisrs-similarity": Offer(_SRS, (f"{_GITHUB}/OSU-slatelab/WikiSRS/master/dataset/WikiSRS_similarity.csv",), 688),
+    "wikisim-353": Offer(
+        "Milne and Witten 2008; no licence stated",
+        (f"{_GITHUB}/wikipedia2vec/wikipedia2vec/master/data/en/entity/similarity/WikiSim-353.txt",),
+        353,
+    ),
+    "kore": Offer(
+        "CC BY 3.0; Hoffart et al. 2012",
+        ("https://resources.mpi-inf.mpg.de/yago-naga/aida/download/KORE_entity_relatedness.tar.gz",),
+        420,
+        "rankedrelatedentities.txt",
+    ),
+    "gur350": Offer(
+        "Gurevych 2005; no licence stated",
+        (
+            f"{_GITHUB}/dkpro/dkpro-similarity/master/"
+            "dkpro-similarity-experiments-wordpairs-asl/src/main/resources/datasets/wordpairs/de/wortpaare350.gold.pos.txt",
+        ),
+        350,
+    ),
+}
+OFFERS = {"wikispeedia": WIKISPEEDIA, **BENCHMARKS}
+
+
+def check_known(name: str) -> None:
+    if name not in OFFERS and not _DATABASE.fullmatch(name):
+        raise CmfError(
+            f"Cannot download '{name}'. Give a wiki's database name, such as zhwiki, or one of {', '.join(OFFERS)}."
+        )
+
+
+def _classic(client: Client, folder: str) -> list[Remote]:
+    status = json.loads(client.text(f"{folder}/dumpstatus.json") or "{}")
+    job = status.get("jobs", {}).get("articlesmultistreamdump", {})
+    files = job.get("files", {}) if job.get("status") == "done" else {}
+    return [
+        Remote(f"{folder}/{name}", file.get("size"), ("sha1", file["sha1"]) if "sha1" in file else None)
+        for name, file in files.items()
+        if _PART.fullmatch(name) and "index" not in name
+    ]
+
+
+def _current(client: Client, folder: str) -> list[Remote]:
+    """SHA256SUMS appears only once the month is complete."""
+    folder += "/xml/bzip2"
+    sums = re.findall(r"^([0-9a-f]{64}) +\*?(?:\S*/)?(\S+)", client.text(f"{folder}/SHA256SUMS") or "", re.MULTILINE)
+    return [
+        Remote(url := f"{folder}/{name}", client.size(url), ("sha256", digest))
+        for digest, name in sums
+        if _PART.fullmatch(name)
+    ]
+
+
+def find_dump(client: Client, database: str, begun: Collection[str]) -> tuple[str, list[Remote]]:
+    """The date and files of the newest finished dump, unless one of the dates already `begun` is still there."""
+    base = os.environ.get("CMF_MIRROR", DUMPS).rstrip("/")
+    layouts: dict[str, Callable[[Client, str], list[Remote]]] = {
+        f"{base}/{database}": _classic,  # articles only, so far smaller
+        f"{base}/other/mediawiki_content_current/{database}": _current,
+    }
+    for root, files in layouts.items():
+        dates = set(re.findall(r'href="(?:[^"]*/)?(\d{8}|\d{4}-\d\d-\d\d)/?"', client.text(f"{root}/") or ""))
+        for date in sorted(dates, key=lambda date: (date in begun, date), reverse=True):
+            if remotes := files(client, f"{root}/{date}"):
+                return date, remotes
+    raise CmfError(f"{base} has no finished dump of '{database}'. Check the database name, or try again in a few days.")

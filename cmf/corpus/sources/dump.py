@@ -1,0 +1,243 @@
+"""MediaWiki XML dumps: pages are parsed in batches, and links resolved once every title is known."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cmf.corpus.draft import Draft, Edges
+from cmf.corpus.files import File
+from cmf.corpus.options import ImportOptions
+from cmf.corpus.tokens import Tokens, is_chinese, simplified
+from cmf.corpus.trim import in_links, only
+from cmf.corpus.wiki import signs
+from cmf.corpus.wiki.batches import Batch, parse_batch
+from cmf.corpus.wiki.catalogue import Catalogue
+from cmf.corpus.wiki.markup import visible
+from cmf.corpus.wiki.titles import ARTICLE, CATEGORY, TEMPLATE, Site
+from cmf.corpus.wiki.xml import EndedEarly, Export, Page
+from cmf.errors import CmfError
+from cmf.progress import Progress
+from cmf.storage.pool import Pool
+
+BATCH_CHARACTERS = 4_000_000
+_SWITCHES = {"disambiguation": "__DISAMBIG__", "hidden": "__HIDDENCAT__"}
+
+
+def _is_dump(file: File) -> bool:
+    try:
+        return re.search(rb"<(\w+:)?mediawiki[\s>]", file.read(4096).replace(b"\0", b"")) is not None
+    except CmfError:
+        return ".xml" in file.name.lower()  # cut within its first block; reading it will say so
+
+
+def claims(files: list[File]) -> bool:
+    return any(".xml" in file.name.lower() or _is_dump(file) for file in files[:100])
+
+
+@dataclass
+class _Wiki:
+    """What is remembered while the pages stream past: titles, not text."""
+
+    site: Site = field(default_factory=Site)
+    titles: dict[int, Catalogue] = field(
+        default_factory=lambda: {ns: Catalogue() for ns in (ARTICLE, CATEGORY, TEMPLATE)}
+    )
+    order: list[int] = field(default_factory=list)  # the namespace of each batch
+    marked: dict[str, set[str]] = field(default_factory=lambda: {what: set() for what in _SWITCHES})
+    left_out: Counter[str] = field(default_factory=Counter)
+    partial: bool = False
+
+    def pages(self, files: list[File], options: ImportOptions, progress: Progress) -> Iterator[Page]:
+        for file in files:
+            export = Export(file, progress.advance)
+            try:
+                for page in export:
+                    if self.site is not export.site:
+                        self._adopt(export.site, file)
+                    yield page
+            except EndedEarly as error:
+                if not options.allow_partial:
+                    raise CmfError(f"{error} Fetch it again, or pass --allow-partial to take what is there.") from error
+                self.partial = True
+                progress.note(f"{error} The corpus is marked as partial.")
+
+    def _adopt(self, site: Site, file: File) -> None:
+        if self.site.name and site.name and (site.name, site.language) != (self.site.name, self.site.language):
+            raise CmfError(f"'{file.name}' is from another wiki ({site.name}, not {self.site.name}). Import it apart.")
+        self.site = site
+        for catalogue in self.titles.values():
+            catalogue.chinese = is_chinese(site.language)
+
+    def switches(self, what: str) -> set[str]:
+        return {_SWITCHES[what], *self.site.local(what)}
+
+    def batches(self, pages: Iterator[Page]) -> Iterator[tuple[Site, list[Page]]]:
+        waiting: dict[int, list[Page]] = {ARTICLE: [], CATEGORY: []}
+        characters: Counter[int] = Counter()
+        for page in pages:
+            namespace, catalogue = page.namespace, self.titles.get(page.namespace)
+            if catalogue is None or namespace == TEMPLATE:
+                self.left_out["pages in other namespaces"] += 1
+            if catalogue is None:
+                continue
+            if page.title in catalogue or not page.title:
+                self.left_out["pages given twice or with no title"] += 1
+            elif page.redirect is not None:
+                target_namespace, target, _ = self.site.resolve(page.redirect)
+                catalogue.redirects[page.title] = target if target_namespace == namespace else None
+            elif namespace == TEMPLATE:
+                for what, names in self.marked.items():  # a template that sets a switch whatever its arguments
+                    body = visible(page.text).split("<noinclude>")[0] if "__" in page.text else ""
+                    if "{{#" not in body and any(switch in body for switch in self.switches(what)):
+                        names.add(page.title)
+            else:
+                catalogue.pages[page.title] = len(catalogue.pages)
+                waiting[namespace].append(page)
+                characters[namespace] += len(page.text) + 200
+                if characters[namespace] > BATCH_CHARACTERS:
+                    self.order.append(namespace)
+                    yield self.site, waiting[namespace]
+                    waiting[namespace], characters[namespace] = [], 0
+        for namespace, rest in waiting.items():
+            if rest:
+                self.order.append(namespace)
+                yield self.site, rest
+
+    def flagged(self, batches: list[Batch], what: str, pattern: re.Pattern[str]) -> np.ndarray:
+        """The pages that carry a switch, a template that sets it, or a template known by name."""
+        templates, marked = self.titles[TEMPLATE], self.marked[what]
+        setting = marked | {title for title in templates.redirects if templates.follow(title) in marked}
+        known = self.switches(what) | {title.casefold() for title in setting}
+        return _edges(
+            batches, "signs", lambda names: np.array([0 if n in known or pattern.fullmatch(n) else -1 for n in names])
+        )[0].rows
+
+
+def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarray]) -> tuple[Edges, int]:
+    """From each page to what its list names, and how many names led nowhere."""
+    rows, columns, start, missed = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)], 0, 0
+    for batch in batches:
+        lists = batch[part].read()
+        targets = find(lists.words).astype(np.int32)[lists.ids]
+        pages = np.arange(start, start := start + len(batch.summaries), dtype=np.int32)
+        rows.append(np.repeat(pages, np.diff(lists.offsets))[targets >= 0])
+        columns.append(targets[targets >= 0])
+        missed += int((targets < 0).sum())
+    return Edges(np.concatenate(rows), np.concatenate(columns)), missed
+
+
+def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options: ImportOptions) -> tuple[Edges, Edges]:
+    """Members and parents. A category needs no page of its own."""
+    catalogue = wiki.titles[CATEGORY]
+    labels = list(catalogue.pages)
+    hidden = {labels[page] for page in wiki.flagged(pages, "hidden", signs.MAINTENANCE_TEMPLATE)}
+    numbers, dropped = dict(catalogue.pages), set()
+
+    def is_maintenance(title: str) -> bool:
+        return not options.keep_maintenance and (title in hidden or bool(signs.MAINTENANCE_TITLE.search(title)))
+
+    def number(written: str) -> int:
+        title = catalogue.follow(written) or written
+        if is_maintenance(title):
+            dropped.add(title)
+            return -1
+        key = simplified(title) if catalogue.chinese and title not in catalogue else title
+        if key not in numbers:
+            numbers[key] = len(labels)
+            labels.append(title)
+        return numbers[key]
+
+    def find(titles: list[str]) -> np.ndarray:
+        return np.array([number(title) for title in titles])
+
+    members, parents = _edges(articles, "categories", find)[0], _edges(pages, "categories", find)[0]
+    ordinary = np.array([not is_maintenance(label) for label in labels], bool)[parents.rows]
+    wiki.left_out["maintenance categories"] = len(dropped)
+    return Edges(members.rows, members.columns, labels), Edges(
+        parents.rows[ordinary], parents.columns[ordinary], labels
+    )
+
+
+def _without_disambiguation(draft: Draft, flagged: np.ndarray) -> Draft:
+    """Their titles and redirects become aliases of the most linked article that they list."""
+    ambiguous = np.array([bool(signs.DISAMBIGUATION_TITLE.search(name)) for name in draft.names])
+    ambiguous[flagged] = True
+    if not ambiguous.any():
+        return draft
+    links, popularity = draft.relations["links"].matrix(len(ambiguous)), in_links(draft)
+    meaning = {}
+    for page in np.flatnonzero(ambiguous).tolist():
+        listed = [
+            entity
+            for entity in links.indices[links.indptr[page] : links.indptr[page + 1]].tolist()
+            if not ambiguous[entity]
+        ]
+        # "Mercury" lists planets and elements, but also links to Rome: prefer titles that hold the term.
+        term = signs.DISAMBIGUATION_TITLE.sub("", draft.names[page]).casefold()
+        if listed:
+            meaning[page] = max(listed, key=lambda entity: (term in draft.names[entity].casefold(), popularity[entity]))
+    called = [(draft.names[page], page) for page in meaning] + [
+        (a, page) for a, page, _ in draft.aliases if page in meaning
+    ]
+    draft.aliases += [(name, meaning[page], "most linked meaning of a disambiguation page") for name, page in called]
+    return only(draft, ~ambiguous, "disambiguation pages", "it is a disambiguation page (see --keep-disambiguation)")
+
+
+def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
+    files = [file for file in files if "multistream-index" not in file.name]
+    if stranger := next((file for file in files if not _is_dump(file)), None):
+        raise CmfError(f"'{stranger.name}' is not a MediaWiki dump: it does not start with <mediawiki>.")
+    files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), file.name))
+    pool.progress.begin("Reading the dump", sum(file.path.stat().st_size for file in files))
+    wiki = _Wiki()
+    parsed = list(pool.stream(parse_batch, wiki.batches(wiki.pages(files, options, pool.progress)), pool.scratch))
+    articles, categories = (
+        [b for b, ns in zip(parsed, wiki.order, strict=True) if ns == n] for n in (ARTICLE, CATEGORY)
+    )
+    catalogue, listed = wiki.titles[ARTICLE], ", ".join(f"'{file.name}'" for file in files)
+    if not articles:
+        raise CmfError(f"{listed} holds no articles. Import it together with the wiki's pages-articles file.")
+    pool.progress.begin("Resolving links")
+
+    def find_links(titles: list[str]) -> np.ndarray:
+        found.append(catalogue.find(titles))
+        return found[-1]
+
+    def texts() -> Iterator[Tokens]:
+        for batch, entities in zip(articles, found, strict=True):
+            text = batch["text"].read()
+            targets, places = entities[batch["links"].read().ids], text.ids < 0
+            wanted = np.ones(len(places), bool)
+            text.ids[places], wanted[places] = ~targets, targets >= 0
+            yield text.keep(wanted)
+
+    found: list[np.ndarray] = []
+    links, wiki.left_out["links to missing pages"] = _edges(articles, "links", find_links)
+    wiki.left_out["links to other namespaces or wikis"] = sum(batch.other_links for batch in articles)
+    members, parents = _categories(wiki, articles, categories, options)
+    redirects = zip(catalogue.redirects, catalogue.find(list(catalogue.redirects)).tolist(), strict=True)
+    aliases = [(title, entity, "redirect") for title, entity in redirects if entity >= 0]
+    wiki.left_out["redirects that loop or lead to no article"] = len(catalogue.redirects) - len(aliases)
+    draft = Draft(
+        f"MediaWiki dump of {wiki.site.name or listed}",
+        list(catalogue.pages),
+        {"links": links, "categories": members},
+        category_parents=parents,
+        texts=texts,
+        summaries=[summary for batch in articles for summary in batch.summaries],
+        aliases=aliases,
+        left_out=wiki.left_out,
+        language=wiki.site.language,
+        url=wiki.site.url,
+        wiki=True,
+        partial=wiki.partial,
+    )
+    if options.keep_disambiguation:
+        return draft
+    draft = _without_disambiguation(draft, wiki.flagged(articles, "disambiguation", signs.DISAMBIGUATION_TEMPLATE))
+    if not draft.names:
+        raise CmfError(f"{listed} holds no articles but disambiguation pages. Pass --keep-disambiguation to keep them.")
+    return draft

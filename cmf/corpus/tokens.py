@@ -1,0 +1,106 @@
+"""Text to lower-case words, in any script."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from cmf.storage.arrays import offsets_of, stretches
+
+MENTION = "\x01"  # stands in a text, between spaces, where a link is
+LONGEST_WORD = 40
+_LONGEST_RUN = 2000  # characters handed to ICU at once; its dictionary search is not linear in one run
+
+_ASCII = bytes(
+    byte if byte > 127 or byte == ord(MENTION) else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    for byte in range(256)
+)
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_HAN = regex.compile(r"\p{Han}")
+CHINESE = {"zh", "yue", "wuu", "gan", "lzh"}
+
+
+@dataclass
+class Tokens:
+    """Texts as numbers. `ids[offsets[i]:offsets[i + 1]]` is text i: an index into `words`, or negative at a link."""
+
+    words: list[str]
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def keep(self, wanted: np.ndarray) -> "Tokens":
+        """Without the tokens that are not wanted."""
+        return Tokens(self.words, self.ids[wanted], offsets_of(wanted)[self.offsets])
+
+    def select(self, texts: np.ndarray) -> "Tokens":
+        lengths = np.diff(self.offsets)[texts]
+        return Tokens(self.words, self.ids[stretches(self.offsets[texts], lengths)], offsets_of(lengths))
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def simplified(text: str) -> str:
+    """Chinese in one script, so that 數學 and 数学 meet."""
+    return text if text.isascii() or not _HAN.search(text) else _converter().convert(text)
+
+
+def is_chinese(language: str) -> bool:
+    return language.split("-")[0] in CHINESE
+
+
+def _words_in(piece: str, language: str) -> list[str]:
+    """The words of a stretch that holds no space and no ASCII punctuation."""
+    if piece.isascii():
+        found = [piece]
+    else:
+        piece = unicodedata.normalize("NFKC", piece).replace("İ", "i").replace("\u00ad", "").lower()
+        if _UNSPACED.search(piece):
+            from icu4py.breakers import WordBreaker
+
+            piece = piece.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")  # NFKC splits AM
+            piece = simplified(piece) if is_chinese(language) else piece
+            runs = (piece[start : start + _LONGEST_RUN] for start in range(0, len(piece), _LONGEST_RUN))
+            piece = " ".join(word for run in runs for word in WordBreaker(run, "und"))
+        found = _WORD.findall(piece)
+    return [
+        word for word in found if len(word) <= LONGEST_WORD and not word.isdigit() and (word[1:] or not word.isascii())
+    ]
+
+
+def tokenize(texts: Sequence[str], language: str = "") -> Tokens:
+    """Arrow cuts the texts at ASCII punctuation, so Unicode's rules run once per distinct piece, not per token."""
+    plain = (text.replace("I", "ı") if language in ("tr", "az") else text for text in texts)
+    blanked = pa.array([text.encode(errors="replace").translate(_ASCII) for text in plain], pa.large_binary())
+    split = pc.ascii_split_whitespace(blanked.view(pa.large_string()))
+    pieces = split.values.dictionary_encode()
+    numbers: dict[str, int] = {}
+    expanded: list[int] = []
+    sizes = []
+    for piece in pieces.dictionary.to_pylist():
+        if piece == MENTION:
+            found = [-1]
+        else:
+            found = [numbers.setdefault(word, len(numbers)) for word in _words_in(piece.replace(MENTION, ""), language)]
+        expanded += found
+        sizes.append(len(found))
+    which, size = pieces.indices.to_numpy(), np.array(sizes, np.int32)
+    lengths = size[which]
+    ids = np.array(expanded, np.int32)[stretches(offsets_of(size)[which], lengths)]
+    return Tokens(list(numbers), ids, offsets_of(lengths)[split.offsets.to_numpy()])
+
+
+def words_of(text: str, language: str = "") -> list[str]:
+    tokens = tokenize([text.replace(MENTION, " ")], language)
+    return [tokens.words[index] for index in tokens.ids]

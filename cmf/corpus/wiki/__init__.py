@@ -1,0 +1,1 @@
+"""MediaWiki itself: its XML, its title rules and its markup."""

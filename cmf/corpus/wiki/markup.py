@@ -1,0 +1,179 @@
+"""Wikitext to plain text, links and categories, in linear time.
+
+Every pattern stops at the next character that could start it again, so no stretch is scanned twice.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from cmf.corpus.tokens import MENTION
+from cmf.corpus.wiki.titles import ARTICLE, CATEGORY, FILE, LANGUAGE, Site, unescape
+
+_HIDDEN = (
+    "nowiki|pre|math|chem|ce|source|syntaxhighlight|score|timeline|graph|hiero|templatedata|mapframe|maplink|inputbox"
+)
+_ASIDE = "ref|references|gallery|imagemap"  # their links count, their words do not
+_OPENING = re.compile(rf"<(?:!--|({_HIDDEN})(?=[\s/>])[^<>]*+>)", re.IGNORECASE)
+_CLOSING = {tag: re.compile(rf"</{tag}\s*+>", re.IGNORECASE) for tag in _HIDDEN.split("|")}
+_TOKEN = re.compile(
+    r"\[\[(?P<target>[^\[\]{}|<>\n]*+)(?:(?:\|(?P<label>[^\[\]{}<]*+))?(?P<whole>\]\])|\||)"
+    r"|\{\{(?P<template>[^\[{}|<]*+)(?P<arguments>[^\[{}<]*+\}\})?"
+    r"|\]\]|\}\}"
+    rf"|<(?P<slash>/?)(?i:{_ASIDE})(?=[\s/>])[^<>]*+>"
+)
+_HATNOTES = {
+    "main",
+    "main article",
+    "see also",
+    "further",
+    "主条目",
+    "主條目",
+    "参见",
+    "參見",
+    "vedi anche",
+    "hauptartikel",
+}
+_VARIANTS = re.compile(r"-\{([^{}\x01]*+)\}-")
+_TABLE_ROW = re.compile(r"\n[ :]*+(?:\{\||\|-)[^\n\x01]*+")
+_ATTRIBUTES = (
+    "style|class|align|valign|colspan|rowspan|width|height|bgcolor|scope|border|data-sort-value|data-sort-type"
+)
+_CELL_STYLE = re.compile(rf"""[|!](?: *+(?i:{_ATTRIBUTES}) *+= *+(?:"[^"|!\n\x01]*+"|[^|!\n\x01]*+))++""")
+_TAG = re.compile(r"</?[a-zA-Z][^<>\x01]*+>")
+_ADDRESS = re.compile(r"(?:https?:|ftp:|\[)//[^\s\]\x01]*+")
+_SWITCH = re.compile(r"__[^\W_]++(?:_[^\W_]++){0,4}__")
+_EMPHASIS = re.compile(r"''++")
+_OPENING_CHARACTERS = 1500
+
+
+@dataclass
+class Parsed:
+    text: str = ""  # with a MENTION where each of `links` is
+    opening: str = ""
+    links: list[str] = field(default_factory=list)
+    categories: list[str] = field(default_factory=list)
+    templates: set[str] = field(default_factory=set)
+    switches: set[str] = field(default_factory=set)  # such as __HIDDENCAT__
+    other_links: int = 0  # to other namespaces and wikis
+
+
+def visible(text: str) -> str:
+    """Without comments, and without the blocks that MediaWiki does not parse."""
+    kept, position, searched, unclosed = [], 0, 0, set()
+    while found := _OPENING.search(text, searched):
+        tag, searched = (found[1] or "").lower(), found.end()
+        if not tag:
+            searched = end + 3 if (end := text.find("-->", searched)) >= 0 else len(text)
+        elif not found[0].endswith("/>"):
+            if tag in unclosed or not (closing := _CLOSING[tag].search(text, searched)):
+                unclosed.add(tag)
+                continue
+            searched = closing.end()
+        kept += [text[position : found.start()], " " if tag else ""]
+        position = searched
+    return "".join([*kept, text[position:]])
+
+
+def _one_variant(found: re.Match[str]) -> str:
+    """-{text}- is text, -{zh-cn:A;zh-tw:B}- is A, and -{H|...}- is nothing."""
+    flags, bar, rules = found[1].partition("|")
+    if bar and flags.strip() in ("H", "T", "-"):
+        return ""
+    first = (rules if bar else flags).split(";")[0]
+    variant, colon, words = first.partition(":")
+    return words if colon and re.search(r"(zh|sr|kk)(-\w+)?$", variant[-12:].strip()) else first
+
+
+def _plain(text: str) -> str:
+    if "-{" in text:
+        text = _VARIANTS.sub(_one_variant, text)
+    if "|" in text:
+        text = _CELL_STYLE.sub(" ", _TABLE_ROW.sub("\n", "\n" + text))
+    if "//" in text:
+        text = _ADDRESS.sub(" ", text)
+    return unescape(_SWITCH.sub(" ", _EMPHASIS.sub("", _TAG.sub(" ", text))))
+
+
+class _Scanner:
+    """One pass over a page. Templates, notes and files are muted once they close: only their links remain."""
+
+    def __init__(self, resolve: Callable[[str], tuple[int, str, bool]]) -> None:
+        self.resolve, self.page = resolve, Parsed()
+        self.pieces: list[str] = []
+        self.open: dict[str, list[tuple[int, bool]]] = {"]]": [], "}}": [], "</": []}  # (first piece, mute it?)
+        self.muted: list[tuple[int, int]] = []
+
+    def link(self, target: str, label: str | None) -> bool:
+        """Record a link, and tell whether a reader sees its label."""
+        namespace, title, ordinary = self.resolve(target)
+        if namespace == ARTICLE:
+            if title:
+                self.page.links.append(title)
+            self.pieces.append((f" {MENTION} " if title else "") + (target if label is None else label))
+            return True
+        if namespace == CATEGORY and not ordinary:
+            self.page.categories += [title] if title else []
+        elif ordinary or namespace not in (FILE, LANGUAGE):
+            self.page.other_links += 1
+            self.pieces.append(label or "")
+            return True
+        self.pieces.append(" ")
+        return False
+
+    def template(self, name: str, arguments: str | None) -> None:
+        name = name.strip().replace("_", " ").casefold()
+        self.page.templates.add(name)
+        if arguments is None:
+            self.open["}}"].append((len(self.pieces), True))
+        elif name in _HATNOTES:
+            start = len(self.pieces)
+            for target in arguments[:-2].split("|"):
+                if target.strip() and "=" not in target:
+                    self.link(target, target + " ")
+            self.muted.append((start, len(self.pieces)))
+        self.pieces.append(" ")
+
+    def close(self, bracket: str) -> None:
+        if self.open[bracket]:
+            start, mute = self.open[bracket].pop()
+            if mute:
+                while self.muted and self.muted[-1][0] >= start:
+                    self.muted.pop()
+                overlaps = self.muted and self.muted[-1][1] > start
+                self.muted.append((self.muted.pop()[0] if overlaps else start, len(self.pieces)))
+
+    def scan(self, text: str) -> Parsed:
+        pieces, position = self.pieces, 0
+        for found in _TOKEN.finditer(text):
+            pieces.append(text[position : found.start()])
+            position = found.end()
+            target, label, whole, template, arguments, slash = found.groups()
+            if whole:
+                self.link(target, label)
+            elif target is not None:
+                start, piped = len(pieces), found[0].endswith("|")
+                seen = self.link(target, "") if piped else self.resolve(target)[0] == ARTICLE
+                pieces.append(target if seen and not piped else "")
+                self.open["]]"].append((start, not seen))
+            elif template is not None:
+                self.template(template, arguments)
+            elif slash is None or slash:
+                self.close(found[0][:2])
+            elif not found[0].endswith("/>"):
+                self.open["</"].append((len(pieces), True))
+        pieces.append(text[position:])
+        prose = list(pieces)
+        for start, stop in self.muted:
+            prose[start:stop] = [""] * (stop - start)
+            pieces[start:stop] = [piece + " " if piece[1:2] == MENTION else "" for piece in pieces[start:stop]]
+        opening = "".join(prose).lstrip()[:_OPENING_CHARACTERS]
+        self.page.text, self.page.opening = _plain("".join(pieces)), _plain(opening.replace(f" {MENTION} ", ""))
+        self.page.switches = set(_SWITCH.findall(text))
+        return self.page
+
+
+def parser(site: Site) -> Callable[[str], Parsed]:
+    resolve = lru_cache(maxsize=2**17)(site.resolve)
+    return lambda text: _Scanner(resolve).scan(visible(text.replace(MENTION, " ")))

@@ -1,0 +1,110 @@
+"""The pages of a MediaWiki export, of any schema, as a stream."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from lxml import etree
+
+from cmf.corpus.files import UNPACKING_ERRORS, File
+from cmf.corpus.wiki.titles import ARTICLE, Site
+from cmf.errors import CmfError
+
+MOST_PAGE_BYTES = 10_000_000  # libxml2's own limit on one text; MediaWiki allows 2 MiB
+_TAGS = ("{*}mediawiki", "{*}siteinfo", "{*}page", "{*}revision")
+
+
+class Page(NamedTuple):
+    namespace: int
+    title: str  # without the namespace
+    redirect: str | None
+    text: str
+
+
+class EndedEarly(CmfError):
+    """Every page before the break has been read."""
+
+
+def _children(element: Any) -> dict[str, Any]:
+    return {child.tag.rpartition("}")[2]: child for child in element if isinstance(child.tag, str)}
+
+
+def _text(fields: dict[str, Any], name: str) -> str:
+    return (fields[name].text or "") if name in fields else ""
+
+
+class Export:
+    """`site` is complete by the time the first page is yielded."""
+
+    def __init__(self, file: File, on_bytes: Callable[[int], None] = lambda count: None) -> None:
+        self.file, self.site, self._on_bytes = file, Site(), on_bytes
+
+    def _events(self) -> Iterator[tuple[str, Any]]:
+        parser = etree.XMLPullParser(("start", "end"), tag=_TAGS, resolve_entities=False, no_network=True)
+        position, quiet = 0, 0
+        with self.file.open() as (stream, raw):
+            while chunk := stream.read1(2**18):
+                try:
+                    parser.feed(chunk if position else chunk.lstrip())
+                finally:  # the pages before a fault still count
+                    for event in parser.read_events():
+                        quiet = 0
+                        yield event
+                if (quiet := quiet + len(chunk)) > 4 * MOST_PAGE_BYTES:
+                    raise self._too_large()
+                self._on_bytes(raw.tell() - position)
+                position = raw.tell()
+        parser.close()
+
+    def _too_large(self) -> CmfError:
+        return CmfError(
+            f"'{self.file.name}' is past the limits of {MOST_PAGE_BYTES:,} bytes a page and 256 levels of XML."
+        )
+
+    def _read_site(self, element: Any) -> None:
+        fields, site = _children(element), self.site
+        site.name = _text(fields, "dbname") or _text(fields, "sitename")
+        site.case_sensitive = _text(fields, "case").strip() == "case-sensitive"
+        base = _text(fields, "base").strip()
+        if base.startswith(("http://", "https://")):
+            site.url = base.partition("title=")[0] + "title=" if "title=" in base else base.rpartition("/")[0] + "/"
+        site.namespaces = {
+            (entry.text or "").strip(): int(entry.get("key", 0)) for entry in element.iter("{*}namespace")
+        }
+
+    def _page(self, element: Any, text: str) -> Page:
+        fields = _children(element)
+        title, number = _text(fields, "title").strip(), _text(fields, "ns").strip()
+        namespace, rest = self.site.split(title)
+        namespace = int(number) if number else ARTICLE if namespace < -2 else namespace
+        target = fields["redirect"].get("title") if "redirect" in fields else None
+        return Page(namespace, title if namespace == ARTICLE else rest, target or self.site.redirect_in(text), text)
+
+    def __iter__(self) -> Iterator[Page]:
+        pages, reached, newest = 0, "", ("", "")  # newest: the latest revision's time and text
+        try:
+            for event, element in self._events():
+                tag = element.tag.rpartition("}")[2]
+                if event == "start":
+                    if tag == "mediawiki":
+                        if element.getroottree().docinfo.doctype:
+                            raise CmfError(f"'{self.file.name}' has a DTD, which no dump has. Remove its <!DOCTYPE>.")
+                        self.site.language = element.get("{http://www.w3.org/XML/1998/namespace}lang", "").lower()
+                elif tag == "siteinfo":
+                    self._read_site(element)
+                elif tag == "revision":
+                    fields = _children(element)
+                    if _text(fields, "timestamp") >= newest[0]:
+                        newest = _text(fields, "timestamp"), _text(fields, "text")
+                    element.clear()
+                elif tag == "page":
+                    page, newest = self._page(element, newest[1]), ("", "")
+                    element.clear()
+                    while element.getprevious() is not None:
+                        del element.getparent()[0]
+                    pages, reached = pages + 1, page.title
+                    yield page
+        except (etree.XMLSyntaxError, ValueError, *UNPACKING_ERRORS) as error:
+            if any(sign in str(error).lower() for sign in ("huge", "excessive depth", "resource limit")):
+                raise self._too_large() from error
+            where = f"after page {pages:,}, '{reached}'" if pages else "before its first page"
+            raise EndedEarly(f"'{self.file.name}' ends early or is damaged {where} ({error}).") from error

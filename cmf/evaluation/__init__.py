@@ -1,0 +1,1 @@
+"""Benchmarks, correlations with intervals, rank conflicts and link prediction."""

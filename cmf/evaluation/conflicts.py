@@ -1,0 +1,39 @@
+"""Table 3: the pairs on which a run and people disagree most."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cmf.errors import CmfError
+from cmf.evaluation.benchmarks import Benchmark
+from cmf.evaluation.matching import scored, shared_pairs
+from cmf.evaluation.scores import obstacle
+from cmf.models.run import Run
+
+UNDERRATED, OVERRATED = "people rank it higher", "the model ranks it higher"
+
+
+def ranks(run: Run, benchmark: Benchmark) -> pd.DataFrame:
+    """Rank 1 is the most related. Tied pairs share the mean of their ranks; KORE is ranked within each seed."""
+    pairs = shared_pairs([run], benchmark)
+    if reason := obstacle(benchmark, pairs):
+        raise CmfError(reason)
+    table = scored(run, benchmark, pairs)
+    both = table.groupby("group")[["score", "rating"]].rank(ascending=False)
+    table = table.assign(model_rank=both.score, human_rank=both.rating, gap=both.score - both.rating)
+    table["direction"] = np.select([table.gap > 0, table.gap < 0], [UNDERRATED, OVERRATED], "")
+    columns = ["entity_1", "entity_2", "model_rank", "human_rank", "gap", "direction", "score", "rating", "answered"]
+    return table[[*columns, "term_1", "term_2"]].assign(benchmark=benchmark.name)
+
+
+def conflicts(run: Run, benchmark: Benchmark, count: int = 10) -> pd.DataFrame:
+    """The `count` largest gaps in each direction, indexed by their place in the benchmark."""
+    table = ranks(run, benchmark)
+    return pd.concat([table[table.gap > 0].nlargest(count, "gap"), table[table.gap < 0].nsmallest(count, "gap")])
+
+
+def ranks_of_pair(runs: Sequence[Run], benchmark: Benchmark, pair: int) -> pd.DataFrame:
+    """Whether the other runs of a corpus miss the same pair."""
+    rows = [{"run": run.name, "model": run.model, **ranks(run, benchmark).loc[pair]} for run in runs]
+    return pd.DataFrame(rows)[["run", "model", "model_rank", "human_rank", "gap", "answered"]]

@@ -1,0 +1,51 @@
+"""Spearman's correlation with a percentile bootstrap. Equal sizes get equal resamples, so intervals can be paired."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+RESAMPLES = 1000
+
+
+def _resamples(size: int) -> Iterator[np.ndarray]:
+    """How many times each item is drawn, a row per resample, in batches of bounded size."""
+    random, batch = np.random.default_rng(0), max(1, 2**21 // size)
+    for done in range(0, RESAMPLES, batch):
+        rows = min(batch, RESAMPLES - done)
+        draws = random.integers(size, size=(rows, size)) + size * np.arange(rows)[:, None]
+        yield np.bincount(draws.ravel(), minlength=rows * size).reshape(rows, size).astype(float)
+
+
+def _centred_ranks(values: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Mid-ranks in each resample, without sorting it: a tie ranks after all the copies of smaller values."""
+    _, tie, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    copies = np.add.reduceat(times[:, np.argsort(tie)], np.cumsum(sizes) - sizes, axis=1)
+    return (np.cumsum(copies, axis=1) - copies / 2 - len(values) / 2)[:, tie]
+
+
+def _correlations(first: np.ndarray, second: np.ndarray, times: np.ndarray) -> np.ndarray:
+    x, y = _centred_ranks(first, times), _centred_ranks(second, times)
+    spread = np.sqrt(np.einsum("ij,ij,ij->i", times, x, x) * np.einsum("ij,ij,ij->i", times, y, y))
+    return np.einsum("ij,ij,ij->i", times, x, y) / np.where(spread > 0, spread, 1)  # all tied: no correlation
+
+
+def _per_group(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    members = (groups == group for group in np.unique(groups))
+    return np.array([_correlations(scores[m], ratings[m], np.ones((1, m.sum())))[0] for m in members if m.sum() > 1])
+
+
+def spearman(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> float:
+    """The mean of the groups' correlations; most benchmarks are one group."""
+    return float(each.mean()) if len(each := _per_group(scores, ratings, groups)) else np.nan
+
+
+def bootstrap(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """`spearman` on each resample: of the groups if there are several, else of the pairs."""
+    if len(each := _per_group(scores, ratings, groups)) > 1:
+        return np.concatenate([times @ each / len(each) for times in _resamples(len(each))])
+    return np.concatenate([_correlations(scores, ratings, times) for times in _resamples(len(scores))])
+
+
+def interval(samples: np.ndarray) -> tuple[float, float]:
+    low, high = np.percentile(samples, [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,1 @@
+"""Search, neighbours, explanations, the map and exports."""

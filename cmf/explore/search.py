@@ -1,0 +1,103 @@
+"""Search as you type, over entities, aliases, categories and words."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz import fuzz, process
+
+from cmf.corpus.corpus import ENTITY
+from cmf.corpus.names import names_of
+from cmf.corpus.tokens import is_chinese, simplified
+from cmf.models.run import Run
+from cmf.models.vectors import spaces_of
+
+LONGEST_QUERY = 300
+TYPO_CUTOFF = 72  # rapidfuzz's ratio, out of 100
+ENOUGH = 5  # with this many literal hits, typos are not looked for
+
+
+class Hit(NamedTuple):
+    name: str
+    kind: str
+    row: int
+    alias: str = ""  # what matched, if not the name
+
+
+def _fold(names: list[str], language: str) -> list[str]:
+    """Without case, accents, underscores or traditional script."""
+    plain = pc.utf8_lower(pc.utf8_normalize(pa.array(names, pa.large_string()), "NFKD"))
+    plain = pc.replace_substring_regex(plain, r"[\x{300}-\x{36f}]", "")
+    for old, new in {"_": " ", "\n": " ", "ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i"}.items():
+        plain = pc.replace_substring(plain, old, new)
+    folded = plain.to_pylist()
+    return list(map(simplified, folded)) if is_chinese(language) else folded
+
+
+class Index:
+    """All names in one string, best known first, so a scan can stop at the first few hits."""
+
+    def __init__(self, run: Run) -> None:
+        corpus = self.corpus = run.corpus
+        aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
+        groups = [
+            (ENTITY, corpus.names, corpus.popularity),
+            ("", [a for a, _, _ in corpus.aliases], corpus.popularity[aliased]),
+        ]
+        spaces = spaces_of(run) if run.has_vectors else {}
+        groups += [(kind, space.names, space.popularity) for kind, space in spaces.items() if kind != ENTITY]
+        self.groups = [(kind, names) for kind, names, _ in groups]
+        orders = [np.argsort(-popularity, kind="stable") for _, _, popularity in groups]
+        self.rows, self.group_of = np.concatenate(orders), np.repeat(np.arange(len(groups)), [len(o) for o in orders])
+        ranked = [names[row] for (_, names), order in zip(self.groups, orders, strict=True) for row in order.tolist()]
+        self.keys = _fold(ranked, corpus.language)
+        self.text = "\n".join(["", *self.keys, ""]).encode()
+        self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
+
+    def _containing(self, pattern: str) -> Iterator[int]:
+        wanted, position = pattern.encode(), 0
+        while (position := self.text.find(wanted, position)) >= 0:
+            entry = int(np.searchsorted(self.breaks, position, side="right")) - 1
+            yield entry
+            position = self.breaks[entry + 1]
+
+    def _hit(self, entry: int) -> Hit:
+        (kind, names), row = self.groups[self.group_of[entry]], int(self.rows[entry])
+        if kind:
+            return Hit(names[row], kind, row)
+        alias, entity, _ = self.corpus.aliases[row]
+        return Hit(self.corpus.names[entity], ENTITY, entity, alias)
+
+    def search(self, query: str, limit: int = 12, kind: str | None = None) -> list[Hit]:
+        """Whole names, then beginnings, then parts, then near misses."""
+        query = query.strip()[:LONGEST_QUERY]
+        key, found = " ".join(_fold([query], self.corpus.language)[0].split()), dict[tuple[str, int], Hit]()
+        if not key:
+            return []
+
+        def collect(hits: Iterator[Hit]) -> None:
+            for hit in islice(hits, 50 * limit):
+                if kind in (None, hit.kind):
+                    found.setdefault((hit.kind, hit.row), hit)
+                if len(found) == limit:
+                    break
+
+        if exact := names_of(self.corpus).exactly(query):  # "Turkey" before "turkey", and an article's address
+            name = self.corpus.names[exact.entity]
+            collect(iter([Hit(name, ENTITY, exact.entity, "" if exact.how == "title" else query)]))
+        for pattern in (f"\n{key}\n", f"\n{key}", f" {key}", key):
+            if len(found) < limit:
+                collect(map(self._hit, self._containing(pattern)))
+        if len(found) < min(ENOUGH, limit):
+            close = process.extract(key, self.keys, scorer=fuzz.ratio, score_cutoff=TYPO_CUTOFF, limit=4 * limit)
+            collect(self._hit(entry) for _, _, entry in close)
+        return list(found.values())
+
+
+@lru_cache(maxsize=4)
+def index_of(run: Run) -> Index:
+    return Index(run)

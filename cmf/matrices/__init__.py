@@ -1,0 +1,1 @@
+"""From a corpus to the matrices that models factorize: walks, counts, PPMI and tf-idf."""

@@ -1,0 +1,156 @@
+"""Co-occurrence in walks, counted one row block at a time, and its PPMI."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from cmf.matrices.graph import Graph
+from cmf.matrices.jit import bucket_order, kernel, prefetch
+from cmf.matrices.shuffle import Spill, rows_of
+from cmf.matrices.walks import END, Walking, walk_block
+from cmf.matrices.weights import unit_rows
+from cmf.storage.arrays import load_array, save_array
+from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.folders import new_folder
+from cmf.storage.pool import Pool
+
+AHEAD = 8  # visits between a prefetch and its use
+
+
+@dataclass(frozen=True)
+class Counting:
+    """The defaults are the paper's PPMI."""
+
+    window: int
+    least: int = 1  # smaller counts make no cell
+    smoothing: float = 1.0  # the power of the context's count
+    link_bonus: float = 0.0  # added to the count of every linked pair, so that no link is lost to sampling
+    unit: bool = False  # scale each row to length 1
+
+
+@kernel
+def _windows(walks: np.ndarray, positions: np.ndarray, window: int, out: np.ndarray) -> None:
+    """Row i of `out` is the vertex at flat position `positions[i]`, then the vertices up to `window` either side."""
+    length = walks.shape[1]
+    for index in range(len(positions)):
+        prefetch(walks, np.int64(positions[min(index + AHEAD, len(positions) - 1)]))
+        walk, step = divmod(np.uint32(positions[index]), np.uint32(length))
+        out[index, 0] = walks[walk, step]
+        for distance in range(1, window + 1):
+            out[index, 2 * distance - 1] = walks[walk, step - distance] if step >= distance else END
+            out[index, 2 * distance] = walks[walk, step + distance] if step + distance < length else END
+
+
+@kernel
+def _count(
+    windows: np.ndarray,
+    order: np.ndarray,
+    visits: np.ndarray,
+    first_column: int,
+    bonus: tuple[np.ndarray, np.ndarray, np.ndarray],
+    least: int,
+    out: tuple[np.ndarray, np.ndarray, np.ndarray],
+    row_totals: np.ndarray,
+    column_totals: np.ndarray,
+) -> None:
+    """#(a, b) as CSR in `out`. `order[visits[a]:visits[a + 1]]` are the windows round row a."""
+    offsets, columns, counts = out
+    bonus_offsets, bonus_columns, bonus_values = bonus
+    tally, touched = np.zeros(len(column_totals), np.float32), np.empty(len(column_totals) + 1, np.int32)
+    cells, width = 0, windows.shape[1]
+    for row in range(len(row_totals)):
+        distinct = 0
+        for visit in range(visits[row], visits[row + 1]):
+            prefetch(windows, np.int64(order[min(visit + AHEAD, len(order) - 1)]) * width)
+            for slot in range(1, width):
+                column = windows[order[visit], slot] - first_column
+                if column >= 0:
+                    touched[distinct] = column
+                    distinct += tally[column] == 0
+                    tally[column] += 1
+        for cell in range(bonus_offsets[row], bonus_offsets[row + 1]):
+            touched[distinct] = bonus_columns[cell]
+            distinct += tally[bonus_columns[cell]] == 0
+            tally[bonus_columns[cell]] += bonus_values[cell]
+        for column in touched[:distinct]:
+            count, tally[column] = tally[column], 0
+            row_totals[row] += count
+            column_totals[column] += count
+            columns[cells], counts[cells] = column, count
+            cells += count >= least
+        offsets[row + 1] = cells
+
+
+def _walk_and_index(span: slice, graph: Graph, walking: Walking, entities: int, folder: Path) -> Spill:
+    """Store a block of walks, and beside it the positions at which each row block's entities are visited."""
+    walks = walk_block(span, graph, walking)
+    visited = walks.ravel() if graph.vertices == entities else np.where(walks < entities, walks, END).ravel()
+    spill = Spill.write(folder, visited, entities, lambda order: order[:, None])
+    save_array(spill.path.with_suffix(".npy"), walks)
+    return spill
+
+
+def _bonus(span: slice, graph: Graph, amount: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`amount` for each of a row's links on average, shared out by their weights."""
+    offsets, neighbours, shares = graph.arrays()
+    bounds = offsets[span.start : span.stop + 1] * bool(amount)
+    cells, bounds = slice(bounds[0], bounds[-1]), bounds - bounds[0]
+    values = np.full(bounds[-1], amount, np.float32)
+    if len(shares) and len(values):
+        own, degrees = np.diff(shares[cells], prepend=np.float32(0)), np.diff(bounds)
+        own[bounds[:-1][degrees > 0]] = shares[cells][bounds[:-1][degrees > 0]]
+        values *= np.maximum(own * np.repeat(degrees, degrees), 1e-6).astype(np.float32)
+    return bounds, neighbours[cells], values
+
+
+def _count_block(
+    span: slice, spills: list[Spill], graph: Graph, counting: Counting, out: BlockMatrix
+) -> tuple[np.ndarray, np.ndarray]:
+    positions, height = [spill.read(span).ravel() for spill in spills], span.stop - span.start
+    windows, filled = np.empty((sum(map(len, positions)), 2 * counting.window + 1), np.int32), 0
+    for spill, visits in zip(spills, positions, strict=True):
+        _windows(load_array(spill.path.with_suffix(".npy")), visits, counting.window, windows[filled:])
+        filled += len(visits)
+    order, starts = bucket_order(windows[:, 0] - np.int32(span.start), 0, height)
+    bonus = _bonus(span, graph, counting.link_bonus)
+    room = int(np.minimum(np.diff(starts) * 2 * counting.window + np.diff(bonus[0]), out.columns).sum()) + 1
+    offsets, columns, counts = np.zeros(height + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
+    totals, first_column = (np.zeros(height), np.zeros(out.columns)), graph.vertices - out.columns
+    _count(windows, order, starts, first_column, bonus, counting.least, (offsets, columns, counts), *totals)
+    cells = counts[: offsets[-1]], columns[: offsets[-1]], offsets
+    out.write(span, sparse.csr_array(cells, shape=(height, out.columns)))
+    return totals
+
+
+def _ppmi_block(
+    span: slice, counts: BlockMatrix, totals: tuple[Path, Path], counting: Counting, out: BlockMatrix
+) -> None:
+    """max(0, log(#(a, b) / (#a * p(b))))"""
+    block, (row_totals, context_shares) = counts.block(span), map(load_array, totals)
+    block.data /= row_totals[span][rows_of(block.indptr)] * context_shares[block.indices]
+    block.data = np.log(block.data)
+    block.data[block.data < 1e-6] = 0  # below float32's rounding of a ratio of 1
+    block.eliminate_zeros()
+    out.write(span, unit_rows(block) if counting.unit else block)
+
+
+def ppmi(graph: Graph, entities: int, walking: Walking, counting: Counting, folder: Path, pool: Pool) -> BlockMatrix:
+    """Entity by entity or, for a bipartite graph, entity by the vertices of the other side."""
+    work, shape = new_folder(pool.scratch), (entities, graph.vertices - entities or entities)
+    counts, out = BlockMatrix.create(work / "counts", *shape), BlockMatrix.create(folder, *shape)
+    spills = pool.run(_walk_and_index, spans(graph.vertices), graph, walking, entities, work, stage="Walking")
+    pool.progress.begin("Counting", len(counts.spans))
+    row_totals, column_totals = [], np.zeros(shape[1])
+    for rows, columns in pool.map(_count_block, counts.spans, spills, graph, counting, counts):
+        row_totals.append(rows)
+        column_totals += columns
+        pool.progress.advance()
+    smoothed, totals = column_totals**counting.smoothing, (work / "rows.npy", work / "columns.npy")
+    save_array(totals[0], np.concatenate(row_totals).astype(np.float32))
+    save_array(totals[1], (smoothed / max(smoothed.sum(), 1)).astype(np.float32))
+    pool.run(_ppmi_block, counts.spans, counts, totals, counting, out, stage="PPMI")
+    shutil.rmtree(work, ignore_errors=True)
+    return out

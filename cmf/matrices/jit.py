@@ -1,0 +1,72 @@
+"""What every compiled kernel shares. A kernel is serial, free of the GIL, and cached on disk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+FLOATS_PER_LINE = 16  # of the CPU's cache
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start fetching element `index` of a contiguous array. LLVM picks the instruction, on any CPU."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, int32(0), int32(3), int32(1)])  # to read, keep close, as data
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+@kernel
+def mix(key: np.uint64, value: int) -> np.uint64:
+    """SplitMix64: random bits that depend only on a key and a counter."""
+    bits = key + (np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def bucket_order(keys: np.ndarray, shift: int, buckets: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort by `key >> shift`: the order, and where each bucket starts. Other keys are left out."""
+    offsets = np.zeros(buckets + 1, np.int64)
+    for key in keys:
+        if 0 <= key >> shift < buckets:
+            offsets[(key >> shift) + 1] += 1
+    for bucket in range(buckets):
+        offsets[bucket + 1] += offsets[bucket]
+    order, free = np.empty(offsets[-1], np.int32), offsets.copy()
+    for position in range(len(keys)):
+        bucket = keys[position] >> shift
+        if 0 <= bucket < buckets:
+            order[free[bucket]] = position
+            free[bucket] += 1
+    return order, offsets
+
+
+@contextmanager
+def on_compile(callback: Callable[[], None]) -> Iterator[None]:
+    """Call back when a kernel has to be compiled, as opposed to loaded."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            callback()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,63 @@
+"""Moving cells from the block that holds them to the block that needs them, through the disk."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from cmf.matrices.jit import bucket_order
+from cmf.storage.blocks import BlockMatrix, block_rows, spans
+from cmf.storage.folders import new_folder
+from cmf.storage.pool import Pool
+
+
+@dataclass(frozen=True)
+class Spill:
+    """One block's int32 records on disk, sorted by the row block that each is for."""
+
+    path: Path
+    width: int
+    size: int  # rows in a receiving block
+    offsets: np.ndarray
+
+    @classmethod
+    def write(cls, folder: Path, keys: np.ndarray, rows: int, records: Callable[[np.ndarray], np.ndarray]) -> "Spill":
+        """`records(order)` gives a row for each of the positions in `keys`, whose values are the receiving rows."""
+        size, path = block_rows(rows), folder / uuid.uuid4().hex
+        order, offsets = bucket_order(keys, size.bit_length() - 1, len(spans(rows)))
+        sorted_records = records(order)
+        path.write_bytes(sorted_records.data)
+        return cls(path, sorted_records.shape[1], size, offsets)
+
+    def read(self, span: slice) -> np.ndarray:
+        start, stop = self.offsets[span.start // self.size :][:2] * self.width
+        return np.fromfile(self.path, np.int32, stop - start, offset=4 * start).reshape(-1, self.width)
+
+
+def rows_of(offsets: np.ndarray) -> np.ndarray:
+    """The row of each cell of a block."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def _scatter(span: slice, matrix: BlockMatrix, folder: Path) -> Spill:
+    offsets, columns, values = matrix.arrays(span)
+    cells = np.stack([columns, rows_of(offsets) + span.start, values.view(np.int32)], axis=1)
+    return Spill.write(folder, cells[:, 0].copy(), matrix.columns, lambda order: cells.take(order, axis=0))
+
+
+def _gather(span: slice, spills: list[Spill], out: BlockMatrix) -> None:
+    cells, height = np.concatenate([spill.read(span) for spill in spills]), span.stop - span.start
+    order, offsets = bucket_order(cells[:, 0] - np.int32(span.start), 0, height)
+    block = cells[:, 2].take(order).view(np.float32), cells[:, 1].take(order), offsets.astype(np.int32)
+    out.write(span, sparse.csr_array(block, shape=(height, out.columns)))
+
+
+def transpose(matrix: BlockMatrix, folder: Path, pool: Pool) -> BlockMatrix:
+    out, spill_folder = BlockMatrix.create(folder, matrix.columns, matrix.rows), new_folder(pool.scratch)
+    pool.run(_gather, out.spans, pool.run(_scatter, matrix.spans, matrix, spill_folder), out)
+    shutil.rmtree(spill_folder, ignore_errors=True)
+    return out

@@ -1,0 +1,1 @@
+"""Ways to score a pair of entities, behind one interface."""

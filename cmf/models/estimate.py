@@ -1,0 +1,126 @@
+"""What a run will cost, before it starts. The rates were measured on two cores; see docs/speed.md."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from cmf.corpus.corpus import Corpus
+from cmf.errors import CmfError
+from cmf.models.settings import Settings, flag
+from cmf.storage.blocks import block_rows
+
+BASE_BYTES = 300e6  # Python and the libraries
+# Per second and thread.
+STEPS = 12e6  # walked, indexed and counted, for each place in the window
+WEIGHED_CELLS = 6e6
+PRODUCT_VALUES = 3.5e9  # cells x dimensions
+DENSE_VALUES = 1.0e9  # rows x dimensions^2
+SGD_VALUES = 2.4e9
+SKIPGRAM_VALUES = 5e8  # tokens x window x samples x dimensions
+
+
+@dataclass(frozen=True)
+class Estimate:
+    seconds: float
+    memory: float  # bytes
+    disk: float
+
+    def __add__(self, later: "Estimate") -> "Estimate":
+        return Estimate(self.seconds + later.seconds, max(self.memory, later.memory), self.disk + later.disk)
+
+    def __str__(self) -> str:
+        return f"about {duration(self.seconds)}, {size(self.memory)} of memory and {size(self.disk)} of disk"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def size(count: float) -> str:
+    return f"{count / 2**30:.1f} GiB" if count >= 2**30 else f"{max(count / 2**20, 1):.0f} MiB"
+
+
+def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
+    n, relations = corpus.size, [corpus.relations[name] for name in settings.relations]
+    cells = sum(relation.cells for relation in relations)
+    if settings.dimensions is None:  # a graph measure, which holds its relation both ways round
+        return Estimate(1 + cells / WEIGHED_CELLS, BASE_BYTES + 40 * cells, 8 * relations[0].matrix.columns)
+    k, window = min(settings.dimensions, n), settings["window"]
+    columns = [0 if relation.joins_entities else relation.used_columns for relation in relations]
+    stored = 4.0 * k * (n + sum(columns))
+    if settings.model in ("sgm", "deepwalk"):
+        from cmf.models.skipgram import epochs_for
+
+        walked = (len(relations) * n + sum(columns)) * (settings.walks or 0) * (settings.walk_length or 0)
+        tokens = walked or len(corpus.text()[0])
+        work = tokens * (settings.epochs or epochs_for(tokens)) * window * (settings["negative"] + 1) * k
+        return Estimate(
+            3 + work / SKIPGRAM_VALUES / threads, BASE_BYTES + 3.5 * stored, stored + 7 * tokens + 20 * cells
+        )
+    paper, steps_each = settings.model == "cmf-paper", settings["walks"] * settings["walk_length"]
+    window = min(window, settings["walk_length"] - 1)
+    steps = filled = 0.0
+    for relation, width in zip(relations, columns, strict=True):
+        if width and not paper:
+            filled += min(relation.cells, n * settings["top_cells"])
+            continue
+        # A pair that walks meet can be new at most once, and sparse graphs soon repeat themselves.
+        walked, degree = (n + width) * steps_each, 2 * relation.cells / (n + width)
+        fresh = min(1, degree / 40) * (0.3 if width else 0.7) if paper else 0.03
+        steps += walked
+        filled += min(walked * window * fresh + 2 * relation.cells, 0.5 * n * (width or n))
+    counting = threads * block_rows(n) * steps_each * 2 * window * 12.0 * bool(steps)
+    work = steps * window / STEPS / 5 + (cells + filled) / WEIGHED_CELLS
+    if paper:
+        tables = stored + 4.0 * k * n * columns.count(0)
+        work += settings["epochs"] * filled * k / SGD_VALUES
+        disk = stored + 2 * tables + 8 * steps + 16 * filled + 20 * cells
+    else:
+        tables = 4.5 * k * (n * (len(relations) + 1) + max(n, *columns))
+        work += settings["epochs"] * (2 * filled * k / PRODUCT_VALUES + len(relations) * n * k * k / DENSE_VALUES / 10)
+        disk = stored + 9.0 * k * n * len(relations) + 8 * steps + 28 * filled + 40 * cells
+    return Estimate(2 + work / threads, BASE_BYTES + counting + tables + 36 * (3 * k) ** 2, disk)
+
+
+def memory_at_hand() -> float:
+    """What the machine has free, or less where a container or `ulimit` says so."""
+    limits = [float(psutil.virtual_memory().available) + psutil.Process().memory_info().rss]
+    if (cgroup := Path("/sys/fs/cgroup/memory.max")).exists() and (text := cgroup.read_text().strip()).isdigit():
+        limits.append(int(text))
+    for name in ("RLIMIT_AS", "RLIMIT_DATA"):
+        if hasattr(psutil, name) and (limit := psutil.Process().rlimit(getattr(psutil, name))[0]) > 0:
+            limits.append(limit)
+    return min(limits)
+
+
+def check_fits(corpus: Corpus, planned: list[Settings], threads: int, place: Path, local: bool = True) -> Estimate:
+    """The cost of some runs, one after another. If they cannot fit, the error names settings that would."""
+    memory, disk = memory_at_hand() if local else float("inf"), shutil.disk_usage(place).free
+
+    def total(limits: dict[str, int]) -> Estimate:
+        capped = (
+            s.model_copy(update={name: min(s[name], top) for name, top in limits.items() if s[name]}) for s in planned
+        )
+        return sum((estimate(corpus, settings, threads) for settings in capped), Estimate(0, 0, 0))
+
+    def fits(cost: Estimate) -> bool:
+        return cost.memory <= memory and cost.disk <= disk
+
+    if fits(cost := total({})):
+        return cost
+    smaller = [
+        {"dimensions": k} | more
+        for k in (1024, 400, 200, 128, 100, 64, 32, 16)
+        for more in ({}, {"walks": 10, "walk_length": 10})
+    ]
+    remedy = "Import the corpus with --max-entities, or use a larger machine."
+    if fitting := next((limits for limits in smaller if fits(total(limits))), None):
+        remedy = f"It would fit with {' '.join(f'{flag(name)} {value}' for name, value in fitting.items())}."
+    if cost.disk > disk:
+        remedy += " Or free some space, with `cmf clean` for one."
+        raise CmfError(f"The disk is too full: this needs about {size(cost.disk)}, and {size(disk)} is free. {remedy}")
+    raise CmfError(f"This needs about {size(cost.memory)} of memory, and {size(memory)} is free. {remedy}")

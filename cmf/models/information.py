@@ -1,0 +1,75 @@
+"""`ic`: Resnik's measure, the largest -log p(c) over the categories c that subsume a category of each entity."""
+
+import numpy as np
+from scipy import sparse
+
+from cmf.corpus.corpus import Corpus
+from cmf.matrices.jit import kernel
+from cmf.models.run import Fitting, Run
+from cmf.models.searches import UNREACHED, Adjacency, adjacency, blank, reach
+from cmf.storage.arrays import load_array, save_array
+from cmf.storage.blocks import spans
+
+
+def _hierarchy(corpus: Corpus) -> sparse.csr_array:
+    count, parents = corpus.relations["categories"].matrix.columns, corpus.category_parents
+    return parents.whole() if parents else sparse.csr_array((count, count))
+
+
+@kernel
+def _add_to_ancestors(
+    up: Adjacency, categories: np.ndarray, labels: np.ndarray, steps: np.ndarray, queue: np.ndarray, out: np.ndarray
+) -> None:
+    """Each category's labels count once for every ancestor, however many paths or cycles lead there."""
+    for index in range(len(categories)):
+        for ancestor in queue[: reach(up, categories[index : index + 1], steps, queue)]:
+            out[ancestor] += labels[categories[index]]
+            steps[ancestor] = UNREACHED
+
+
+def _labels_under(span: slice, up: Adjacency, labels: np.ndarray) -> np.ndarray:
+    out = np.zeros(len(labels), np.int64)
+    _add_to_ancestors(up, (span.start + np.flatnonzero(labels[span])).astype(np.int32), labels, *blank(up), out)
+    return out
+
+
+def fit(fitting: Fitting) -> None:
+    """p(c) is the share of all category labels that are at or under c."""
+    labels, up = fitting.corpus.relations["categories"].sizes, adjacency(_hierarchy(fitting.corpus))
+    fitting.progress.begin("Counting labels under each category")
+    under = sum(fitting.pool.map(_labels_under, spans(len(labels)), up, labels))
+    save_array(fitting.folder / "information.npy", np.log(labels.sum() / np.maximum(under, 1)))
+
+
+class InformationContent:
+    def __init__(self, run: Run) -> None:
+        hierarchy = _hierarchy(run.corpus)
+        self.up, self.down = adjacency(hierarchy), adjacency(hierarchy.T)
+        self.offsets, self.categories = adjacency(run.corpus.relations["categories"].matrix.whole())
+        self.labelled = np.diff(self.offsets) > 0
+        self.information = load_array(run.folder / "information.npy")
+
+    def _subsumers(self, entity: int, steps: np.ndarray, queue: np.ndarray) -> np.ndarray:
+        own = self.categories[self.offsets[entity] : self.offsets[entity + 1]]
+        found = queue[: reach(self.up, own, steps, queue)].copy()
+        steps[found] = UNREACHED
+        return found
+
+    def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        scores, search = np.full(len(left), np.nan), blank(self.up)
+        for pair in np.flatnonzero(self.labelled[left] & self.labelled[right]):
+            both = self._subsumers(left[pair], *search), self._subsumers(right[pair], *search)
+            scores[pair] = self.information[np.intersect1d(*both, assume_unique=True)].max(initial=0)
+        return scores
+
+    def against(self, entity: int) -> np.ndarray:
+        scores, (steps, queue) = np.full(len(self.labelled), np.nan), blank(self.up)
+        if self.labelled[entity]:
+            best, subsumers = np.zeros(len(steps)), self._subsumers(entity, steps, queue)
+            for top in subsumers[np.argsort(-self.information[subsumers])]:  # the first to reach a category is its best
+                best[queue[: reach(self.down, np.array([top], np.int32), steps, queue)]] = self.information[top]
+            scores[self.labelled] = np.maximum.reduceat(best[self.categories], self.offsets[:-1][self.labelled])
+        return scores
+
+
+load = InformationContent

@@ -1,0 +1,47 @@
+"""`sp` and `id`: Leacock-Chodorow, -log(length / (2 depth)), with a path's length counted in vertices."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from cmf.corpus.corpus import Corpus
+from cmf.models.run import Fitting, Run
+from cmf.models.searches import UNREACHED, Adjacency, adjacency, distances, pair_distances
+
+
+@lru_cache(maxsize=4)
+def link_graphs(corpus: Corpus, directed: bool) -> tuple[Adjacency, Adjacency]:
+    """The links, forward and backward."""
+    links = corpus.relations["links"].matrix.whole()
+    return (adjacency(links), adjacency(links.T)) if directed else (adjacency(links + links.T),) * 2
+
+
+def fit(fitting: Fitting) -> None:
+    """Nothing to learn: scores come from the corpus's links."""
+
+
+class PathLength:
+    def __init__(self, run: Run) -> None:
+        self.directed = run.model == "id"
+        self.forward, self.backward = link_graphs(run.corpus, self.directed)
+        self.degrees = np.diff(self.forward[0]) + np.diff(self.backward[0])
+        # Depth does not affect ranks, so two sweeps estimate it: to the farthest from the hub, and on from there.
+        farthest = int(distances(self.backward, int(self.degrees.argmax())).argmax())
+        self.depth = int(distances(self.forward, farthest).max()) + 1
+
+    def _score(self, there: np.ndarray, back: np.ndarray, linked: np.ndarray) -> np.ndarray:
+        answered = linked & (np.minimum(there, back) != UNREACHED)
+        return np.where(answered, -np.log((np.maximum(there, back).clip(0) + 1) / (2 * self.depth)), np.nan)
+
+    def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        left, right = left.astype(np.int32), right.astype(np.int32)
+        there = pair_distances(self.forward, self.backward, left, right)
+        back = pair_distances(self.forward, self.backward, right, left) if self.directed else there
+        return self._score(there, back, self.degrees[left] > 0)
+
+    def against(self, entity: int) -> np.ndarray:
+        there = distances(self.forward, entity)
+        return self._score(there, distances(self.backward, entity) if self.directed else there, self.degrees > 0)
+
+
+load = PathLength

@@ -1,0 +1,38 @@
+"""`wlm`: 1 - (log max(a, b) - log s) / (log n - log min(a, b)), for a and b in-links with s shared, floored at 0."""
+
+import numpy as np
+
+from cmf.models.run import Fitting, Run
+
+
+def fit(fitting: Fitting) -> None:
+    """Nothing to learn: scores come from the corpus's links."""
+
+
+class LinkOverlap:
+    def __init__(self, run: Run) -> None:
+        self.outgoing = run.corpus.relations["links"].matrix.whole()
+        self.outgoing.data[:] = 1
+        self.incoming = self.outgoing.T.tocsr()
+        self.counts = np.diff(self.incoming.indptr)
+
+    def _score(self, a: np.ndarray, b: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        fewer, more = np.minimum(a, b), np.maximum(a, b)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            score = 1 - np.log(more / shared) / np.log(len(self.counts) / fewer)
+        return np.where(fewer > 0, np.maximum(score, 0), np.nan)
+
+    def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        shared = np.zeros(len(left))
+        for start in range(0, len(left), 256):  # a few at a time, since each pair may copy a hub's row
+            some = slice(start, start + 256)
+            shared[some] = self.incoming[left[some]].multiply(self.incoming[right[some]]).sum(axis=1)
+        return self._score(self.counts[left], self.counts[right], shared)
+
+    def against(self, entity: int) -> np.ndarray:
+        sources = self.incoming.indices[self.incoming.indptr[entity] : self.incoming.indptr[entity + 1]]
+        shared = np.bincount(self.outgoing[sources].indices, minlength=len(self.counts))
+        return self._score(self.counts[entity], self.counts, shared)
+
+
+load = LinkOverlap

@@ -1,0 +1,1 @@
+"""Manifests, atomic folders, blocked arrays, and the pools that map work over blocks."""

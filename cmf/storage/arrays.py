@@ -1,0 +1,49 @@
+"""`.npy` files, written as a stream and read as a memory map."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+
+@contextmanager
+def array_writer(path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> Iterator[Callable[..., None]]:
+    """Yields a function that appends rows. Plain writes, unlike `np.save` or a map, report a full disk as such."""
+    rows = 0
+
+    def write_header() -> None:  # NumPy pads the row count, so the header's length does not change
+        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (rows, *row_shape)}
+        np.lib.format.write_array_header_1_0(file, header)
+
+    def append(part: np.ndarray) -> None:
+        nonlocal rows
+        file.write(np.ascontiguousarray(part, dtype).data)
+        rows += len(part)
+
+    with path.open("wb") as file:
+        write_header()
+        yield append
+        file.seek(0)
+        write_header()
+
+
+def save_array(path: Path, array: np.ndarray) -> None:
+    with array_writer(path, array.dtype, array.shape[1:]) as append:
+        append(array)
+
+
+def load_array(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """Where each of several consecutive stretches starts, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def stretches(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The positions `start, start + 1, ...` of every stretch, one after another."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

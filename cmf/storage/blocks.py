@@ -1,0 +1,120 @@
+"""A sparse matrix as row blocks on disk."""
+
+import json
+import math
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from cmf.storage.arrays import array_writer, load_array
+
+
+def block_rows(rows: int) -> int:
+    """About 8 sqrt(rows), so the blocks x blocks pieces of a transpose grow only as fast as the rows do."""
+    return max(512, 2 ** round(math.log2(8 * math.sqrt(max(rows, 1)))))
+
+
+def spans(rows: int) -> list[slice]:
+    size = block_rows(rows)
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def block_file(folder: Path, span: slice) -> Path:
+    return folder / f"{span.start:09d}.npy"
+
+
+def write_whole(path: Path, *parts: np.ndarray) -> None:
+    """Write a task's int32 output by rename, since a cluster may run one task twice at once."""
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    with array_writer(draft, np.int32, parts[0].shape[1:]) as append:
+        for part in parts:
+            append(part)
+    draft.replace(path)
+
+
+@dataclass(frozen=True)
+class BlockMatrix:
+    """Each block is one int32 file: CSR row offsets, then columns, then the bits of the float32 values."""
+
+    folder: Path
+    rows: int
+    columns: int
+
+    @classmethod
+    def create(cls, folder: Path, rows: int, columns: int) -> "BlockMatrix":
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "shape.json").write_text(json.dumps([int(rows), int(columns)]))
+        return cls(folder, int(rows), int(columns))
+
+    @classmethod
+    def open(cls, folder: Path) -> "BlockMatrix":
+        return cls(folder, *json.loads((folder / "shape.json").read_bytes()))
+
+    @classmethod
+    def from_parts(cls, folder: Path, shape: tuple[int, int], parts: Iterable[sparse.csr_array]) -> "BlockMatrix":
+        """Store consecutive groups of rows, of any sizes, holding about one block at a time."""
+        matrix, waiting = cls.create(folder, *shape), []
+        remaining = iter(matrix.spans)
+        span = next(remaining, None)
+        for part in parts:
+            waiting.append(part)
+            while span and sum(piece.shape[0] for piece in waiting) >= (height := span.stop - span.start):
+                head = waiting[-1].shape[0] - (sum(piece.shape[0] for piece in waiting) - height)
+                matrix.write(span, sparse.vstack([*waiting[:-1], waiting[-1][:head]], format="csr"))
+                waiting, span = [waiting[-1][head:]], next(remaining, None)
+        return matrix
+
+    @classmethod
+    def from_csr(cls, folder: Path, whole: sparse.csr_array) -> "BlockMatrix":
+        return cls.from_parts(folder, whole.shape, (whole[span] for span in spans(whole.shape[0])))
+
+    @property
+    def spans(self) -> list[slice]:
+        return spans(self.rows)
+
+    def write(self, span: slice, block: sparse.csr_array) -> None:
+        bits = block.data.astype(np.float32, copy=False).view(np.int32)
+        write_whole(block_file(self.folder, span), block.indptr, block.indices, bits)
+
+    def arrays(self, span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A block's row offsets, columns and values, mapped and read-only."""
+        packed = load_array(block_file(self.folder, span))
+        offsets = packed[: span.stop - span.start + 1]
+        cells = packed[len(offsets) :]
+        return offsets, cells[: offsets[-1]], cells[offsets[-1] :].view(np.float32)
+
+    def block(self, span: slice) -> sparse.csr_array:
+        offsets, columns, values = self.arrays(span)
+        return sparse.csr_array((values, columns, offsets), shape=(len(offsets) - 1, self.columns), copy=True)
+
+    def blocks(self) -> Iterator[sparse.csr_array]:
+        return map(self.block, self.spans)
+
+    def row(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        span = self.spans[index // block_rows(self.rows)]
+        offsets, columns, values = self.arrays(span)
+        cells = slice(*offsets[index - span.start : index - span.start + 2])
+        return np.array(columns[cells]), np.array(values[cells])
+
+    def whole(self) -> sparse.csr_array:
+        if not self.rows:
+            return sparse.csr_array((0, self.columns), dtype=np.float32)
+        return sparse.vstack(list(self.blocks()), format="csr")
+
+    def row_lengths(self) -> np.ndarray:
+        return np.concatenate([np.zeros(0, np.int32), *(np.diff(self.arrays(span)[0]) for span in self.spans)])
+
+    def column_lengths(self) -> np.ndarray:
+        lengths = np.zeros(self.columns, np.int64)
+        for span in self.spans:
+            lengths += np.bincount(self.arrays(span)[1], minlength=self.columns)
+        return lengths
+
+    @cached_property
+    def cells(self) -> int:
+        return int(self.row_lengths().sum(dtype=np.int64))

@@ -1,0 +1,92 @@
+"""Finished stages and checkpoints, kept by the content and settings that made them."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cmf.errors import DamagedError
+from cmf.storage.arrays import load_array, save_array
+from cmf.storage.folders import fingerprint, new_folder, publish, read_manifest, write_manifest
+from cmf.version import __version__
+
+CHECKPOINT_SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    scratch: Path
+    built: set[Path] = field(default_factory=set)
+    reused: dict[Path, float] = field(default_factory=dict)  # the seconds that each took to build
+
+    def _place(self, key: object) -> Path:
+        return self.folder / fingerprint(__version__, key)
+
+    def find(self, key: object) -> Path | None:
+        return target if (target := self._place(key)).exists() else None
+
+    def get(self, key: object, build: Callable[[Path], object]) -> Path:
+        """The folder for a key, which `build` fills unless it is there and whole."""
+        target = self._place(key)
+        if target in self.built or target in self.reused:
+            return target
+        if target.exists():
+            try:
+                self.reused[target] = read_manifest(target)["seconds"]
+                return target
+            except DamagedError:
+                self.discard(target)
+        draft, started = new_folder(self.scratch), time.perf_counter()
+        build(draft)
+        write_manifest(draft, key=key, seconds=time.perf_counter() - started)
+        self.built.add(target)
+        publish(draft, target)  # if another process got there first, its result is the same
+        return target
+
+    def discard(self, folder: Path) -> None:
+        doomed = new_folder(self.scratch) / "old"
+        if folder.exists() and publish(folder, doomed):
+            shutil.rmtree(doomed, ignore_errors=True)
+
+
+@dataclass
+class Checkpoints:
+    """A solver's state after its last saved pass."""
+
+    cache: Cache
+    key: object
+    _saved_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def folder(self) -> Path:
+        return self.cache.folder / f"passes-{fingerprint(__version__, self.key)}"
+
+    def latest(self) -> tuple[dict[str, Any], list[np.ndarray]] | None:
+        for folder in sorted(self.folder.glob("*/"), reverse=True):
+            try:
+                manifest = read_manifest(folder)
+            except DamagedError:
+                continue
+            return manifest, [load_array(folder / name) for name in manifest["files"]]
+        return None
+
+    def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: object) -> None:
+        """Save after a pass, unless the last save is recent."""
+        if time.monotonic() - self._saved_at < CHECKPOINT_SECONDS:
+            return
+        older, draft = list(self.folder.glob("*/")), new_folder(self.cache.scratch)
+        for index, array in enumerate(arrays):
+            save_array(draft / f"{index:04d}.npy", array)
+        write_manifest(draft, losses=losses, **state)
+        if publish(draft, self.folder / f"{len(losses):06d}"):
+            for folder in older:
+                self.cache.discard(folder)
+        self._saved_at = time.monotonic()
+
+    def clear(self) -> None:
+        self.cache.discard(self.folder)

@@ -1,0 +1,112 @@
+"""Where block functions run: threads here, or a cluster's workers (see cluster.py)."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from cmf.progress import Progress
+
+
+class Table(Protocol):
+    """A dense float32 table. Each block is written by one task; tasks of later steps read any row."""
+
+    def read(self) -> np.ndarray: ...
+    def write(self, span: slice, values: np.ndarray) -> None: ...
+
+
+@dataclass
+class MemoryTable:
+    values: np.ndarray
+
+    def read(self) -> np.ndarray:
+        return self.values
+
+    def write(self, span: slice, values: np.ndarray) -> None:
+        self.values[span] = values
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+@dataclass
+class Pool:
+    executor: Executor
+    threads: int
+    scratch: Path
+    progress: Progress
+
+    def map(self, function: Callable[..., Any], items: Sequence[Any], *shared: object) -> Iterator[Any]:
+        """`function(item, *shared)` for every item, in order: that is what makes sums repeatable."""
+        return self.executor.map(lambda item: function(item, *shared), items)
+
+    def run(self, function: Callable[..., Any], items: Sequence[Any], *shared: object, stage: str = "") -> list[Any]:
+        """All of `map`'s results. With a `stage`, each one is a step of the progress bar."""
+        if stage:
+            self.progress.begin(stage, len(items))
+        results = []
+        for result in self.map(function, items, *shared):
+            results.append(result)
+            self.progress.advance(1 if stage else 0)
+        return results
+
+    def table(self, rows: int, width: int) -> Table:
+        return MemoryTable(np.empty((rows, width), np.float32))
+
+    def stream(self, function: Callable[..., Any], items: Iterable[Any], *shared: object) -> Iterator[Any]:
+        """Like `map`, for work that holds the GIL and items that are too many to hold at once."""
+        with self.processes() as executor:
+            waiting: deque[Future[Any]] = deque()
+            for item in items:
+                waiting.append(executor.submit(function, item, *shared))
+                if len(waiting) > 2 * self.threads:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+
+    @contextmanager
+    def processes(self) -> Iterator[Executor]:
+        from loky import ProcessPoolExecutor  # starts afresh on every platform, and needs no __main__ guard
+
+        executor = ProcessPoolExecutor(self.threads, initializer=_exit_with, initargs=(os.getpid(),))
+        try:
+            yield executor
+        finally:
+            executor.shutdown(kill_workers=True)
+
+
+def _exit_with(parent: int) -> None:
+    def watch() -> None:
+        while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
+            threading.Event().wait(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def open_pool(scratch: Path, progress: Progress, threads: int | None = None, scheduler: str = "") -> Iterator[Pool]:
+    with threadpool_limits(1):  # the blocks are the parallelism; BLAS would oversubscribe the cores
+        if scheduler:
+            from cmf.storage.cluster import connect
+
+            with connect(scheduler, scratch, progress) as pool:
+                yield pool
+            return
+        threads = threads or usable_cores()
+        executor = ThreadPoolExecutor(threads)
+        try:
+            yield Pool(executor, threads, scratch, progress)
+        finally:
+            executor.shutdown(cancel_futures=True)

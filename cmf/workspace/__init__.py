@@ -1,0 +1,1 @@
+"""Named corpora, runs and benchmarks, and the jobs that make them."""

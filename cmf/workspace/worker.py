@@ -1,0 +1,91 @@
+"""Carrying a job out: in a worker process (`python -m cmf.workspace.worker FOLDER`), or in the command's own."""
+
+import _thread
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from filelock import FileLock
+
+from cmf.errors import describe
+from cmf.progress import Progress
+from cmf.storage.folders import write_json
+from cmf.workspace.jobs import TASKS, Job, listing
+from cmf.workspace.store import Workspace
+
+POLL_SECONDS = 0.25
+PATIENCE_SECONDS = 5  # for a cancelled task to wind up, before its process is ended
+
+
+def _waits(workspace: Workspace, job: Job) -> bool:
+    """Behind whatever runs in its queue, and behind older jobs that wait there."""
+    rivals = (
+        other
+        for other in listing(workspace)
+        if other.folder != job.folder and TASKS[other.task][2] == TASKS[job.task][2]
+    )
+    return any(other.status == "running" or (other.is_live and other.folder < job.folder) for other in rivals)
+
+
+def carry_out(
+    workspace: Workspace, job: Job, on_change: Callable[[Progress], None] | None = None, queue: bool = False
+) -> str:
+    """Returns the name of what the task made. Call it from the main thread, which cancelling interrupts."""
+    progress, ended, status = (
+        Progress(on_change) if on_change else Progress(),
+        threading.Event(),
+        "queued" if queue else "running",
+    )
+
+    def report(status: str, **more: object) -> None:
+        shown = {name: getattr(progress, name) for name in ("subject", "stage", "done", "total", "losses", "notes")}
+        write_json(
+            job.folder / "state.json", {"status": status, "seconds_left": progress.seconds_left(), **shown, **more}
+        )
+
+    def watch() -> None:
+        while not ended.wait(POLL_SECONDS):
+            with suppress(OSError):  # a full disk is for the task to report
+                report(status)
+            if (job.folder / "cancel").exists():
+                _thread.interrupt_main()
+                if not ended.wait(PATIENCE_SECONDS):
+                    report("cancelled")
+                    os._exit(1)
+
+    with FileLock(job.folder / "lock", timeout=PATIENCE_SECONDS):
+        report(status)
+        (watcher := threading.Thread(target=watch, daemon=True)).start()
+        outcome: dict[str, str] = {"status": "cancelled"}
+        try:
+            while queue and _waits(workspace, job):
+                time.sleep(POLL_SECONDS)
+            status = "running"
+            progress.restart("")
+            module, function, _ = TASKS[job.task]
+            result = getattr(import_module(f"cmf.workspace.{module}"), function)(workspace, progress, **job.arguments)
+            outcome = {"status": "done", "result": result}
+            shutil.rmtree(job.folder / "uploads", ignore_errors=True)
+            return result
+        except Exception as error:
+            outcome = {"status": "failed", "message": describe(error)}
+            raise
+        finally:
+            ended.set()
+            watcher.join()
+            with suppress(OSError):
+                report(**outcome)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a server in the background passes on "ignore"
+    folder = Path(sys.argv[1])
+    with suppress(KeyboardInterrupt):
+        carry_out(Workspace(folder.parents[1]), Job.read(folder), queue=True)
