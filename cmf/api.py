@@ -180,4 +180,6 @@ def compare(
     comparison.compare(workspace, Progress(), source.name, models, link_prediction, **settings)
     settings.pop("threads", None)
     plan = comparison.plan(source, models, **settings)
-    return comparison.link_table(workspace, plan) if link_prediction else comparison.table_one(workspace, plan, rated)
+    if link_prediction:
+        return comparison.link_table(workspace, plan)
+    return comparison.table_one(plan, list(plan.finished(workspace).values()), rated)

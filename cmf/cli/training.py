@@ -90,7 +90,8 @@ def compare(
     if link_prediction:
         show(comparison.link_table(workspace(), plan), form)
     else:
-        show_scores(comparison.table_one(workspace(), plan, rated, distinct), form, ["model", "relations"])
+        runs = list(plan.finished(workspace()).values())
+        show_scores(comparison.table_one(plan, runs, rated, distinct), form, ["model", "relations"])
 
 
 @app.command("map")

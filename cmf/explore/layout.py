@@ -49,7 +49,7 @@ def project(vectors: np.ndarray, seed: int) -> np.ndarray:
     with warnings.catch_warnings(action="ignore"):  # that a seed means one thread, and that `transform` is off
         knn = _exact_neighbours(vectors)
         mapper = umap.UMAP(
-            NEIGHBOURS, min_dist=0.3, init=flat, precomputed_knn=knn, random_state=seed, compatibility_layout=True
+            NEIGHBOURS, min_dist=0.15, init=flat, precomputed_knn=knn, random_state=seed, compatibility_layout=True
         )
         return mapper.fit_transform(vectors)
 

@@ -53,6 +53,14 @@ class Map:
             table.loc[missing, :] = place(vectors, self._drawn, self.entities[["x", "y"]].to_numpy())
         return table.reset_index().assign(name=[hit.name for hit in hits])
 
+    def inside(self, outline: np.ndarray) -> pd.DataFrame:
+        """The points within a polygon: those from which a ray to the right crosses its edge an odd number of times."""
+        x, y, within = self.points.x.to_numpy(), self.points.y.to_numpy(), np.zeros(len(self.points), bool)
+        for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+            if y0 != y1:
+                within ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+        return self.points[within]
+
     def labels(self, level: str) -> pd.DataFrame:
         return self.entities.groupby(level, sort=False)[["x", "y"]].median().reset_index(names="name")
 

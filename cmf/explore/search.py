@@ -92,7 +92,7 @@ class Index:
         for pattern in (f"\n{key}\n", f"\n{key}", f" {key}", key):
             if len(found) < limit:
                 collect(map(self._hit, self._containing(pattern)))
-        if len(found) < min(ENOUGH, limit):
+        if not exact and len(found) < min(ENOUGH, limit):
             close = process.extract(key, self.keys, scorer=fuzz.ratio, score_cutoff=TYPO_CUTOFF, limit=4 * limit)
             collect(self._hit(entry) for _, _, entry in close)
         return list(found.values())

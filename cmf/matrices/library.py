@@ -56,17 +56,17 @@ class Library:
 
         return BlockMatrix.open(self._cached(("transpose", matrix), build))
 
-    def undirected(self, name: str) -> BlockMatrix:
-        relation = self.corpus.relations[name]
-        forward = relation.matrix
-        return self._blockwise(weights.undirected, forward.rows, forward, self.transposed(forward), relation.weighted)
+    def undirected(self, name: str, summed: bool) -> BlockMatrix:
+        """Links both ways. A mutual link counts once, unless the weights are `summed`."""
+        forward = self.corpus.relations[name].matrix
+        return self._blockwise(weights.undirected, forward.rows, forward, self.transposed(forward), summed)
 
     def graph(self, name: str, directed: bool = False, least: int = 1) -> Graph:
         """Links as they are or both ways; any other relation as a bipartite graph on `columns(matrix, least)`."""
         relation = self.corpus.relations[name]
         matrix = relation.matrix
         if relation.joins_entities:
-            sides = [matrix if directed else self.undirected(name)]
+            sides = [matrix if directed else self.undirected(name, relation.weighted)]
         else:
             width = len(self.columns(matrix, least))
             common = self._blockwise(weights.common_columns, width, matrix, self._sizes(matrix), least)
@@ -83,8 +83,10 @@ class Library:
         return BlockMatrix.open(self._cached(("ppmi", graph, walking, counting), build))
 
     def frequencies(self, name: str) -> BlockMatrix:
-        """A relation's values before idf: damped counts for text, and the table's own values otherwise."""
+        """A relation's values before idf: damped counts for text, labels with their parents, or the table's own."""
         matrix = self.corpus.relations[name].matrix
+        if name == "categories" and (parents := self.corpus.category_parents):
+            return self._blockwise(weights.with_parents, matrix.columns, matrix, parents)
         if name != "words" or not self.corpus.has_text:
             return matrix
         return self._blockwise(weights.word_counts, matrix.columns, matrix, self.corpus.title_words)
@@ -97,7 +99,7 @@ class Library:
         return self._blockwise(weights.tf_idf, width, matrix, self._sizes(matrix), least, most)
 
     def neighbour_shares(self, name: str) -> BlockMatrix:
-        links = self.undirected(name)
+        links = self.undirected(name, summed=True)
         return self._blockwise(weights.neighbour_shares, links.rows, links, self._sizes(links))
 
     def borrowing(self, cells: BlockMatrix) -> BlockMatrix:

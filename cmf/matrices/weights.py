@@ -10,8 +10,9 @@ from cmf.storage.blocks import BlockMatrix
 
 TITLE_COUNT = 6  # a word of an entity's name or aliases counts as this many uses in its text
 IDF_POWER = 2.0
-HUB_DAMPING = 0.5  # a neighbour counts in proportion to 1 / degree ** this
-BORROWING = 12.0  # an entity with n cells takes BORROWING / sqrt(n) parts of its neighbours' mean
+HUB_DAMPING = 0.75  # a neighbour counts in proportion to 1 / degree ** this
+PARENT_SHARE = 0.5  # of a label, which the parents of its category share
+BORROWING = 8.0  # an entity with n cells takes BORROWING / sqrt(n) parts of its neighbours' mean
 
 
 def scale_rows(block: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
@@ -37,6 +38,14 @@ def word_counts(span: slice, words: BlockMatrix, titles: BlockMatrix, out: Block
     block = text + scale_rows(titles.block(span), TITLE_COUNT * (np.diff(text.indptr) > 0))
     block.data = np.log1p(block.data)
     out.write(span, block)
+
+
+def with_parents(span: slice, categories: BlockMatrix, parents: BlockMatrix, out: BlockMatrix) -> None:
+    """Labels spread two levels up the hierarchy, so that cousins have something in common."""
+    labels, up = categories.block(span), parents.whole()
+    up = scale_rows(up, PARENT_SHARE / _row_sums(up, up.data))
+    above = labels @ up
+    out.write(span, labels + above + above @ up)
 
 
 def _keep_best(block: sparse.csr_array, most: int) -> None:
@@ -70,9 +79,9 @@ def tf_idf(span: slice, matrix: BlockMatrix, sizes: Path, least: int, most: int 
     out.write(span, unit_rows(block))
 
 
-def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, weighted: bool, out: BlockMatrix) -> None:
+def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed: bool, out: BlockMatrix) -> None:
     block = forward.block(span) + backward.block(span)
-    if not weighted:
+    if not summed:
         block.data[:] = 1
     out.write(span, block)
 

@@ -21,9 +21,9 @@ load = vectors.Vectors
 
 # A relation's weight in the shared space, and how hard it then pulls its entities together.
 # A user's further relations share one relation's worth of each.
-WEIGHTS = {"links": 1.0, "categories": 0.3, "words": 1.0}
+WEIGHTS = {"links": 1.0, "categories": 0.2, "words": 1.0}
 PULLS = {"links": 1.0, "categories": 1.0, "words": 3.0}
-CENTRING = 0.5  # share of the mean vector that is taken away
+CENTRING = 0.8  # share of the mean vector that is taken away
 SMALL_GROUP = 10  # a category of n members pulls with sqrt(SMALL_GROUP / n), at most 1
 
 Factors = list[tuple[Table, np.ndarray, float]]  # U, sqrt(S) and the weight of each relation

@@ -48,7 +48,7 @@ class Settings(BaseModel):
         """How many entities must have a column of a relation for it to be kept."""
         return self["min_word_entities"] if relation == "words" else 1
 
-    def command(self, corpus: str) -> str:
+    def command(self, corpus: str, **options: str | None) -> str:
         """The command that trains the same run."""
         words = ["cmf", "train", "--corpus", corpus, "--model", self.model]
         if not MODELS[self.model].needs:
@@ -56,6 +56,7 @@ class Settings(BaseModel):
         for name, default in ({"seed": 0} | MODELS[self.model].defaults).items():
             if self[name] != default:
                 words += [flag(name)] if self[name] is True else [flag(name), str(self[name])]
+        words += [word for name, value in options.items() if value for word in (flag(name), value)]
         return shlex.join(words)
 
 

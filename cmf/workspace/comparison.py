@@ -25,6 +25,8 @@ from cmf.storage.pool import usable_cores
 from cmf.workspace.store import Workspace
 from cmf.workspace.training import add_run, default_name, fit_in, letters
 
+_ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
+
 
 @dataclass
 class Plan:
@@ -35,6 +37,20 @@ class Plan:
     def finished(self, workspace: Workspace) -> dict[Settings, Run]:
         runs = {run.settings: run for run in workspace.runs()[0] if run.corpus.hash == self.corpus.hash}
         return {settings: runs[settings] for settings in self.rows if settings in runs}
+
+    def missing(self, workspace: Workspace, link_prediction: bool) -> list[Settings]:
+        if link_prediction:
+            results = _link_results(workspace, self.corpus, Path())
+            return [row for row in self.rows if not results.find(_link_key(row))]
+        finished = self.finished(workspace)
+        return [row for row in self.rows if row not in finished]
+
+    def with_other_runs(self, workspace: Workspace) -> list[Run]:
+        """Every run of the corpus, in the table's order."""
+        runs = [run for run in workspace.runs()[0] if run.corpus.hash == self.corpus.hash]
+        return sorted(
+            runs, key=lambda run: (_ORDER.index(run.model), len(run.settings.relations), run.settings.relations)
+        )
 
 
 def _subsets(relations: list[str]) -> list[list[str]]:
@@ -48,7 +64,7 @@ def plan(corpus: Corpus, models: Sequence[str] = (), **given: Any) -> Plan:
     if unknown := set(models) - set(MODELS):
         raise CmfError(f"There is no model '{min(unknown)}'. Choose from {', '.join(MODELS)}.")
     result = Plan(corpus, [], {})
-    for name in sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf")):
+    for name in _ORDER:
         if models and name not in models:
             continue
         if reason := MODELS[name].lacks(corpus):
@@ -97,12 +113,7 @@ def compare(
 ) -> str:
     """Fit what is missing, the quick models first."""
     wanted, cores = plan(source := workspace.corpus(corpus), models, **given), threads or usable_cores()
-    if link_prediction:
-        missing = [row for row in wanted.rows if not _link_results(workspace, source, Path()).find(_link_key(row))]
-    else:
-        finished = wanted.finished(workspace)
-        missing = [row for row in wanted.rows if row not in finished]
-    missing.sort(key=lambda row: estimate(source, row, cores).seconds)
+    missing = sorted(wanted.missing(workspace, link_prediction), key=lambda row: estimate(source, row, cores).seconds)
     if missing:
         progress.note(f"Fitting {len(missing)} runs: {check_fits(source, missing, cores, workspace.root)}.")
     for number, row in enumerate(missing, 1):
@@ -130,10 +141,10 @@ def compare(
 
 
 def table_one(
-    workspace: Workspace, wanted: Plan, benchmarks: Sequence[Benchmark], distinct: bool = False
+    wanted: Plan, runs: Sequence[Run], benchmarks: Sequence[Benchmark], distinct: bool = False
 ) -> pd.DataFrame:
-    """The rows that are finished, and those that cannot be."""
-    table = score(list(wanted.finished(workspace).values()), benchmarks, distinct)
+    """The runs' scores, then the models that the corpus cannot feed."""
+    table = score(runs, benchmarks, distinct)
     absent = [
         {"model": model, "relations": MODELS[model].needs, "benchmark": benchmark.name, "note": reason}
         for benchmark in benchmarks

@@ -5,6 +5,7 @@ A job's process holds its lock for as long as it lives. A job that claims to run
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -99,6 +100,17 @@ def listing(workspace: Workspace) -> list[Job]:
     return found
 
 
+def save_uploads(folder: Path, uploads: Mapping[str, bytes]) -> list[str]:
+    """A browser's file name is kept for messages and for its extension, but never as a path."""
+    paths = [
+        folder / "uploads" / str(number) / re.sub(r"[/\\:]|^\.+", "_", name) for number, name in enumerate(uploads)
+    ]
+    for path, content in zip(paths, uploads.values(), strict=True):
+        path.parent.mkdir(parents=True)
+        path.write_bytes(content)
+    return list(map(str, paths))
+
+
 def create(
     workspace: Workspace, task: str, title: str, arguments: dict[str, Any], uploads: Mapping[str, bytes] = {}
 ) -> Job:
@@ -112,11 +124,8 @@ def create(
             job.dismiss()
     folder = workspace.root / "jobs" / f"{time.time_ns()}-{os.urandom(3).hex()}"
     folder.mkdir(parents=True)
-    for number, (name, content) in enumerate(uploads.items()):
-        path = folder / "uploads" / str(number) / Path(name.replace("\\", "/")).name
-        path.parent.mkdir(parents=True)
-        path.write_bytes(content)
-        arguments.setdefault("sources", []).append(str(path))
+    if uploads:
+        arguments["sources"] = save_uploads(folder, uploads)
     write_json(folder / "job.json", {"task": task, "title": title, "arguments": arguments})
     return Job(folder, task, title, arguments, {"status": "starting"})
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from cmf.corpus.draft import store
-from cmf.corpus.files import gather
+from cmf.corpus.files import File, gather
 from cmf.corpus.options import ImportOptions
 from cmf.corpus.trim import most_linked
 from cmf.errors import CmfError
@@ -14,12 +15,16 @@ from cmf.storage.pool import Pool
 READERS = ("wikispeedia", "dump", "tables")  # the first that claims the files reads them
 
 
+def reader_for(files: list[File]) -> ModuleType:
+    readers = (import_module(f"{__name__}.{name}") for name in READERS)
+    return next(reader for reader in readers if reader.claims(files))
+
+
 def import_files(paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool) -> None:
     pool.progress.begin("Opening the files")
     if not (files := gather(paths, pool.scratch)):
         raise CmfError(f"There are no files in {', '.join(repr(str(path)) for path in paths)}.")
-    readers = (import_module(f"{__name__}.{name}") for name in READERS)
-    draft = next(reader for reader in readers if reader.claims(files)).read(files, options, pool)
+    draft = reader_for(files).read(files, options, pool)
     if options.max_entities and options.max_entities < len(draft.names):
         draft = most_linked(draft, options.max_entities)
     draft.source = options.description or draft.source

@@ -1,0 +1,81 @@
+import pandas as pd
+import streamlit as st
+
+from cmf.corpus.corpus import ENTITY
+from cmf.errors import DamagedError
+from cmf.explore.map import has_map, map_of
+from cmf.explore.neighbors import nearest
+from cmf.explore.search import Hit
+from cmf.ui import access, activity, atlas, exhibits, explorer
+from cmf.ui.widgets import caption, change_button, choose_run, notice, plain_errors, remember, workspace
+from cmf.workspace import jobs
+
+st.title("Map")
+run = choose_run(lambda run: run.has_vectors)
+context = f"Run {run.name}"
+
+
+def make_map() -> None:
+    jobs.submit(workspace(), "map", f"Map of {run.name}", {"run": run.name})
+    st.rerun()
+
+
+drawing = activity.watch(lambda job: job.task == "map" and job.arguments["run"] == run.name)
+if not has_map(run):
+    if not access.may_change():
+        notice("This run has no map yet. The server's owner can make one with: cmf map RUN")
+    elif all(job.status == "done" for job in drawing):
+        make_map()
+    else:
+        notice("A map is made once, and stored with the run. The other pages work meanwhile.")
+    st.stop()
+try:
+    stored = map_of(run)
+except DamagedError as error:
+    notice(str(error), "warning")
+    if change_button("Make the map again"):
+        make_map()
+    st.stop()
+
+picture, side = st.columns([5, 2], gap="medium")
+lit = pd.DataFrame(columns=["kind", "name", "x", "y"])
+with side:
+    if hit := explorer.search(run, limit=3, suggest=False):
+        explorer.introduce(run, hit)
+        with plain_errors():
+            near = nearest(run, hit)
+            lit = stored.locate([hit, *(Hit(name, ENTITY, row) for row, name in near.name.items())])
+            explorer.ranked(near, f"Nearest entities to {hit.name}", context, "near")
+    else:
+        notice(
+            "Search to fly to a point, or click one. Scroll to zoom in for more names. The lasso, at the top right of the map, makes a table."
+        )
+with picture:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        colours = ["region", *(["category"] if "categories" in run.corpus.relations else [])]
+        colour = st.selectbox("Colour by", colours, key="colour", bind="query-params", width=160)
+        kinds = [kind for kind in stored.points.kind.unique() if kind != ENTITY]
+        layers = (
+            st.multiselect(
+                "Also draw", kinds, key="layers", bind="query-params", placeholder="Categories, words", width=320
+            )
+            if kinds
+            else []
+        )
+        st.space("stretch")
+        exhibits.pin_button(lambda: atlas.as_figure(stored, colour, layers, lit), "Map", context, "map")
+    atlas.draw(stored, colour, layers, lit)
+    drawn, total = len(stored.entities), run.corpus.size
+    sample = (
+        f"All {total:,} entities."
+        if drawn == total
+        else f"The {drawn:,} best known of {total:,} entities; any other is drawn when you find it."
+    )
+    caption(f"{sample} Lit points are the true neighbours, by the full vectors; distances on a map are only a guide.")
+
+if outline := st.query_params.get("lasso"):
+    inside = atlas.lassoed(stored, outline, layers)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(f"{len(inside):,} in the lasso")
+        st.button("Clear", on_click=lambda: remember(lasso=None))
+    exhibits.table(inside, "Lassoed on the map", context, "lasso")

@@ -1,0 +1,75 @@
+import pandas as pd
+import streamlit as st
+
+from cmf.corpus.corpus import ENTITY
+from cmf.explore import relate
+from cmf.ui import exhibits, explorer, figures, ratings
+from cmf.ui.widgets import caption, choose_run, heading, notice, page, plain_errors, siblings
+
+st.title("Relate")
+run = choose_run()
+corpus, context = run.corpus, f"Run {run.name}"
+pair, heat, upload = st.tabs(
+    ["Two entities", "Heat map", "Score a file"], key="view", bind="query-params", on_change="rerun"
+)
+
+with pair:
+    left, right = st.columns(2, gap="large")
+    with left:
+        first = explorer.search(run, "First entity", "a", "first", ENTITY, 3)
+    with right:
+        second = explorer.search(run, "Second entity", "b", "second", ENTITY, 3)
+    if not (first and second):
+        notice("Pick two entities, to see how related each model finds them, and why.")
+    elif pair.open:
+        title, scores = f"{first.name} and {second.name}", relate.pair_scores(siblings(run), first.row, second.row)
+        own = scores.iloc[0]
+        heading(
+            title,
+            "no answer from this run"
+            if pd.isna(own.score)
+            else f"{own.score:.2f}, above {own.percentile:.1f}% of random pairs",
+            2,
+        )
+        if "links" in corpus.relations:
+            path = relate.shortest_path(corpus, first.row, second.row)
+            caption("Shortest link path: " + " – ".join(path) if path else "No chain of links joins them.")
+        exhibits.table(scores, f"Relatedness of {title}", f"Corpus {corpus.name}", "scores")
+        if len(scores) == 1:
+            st.page_link(
+                page("scores"),
+                label="Fit the other models, to see their scores here too",
+                icon=":material/arrow_forward:",
+            )
+        shared = relate.shared(corpus, first.row, second.row)
+        for index, relation in enumerate(corpus.relations):
+            if index % 3 == 0:
+                columns = st.columns(min(3, len(corpus.relations)))
+            with columns[index % 3]:
+                heading(f"Shared {relation}")
+                if len(rows := shared.loc[shared.relation == relation, ["name", "weight"]]):
+                    exhibits.table(rows, f"Shared {relation} of {title}", f"Corpus {corpus.name}", f"shared-{index}")
+                else:
+                    caption("None.")
+
+if heat.open:
+    with heat, plain_errors():
+        examples = "\n".join(hit.name for hit in explorer.best_known(run, 8))
+        left, right = st.columns([1, 3], gap="large")
+        typed = left.text_area(
+            "Names, one on each line", key="names", bind="query-params", placeholder=examples, height=260
+        )
+        table, unknown = relate.grid(
+            run, [line.strip() for line in (typed.strip() or examples).splitlines() if line.strip()]
+        )
+        with right:
+            if unknown:
+                notice(f"Not found: {', '.join(unknown)}", "warning")
+            if len(table):
+                exhibits.figure(figures.heat_map(table), "Relatedness", context, "heat")
+                exhibits.table(table.reset_index(names=" "), "Relatedness of a list", context, "heat-table")
+
+with upload, plain_errors():
+    if file := st.file_uploader("A file with two names on each row"):
+        with ratings.uploaded(file) as pairs:
+            exhibits.table(relate.score_file(siblings(run), pairs), "Scores of uploaded pairs", context, "uploaded")

@@ -1,0 +1,30 @@
+import streamlit as st
+
+from cmf.ui import activity, exhibits, trainer
+from cmf.ui.widgets import choose, choose_corpus, confirmed_delete, notice, plain_errors, workspace
+from cmf.workspace import upkeep
+
+st.title("Train")
+left, right = st.columns([2, 3], gap="large")
+every, problems = workspace().runs()
+runs = {run.name: run for run in reversed(every)}
+
+with left, plain_errors():
+    st.subheader("New run")
+    corpus, template = choose_corpus(), runs.get(st.query_params.get("like", ""))
+    trainer.form(corpus, template if template and template.corpus is corpus else None)
+
+with right:
+    st.subheader("Runs")
+    activity.watch(lambda job: job.task in ("train", "compare"))
+    for name, problem in problems.items():
+        notice(problem, "warning")
+        if confirmed_delete(f"run '{name}'", f"delete-{name}"):
+            upkeep.delete(workspace(), "run", name)
+            st.rerun()
+    if runs:
+        listing = upkeep.runs_table(workspace()).dropna(subset="model").drop(columns="note")
+        exhibits.table(listing, "Runs", "Workspace", "runs", listing.drop(columns="created"))
+        trainer.manage(runs[choose("Run", "run", list(runs), width=320)])
+    else:
+        notice("No runs yet. Press Train; the defaults are a good start.")
