@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def _from_text(name: str, text: str) -> pd.DataFrame:
         while part := list(islice(rows, 100_000)):
             if max(map(len, part)) > MOST_COLUMNS:
                 raise CmfError(f"'{name}' has more than the limit of {MOST_COLUMNS:,} columns.")
-            parts.append(pd.DataFrame(part, dtype="str"))
+            parts.append(pd.DataFrame(dict(enumerate(zip_longest(*part, fillvalue=""))), range(len(part)), dtype="str"))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
     try:

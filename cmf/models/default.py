@@ -22,7 +22,9 @@ load = vectors.Vectors
 # A relation's weight in the shared space, and how hard it then pulls its entities together.
 # A user's further relations share one relation's worth of each.
 WEIGHTS = {"links": 1.0, "categories": 0.2, "words": 1.0}
-PULLS = {"links": 1.0, "categories": 1.0, "words": 3.0}
+PULLS = {"links": 0.35, "categories": 0.35, "words": 1.2}
+FEW_CELLS = 60  # an entity with n cells is pulled with sqrt(FEW_CELLS / n), at most 1: it needs less help
+ROUNDS = 2  # of pulling
 CENTRING = 0.8  # share of the mean vector that is taken away
 SMALL_GROUP = 10  # a category of n members pulls with sqrt(SMALL_GROUP / n), at most 1
 
@@ -69,7 +71,7 @@ def _parts(library: Library, settings: Settings) -> list[Part]:
             factors.insert(0, library.borrowing(matrices[name]))
         rank = int(np.ceil(settings["dimensions"] * weight))
         subspace = Subspace([(matrix, library.transposed(matrix)) for matrix in factors], rank, library.pool)
-        pull = PULLS.get(name) or 1 / sum(other not in PULLS for other in names)
+        pull = PULLS.get(name) or PULLS["links"] / sum(other not in PULLS for other in names)
         parts.append(Part(name, weight, pull, matrices[name], subspace))
     return parts
 
@@ -145,6 +147,8 @@ def _group_means(span: slice, members: BlockMatrix, entities: Table, damped: boo
 
 def _pull(span: slice, entities: Table, pulls: list[tuple[float, BlockMatrix, Table]], out: Table) -> None:
     pulled = sum(np.float32(pull) * row_means(span, matrix, table) for pull, matrix, table in pulls)
+    known = sum(np.diff(matrix.arrays(span)[0]) for _, matrix, _ in pulls)
+    pulled *= np.sqrt(FEW_CELLS / np.maximum(known, FEW_CELLS)).astype(np.float32)[:, None]
     out.write(span, unit(entities.read()[span] + pulled))
 
 
@@ -178,7 +182,8 @@ def fit(fitting: Fitting) -> None:
     entities = _share_space(parts, settings["dimensions"], corpus.size, pool)
     for part in parts:
         del part.subspace.basis  # the largest tables are free again
-    entities = _propagate(parts, entities, library)
+    for _ in range(ROUNDS):
+        entities = _propagate(parts, entities, library)
     fitting.report_dimensions(entities.read().shape[1])
     vectors.store(fitting, entities.read())
     for name in settings.relations:

@@ -29,7 +29,7 @@ TURN = 32  # cells that a row takes in a turn, before the other rows of its bloc
 
 
 @kernel
-def _descend(
+def descend(
     columns: np.ndarray,
     values: np.ndarray,
     turns: np.ndarray,
@@ -102,7 +102,7 @@ def _descend_block(work: tuple[slice, BlockMatrix, Factor, int], entities: Facto
     if not len(turns := shuffled_turns(offsets, np.random.default_rng(seed))):
         return 0.0
     own = entities.table[span], entities.decay[span]
-    return _descend(columns, values, turns, *own, others.table, others.decay, np.float32(rate))
+    return descend(columns, values, turns, *own, others.table, others.decay, np.float32(rate))
 
 
 def one_pass(

@@ -119,10 +119,11 @@ class Workspace:
         """The workspace keeps its own copy, so that its runs outlive any change to the bundled tables."""
         from cmf.corpus.sources import import_files
 
-        with self.scratch() as work, open_pool(work, Progress()) as pool:
-            draft, options = new_folder(work), ImportOptions(description=BUILT_IN_SOURCE)
-            import_files([bundle.ROOT / "data" / BUILT_IN], draft, options, pool)
-            publish(draft, self.place("corpus", BUILT_IN))
+        with self.scratch() as work, FileLock(self.root / "built-in.lock"), open_pool(work, Progress()) as pool:
+            if not (target := self.place("corpus", BUILT_IN)).exists():  # another tab may have been first
+                draft, options = new_folder(work), ImportOptions(description=BUILT_IN_SOURCE)
+                import_files([bundle.ROOT / "data" / BUILT_IN], draft, options, pool)
+                publish(draft, target)
 
     def run(self, name: str) -> Run:
         manifest = read_manifest(folder := self.existing("run", name))

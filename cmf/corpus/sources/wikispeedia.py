@@ -27,7 +27,7 @@ def claims(files: list[File]) -> bool:
     return any(mark in file.read(2000) for file in samples for mark in marks)
 
 
-def _title(encoded: str) -> str:
+def title_of(encoded: str) -> str:
     return unquote(encoded).replace("_", " ")
 
 
@@ -50,7 +50,7 @@ def _categories(rows: list[list[str]], number: dict[str, int]) -> tuple[Edges, E
     """A category is a dotted path. It goes by its last part, unless another path ends the same way."""
     paths = sorted({path.rsplit(".", cut)[0] for _, path in rows for cut in range(path.count(".") + 1)})
     index = {path: position for position, path in enumerate(paths)}
-    parts = [_title(path).split(".") for path in paths]
+    parts = [title_of(path).split(".") for path in paths]
     endings = Counter(part[-1] for part in parts)
     labels = [part[-1] if endings[part[-1]] == 1 else " / ".join(part[1:]) for part in parts]
     members = np.array([(number[title], index[path]) for title, path in rows if title in number])
@@ -70,7 +70,7 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     members, parents = _categories(categories, number)
     draft = Draft(
         "Wikispeedia: English Wikipedia articles from the 2007 Schools selection",
-        [_title(title) for title in number],
+        [title_of(title) for title in number],
         {"links": Edges(pairs[:, 0], pairs[:, 1]), "categories": members},
         category_parents=parents,
         left_out=Counter({"links to missing pages": len(links) - len(pairs)}),

@@ -1,0 +1,109 @@
+"""The peers' side of each measurement. It runs in their own environment, and prints one line of JSON."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+CORES = os.cpu_count() or 1
+Result = dict[str, object]
+
+
+def _seconds(action: Callable[[], object], times: int = 1) -> float:
+    seconds = []
+    for _ in range(times):
+        started = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
+def _wikipedia2vec(*arguments: object) -> None:
+    subprocess.run(
+        [Path(sys.executable).with_name("wikipedia2vec"), *map(str, arguments)], check=True, stdout=sys.stderr
+    )
+
+
+def wikipedia2vec(dump: str, out: str) -> Result:
+    """Its defaults, on every core, at 200 dimensions. Rarely linked entities are kept, so that it can answer for them."""
+    from wikipedia2vec import Wikipedia2Vec
+
+    seconds = _seconds(
+        lambda: _wikipedia2vec(
+            "train", dump, f"{out}.model", "--dim-size", 200, "--min-entity-count", 0, "--pool-size", CORES
+        )
+    )
+    model = Wikipedia2Vec.load(f"{out}.model")
+    entities = list(model.dictionary.entities())
+    np.savez(
+        out, names=[entity.title for entity in entities], vectors=[model.get_vector(entity) for entity in entities]
+    )
+    return {"seconds": seconds}
+
+
+def wikipedia2vec_import(dump: str, folder: str) -> Result:
+    shutil.rmtree(folder, ignore_errors=True)
+    Path(folder).mkdir()
+    database, dictionary, graph = (Path(folder) / name for name in ("db", "dictionary", "graph"))
+    steps = [
+        ("build-dump-db", dump, database),
+        ("build-dictionary", database, dictionary),
+        ("build-link-graph", database, dictionary, graph),
+    ]
+    return {"seconds": sum(_seconds(lambda step=step: _wikipedia2vec(*step, "--pool-size", CORES)) for step in steps)}
+
+
+def wikicorpus(dump: str) -> Result:
+    from gensim.corpora import WikiCorpus
+
+    return {"seconds": _seconds(lambda: sum(map(len, WikiCorpus(dump, processes=CORES, dictionary={}).get_texts())))}
+
+
+def randomized_svd(path: str, captured: str) -> Result:
+    """The fewest iterations that capture as much of the matrix's energy, to within 0.1% of the residual."""
+    from sklearn.utils.extmath import randomized_svd as solve
+
+    matrix, found = sparse.load_npz(path), []
+    energy = float(np.square(matrix.data, dtype=np.float64).sum())
+    for iterations in range(1, 10):
+
+        def run(iterations: int = iterations) -> None:
+            found.append(solve(matrix, 200, n_oversamples=24, n_iter=iterations, random_state=0)[0])
+
+        seconds = [_seconds(run)]
+        residual = energy - float(np.square(matrix.T @ found[-1], dtype=np.float64).sum())
+        if residual <= 1.001 * (energy - float(captured)):
+            break
+    seconds += [_seconds(run), _seconds(run)]
+    return {"seconds": statistics.median(seconds), "iterations": iterations, "residual": residual / energy}
+
+
+def scipy_product(path: str, width: str) -> Result:
+    matrix = sparse.load_npz(path)
+    table = np.random.default_rng(0).random((matrix.shape[1], int(width)), np.float32)
+    return {"seconds": _seconds(lambda: matrix @ table, 3)}
+
+
+def libmf(path: str) -> Result:
+    """Seconds a pass, from the difference between a long fit and a short one, which takes out its set-up."""
+    from libmf import mf
+
+    cells = sparse.load_npz(path).tocoo()
+    triples = np.stack([cells.row, cells.col, cells.data], axis=1).astype(np.float32)
+
+    def fit(passes: int) -> float:
+        return _seconds(lambda: mf.MF(k=200, nr_threads=CORES, nr_iters=passes, quiet=True).fit(triples))
+
+    return {"seconds": statistics.median((fit(4) - fit(1)) / 3 for _ in range(3))}
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

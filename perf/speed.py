@@ -1,0 +1,195 @@
+"""Each speed claim beside its peer, on the same cores: `python perf/speed.py [PART...]`."""
+
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+
+import dumps
+import numpy as np
+import synthetic
+from harness import DATA, HOME, WORKSPACE, cmf, forget, peer, report, run_named, timed, train_afresh
+from scipy import sparse
+
+from cmf.evaluation.scores import score
+from cmf.matrices.library import Library
+from cmf.models import default, paper
+from cmf.models.products import multiply
+from cmf.models.settings import resolve
+from cmf.models.subspace import Subspace
+from cmf.models.vectors import space_of
+from cmf.progress import Progress
+from cmf.storage.blocks import BlockMatrix
+from cmf.storage.pool import MemoryTable, open_pool, usable_cores
+from cmf.workspace import ratings
+
+
+def _default_seconds(corpus: str) -> float:
+    return statistics.median([train_afresh(corpus, f"{corpus}-fast").seconds for _ in range(4)][1:])
+
+
+def _against_deepwalk(corpus: str) -> tuple[float, float]:
+    """Only gensim's own training counts against it: the walks and their file are ours."""
+    train_afresh(corpus, f"{corpus}-slow", "--model", "deepwalk", "--epochs", 1)
+    return _default_seconds(corpus), WORKSPACE.run(f"{corpus}-slow").manifest["stage_seconds"]["Skip-gram"]
+
+
+def wordnet() -> None:
+    seconds, runs = _against_deepwalk("wordnet"), [WORKSPACE.run(f"wordnet-{pace}") for pace in ("fast", "slow")]
+    table = score(runs, [ratings.named(WORKSPACE, name) for name in ("wordsim353", "simlex999")])
+    report(
+        "wordnet against DeepWalk", *seconds, f"Spearman: {table.groupby('model').spearman.mean().round(3).to_dict()}"
+    )
+
+
+def generated() -> None:
+    seconds = _against_deepwalk(name := synthetic.ensure(WORKSPACE, 0.1).name)
+    found = [
+        synthetic.topic_precision(space_of(WORKSPACE.run(f"{name}-{pace}"), "entity").vectors)
+        for pace in ("fast", "slow")
+    ]
+    report("size 0.1 against DeepWalk", *seconds, f"Topic precision {found[0]:.3f} against {found[1]:.3f}")
+
+
+def wikispeedia() -> None:
+    def ours() -> float:
+        forget("corpus", "timed")
+        return cmf("import", DATA / "wikispeedia", "--name", "timed").seconds + train_afresh("timed", "timed").seconds
+
+    theirs = peer("wikipedia2vec", dumps.wikispeedia_dump(), HOME / "wikipedia2vec.npz")["seconds"]
+    report("Wikispeedia against Wikipedia2Vec", statistics.median(ours() for _ in range(3)), theirs)
+
+
+def solver() -> None:
+    """On X of size 0.1. Our time includes the transpose, which scikit-learn gets for nothing."""
+    from cmf.matrices.shuffle import transpose
+    from cmf.storage.folders import new_folder
+
+    corpus = synthetic.ensure(WORKSPACE, 0.1)
+    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
+        matrix = default.cells_of(Library(corpus, WORKSPACE.cache(corpus, work), pool), resolve(corpus), "links")
+        bases = []
+
+        def solve() -> None:
+            subspace = Subspace([(matrix, transpose(matrix, new_folder(work), pool))], 200, pool)
+            subspace.start(0)
+            for _ in range(resolve(corpus)["epochs"]):
+                subspace.iterate()
+            bases[:] = [subspace.basis.read()[:, :200]]
+
+        ours, whole = timed(solve), matrix.whole()
+        captured = np.square(whole.T @ bases[0], dtype=np.float64).sum()
+        sparse.save_npz(work / "x.npz", whole, compressed=False)
+        theirs = peer("randomized_svd", work / "x.npz", captured)
+    residuals = (
+        f"Residual {1 - captured / np.square(whole.data, dtype=np.float64).sum():.4f} against {theirs['residual']:.4f}"
+    )
+    report(
+        "Solver against randomized_svd",
+        ours,
+        theirs["seconds"],
+        f"{residuals}, after {theirs['iterations']} iterations",
+    )
+
+
+def _scattered(cells_each: int = 40) -> sparse.csr_array:
+    """The paper's number of rows and columns, with cells placed at random: the worst case for the cache."""
+    random, rows = np.random.default_rng(0), synthetic.ENTITIES
+    columns, offsets = (
+        random.integers(rows, size=rows * cells_each, dtype=np.int32),
+        np.arange(rows + 1, dtype=np.int32) * cells_each,
+    )
+    return sparse.csr_array((random.random(len(columns), np.float32), columns, offsets), shape=(rows, rows))
+
+
+def _bandwidth() -> float:
+    """Bytes a second that all cores can read, each streaming through an array far larger than the cache."""
+    arrays = [np.ones(2**27, np.uint32) for _ in range(usable_cores())]
+    with ThreadPoolExecutor(len(arrays)) as threads:
+        return sum(array.nbytes for array in arrays) / timed(lambda: list(threads.map(np.max, arrays)), 5)
+
+
+def product() -> None:
+    whole, width = _scattered(), 224
+    table = MemoryTable(np.random.default_rng(0).random((whole.shape[1], width), np.float32))
+    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
+        matrix = BlockMatrix.from_csr(work / "matrix", whole)
+
+        def run() -> None:
+            out = pool.table(matrix.rows, width)
+            pool.run(lambda span: out.write(span, multiply(span, matrix, table)), matrix.spans)
+
+        ours = timed(run, 5)
+        sparse.save_npz(work / "x.npz", whole, compressed=False)
+        theirs = peer("scipy_product", work / "x.npz", width)["seconds"]
+    moved, possible = 4 * width * (whole.nnz + matrix.rows) / ours, _bandwidth()
+    report(
+        "Product against scipy",
+        ours,
+        theirs,
+        f"{moved / 1e9:.1f} GB/s, {moved / possible:.0%} of {possible / 1e9:.1f} GB/s",
+    )
+
+
+def _factors(matrix: BlockMatrix) -> tuple[paper.Factor, paper.Factor]:
+    random = np.random.default_rng(0)
+    return tuple(
+        paper.Factor.start(cells, 0.01, 200, random) for cells in (matrix.row_lengths(), matrix.column_lengths())
+    )
+
+
+def sgd() -> None:
+    whole, random = _scattered(), np.random.default_rng(0)
+    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
+        entities, others = _factors(matrix := BlockMatrix.from_csr(work / "matrix", whole))
+        ours = timed(lambda: paper.one_pass(entities, [(matrix, others)], 0.01, random, pool))
+        sparse.save_npz(work / "x.npz", whole, compressed=False)
+        theirs = peer("libmf", work / "x.npz")["seconds"]
+    rates = f"{whole.nnz / ours / 1e6:.1f} against {whole.nnz / theirs / 1e6:.1f} million cells a second"
+    report("SGD against libmf (threads, no AVX)", ours, theirs, rates)
+
+
+def shuffle() -> None:
+    """The loss after equal passes on wordnet's X, with our order of cells and with a full shuffle."""
+    corpus, passes, random = WORKSPACE.corpus("wordnet"), 20, np.random.default_rng(0)
+    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
+        matrix = paper.cells_of(
+            Library(corpus, WORKSPACE.cache(corpus, work), pool), resolve(corpus, "cmf-paper"), "links"
+        )
+        cells, (ours, full) = matrix.whole().tocoo(), (_factors(matrix), _factors(matrix))
+
+        def singly(factors: tuple[paper.Factor, paper.Factor], rate: float) -> float:
+            order, (rows, columns) = random.permutation(cells.nnz), factors
+            turns = np.stack([cells.row[order], order, order + 1], axis=1)
+            return paper.descend(
+                cells.col, cells.data, turns, rows.table, rows.decay, columns.table, columns.decay, np.float32(rate)
+            )
+
+        for done in range(passes):
+            paper.one_pass(ours[0], [(matrix, ours[1])], rate := 0.01 * (1 - done / passes), random, pool)
+            singly(full, rate)
+    print(f"Loss after {passes} passes, against a full shuffle's: {singly(ours, 0) / singly(full, 0) - 1:+.2%}")
+
+
+def dump() -> None:
+    path = dumps.repeated_dump(200)
+
+    def ours() -> float:
+        forget("corpus", "dump")
+        return cmf("import", path, "--name", "dump").seconds
+
+    seconds = statistics.median(ours() for _ in range(3))
+    report("Import against WikiCorpus", seconds, peer("wikicorpus", path)["seconds"])
+    report(
+        "Import against Wikipedia2Vec", seconds, peer("wikipedia2vec_import", path, HOME / "wikipedia2vec")["seconds"]
+    )
+
+
+def stages() -> None:
+    name = synthetic.ensure(WORKSPACE, 0.1).name
+    for threads in (1, 2):
+        whole = train_afresh(name, "stages", "--threads", threads).seconds
+        spent = WORKSPACE.run("stages").manifest["stage_seconds"]
+        print(f"{threads} threads, {whole:.1f} s:", {stage: round(seconds, 2) for stage, seconds in spent.items()})
+
+
+if __name__ == "__main__":
+    run_named([wordnet, generated, wikispeedia, solver, product, sgd, shuffle, dump, stages])

@@ -1,0 +1,81 @@
+"""The real app in real Chromium."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import ROOT, free_port, listens, start, wait_for
+
+expect.set_options(timeout=25_000)
+
+
+class App:
+    """`streamlit run app.py`, as a user starts it."""
+
+    def __init__(self, host=None):
+        self.port, self.host = free_port(), host or "127.0.0.1"
+        self.flags, self.url = [f"--server.address={host}"] if host else [], f"http://{self.host}:{self.port}"
+
+    def __enter__(self):
+        flags = [f"--server.port={self.port}", "--server.headless=true", *self.flags]
+        self.process = start(
+            "run", "app.py", *flags, module="streamlit", cwd=ROOT, stdout=subprocess.DEVNULL, stderr=None
+        )
+        wait_for(lambda: listens(self.port, self.host))
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+        if not Path(path := next(installed, playwright.chromium.executable_path)).exists():
+            pytest.skip("Chromium is not installed")
+        browser = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield browser
+        browser.close()
+
+
+def new_page(browser, outside):
+    """Any request that leaves loopback is stopped, and noted in `outside`."""
+    page = browser.new_page(viewport={"width": 1400, "height": 1100})
+    page.set_default_timeout(25_000)
+    page.route(
+        lambda url: urlsplit(url).hostname != "127.0.0.1",
+        lambda route: (outside.append(route.request.url), route.abort()),
+    )
+    page.on("console", lambda message: "Content Security Policy" in message.text and outside.append(message.text))
+    return page
+
+
+def settled(page):
+    """Wait for the script to finish, and check that it met no fault."""
+    expect(page.locator("h1").first).to_be_visible()
+    for _ in range(2):
+        page.wait_for_timeout(200)
+        expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    assert page.locator("[data-testid=stException]").count() == 0
+    assert page.get_by_text("Something unexpected").count() == 0
+
+
+def visit(page, url):
+    page.goto(url)
+    settled(page)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name).filter(visible=True).first
+
+
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return Path(download.value.path()).read_bytes()

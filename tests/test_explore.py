@@ -1,0 +1,152 @@
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from gensim.models import KeyedVectors
+from support import AWKWARD, GROUPS, edges, read_csv
+
+import cmf
+from cmf.explore import layout, relate
+from cmf.explore.export import save_vectors
+from cmf.explore.map import map_of
+from cmf.explore.search import Hit, index_of
+from cmf.explore.spreadsheet import for_spreadsheet
+from cmf.progress import Progress
+from cmf.workspace import notebook
+from cmf.workspace.training import draw_map
+
+CLASHING = ["a b", "a_b", "a\u00a0b", "a_b~2", 'say "hi", then', "two\nlines", "'=1+1", "数学", *AWKWARD]
+
+
+@pytest.fixture
+def fruit():
+    names = ["Apple", "Apple Inc.", "Pineapple", "Blade Runner", "Zürich", *AWKWARD]
+    frames = {
+        "links": edges(*((name, "Apple Inc.") for name in names), ("Zürich", "Apple")),
+        "categories": edges(("Apple", "Apples"), ("Pineapple", "Apples")),
+        "texts": edges(("Apple", "an apple is sweet"), ("Pineapple", "no apple, yet sweet")),
+        "aliases": edges(("Zürich", "Turicum")),
+    }
+    return cmf.train(cmf.Corpus.from_frames(**frames))
+
+
+def test_search_finds_every_kind_whole_names_first(fruit):
+    found = [(hit.name, hit.kind) for hit in index_of(fruit).search("APPLE")]
+    assert found == [
+        ("Apple", "entity"),
+        ("apple", "word"),
+        ("Apple Inc.", "entity"),
+        ("Apples", "category"),
+        ("Pineapple", "entity"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("blade runer", "Blade Runner"),
+        ("zurich", "Zürich"),
+        ("turic", "Zürich"),
+        ("app", "Apple Inc."),
+        *zip(AWKWARD, AWKWARD, strict=True),
+    ],
+)
+def test_search_forgives(fruit, query, name):
+    assert index_of(fruit).search(query)[0].name == name
+
+
+def test_an_unknown_name_gets_an_offer(fruit):
+    with pytest.raises(cmf.CmfError, match="Did you mean 'Blade Runner'"):
+        fruit.neighbors("blade runer")
+
+
+def test_neighbours_match_gensims_and_free_text_finds_its_community(planted):
+    run = cmf.train(planted, dimensions=8)
+    theirs = run.to_gensim().most_similar("e0003")
+    assert run.neighbors("e0003").name.tolist() == [name for name, _ in theirs]
+    assert run.neighbors("e0003").score.tolist() == pytest.approx([score for _, score in theirs], abs=1e-5)
+    assert {int(name[1:]) % GROUPS for name in run.nearest_to_text("Word1, word5 and word9").name} == {1}
+
+
+def test_why_two_entities_are_related():
+    corpus = cmf.Corpus.from_frames(links=edges("ah", "bh", "ch", "dh", "ar", "rb", "xy"))
+    a, b, x = map(corpus.names.index, "abx")
+    shared = relate.shared(corpus, a, b)
+    assert (shared.name.tolist(), shared.weight.sum()) == (["r", "h"], pytest.approx(1))
+    assert (relate.shortest_path(corpus, a, b), relate.shortest_path(corpus, a, x)) == (["a", "r", "b"], [])
+
+
+@pytest.fixture
+def clashing():
+    return cmf.train(cmf.Corpus.from_frames(links=edges(*zip(CLASHING, CLASHING[1:], strict=False))), name="odd")
+
+
+def read_back(path):
+    if path.suffix in (".txt", ".bin"):
+        loaded = KeyedVectors.load_word2vec_format(path, binary=path.suffix == ".bin")
+        return loaded.index_to_key, loaded.vectors
+    if path.suffix == ".parquet":
+        return (frame := pd.read_parquet(path)).name.tolist(), np.stack(frame.vector)
+    if path.suffix == ".csv":
+        return (frame := read_csv(path.read_text("utf-8-sig"))).name.tolist(), frame.iloc[:, 2:].to_numpy()
+    with zipfile.ZipFile(path) as archive:
+        archive.extractall(path.parent)
+    (path.parent / "names.json").rename(f"{path}.names.json")
+    lines = (path.parent / "metadata.tsv").read_text("utf-8").split("\n")[1:-1]
+    return [line.split("\t")[0] for line in lines], np.loadtxt(path.parent / "vectors.tsv")
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".bin", ".parquet", ".csv", ".zip"])
+def test_exports_load_with_no_collision_and_map_back(clashing, tmp_path, command, suffix):
+    command("export", "odd", path := tmp_path / f"vectors{suffix}")
+    keys, vectors = read_back(path)
+    mapping = {} if suffix == ".parquet" else json.loads(path.with_name(f"{path.name}.names.json").read_bytes())
+    assert [mapping.get(key, key) for key in keys] == clashing.names
+    assert len(set(keys)) == len(CLASHING)
+    np.testing.assert_allclose(vectors, clashing.vectors, atol=1e-6)
+    assert "already exists" in command("export", "odd", path, fails=True)
+
+
+def test_all_kinds_export_under_distinct_keys(fruit, tmp_path):
+    keys, _ = read_back(save_vectors(fruit, tmp_path / "all.txt", ["all"])[0])
+    assert {"Apple", "word:apple", "category:Apples"} <= set(keys)
+
+
+def test_csv_opens_in_a_spreadsheet_and_runs_nothing():
+    table = pd.DataFrame({"=name": ["=1+1", "-2+3", "@x", "数学", " +1"], "score": [-0.5, 1, 2, 3, 4]})
+    assert for_spreadsheet(table).decode() == "\ufeff'=name,score\n'=1+1,-0.5\n'-2+3,1\n'@x,2\n数学,3\n' +1,4\n"
+
+
+def test_the_report_keeps_text_as_text(workspace):
+    notebook.pin(workspace, "<b>x</b>", "run", pd.DataFrame({"name": ["<script>boom()</script>"]}))
+    notebook.pins(workspace)[0][0].annotate("<i>note</i>")
+    report = notebook.report(notebook.pins(workspace)[0])
+    assert all(text in report for text in ("&lt;b&gt;x", "&lt;script&gt;boom", "&lt;i&gt;note"))
+    assert "<script" not in report
+
+
+@pytest.mark.parametrize(
+    "vectors", [np.ones((1, 4)), np.eye(2), np.eye(3), np.ones((50, 4)), np.ones((5, 1)), np.zeros((40, 3))]
+)
+def test_odd_points_still_get_places(vectors):
+    places = layout.project(vectors.astype(np.float32), 0)
+    assert places.shape == (len(vectors), 2)
+    assert np.isfinite(places).all()
+
+
+def test_a_map_leaves_out_zero_vectors_and_places_what_it_does_not_draw(planted, workspace, monkeypatch):
+    monkeypatch.setattr(layout, "MOST_ENTITIES", 28)
+    cmf.train(planted, dimensions=4, name="r")
+    atlas = map_of(workspace.run(draw_map(workspace, Progress(), "r")))
+    hidden = next(row for row in range(120) if row not in atlas.entities.row.tolist())
+    x, y = atlas.locate([Hit("found", "entity", hidden)]).loc[0, ["x", "y"]]
+    assert atlas.entities.row[np.hypot(atlas.entities.x - x, atlas.entities.y - y).idxmin()] % GROUPS == hidden % GROUPS
+    assert set(atlas.entities.region) <= set(planted.relations["categories"].labels)
+    assert set(atlas.inside(np.array([[0, -9], [9, -9], [9, 9], [0, 9]])).index) == set(
+        atlas.points.index[atlas.points.x >= 0]
+    )
+
+    cmf.train(cmf.Corpus.from_frames(links=edges("ab"), aliases=edges("zy")), name="two")
+    assert sorted(map_of(workspace.run(draw_map(workspace, Progress(), "two"))).points.name) == ["a", "b"]

@@ -1,0 +1,183 @@
+"""Nothing is lost: real processes are killed, and starved of disk, permission and memory."""
+
+import bz2
+import gzip
+import os
+import random
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+from mirror import serve
+from support import ROOT, dump, planted_frames, ring_dump, start, wait_for
+
+import cmf
+from cmf.explore.map import has_map, map_of
+from cmf.workspace import jobs
+
+KILLS = int(os.environ.get("CMF_KILLS", 2))  # for each of the four tasks; 13 makes the full fifty
+
+
+def run_with(prelude, *arguments):
+    """The command, in a process that first runs some code."""
+    code = f"{prelude}\nfrom cmf.cli import main\nmain()"
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *map(str, arguments)], cwd=ROOT, stderr=subprocess.PIPE, text=True
+    )
+
+
+def newest(workspace):
+    return (jobs.listing(workspace) or [None])[-1]
+
+
+@pytest.mark.parametrize("task", ["import", "download", "train", "map"])
+def test_kill_at_random_moments(task, workspace, tmp_path, monkeypatch, command):
+    (path := tmp_path / "wiki.xml.bz2").write_bytes(bz2.compress(ring_dump(3000)))
+    corpus = cmf.Corpus.from_frames(name="safe", **planted_frames(28 if task == "map" else 3000))
+    before = np.array(cmf.train(corpus, name="safe", dimensions=32).vectors)
+    arguments = {
+        "import": ["import", path, "--name", "new"],
+        "download": ["download", "xxwiki", "--name", "new"],
+        "train": ["train", "--corpus", "safe", "--name", "new", "--dimensions", 32],
+        "map": ["map", "safe"],
+    }[task]
+    kind = "run" if task == "train" else "corpus"
+
+    def attempt(delay):
+        """Returns how long the job ran."""
+        workspace.discard(workspace.place("run", "safe") / "map" if task == "map" else workspace.place(kind, "new"))
+        process = start(*arguments)
+        wait_for(lambda: process.poll() is not None or ((job := newest(workspace)) and job.status == "running"))
+        started = time.monotonic()
+        try:
+            process.communicate(timeout=delay)
+            assert process.returncode == 0
+        except subprocess.TimeoutExpired:
+            children = psutil.Process(process.pid).children(recursive=True)
+            process.kill()
+            process.wait()
+            wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+        return time.monotonic() - started
+
+    def check():
+        runs, corpora = (
+            [workspace.run(name) for name in workspace.names("run")],
+            map(workspace.corpus, workspace.names("corpus")),
+        )
+        assert all(found.size == 3000 for found in corpora if found.name == "new")
+        for run in runs:
+            np.testing.assert_array_equal(cmf.load_run(run.name).vectors, before)
+        made = (
+            has_map(runs[0]) and len(map_of(runs[0]).entities) == 28
+            if task == "map"
+            else workspace.is_taken(kind, "new")
+        )
+        assert newest(workspace).status in (("done", "interrupted") if made else ("interrupted",))
+        assert list((workspace.root / "scratch").glob("*/")) == []
+        return made
+
+    with serve(monkeypatch) as mirror:
+        mirror.classic("20260101", {path.name: path.read_bytes()})
+        mirror.pause, moments, kills = 0.1, random.Random(task), 0
+        whole = attempt(None)
+        while kills < KILLS:
+            command("clean", "--downloads")
+            whole = min(whole, attempt(delay := moments.uniform(0, whole)) / delay * whole)
+            kills += not check()
+        attempt(None)
+        assert check()
+
+
+@pytest.mark.parametrize("model", ["cmf", "cmf-paper"])
+def test_a_killed_run_resumes_from_its_checkpoint_to_the_same_vectors(workspace, command, model):
+    corpus = cmf.Corpus.from_frames(name="c", **planted_frames(3000))
+    arguments = [
+        "train",
+        "--corpus",
+        "c",
+        "--name",
+        "r",
+        "--model",
+        model,
+        "--epochs",
+        40,
+        "--threads",
+        1,
+        "--dimensions",
+        24,
+        "--walks",
+        10,
+    ]
+    process = run_with("import cmf.storage.cache as c; c.CHECKPOINT_SECONDS = 0", *arguments)
+    wait_for(lambda: any(int(found.name) > 2 for found in workspace.root.glob("cache/*/passes-*/*")))
+    process.kill()
+    process.communicate()
+    job = newest(workspace)
+    assert (job.status, "lack of memory" in job.state["message"]) == ("interrupted", True)
+    if model == "cmf":
+        command(*arguments)
+    else:
+        job.start()  # the app's Resume button
+        wait_for(lambda: newest(workspace).status == "done")
+    resumed = cmf.load_run("r")
+    assert "Resumed after pass" in resumed.manifest["notes"][0]
+    assert list(workspace.root.glob("cache/*/passes-*")) == []
+    command("clean")
+    np.testing.assert_array_equal(
+        resumed.vectors, cmf.train(corpus, model, epochs=40, threads=1, dimensions=24, walks=10).vectors
+    )
+
+
+posix = pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's resource limits")
+
+
+@posix
+@pytest.mark.parametrize("task", ["import", "train"])
+def test_a_full_disk(planted, workspace, tmp_path, task):
+    cmf.train(planted, seed=1)  # compiles
+    (tmp_path / "wiki.xml").write_bytes(ring_dump(500))
+    arguments = ["import", tmp_path / "wiki.xml"] if task == "import" else ["train", "--corpus", "planted"]
+    process = run_with(
+        "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (20_000, 20_000))", *arguments, "--name", "new"
+    )
+    assert "Error: The disk is full. Free some space" in process.communicate()[1]
+    assert (workspace.names("run"), workspace.names("corpus"), newest(workspace).status) == ([], ["planted"], "failed")
+
+
+@posix
+def test_a_read_only_workspace_can_be_read_and_says_why_it_cannot_be_written(planted, workspace):
+    cmf.train(planted, name="r", dimensions=4)
+    # Root ignores permissions, until it gives up the capability to.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+    def run(*arguments):
+        return subprocess.run(
+            [*unprivileged, sys.executable, "-m", "cmf", *arguments], cwd=ROOT, capture_output=True, text=True
+        )
+
+    subprocess.run(["chmod", "-R", "a-w", workspace.root], check=True)
+    try:
+        assert run("neighbors", "r", "e0001").returncode == 0
+        refused = run("train", "--corpus", "planted")
+        assert (refused.returncode, "Read-only" in refused.stderr, "CMF_HOME" in refused.stderr) == (1, True, True)
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", workspace.root], check=True)
+
+
+@posix
+@pytest.mark.parametrize("name", ["page.xml.gz", "tags.xml.gz", "table.csv.gz", "tables.tar.gz"])
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path, name):
+    import tarfile
+
+    member = tarfile.TarInfo("links.csv")
+    member.size = 5 * 2**30
+    opening = {"tables.tar.gz": member.tobuf(), "table.csv.gz": b"a,b\n"}.get(
+        name, dump({"A": "x"}).split(b"x</text>")[0]
+    )
+    filling = gzip.compress((b"<a/>" if name == "tags.xml.gz" else b"a,b\n") * 2**22)
+    (tmp_path / name).write_bytes(gzip.compress(opening) + filling * 320)  # 5 GiB
+    caps = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2**31, 2**31)); r.setrlimit(r.RLIMIT_CPU, (60, 60))"
+    assert "limit" in run_with(caps, "import", tmp_path / name, "--name", "bomb").communicate()[1].splitlines()[-1]
