@@ -8,7 +8,6 @@ import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -24,8 +23,8 @@ def install(target: str) -> None:
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing into .venv; this takes a few minutes, once.", flush=True)
-    if not Path(PYTHON).exists():
-        venv.create(ENVIRONMENT, with_pip=True)
+    if not shutil.which("pip", path=Path(PYTHON).parent):
+        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
     subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "--editable", target], cwd=ROOT, check=True)
     stamp.write_bytes(wanted)
 
@@ -50,4 +49,4 @@ if __name__ == "__main__":
     except KeyboardInterrupt:
         sys.exit(130)
     except subprocess.CalledProcessError:
-        sys.exit("The installation failed; pip's message is above.")
+        sys.exit("The installation failed; the reason is above.")

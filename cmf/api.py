@@ -1,4 +1,4 @@
-"""The Python API. Nothing is kept in the workspace unless it is given a name."""
+"""The Python API. A corpus or run is kept in the workspace only if it is given a name."""
 
 import shutil
 import weakref
@@ -14,7 +14,7 @@ from cmf.corpus import corpus as stored
 from cmf.corpus.corpus import ENTITY
 from cmf.corpus.draft import store
 from cmf.corpus.names import names_of
-from cmf.corpus.sheets import as_text
+from cmf.corpus.sheets import as_text, with_index
 from cmf.corpus.sources import tables
 from cmf.evaluation import conflicts as table_three
 from cmf.evaluation import scores
@@ -142,7 +142,7 @@ def train(
 def _benchmarks(given: Sequence[Ratings | Sequence[Ratings]], columns: str | None) -> list[Benchmark]:
     def load(one: Any) -> Benchmark:
         if isinstance(one, pd.DataFrame):
-            return Benchmark("frame", from_frame(as_text(one.reset_index(drop=True)), "frame", columns))
+            return Benchmark("frame", from_frame(as_text(with_index(one)), "frame", columns))
         return ratings.find(Workspace.default(), one, columns)
 
     return [load(one) for group in given or BUILT_IN for one in (group if isinstance(group, list | tuple) else [group])]

@@ -1,3 +1,4 @@
+import pandas as pd
 import streamlit as st
 
 from cmf.evaluation.conflicts import OVERRATED, UNDERRATED, conflicts, ranks, ranks_of_pair
@@ -24,8 +25,8 @@ for column, direction in zip(st.columns(2, gap="large"), (UNDERRATED, OVERRATED)
         direction.split()[0],
     )
 
-    def select(places: list[int] = rows.index.tolist(), key: str = key) -> None:
-        remember(pair=next((str(places[row]) for row, _ in st.session_state[key].selection.cells), None))
+    def select(rows: pd.DataFrame = rows, key: str = key) -> None:
+        remember(pair=next((str(rows.index[row]) for row, _ in st.session_state[key].selection.cells), None))
 
     with column:
         st.subheader(direction.capitalize())

@@ -4,16 +4,32 @@ import streamlit as st
 from cmf.ui import activity, exhibits, figures, importer
 from cmf.ui.access import redact
 from cmf.ui.explorer import plural
-from cmf.ui.widgets import caption, choose_corpus, confirmed_delete, heading, notice, page, plain_errors, workspace
+from cmf.ui.widgets import (
+    caption,
+    choose_corpus,
+    confirmed_delete,
+    damaged,
+    heading,
+    notice,
+    page,
+    plain_errors,
+    workspace,
+)
 from cmf.workspace import upkeep
 from cmf.workspace.store import BUILT_IN
 
 st.title("Corpora")
 listing = upkeep.corpora_table(workspace())
 exhibits.table(listing.assign(note=listing.note.map(redact)), "Corpora", "Workspace", "corpora")
+damaged(workspace().corpora()[1], "corpus", lambda name: upkeep.delete(workspace(), "corpus", name))
 activity.watch(lambda job: job.task in ("import", "download"))
 
-with st.expander("Add a corpus", expanded=len(listing) == 1, icon=":material/add:", key="add"):
+with st.expander(
+    "Add a corpus",
+    expanded=st.session_state.setdefault("no-corpus-yet", len(listing) == 1),
+    icon=":material/add:",
+    key="add",
+):
     for tab, form in zip(
         st.tabs(["Upload", "By path", "Download"]),
         [importer.by_upload, importer.by_path, importer.by_download],

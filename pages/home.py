@@ -12,7 +12,8 @@ from cmf.workspace.training import letters
 
 st.title("How related are these two things, and why?")
 st.write(
-    "CMF Explorer learns vectors for a wiki's entities, categories and words in one space.  \nSearch them, map them, check them against human ratings, and take them with you."
+    "CMF Explorer learns vectors for a wiki's entities, categories and words in one space.  \n"
+    "Search them, map them, check them against human ratings, and take them with you."
 )
 components.mount("matrices", "picture")
 

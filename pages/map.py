@@ -16,6 +16,7 @@ context = f"Run {run.name}"
 
 
 def make_map() -> None:
+    st.session_state.setdefault("maps-begun", set()).add(run.name)
     jobs.submit(workspace(), "map", f"Map of {run.name}", {"run": run.name})
     st.rerun()
 
@@ -24,10 +25,10 @@ drawing = activity.watch(lambda job: job.task == "map" and job.arguments["run"] 
 if not has_map(run):
     if not access.may_change():
         notice("This run has no map yet. The server's owner can make one with: cmf map RUN")
-    elif all(job.status == "done" for job in drawing):
-        make_map()
-    else:
+    elif any(job.status != "done" for job in drawing):
         notice("A map is made once, and stored with the run. The other pages work meanwhile.")
+    elif run.name not in st.session_state.setdefault("maps-begun", set()) or change_button("Make the map"):
+        make_map()
     st.stop()
 try:
     stored = map_of(run)
@@ -48,7 +49,8 @@ with side:
             explorer.ranked(near, f"Nearest entities to {hit.name}", context, "near")
     else:
         notice(
-            "Search to fly to a point, or click one. Scroll to zoom in for more names. The lasso, at the top right of the map, makes a table."
+            "Search to fly to a point, or click one. Scroll to zoom in for more names. "
+            "The lasso, at the top right of the map, makes a table."
         )
 with picture:
     with st.container(horizontal=True, vertical_alignment="bottom"):

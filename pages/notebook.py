@@ -2,13 +2,12 @@ import pandas as pd
 import streamlit as st
 
 from cmf.ui import access, exhibits
-from cmf.ui.widgets import confirmed_delete, dead_end, heading, notice, workspace
+from cmf.ui.widgets import confirmed_delete, damaged, dead_end, heading, workspace
 from cmf.workspace import notebook
 
 st.title("Notebook")
 pins, problems = notebook.pins(workspace())
-for problem in problems.values():
-    notice(problem, "warning")
+damaged(problems, "pin", lambda name: workspace().discard(workspace().root / "notebook" / name))
 if not pins:
     dead_end("Nothing is pinned yet. Press Pin under any table or figure, and it is kept here.", "explore", "Explore")
 st.download_button(

@@ -3,7 +3,7 @@ import streamlit as st
 
 from cmf.corpus.corpus import ENTITY
 from cmf.explore import relate
-from cmf.ui import exhibits, explorer, figures, ratings
+from cmf.ui import access, exhibits, explorer, figures, ratings
 from cmf.ui.widgets import caption, choose_run, heading, notice, page, plain_errors, siblings
 
 st.title("Relate")
@@ -70,6 +70,7 @@ if heat.open:
                 exhibits.table(table.reset_index(names=" "), "Relatedness of a list", context, "heat-table")
 
 with upload, plain_errors():
-    if file := st.file_uploader("A file with two names on each row"):
+    file = st.file_uploader("A file with two names on each row", disabled=not access.may_change(), max_upload_size=100)
+    if file and upload.open and access.may_change():
         with ratings.uploaded(file) as pairs:
             exhibits.table(relate.score_file(siblings(run), pairs), "Scores of uploaded pairs", context, "uploaded")

@@ -51,15 +51,13 @@ if (missing := plan.missing(workspace(), by_links)) and not any(job.is_live for 
 
 if by_links:
     st.subheader("Held-out links")
-    st.caption(
-        "Up to a tenth of the links are removed before training. Each is then ranked among all entities; higher is better."
-    )
+    st.caption("Up to a tenth of the links are removed before training. Each is then ranked among all entities.")
     exhibits.table(comparison.link_table(workspace(), plan), "Link prediction", context, "link-table")
     st.stop()
 runs = plan.with_other_runs(workspace())
 if not chosen or not runs:
     notice(
-        "Run the comparison, and its rows appear here as they finish."
+        "Run the comparison; its rows appear as they finish."
         if chosen
         else "Upload ratings for this corpus's entities to score it."
     )
@@ -72,7 +70,8 @@ coverage = "; ".join(
     f"{row.benchmark}, {row.pairs:,} of {row.total:,}" for row in table.drop_duplicates("benchmark").itertuples()
 )
 caption(
-    f"Spearman × 100 with bootstrap 95% intervals; a gap is to the best baseline, with a paired interval. Pairs: {coverage}. {ratings.TUNED if table.tuned.eq(True).any() else ''}"
+    f"Spearman × 100 with bootstrap 95% intervals; a gap is to the best baseline, with a paired interval. "
+    f"Pairs: {coverage}. {ratings.TUNED if table.tuned.eq(True).any() else ''}"
 )
 
 views = [
@@ -88,7 +87,9 @@ if chart.open:
     with chart:
         exhibits.figure(figures.intervals(table), "Table 1 as a chart", context, "intervals")
 with gain:
-    if gain.open and len(gains := relation_gains(table)):
+    if gain.open and len(
+        gains := relation_gains(table[table.run.isin([run.name for run in plan.finished(workspace()).values()])])
+    ):
         exhibits.figure(figures.gains(gains), "Gain from each relation", context, "gains")
     else:
         notice("Run the comparison: it fits links alone, and links with each other relation.")

@@ -1,7 +1,8 @@
 import streamlit as st
 
+from cmf.models.estimate import size
 from cmf.ui import activity, exhibits, trainer
-from cmf.ui.widgets import choose, choose_corpus, confirmed_delete, notice, plain_errors, workspace
+from cmf.ui.widgets import change_button, choose, choose_corpus, damaged, notice, plain_errors, workspace
 from cmf.workspace import upkeep
 
 st.title("Train")
@@ -17,14 +18,14 @@ with left, plain_errors():
 with right:
     st.subheader("Runs")
     activity.watch(lambda job: job.task in ("train", "compare"))
-    for name, problem in problems.items():
-        notice(problem, "warning")
-        if confirmed_delete(f"run '{name}'", f"delete-{name}"):
-            upkeep.delete(workspace(), "run", name)
-            st.rerun()
+    damaged(problems, "run", lambda name: upkeep.delete(workspace(), "run", name))
     if runs:
         listing = upkeep.runs_table(workspace()).dropna(subset="model").drop(columns="note")
         exhibits.table(listing, "Runs", "Workspace", "runs", listing.drop(columns="created"))
         trainer.manage(runs[choose("Run", "run", list(runs), width=320)])
     else:
         notice("No runs yet. Press Train; the defaults are a good start.")
+
+with st.sidebar, plain_errors():
+    if change_button("Clear cached matrices", icon=":material/mop:", type="tertiary"):
+        st.toast(f"Freed {size(upkeep.clean(workspace()))}.")

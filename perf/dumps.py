@@ -17,7 +17,8 @@ from cmf.corpus.wiki.xml import Export
 HEAD = """<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/" xml:lang="en">
 <siteinfo><sitename>Wikipedia</sitename><dbname>enwiki</dbname></siteinfo>
 """
-PAGE = """<page><title>{}</title><ns>0</ns><id>{}</id><revision><id>1</id><model>wikitext</model><text>{}</text></revision></page>
+PAGE = """<page><title>{}</title><ns>0</ns><id>{}</id>
+<revision><id>1</id><model>wikitext</model><text>{}</text></revision></page>
 """
 
 
@@ -93,7 +94,7 @@ def repeated_dump(megabytes: int, suffix: str = ".xml.bz2", lengthen: int = 1) -
         while written < megabytes * 1e6:
             copy += 1
             for title, text in sample.items():
-                # Few targets are in so small a sample, so each is sent to one that is: every link then costs what a real one does.
+                # Few targets are in so small a sample, so each link is sent to a page that is.
                 def retarget(found: re.Match[str], copy: int = copy) -> str:
                     return f"[[{titles[sum(found[1].encode()) * 31 % len(titles)]} {copy}|{found[2] or found[1]}]]"
 

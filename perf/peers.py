@@ -33,7 +33,7 @@ def _wikipedia2vec(*arguments: object) -> None:
 
 
 def wikipedia2vec(dump: str, out: str) -> Result:
-    """Its defaults, on every core, at 200 dimensions. Rarely linked entities are kept, so that it can answer for them."""
+    """Its defaults, on every core, at 200 dimensions. Rarely linked entities are kept, to be scored."""
     from wikipedia2vec import Wikipedia2Vec
 
     seconds = _seconds(

@@ -18,7 +18,7 @@ from cmf.models.subspace import Subspace
 from cmf.models.vectors import space_of
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
-from cmf.storage.pool import MemoryTable, open_pool, usable_cores
+from cmf.storage.pool import open_pool, usable_cores
 from cmf.workspace import ratings
 
 
@@ -109,9 +109,9 @@ def _bandwidth() -> float:
 
 def product() -> None:
     whole, width = _scattered(), 224
-    table = MemoryTable(np.random.default_rng(0).random((whole.shape[1], width), np.float32))
     with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
-        matrix = BlockMatrix.from_csr(work / "matrix", whole)
+        matrix, table = BlockMatrix.from_csr(work / "matrix", whole), pool.table(whole.shape[1], width)
+        table.write(slice(None), np.random.default_rng(0).random((whole.shape[1], width), np.float32))
 
         def run() -> None:
             out = pool.table(matrix.rows, width)

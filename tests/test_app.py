@@ -115,8 +115,9 @@ def test_training_outlives_a_reload_and_a_restart_and_runs_are_managed(page, wor
         expect(page.get_by_text("--epochs 10000")).to_be_visible()
         page.get_by_role("button", name=re.compile("Train$")).click()
         expect(page.get_by_text(re.compile("Descending, about .* left"))).to_be_visible()
-        page.get_by_role("link", name="Explore").click()
-        page.get_by_role("link", name=re.compile("Train$")).click()
+        for name in ("Explore", "Train"):
+            page.get_by_role("link", name=name, exact=True).click()
+            expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
         page.reload()
         expect(page.locator("[class*=st-key-loss-] .scatterlayer .trace")).to_be_visible()
     with app:
@@ -139,9 +140,11 @@ def test_own_tables_are_previewed_imported_and_compared_on_own_ratings(page, wor
     with App() as app:
         visit(page, f"{app.url}/corpora")
         upload(page, "books.zip", downloaded(page, button(page, "Example tables to edit")))
-        expect(page.get_by_role("gridcell", name="linked entity", exact=True)).to_be_attached()
+        preview = read_csv(downloaded(page, page.locator(".st-key-csv-preview-upload button")).decode("utf-8-sig"))
+        assert preview["read as"].tolist()[:3] == ["entity", "linked entity", "weight"]
         page.get_by_role("button", name="Import", exact=True).click()
-        expect(page.get_by_role("gridcell", name="links,categories,words,authors")).to_be_attached()
+        wait_for(lambda: "books" in workspace.names("corpus"))
+        assert "authors" in workspace.corpus("books").relations
 
         cmf.Corpus.from_frames(name="planted", **planted_frames())
         visit(page, f"{app.url}/scores?corpus=planted")
@@ -219,7 +222,7 @@ def test_awkward_names_stay_text_and_a_damaged_run_breaks_no_page(page, workspac
         visit(page, f"{app.url}/relate?a=![x](y)&b=<b>x</b>")
         expect(page.get_by_role("heading", name="![x](y) and <b>x</b>")).to_be_visible()
         visit(page, f"{app.url}/relate?view=Heat+map&names=" + "%0A".join(AWKWARD[:4]))
-        expect(page.locator(".ytick text")).to_have_text(AWKWARD[:4])
+        expect(page.locator(".ytick text")).to_have_text(AWKWARD[3::-1])
         page.goto(f"{app.url}/map?q=<b>x</b>")
         expect(page.locator(".annotation").get_by_text("<b>x</b>")).to_be_visible()
         for name in PAGES:

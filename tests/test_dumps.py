@@ -13,7 +13,7 @@ WIKI = {
     + "[[Atlantis]] " * 6
     + "[[Category:Lands]] [[Category:Needs work]] [[Category:Peru stubs]]",
     "Buenos Aires": "near [[peru]] and [[Mercury (planet)]] [[Loop]] [[Category:Cities]]",
-    "Alien: Resurrection": "a film, not on [[Mercury (planet)]] nor in [[Peru]]",
+    "Alien: Resurrection": "{{Italic disambiguation}} a film, not on [[Mercury (planet)]] nor in [[Peru]]",
     (1, "Talk:Alien"): "chat",
     "BA": "#REDIRECT [[Baires]]",
     "Baires": "#redirect: [[Buenos Aires#Name]]",

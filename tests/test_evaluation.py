@@ -50,7 +50,7 @@ def test_gensims_simlex_gets_the_published_parts_of_speech(data):
         "tiger\tcat\t7.5\r\nNA\tnull\t2\r\nword\tname\t1",
         "\ufeffWord 1,Word 2,Human (mean)\ntiger,cat,7.5\n\nNA,null,2\nword,name,1\n,,\n",
         "My ratings\n\nA;B;Wert\ntiger;cat;7,5\nNA;null;2\nword;name;1\n",
-        "# a note, with a comma\nid,word1,word2,note,score,sd\n1,tiger,cat,x,7.5,1\n2,NA,null,y,2,1\n3,word,name,z,1,1\n",
+        "# a, note\nid,word1,word2,note,score,sd\n1,tiger,cat,x,7.5,1\n2,NA,null,y,2,1\n3,word,name,z,1,1\n",
         "tiger\tcat\t7.5\nNA\tnull\t2\nword\tname\t1\n".encode("utf-16"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ def test_why_two_entities_are_related():
 
 @pytest.fixture
 def clashing():
-    return cmf.train(cmf.Corpus.from_frames(links=edges(*zip(CLASHING, CLASHING[1:], strict=False))), name="odd")
+    return cmf.train(cmf.Corpus.from_frames(links=edges(*pairwise(CLASHING))), name="odd")
 
 
 def read_back(path):

@@ -115,7 +115,7 @@ def test_categories_and_words_share_the_entities_space(planted, model):
 
 
 def test_the_same_seed_gives_the_same_vectors_on_any_threads(workspace, command):
-    corpus, found = cmf.Corpus.from_frames(**planted_frames(2000)), []
+    corpus, found = cmf.Corpus.from_frames(name="c", **planted_frames(2000)), []
     for threads, seed in [(1, 0), (3, 0), (3, 1)]:
         found.append(np.array(cmf.train(corpus, threads=threads, seed=seed, dimensions=16).vectors))
         command("clean")

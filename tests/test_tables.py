@@ -2,6 +2,7 @@ import gzip
 import io
 import tarfile
 import zipfile
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -60,6 +61,14 @@ def test_other_formats(tmp_path, name):
         ("node1,node2\nnode3,node4\n", ["node1", "node2", "node3", "node4"]),
         ("node1,node2\n7,8\n8,9\n", ["7", "8", "9"]),
         ("citing_paper,cited_paper\nx,y\n", ["x", "y"]),
+        ("wd:Q1 wd:Q2\nwd:Q2 wd:Q3\n", ["wd:Q1", "wd:Q2", "wd:Q3"]),
+        ("a b {'weight': 3}\nb c {'weight': 1}\n", ["a", "b", "c"]),
+        ("a b 0,5\nb c 1\nc a 2,5\n", ["a", "b", "c"]),
+        ("user,item,date\na,b,May 1\nb,c,May 2\n", ["a", "b", "c"]),
+        ("Column1,Column2,Column3\na,b,0.5\nb,c,0.7\n", ["a", "b", "c"]),
+        ("source,target\na,b\nsource,target\nb,c\n", ["a", "b", "c"]),
+        ("Source code,Text editor\nText editor,Vim\n", ["Source code", "Text editor", "Vim"]),
+        ("% of GDP,Economy\nEconomy,Tax\n", ["% of GDP", "Economy", "Tax"]),
         ("0 1\n2 3\n", ["0", "1", "2", "3"]),
         ("#python,#java\n#java,#go\n", ["#go", "#java", "#python"]),
         (
@@ -70,6 +79,19 @@ def test_other_formats(tmp_path, name):
 )
 def test_a_header_is_no_entity_and_a_first_row_is_not_lost(tmp_path, content, names):
     assert imported(tmp_path, content).names == names
+
+
+def test_the_user_has_the_last_word_on_a_header(tmp_path):
+    assert imported(tmp_path, "P1,P2\nP53,MDM2\n", header=True).names == ["MDM2", "P53"]
+
+
+def test_the_entity_stays_first_whatever_the_other_headings():
+    categories = pd.DataFrame({"title": ["a", "b"], "subject": ["Art", "Art"]}).set_index("title")
+    entities = pd.DataFrame({"id": ["a", "b"], "name": ["Ann", "Ben"], "parent_id": ["b", "a"]})
+    assert set(cells(cmf.Corpus.from_frames(categories=categories, entities=entities), "categories")) == {
+        ("Ann", "Art"),
+        ("Ben", "Art"),
+    }
 
 
 def test_a_first_row_in_doubt_is_asked_about(tmp_path):
@@ -99,7 +121,7 @@ def test_bad_tables_are_refused_by_cause(tmp_path, workspace, content, message):
 
 
 def test_awkward_names_stay_text(tmp_path):
-    content = "".join(f"{a},{b}\n" for a, b in zip(AWKWARD, AWKWARD[1:], strict=False))
+    content = "".join(f"{a},{b}\n" for a, b in pairwise(AWKWARD))
     assert imported(tmp_path, content).names == sorted(AWKWARD)
 
 

@@ -31,7 +31,9 @@ def import_corpus(
     allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Take a dump that ends early.")] = False,
     keep_disambiguation: Annotated[bool, typer.Option("--keep-disambiguation", help="Keep such pages.")] = False,
     keep_maintenance: Annotated[bool, typer.Option("--keep-maintenance", help="Keep such categories.")] = False,
-    header: Annotated[bool | None, typer.Option(help="Whether a table that leaves it in doubt has one.")] = None,
+    header: Annotated[
+        bool | None, typer.Option(help="Whether the tables have a header; else it is worked out.")
+    ] = None,
     threads: Threads = None,
     scheduler: Scheduler = "",
 ) -> None:

@@ -22,7 +22,7 @@ STANDARD = {
     "entities": ("entity nodes", "display name", "name label title"),
 }
 UNWEIGHTED = ("category_parents", "texts", "aliases", "summaries", "entities")
-_NOT_WEIGHTS = {"id", "year", "date", "time", "timestamp", "index", "row", "column"}
+_NOT_WEIGHTS = {"id", "year", "date", "time", "timestamp", "index"}
 
 
 def table_name(stem: str) -> str:
@@ -72,14 +72,20 @@ class Columns:
         )
 
 
+def _numbers_rows(heading: Hashable, cells: pd.Series) -> bool:
+    """The first column that pandas and R write: no heading, and a count from 0 or 1."""
+    counts = (list(map(str, range(start, start + min(len(cells), 50)))) for start in (0, 1))
+    return bool(re.fullmatch(r"(?i)column 1|unnamed.*|index|#", str(heading))) and cells.iloc[:50].tolist() in counts
+
+
 def assign(frame: pd.DataFrame, file: str, table: str) -> Columns:
     """By heading where the headings say, else by position: entity, what it has, weight."""
     if frame.shape[1] < 2:
         raise CmfError(f"'{file}' needs two columns, the entity first.")
     free = list(frame.columns)
     words = {column: heading_words(column) if isinstance(column, str) else set() for column in free}
-    if words[free[0]] <= {"column", "index", "row", "unnamed"} and words[free[0]] and len(free) > 2:
-        free.pop(0)  # the row numbers that pandas and R write
+    if len(free) > 2 and _numbers_rows(free[0], frame[free[0]]):
+        free.pop(0)
 
     def take(wanted: Collection[str]) -> Hashable | None:
         found = next((column for column in free if not words[column].isdisjoint(wanted)), None)
@@ -88,37 +94,24 @@ def assign(frame: pd.DataFrame, file: str, table: str) -> Columns:
         return found
 
     weight = take(WEIGHT) if len(free) > 2 and table not in UNWEIGHTED else None
-    second = take(SECOND)
-    if second is None and table in STANDARD:
-        usual = STANDARD[table][2].split()
-        # In "title, text" the title is the entity; in "id, title, text" the id is.
-        second = take(usual) if any(words[column] & set(usual) for column in free[1:]) or _keyed(words) else None
-    first = take(FIRST)
-    open_parts = (first is None) + (second is None)
     kind = None
-    if len(free) > open_parts and table not in STANDARD.keys() - {"links"}:
-        kind = take(TYPE)
-        if kind is None and open_parts == 2 and len(free) == 3 and not any(mostly_numeric(frame[c]) for c in free[2:]):
-            kind = min([free[1], free[2]], key=lambda column: frame[column].nunique())
-            free.remove(kind)
+    if table in ("links", "category_parents") or (table not in STANDARD and len(free) > 2):
+        second, first = take(SECOND), take(FIRST)
+        if table != "category_parents" and len(free) > (first is None) + (second is None):
+            kind = take(TYPE)
+        if len(free) == 3 and kind is None and not any(words.values()) and not mostly_numeric(frame[free[2]]):
+            free.remove(kind := min(free[1:], key=lambda column: frame[column].nunique()))  # triples with no header
+    else:
+        # Here "source" or "subject" may well head the second column, so only the table's own words count.
+        first = take({"entity"}) or (take({"id"}) if table == "entities" else None)
+        own = STANDARD[table][2].split() if table in STANDARD else [table, table.removesuffix("s")]
+        second = take(own) if sum(not words[column].isdisjoint(own) for column in free) == 1 else None
     first = free.pop(0) if first is None else first
     second = free.pop(0) if second is None else second
-    if weight is None and len(free) == 1 and table not in UNWEIGHTED:
+    if weight is None and free and table not in UNWEIGHTED and (len(free) == 1 or not words[free[0]]):
         weight = free[0] if mostly_numeric(frame[free[0]]) and not words[free[0]] & _NOT_WEIGHTS else None
-    if (
-        weight is None
-        and free
-        and not any(words.values())
-        and table not in UNWEIGHTED
-        and mostly_numeric(frame[free[0]])
-    ):
-        weight = free[0]
     if weight is not None and (frame[weight] == "").all():
         weight = None
     if kind is not None and frame[kind].nunique() == 1:
         kind = None  # Gephi writes "Directed" on every row
     return Columns(file, table, frame, first, second, weight, kind)
-
-
-def _keyed(words: dict[Hashable, set[str]]) -> bool:
-    return any(found & (FIRST | {"id"}) for found in words.values())

@@ -71,7 +71,13 @@ class File:
         encoding = chardet.detect(data, max_bytes=max(len(data), 1), prefer_superset=True)["encoding"]
         if not encoding:
             raise CmfError(f"'{self.name}' is not a text file, a spreadsheet or a wiki dump.")
-        return data.decode(encoding).removeprefix("\ufeff")
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise CmfError(
+                f"'{self.name}', line {line}: the text is cut or damaged. Save it again as UTF-8."
+            ) from error
 
 
 def _chunks(stream: IO[bytes], size: int) -> Iterator[bytes]:

@@ -54,21 +54,29 @@ def _is_header(row: pd.Series, below: pd.DataFrame, table: str, entities: Collec
     if numeric:
         worded = (row[numeric] != "") & ~looks_numeric(row[numeric])
         return bool(worded.any()) and (any(familiar) or not any(recurs))
-    if all(familiar) and not all(recurs):
+    # "Source code, Text editor" is not a header, nor is "Apple, Company" surely one.
+    plain = [found <= _KNOWN | own | set("abxy") and familiar[index] for index, found in enumerate(words)]
+    if all(plain) and not all(recurs):
         return True
     if any(recurs) or looks_numeric(row).any():
         return False
-    if any(cell.casefold() in _KNOWN | own for cell in cells) or (any(familiar) and entities):
+    if plain[0] or (any(familiar) and entities):
         return True
     return None if len(below) else False
 
 
 def with_header(
-    grid: pd.DataFrame, name: str, *, header: bool | None = None, entities: Collection[str] = ()
+    grid: pd.DataFrame,
+    name: str,
+    *,
+    header: bool | None = None,
+    in_doubt: bool | None = None,
+    entities: Collection[str] = (),
 ) -> pd.DataFrame:
     """The data rows, under the table's own headings or, if it has none, under numbers.
 
-    `header` settles a doubt, and `entities` are names that other tables have shown to be data.
+    `header` is the user's own word, `in_doubt` is assumed where nothing settles it, and
+    `entities` are names that other tables have shown to be data.
     """
     if isinstance(grid.columns[0], str):
         return grid
@@ -81,16 +89,25 @@ def with_header(
         # A header under export details or group names: set off by an empty row, or wider than what is above.
         set_off = line > above + 1 or filled[line] > filled.loc[:above].max()
         familiar = sum(bool(heading_words(cell) & _KNOWN) for cell in grid.loc[line]) > 1
-        if set_off and familiar and _is_header(grid.loc[line], grid.loc[line + 1 :], table, entities):
+        if (
+            header is not False
+            and set_off
+            and familiar
+            and _is_header(grid.loc[line], grid.loc[line + 1 :], table, entities)
+        ):
             start, found = line, True
             break
-    found = found or _is_header(grid.loc[start], grid.loc[start + 1 :], table, entities)
-    if found is None and (found := header) is None:
+    found = (
+        header if header is not None else found or _is_header(grid.loc[start], grid.loc[start + 1 :], table, entities)
+    )
+    if found is None and (found := in_doubt) is None:
         raise CmfError(
             f"'{name}', line {start}: cannot tell whether '{', '.join(filter(None, grid.loc[start]))}' is a header or "
             "data. Pass --header or --no-header, or call the columns source and target."
         )
     data = grid.loc[start + found :]
+    if found:  # files that were joined repeat it
+        data = data[(data != grid.loc[start]).any(axis=1)]
     if len(data) and filled.iloc[-1] < filled[start] and data.iloc[-1].str.fullmatch(_TOTAL).any():
         data = data.iloc[:-1]
     if data.empty:

@@ -14,7 +14,7 @@ WIKI_LICENCE = "CC BY-SA 4.0, by the wiki's contributors"
 _GITHUB = "https://raw.githubusercontent.com"
 _SNAP = "https://snap.stanford.edu/data/wikispeedia"
 _WORDSIM = "https://www.cs.technion.ac.il/~gabr/resources/data/wordsim353/wordsim353.zip"
-_SRS = "Newman-Griffis, Lai and Fosler-Lussier 2018; no licence stated"
+_SRS = "Newman-Griffis, Lai and Fosler-Lussier 2018; licence not known"
 _DATABASE = re.compile(
     r"[a-z][a-z0-9_]*(wiki|wikivoyage|wikiquote|wikibooks|wikinews|wikisource|wikiversity|wiktionary)"
 )
@@ -43,7 +43,7 @@ WIKISPEEDIA = Offer(
 )
 BENCHMARKS = {
     "words-240": Offer(
-        "Wang, Jia, Zhou, Ding and Liang 2011; no licence stated",
+        "Wang, Jia, Zhou, Ding and Liang 2011; licence not known",
         (f"{_GITHUB}/Leonard-Xu/CWE/master/data/240.txt",),
         240,
     ),
@@ -56,7 +56,7 @@ BENCHMARKS = {
         "lemma_form.dev",
     ),
     "simlex-999": Offer(
-        "Hill, Reichart and Korhonen 2015; no licence stated",
+        "Hill, Reichart and Korhonen 2015; licence not known",
         ("https://www.cl.cam.ac.uk/~fh295/SimLex-999.zip",),
         999,
         "SimLex-999.txt",
@@ -66,7 +66,7 @@ BENCHMARKS = {
     ),
     "wikisrs-similarity": Offer(_SRS, (f"{_GITHUB}/OSU-slatelab/WikiSRS/master/dataset/WikiSRS_similarity.csv",), 688),
     "wikisim-353": Offer(
-        "Milne and Witten 2008; no licence stated",
+        "Milne and Witten 2008; licence not known",
         (f"{_GITHUB}/wikipedia2vec/wikipedia2vec/master/data/en/entity/similarity/WikiSim-353.txt",),
         353,
     ),
@@ -77,7 +77,7 @@ BENCHMARKS = {
         "rankedrelatedentities.txt",
     ),
     "gur350": Offer(
-        "Gurevych 2005; no licence stated",
+        "Gurevych 2005; licence not known",
         (
             f"{_GITHUB}/dkpro/dkpro-similarity/master/"
             "dkpro-similarity-experiments-wordpairs-asl/src/main/resources/datasets/wordpairs/de/wortpaare350.gold.pos.txt",

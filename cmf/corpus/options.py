@@ -11,7 +11,7 @@ class ImportOptions:
     allow_partial: bool = False
     keep_disambiguation: bool = False
     keep_maintenance: bool = False
-    header: bool | None = None  # for tables that leave it in doubt
+    header: bool | None = None  # of tables; None works it out
     description: str = ""
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ from cmf.errors import CmfError
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".parquet")
 MOST_COLUMNS = 1000
 _COMMENT = re.compile(r"[#%]+(\s|$)|```|sep=.$")  # "#tag" is a name, "# note" is not
+_NETWORKX = re.compile(r" \{(?:'weight': ([\d.e+-]+))?\}(?=\r?$)", re.MULTILINE)  # how write_edgelist ends a line
 _SAMPLE_LINES = 200
 
 # (thousands marks, decimal mark). Spaces and apostrophes mark thousands in either convention.
@@ -43,12 +44,17 @@ def _separator(text: str) -> str:
         return max(Counter(widths).values(), default=0) / max(len(lines), 1)
 
     usual = max("\t;,|", key=evenness)
-    return usual if evenness(usual) >= 0.5 else max(usual + ": ", key=evenness)
+    decimal_commas = (
+        usual == "," and evenness(" ") == 1 and all(re.fullmatch(r"[^,]* [^,]* \d+(,\d+)?", line) for line in lines)
+    )
+    if evenness(usual) >= 0.5 and not decimal_commas:
+        return usual
+    return " " if decimal_commas else max(usual + " :", key=evenness)
 
 
 def _from_text(name: str, text: str) -> pd.DataFrame:
     csv.field_size_limit(2**31 - 1)
-    text = text.replace("\0", "")
+    text = _NETWORKX.sub(lambda found: f" {found[1] or ''}", text.replace("\0", ""))
     separator = _separator(text)
 
     def read(quoting: int) -> pd.DataFrame:
@@ -65,6 +71,11 @@ def _from_text(name: str, text: str) -> pd.DataFrame:
         if separator in ",;":
             raise CmfError(f"'{name}' has a quotation mark that is not closed or not doubled ({error}).") from error
         return read(csv.QUOTE_NONE)  # other files are seldom quoted, so a quotation mark is part of a name
+
+
+def with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index is data; a nameless one only numbers the rows."""
+    return frame.reset_index(drop=not any(frame.index.names))
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -90,7 +101,7 @@ def _from_binary(file: File) -> pd.DataFrame:
             metadata = pq.read_metadata(content)
             if sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)) > MOST_BYTES:
                 raise too_large(file.name)
-            return pd.read_parquet(content).rename(columns=str).reset_index(drop=True)
+            return with_index(pd.read_parquet(content)).rename(columns=str)
         check_zip(file, zipfile.ZipFile(content))
         sheets = pd.read_excel(content, sheet_name=None, header=None, dtype=object, na_filter=False)
     except (ValueError, KeyError, OSError, SyntaxError, zipfile.BadZipFile) as error:
@@ -110,7 +121,9 @@ def read_grid(file: File) -> pd.DataFrame:
         first = grid.iloc[:, 0]
         comment = first.str.match(_COMMENT.pattern)
         bare = (grid.iloc[:, 1:] == "").all(axis=1) | first.str.fullmatch("[#%]+")
-        grid = grid[~(comment & (comment.cummin() | bare))]  # above the data, or alone on its line
+        # A comment stands above the data or alone on its line. "% of GDP", in a full row, is a name.
+        named = first.str.startswith("% ") & (grid != "").all(axis=1) & ~bare
+        grid = grid[~(comment & ~named & (comment.cummin() | bare))]
         grid = grid.loc[:, (grid != "").any()]
     if grid.empty:
         raise CmfError(f"'{file.name}' is empty.")

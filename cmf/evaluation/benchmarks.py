@@ -143,7 +143,7 @@ def from_frame(frame: pd.DataFrame, name: str, columns: str | None = None) -> pd
 def read_benchmark(file: File, columns: str | None = None) -> Benchmark:
     pairs = None if file.suffix in (".xlsx", ".parquet") else _ranked_lists(file.text())
     if pairs is None:
-        pairs = from_frame(with_header(read_grid(file), file.name, header=False), file.name, columns)
+        pairs = from_frame(with_header(read_grid(file), file.name, in_doubt=False), file.name, columns)
     return Benchmark(Path(file.name).stem, pairs)
 
 

@@ -82,7 +82,7 @@ def as_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def relation_gains(table: pd.DataFrame) -> pd.DataFrame:
-    """For both CMF models, each set of relations against links alone."""
+    """For both CMF models, each set of relations against links alone. The runs must differ in nothing else."""
     ours = table[table.model.map(lambda model: not MODELS[model].baseline)].dropna(subset="spearman")
     alone = ours[ours.relations == "links"].drop_duplicates(["model", "benchmark"])[["model", "benchmark", "spearman"]]
     both = ours[ours.relations != "links"].merge(alone, on=["model", "benchmark"], suffixes=("", "_links"))

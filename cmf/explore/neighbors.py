@@ -10,6 +10,7 @@ from cmf.corpus.names import names_of
 from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.explore.search import Hit
+from cmf.models.registry import MODELS
 from cmf.models.run import Run
 from cmf.models.vectors import space_of, spaces_of, unit
 
@@ -73,8 +74,8 @@ def nearest(run: Run, hit: Hit, kind: str = ENTITY, count: int = 10) -> pd.DataF
         scores, names = run.scorer.against(hit.row), run.corpus.names
         if np.isnan(scores).all():
             raise _untrained(run, hit)
-        if run.model in ("wlm", "ic"):
-            scores[scores == 0] = np.nan  # nothing shared
+        if MODELS[run.model].zero_is_unrelated:
+            scores[scores == 0] = np.nan
     if kind == hit.kind:
         scores[hit.row] = np.nan
     return _table(hit.name, scores, names, kind, count)

@@ -104,7 +104,7 @@ def grid(run: Run, terms: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
 def score_file(runs: Sequence[Run], file: File) -> pd.DataFrame:
     """A column of scores for each run of one corpus, beside the pairs of a file."""
     corpus = runs[0].corpus
-    frame = with_header(read_grid(file), file.name, header=False, entities=set(corpus.names))
+    frame = with_header(read_grid(file), file.name, in_doubt=False, entities=set(corpus.names))
     if len(frame) > MOST_PAIRS:
         raise CmfError(f"'{file.name}' has more than the limit of {MOST_PAIRS:,} pairs.")
     table = frame[term_columns(frame, file.name)].set_axis(["term_1", "term_2"], axis=1).reset_index(drop=True)

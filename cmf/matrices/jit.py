@@ -31,6 +31,15 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @kernel
+def prefetch_row(table: np.ndarray, row: int) -> None:
+    """Every cache line of a row, which seldom starts where a line does."""
+    start, width = np.int64(row) * table.shape[1], table.shape[1]
+    for k in range(0, width, FLOATS_PER_LINE):
+        prefetch(table, start + k)
+    prefetch(table, start + width - 1)
+
+
+@kernel
 def mix(key: np.uint64, value: int) -> np.uint64:
     """SplitMix64: random bits that depend only on a key and a counter."""
     bits = key + (np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)

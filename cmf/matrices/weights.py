@@ -42,10 +42,16 @@ def word_counts(span: slice, words: BlockMatrix, titles: BlockMatrix, out: Block
 
 def with_parents(span: slice, categories: BlockMatrix, parents: BlockMatrix, out: BlockMatrix) -> None:
     """Labels spread two levels up the hierarchy, so that cousins have something in common."""
-    labels, up = categories.block(span), parents.whole()
-    up = scale_rows(up, PARENT_SHARE / _row_sums(up, up.data))
-    above = labels @ up
-    out.write(span, labels + above + above @ up)
+
+    def one_level_up(labels: sparse.csr_array) -> sparse.csr_array:
+        columns, above = labels.tocsc(), sparse.csr_array(labels.shape, dtype=np.float32)
+        for part in parents.spans:
+            up = parents.block(part)
+            above += columns[:, part].tocsr() @ scale_rows(up, PARENT_SHARE / _row_sums(up, up.data))
+        return above
+
+    above = one_level_up(own := categories.block(span))
+    out.write(span, own + above + one_level_up(above))
 
 
 def _keep_best(block: sparse.csr_array, most: int) -> None:

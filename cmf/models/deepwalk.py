@@ -34,7 +34,7 @@ def fit(fitting: Fitting) -> None:
             walks = walks.take(random.permutation(len(walks)), axis=0)
             yield walks[walks != END], offsets_of((walks != END).sum(axis=1))
 
-    table = word2vec.train(fitting, rounds(), int(firsts[-1]), settings["epochs"])
+    table = word2vec.train(fitting, rounds(), int(firsts[-1]), settings["epochs"], settings["subsample"])
     vectors.store(fitting, table[:entities])
     for name, first, stop in zip(settings.relations, firsts, firsts[1:], strict=False):
         if stop > first:

@@ -23,7 +23,7 @@ load = vectors.Vectors
 # A user's further relations share one relation's worth of each.
 WEIGHTS = {"links": 1.0, "categories": 0.2, "words": 1.0}
 PULLS = {"links": 0.35, "categories": 0.35, "words": 1.2}
-FEW_CELLS = 60  # an entity with n cells is pulled with sqrt(FEW_CELLS / n), at most 1: it needs less help
+FEW_CELLS = 150  # an entity with n cells is pulled with sqrt(FEW_CELLS / n), at most 1: it needs less help
 ROUNDS = 2  # of pulling
 CENTRING = 0.8  # share of the mean vector that is taken away
 SMALL_GROUP = 10  # a category of n members pulls with sqrt(SMALL_GROUP / n), at most 1
@@ -92,6 +92,7 @@ def _factorize(parts: list[Part], fitting: Fitting) -> None:
         progress.losses = list(state["losses"])
         progress.note(f"Resumed after pass {len(progress.losses)}.")
         progress.advance((progress.total or 0) * len(progress.losses) / passes)
+        bases.clear()
     else:
         for subspace in subspaces:
             subspace.start(fitting.settings.seed)

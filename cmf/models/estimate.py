@@ -52,7 +52,9 @@ def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
     k, window = min(settings.dimensions, n), settings["window"]
     columns = [0 if relation.joins_entities else relation.used_columns for relation in relations]
     stored = 4.0 * k * (n + sum(columns))
-    if settings.model in ("sgm", "deepwalk"):
+    if not settings.walks and not settings.negative:  # a model of the user's own, of which only the output is known
+        return Estimate(2 + cells / WEIGHED_CELLS, BASE_BYTES + 2 * stored + 40 * cells, stored)
+    if settings.negative:
         from cmf.models.skipgram import epochs_for
 
         walked = (len(relations) * n + sum(columns)) * (settings.walks or 0) * (settings.walk_length or 0)
@@ -61,7 +63,7 @@ def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
         return Estimate(
             3 + work / SKIPGRAM_VALUES / threads, BASE_BYTES + 3.5 * stored, stored + 7 * tokens + 20 * cells
         )
-    paper, steps_each = settings.model == "cmf-paper", settings["walks"] * settings["walk_length"]
+    paper, steps_each = settings.learning_rate is not None, settings["walks"] * settings["walk_length"]
     window = min(window, settings["walk_length"] - 1)
     steps = filled = 0.0
     for relation, width in zip(relations, columns, strict=True):

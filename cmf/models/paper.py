@@ -12,7 +12,7 @@ import numpy as np
 
 from cmf.errors import CmfError
 from cmf.matrices.counts import Counting
-from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch
+from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch, prefetch_row
 from cmf.matrices.library import Library
 from cmf.matrices.walks import Walking
 from cmf.models import vectors
@@ -48,13 +48,13 @@ def descend(
         keep_e = np.float32(1) - rate * entity_decay[turns[turn, 0]]
         for cell in range(turns[turn, 1], turns[turn, 2]):
             while lead <= AHEAD and next_turn < len(turns):
-                for k in range(0, width, FLOATS_PER_LINE):
-                    prefetch(others, np.int64(columns[next_cell]) * width + k)
+                prefetch_row(others, columns[next_cell])
                 prefetch(other_decay, np.int64(columns[next_cell]))
                 lead, next_cell = lead + 1, next_cell + 1
                 if next_cell == turns[next_turn, 2]:
                     next_turn += 1
                     next_cell = turns[min(next_turn, len(turns) - 1), 1]
+                    prefetch_row(entities, turns[min(next_turn, len(turns) - 1), 0])
                     later = turns[min(next_turn + 1, len(turns) - 1), 1]
                     for k in range(0, TURN + 1, FLOATS_PER_LINE):
                         prefetch(columns, later + k)
@@ -155,6 +155,7 @@ def fit(fitting: Fitting) -> None:
         progress.losses = list(saved[0]["losses"])
         progress.note(f"Resumed after pass {len(progress.losses)}.")
         progress.advance(len(progress.losses))
+        saved[1].clear()
     parts = [(matrices[name], others[name]) for name in matrices]
     while (done := len(progress.losses)) < passes and not converged(progress.losses, settings["tolerance"]):
         rate = settings["learning_rate"] * (1 - done / passes)

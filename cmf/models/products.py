@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch
+from cmf.matrices.jit import kernel, prefetch_row
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import Table
 
@@ -18,15 +18,14 @@ def _multiply(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, tabl
         for k in range(width):
             total[k] = 0
         while cell + 2 <= stop:
-            soon, later = np.int64(columns[min(cell + AHEAD, last)]), np.int64(columns[min(cell + AHEAD + 1, last)])
-            for k in range(0, width, FLOATS_PER_LINE):
-                prefetch(table, soon * width + k)
-                prefetch(table, later * width + k)
+            prefetch_row(table, columns[min(cell + AHEAD, last)])
+            prefetch_row(table, columns[min(cell + AHEAD + 1, last)])
             a, b, x, y = values[cell], values[cell + 1], table[columns[cell]], table[columns[cell + 1]]
             for k in range(width):
                 total[k] += a * x[k] + b * y[k]
             cell += 2
         if cell < stop:
+            prefetch_row(table, columns[min(cell + AHEAD, last)])
             a, x = values[cell], table[columns[cell]]
             for k in range(width):
                 total[k] += a * x[k]

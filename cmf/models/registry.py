@@ -20,6 +20,7 @@ class Model:
     needs: str | None = None  # the one relation that it reads; None if it takes any
     baseline: bool = True
     distributes: bool = False
+    zero_is_unrelated: bool = False  # so a score of 0 makes no neighbour
 
     def code(self) -> ModuleType:
         return import_module(f"cmf.models.{self.module}")
@@ -54,14 +55,19 @@ MODELS = {
         | {"entity_penalty": 0.01, "category_penalty": 0.005, "word_penalty": 0.005},
         baseline=False,
     ),
-    "ic": Model("information", "Resnik's information content of the closest shared category", needs="categories"),
+    "ic": Model(
+        "information",
+        "Resnik's information content of the closest shared category",
+        needs="categories",
+        zero_is_unrelated=True,
+    ),
     "sp": Model("paths", "Leacock-Chodorow on the shortest undirected link path", needs="links"),
     "id": Model("paths", "Leacock-Chodorow on directed links, the longer way round", needs="links"),
-    "wlm": Model("wlm", "Milne and Witten's overlap of incoming links", needs="links"),
+    "wlm": Model("wlm", "Milne and Witten's overlap of incoming links", needs="links", zero_is_unrelated=True),
     "sgm": Model(
         "skipgram",
         "gensim's skip-gram on the text, with a token for each link",
-        {**_GENSIM, "epochs": None, "window": 10, "subsample": 1e-3},
+        {**_GENSIM, "epochs": None, "window": 10, "subsample": None},
         needs="words",
     ),
     "deepwalk": Model(

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -98,7 +97,6 @@ class Run:
     def scorer(self) -> Scorer:
         return MODELS[self.model].code().load(self)
 
-
-def one_corpus(runs: Sequence[Run]) -> Corpus | None:
-    """The corpus of all the runs, if they share one."""
-    return runs[0].corpus if len({run.corpus.hash for run in runs}) == 1 else None
+    def close(self) -> None:
+        """Let go of mapped arrays; they are mapped again when next needed."""
+        vars(self).pop("scorer", None)

@@ -8,6 +8,7 @@ from cmf.corpus.corpus import Corpus
 from cmf.corpus.tokens import MENTION, tokenize
 from cmf.models import vectors, word2vec
 from cmf.models.run import Fitting
+from cmf.models.settings import Settings
 from cmf.storage.arrays import offsets_of
 from cmf.storage.blocks import spans
 
@@ -19,6 +20,11 @@ MIN_COUNT = 5  # for words; an entity's token is never dropped
 
 def epochs_for(tokens: int) -> int:
     return int(np.clip(np.ceil(TOKENS_TO_SEE / max(tokens, 1)), 5, 50))
+
+
+def subsample_for(settings: Settings, tokens: int) -> float:
+    """By default, thin out tokens seen over about 100 times, within the range that word2vec's authors advise."""
+    return float(np.clip(100 / max(tokens, 1), 1e-5, 1e-3)) if settings.subsample is None else settings.subsample
 
 
 def _phrases(corpus: Corpus) -> list[list[tuple[int, ...]]]:
@@ -83,6 +89,8 @@ def fit(fitting: Fitting) -> None:
             yield np.where(text < 0, ~text, text + corpus.size)[kept], offsets_of(kept)[offsets]
 
     epochs = fitting.settings.epochs or epochs_for(len(tokens))
-    table = word2vec.train(fitting, batches(), corpus.size + words.columns, epochs)
+    table = word2vec.train(
+        fitting, batches(), corpus.size + words.columns, epochs, subsample_for(fitting.settings, len(tokens))
+    )
     vectors.store(fitting, table[: corpus.size])
     vectors.store(fitting, table[corpus.size :][common], "words", np.flatnonzero(common))

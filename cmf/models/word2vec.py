@@ -21,7 +21,7 @@ def _as_lines(sentences: Sentences) -> pa.Buffer:
     return pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)[0].as_buffer()
 
 
-def train(fitting: Fitting, batches: Iterable[Sentences], vocabulary: int, epochs: int) -> np.ndarray:
+def train(fitting: Fitting, batches: Iterable[Sentences], vocabulary: int, epochs: int, subsample: float) -> np.ndarray:
     """A vector for each token below `vocabulary`; zero for those that never occur."""
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
@@ -50,7 +50,7 @@ def train(fitting: Fitting, batches: Iterable[Sentences], vocabulary: int, epoch
         sg=1,
         window=settings.window,
         negative=settings.negative,
-        sample=settings.subsample,
+        sample=subsample,
         min_count=1,
         seed=settings.seed,
         workers=fitting.pool.threads,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmf.errors import DamagedError
-from cmf.storage.arrays import load_array, save_array
+from cmf.storage.arrays import save_array
 from cmf.storage.folders import fingerprint, new_folder, publish, read_manifest, write_manifest
 from cmf.version import __version__
 
@@ -72,7 +72,7 @@ class Checkpoints:
                 manifest = read_manifest(folder)
             except DamagedError:
                 continue
-            return manifest, [load_array(folder / name) for name in manifest["files"]]
+            return manifest, [np.load(folder / name) for name in manifest["files"]]
         return None
 
     def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: object) -> None:

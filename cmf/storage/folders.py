@@ -3,9 +3,10 @@
 import hashlib
 import json
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,11 @@ def write_json(path: Path, value: object) -> None:
     draft = path.with_name(f".{uuid.uuid4().hex}")
     try:
         draft.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding="utf-8")
+        for _ in range(20):
+            with suppress(PermissionError):  # Windows refuses while another process reads the old file
+                draft.replace(path)
+                return
+            time.sleep(0.01)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

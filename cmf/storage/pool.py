@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
+from cmf.errors import CmfError
 from cmf.progress import Progress
 
 
@@ -62,7 +63,9 @@ class Pool:
         return results
 
     def table(self, rows: int, width: int) -> Table:
-        return MemoryTable(np.empty((rows, width), np.float32))
+        room = np.empty(rows * width + 16, np.float32)
+        start = -room.ctypes.data % 64 // 4  # on a cache line, so that a row spans no more lines than it must
+        return MemoryTable(room[start : start + rows * width].reshape(rows, width))
 
     def stream(self, function: Callable[..., Any], items: Iterable[Any], *shared: object) -> Iterator[Any]:
         """Like `map`, for work that holds the GIL and items that are too many to hold at once."""
@@ -82,6 +85,10 @@ class Pool:
         executor = ProcessPoolExecutor(self.threads, initializer=_exit_with, initargs=(os.getpid(),))
         try:
             yield executor
+        except BrokenExecutor as error:
+            raise CmfError(
+                "A parser was killed, most likely for memory. Close other programs, or lower --threads."
+            ) from error
         finally:
             executor.shutdown(kill_workers=True)
 

@@ -11,7 +11,7 @@ from cmf.ui import access, exhibits
 from cmf.ui.widgets import change_button, contents, notice, plain_errors, slug, workspace
 from cmf.workspace import jobs, preview
 
-_HEADERS = {"Ask me": None, "It is a header": True, "It is data": False}
+_HEADERS = {"Work it out": None, "A header": True, "Data": False}
 
 
 @st.cache_data(max_entries=8, show_spinner="Looking at the files")
@@ -36,7 +36,7 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
         options: dict[str, Any] = {
             "max_entities": _size_limit(f"most-{key}"),
             "header": _HEADERS[
-                st.radio("If a table's first row is in doubt", list(_HEADERS), horizontal=True, key=f"header-{key}")
+                st.radio("A table's first row is", list(_HEADERS), horizontal=True, key=f"header-{key}")
             ],
             "allow_partial": st.checkbox("Take a dump that ends early", key=f"partial-{key}"),
             "keep_disambiguation": st.checkbox("Keep disambiguation pages", key=f"ambiguous-{key}"),

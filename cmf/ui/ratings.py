@@ -14,8 +14,8 @@ from cmf.evaluation.benchmarks import Benchmark, read_benchmark
 from cmf.evaluation.matching import match
 from cmf.evaluation.scores import obstacle
 from cmf.ui import access, exhibits
-from cmf.ui.widgets import caption, change_button, contents, notice, plain_errors, slug, workspace
-from cmf.workspace import jobs, ratings
+from cmf.ui.widgets import caption, change_button, confirmed_delete, contents, notice, plain_errors, slug, workspace
+from cmf.workspace import jobs, ratings, upkeep
 from cmf.workspace.store import survey
 
 TUNED = "† The defaults of cmf were tuned on this benchmark, so its figures there may flatter it."
@@ -49,6 +49,12 @@ def uploaded(upload: UploadedFile) -> Iterator[File]:
 
 
 def upload_form() -> None:
+    for saved in workspace().names("benchmark"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            caption(saved)
+            if confirmed_delete(f"benchmark '{saved}'", f"delete-benchmark-{saved}"):
+                upkeep.delete(workspace(), "benchmark", saved)
+                st.rerun()
     upload = st.file_uploader("A file with two terms and a rating on each row", disabled=not access.may_change())
     if not upload or not access.may_change():
         return

@@ -63,6 +63,15 @@ def confirmed_delete(what: str, key: str) -> bool:
         return change_button("Yes, delete", type="primary", key=key)
 
 
+def damaged(problems: dict[str, str], kind: str, delete: Callable[[str], None]) -> None:
+    """What is wrong with each stored thing that does not open, and a way to be rid of it."""
+    for name, problem in problems.items():
+        notice(problem, "warning")
+        if confirmed_delete(f"{kind} '{name}'", f"delete-{kind}-{name}"):
+            delete(name)
+            st.rerun()
+
+
 def slug(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text).strip("-").lower()[:80]
 

@@ -16,7 +16,8 @@ from cmf.storage.folders import new_folder, publish, read_manifest, write_json, 
 from cmf.workspace.store import Workspace, survey
 
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem;color:#1c2733}
-table{border-collapse:collapse;font-size:.9rem}td,th{padding:.25rem .7rem;border-bottom:1px solid #dde3ea;text-align:left}
+table{border-collapse:collapse;font-size:.9rem}td,th{padding:.25rem .7rem;text-align:left}
+tr{border-bottom:1px solid #dde3ea}
 section{margin:2.5rem 0;overflow-x:auto}p{white-space:pre-wrap}small{color:#5b6875}h2{margin-bottom:0}"""
 
 

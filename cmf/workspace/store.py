@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakSet
 
 import platformdirs
 from filelock import FileLock
@@ -30,6 +31,8 @@ SHELVES = {"corpus": "corpora", "run": "runs", "benchmark": "benchmarks"}
 LONGEST_NAME = 80
 _NAME = re.compile(r"\w([^\x00-\x1f/\\:*?\"<>|]*[^\x00-\x1f/\\:*?\"<>|. ])?")
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # Windows reserves these
+
+_OPEN_RUNS: WeakSet[Run] = WeakSet()
 
 Item = TypeVar("Item")
 
@@ -56,7 +59,15 @@ def _corpus_at(folder: Path, created: str) -> Corpus:
 
 @lru_cache(maxsize=128)
 def _run_at(folder: Path, created: str, corpus: Corpus) -> Run:
-    return Run(folder, corpus)
+    _OPEN_RUNS.add(run := Run(folder, corpus))
+    return run
+
+
+def _close_runs() -> None:
+    """Unmap their arrays: Windows cannot move a folder that holds a mapped file."""
+    _run_at.cache_clear()
+    for run in list(_OPEN_RUNS):
+        run.close()
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,9 @@ class Workspace:
         return scratch(self.root / "scratch")
 
     def cache(self, corpus: Corpus, work: Path) -> Cache:
-        return Cache(self.root / "cache" / corpus.manifest["hash"], work)
+        """An unnamed corpus has its cache in its own scratch folder, and the two go together."""
+        home = self.root if corpus.folder.parent.name == SHELVES["corpus"] else corpus.folder.parent
+        return Cache(home / "cache" / corpus.manifest["hash"], work)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -88,7 +101,8 @@ class Workspace:
         return sorted(folder.name for folder in (self.root / SHELVES[kind]).glob("[!.]*/"))
 
     def existing(self, kind: str, name: str) -> Path:
-        if not (folder := self.place(kind, name)).is_dir():
+        folder = self.place(kind, name)
+        if name not in self.names(kind):  # as stored, even where the disk ignores case
             known = [*self.names(kind), *([BUILT_IN] if kind == "corpus" else [])]
             others = f"The workspace has {', '.join(dict.fromkeys(known[-20:]))}." if known else "There is none yet."
             raise CmfError(f"There is no {kind} named '{name}'. {others}")
@@ -145,12 +159,12 @@ class Workspace:
     def rename_run(self, old: str, new: str) -> None:
         with self.locked():
             self.check_free("run", new)
-            _run_at.cache_clear()
+            _close_runs()
             self.existing("run", old).rename(self.place("run", new))
 
     def discard(self, folder: Path) -> None:
         """Moved away first, so that it is never seen half deleted. Moving needs no free space."""
-        _run_at.cache_clear()
+        _close_runs()
         doomed = self.root / "scratch" / f"deleted-{os.urandom(8).hex()}"
         if folder.exists() and publish(folder, doomed):
             shutil.rmtree(doomed, ignore_errors=True)

@@ -58,6 +58,11 @@ def delete(workspace: Workspace, kind: str, name: str) -> None:
         folder = workspace.existing(kind, name)
         if kind == "corpus" and (users := _dependents(workspace, name)):
             raise CmfError(f"Corpus '{name}' is needed by {', '.join(users)}. Delete those first.")
+        if kind == "corpus":
+            with suppress(CmfError):
+                corpus = workspace.corpus(name)
+                workspace.discard(workspace.root / "cache" / corpus.manifest["hash"])
+                workspace.discard(workspace.root / "link-scores" / corpus.hash)
         workspace.discard(folder)
 
 

@@ -34,7 +34,7 @@ def _is_dump(file: File) -> bool:
 
 
 def claims(files: list[File]) -> bool:
-    return any(".xml" in file.name.lower() or _is_dump(file) for file in files[:100])
+    return any(map(_is_dump, files[:100])) or all(".xml" in file.name.lower() for file in files)
 
 
 @dataclass
@@ -187,12 +187,13 @@ def _without_disambiguation(draft: Draft, flagged: np.ndarray) -> Draft:
 
 
 def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
-    files = [file for file in files if "multistream-index" not in file.name]
-    if stranger := next((file for file in files if not _is_dump(file)), None):
-        raise CmfError(f"'{stranger.name}' is not a MediaWiki dump: it does not start with <mediawiki>.")
+    strangers = [file for file in files if not _is_dump(file)]  # an index, checksums or a README may lie beside it
+    if broken := next((file for file in strangers if ".xml" in file.name.lower()), None):
+        raise CmfError(f"'{broken.name}' is not a MediaWiki dump: it does not start with <mediawiki>.")
+    files = [file for file in files if file not in strangers]
     files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), file.name))
     pool.progress.begin("Reading the dump", sum(file.path.stat().st_size for file in files))
-    wiki = _Wiki()
+    wiki = _Wiki(left_out=Counter({"files that are not dumps": len(strangers)}))
     parsed = list(pool.stream(parse_batch, wiki.batches(wiki.pages(files, options, pool.progress)), pool.scratch))
     articles, categories = (
         [b for b, ns in zip(parsed, wiki.order, strict=True) if ns == n] for n in (ARTICLE, CATEGORY)

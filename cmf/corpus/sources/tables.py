@@ -11,7 +11,7 @@ from cmf.corpus.draft import Draft, Edges, summarize
 from cmf.corpus.files import File
 from cmf.corpus.headers import with_header
 from cmf.corpus.options import ImportOptions
-from cmf.corpus.sheets import SUFFIXES, as_text, read_grid
+from cmf.corpus.sheets import SUFFIXES, as_text, read_grid, with_index
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.errors import CmfError
 from cmf.storage.blocks import spans
@@ -28,6 +28,11 @@ def claims(files: list[File]) -> bool:
 
 
 def read_columns(files: list[File], options: ImportOptions) -> list[Columns]:
+    for file in files:
+        if file.suffix in (".xls", ".ods", ".numbers", ".json") and (
+            len(files) == 1 or table_name(file.stem) in STANDARD
+        ):
+            raise CmfError(f"'{file.name}' is in a format that cannot be read. Save it as {', '.join(SUFFIXES)}.")
     if len(files) > 1:
         files = [
             file for file in files if file.suffix in SUFFIXES and file.stem not in ("readme", "license", "licence")
@@ -52,14 +57,18 @@ def read_columns(files: list[File], options: ImportOptions) -> list[Columns]:
 def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     pool.progress.begin("Reading the tables")
     tables = read_columns(files, options)
-    return _draft(tables, "Tables: " + ", ".join(table.file for table in tables))
+    used = [table.file for table in tables]
+    draft = _draft(tables, f"Tables: {', '.join(used)}")
+    draft.left_out.update(f"{file.name}, which is not a table" for file in files if file.name not in used)
+    return draft
 
 
 def from_frames(frames: dict[str, pd.DataFrame]) -> Draft:
     tables = []
     for name, frame in frames.items():
+        frame = with_index(frame)
         named = any(isinstance(column, str) for column in frame)
-        text = as_text((frame.rename(columns=str) if named else frame).reset_index(drop=True))
+        text = as_text(frame.rename(columns=str) if named else frame)
         tables.append(assign(text.set_axis(text.index + 1), name, table_name(name)))
     return _draft(tables, "Data frames: " + ", ".join(frames))
 

@@ -1,0 +1,126 @@
+"""What a person waits for in the app, and its queries beside their peers: `python perf/interaction.py [PART...]`."""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from unittest.mock import patch
+
+import synthetic
+from harness import HERE, WORKSPACE, cmf, report, run_named, timed
+from rapidfuzz import fuzz, process
+
+from cmf import load_run
+from cmf.explore.map import has_map
+from cmf.explore.neighbors import locate, nearest
+from cmf.explore.search import index_of
+
+sys.path.append(str(HERE.parent / "tests"))
+from browser import App, button, chromium, expect, new_page, settled
+
+RUN = "large"
+
+
+def _large() -> None:
+    """300,000 entities, and over 500,000 categories and words."""
+    if not WORKSPACE.is_taken("run", RUN):
+        cmf("train", "--corpus", synthetic.ensure(WORKSPACE, 1.03).name, "--name", RUN)
+
+
+def queries() -> None:
+    _large()
+    run = load_run(RUN)
+    keyed, index, names = run.to_gensim(), index_of(run), run.names[:20]
+    ours = timed(lambda: [nearest(run, locate(run, name)) for name in names], 5) / len(names)
+    report(
+        f"Neighbours among {len(keyed):,}",
+        ours,
+        timed(lambda: [keyed.most_similar(name) for name in names], 5) / len(names),
+    )
+    scan = timed(lambda: process.extract(names[0].lower() + "x", index.keys, scorer=fuzz.ratio), 9)
+    for what, query in {
+        "a prefix": names[0][:3],
+        "a whole name": names[0],
+        "a typo": names[0][:4] + "x" + names[0][4:],
+    }.items():
+        report(
+            f"Search of {len(index.keys):,} names for {what}", timed(lambda query=query: index.search(query), 9), scan
+        )
+
+
+def _wait(what: str, action: Callable[[], object], times: int = 1) -> None:
+    seconds = []
+    for _ in range(times):
+        started = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - started)
+    print(f"{what}: {statistics.median(seconds):.2f} s", flush=True)
+
+
+def newcomer() -> None:
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, CMF_HOME=home), chromium() as browser:
+        page, started = new_page(browser, []), time.perf_counter()
+        with App() as app:
+            page.goto(app.url)
+            button(page, "Train on the built-in corpus").wait_for()
+            print(f"Launch to first page: {time.perf_counter() - started:.2f} s")
+            _wait(
+                "Click to first trained result",
+                lambda: (
+                    button(page, "Train on the built-in corpus").click(),
+                    page.get_by_label("Search", exact=True).wait_for(),
+                ),
+            )
+
+
+def large() -> None:
+    _large()
+    if not has_map(run := WORKSPACE.run(RUN)):
+        print(f"Making the map: {cmf('map', RUN).seconds:.0f} s")
+    names = iter(run.corpus.names[1000:])
+    with App() as app, chromium() as browser:
+        page = new_page(browser, [])
+
+        def search(shown: str) -> None:
+            page.get_by_label("Search", exact=True).fill(name := next(names))
+            page.wait_for_function(f"name => {shown}", arg=name)
+
+        def open_page(name: str, ready: str) -> None:
+            page.get_by_role("link", name=name).first.click()
+            page.locator(ready).first.wait_for()
+
+        _wait(
+            "Explore, first opened",
+            lambda: (
+                page.goto(f"{app.url}/explore?run={RUN}&q={next(names)}"),
+                page.locator(".st-key-near-2 .name").first.wait_for(),
+            ),
+        )
+        settled(page)
+        _wait(
+            "Keystroke to hits and neighbours",
+            lambda: search("document.querySelector('h2')?.textContent.startsWith(name)"),
+            9,
+        )
+        _wait("Opening the map", lambda: open_page("Map", ".cmf-map[data-shows]"))
+        _wait(
+            "Search to landing on the map",
+            lambda: search("document.querySelector('.cmf-map').dataset.shows == name"),
+            3,
+        )
+        corpus = f"corpus={synthetic.ensure(WORKSPACE, 1).name}&run=size-1&a={next(names)}&b={next(names)}"
+        for name in ("", "corpora", "train", "explore", "relate", "scores", "conflicts", "notebook"):
+            for visit in ("first", "again"):
+                page.goto(f"{app.url}/{name}?{corpus}")
+                page.locator("h1").wait_for()
+                _wait(
+                    f"/{name} at size 1, {visit}",
+                    lambda: expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached(),
+                )
+                settled(page)
+
+
+if __name__ == "__main__":
+    run_named([queries, newcomer, large])

@@ -1,0 +1,96 @@
+"""The quality tables of docs/quality.md: `python perf/quality.py [PART...]`. Finished runs are reused."""
+
+import shutil
+from unittest.mock import patch
+
+import dumps
+import numpy as np
+import pandas as pd
+from harness import DATA, HOME, WORKSPACE, peer, run_named
+from scipy.stats import spearmanr
+
+import cmf
+from cmf.evaluation.matching import match
+from cmf.matrices import weights
+from cmf.models import default
+from cmf.models.vectors import unit
+from cmf.workspace import ratings
+
+MEN, *WIKISRS = (
+    DATA / "benchmarks" / name
+    for name in ("MEN_dataset_lemma_form.dev", "WikiSRS_relatedness.csv", "WikiSRS_similarity.csv")
+)
+BENCHMARKS = {"wordnet": ["wordsim353", "simlex999", MEN], "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
+
+
+def _mean(corpus: str | cmf.Corpus, rated: str, seeds: int, **settings: object) -> list[float]:
+    runs = (cmf.train(corpus, seed=seed, **settings) for seed in range(seeds))
+    return [round(100 * float(cmf.score(run, BENCHMARKS[rated]).spearman.mean()), 1) for run in runs]
+
+
+def tables() -> None:
+    for corpus, benchmarks in BENCHMARKS.items():
+        table = cmf.compare(corpus, benchmarks)
+        wide = 100 * table.pivot_table("spearman", ["model", "relations"], "benchmark", sort=False)
+        print(corpus, table.groupby("benchmark").pairs.first().to_dict())
+        print(wide.assign(mean=wide.mean(axis=1)).round(1).to_string(), flush=True)
+
+
+def seeds() -> None:
+    for corpus in BENCHMARKS:
+        for relations in ("links", "links,categories", "links,words", None):
+            print(corpus, relations or "all", _mean(corpus, corpus, 3, relations=relations), flush=True)
+
+
+def wikipedia2vec() -> None:
+    """On the same pairs as our models. An entity that it has no vector for gets its lowest score."""
+    if not (path := HOME / "wikipedia2vec.npz").exists():
+        peer("wikipedia2vec", dumps.wikispeedia_dump(), path)
+    stored, found = np.load(path), []
+    vectors = pd.DataFrame(unit(stored["vectors"]), stored["names"])
+    for name in BENCHMARKS["wikispeedia"]:
+        pairs = match(WORKSPACE.corpus("wikispeedia"), ratings.find(WORKSPACE, name)).query("covered")
+        cosines = (vectors.reindex(pairs.entity_1).to_numpy() * vectors.reindex(pairs.entity_2).to_numpy()).sum(axis=1)
+        found.append(100 * spearmanr(np.nan_to_num(cosines, nan=np.nanmin(cosines)), pairs.rating)[0])
+    print("Wikipedia2Vec", np.round(found, 1), f"mean {np.mean(found):.1f}")
+
+
+def dense() -> None:
+    """Links alone, and many: each Wikispeedia article links to every article whose title it uses."""
+    corpus = WORKSPACE.corpus("wikispeedia")
+    used, titles = corpus.relations["words"].matrix.whole().sign(), corpus.title_words.whole()
+    counts = (used @ titles.T).tocoo()
+    whole = counts.data == titles.sum(axis=1)[counts.col]
+    names = np.array(corpus.names)
+    graph = cmf.Corpus.from_frames(
+        links=pd.DataFrame({"source": names[counts.row[whole]], "target": names[counts.col[whole]]})
+    )
+    print(
+        f"{graph.counts()['links'] / graph.size:.0f} links an entity:",
+        {model: _mean(graph, "wikispeedia", 1, model=model) for model in ("wlm", "cmf")},
+    )
+
+
+def departures() -> None:
+    """The default model with one of its steps taken out."""
+    without = {
+        "nothing": (default, "ROUNDS", default.ROUNDS),
+        "propagation": (default, "ROUNDS", 0),
+        "centring": (default, "CENTRING", 0),
+        "borrowing": (weights, "BORROWING", 0),
+        "title words": (weights, "TITLE_COUNT", 0),
+        "parent categories": (weights, "PARENT_SHARE", 0),
+        "hub damping": (weights, "HUB_DAMPING", 0),
+        "squared idf": (weights, "IDF_POWER", 1),
+        "smoothed PPMI and direct links": (default, "counting_for", lambda s: default.Counting(s.window, unit=True)),
+    }
+    for step, change in without.items():
+        shutil.rmtree(WORKSPACE.root / "cache", ignore_errors=True)  # constants are not part of its keys
+        with patch.object(*change):
+            print(f"without {step}:", {corpus: _mean(corpus, corpus, 1) for corpus in BENCHMARKS}, flush=True)
+    shutil.rmtree(WORKSPACE.root / "cache")
+
+
+if __name__ == "__main__":
+    dumps.wikispeedia_corpus()
+    run_named([tables, seeds, wikipedia2vec, dense, departures])

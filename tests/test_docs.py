@@ -1,0 +1,41 @@
+"""The manual's examples run as they are written."""
+
+import re
+import shlex
+
+import nbclient
+import nbformat
+import pytest
+from support import ROOT
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_readmes_examples(command, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines() if line.startswith("cmf ")]
+    printed = [
+        command(*shlex.split(line, comments=True)[1:])
+        for line in lines
+        if "zhwiki" not in line and "words-240" not in line
+    ]
+    assert any("wordsim353" in output for output in printed)
+    assert (tmp_path / "vectors.bin").stat().st_size > 20_000 * 800
+    names = {}
+    for block in blocks("README.md", "python") + blocks("docs/commands.md", "python"):
+        exec(block, names)
+    assert names["run"].name == "mine"
+
+
+def test_the_notebook(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    book = nbclient.execute(nbformat.read(ROOT / "examples" / "corpus_to_table_3.ipynb", 4))
+    assert "human_rank" in book.cells[-1].outputs[0].data["text/plain"]
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("d*/*.md"))], ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
