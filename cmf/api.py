@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from cmf.storage.folders import new_folder
 from cmf.workspace import comparison, importing, ratings, training
 from cmf.workspace.store import Workspace
 
-Ratings = str | Path | pd.DataFrame
+Ratings: TypeAlias = str | Path | pd.DataFrame
 
 
 class Corpus(stored.Corpus):

@@ -70,7 +70,7 @@ if free_text.open:
             bind="query-params",
             live=True,
             max_chars=2000,
-            placeholder="striped African animal",
+            placeholder="a keyboard instrument",
         )
         if text.strip():
             explorer.ranked(

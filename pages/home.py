@@ -18,7 +18,7 @@ st.write(
 components.mount("matrices", "picture")
 
 training = activity.watch(lambda job: job.task == "train")
-hit = None
+run, hit = None, None
 if workspace().runs()[0]:
     run = choose_run()
     corpus, (benchmarks, covering) = run.corpus, ratings.available(run.corpus)
@@ -40,7 +40,6 @@ else:
             "It takes seconds, with no network. The built-in corpus is 20,000 nouns from WordNet, not Wikipedia."
         )
         st.page_link(page("corpora"), label="Or bring a wiki, or your own tables", icon=":material/arrow_forward:")
-    run = None
 
 example = st.expander("See the method on one entity", key="example", on_change="rerun")
 if example.open:

@@ -115,7 +115,7 @@ def product() -> None:
 
         def run() -> None:
             out = pool.table(matrix.rows, width)
-            pool.run(lambda span: out.write(span, multiply(span, matrix, table)), matrix.spans)
+            pool.run(lambda span: out.write(span, multiply(span, matrix, table, out.room(span))), matrix.spans)
 
         ours = timed(run, 5)
         sparse.save_npz(work / "x.npz", whole, compressed=False)

@@ -70,8 +70,8 @@ def test_a_newcomer_trains_searches_downloads_and_reports(page):
         visit(page, bookmark)
         expect(names_in(page, "near-0")).to_have_text(shown)
 
-        visit(page, f"{app.url}/explore?view=Free+text&text=striped+African+animal")
-        expect(names_in(page, "free").get_by_text("zebra", exact=True)).to_be_visible()
+        visit(page, f"{app.url}/explore?view=Free+text&text=a+keyboard+instrument")
+        expect(names_in(page, "free").get_by_text("piano", exact=True)).to_be_visible()
         visit(page, f"{app.url}/explore?view=Side+by+side&names=violin%0Azebra")
         expect(names_in(page, "side-1").get_by_text("horse", exact=True)).to_be_visible()
         button(page, "Export vectors").click()
@@ -93,8 +93,8 @@ def test_a_newcomer_trains_searches_downloads_and_reports(page):
         expect(page.get_by_text("Shortest link path")).to_be_visible()
 
         page.get_by_role("link", name="Notebook").click()
-        page.get_by_label("Note").first.fill("Strings <b>cluster</b>")
-        page.get_by_label("Note").first.blur()
+        page.get_by_role("textbox", name="Note").first.fill("Strings <b>cluster</b>")
+        page.get_by_role("textbox", name="Note").first.blur()
         settled(page)
         report = downloaded(page, button(page, "Export the report")).decode()
     page.set_content(report)

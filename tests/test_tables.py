@@ -120,6 +120,12 @@ def test_bad_tables_are_refused_by_cause(tmp_path, workspace, content, message):
     assert workspace.names("corpus") == []
 
 
+def test_names_that_nearly_match_are_kept_apart_and_pointed_out(tmp_path, command):
+    (tmp_path / "e.csv").write_text("Bern,Paris\nParis,BERN\n")
+    command("import", tmp_path / "e.csv", "--name", "c")
+    assert "'BERN' and 'Bern' are two things" in command.output.err
+
+
 def test_awkward_names_stay_text(tmp_path):
     content = "".join(f"{a},{b}\n" for a, b in pairwise(AWKWARD))
     assert imported(tmp_path, content).names == sorted(AWKWARD)

@@ -54,17 +54,21 @@ class File:
         with self.path.open("rb") as raw:
             yield compression_wrapper(raw, "rb", filename=self.name.lower()), raw
 
-    def read(self, size: int) -> bytes:
+    def _pieces(self, size: int) -> Iterator[bytes]:
         try:
             with self.open() as (stream, _):
-                return b"".join(_chunks(stream, size))
+                yield from _chunks(stream, size)
         except UNPACKING_ERRORS as error:
             raise CmfError(f"'{self.name}' cannot be read, or ends early: {error}.") from error
 
+    def read(self, size: int) -> bytes:
+        return b"".join(self._pieces(size))
+
     def content(self) -> bytes:
-        if self.path.stat().st_size > MOST_BYTES or len(data := self.read(MOST_BYTES + 1)) > MOST_BYTES:
+        """Measured before it is held, so that refusing a file takes no memory."""
+        if self.path.stat().st_size > MOST_BYTES or sum(map(len, self._pieces(MOST_BYTES + 1))) > MOST_BYTES:
             raise too_large(self.name)
-        return data
+        return self.read(MOST_BYTES)
 
     def text(self) -> str:
         data = self.content()

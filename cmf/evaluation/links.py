@@ -26,7 +26,7 @@ def both_ways(corpus: Corpus) -> sparse.csr_array:
 def choose(links: sparse.csr_array, seed: int = 0) -> np.ndarray:
     """Random linked pairs, as (query, answer), whose removal leaves both entities with a link."""
     upper, degrees, random = sparse.triu(links).tocoo(), np.diff(links.indptr), np.random.default_rng(seed)
-    wanted, held = min(MOST, int(SHARE * upper.nnz)), []
+    wanted, held = min(MOST, int(SHARE * upper.nnz)), list[np.ndarray]()
     for cell in random.permutation(upper.nnz)[: 100 * MOST]:
         pair = [upper.row[cell], upper.col[cell]]
         if len(held) < wanted and degrees[pair].min() > 1:

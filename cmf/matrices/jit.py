@@ -14,8 +14,7 @@ kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 FLOATS_PER_LINE = 16  # of the CPU's cache
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start fetching element `index` of a contiguous array. LLVM picks the instruction, on any CPU."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -28,6 +27,9 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)  # called as prefetch(array, index)
 
 
 @kernel

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from cmf.matrices.jit import kernel, prefetch_row
+from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import Table
 
-AHEAD = 6  # cells between asking for a row of the table and using it
+AHEAD = 8  # cells between asking for a row of the table and using it
+LINES = 4  # of that row to ask for; the CPU streams the rest, and asking for all of them is slower
 
 
 @kernel
@@ -17,25 +18,28 @@ def _multiply(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, tabl
         total, cell, stop = out[row], offsets[row], offsets[row + 1]
         for k in range(width):
             total[k] = 0
-        while cell + 2 <= stop:
-            prefetch_row(table, columns[min(cell + AHEAD, last)])
-            prefetch_row(table, columns[min(cell + AHEAD + 1, last)])
-            a, b, x, y = values[cell], values[cell + 1], table[columns[cell]], table[columns[cell + 1]]
-            for k in range(width):
-                total[k] += a * x[k] + b * y[k]
-            cell += 2
-        if cell < stop:
-            prefetch_row(table, columns[min(cell + AHEAD, last)])
-            a, x = values[cell], table[columns[cell]]
-            for k in range(width):
-                total[k] += a * x[k]
+        while cell < stop:
+            taken = 4 if cell + 4 <= stop else 1  # four rows at once keep more fetches in flight
+            for soon in range(cell + AHEAD, cell + AHEAD + taken):
+                for line in range(LINES):
+                    prefetch(table, np.int64(columns[min(soon, last)]) * width + line * FLOATS_PER_LINE)
+            a, w = values[cell], table[columns[cell]]
+            if taken == 1:
+                for k in range(width):
+                    total[k] += a * w[k]
+            else:
+                b, c, d = values[cell + 1], values[cell + 2], values[cell + 3]
+                x, y, z = table[columns[cell + 1]], table[columns[cell + 2]], table[columns[cell + 3]]
+                for k in range(width):
+                    total[k] += a * w[k] + b * x[k] + c * y[k] + d * z[k]
+            cell += taken
 
 
-def multiply(span: slice, matrix: BlockMatrix, table: Table) -> np.ndarray:
+def multiply(span: slice, matrix: BlockMatrix, table: Table, room: np.ndarray | None = None) -> np.ndarray:
     """One row block of `matrix @ table`."""
     dense = table.read().view()
     dense.flags.writeable = False  # as a mapped table is, so that one compiled version serves both
-    out = np.empty((span.stop - span.start, dense.shape[1]), np.float32)
+    out = np.empty((span.stop - span.start, dense.shape[1]), np.float32) if room is None else room
     _multiply(*matrix.arrays(span), dense, out)
     return out
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cmf.corpus.corpus import Corpus
 
-_WALKS = {"walks": 50, "walk_length": 10, "directed": False, "min_word_entities": 2}
+_WALKS: dict[str, Any] = {"walks": 50, "walk_length": 10, "directed": False, "min_word_entities": 2}
 _GENSIM = {"dimensions": 200, "negative": 5}
 
 
@@ -16,7 +16,7 @@ _GENSIM = {"dimensions": 200, "negative": 5}
 class Model:
     module: str
     about: str
-    defaults: dict[str, object] = field(default_factory=dict)  # the settings that it takes
+    defaults: dict[str, Any] = field(default_factory=dict)  # the settings that it takes
     needs: str | None = None  # the one relation that it reads; None if it takes any
     baseline: bool = True
     distributes: bool = False

@@ -61,7 +61,9 @@ def fit(fitting: Fitting) -> None:
     earlier = len(progress.notes)
     with on_compile(lambda: progress.note(compiling)):
         MODELS[fitting.settings.model].code().fit(fitting)
-    loaded = {name: sys.modules[name].__version__ for name in ("numpy", "numba", "gensim") if name in sys.modules}
+    loaded: dict[str, str] = {
+        name: sys.modules[name].__version__ for name in ("numpy", "numba", "gensim") if name in sys.modules
+    }
     write_manifest(
         fitting.folder,
         corpus=fitting.corpus.name,

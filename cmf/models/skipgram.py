@@ -80,7 +80,8 @@ def sentences(corpus: Corpus, seed: int) -> Iterator[list[np.ndarray]]:
 def fit(fitting: Fitting) -> None:
     corpus, (tokens, _) = fitting.corpus, fitting.corpus.text()
     words = corpus.relations["words"].matrix
-    common = sum(block.sum(axis=0) for block in words.blocks()) >= (MIN_COUNT if len(tokens) > 10_000 else 1)
+    uses = sum((block.sum(axis=0) for block in words.blocks()), np.zeros(words.columns))
+    common = uses >= (MIN_COUNT if len(tokens) > 10_000 else 1)
 
     def batches() -> Iterator[word2vec.Sentences]:
         for articles in filter(None, sentences(corpus, fitting.settings.seed)):

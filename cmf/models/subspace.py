@@ -1,6 +1,7 @@
 """A truncated SVD by subspace iteration, as tasks over blocks. Partial sums are added in block order."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,13 +34,13 @@ def _random(span: slice, seed: int, width: int, out: Table) -> np.ndarray:
 
 
 def _product(span: slice, matrix: BlockMatrix, table: Table, out: Table, measure: str) -> np.ndarray | float:
-    block = multiply(span, matrix, table)
+    block = multiply(span, matrix, table, out.room(span))
     out.write(span, block)
     return _gram(block) if measure == "gram" else float(np.vdot(block, block)) if measure == "energy" else 0.0
 
 
 def _rotate(span: slice, table: Table, rotation: np.ndarray, out: Table) -> None:
-    out.write(span, table.read()[span] @ rotation)
+    out.write(span, np.matmul(table.read()[span], rotation, out=out.room(span)))
 
 
 @dataclass
@@ -83,7 +84,7 @@ class Subspace:
         measures = {len(self.factors) - 1: "" if self.energy else "energy", len(chain) - 1: "gram"}
         for step, matrix in enumerate(chain):
             out = self.pool.table(matrix.rows, width)
-            total = sum(self.pool.map(_product, matrix.spans, matrix, table, out, measures.get(step, "")))
+            total: Any = sum(self.pool.map(_product, matrix.spans, matrix, table, out, measures.get(step, "")))
             table = out
             if measures.get(step) == "energy":
                 self.energy = total * self.rows / width  # a random subspace holds its share of |A|^2

@@ -38,6 +38,9 @@ class FileTable:
         with self.path.open("rb") as file:
             return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.float32).reshape(self.shape)
 
+    def room(self, span: slice) -> np.ndarray:
+        return np.empty((span.stop - span.start, self.shape[1]), np.float32)
+
     def write(self, span: slice, values: np.ndarray) -> None:
         with self.path.open("r+b") as file:
             file.seek(span.start * self.shape[1] * 4)

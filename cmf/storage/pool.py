@@ -23,6 +23,8 @@ class Table(Protocol):
 
     def read(self) -> np.ndarray: ...
     def write(self, span: slice, values: np.ndarray) -> None: ...
+    def room(self, span: slice) -> np.ndarray:
+        """An array to compute a block in, which `write` then takes at the least cost."""
 
 
 @dataclass
@@ -33,7 +35,10 @@ class MemoryTable:
         return self.values
 
     def write(self, span: slice, values: np.ndarray) -> None:
-        self.values[span] = values
+        self.values[span] = values  # NumPy skips the copy if they are already in place
+
+    def room(self, span: slice) -> np.ndarray:
+        return self.values[span]
 
 
 def usable_cores() -> int:

@@ -36,7 +36,7 @@ def actions(frame: pd.DataFrame, title: str, context: str, key: str) -> None:
 
 def grid(frame: pd.DataFrame, **options: Any) -> Any:
     formats = {name: st.column_config.NumberColumn(format="%.4g") for name in frame if frame[name].dtype.kind == "f"}
-    height = "content" if len(frame) <= 16 else 420
+    height: Any = "content" if len(frame) <= 16 else 420
     return st.dataframe(frame, hide_index=True, placeholder="", height=height, column_config=formats, **options)
 
 

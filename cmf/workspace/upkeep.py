@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from cmf.workspace import jobs
 from cmf.workspace.store import Workspace
 
 
-def _with_problems(rows: list[dict[str, object]], problems: dict[str, str], columns: list[str]) -> pd.DataFrame:
+def _with_problems(rows: list[dict[str, Any]], problems: dict[str, str], columns: list[str]) -> pd.DataFrame:
     rows = [*rows, *({"name": name, "note": problem} for name, problem in problems.items())]
     return pd.DataFrame(rows, columns=[*columns, "note"]).convert_dtypes()
 

@@ -60,7 +60,17 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     used = [table.file for table in tables]
     draft = _draft(tables, f"Tables: {', '.join(used)}")
     draft.left_out.update(f"{file.name}, which is not a table" for file in files if file.name not in used)
+    for names in (draft.names, *(edges.labels for edges in draft.relations.values() if edges.labels)):
+        if twins := _near_twins(names):
+            pool.progress.note(f"Names are kept verbatim, so {twins} are two things. Make them alike if they are one.")
     return draft
+
+
+def _near_twins(names: list[str]) -> str:
+    """Two names that differ only in case, spacing or a final full stop."""
+    loose = pd.Series(names).str.normalize("NFKC").str.casefold().str.replace(r"\s+|\.$", "", regex=True)
+    repeats = loose[loose.duplicated()]
+    return " and ".join(repr(names[i]) for i in loose.index[loose == repeats.iloc[0]][:2]) if len(repeats) else ""
 
 
 def from_frames(frames: dict[str, pd.DataFrame]) -> Draft:
