@@ -13,6 +13,7 @@ import cmf
 from cmf.evaluation.matching import match
 from cmf.matrices import weights
 from cmf.models import default
+from cmf.models.registry import MODELS
 from cmf.models.vectors import unit
 from cmf.workspace import ratings
 
@@ -21,6 +22,7 @@ MEN, *WIKISRS = (
     for name in ("MEN_dataset_lemma_form.dev", "WikiSRS_relatedness.csv", "WikiSRS_similarity.csv")
 )
 BENCHMARKS = {"wordnet": ["wordsim353", "simlex999", MEN], "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
+PAPER_PASSES = 20  # all 220 would take an hour for the eight rows; `patience` tries them on one
 
 
 def _mean(corpus: str | cmf.Corpus, rated: str, seeds: int, **settings: object) -> list[float]:
@@ -30,10 +32,20 @@ def _mean(corpus: str | cmf.Corpus, rated: str, seeds: int, **settings: object) 
 
 def tables() -> None:
     for corpus, benchmarks in BENCHMARKS.items():
-        table = cmf.compare(corpus, benchmarks)
+        others = cmf.compare(corpus, benchmarks, models=[name for name in MODELS if name != "cmf-paper"])
+        table = pd.concat([others, cmf.compare(corpus, benchmarks, models=["cmf-paper"], epochs=PAPER_PASSES)])
         wide = 100 * table.pivot_table("spearman", ["model", "relations"], "benchmark", sort=False)
         print(corpus, table.groupby("benchmark").pairs.first().to_dict())
         print(wide.assign(mean=wide.mean(axis=1)).round(1).to_string(), flush=True)
+
+
+def patience() -> None:
+    for passes in (PAPER_PASSES, 220):
+        if not WORKSPACE.is_taken("run", name := f"patience-{passes}"):
+            cmf.train("wordnet", "cmf-paper", relations="links", epochs=passes, name=name)
+        print(
+            f"cmf-paper on wordnet's links, {passes} passes: {100 * cmf.score(name, BENCHMARKS['wordnet']).spearman.mean():.1f}"
+        )
 
 
 def seeds() -> None:
@@ -93,4 +105,4 @@ def departures() -> None:
 
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
-    run_named([tables, seeds, wikipedia2vec, dense, departures])
+    run_named([tables, patience, seeds, wikipedia2vec, dense, departures])

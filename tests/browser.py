@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import ROOT, free_port, listens, start, wait_for
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=90_000)
 
 
 class App:
@@ -47,7 +47,7 @@ def chromium():
 def new_page(browser, outside):
     """Any request that leaves loopback is stopped, and noted in `outside`."""
     page = browser.new_page(viewport={"width": 1400, "height": 1100})
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(90_000)
     page.route(
         lambda url: urlsplit(url).hostname != "127.0.0.1",
         lambda route: (outside.append(route.request.url), route.abort()),

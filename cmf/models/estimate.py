@@ -17,7 +17,7 @@ STEPS = 12e6  # walked, indexed and counted, for each place in the window
 WEIGHED_CELLS = 6e6
 PRODUCT_VALUES = 3.5e9  # cells x dimensions
 DENSE_VALUES = 1.0e9  # rows x dimensions^2
-SGD_VALUES = 2.4e9
+SGD_VALUES = 1.6e9
 SKIPGRAM_VALUES = 5e8  # tokens x window x samples x dimensions
 
 
