@@ -43,9 +43,7 @@ def patience() -> None:
     for passes in (PAPER_PASSES, 220):
         if not WORKSPACE.is_taken("run", name := f"patience-{passes}"):
             cmf.train("wordnet", "cmf-paper", relations="links", epochs=passes, name=name)
-        print(
-            f"cmf-paper on wordnet's links, {passes} passes: {100 * cmf.score(name, BENCHMARKS['wordnet']).spearman.mean():.1f}"
-        )
+        print(f"{passes} passes: {100 * cmf.score(name, BENCHMARKS['wordnet']).spearman.mean():.1f}")
 
 
 def seeds() -> None:
