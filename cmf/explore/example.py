@@ -29,7 +29,7 @@ def strongest_cells(corpus: Corpus, entity: int, count: int = 8) -> dict[str, pd
             sizes = np.diff(link_graphs(corpus, False)[0][0])  # a walk visits a vertex in proportion to its degree
         else:
             (columns, counts), sizes = relation.matrix.row(entity), relation.sizes
-        pmi = np.log(counts / max(counts.sum(), 1) * sizes.sum() / sizes[columns])
+        pmi = np.log(counts / (counts.sum() or 1) * sizes.sum() / sizes[columns])
         labels = corpus.names if relation.joins_entities else relation.labels
         kept = (pmi > 0) & ((columns != entity) | (not relation.joins_entities))
         best = [i for i in np.argsort(-np.log1p(counts) * pmi, kind="stable") if kept[i]][:count]
