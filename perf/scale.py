@@ -92,7 +92,7 @@ def dump_memory() -> None:
     """The same titles and links, with ten times the text."""
     for lengthen in (1, 10):
         forget("corpus", "dump")
-        cost = cmf("import", path := dumps.repeated_dump(200, ".xml", lengthen), "--name", "dump")
+        cost = cmf("import", path := dumps.repeated_dump(50, ".xml", lengthen), "--name", "dump")
         print(f"{path.stat().st_size / 1e6:.0f} MB: {cost.seconds:.0f} s, peak {cost.peak:.2f} GiB", flush=True)
 
 

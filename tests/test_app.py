@@ -119,7 +119,7 @@ def test_training_outlives_a_reload_and_a_restart_and_runs_are_managed(page, wor
             page.get_by_role("link", name=name, exact=True).click()
             expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
         page.reload()
-        expect(page.locator("[class*=st-key-loss-] .scatterlayer .trace")).to_be_visible()
+        expect(page.locator("[class*=st-key-loss-] .scatterlayer .trace").first).to_be_visible()
     with app:
         page.goto(f"{app.url}/train")
         button(page, "Cancel").click()

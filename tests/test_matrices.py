@@ -18,7 +18,7 @@ from cmf.storage.blocks import BlockMatrix, spans
 
 
 def library_of(workspace, pool, **frames):
-    corpus = cmf.Corpus.from_frames(**frames)
+    corpus = cmf.Corpus.from_frames(name="c", **frames)
     return Library(corpus, workspace.cache(corpus, pool.scratch), pool)
 
 
