@@ -28,7 +28,7 @@ with pair:
             title,
             "no answer from this run"
             if pd.isna(own.score)
-            else f"{own.score:.2f}, above {own.percentile:.1f}% of random pairs",
+            else f"{own.score:.2f}, above {min(own.percentile, 99.9):.1f}% of random pairs",
             2,
         )
         if "links" in corpus.relations:

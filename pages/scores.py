@@ -71,6 +71,7 @@ coverage = "; ".join(
 )
 caption(
     f"Spearman × 100 with bootstrap 95% intervals; a gap is to the best baseline, with a paired interval. "
+    "X is links, Y categories, Z words, and + a further relation. "
     f"Pairs: {coverage}. {ratings.TUNED if table.tuned.eq(True).any() else ''}"
 )
 

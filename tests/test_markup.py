@@ -25,6 +25,7 @@ parse = parser(Site(language="en"))
         ("<!-- [[A]] --><nowiki>[[B]]</nowiki><math>[[C]]</math><pre>[[D]]</pre> land", [], "land"),
         ("land<ref name=x>{{cite|url=http://a.b}} by [[Lima]]</ref><ref name=x /> sea", ["Lima"], "land lima sea"),
         ("<gallery>\nFile:One.jpg|In [[Lima]]\n</gallery>", ["Lima"], "lima"),
+        ("L''''Austria'''", [], "austria"),
         ("{{main|History of Peru}}", ["History of Peru"], "history of peru"),
         ("[[Lima|{{lang|es|x}} city]] [[de:Land]] [[:Category:Lands|lands]] [[#Top|top]]", ["Lima"], "city lands top"),
         ('{| class="wikitable"\n|-valign=top\n! style="color:red" | head\n| align=left| cell\n|}', [], "head cell"),

@@ -35,7 +35,10 @@ def actions(frame: pd.DataFrame, title: str, context: str, key: str) -> None:
 
 
 def grid(frame: pd.DataFrame, **options: Any) -> Any:
-    formats = {name: st.column_config.NumberColumn(format="%.4g") for name in frame if frame[name].dtype.kind == "f"}
+    formats: dict[Any, Any] = {name: name.replace("_", " ") for name in frame}
+    formats |= {
+        name: st.column_config.NumberColumn(formats[name], format="%.4g") for name in frame.select_dtypes("float")
+    }
     height: Any = "content" if len(frame) <= 16 else 420
     return st.dataframe(frame, hide_index=True, placeholder="", height=height, column_config=formats, **options)
 

@@ -17,6 +17,7 @@ from cmf.ui import access, exhibits
 from cmf.ui.widgets import caption, change_button, confirmed_delete, contents, notice, plain_errors, slug, workspace
 from cmf.workspace import jobs, ratings, upkeep
 from cmf.workspace.store import survey
+from cmf.workspace.training import letters
 
 TUNED = "† The defaults of cmf were tuned on this benchmark, so its figures there may flatter it."
 DEPARTURES = pd.DataFrame(
@@ -77,7 +78,7 @@ def for_reading(table: pd.DataFrame) -> pd.DataFrame:
     """Table 1 with a row for each run, and Spearman x 100 with its interval under each benchmark."""
     rows: dict[tuple[object, ...], dict[str, object]] = {}
     for row in table.itertuples():
-        lead = {"model": row.model, "relations": row.relations.replace(",", ", "), "run": row.run}
+        lead = {"model": row.model, "relations": letters(tuple(row.relations.split(","))), "run": row.run}
         cells = rows.setdefault((row.model, str(row.run)), lead)
         name = row.benchmark + (" †" if table.tuned[table.benchmark == row.benchmark].eq(True).any() else "")
         cells[name] = "not applicable" if pd.isna(row.run) else "too few pairs"

@@ -45,6 +45,7 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>\x01]*+>")
 _ADDRESS = re.compile(r"(?:https?:|ftp:|\[)//[^\s\]\x01]*+")
 _SWITCH = re.compile(r"__[^\W_]++(?:_[^\W_]++){0,4}__")
 _EMPHASIS = re.compile(r"''++")
+_HEADING = re.compile(r"\n=[^\n]*+")
 _OPENING_CHARACTERS = 1500
 
 
@@ -86,6 +87,11 @@ def _one_variant(found: re.Match[str]) -> str:
     return words if colon and re.search(r"(zh|sr|kk)(-\w+)?$", variant[-12:].strip()) else first
 
 
+def _apostrophe(marks: re.Match[str]) -> str:
+    """Four marks are an apostrophe and then bold, as in Italian's articles."""
+    return "'" if len(marks[0]) == 4 else ""
+
+
 def _plain(text: str) -> str:
     if "-{" in text:
         text = _VARIANTS.sub(_one_variant, text)
@@ -93,7 +99,7 @@ def _plain(text: str) -> str:
         text = _CELL_STYLE.sub(" ", _TABLE_ROW.sub("\n", "\n" + text))
     if "//" in text:
         text = _ADDRESS.sub(" ", text)
-    return unescape(_SWITCH.sub(" ", _EMPHASIS.sub("", _TAG.sub(" ", text))))
+    return unescape(_SWITCH.sub(" ", _EMPHASIS.sub(_apostrophe, _TAG.sub(" ", text))))
 
 
 class _Scanner:
@@ -168,7 +174,7 @@ class _Scanner:
         for start, stop in self.muted:
             prose[start:stop] = [""] * (stop - start)
             pieces[start:stop] = [piece + " " if piece[1:2] == MENTION else "" for piece in pieces[start:stop]]
-        opening = "".join(prose).lstrip()[:_OPENING_CHARACTERS]
+        opening = _HEADING.sub("", "\n" + "".join(prose).lstrip()[:_OPENING_CHARACTERS])
         self.page.text, self.page.opening = _plain("".join(pieces)), _plain(opening.replace(f" {MENTION} ", ""))
         self.page.switches = set(_SWITCH.findall(text))
         return self.page
