@@ -110,13 +110,13 @@ def large() -> None:
             lambda: search("document.querySelector('.cmf-map').dataset.shows == name"),
             3,
         )
-        corpus = f"corpus={synthetic.ensure(WORKSPACE, 1).name}&run=size-1&a={next(names)}&b={next(names)}"
+        corpus = f"corpus={run.corpus.name}&run={RUN}&a={next(names)}&b={next(names)}"
         for name in ("", "corpora", "train", "explore", "relate", "scores", "conflicts", "notebook"):
             for visit in ("first", "again"):
                 page.goto(f"{app.url}/{name}?{corpus}")
                 page.locator("h1").wait_for()
                 _wait(
-                    f"/{name} at size 1, {visit}",
+                    f"/{name} on the large run, {visit}",
                     lambda: expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached(),
                 )
                 settled(page)

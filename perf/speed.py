@@ -172,11 +172,8 @@ def shuffle() -> None:
 def dump() -> None:
     path = dumps.repeated_dump(200)
 
-    def ours() -> float:
-        forget("corpus", "dump")
-        return cmf("import", path, "--name", "dump").seconds
-
-    seconds = statistics.median(ours() for _ in range(3))
+    forget("corpus", "dump")
+    seconds = cmf("import", path, "--name", "dump").seconds
     report("Import against WikiCorpus", seconds, peer("wikicorpus", path)["seconds"])
     report(
         "Import against Wikipedia2Vec", seconds, peer("wikipedia2vec_import", path, HOME / "wikipedia2vec")["seconds"]
@@ -185,6 +182,7 @@ def dump() -> None:
 
 def stages() -> None:
     name = synthetic.ensure(WORKSPACE, 0.1).name
+    train_afresh(name, "stages")  # compiles
     for threads in (1, 2):
         whole = train_afresh(name, "stages", "--threads", threads).seconds
         spent = WORKSPACE.run("stages").manifest["stage_seconds"]
