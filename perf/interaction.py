@@ -84,7 +84,7 @@ def large() -> None:
         page = new_page(browser, [])
 
         def search(shown: str) -> None:
-            page.get_by_label("Search", exact=True).fill(name := next(names))
+            page.locator("input[type=search]").fill(name := next(names))
             page.wait_for_function(f"name => {shown}", arg=name)
 
         def open_page(name: str, ready: str) -> None:

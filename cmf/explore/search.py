@@ -89,7 +89,7 @@ class Index:
         if exact := names_of(self.corpus).exactly(query):  # "Turkey" before "turkey", and an article's address
             name = self.corpus.names[exact.entity]
             collect(iter([Hit(name, ENTITY, exact.entity, "" if exact.how == "title" else query)]))
-        for pattern in (f"\n{key}\n", f"\n{key}", f" {key}", key):
+        for pattern in (f"\n{key}\n", f"\n{key}", f" {key}", key) if key.encode() in self.text else ():
             if len(found) < limit:
                 collect(map(self._hit, self._containing(pattern)))
         if not exact and len(found) < min(ENOUGH, limit):
