@@ -131,7 +131,7 @@ def _two_workers() -> Iterator[tuple[str, list[float]]]:
 
 
 def cluster() -> None:
-    for density, flags in ((1, []), (4, ["--walks", 80])):
+    for density, flags in ((1, []), (4.6, ["--walks", 80])):
         name = synthetic.ensure(WORKSPACE, 0.3, density).name
         with _two_workers() as (address, peaks):
             cost = train_afresh(name, "far", "--scheduler", address, *flags)

@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -62,11 +63,16 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
+@dataclass
 class ClusterPool(Pool):
+    # One for each worker thread. A block goes to the same worker on every pass, whose machine has it cached,
+    # unless that worker is gone or another is idle.
+    homes: list[Executor]
+
     def map(self, function: Callable[..., Any], items: Sequence[Any], *shared: object) -> Iterator[Any]:
         size = max(1, -(-len(items) // (TASKS_PER_THREAD * self.threads)))
-        groups = (items[start : start + size] for start in range(0, len(items), size))
-        for future in [self.executor.submit(_run_blocks, group, function, shared) for group in groups]:
+        groups = zip(cycle(self.homes), (items[start : start + size] for start in range(0, len(items), size)))
+        for future in [home.submit(_run_blocks, group, function, shared) for home, group in groups]:
             yield from future.result()
 
     def table(self, rows: int, width: int) -> Table:
@@ -105,7 +111,12 @@ def connect(address: str, scratch: Path, progress: Progress) -> Iterator[Pool]:
                     f"Worker {worker} cannot see or write {scratch.parent.parent}. "
                     "Put the workspace (CMF_HOME) on storage that every worker mounts at the same path."
                 )
+        threads = client.nthreads()
+        own = {
+            worker: client.get_executor(pure=False, workers=[worker], allow_other_workers=True) for worker in threads
+        }
+        homes = [own[worker] for slot in range(max(threads.values())) for worker in threads if slot < threads[worker]]
         try:
-            yield ClusterPool(client.get_executor(pure=False), sum(client.nthreads().values()), scratch, progress)
+            yield ClusterPool(client.get_executor(pure=False), len(homes), scratch, progress, homes)
         except KilledWorker as error:
             raise CmfError(f"Workers keep dying on one task, most likely for memory. {OUT_OF_MEMORY}") from error
