@@ -52,10 +52,7 @@ def extremes() -> None:
 def paper_cells() -> None:
     """The paper's walks, with the window that comes closest to its 229 million cells."""
     corpus, passes = synthetic.ensure(WORKSPACE, 1), 3
-    _describe(
-        "paper",
-        train_afresh(corpus.name, "paper", "--model", "cmf-paper", "--window", 1, "--walks", 60, "--epochs", passes),
-    )
+    _describe("paper", train_afresh(corpus.name, "paper", "--model", "cmf-paper", "--window", 2, "--epochs", passes))
     run = WORKSPACE.run("paper")
     with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
         library = Library(corpus, WORKSPACE.cache(corpus, work), pool)
@@ -64,7 +61,7 @@ def paper_cells() -> None:
 
 
 def comparison() -> None:
-    """All fourteen rows, with walks and epochs cut short, rated by the planted topics."""
+    """All fourteen rows, rated by the planted topics. The slow models' walks and epochs are cut short."""
     corpus, random = synthetic.ensure(WORKSPACE, 1), np.random.default_rng(0)
     topics, left = synthetic.topics_of(corpus.size), random.integers(corpus.size // 2, size=500)
     right = left + np.where(np.arange(500) % 2, topics.max() + 1, 1)
@@ -76,9 +73,10 @@ def comparison() -> None:
         (work / "topics.csv").write_text("".join(rows))
         if not WORKSPACE.is_taken("benchmark", "topics"):
             cmf("benchmarks", "--add", work / "topics.csv")
-    short = ["--epochs", 1, "--walks", 1, "--window", 1, "--negative", 1]
-    cost = cmf("compare", "--corpus", corpus.name, "--benchmark", "topics", *short)
-    print(f"{cost.output}{cost.seconds:.0f} s, peak {cost.peak:.2f} GiB")
+    short = ["--epochs", 1, "--walks", 1, "--window", 2, "--negative", 1]
+    for models, flags in (("ic,sp,id,wlm,cmf", []), ("sgm,deepwalk,cmf-paper", short)):
+        cost = cmf("compare", "--corpus", corpus.name, "--benchmark", "topics", "--model", models, *flags)
+        print(f"{cost.output}{cost.seconds:.0f} s, peak {cost.peak:.2f} GiB", flush=True)
 
 
 def streaming() -> None:

@@ -23,7 +23,7 @@ def test_product_matches_numpy(pool, width):
     table = MemoryTable(np.random.default_rng(0).standard_normal((90, width), np.float32))
     expected, sums = whole.toarray() @ table.values, whole.sum(axis=1)[:, None]
     np.testing.assert_allclose(np.vstack(pool.run(multiply, matrix.spans, matrix, table)), expected, atol=1e-5)
-    means = np.vstack(pool.run(row_means, matrix.spans, matrix, table))
+    means = np.vstack([block for block, _ in pool.run(row_means, matrix.spans, matrix, table)])
     np.testing.assert_allclose(means, expected / np.where(sums > 0, sums, 1), atol=1e-4)
 
 

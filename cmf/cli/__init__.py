@@ -1,5 +1,7 @@
 """The `cmf` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -45,6 +47,7 @@ def start_app(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or exit spends half a second looking for cycles in the libraries' objects
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -1,5 +1,6 @@
 """Commands that fit models."""
 
+import gc
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -43,6 +44,7 @@ def train(
     **settings: Any,
 ) -> None:
     """Fit one run. Repeat an interrupted command to resume it."""
+    gc.set_threshold(100_000)  # collecting while SciPy and Numba load is a tenth of a short run
     from cmf.models.estimate import estimate
     from cmf.models.settings import resolve
     from cmf.storage.pool import usable_cores

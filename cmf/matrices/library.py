@@ -26,7 +26,8 @@ class Library:
 
     def _cached(self, key: tuple[object, ...], build: Callable[[Path], object]) -> Path:
         """A matrix in a key stands for how it was made, which its folder's name tells."""
-        parts = [part.folder.name if isinstance(part, BlockMatrix | Graph) else repr(part) for part in key]
+        folders = (part.folder if isinstance(part, BlockMatrix | Graph) else part for part in key)
+        parts = [part.name if isinstance(part, Path) else repr(part) for part in folders]
         return self.cache.get([self.corpus.hash, *parts], build)
 
     def _blockwise(self, function: Callable[..., None], columns: int, *arguments: object) -> BlockMatrix:
@@ -34,20 +35,19 @@ class Library:
             out = BlockMatrix.create(folder, self.corpus.size, columns)
             self.pool.run(function, out.spans, *arguments, out, stage="Weighting")
 
-        key = [argument.parent.name if isinstance(argument, Path) else argument for argument in arguments]
-        return BlockMatrix.open(self._cached((function.__name__, *key), build))
+        return BlockMatrix.open(self._cached((function.__name__, *arguments), build))
 
     def _sizes(self, matrix: BlockMatrix) -> Path:
-        """A file of how many entities have each column."""
+        """A folder that holds how many entities have each column."""
 
         def build(folder: Path) -> None:
-            save_array(folder / "sizes.npy", matrix.column_lengths().astype(np.int32))
+            save_array(folder / weights.SIZES, matrix.column_lengths().astype(np.int32))
 
-        return self._cached(("sizes", matrix), build) / "sizes.npy"
+        return self._cached(("sizes", matrix), build)
 
     def columns(self, matrix: BlockMatrix, least: int) -> np.ndarray:
         """The columns that `least` entities have."""
-        return np.flatnonzero(load_array(self._sizes(matrix)) >= least)
+        return np.flatnonzero(load_array(self._sizes(matrix) / weights.SIZES) >= least)
 
     def transposed(self, matrix: BlockMatrix) -> BlockMatrix:
         def build(folder: Path) -> None:
@@ -86,7 +86,8 @@ class Library:
         """A relation's values before idf: damped counts for text, labels with their parents, or the table's own."""
         matrix = self.corpus.relations[name].matrix
         if name == "categories" and (parents := self.corpus.category_parents):
-            return self._blockwise(weights.with_parents, matrix.columns, matrix, parents)
+            shares = self._cached(("parent shares",), lambda folder: weights.parent_shares(parents, folder))
+            return self._blockwise(weights.with_parents, matrix.columns, matrix, shares)
         if name != "words" or not self.corpus.has_text:
             return matrix
         return self._blockwise(weights.word_counts, matrix.columns, matrix, self.corpus.title_words)

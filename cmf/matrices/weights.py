@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from cmf.storage.arrays import load_array
+from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import BlockMatrix
 
 TITLE_COUNT = 6  # a word of an entity's name or aliases counts as this many uses in its text
@@ -13,6 +13,8 @@ IDF_POWER = 2.0
 HUB_DAMPING = 0.75  # a neighbour counts in proportion to 1 / degree ** this
 PARENT_SHARE = 0.5  # of a label, which the parents of its category share
 BORROWING = 8.0  # an entity with n cells takes BORROWING / sqrt(n) parts of its neighbours' mean
+SIZES = "sizes.npy"
+_CSR_PARTS = ("data", "indices", "indptr")
 
 
 def scale_rows(block: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
@@ -40,18 +42,20 @@ def word_counts(span: slice, words: BlockMatrix, titles: BlockMatrix, out: Block
     out.write(span, block)
 
 
-def with_parents(span: slice, categories: BlockMatrix, parents: BlockMatrix, out: BlockMatrix) -> None:
+def parent_shares(parents: BlockMatrix, folder: Path) -> None:
+    """Store the hierarchy in one piece, since any block of entities may need any category."""
+    shares = parents.whole()
+    scale_rows(shares, PARENT_SHARE / _row_sums(shares, shares.data))
+    for part in _CSR_PARTS:
+        save_array(folder / f"{part}.npy", getattr(shares, part))
+
+
+def with_parents(span: slice, categories: BlockMatrix, shares: Path, out: BlockMatrix) -> None:
     """Labels spread two levels up the hierarchy, so that cousins have something in common."""
-
-    def one_level_up(labels: sparse.csr_array) -> sparse.csr_array:
-        columns, above = labels.tocsc(), sparse.csr_array(labels.shape, dtype=np.float32)
-        for part in parents.spans:
-            up = parents.block(part)
-            above += columns[:, part].tocsr() @ scale_rows(up, PARENT_SHARE / _row_sums(up, up.data))
-        return above
-
-    above = one_level_up(own := categories.block(span))
-    out.write(span, own + above + one_level_up(above))
+    arrays = tuple(load_array(shares / f"{part}.npy") for part in _CSR_PARTS)
+    up, own = sparse.csr_array(arrays, shape=(categories.columns,) * 2), categories.block(span)
+    above = own @ up
+    out.write(span, own + above + above @ up)
 
 
 def _keep_best(block: sparse.csr_array, most: int) -> None:
@@ -70,12 +74,12 @@ def _kept_columns(block: sparse.csr_array, sizes: np.ndarray, least: int, column
 
 
 def common_columns(span: slice, matrix: BlockMatrix, sizes: Path, least: int, out: BlockMatrix) -> None:
-    out.write(span, _kept_columns(matrix.block(span), load_array(sizes), least, out.columns))
+    out.write(span, _kept_columns(matrix.block(span), load_array(sizes / SIZES), least, out.columns))
 
 
 def tf_idf(span: slice, matrix: BlockMatrix, sizes: Path, least: int, most: int | None, out: BlockMatrix) -> None:
     """Each entity's `most` best cells by value * idf ** IDF_POWER, at unit length."""
-    counts = load_array(sizes)
+    counts = load_array(sizes / SIZES)
     block = _kept_columns(matrix.block(span), counts, least, out.columns)
     idf = np.log((matrix.rows + 1) / counts[counts >= least]).astype(np.float32)
     block.data *= (idf**IDF_POWER)[block.indices]
@@ -95,7 +99,7 @@ def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed:
 def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, out: BlockMatrix) -> None:
     """Rows that sum to 1, in which a hub counts for less."""
     block = links.block(span)
-    block.data *= (load_array(degrees)[block.indices] + np.float32(1)) ** -HUB_DAMPING
+    block.data *= (load_array(degrees / SIZES)[block.indices] + np.float32(1)) ** -HUB_DAMPING
     out.write(span, scale_rows(block, 1 / _row_sums(block, block.data)))
 
 

@@ -139,18 +139,20 @@ def _share_space(parts: list[Part], dimensions: int, rows: int, pool: Pool) -> T
 
 
 def _group_means(span: slice, members: BlockMatrix, entities: Table, damped: bool, out: Table) -> None:
-    means = row_means(span, members, entities)
+    means, sizes = row_means(span, members, entities)
     if damped:
-        sizes = np.maximum(np.diff(members.arrays(span)[0]), SMALL_GROUP)
-        means *= np.sqrt(SMALL_GROUP / sizes).astype(np.float32)[:, None]
+        means *= np.sqrt(SMALL_GROUP / np.maximum(sizes, SMALL_GROUP)).astype(np.float32)[:, None]
     out.write(span, means)
 
 
 def _pull(span: slice, entities: Table, pulls: list[tuple[float, BlockMatrix, Table]], out: Table) -> None:
-    pulled = sum(np.float32(pull) * row_means(span, matrix, table) for pull, matrix, table in pulls)
-    known = sum(np.diff(matrix.arrays(span)[0]) for _, matrix, _ in pulls)
+    pulled, known = np.zeros_like(own := entities.read()[span]), np.zeros(span.stop - span.start)
+    for pull, matrix, table in pulls:
+        means, cells = row_means(span, matrix, table)
+        pulled += np.float32(pull) * means
+        known += cells
     pulled *= np.sqrt(FEW_CELLS / np.maximum(known, FEW_CELLS)).astype(np.float32)[:, None]
-    out.write(span, unit(entities.read()[span] + pulled))
+    out.write(span, unit(own + pulled))
 
 
 def _means(members: BlockMatrix, entities: Table, pool: Pool, damped: bool = False) -> Table:

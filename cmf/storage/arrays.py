@@ -35,7 +35,7 @@ def save_array(path: Path, array: np.ndarray) -> None:
 
 
 def load_array(path: Path) -> np.ndarray:
-    return np.asarray(np.load(path, mmap_mode="r"))
+    return np.asarray(np.load(str(path), mmap_mode="r"))  # given a Path, NumPy first resolves its every part
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
