@@ -12,6 +12,7 @@ from cmf.ui.widgets import (
     heading,
     notice,
     page,
+    panels,
     plain_errors,
     workspace,
 )
@@ -55,17 +56,16 @@ with st.container(horizontal=True):
     for what, count in (corpus.counts() | {"aliases": corpus.manifest["aliases"]}).items():
         st.metric(what.capitalize(), f"{count:,}", border=True)
 
+places = panels(len(corpus.relations), 3)
 for index, relation in enumerate(corpus.relations.values()):
-    if index % 3 == 0:
-        columns = st.columns(min(3, len(corpus.relations)))
-    with columns[index % 3]:
+    with places[index]:
         heading(relation.name, f"{relation.cells:,} cells")
         names = (
             ("out", "in")
             if relation.joins_entities
             else (f"{plural(relation.kind)} of an entity", f"entities of a {relation.kind}")
         )
-        degrees = dict(zip(names, [relation.matrix.row_lengths(), relation.sizes], strict=True))
+        degrees = dict(zip(names, [relation.lengths, relation.sizes], strict=True))
         exhibits.figure(
             figures.degrees(degrees), f"Degrees of {relation.name}", f"Corpus {corpus.name}", f"degrees-{index}"
         )

@@ -5,7 +5,7 @@ import streamlit as st
 
 from cmf.explore.neighbors import locate, nearest, nearest_to_text
 from cmf.ui import exhibits, explorer, trainer
-from cmf.ui.widgets import choose_run, choose_several, heading, notice, plain_errors, siblings
+from cmf.ui.widgets import choose_run, choose_several, heading, notice, panels, plain_errors, siblings
 
 MOST_COLUMNS = 12
 
@@ -45,10 +45,9 @@ if side_by_side.open:
         wanted, tables = list(product(dict.fromkeys(names), chosen)), []
         if len(wanted) > MOST_COLUMNS:
             notice(f"Showing the first {MOST_COLUMNS} of {len(wanted)} lists.")
+        places = panels(min(len(wanted), MOST_COLUMNS), 4)
         for index, (name, run_name) in enumerate(wanted[:MOST_COLUMNS]):
-            if index % 4 == 0:
-                columns = st.columns(min(4, len(wanted)))
-            with columns[index % 4], plain_errors():
+            with places[index], plain_errors():
                 found = locate(runs[run_name], name)
                 heading(found.name, run_name if len(chosen) > 1 else "")
                 tables.append(table := nearest(runs[run_name], found, count=count).assign(run=run_name))

@@ -4,7 +4,7 @@ import streamlit as st
 from cmf.corpus.corpus import ENTITY
 from cmf.explore import relate
 from cmf.ui import access, exhibits, explorer, figures, ratings
-from cmf.ui.widgets import caption, choose_run, heading, notice, page, plain_errors, siblings
+from cmf.ui.widgets import caption, choose_run, heading, notice, page, panels, plain_errors, siblings
 
 st.title("Relate")
 run = choose_run()
@@ -42,10 +42,9 @@ with pair:
                 icon=":material/arrow_forward:",
             )
         shared = relate.shared(corpus, first.row, second.row)
+        places = panels(len(corpus.relations), 3)
         for index, relation in enumerate(corpus.relations):
-            if index % 3 == 0:
-                columns = st.columns(min(3, len(corpus.relations)))
-            with columns[index % 3]:
+            with places[index]:
                 heading(f"Shared {relation}")
                 if len(rows := shared.loc[shared.relation == relation, ["name", "weight"]]):
                     exhibits.table(rows, f"Shared {relation} of {title}", f"Corpus {corpus.name}", f"shared-{index}")

@@ -50,9 +50,10 @@ def extremes() -> None:
 
 
 def paper_cells() -> None:
-    """The paper's walks, with the window that comes closest to its 229 million cells."""
+    """Window 2 and 52 walks, not 50, bring this corpus up to the paper's 229 million cells."""
     corpus, passes = synthetic.ensure(WORKSPACE, 1), 3
-    _describe("paper", train_afresh(corpus.name, "paper", "--model", "cmf-paper", "--window", 2, "--epochs", passes))
+    flags = ["--model", "cmf-paper", "--window", 2, "--walks", 52, "--epochs", passes]
+    _describe("paper", train_afresh(corpus.name, "paper", *flags))
     run = WORKSPACE.run("paper")
     with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
         library = Library(corpus, WORKSPACE.cache(corpus, work), pool)

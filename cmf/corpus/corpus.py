@@ -44,6 +44,11 @@ class Relation:
         return read_column(self.matrix.folder / "labels.parquet", "label")
 
     @cached_property
+    def lengths(self) -> np.ndarray:
+        """How many columns each entity has."""
+        return self.matrix.row_lengths()
+
+    @cached_property
     def sizes(self) -> np.ndarray:
         """How many entities have each column."""
         return self.matrix.column_lengths()
@@ -101,7 +106,7 @@ class Corpus:
     def popularity(self) -> np.ndarray:
         """How well known each entity is: the entities that point to it, then its own cells."""
         pointing = sum(relation.sizes for relation in self.relations.values() if relation.joins_entities)
-        own = np.sum([relation.matrix.row_lengths() for relation in self.relations.values()], axis=0)
+        own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
         return pointing + own / (own + 1)
 
     @property

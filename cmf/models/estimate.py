@@ -15,7 +15,7 @@ BASE_BYTES = 300e6  # Python and the libraries
 # Per second and thread.
 STEPS = 3e6  # walked, indexed and counted, for each place in the window
 WEIGHED_CELLS = 2.5e6
-PRODUCT_VALUES = 1.2e9  # cells x dimensions
+PRODUCT_VALUES = 0.8e9  # cells x dimensions
 DENSE_VALUES = 1.0e9  # rows x dimensions^2
 SGD_VALUES = 1.6e9
 SKIPGRAM_VALUES = 5.5e8  # tokens x window x samples x dimensions

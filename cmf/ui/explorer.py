@@ -15,7 +15,7 @@ from cmf.models.run import Run
 from cmf.models.vectors import spaces_of
 from cmf.ui import components, exhibits
 from cmf.ui.figures import colour_of
-from cmf.ui.widgets import caption, heading, notice, plain_errors, remember
+from cmf.ui.widgets import caption, heading, notice, panels, plain_errors, remember
 
 _PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
 
@@ -107,10 +107,9 @@ def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
     introduce(run, hit)
     with plain_errors():
         tables = {kind: nearest(run, hit, kind, count) for kind in (spaces_of(run) if run.has_vectors else [ENTITY])}
+        places = panels(len(tables), 3)
         for index, (kind, table) in enumerate(tables.items()):
-            if index % 3 == 0:
-                columns = st.columns(min(3, len(tables)))
-            with columns[index % 3]:
+            with places[index]:
                 heading(title := f"Nearest {plural(kind)}")
                 if table.empty:
                     caption("None in this run.")

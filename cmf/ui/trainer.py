@@ -13,7 +13,7 @@ from cmf.models.settings import TUNABLE, resolve, value_type
 from cmf.models.vectors import spaces_of
 from cmf.storage.pool import usable_cores
 from cmf.ui import access, exhibits, figures
-from cmf.ui.widgets import caption, change_button, confirmed_delete, notice, plain_errors, remember, workspace
+from cmf.ui.widgets import caption, change_button, confirmed_delete, notice, panels, plain_errors, remember, workspace
 from cmf.workspace import jobs, upkeep
 
 COMMON = ("dimensions", "epochs")
@@ -34,10 +34,8 @@ def _setting(name: str, value: Any, key: str) -> Any:
 
 def _settings(names: list[str], values: dict[str, Any], key: str) -> dict[str, Any]:
     given = {}
-    for index, name in enumerate(names):
-        if index % 2 == 0:
-            columns = st.columns(2)
-        with columns[index % 2]:
+    for name, panel in zip(names, panels(len(names), 2), strict=True):
+        with panel:
             given[name] = _setting(name, values[name], f"{key}-{name}")
     return given
 

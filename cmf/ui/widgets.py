@@ -17,6 +17,7 @@ from cmf.ui import access
 from cmf.workspace.store import BUILT_IN, Workspace
 
 if TYPE_CHECKING:
+    from streamlit.delta_generator import DeltaGenerator
     from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 workspace = Workspace.default
@@ -37,6 +38,11 @@ def notice(text: str, kind: str = "info") -> None:
     st.html(
         f'<div role="{"alert" if kind == "error" else "status"}" style="{style}">{escape(access.redact(text))}</div>'
     )
+
+
+def panels(count: int, per_row: int) -> list["DeltaGenerator"]:
+    """Places of equal width, in as many rows as they need."""
+    return [column for _ in range(0, count, per_row) for column in st.columns(min(per_row, count))][:count]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -140,12 +140,15 @@ class Workspace:
                 publish(draft, target)
 
     def run(self, name: str) -> Run:
+        return self._run(name, self.corpus)
+
+    def _run(self, name: str, corpus_named: Callable[[str], Corpus]) -> Run:
         manifest = read_manifest(folder := self.existing("run", name))
         if not self.place("corpus", manifest["corpus"]).exists() and manifest["corpus"] != BUILT_IN:
             raise CmfError(
                 f"Run '{name}' needs corpus '{manifest['corpus']}', which is gone. Restore or import it again."
             )
-        return _run_at(folder, manifest["created"], self.corpus(manifest["corpus"]))
+        return _run_at(folder, manifest["created"], corpus_named(manifest["corpus"]))
 
     def corpora(self) -> tuple[list[Corpus], dict[str, str]]:
         """Those that open, and what is wrong with the others."""
@@ -153,7 +156,8 @@ class Workspace:
 
     def runs(self) -> tuple[list[Run], dict[str, str]]:
         """Those that open, oldest first, and what is wrong with the others."""
-        runs, problems = survey(self.names("run"), self.run)
+        corpus_named = cache(self.corpus)  # checking a corpus's files once is enough for all its runs
+        runs, problems = survey(self.names("run"), lambda name: self._run(name, corpus_named))
         return sorted(runs, key=lambda run: run.manifest["created"]), problems
 
     def rename_run(self, old: str, new: str) -> None:
