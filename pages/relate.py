@@ -22,8 +22,7 @@ with pair:
     if not (first and second):
         notice("Pick two entities, to see how related each model finds them, and why.")
     elif pair.open:
-        title, scores = f"{first.name} and {second.name}", relate.pair_scores(siblings(run), first.row, second.row)
-        own = scores.iloc[0]
+        title, own = f"{first.name} and {second.name}", relate.pair_scores([run], first.row, second.row).iloc[0]
         heading(
             title,
             "no answer from this run"
@@ -34,13 +33,7 @@ with pair:
         if "links" in corpus.relations:
             path = relate.shortest_path(corpus, first.row, second.row)
             caption("Shortest link path: " + " – ".join(path) if path else "No chain of links joins them.")
-        exhibits.table(scores, f"Relatedness of {title}", f"Corpus {corpus.name}", "scores")
-        if len(scores) == 1:
-            st.page_link(
-                page("scores"),
-                label="Fit the other models, to see their scores here too",
-                icon=":material/arrow_forward:",
-            )
+        every_run = st.container()  # filled last, since it opens each of them
         shared = relate.shared(corpus, first.row, second.row)
         places = panels(len(corpus.relations), 3)
         for index, relation in enumerate(corpus.relations):
@@ -50,6 +43,15 @@ with pair:
                     exhibits.table(rows, f"Shared {relation} of {title}", f"Corpus {corpus.name}", f"shared-{index}")
                 else:
                     caption("None.")
+        with every_run:
+            scores = relate.pair_scores(siblings(run), first.row, second.row)
+            exhibits.table(scores, f"Relatedness of {title}", f"Corpus {corpus.name}", "scores")
+            if len(scores) == 1:
+                st.page_link(
+                    page("scores"),
+                    label="Fit the other models, to see their scores here too",
+                    icon=":material/arrow_forward:",
+                )
 
 if heat.open:
     with heat, plain_errors():

@@ -18,9 +18,10 @@ from cmf.explore.neighbors import locate, nearest
 from cmf.explore.search import index_of
 
 sys.path.append(str(HERE.parent / "tests"))
-from browser import App, button, chromium, expect, new_page, settled
+from browser import App, button, chromium, new_page, settled
 
 RUN = "large"
+GRAPH_MODELS = ("ic", "sp", "id", "wlm")
 
 
 def _large() -> None:
@@ -110,17 +111,26 @@ def large() -> None:
             lambda: search("document.querySelector('.cmf-map').dataset.shows == name"),
             3,
         )
-        corpus = f"corpus={run.corpus.name}&run={RUN}&a={next(names)}&b={next(names)}"
-        for name in ("", "corpora", "train", "explore", "relate", "scores", "conflicts", "notebook"):
+
+
+def every_page() -> None:
+    """At size 1, with all of Table 1 in the workspace: run `perf/scale.py growth comparison` first."""
+    corpus = WORKSPACE.corpus("synthetic-1")
+    if not has_map(WORKSPACE.run("size-1")):
+        cmf("map", "size-1")
+    first, second = corpus.names[1000:1002]
+    views = [(name, "size-1") for name in ("", "corpora", "train", "explore", "relate", "map", "scores", "conflicts")]
+    views += [("notebook", "size-1")]
+    views += [(name, f"{corpus.name}-{model}") for model in GRAPH_MODELS for name in ("explore", "relate", "conflicts")]
+    with App() as app, chromium() as browser:
+        page = new_page(browser, [])
+        for name, run in views:
             for visit in ("first", "again"):
-                page.goto(f"{app.url}/{name}?{corpus}")
+                page.goto(f"{app.url}/{name}?corpus={corpus.name}&run={run}&q={first}&a={first}&b={second}")
                 page.locator("h1").wait_for()
-                _wait(
-                    f"/{name} on the large run, {visit}",
-                    lambda: expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached(),
-                )
+                _wait(f"/{name}, {run}, {visit}", page.locator("[data-test-script-state=notRunning]").wait_for)
                 settled(page)
 
 
 if __name__ == "__main__":
-    run_named([queries, newcomer, large])
+    run_named([queries, newcomer, large, every_page])

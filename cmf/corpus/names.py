@@ -1,7 +1,7 @@
 """Finding the entity that a term names."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -32,25 +32,38 @@ class Names:
         self.corpus = corpus
         self._titles = dict(zip(corpus.names, range(corpus.size), strict=True))
 
-    def _best_known(self, entries: Iterable[tuple[str, int, str]]) -> dict[str, Match]:
-        popularity, table = self.corpus.popularity, dict[str, Match]()
-        for key, entity, how in entries:
-            if key not in table or popularity[entity] > popularity[table[key].entity]:
-                table[key] = Match(entity, how)
-        return table
+    def _best_known(self, keys: list[str], entities: np.ndarray) -> dict[str, int]:
+        """For each key, the position at which it goes with the best-known entity."""
+        order = np.argsort(-self.corpus.popularity[entities], kind="stable")[::-1].tolist()
+        return {keys[position]: position for position in order}
+
+    def _alias_table(self, spell: Callable[[str], str]) -> dict[str, int]:
+        aliases = self.corpus.aliases
+        return self._best_known([spell(a) for a, _, _ in aliases], np.array([e for _, e, _ in aliases], np.int64))
+
+    def _loosen(self, name: str) -> str:
+        return loosen(name, self.corpus.language)
 
     @cached_property
-    def _aliases(self) -> dict[str, Match]:
-        return self._best_known(self.corpus.aliases)
+    def _aliases(self) -> dict[str, int]:
+        return self._alias_table(str)
 
     @cached_property
-    def _loose(self) -> dict[str, Match]:
-        language, ignoring = self.corpus.language, "ignoring case, spacing or script"
-        aliases = (
-            (loosen(alias, language), entity, f"{how}, {ignoring}") for alias, entity, how in self.corpus.aliases
-        )
-        titles = ((loosen(name, language), entity, f"title, {ignoring}") for name, entity in self._titles.items())
-        return self._best_known(aliases) | self._best_known(titles)
+    def _loose_aliases(self) -> dict[str, int]:
+        return self._alias_table(self._loosen)
+
+    @cached_property
+    def _loose_titles(self) -> dict[str, int]:
+        return self._best_known(list(map(self._loosen, self.corpus.names)), np.arange(self.corpus.size))
+
+    def _loosely(self, key: str) -> Match | None:
+        ignoring = "ignoring case, spacing or script"
+        if key in self._loose_titles:
+            return Match(self._loose_titles[key], f"title, {ignoring}")
+        if key in self._loose_aliases:
+            _, entity, how = self.corpus.aliases[self._loose_aliases[key]]
+            return Match(entity, f"{how}, {ignoring}")
+        return None
 
     def _spellings(self, term: str) -> list[str]:
         if not self.corpus.manifest["wiki"]:
@@ -64,28 +77,27 @@ class Names:
             if spelling in self._titles:
                 return Match(self._titles[spelling], "title")
             if spelling in self._aliases:
-                return self._aliases[spelling]
+                return Match(*self.corpus.aliases[self._aliases[spelling]][1:])
         return None
 
     def match(self, term: str) -> Match | None:
-        return self.exactly(term) or self._loose.get(loosen(self._spellings(term)[-1], self.corpus.language))
+        return self.exactly(term) or self._loosely(self._loosen(self._spellings(term)[-1]))
 
     @cached_property
     def _absent(self) -> dict[str, str]:
-        return {loosen(name, self.corpus.language): reason for name, reason in self.corpus.absent.items()}
+        return {self._loosen(name): reason for name, reason in self.corpus.absent.items()}
 
     def why_absent(self, term: str) -> str | None:
-        return self._absent.get(loosen(term, self.corpus.language))
+        return self._absent.get(self._loosen(term))
 
     def find(self, term: str) -> int:
         if found := self.match(term):
             return found.entity
         if reason := self.why_absent(term):
             raise CmfError(f"'{term}' was left out of corpus '{self.corpus.name}': {reason}.")
-        close = process.extract(
-            loosen(term, self.corpus.language), self._loose.keys(), scorer=fuzz.ratio, limit=3, score_cutoff=70
-        )
-        offers = dict.fromkeys(self.corpus.names[self._loose[key].entity] for key, _, _ in close)
+        keys = list(self._loose_titles | self._loose_aliases)
+        close = process.extract(self._loosen(term), keys, scorer=fuzz.ratio, limit=3, score_cutoff=70)
+        offers = dict.fromkeys(self.corpus.names[near.entity] for key, _, _ in close if (near := self._loosely(key)))
         hint = f" Did you mean {', '.join(map(repr, offers))}?" if offers else ""
         raise CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{hint}")
 

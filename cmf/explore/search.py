@@ -1,13 +1,13 @@
 """Search as you type, over entities, aliases, categories and words."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from rapidfuzz import fuzz, process
 
 from cmf.corpus.corpus import ENTITY
@@ -19,6 +19,7 @@ from cmf.models.vectors import spaces_of
 LONGEST_QUERY = 300
 TYPO_CUTOFF = 72  # rapidfuzz's ratio, out of 100
 ENOUGH = 5  # with this many literal hits, typos are not looked for
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class Hit(NamedTuple):
@@ -28,14 +29,13 @@ class Hit(NamedTuple):
     alias: str = ""  # what matched, if not the name
 
 
-def _fold(names: list[str], language: str) -> list[str]:
-    """Without case, accents, underscores or traditional script."""
-    plain = pc.utf8_lower(pc.utf8_normalize(pa.array(names, pa.large_string()), "NFKD"))
-    plain = pc.replace_substring_regex(plain, r"[\x{300}-\x{36f}]", "")
-    for old, new in {"_": " ", "\n": " ", "ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i"}.items():
-        plain = pc.replace_substring(plain, old, new)
-    folded = plain.to_pylist()
-    return list(map(simplified, folded)) if is_chinese(language) else folded
+def _fold(names: list[str], language: str) -> str:
+    """A line for each name, without case, accents, underscores or traditional script."""
+    text = "\n".join([name.replace("\n", " ") for name in names])
+    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
+    for old, new in {"_": " ", "ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i"}.items():
+        text = text.replace(old, new)
+    return "\n".join(map(simplified, text.split("\n"))) if is_chinese(language) else text
 
 
 class Index:
@@ -54,9 +54,12 @@ class Index:
         orders = [np.argsort(-popularity, kind="stable") for _, _, popularity in groups]
         self.rows, self.group_of = np.concatenate(orders), np.repeat(np.arange(len(groups)), [len(o) for o in orders])
         ranked = [names[row] for (_, names), order in zip(self.groups, orders, strict=True) for row in order.tolist()]
-        self.keys = _fold(ranked, corpus.language)
-        self.text = "\n".join(["", *self.keys, ""]).encode()
+        self.text = f"\n{_fold(ranked, corpus.language)}\n".encode()
         self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return self.text.decode().split("\n")[1:-1]
 
     def _containing(self, pattern: str) -> Iterator[int]:
         wanted, position = pattern.encode(), 0
@@ -75,7 +78,7 @@ class Index:
     def search(self, query: str, limit: int = 12, kind: str | None = None) -> list[Hit]:
         """Whole names, then beginnings, then parts, then near misses."""
         query = query.strip()[:LONGEST_QUERY]
-        key, found = " ".join(_fold([query], self.corpus.language)[0].split()), dict[tuple[str, int], Hit]()
+        key, found = " ".join(_fold([query], self.corpus.language).split()), dict[tuple[str, int], Hit]()
         if not key:
             return []
 
