@@ -73,7 +73,7 @@ def randomized_svd(path: str, captured: str) -> Result:
 
     matrix, found = sparse.load_npz(path), []
     energy = float(np.square(matrix.data, dtype=np.float64).sum())
-    for iterations in range(1, 10):
+    for iterations in range(1, 30):
 
         def run(iterations: int = iterations) -> None:
             found.append(solve(matrix, 200, n_oversamples=24, n_iter=iterations, random_state=0)[0])

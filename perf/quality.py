@@ -1,6 +1,5 @@
 """The quality tables of docs/quality.md: `python perf/quality.py [PART...]`. Finished runs are reused."""
 
-import shutil
 from unittest.mock import patch
 
 import dumps
@@ -23,6 +22,17 @@ MEN, *WIKISRS = (
 )
 BENCHMARKS = {"wordnet": ["wordsim353", "simlex999", MEN], "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
 PAPER_PASSES = 20  # all 220 would take an hour for the eight rows; `patience` tries them on one
+TRIES = [
+    ("wordnet", "deepwalk", {"window": 9, "subsample": 1e-5}),
+    ("wordnet", "deepwalk", {"epochs": 2}),
+    ("wordnet", "sgm", {"window": 20}),
+    ("wordnet", "sgm", {"subsample": 1e-4}),
+    ("wordnet", "sgm", {"epochs": 15}),
+    ("wikispeedia", "deepwalk", {"window": 2}),
+    ("wikispeedia", "deepwalk", {"window": 9, "subsample": 1e-5}),
+    ("wikispeedia", "deepwalk", {"epochs": 2, "subsample": 1e-5}),
+    ("wikispeedia", "sgm", {"window": 5, "epochs": 10}),
+]
 
 
 def _mean(corpus: str | cmf.Corpus, rated: str, seeds: int, **settings: object) -> list[float]:
@@ -52,6 +62,19 @@ def seeds() -> None:
             print(corpus, relations or "all", _mean(corpus, corpus, 3, relations=relations), flush=True)
 
 
+def rival_seeds() -> None:
+    """The best baseline, where its gap to ours is close to what seeds make."""
+    for seed in range(3):
+        table = cmf.compare("wikispeedia", BENCHMARKS["wikispeedia"], models=["deepwalk"], seed=seed)
+        print(f"deepwalk, seed {seed}: {100 * table.spearman.mean():.2f}", flush=True)
+
+
+def other_settings() -> None:
+    for corpus, model, settings in TRIES:
+        table = cmf.compare(corpus, BENCHMARKS[corpus], models=[model], **settings)
+        print(f"{corpus} {model} {settings}: {100 * table.spearman.mean():.1f}", flush=True)
+
+
 def wikipedia2vec() -> None:
     """On the same pairs as our models. An entity that it has no vector for gets its lowest score."""
     if not (path := HOME / "wikipedia2vec.npz").exists():
@@ -66,19 +89,16 @@ def wikipedia2vec() -> None:
 
 
 def dense() -> None:
-    """Links alone, and many: each Wikispeedia article links to every article whose title it uses."""
+    """Links alone, and many: each Wikispeedia article is linked with those whose titles it uses, wholly or in part."""
     corpus = WORKSPACE.corpus("wikispeedia")
     used, titles = corpus.relations["words"].matrix.whole().sign(), corpus.title_words.whole()
-    counts = (used @ titles.T).tocoo()
-    whole = counts.data == titles.sum(axis=1)[counts.col]
-    names = np.array(corpus.names)
-    graph = cmf.Corpus.from_frames(
-        links=pd.DataFrame({"source": names[counts.row[whole]], "target": names[counts.col[whole]]})
-    )
-    print(
-        f"{graph.counts()['links'] / graph.size:.0f} links an entity:",
-        {model: _mean(graph, "wikispeedia", 1, model=model) for model in ("wlm", "cmf")},
-    )
+    counts, names = (used @ titles.T).tocoo(), np.array(corpus.names)
+    share = counts.data / titles.sum(axis=1)[counts.col]
+    for kept in (share == 1, share > 0.5, share >= 0.5):
+        links = pd.DataFrame({"source": names[counts.row[kept]], "target": names[counts.col[kept]]})
+        graph = cmf.Corpus.from_frames(links=links)
+        found = {model: _mean(graph, "wikispeedia", 1, model=model) for model in ("wlm", "cmf")}
+        print(f"{graph.counts()['links'] / graph.size:.0f} links an entity:", found, flush=True)
 
 
 def departures() -> None:
@@ -90,17 +110,23 @@ def departures() -> None:
         "borrowing": (weights, "BORROWING", 0),
         "title words": (weights, "TITLE_COUNT", 0),
         "parent categories": (weights, "PARENT_SHARE", 0),
+        "the pull of names": (default, "NAME_PULL", 0),
+        "obscurity in the centre": (default, "OBSCURITY", 0),
+        "longer rows for more visits": (default, "VISITS_POWER", 0),
+        "the floor under idf": (weights, "IDF_FLOOR", 0),
         "hub damping": (weights, "HUB_DAMPING", 0),
         "squared idf": (weights, "IDF_POWER", 1),
-        "smoothed PPMI and direct links": (default, "counting_for", lambda s: default.Counting(s.window, unit=True)),
+        "smoothed PPMI and direct links": (
+            default,
+            "counting_for",
+            lambda s: default.Counting(s.window, length_power=default.VISITS_POWER),
+        ),
     }
     for step, change in without.items():
-        shutil.rmtree(WORKSPACE.root / "cache", ignore_errors=True)  # constants are not part of its keys
         with patch.object(*change):
             print(f"without {step}:", {corpus: _mean(corpus, corpus, 1) for corpus in BENCHMARKS}, flush=True)
-    shutil.rmtree(WORKSPACE.root / "cache")
 
 
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
-    run_named([tables, patience, seeds, wikipedia2vec, dense, departures])
+    run_named([tables, patience, seeds, rival_seeds, other_settings, wikipedia2vec, dense, departures])

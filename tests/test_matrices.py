@@ -57,7 +57,10 @@ def plain_ppmi(walks, vertices, entities, counting, bonus):
     with np.errstate(divide="ignore", invalid="ignore"):
         pmi = np.log(counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum()))
     cells = np.where((counts >= counting.least) & (pmi > 0), pmi, 0)
-    return cells / np.linalg.norm(cells, axis=1, keepdims=True) if counting.unit else cells
+    if counting.length_power is None:
+        return cells
+    lengths = (counts.sum(axis=1) / counts.sum(axis=1).mean()) ** counting.length_power
+    return cells * (lengths / np.linalg.norm(cells, axis=1))[:, None]
 
 
 @given(st.lists(st.integers(-3, 40), max_size=60), st.integers(0, 3))
@@ -94,7 +97,7 @@ def test_walks_match_numpy(workspace, pool, relation, directed):
         ("links", True, Counting(2)),
         ("categories", False, Counting(3)),
         ("words", False, Counting(5)),
-        ("links", False, Counting(3, least=2, smoothing=0.75, link_bonus=6, unit=True)),
+        ("links", False, Counting(3, least=2, smoothing=0.75, link_bonus=6, length_power=0.2)),
     ],
 )
 def test_ppmi_matches_numpy(workspace, pool, relation, directed, counting):
@@ -121,11 +124,18 @@ def test_walks_follow_weights(workspace, pool):
     np.testing.assert_allclose(np.bincount(second)[1:] / 20_000, [0.1, 0.3, 0.6], atol=0.01)
 
 
+def test_a_matrix_cached_under_other_weights_is_not_reused(workspace, pool, monkeypatch):
+    library = library_of(workspace, pool, **planted_frames())
+    before = library.tf_idf("words", 2).whole()
+    monkeypatch.setattr(weights, "IDF_FLOOR", 0)
+    assert abs(library.tf_idf("words", 2).whole() - before).max() > 0.01
+
+
 def test_tf_idf_matches_numpy(workspace, pool):
     library = library_of(workspace, pool, **planted_frames())
     counts = library.corpus.relations["words"].matrix.whole() + weights.TITLE_COUNT * library.corpus.title_words.whole()
     counts = counts.toarray()[:, (counts > 0).sum(axis=0) >= 2]
-    values = np.log1p(counts) * np.log(121 / (counts > 0).sum(axis=0)) ** weights.IDF_POWER
+    values = np.log1p(counts) * (np.log(121 / (counts > 0).sum(axis=0)) ** weights.IDF_POWER + weights.IDF_FLOOR)
     best = np.sort(values)[:, -5:]
     found = library.tf_idf("words", 2, most=5).whole().toarray()
     np.testing.assert_allclose(np.sort(found)[:, -5:], best / np.linalg.norm(best, axis=1, keepdims=True), atol=1e-5)

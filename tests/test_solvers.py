@@ -5,7 +5,7 @@ from support import GROUPS, edges, planted_frames
 
 import cmf
 from cmf.matrices.shuffle import transpose
-from cmf.models import paper
+from cmf.models import default, paper
 from cmf.models.products import multiply, row_means
 from cmf.models.subspace import Subspace
 from cmf.storage.blocks import BlockMatrix
@@ -34,9 +34,41 @@ def test_subspace_iteration_finds_the_svd_of_a_product(pool):
     subspace.start(0)
     losses = [subspace.iterate() for _ in range(60)]
     u, s, _ = np.linalg.svd((a @ b).toarray(), full_matrices=False)
-    np.testing.assert_allclose(np.sqrt(subspace.squares), s[:6], rtol=1e-3)
+    np.testing.assert_allclose(subspace.roots**2, s[:6], rtol=1e-3)
     np.testing.assert_allclose(np.abs(u[:, :6].T @ subspace.basis.read()[:, :6]), np.eye(6), atol=0.02)
     assert losses[0] > losses[1] > losses[-1] > 0
+
+
+def test_the_shift_converges_sooner_than_plain_iteration(pool):
+    whole, matrix = random_matrix(pool, (600, 600), 0.02)
+    subspace, dense = Subspace([(matrix, transpose(matrix, pool.scratch / "t", pool))], 40, pool), whole.toarray()
+    subspace.start(0)
+    plain = subspace.basis.read().astype(float)
+    for _ in range(6):
+        subspace.iterate()
+        plain = np.linalg.svd(dense @ (dense.T @ plain), full_matrices=False)[0]
+    best = np.square(np.linalg.svd(dense, compute_uv=False)[:40]).sum()
+    ours, theirs = (best - np.square(dense.T @ basis[:, :40]).sum() for basis in (subspace.basis.read(), plain))
+    assert 0 < ours < 0.6 * theirs
+
+
+def test_an_entity_moves_towards_the_texts_that_use_its_name(monkeypatch):
+    frames = planted_frames()
+    texts = frames["texts"].set_axis(["entity", "text"], axis=1)
+    texts.loc[texts.index % GROUPS == 1, "text"] += " e0000"
+    corpus, closeness = cmf.Corpus.from_frames(**frames | {"texts": texts}), []
+    for pull in (0, default.NAME_PULL):
+        monkeypatch.setattr(default, "NAME_PULL", pull)
+        vectors = cmf.train(corpus, dimensions=16).vectors
+        closeness.append((vectors[1::GROUPS] @ vectors[0]).mean())
+    assert closeness[1] > closeness[0] + 0.05
+
+
+def test_a_name_alone_gives_no_vector():
+    frames = planted_frames()
+    links = edges(("word1", "e0001"), ("e0001", "e0002"))
+    run = cmf.train(cmf.Corpus.from_frames(**frames | {"links": links}), relations="words", dimensions=16)
+    assert not run.vectors[run.names.index("word1")].any()
 
 
 def factors_for(whole, width=5):

@@ -11,7 +11,7 @@ from cmf.matrices.graph import Graph
 from cmf.matrices.jit import bucket_order, kernel, prefetch
 from cmf.matrices.shuffle import Spill, rows_of
 from cmf.matrices.walks import END, Walking, walk_block
-from cmf.matrices.weights import unit_rows
+from cmf.matrices.weights import scale_rows, unit_rows
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.folders import new_folder
@@ -28,7 +28,7 @@ class Counting:
     least: int = 1  # smaller counts make no cell
     smoothing: float = 1.0  # the power of the context's count
     link_bonus: float = 0.0  # added to the count of every linked pair, so that no link is lost to sampling
-    unit: bool = False  # scale each row to length 1
+    length_power: float | None = None  # scale each row to length (#a / the mean #a) ** this
 
 
 @kernel
@@ -134,7 +134,9 @@ def _ppmi_block(
     block.data = np.log(block.data)
     block.data[block.data < 1e-6] = 0  # below float32's rounding of a ratio of 1
     block.eliminate_zeros()
-    out.write(span, unit_rows(block) if counting.unit else block)
+    if counting.length_power is not None:
+        scale_rows(unit_rows(block), (row_totals[span] / max(row_totals.mean(), 1)) ** counting.length_power)
+    out.write(span, block)
 
 
 def ppmi(graph: Graph, entities: int, walking: Walking, counting: Counting, folder: Path, pool: Pool) -> BlockMatrix:

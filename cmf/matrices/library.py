@@ -28,7 +28,8 @@ class Library:
         """A matrix in a key stands for how it was made, which its folder's name tells."""
         folders = (part.folder if isinstance(part, BlockMatrix | Graph) else part for part in key)
         parts = [part.name if isinstance(part, Path) else repr(part) for part in folders]
-        return self.cache.get([self.corpus.hash, *parts], build)
+        constants = {name: value for name, value in vars(weights).items() if name.isupper()}
+        return self.cache.get([self.corpus.hash, constants, *parts], build)
 
     def _blockwise(self, function: Callable[..., None], columns: int, *arguments: object) -> BlockMatrix:
         def build(folder: Path) -> None:
@@ -98,6 +99,12 @@ class Library:
         most = most if most and matrix.row_lengths().max() > most else None
         width = len(self.columns(matrix, least))
         return self._blockwise(weights.tf_idf, width, matrix, self._sizes(matrix), least, most)
+
+    def name_words(self, least: int) -> BlockMatrix:
+        """The words of each entity's name and aliases, on the columns of `tf_idf("words", least)`."""
+        words = self.frequencies("words")
+        width = len(self.columns(words, least))
+        return self._blockwise(weights.tf_idf, width, self.corpus.title_words, self._sizes(words), least, None)
 
     def neighbour_shares(self, name: str) -> BlockMatrix:
         links = self.undirected(name, summed=True)

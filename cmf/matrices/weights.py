@@ -10,7 +10,8 @@ from cmf.storage.blocks import BlockMatrix
 
 TITLE_COUNT = 6  # a word of an entity's name or aliases counts as this many uses in its text
 IDF_POWER = 2.0
-HUB_DAMPING = 0.75  # a neighbour counts in proportion to 1 / degree ** this
+IDF_FLOOR = 3.0  # what the commonest words still weigh; they tell what kind of thing a text is about
+HUB_DAMPING = 0.5  # a neighbour counts in proportion to 1 / degree ** this
 PARENT_SHARE = 0.5  # of a label, which the parents of its category share
 BORROWING = 8.0  # an entity with n cells takes BORROWING / sqrt(n) parts of its neighbours' mean
 SIZES = "sizes.npy"
@@ -78,11 +79,11 @@ def common_columns(span: slice, matrix: BlockMatrix, sizes: Path, least: int, ou
 
 
 def tf_idf(span: slice, matrix: BlockMatrix, sizes: Path, least: int, most: int | None, out: BlockMatrix) -> None:
-    """Each entity's `most` best cells by value * idf ** IDF_POWER, at unit length."""
+    """Each entity's `most` best cells by value * (idf ** IDF_POWER + IDF_FLOOR), at unit length."""
     counts = load_array(sizes / SIZES)
     block = _kept_columns(matrix.block(span), counts, least, out.columns)
     idf = np.log((matrix.rows + 1) / counts[counts >= least]).astype(np.float32)
-    block.data *= (idf**IDF_POWER)[block.indices]
+    block.data *= (idf**IDF_POWER + IDF_FLOOR)[block.indices]
     if most:
         _keep_best(block, most)
         block.eliminate_zeros()

@@ -9,7 +9,7 @@ from cmf.matrices.counts import Counting
 from cmf.matrices.library import Library
 from cmf.matrices.walks import Walking
 from cmf.models import vectors
-from cmf.models.products import row_means
+from cmf.models.products import multiply, row_means
 from cmf.models.run import Fitting
 from cmf.models.settings import Settings
 from cmf.models.subspace import Subspace, leading
@@ -24,11 +24,15 @@ load = vectors.Vectors
 WEIGHTS = {"links": 1.0, "categories": 0.2, "words": 1.0}
 PULLS = {"links": 0.35, "categories": 0.35, "words": 1.2}
 FEW_CELLS = 150  # an entity with n cells is pulled with sqrt(FEW_CELLS / n), at most 1: it needs less help
+NAME_PULL = 0.1  # towards the texts that use the words of an entity's name
 ROUNDS = 2  # of pulling
 CENTRING = 0.8  # share of the mean vector that is taken away
+OBSCURITY = 0.5  # in that mean, an entity with n links counts (n + 1) ** -this: little is known of it but the average
+VISITS_POWER = 0.2  # a row of X that walks visit more often is less noisy, and is this much longer
 SMALL_GROUP = 10  # a category of n members pulls with sqrt(SMALL_GROUP / n), at most 1
 
 Factors = list[tuple[Table, np.ndarray, float]]  # U, sqrt(S) and the weight of each relation
+Pull = tuple[float, BlockMatrix, Table]  # how hard, each entity's cells, and a vector for each column
 
 
 @dataclass
@@ -43,15 +47,20 @@ class Part:
 
 
 def counting_for(settings: Settings) -> Counting:
-    return Counting(settings["window"], least=2, smoothing=0.75, link_bonus=6, unit=True)
+    return Counting(settings["window"], least=2, smoothing=0.75, link_bonus=6, length_power=VISITS_POWER)
+
+
+def _least_shared(settings: Settings, name: str) -> int:
+    """A column that one entity has relates it to no other."""
+    return max(settings.least(name), 2)
 
 
 def cells_of(library: Library, settings: Settings, name: str) -> BlockMatrix:
-    """Step 1: a relation as a matrix whose rows have unit length."""
+    """Step 1: a relation as a matrix whose rows have about unit length."""
     if library.corpus.relations[name].joins_entities:
         walking = Walking(settings["walks"], settings["walk_length"], settings.seed)
         return library.ppmi(name, walking, counting_for(settings))
-    return library.tf_idf(name, max(settings.least(name), 2), settings.top_cells)
+    return library.tf_idf(name, _least_shared(settings, name), settings.top_cells)
 
 
 def weights_of(relations: tuple[str, ...]) -> dict[str, float]:
@@ -112,9 +121,12 @@ def _stack(span: slice, factors: Factors) -> np.ndarray:
     return np.hstack([np.float32(weight) * unit(u.read()[span, : len(roots)] * roots) for u, roots, weight in factors])
 
 
-def _moments(span: slice, factors: Factors) -> tuple[np.ndarray, np.ndarray, int]:
+def _moments(span: slice, factors: Factors, links: list[BlockMatrix]) -> tuple[np.ndarray, ...]:
+    """F'F; and the sum of F's rows, then their count, both plain and weighted by obscurity."""
     stack = _stack(span, factors)
-    return stack.T @ stack, stack.sum(axis=0), int(stack.any(axis=1).sum())
+    trained, degrees = stack.any(axis=1), sum(np.diff(matrix.arrays(span)[0]) for matrix in links)
+    shares = np.stack([trained, trained * (degrees + 1.0) ** -OBSCURITY]).astype(np.float32)
+    return stack.T @ stack, shares @ stack, shares.sum(axis=1)
 
 
 def _project(span: slice, factors: Factors, centre: np.ndarray, axes: np.ndarray, out: Table) -> None:
@@ -122,19 +134,23 @@ def _project(span: slice, factors: Factors, centre: np.ndarray, axes: np.ndarray
     out.write(span, unit(stack @ axes - np.outer(stack.any(axis=1), centre @ axes)))
 
 
-def _share_space(parts: list[Part], dimensions: int, rows: int, pool: Pool) -> Table:
+def _share_space(parts: list[Part], dimensions: int, library: Library) -> Table:
     """Step 3: one more truncated SVD, of the relations' factors side by side, gives the shared space."""
+    corpus, pool, rows = library.corpus, library.pool, library.corpus.size
+    links = [library.neighbour_shares(part.name) for part in parts if corpus.relations[part.name].joins_entities]
     pool.progress.begin("Joining the relations")
-    factors = [(part.subspace.basis, (part.subspace.squares**0.25).astype(np.float32), part.weight) for part in parts]
-    gram, total, trained = np.zeros(()), np.zeros(()), 0
-    for block_gram, block_total, block_trained in pool.map(_moments, spans(rows), factors):
-        gram, total, trained = gram + block_gram, total + block_total, trained + block_trained
-    mean = total / trained
-    # (F - c m)'(F - c m) = F'F - (2c - c^2) n m m'
-    _, axes = leading(gram - (2 * CENTRING - CENTRING**2) * trained * np.outer(mean, mean), floor=1e-6)
+    factors = [(part.subspace.basis, part.subspace.roots, part.weight) for part in parts]
+    totals = [np.zeros(())] * 3
+    for moments in pool.map(_moments, spans(rows), factors, links):
+        totals = [total + moment for total, moment in zip(totals, moments, strict=True)]
+    gram, (total, weighted_total), (trained, weight) = totals
+    centre = CENTRING * weighted_total / weight
+    # (F - c)'(F - c) = F'F - s c' - c s' + n c c', where s is the sum of F's n rows
+    cross = np.outer(total, centre)
+    _, axes = leading(gram - cross - cross.T + trained * np.outer(centre, centre), floor=1e-6)
     axes = axes[:, : min(dimensions, rows)].astype(np.float32)
     out = pool.table(rows, axes.shape[1])
-    pool.run(_project, spans(rows), factors, (CENTRING * mean).astype(np.float32), axes, out)
+    pool.run(_project, spans(rows), factors, centre.astype(np.float32), axes, out)
     return out
 
 
@@ -145,13 +161,15 @@ def _group_means(span: slice, members: BlockMatrix, entities: Table, damped: boo
     out.write(span, means)
 
 
-def _pull(span: slice, entities: Table, pulls: list[tuple[float, BlockMatrix, Table]], out: Table) -> None:
+def _pull(span: slice, entities: Table, pulls: list[Pull], by_name: list[Pull], out: Table) -> None:
     pulled, known = np.zeros_like(own := entities.read()[span]), np.zeros(span.stop - span.start)
     for pull, matrix, table in pulls:
         means, cells = row_means(span, matrix, table)
         pulled += np.float32(pull) * means
         known += cells
     pulled *= np.sqrt(FEW_CELLS / np.maximum(known, FEW_CELLS)).astype(np.float32)[:, None]
+    for pull, matrix, table in by_name:  # a name alone is no evidence, so it gives no entity its first vector
+        pulled += np.float32(pull) * unit(multiply(span, matrix, table)) * own.any(axis=1, keepdims=True)
     out.write(span, unit(own + pulled))
 
 
@@ -161,19 +179,20 @@ def _means(members: BlockMatrix, entities: Table, pool: Pool, damped: bool = Fal
     return out
 
 
-def _propagate(parts: list[Part], entities: Table, library: Library) -> Table:
+def _propagate(parts: list[Part], entities: Table, library: Library, settings: Settings) -> Table:
     """Step 4: each entity moves towards its neighbours, and towards those that share its categories and words."""
-    pool, pulls = library.pool, []
+    pool, pulls, by_name = library.pool, [], []
     for part in parts:
         if library.corpus.relations[part.name].joins_entities:
             pulls.append((part.pull, library.neighbour_shares(part.name), entities))
-        else:
-            pool.progress.begin("Propagating")
-            pulls.append(
-                (part.pull, part.cells, _means(library.transposed(part.cells), entities, pool, part.name != "words"))
-            )
+            continue
+        pool.progress.begin("Propagating")
+        means = _means(library.transposed(part.cells), entities, pool, part.name != "words")
+        pulls.append((part.pull, part.cells, means))
+        if part.name == "words" and library.corpus.has_text:
+            by_name.append((NAME_PULL, library.name_words(_least_shared(settings, part.name)), means))
     out = pool.table(*entities.read().shape)
-    pool.run(_pull, spans(library.corpus.size), entities, pulls, out, stage="Propagating")
+    pool.run(_pull, spans(library.corpus.size), entities, pulls, by_name, out, stage="Propagating")
     return out
 
 
@@ -182,11 +201,11 @@ def fit(fitting: Fitting) -> None:
     library = Library(corpus, fitting.cache, pool)
     parts = _parts(library, settings)
     _factorize(parts, fitting)
-    entities = _share_space(parts, settings["dimensions"], corpus.size, pool)
+    entities = _share_space(parts, settings["dimensions"], library)
     for part in parts:
         del part.subspace.basis  # the largest tables are free again
     for _ in range(ROUNDS):
-        entities = _propagate(parts, entities, library)
+        entities = _propagate(parts, entities, library, settings)
     fitting.report_dimensions(entities.read().shape[1])
     vectors.store(fitting, entities.read())
     for name in settings.relations:

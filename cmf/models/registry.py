@@ -38,7 +38,7 @@ MODELS = {
         "Coordinate matrix factorization with zero cells counted: fast, repeatable and the most accurate",
         {
             "dimensions": 200,
-            "epochs": 4,
+            "epochs": 6,
             "walks": 20,
             "walk_length": 10,
             "window": 3,

@@ -33,10 +33,18 @@ def _random(span: slice, seed: int, width: int, out: Table) -> np.ndarray:
     return block.T @ block
 
 
-def _product(span: slice, matrix: BlockMatrix, table: Table, out: Table, measure: str) -> np.ndarray | float:
+def _product(span: slice, matrix: BlockMatrix, table: Table, out: Table, measured: bool) -> float:
+    out.write(span, block := multiply(span, matrix, table, out.room(span)))
+    return float(np.vdot(block, block)) if measured else 0.0
+
+
+def _shifted_product(
+    span: slice, matrix: BlockMatrix, table: Table, basis: Table, shift: float, out: Table
+) -> np.ndarray:
     block = multiply(span, matrix, table, out.room(span))
+    block -= np.float32(shift) * basis.read()[span]
     out.write(span, block)
-    return _gram(block) if measure == "gram" else float(np.vdot(block, block)) if measure == "energy" else 0.0
+    return _gram(block)
 
 
 def _rotate(span: slice, table: Table, rotation: np.ndarray, out: Table) -> None:
@@ -51,7 +59,9 @@ class Subspace:
     rank: int
     pool: Pool
     basis: Table = field(init=False)  # Q, orthonormal
-    squares: np.ndarray = field(init=False)  # the squared singular values
+    squares: np.ndarray = field(
+        default_factory=lambda: np.zeros(0)
+    )  # the squared singular values, one for each of Q's columns
     energy: float = 0.0  # |A|^2
 
     @property
@@ -61,6 +71,11 @@ class Subspace:
     @property
     def cells(self) -> int:
         return sum(matrix.cells for matrix, _ in self.factors)
+
+    @property
+    def roots(self) -> np.ndarray:
+        """sqrt(S), for the wanted columns."""
+        return (self.squares[: self.rank] ** 0.25).astype(np.float32)
 
     def _orthonormalize(self, table: Table, gram: np.ndarray) -> np.ndarray:
         """With Y'Y = V L V', Q = Y V / sqrt(L)."""
@@ -76,18 +91,23 @@ class Subspace:
         self._orthonormalize(table, sum(gram.astype(np.float64) for gram in grams))  # type: ignore[arg-type]
 
     def iterate(self) -> float:
-        """Q <- orthonormalize(A A' Q). Returns the loss over all cells, zeros included, as a share of |A|^2."""
-        table = self.basis
-        del self.basis  # so that only two tables are alive at a time
-        width = table.read().shape[1]
-        chain = [transposed for _, transposed in self.factors] + [matrix for matrix, _ in reversed(self.factors)]
-        measures = {len(self.factors) - 1: "" if self.energy else "energy", len(chain) - 1: "gram"}
-        for step, matrix in enumerate(chain):
-            out = self.pool.table(matrix.rows, width)
-            total: Any = sum(self.pool.map(_product, matrix.spans, matrix, table, out, measures.get(step, "")))
+        """Q <- orthonormalize((A A' - shift) Q). Returns the loss over all cells, zeros included, as a share of |A|^2.
+
+        The unwanted eigenvalues lie between 0 and the least of Q's. Centring them on 0 makes them fade sooner.
+        """
+        table, width = self.basis, self.basis.read().shape[1]
+        shift = self.squares[-1] / 2 if len(self.squares) else 0.0
+        *chain, last = [transposed for _, transposed in self.factors] + [matrix for matrix, _ in reversed(self.factors)]
+        for step, matrix in enumerate(chain, 1):
+            out, measured = self.pool.table(matrix.rows, width), step == len(self.factors) and not self.energy
+            energy = sum(self.pool.map(_product, matrix.spans, matrix, table, out, measured))
             table = out
-            if measures.get(step) == "energy":
-                self.energy = total * self.rows / width  # a random subspace holds its share of |A|^2
+            if measured:
+                self.energy = energy * self.rows / width  # a random subspace holds its share of |A|^2
             self.pool.progress.advance(matrix.cells * self.rank)
-        self.squares = np.sqrt(self._orthonormalize(table, total))[: self.rank]
-        return max(0.0, 1 - float(self.squares.sum()) / self.energy)
+        out = self.pool.table(self.rows, width)
+        gram: Any = sum(self.pool.map(_shifted_product, last.spans, last, table, self.basis, shift, out))
+        del table, self.basis  # room for the next basis
+        self.pool.progress.advance(last.cells * self.rank)
+        self.squares = np.sqrt(self._orthonormalize(out, gram)) + shift
+        return max(0.0, 1 - float(self.squares[: self.rank].sum()) / self.energy)
