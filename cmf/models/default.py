@@ -180,7 +180,7 @@ def _means(members: BlockMatrix, entities: Table, pool: Pool, damped: bool = Fal
 
 
 def _propagate(parts: list[Part], entities: Table, library: Library, settings: Settings) -> Table:
-    """Step 4: each entity moves towards its neighbours, and towards those that share its categories and words."""
+    """Step 4: each entity moves towards its neighbours, those that share its categories and words, and its name."""
     pool, pulls, by_name = library.pool, [], []
     for part in parts:
         if library.corpus.relations[part.name].joins_entities:
