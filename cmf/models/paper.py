@@ -25,7 +25,7 @@ load = vectors.Vectors
 
 AHEAD = 5  # cells between asking for a row and using it
 START_SCALE = 0.01  # standard deviation of the first values
-TURN = 32  # cells that a row takes in a turn, before the other rows of its block have theirs
+TURN = 16  # cells that a row takes in a turn. Longer is faster, but at 32 the loss is 2% above a full shuffle's.
 
 
 @kernel
