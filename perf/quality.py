@@ -28,6 +28,7 @@ TRIES = [
     ("wordnet", "sgm", {"window": 20}),
     ("wordnet", "sgm", {"subsample": 1e-4}),
     ("wordnet", "sgm", {"epochs": 15}),
+    ("wikispeedia", "deepwalk", {"epochs": 2}),
     ("wikispeedia", "deepwalk", {"window": 2}),
     ("wikispeedia", "deepwalk", {"window": 9, "subsample": 1e-5}),
     ("wikispeedia", "deepwalk", {"epochs": 2, "subsample": 1e-5}),

@@ -130,14 +130,14 @@ def _two_workers() -> Iterator[tuple[str, list[float]]]:
 
 
 def cluster() -> None:
-    for density, flags in ((1, []), (4.6, ["--walks", 80])):
+    for density, flags in ((1, ["--epochs", 4]), (4.6, ["--epochs", 4, "--walks", 80])):
         name = synthetic.ensure(WORKSPACE, 0.3, density).name
         with _two_workers() as (address, peaks):
             cost = train_afresh(name, "far", "--scheduler", address, *flags)
         print(f"Density {density}: a worker's peak is {peaks[0]:.2f} GiB, or {peaks[1]:.2f} less mapped files")
         _describe("far", cost)
         if density == 1:
-            _describe("near", local := train_afresh(name, "near", "--threads", 2))
+            _describe("near", local := train_afresh(name, "near", "--threads", 2, *flags))
             gap = np.abs(
                 np.subtract(*(space_of(WORKSPACE.run(run), "entity").vectors for run in ("far", "near")))
             ).max()
