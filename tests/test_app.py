@@ -54,17 +54,17 @@ def test_a_newcomer_trains_searches_downloads_and_reports(page):
         expect(page.get_by_text("Spearman, on 327 of 353 pairs")).to_be_visible()
 
         page.get_by_label("Search", exact=True).press_sequentially("violni")
-        names_in(page, "near-0").get_by_text("cello", exact=True).click()
-        expect(page.get_by_role("heading", name="cello entity")).to_be_visible()
+        names_in(page, "near-0").get_by_text("bass fiddle", exact=True).click()
+        expect(page.get_by_role("heading", name="bass fiddle entity")).to_be_visible()
         settled(page)
         shown = names_in(page, "near-0").all_inner_texts()
         table = read_csv(downloaded(page, button(page, "CSV")).decode("utf-8-sig"))
-        assert (table.name.tolist(), set(table["query"])) == (shown, {"cello"})
+        assert (table.name.tolist(), set(table["query"])) == (shown, {"bass fiddle"})
         assert names_in(page, "near-0").all_inner_texts() == shown
         button(page, "Pin").click()
         expect(page.get_by_text("Pinned to the notebook")).to_be_visible()
         page.get_by_text("See the method on one entity").click()
-        expect(page.get_by_text(re.compile("^cello → "))).to_be_visible()
+        expect(page.get_by_text(re.compile("^bass fiddle → "))).to_be_visible()
         bookmark = page.url
     with app:  # a cold start
         visit(page, bookmark)
