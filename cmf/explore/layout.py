@@ -61,13 +61,14 @@ def _name_regions(corpus: Corpus, entities: np.ndarray, regions: np.ndarray) -> 
     if members is not None and (parents := corpus.category_parents):
         up = parents.whole()
         members = (members + members @ up + members @ up @ up).sign()
+    sizes = members.sum(axis=0) if members is not None else np.zeros(0)
     names: list[str] = []
     for region in range(regions.max() + 1):
         inside = np.flatnonzero(regions == region)
         offers = [corpus.names[entity] for entity in entities[inside[:1]]]
         if relation and members is not None:
-            counts = members[inside].sum(axis=0) * (members.sum(axis=0) <= len(entities) / 2)  # a root names nothing
-            fit = np.where(counts > 1, counts / (members.sum(axis=0) + len(inside)), 0)
+            counts = members[inside].sum(axis=0) * (sizes <= len(entities) / 2)  # a root names nothing
+            fit = np.where(counts > 1, counts / (sizes + len(inside)), 0)
             offers = [relation.labels[column] for column in np.argsort(-fit)[:5] if fit[column]] + offers
         names.append(next((name for name in offers if name not in names), f"{offers[-1]} ({region + 1})"))
     return names

@@ -59,9 +59,7 @@ class Subspace:
     rank: int
     pool: Pool
     basis: Table = field(init=False)  # Q, orthonormal
-    squares: np.ndarray = field(
-        default_factory=lambda: np.zeros(0)
-    )  # the squared singular values, one for each of Q's columns
+    squares: np.ndarray = field(default_factory=lambda: np.zeros(0))  # S^2, one for each of Q's columns
     energy: float = 0.0  # |A|^2
 
     @property
