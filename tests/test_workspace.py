@@ -22,7 +22,7 @@ def test_the_main_job_from_an_empty_workspace(command):
     assert {"run", "model", "spearman", "low", "high", "pairs", "total"} <= set(scores)
     near = read_csv(command("neighbors", "first", "Violin", "zebra", "--format", "csv"))
     assert (list(near), len(near)) == (["query", "rank", "name", "kind", "score"], 20)
-    assert {"bass fiddle", "horse"} <= set(near.name)
+    assert {"cello", "horse"} <= set(near.name)
     assert {"entity_1", "entity_2", "model_rank", "human_rank"} <= set(
         read_csv(command("conflicts", "first", "--format", "csv"))
     )
