@@ -10,12 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cmf.corpus import corpus as stored
-from cmf.corpus.corpus import ENTITY
-from cmf.corpus.draft import store
-from cmf.corpus.names import names_of
-from cmf.corpus.sheets import as_text, with_index
-from cmf.corpus.sources import tables
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.relation import ENTITY
+from cmf.corpus.writing import store
 from cmf.evaluation import conflicts as table_three
 from cmf.evaluation import scores
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
@@ -24,6 +21,8 @@ from cmf.models import run as fitted
 from cmf.models.settings import resolve
 from cmf.models.vectors import space_of
 from cmf.progress import Progress
+from cmf.sources.tables import reader as tables
+from cmf.sources.tables.sheets import as_text, with_index
 from cmf.storage.folders import new_folder
 from cmf.workspace import comparison, importing, ratings, training
 from cmf.workspace.store import Workspace
@@ -31,21 +30,22 @@ from cmf.workspace.store import Workspace
 Ratings: TypeAlias = str | Path | pd.DataFrame
 
 
-class Corpus(stored.Corpus):
-    @classmethod
-    def from_frames(cls, name: str | None = None, **frames: pd.DataFrame) -> "Corpus":
-        """Each frame is a table as `cmf import` reads it: links, categories, texts, aliases, or one of your own."""
-        workspace = Workspace.default()
+def corpus_from_frames(name: str | None = None, **frames: pd.DataFrame) -> Corpus:
+    workspace = Workspace.default()
+    if name is not None:
+        workspace.check_free("corpus", name)
+    with ExitStack() as stack:
+        work = stack.enter_context(workspace.scratch())
+        draft = work / "frames"
+        draft.mkdir()
+        store(tables.from_frames(frames), draft, Progress())
         if name is not None:
-            workspace.check_free("corpus", name)
-        with ExitStack() as stack:
-            (draft := stack.enter_context(workspace.scratch()) / "frames").mkdir()
-            store(tables.from_frames(frames), draft, Progress())
-            if name is not None:
-                with workspace.locked():
-                    return load_corpus(workspace.add("corpus", name, draft))
-            weakref.finalize(corpus := cls(draft), stack.pop_all().close)
-            return corpus
+            with workspace.locked():
+                return load_corpus(workspace.add("corpus", name, draft))
+        corpus = Corpus(draft)
+        corpus.scratch = work
+        weakref.finalize(corpus, stack.pop_all().close)
+        return corpus
 
 
 class Run(fitted.Run):
@@ -73,7 +73,7 @@ class Run(fitted.Run):
 
     def relatedness(self, first: str, second: str) -> float:
         """NaN if the model has no answer."""
-        left, right = (np.array([names_of(self.corpus).find(name)]) for name in (first, second))
+        left, right = (np.array([self.corpus.lookup.find(name)]) for name in (first, second))
         return float(self.scorer.pairs(left, right)[0])
 
     def explain(self, first: str, second: str) -> pd.DataFrame:
@@ -90,7 +90,7 @@ class Run(fitted.Run):
 
 
 def load_corpus(name: str) -> Corpus:
-    return Corpus(Workspace.default().corpus(name).folder)
+    return Workspace.default().corpus(name)
 
 
 def load_run(name: str) -> Run:
@@ -102,7 +102,7 @@ def import_corpus(*sources: str | Path, name: str, **options: Any) -> Corpus:
     return load_corpus(importing.import_corpus(Workspace.default(), Progress(), sources, name, **options))
 
 
-def _kept(workspace: Workspace, corpus: stored.Corpus, name: str) -> stored.Corpus:
+def _kept(workspace: Workspace, corpus: Corpus, name: str) -> Corpus:
     """A named run needs a named corpus, so one made from frames is saved under the run's name."""
     if corpus.folder.parent == workspace.place("corpus", name).parent:
         return corpus
@@ -115,7 +115,7 @@ def _kept(workspace: Workspace, corpus: stored.Corpus, name: str) -> stored.Corp
 
 
 def train(
-    corpus: stored.Corpus | str = "wordnet",
+    corpus: Corpus | str = "wordnet",
     model: str = "cmf",
     *,
     name: str | None = None,
@@ -168,7 +168,7 @@ def conflicts(run: fitted.Run | str, benchmark: Ratings = "wordsim353", count: i
 
 
 def compare(
-    corpus: stored.Corpus | str = "wordnet",
+    corpus: Corpus | str = "wordnet",
     *benchmarks: Ratings,
     models: Sequence[str] = (),
     link_prediction: bool = False,

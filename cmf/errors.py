@@ -11,6 +11,10 @@ class DamagedError(CmfError):
     """Stored data is not as it was written."""
 
 
+class PrivateError(CmfError):
+    """Its message holds a path or an address of this machine, so the app's visitors are not shown it."""
+
+
 EXPECTED = (CmfError, OSError, MemoryError)
 OUT_OF_MEMORY = "Close other programs, lower --dimensions, or import with --max-entities."
 

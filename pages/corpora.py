@@ -62,8 +62,8 @@ for index, relation in enumerate(corpus.relations.values()):
         heading(relation.name, f"{relation.cells:,} cells")
         names = (
             ("out", "in")
-            if relation.joins_entities
-            else (f"{plural(relation.kind)} of an entity", f"entities of a {relation.kind}")
+            if relation.kind == "graph"
+            else (f"{plural(relation.noun)} of an entity", f"entities of a {relation.noun}")
         )
         degrees = dict(zip(names, [relation.lengths, relation.sizes], strict=True))
         exhibits.figure(

@@ -1,7 +1,7 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.evaluation.scores import score
 from cmf.explore.example import link_walks, strongest_cells
 from cmf.ui import activity, components, exhibits, explorer, ratings

@@ -1,7 +1,7 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.errors import DamagedError
 from cmf.explore.map import has_map, map_of
 from cmf.explore.neighbors import nearest

@@ -1,7 +1,7 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.explore import relate
 from cmf.ui import access, exhibits, explorer, figures, ratings
 from cmf.ui.widgets import caption, choose_run, heading, notice, page, panels, plain_errors, siblings

@@ -10,9 +10,9 @@ from xml.sax.saxutils import escape
 from harness import DATA, HOME, WORKSPACE, cmf
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.files import File, gather
-from cmf.corpus.sources.wikispeedia import article, title_of
-from cmf.corpus.wiki.xml import Export
+from cmf.sources.files import File, gather
+from cmf.sources.wiki.xml import Export
+from cmf.sources.wikispeedia import article, title_of
 
 HEAD = """<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/" xml:lang="en">
 <siteinfo><sitename>Wikipedia</sitename><dbname>enwiki</dbname></siteinfo>

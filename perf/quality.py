@@ -92,7 +92,7 @@ def wikipedia2vec() -> None:
 def dense() -> None:
     """Links alone, and many: each Wikispeedia article is linked with those whose titles it uses, wholly or in part."""
     corpus = WORKSPACE.corpus("wikispeedia")
-    used, titles = corpus.relations["words"].matrix.whole().sign(), corpus.title_words.whole()
+    used, titles = corpus.relations["words"].matrix.whole().sign(), corpus.relations["words"].name_words.whole()
     counts, names = (used @ titles.T).tocoo(), np.array(corpus.names)
     share = counts.data / titles.sum(axis=1)[counts.col]
     for kept in (share == 1, share > 0.5, share >= 0.5):

@@ -12,8 +12,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.draft import Draft, Edges, store
+from cmf.corpus.draft import Draft, Edges, Text, TextBatch
 from cmf.corpus.tokens import Tokens
+from cmf.corpus.writing import store
 from cmf.progress import Progress
 from cmf.storage.arrays import offsets_of
 from cmf.storage.blocks import spans
@@ -77,7 +78,7 @@ def draft(size: float, seed: int = 0, density: float = 1, extremes: bool = False
     adopters = unused % count + count * random.integers(entities // count, size=len(unused))
     children = np.arange(count, categories)
 
-    def texts() -> Iterator[Tokens]:
+    def texts() -> Iterator[TextBatch]:
         for span in spans(entities):
             own = np.random.default_rng([seed, span.start])
             lengths = _lengths(span.stop - span.start, TOKENS_EACH * density, own)
@@ -86,18 +87,21 @@ def draft(size: float, seed: int = 0, density: float = 1, extremes: bool = False
             if extremes:
                 ids[offsets[:-1]] = 0
             used, ids = np.unique(ids, return_inverse=True)
-            yield Tokens([vocabulary[word] for word in used.tolist()], ids.astype(np.int32), offsets)
+            tokens = Tokens([vocabulary[word] for word in used.tolist()], ids.astype(np.int32), offsets)
+            yield TextBatch(tokens, [""] * len(lengths))
 
+    parents = Edges(children, children // count // 4 * count + children % count)
     titles = np.array(vocabulary)[random.choice(words, entities, replace=False)]  # so that titles add no words
     return Draft(
         f"Generated corpus of size {size:g}",
         [title.title() for title in titles.tolist()],
         {
             "links": Edges(sources, targets),
-            "categories": Edges(np.concatenate([members, adopters]), np.concatenate([filed, unused]), labels),
+            "categories": Edges(
+                np.concatenate([members, adopters]), np.concatenate([filed, unused]), labels, parents=parents
+            ),
+            "words": Text(texts),
         },
-        category_parents=Edges(children, children // count // 4 * count + children % count, labels),
-        texts=texts,
     )
 
 

@@ -59,7 +59,7 @@ def edges(*pairs):
 
 def cells(corpus, relation="links"):
     found = corpus.relations[relation]
-    labels, matrix = corpus.names if found.joins_entities else found.labels, found.matrix.whole().tocoo()
+    labels, matrix = corpus.names if found.kind == "graph" else found.labels, found.matrix.whole().tocoo()
     return {
         (corpus.names[i], labels[j]): float(value)
         for i, j, value in zip(matrix.row, matrix.col, matrix.data, strict=True)

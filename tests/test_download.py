@@ -13,7 +13,7 @@ WIKI = bz2.compress(ring_dump(1500))
 
 @pytest.fixture
 def mirror(monkeypatch):
-    monkeypatch.setattr("cmf.corpus.fetch.BACKOFF", 0.01)
+    monkeypatch.setattr("cmf.sources.downloads.fetch.BACKOFF", 0.01)
     with serve(monkeypatch) as server:
         yield server
 

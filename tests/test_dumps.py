@@ -6,7 +6,6 @@ from gensim.test.utils import datapath
 from support import cells, dump, ring_dump
 
 import cmf
-from cmf.corpus.names import names_of
 
 WIKI = {
     "Peru": "[[Buenos_Aires]] [[BA]] "
@@ -50,7 +49,7 @@ def test_a_small_wiki(tmp_path, name, content):
     assert corpus.names == ["Peru", "Buenos Aires", "Alien: Resurrection", "Mercury (planet)", "Mercury (element)"]
     assert [target for source, target in cells(corpus) if source == "Peru"] == ["Buenos Aires"]
     assert set(cells(corpus, "categories")) == {("Peru", "Lands"), ("Buenos Aires", "Cities")}
-    assert corpus.category_parents.cells == 2
+    assert corpus.relations["categories"].parents.cells == 2
     assert corpus.manifest["left_out"] == {
         "pages in other namespaces": 2,
         "links to missing pages": 7,
@@ -58,7 +57,7 @@ def test_a_small_wiki(tmp_path, name, content):
         "redirects that loop or lead to no article": 2,
         "disambiguation pages": 1,
     }
-    names, (tokens, offsets) = names_of(corpus), corpus.text()
+    names, (tokens, offsets) = corpus.lookup, corpus.relations["words"].tokens()
     assert {
         names.find(term) for term in ["Buenos_Aires", "https://en.example/wiki/Buenos%20Aires#x", "BA", "baires"]
     } == {1}
@@ -143,8 +142,8 @@ def test_real_wikis_import_whole(data, pattern, articles):
 
 def test_both_chinese_scripts_find_one_entity(data):
     corpus = cmf.import_corpus(data / "dumps" / "zhwiki-head.xml", name="zh")
-    assert corpus.names[names_of(corpus).find("數學")] == corpus.names[names_of(corpus).find("数学")] == "数学"
-    assert (corpus.text()[0] == ~corpus.names.index("数学")).sum() >= 11
+    assert corpus.names[corpus.lookup.find("數學")] == corpus.names[corpus.lookup.find("数学")] == "数学"
+    assert (corpus.relations["words"].tokens()[0] == ~corpus.names.index("数学")).sum() >= 11
 
 
 def test_a_utf16_dump():

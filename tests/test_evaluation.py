@@ -7,9 +7,9 @@ from scipy import stats
 from support import edges, planted_ratings, read_csv
 
 import cmf
-from cmf.corpus.files import File
-from cmf.evaluation import links, statistics
+from cmf.evaluation import holdout, links, statistics
 from cmf.evaluation.benchmarks import built_in, read_benchmark
+from cmf.sources.files import File
 
 
 def read(tmp_path, content, name="ratings.csv", columns=None):
@@ -174,7 +174,7 @@ def test_compare_makes_table_one_and_reuses_its_runs(planted, command, workspace
 
 def test_held_out_links_are_gone_both_ways(planted, tmp_path):
     held = links.choose(graph := links.both_ways(planted))
-    remaining = links.both_ways(links.without(planted, held, tmp_path))
+    remaining = links.both_ways(holdout.without(planted, held, tmp_path))
     assert graph[held[:, 0], held[:, 1]].all()
     assert not remaining[held[:, 0], held[:, 1]].any()
     assert remaining.nnz == graph.nnz - 2 * len(held)

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cmf.corpus.files import File
 from cmf.corpus.tokens import MENTION, tokenize, words_of
-from cmf.corpus.wiki.markup import parser, visible
-from cmf.corpus.wiki.titles import ARTICLE, CATEGORY, Site
-from cmf.corpus.wiki.xml import Export
+from cmf.sources.files import File
+from cmf.sources.wiki.markup import parser, visible
+from cmf.sources.wiki.titles import ARTICLE, CATEGORY, Site
+from cmf.sources.wiki.xml import Export
 
 parse = parser(Site(language="en"))
 

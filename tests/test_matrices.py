@@ -133,7 +133,10 @@ def test_a_matrix_cached_under_other_weights_is_not_reused(workspace, pool, monk
 
 def test_tf_idf_matches_numpy(workspace, pool):
     library = library_of(workspace, pool, **planted_frames())
-    counts = library.corpus.relations["words"].matrix.whole() + weights.TITLE_COUNT * library.corpus.title_words.whole()
+    counts = (
+        library.corpus.relations["words"].matrix.whole()
+        + weights.TITLE_COUNT * library.corpus.relations["words"].name_words.whole()
+    )
     counts = counts.toarray()[:, (counts > 0).sum(axis=0) >= 2]
     values = np.log1p(counts) * (np.log(121 / (counts > 0).sum(axis=0)) ** weights.IDF_POWER + weights.IDF_FLOOR)
     best = np.sort(values)[:, -5:]

@@ -55,7 +55,7 @@ def download(
     max_entities: MaxEntities = None,
 ) -> None:
     """Fetch and import a known corpus or benchmark."""
-    from cmf.corpus.offers import BENCHMARKS
+    from cmf.sources.downloads.published import BENCHMARKS
 
     made = run_job("download", f"Download {source}", source=source, name=name, max_entities=max_entities)
     if source.casefold() in BENCHMARKS:

@@ -1,1 +1,1 @@
-"""The corpus: how it is stored, how names are found in it, and one reader per source."""
+"""The stored corpus: entities, relations, names and tokens. It reads no user's file."""

@@ -1,127 +1,175 @@
-"""A stored corpus, opened lazily."""
+"""A stored corpus. What it loads lazily lives on it, and goes with it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import copy
+import weakref
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import numpy as np
+from scipy import sparse
 
-from cmf.storage.arrays import load_array
-from cmf.storage.blocks import BlockMatrix
-from cmf.storage.folders import fingerprint, read_manifest
+from cmf.corpus.relation import ENTITY, Kind, Relation, read_column
+from cmf.errors import CmfError
+from cmf.memo import Memo
+from cmf.storage.manifests import Stored, fingerprint
 
-ENTITY = "entity"
-_KINDS = {"categories": "category", "words": "word"}
-
-
-def read_column(path: Path, column: str) -> list[Any]:
-    import pyarrow.parquet as pq  # training reads no names, and starts sooner without it
-
-    with pq.ParquetFile(path) as file:
-        return file.read([column])[column].to_pylist()
+if TYPE_CHECKING:
+    from cmf.corpus.names import Names
 
 
-@dataclass
-class Relation:
-    """An entity-by-something table."""
+def _relations_of_format_1(stored: Stored) -> list[dict[str, Any]]:
+    """Format 1 told a relation's kind by its name, and kept the text's and the hierarchy's files at the top."""
+    relations = []
+    for old in stored.manifest["relations"]:
+        kind = Kind.GRAPH if old["joins_entities"] else Kind.LABELS
+        parts = {"cells": old["place"], "labels": f"{old['place']}/labels.parquet"}
+        if old["place"] == "words":
+            kind = Kind.TEXT
+            parts |= {"tokens": "tokens.npy", "token_offsets": "token_offsets.npy"}
+            parts |= {"name_words": "title_words", "openings": "entities.parquet"}
+        if old["name"] == "categories" and stored.has("category_parents/shape.json"):
+            parts["parents"] = "category_parents"
+        relations.append(old | {"kind": kind, "parts": parts})
+    return relations
 
-    name: str
-    matrix: BlockMatrix
-    joins_entities: bool  # its columns are the entities
-    weighted: bool  # by the user's own weights
-    cells: int
-    used_columns: int
 
-    @property
-    def kind(self) -> str:
-        """What one column is called."""
-        return ENTITY if self.joins_entities else _KINDS.get(self.name, self.name)
-
-    @cached_property
-    def labels(self) -> list[str]:
-        return read_column(self.matrix.folder / "labels.parquet", "label")
-
-    @cached_property
-    def lengths(self) -> np.ndarray:
-        """How many columns each entity has."""
-        return self.matrix.row_lengths()
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        """How many entities have each column."""
-        return self.matrix.column_lengths()
+def _nouns(relations: list[dict[str, Any]]) -> dict[str, str]:
+    """What one column of each relation is called. No two kinds of thing share a noun."""
+    nouns = {spec["name"]: ENTITY for spec in relations if spec["kind"] == Kind.GRAPH}
+    texts = [spec["name"] for spec in relations if spec["kind"] == Kind.TEXT]
+    nouns |= dict.fromkeys(texts[:1], "word")
+    for spec in relations:
+        if spec["name"] not in nouns:
+            noun = {"categories": "category", "words": "word"}.get(spec["name"], spec["name"])
+            taken = noun in (ENTITY, "all", *nouns.values())
+            nouns[spec["name"]] = f"{spec['name']} ({spec['kind']})" if taken else noun
+    return nouns
 
 
 class Corpus:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.name = folder, folder.name
-        self.manifest = manifest = read_manifest(folder)
-        self.size: int = manifest["entities"]
-        self.language: str = manifest["language"]
-        self.relations = {
-            spec["name"]: Relation(
-                spec["name"],
-                BlockMatrix(folder / spec["place"], self.size, spec["columns"]),
-                spec["joins_entities"],
-                spec["weighted"],
-                spec["cells"],
-                spec["used_columns"],
-            )
-            for spec in manifest["relations"]
-        }
-        self.has_text = "tokens.npy" in manifest["files"]
-        self.hash = fingerprint(manifest["hash"], manifest["relations"], self.language)
+        self.stored = Stored(folder)
+        self.folder = folder
+        self.name = folder.name
+        self.manifest = self.stored.manifest
+        self.size: int = self.manifest["entities"]
+        self.language: str = self.manifest["language"]
+        self.hash = fingerprint(self.manifest["hash"], self.manifest["relations"], self.language)
+        self.scratch: Path | None = None  # of a corpus with no name: the folder that holds it and its cache
+        self.memo = Memo()
+        specs = _relations_of_format_1(self.stored) if self.manifest["format"] == 1 else self.manifest["relations"]
+        nouns = _nouns(specs)
+        self.relations = {spec["name"]: self._relation(spec, nouns[spec["name"]]) for spec in specs}
+
+    def _relation(self, spec: dict[str, Any], noun: str) -> Relation:
+        parts = {part: partial(self.stored.path, name) for part, name in spec["parts"].items()}
+        counts = {key: spec[key] for key in ("columns", "used_columns", "cells")}
+        return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)
+
+    @staticmethod
+    def from_frames(name: str | None = None, **frames: Any) -> "Corpus":
+        """Each frame is a table as `cmf import` reads it: links, categories, texts, aliases, or one of your own."""
+        from cmf.api import corpus_from_frames
+
+        return corpus_from_frames(name, **frames)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"
 
+    def with_relations(self, changed: list[Relation], change: object) -> "Corpus":
+        """A corpus of the same entities, with some relations replaced or added. `change` tells it from this one."""
+        other = copy.copy(self)
+        for name, member in vars(Corpus).items():
+            if isinstance(member, cached_property):
+                vars(other).pop(name, None)
+        other.relations = self.relations | {relation.name: relation for relation in changed}
+        other.hash = fingerprint(self.hash, change)
+        other.memo = Memo()
+        return other
+
+    def of_kind(self, kind: Kind) -> list[Relation]:
+        return [relation for relation in self.relations.values() if relation.kind is kind]
+
+    def main(self, kind: Kind) -> Relation | None:
+        """The first relation of a kind: a wiki's links, categories or words."""
+        return next(iter(self.of_kind(kind)), None)
+
+    def relation(self, name: str) -> Relation:
+        """By its name, in any letter case."""
+        spelled = {other.casefold(): other for other in self.relations}
+        found = self.relations.get(name) or self.relations.get(spelled.get(name.casefold(), ""))
+        if not found:
+            raise CmfError(f"Corpus '{self.name}' has no relation '{name}'. It has {', '.join(self.relations)}.")
+        return found
+
+    def column_names(self, relation: Relation) -> list[str]:
+        if relation.kind is Kind.VECTORS:
+            return [f"d{column}" for column in range(relation.columns)]
+        return self.names if relation.kind is Kind.GRAPH else relation.labels
+
     def counts(self) -> dict[str, int]:
-        columns = {name: relation.used_columns for name, relation in self.relations.items()}
-        links = self.relations["links"].cells if "links" in self.relations else 0
-        return {"entities": self.size, **{name: columns.get(name, 0) for name in _KINDS}, "links": links}
+        graph, labels, text = (self.main(kind) for kind in (Kind.GRAPH, Kind.LABELS, Kind.TEXT))
+        return {
+            "entities": self.size,
+            "categories": labels.used_columns if labels else 0,
+            "words": text.used_columns if text else 0,
+            "links": graph.cells if graph else 0,
+        }
+
+    def _column(self, file: str, column: str) -> list[Any]:
+        return read_column(self.stored.path(file), column)
 
     @cached_property
     def names(self) -> list[str]:
-        return read_column(self.folder / "entities.parquet", "name")
+        """What each entity is called. No two are alike."""
+        return self._column("entities.parquet", "name")
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Each entity's id in the user's files. Format 1 kept it among the aliases."""
+        if self.manifest["format"] > 1:
+            return self._column("entities.parquet", "id")
+        given = {entity: alias for alias, entity, kind in self.aliases if kind == "id"}
+        return [given.get(entity, name) for entity, name in enumerate(self.names)]
 
     @cached_property
     def summaries(self) -> list[str]:
-        return read_column(self.folder / "entities.parquet", "summary")
+        return self._column("entities.parquet", "summary")
 
     @cached_property
     def aliases(self) -> list[tuple[str, int, str]]:
         """(alias, entity, what kind of alias)"""
-        columns = (read_column(self.folder / "aliases.parquet", name) for name in ("alias", "entity", "kind"))
+        columns = (self._column("aliases.parquet", name) for name in ("alias", "entity", "kind"))
         return list(zip(*columns, strict=True))
 
     @cached_property
     def absent(self) -> dict[str, str]:
         """Names that the import left out, with the reason."""
-        path = self.folder / "absent.parquet"
-        return dict(zip(read_column(path, "name"), read_column(path, "reason"), strict=True))
+        return dict(zip(self._column("absent.parquet", "name"), self._column("absent.parquet", "reason"), strict=True))
+
+    @cached_property
+    def lookup(self) -> "Names":
+        from cmf.corpus.names import Names
+
+        return Names(weakref.proxy(self))  # no cycle, so a corpus with no name is removed as soon as it is dropped
 
     @cached_property
     def popularity(self) -> np.ndarray:
         """How well known each entity is: the entities that point to it, then its own cells."""
-        pointing = sum(relation.sizes for relation in self.relations.values() if relation.joins_entities)
+        pointing = sum(relation.sizes for relation in self.of_kind(Kind.GRAPH))
         own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
         return pointing + own / (own + 1)
 
-    @property
-    def category_parents(self) -> BlockMatrix | None:
-        folder = self.folder / "category_parents"
-        return BlockMatrix.open(folder) if folder.exists() else None
+    def both_ways(self, graph: Relation) -> sparse.csr_array:
+        """A graph without its direction, whole and in memory."""
 
-    @property
-    def title_words(self) -> BlockMatrix:
-        """Entity by word: the words of its name and aliases."""
-        return BlockMatrix.open(self.folder / "title_words")
+        def build() -> sparse.csr_array:
+            links = graph.matrix.whole()
+            return (links + links.T).tocsr()
 
-    def text(self) -> tuple[np.ndarray, np.ndarray]:
-        """All tokens in order, a link to entity e as ~e, and where each entity's tokens start."""
-        return load_array(self.folder / "tokens.npy"), load_array(self.folder / "token_offsets.npy")
+        return self.memo.get(("both ways", graph.name), build)
 
     def url(self, entity: int) -> str | None:
         base = self.manifest["url"]

@@ -2,16 +2,18 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.tokens import is_chinese, simplified
 from cmf.errors import CmfError
+
+if TYPE_CHECKING:
+    from cmf.corpus.corpus import Corpus
 
 
 class Match(NamedTuple):
@@ -26,9 +28,9 @@ def loosen(name: str, language: str) -> str:
 
 
 class Names:
-    """Looks a term up by title, then by alias or redirect, then without regard to case."""
+    """Looks a term up by title, then by id, alias or redirect, then without regard to case."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: "Corpus") -> None:
         self.corpus = corpus
         self._titles = dict(zip(corpus.names, range(corpus.size), strict=True))
 
@@ -45,6 +47,11 @@ class Names:
         return loosen(name, self.corpus.language)
 
     @cached_property
+    def _ids(self) -> dict[str, int]:
+        ids = self.corpus.ids
+        return self._titles if ids == self.corpus.names else dict(zip(ids, range(len(ids)), strict=True))
+
+    @cached_property
     def _aliases(self) -> dict[str, int]:
         return self._alias_table(str)
 
@@ -56,10 +63,18 @@ class Names:
     def _loose_titles(self) -> dict[str, int]:
         return self._best_known(list(map(self._loosen, self.corpus.names)), np.arange(self.corpus.size))
 
+    @cached_property
+    def _loose_ids(self) -> dict[str, int]:
+        if self._ids is self._titles:
+            return {}
+        return self._best_known(list(map(self._loosen, self.corpus.ids)), np.arange(self.corpus.size))
+
     def _loosely(self, key: str) -> Match | None:
         ignoring = "ignoring case, spacing or script"
         if key in self._loose_titles:
             return Match(self._loose_titles[key], f"title, {ignoring}")
+        if key in self._loose_ids:
+            return Match(self._loose_ids[key], f"id, {ignoring}")
         if key in self._loose_aliases:
             _, entity, how = self.corpus.aliases[self._loose_aliases[key]]
             return Match(entity, f"{how}, {ignoring}")
@@ -76,6 +91,8 @@ class Names:
         for spelling in self._spellings(term):
             if spelling in self._titles:
                 return Match(self._titles[spelling], "title")
+            if spelling in self._ids:
+                return Match(self._ids[spelling], "id")
             if spelling in self._aliases:
                 return Match(*self.corpus.aliases[self._aliases[spelling]][1:])
         return None
@@ -97,15 +114,12 @@ class Names:
             raise CmfError(f"'{term}' was left out of corpus '{self.corpus.name}': {reason}.")
         keys = list(self._loose_titles | self._loose_aliases)
         close = process.extract(self._loosen(term), keys, scorer=fuzz.ratio, limit=3, score_cutoff=70)
-        offers = dict.fromkeys(self.corpus.names[near.entity] for key, _, _ in close if (near := self._loosely(key)))
-        hint = f" Did you mean {', '.join(map(repr, offers))}?" if offers else ""
+        suggestions = dict.fromkeys(
+            self.corpus.names[near.entity] for key, _, _ in close if (near := self._loosely(key))
+        )
+        hint = f" Did you mean {', '.join(map(repr, suggestions))}?" if suggestions else ""
         raise CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{hint}")
 
     def find_all(self, terms: Iterable[str]) -> np.ndarray:
         """An entity for each term, or -1."""
         return np.array([found.entity if (found := self.match(term)) else -1 for term in terms], np.int64)
-
-
-@lru_cache(maxsize=4)
-def names_of(corpus: Corpus) -> Names:
-    return Names(corpus)

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
+from scipy import sparse
 
 from cmf.storage.arrays import offsets_of, stretches
 
@@ -42,6 +43,23 @@ class Tokens:
     def select(self, texts: np.ndarray) -> "Tokens":
         lengths = np.diff(self.offsets)[texts]
         return Tokens(self.words, self.ids[stretches(self.offsets[texts], lengths)], offsets_of(lengths))
+
+    def in_vocabulary(self, vocabulary: dict[str, int]) -> "Tokens":
+        """Numbered as a vocabulary numbers them, and without the words that it lacks."""
+        unknown = len(vocabulary)
+        numbers = np.array([*(vocabulary.get(word, unknown) for word in self.words), unknown], np.int32)
+        ids = np.where(self.ids < 0, self.ids, numbers[np.maximum(self.ids, 0)])
+        renumbered = Tokens([], ids, self.offsets)
+        return renumbered.keep(ids != unknown) if (ids == unknown).any() else renumbered
+
+    def counts(self, words: int) -> sparse.csr_array:
+        """Text by word."""
+        plain = self.keep(self.ids >= 0) if (self.ids < 0).any() else self
+        cells = (np.ones(len(plain.ids), np.float32), plain.ids, plain.offsets)
+        # Transposing is a counting sort, which brings a word's repeats together in linear time.
+        by_word = sparse.csr_array(cells, shape=(len(plain.offsets) - 1, words)).tocsc()
+        by_word.sum_duplicates()
+        return by_word.tocsr()
 
 
 @cache

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.files import File
-from cmf.corpus.headers import heading_words, with_header
-from cmf.corpus.sheets import looks_numeric, mostly_numeric, read_grid, to_numbers
 from cmf.errors import CmfError
+from cmf.sources.files import File
+from cmf.sources.tables.headers import heading_words, with_header
+from cmf.sources.tables.sheets import looks_numeric, mostly_numeric, read_grid, to_numbers
 
 BUILT_IN = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}  # in gensim's test data
 MOST_PAIRS = 1_000_000

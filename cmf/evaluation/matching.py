@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.names import names_of
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.models.run import Run
 
@@ -15,7 +14,7 @@ from cmf.models.run import Run
 @lru_cache(maxsize=64)
 def match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     """Each pair with its entities (`id_1` and `id_2`, or -1), how they were found, and whether it is flagged."""
-    names, table = names_of(corpus), benchmark.pairs.copy()
+    names, table = corpus.lookup, benchmark.pairs.copy()
 
     def find(term: str, part: str) -> tuple[int, str, str]:
         if part:

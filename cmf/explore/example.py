@@ -30,8 +30,8 @@ def strongest_cells(corpus: Corpus, entity: int, count: int = 8) -> dict[str, pd
         else:
             (columns, counts), sizes = relation.matrix.row(entity), relation.sizes
         pmi = np.log(counts / (counts.sum() or 1) * sizes.sum() / sizes[columns])
-        labels = corpus.names if relation.joins_entities else relation.labels
-        kept = (pmi > 0) & ((columns != entity) | (not relation.joins_entities))
+        labels = corpus.names if relation.kind == "graph" else relation.labels
+        kept = (pmi > 0) & ((columns != entity) | (relation.kind != "graph"))
         best = [i for i in np.argsort(-np.log1p(counts) * pmi, kind="stable") if kept[i]][:count]
         cells[name] = pd.DataFrame({"name": [labels[columns[i]] for i in best], "PMI": pmi[best]})
     return cells

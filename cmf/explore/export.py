@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.errors import CmfError
 from cmf.explore.spreadsheet import as_cell
 from cmf.models.run import Run

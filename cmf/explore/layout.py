@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import ENTITY, Corpus
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.relation import ENTITY
 from cmf.explore.map import place
 from cmf.models.run import Run
 from cmf.models.vectors import Space, spaces_of
 from cmf.progress import Progress
 from cmf.storage.blocks import spans
-from cmf.storage.folders import write_manifest
+from cmf.storage.manifests import write_manifest
 
 MOST_ENTITIES, MOST_OTHERS = 25_000, 2_000
 NEIGHBOURS = 15
@@ -58,7 +59,7 @@ def _name_regions(corpus: Corpus, entities: np.ndarray, regions: np.ndarray) -> 
     """The category that is most a region's own (by F1), or else the region's best-known entity. No name repeats."""
     relation = corpus.relations.get("categories")
     members = relation.matrix.whole()[entities].sign() if relation else None
-    if members is not None and (parents := corpus.category_parents):
+    if members is not None and (parents := corpus.relations["categories"].parents):
         up = parents.whole()
         members = (members + members @ up + members @ up @ up).sign()
     sizes = members.sum(axis=0) if members is not None else np.zeros(0)

@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.explore.neighbors import vector_of
 from cmf.explore.search import Hit
 from cmf.models.run import Run
 from cmf.models.vectors import space_of
 from cmf.storage.blocks import spans
-from cmf.storage.folders import read_manifest
+from cmf.storage.manifests import read_manifest
 
 FOLDER = "map"  # inside the run's
 ANCHORS = 5

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import ENTITY
-from cmf.corpus.names import names_of
+from cmf.corpus.relation import ENTITY
 from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.explore.search import Hit
@@ -17,7 +16,7 @@ from cmf.models.vectors import space_of, spaces_of, unit
 
 def locate(run: Run, name: str, kind: str | None = None) -> Hit:
     """What a name stands for: an entity if there is one, else a category or word of just that name."""
-    names = names_of(run.corpus)
+    names = run.corpus.lookup
     if kind != ENTITY and (kind or not names.match(name)) and run.has_vectors:
         for other, space in spaces_of(run).items():
             for spelling in (name, name.lower()):

@@ -6,16 +6,16 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import Corpus, Relation
-from cmf.corpus.files import File
-from cmf.corpus.headers import with_header
-from cmf.corpus.names import names_of
-from cmf.corpus.sheets import read_grid
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import MOST_PAIRS, term_columns
 from cmf.models.paths import link_graphs
 from cmf.models.run import Run
 from cmf.models.searches import UNREACHED, distances
+from cmf.sources.files import File
+from cmf.sources.tables.headers import with_header
+from cmf.sources.tables.sheets import read_grid
 
 RANDOM_PAIRS = 1000
 MOST_IN_GRID = 100
@@ -55,7 +55,7 @@ def shared(corpus: Corpus, first: int, second: int, count: int = 10) -> pd.DataF
         x, y = x * np.log((corpus.size + 1) / sizes[left]), y * np.log((corpus.size + 1) / sizes[right])
         columns, here, there = np.intersect1d(left, right, assume_unique=True, return_indices=True)
         weights = x[here] * y[there] / (np.linalg.norm(x) * np.linalg.norm(y) or 1)
-        labels = corpus.names if relation.joins_entities else relation.labels
+        labels = corpus.names if relation.kind == "graph" else relation.labels
         rows += [(relation.name, labels[columns[i]], weights[i]) for i in np.argsort(-weights, kind="stable")[:count]]
     return pd.DataFrame(rows, columns=["relation", "name", "weight"])
 
@@ -77,7 +77,7 @@ def shortest_path(corpus: Corpus, first: int, second: int) -> list[str]:
 
 def explanation(run: Run, first: str, second: str) -> pd.DataFrame:
     """The score, the shared things and the path, as one table."""
-    corpus, (a, b) = run.corpus, map(names_of(run.corpus).find, (first, second))
+    corpus, (a, b) = run.corpus, map(run.corpus.lookup.find, (first, second))
     own, pair = pair_scores([run], a, b).iloc[0], f"{corpus.names[a]} and {corpus.names[b]}"
     if np.isnan(own.score):
         raise CmfError(f"Run '{run.name}' has no answer for {pair}: nothing in its relations connects one of them.")
@@ -92,7 +92,7 @@ def grid(run: Run, terms: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
     """Every entity in a list against every other, and the terms that name none."""
     if len(terms) > MOST_IN_GRID:
         raise CmfError(f"A heat map takes up to {MOST_IN_GRID} names. For more, upload the pairs.")
-    found = names_of(run.corpus).find_all(terms)
+    found = run.corpus.lookup.find_all(terms)
     entities = pd.unique(found[found >= 0])
     scores = run.scorer.pairs(np.repeat(entities, len(entities)), np.tile(entities, len(entities)))
     names = [run.corpus.names[entity] for entity in entities]
@@ -108,7 +108,7 @@ def score_file(runs: Sequence[Run], file: File) -> pd.DataFrame:
     if len(frame) > MOST_PAIRS:
         raise CmfError(f"'{file.name}' has more than the limit of {MOST_PAIRS:,} pairs.")
     table = frame[term_columns(frame, file.name)].set_axis(["term_1", "term_2"], axis=1).reset_index(drop=True)
-    left, right = (names_of(corpus).find_all(table[column]) for column in table)
+    left, right = (corpus.lookup.find_all(table[column]) for column in table)
     table["entity_1"], table["entity_2"] = ([corpus.names[e] if e >= 0 else "" for e in side] for side in (left, right))
     known = (left >= 0) & (right >= 0)
     for run in runs:

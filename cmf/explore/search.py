@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from cmf.corpus.corpus import ENTITY
-from cmf.corpus.names import names_of
+from cmf.corpus.relation import ENTITY
 from cmf.corpus.tokens import is_chinese, simplified
 from cmf.models.run import Run
 from cmf.models.vectors import spaces_of
@@ -89,7 +88,7 @@ class Index:
                 if len(found) == limit:
                     break
 
-        if exact := names_of(self.corpus).exactly(query):  # "Turkey" before "turkey", and an article's address
+        if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey", and an article's address
             name = self.corpus.names[exact.entity]
             collect(iter([Hit(name, ENTITY, exact.entity, "" if exact.how == "title" else query)]))
         for pattern in (f"\n{key}\n", f"\n{key}", f" {key}", key) if key.encode() in self.text else ():

@@ -27,7 +27,7 @@ class Library:
     def _cached(self, key: tuple[object, ...], build: Callable[[Path], object]) -> Path:
         """A matrix in a key stands for how it was made, which its folder's name tells."""
         folders = (part.folder if isinstance(part, BlockMatrix | Graph) else part for part in key)
-        parts = [part.name if isinstance(part, Path) else repr(part) for part in folders]
+        parts = [part.parts[-2:] if isinstance(part, Path) else repr(part) for part in folders]
         constants = {name: value for name, value in vars(weights).items() if name.isupper()}
         return self.cache.get([self.corpus.hash, constants, *parts], build)
 
@@ -66,7 +66,7 @@ class Library:
         """Links as they are or both ways; any other relation as a bipartite graph on `columns(matrix, least)`."""
         relation = self.corpus.relations[name]
         matrix = relation.matrix
-        if relation.joins_entities:
+        if relation.kind == "graph":
             sides = [matrix if directed else self.undirected(name, relation.weighted)]
         else:
             width = len(self.columns(matrix, least))
@@ -86,12 +86,12 @@ class Library:
     def frequencies(self, name: str) -> BlockMatrix:
         """A relation's values before idf: damped counts for text, labels with their parents, or the table's own."""
         matrix = self.corpus.relations[name].matrix
-        if name == "categories" and (parents := self.corpus.category_parents):
+        if name == "categories" and (parents := self.corpus.relations["categories"].parents):
             shares = self._cached(("parent shares",), lambda folder: weights.parent_shares(parents, folder))
             return self._blockwise(weights.with_parents, matrix.columns, matrix, shares)
-        if name != "words" or not self.corpus.has_text:
+        if name != "words" or "words" not in self.corpus.relations:
             return matrix
-        return self._blockwise(weights.word_counts, matrix.columns, matrix, self.corpus.title_words)
+        return self._blockwise(weights.word_counts, matrix.columns, matrix, self.corpus.relations["words"].name_words)
 
     def tf_idf(self, name: str, least: int, most: int | None = None) -> BlockMatrix:
         """On `columns(frequencies(name), least)`."""
@@ -104,7 +104,9 @@ class Library:
         """The words of each entity's name and aliases, on the columns of `tf_idf("words", least)`."""
         words = self.frequencies("words")
         width = len(self.columns(words, least))
-        return self._blockwise(weights.tf_idf, width, self.corpus.title_words, self._sizes(words), least, None)
+        return self._blockwise(
+            weights.tf_idf, width, self.corpus.relations["words"].name_words, self._sizes(words), least, None
+        )
 
     def neighbour_shares(self, name: str) -> BlockMatrix:
         links = self.undirected(name, summed=True)

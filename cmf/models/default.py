@@ -57,7 +57,7 @@ def _least_shared(settings: Settings, name: str) -> int:
 
 def cells_of(library: Library, settings: Settings, name: str) -> BlockMatrix:
     """Step 1: a relation as a matrix whose rows have about unit length."""
-    if library.corpus.relations[name].joins_entities:
+    if library.corpus.relations[name].kind == "graph":
         walking = Walking(settings["walks"], settings["walk_length"], settings.seed)
         return library.ppmi(name, walking, counting_for(settings))
     return library.tf_idf(name, _least_shared(settings, name), settings.top_cells)
@@ -137,7 +137,7 @@ def _project(span: slice, factors: Factors, centre: np.ndarray, axes: np.ndarray
 def _share_space(parts: list[Part], dimensions: int, library: Library) -> Table:
     """Step 3: one more truncated SVD, of the relations' factors side by side, gives the shared space."""
     corpus, pool, rows = library.corpus, library.pool, library.corpus.size
-    links = [library.neighbour_shares(part.name) for part in parts if corpus.relations[part.name].joins_entities]
+    links = [library.neighbour_shares(part.name) for part in parts if corpus.relations[part.name].kind == "graph"]
     pool.progress.begin("Joining the relations")
     factors = [(part.subspace.basis, part.subspace.roots, part.weight) for part in parts]
     totals = [np.zeros(())] * 3
@@ -183,13 +183,13 @@ def _propagate(parts: list[Part], entities: Table, library: Library, settings: S
     """Step 4: each entity moves towards its neighbours, those that share its categories and words, and its name."""
     pool, pulls, by_name = library.pool, [], []
     for part in parts:
-        if library.corpus.relations[part.name].joins_entities:
+        if library.corpus.relations[part.name].kind == "graph":
             pulls.append((part.pull, library.neighbour_shares(part.name), entities))
             continue
         pool.progress.begin("Propagating")
         means = _means(library.transposed(part.cells), entities, pool, part.name != "words")
         pulls.append((part.pull, part.cells, means))
-        if part.name == "words" and library.corpus.has_text:
+        if part.name == "words" and "words" in library.corpus.relations:
             by_name.append((NAME_PULL, library.name_words(_least_shared(settings, part.name)), means))
     out = pool.table(*entities.read().shape)
     pool.run(_pull, spans(library.corpus.size), entities, pulls, by_name, out, stage="Propagating")
@@ -209,7 +209,7 @@ def fit(fitting: Fitting) -> None:
     fitting.report_dimensions(entities.read().shape[1])
     vectors.store(fitting, entities.read())
     for name in settings.relations:
-        if not corpus.relations[name].joins_entities:
+        if corpus.relations[name].kind != "graph":
             # Step 5: a category or word lies at the weighted mean of its entities.
             members = library.transposed(library.tf_idf(name, settings.least(name)))
             pool.progress.begin("Placing categories and words")

@@ -50,7 +50,7 @@ def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
     if settings.dimensions is None:  # a graph measure, which holds its relation both ways round
         return Estimate(1 + cells / WEIGHED_CELLS, BASE_BYTES + 40 * cells, 8 * relations[0].matrix.columns)
     k, window = min(settings.dimensions, n), settings["window"]
-    columns = [0 if relation.joins_entities else relation.used_columns for relation in relations]
+    columns = [0 if relation.kind == "graph" else relation.used_columns for relation in relations]
     stored = 4.0 * k * (n + sum(columns))
     if not settings.walks and not settings.negative:  # a model of the user's own, of which only the output is known
         return Estimate(2 + cells / WEIGHED_CELLS, BASE_BYTES + 2 * stored + 40 * cells, stored)
@@ -58,7 +58,7 @@ def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
         from cmf.models.skipgram import epochs_for
 
         walked = (len(relations) * n + sum(columns)) * (settings.walks or 0) * (settings.walk_length or 0)
-        tokens = walked or len(corpus.text()[0])
+        tokens = walked or len(corpus.relations["words"].tokens()[0])
         work = tokens * (settings.epochs or epochs_for(tokens)) * window * (settings["negative"] + 1) * k
         return Estimate(
             3 + work / SKIPGRAM_VALUES / threads, BASE_BYTES + 3.5 * stored, stored + 7 * tokens + 20 * cells

@@ -12,7 +12,7 @@ from cmf.storage.blocks import spans
 
 
 def _hierarchy(corpus: Corpus) -> sparse.csr_array:
-    count, parents = corpus.relations["categories"].matrix.columns, corpus.category_parents
+    count, parents = corpus.relations["categories"].matrix.columns, corpus.relations["categories"].parents
     return parents.whole() if parents else sparse.csr_array((count, count))
 
 

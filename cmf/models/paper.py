@@ -137,7 +137,7 @@ def fit(fitting: Fitting) -> None:
     columns = {
         name: library.columns(corpus.relations[name].matrix, settings.least(name))
         for name in settings.relations
-        if not corpus.relations[name].joins_entities
+        if corpus.relations[name].kind != "graph"
     }
     matrices = {name: cells_of(library, settings, name) for name in settings.relations if len(columns.get(name, [0]))}
     width, random = min(settings["dimensions"], corpus.size), np.random.default_rng(settings.seed)

@@ -27,7 +27,7 @@ class Model:
 
     def lacks(self, corpus: "Corpus") -> str | None:
         """Why a corpus cannot feed this model."""
-        if self.needs == "words" and not corpus.has_text:
+        if self.needs == "words" and "words" not in corpus.relations:
             return "the corpus has no text"
         return f"the corpus has no {self.needs}" if self.needs and self.needs not in corpus.relations else None
 

@@ -15,7 +15,7 @@ from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
 from cmf.progress import Progress
 from cmf.storage.cache import Cache, Checkpoints
-from cmf.storage.folders import read_manifest, write_manifest
+from cmf.storage.manifests import read_manifest, write_manifest
 from cmf.storage.pool import Pool
 from cmf.version import __version__
 

@@ -58,7 +58,7 @@ def _with_mentions(text: np.ndarray, entities: list[int], phrases: list[list[tup
 
 def sentences(corpus: Corpus, seed: int) -> Iterator[list[np.ndarray]]:
     """Each article, opened by its own entity's token. A link to entity e is ~e."""
-    (tokens, offsets), links = corpus.text(), corpus.relations.get("links")
+    (tokens, offsets), links = corpus.relations["words"].tokens(), corpus.relations.get("links")
     phrases = None if tokens.min(initial=0) < 0 else _phrases(corpus)
     random = np.random.default_rng(seed)
     for span in spans(corpus.size):
@@ -78,7 +78,7 @@ def sentences(corpus: Corpus, seed: int) -> Iterator[list[np.ndarray]]:
 
 
 def fit(fitting: Fitting) -> None:
-    corpus, (tokens, _) = fitting.corpus, fitting.corpus.text()
+    corpus, (tokens, _) = fitting.corpus, fitting.corpus.relations["words"].tokens()
     words = corpus.relations["words"].matrix
     uses = sum((block.sum(axis=0) for block in words.blocks()), np.zeros(words.columns))
     common = uses >= (MIN_COUNT if len(tokens) > 10_000 else 1)

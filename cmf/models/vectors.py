@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.errors import CmfError
 from cmf.models.run import Fitting, Run
 from cmf.storage.arrays import array_writer, load_array, save_array
@@ -103,7 +103,7 @@ class Vectors:
         self.spaces = {ENTITY: Space(run, None)}
         for name in run.settings.relations:
             if _file(run.folder, run.settings.relations, name).exists():
-                self.spaces[run.corpus.relations[name].kind] = Space(run, name)
+                self.spaces[run.corpus.relations[name].noun] = Space(run, name)
 
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         scores, vectors = np.empty(len(left)), self.spaces[ENTITY].vectors

@@ -11,7 +11,8 @@ import numpy as np
 
 from cmf.errors import DamagedError
 from cmf.storage.arrays import save_array
-from cmf.storage.folders import fingerprint, new_folder, publish, read_manifest, write_manifest
+from cmf.storage.folders import new_folder, publish
+from cmf.storage.manifests import fingerprint, read_manifest, write_manifest
 from cmf.version import __version__
 
 CHECKPOINT_SECONDS = 20.0
@@ -75,7 +76,7 @@ class Checkpoints:
             return manifest, [np.load(folder / name) for name in manifest["files"]]
         return None
 
-    def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: object) -> None:
+    def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: Any) -> None:
         """Save after a pass, unless the last save is recent."""
         if time.monotonic() - self._saved_at < CHECKPOINT_SECONDS:
             return

@@ -1,78 +1,73 @@
-"""Folders that appear whole or not at all, each described by a manifest."""
+"""Folders that appear whole or not at all. The workspace may be a folder that holds the user's own things too,
+so nothing is deleted without proof that we made it."""
 
-import hashlib
 import json
+import re
 import shutil
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cmf.errors import CmfError, DamagedError
+from cmf.storage.manifests import MANIFEST, MARK, files_in
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+OWNER_ONLY = 0o700
+_SCRATCH_NAME = re.compile(r"cmf-work-[0-9a-f]{32}")
+_FORMAT_1_OPENING = re.compile(rb'\{\s*"format": ?1,\s*"created": ?"\d{4}-')
 
 
-def _files(folder: Path) -> dict[str, Path]:
-    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+def make_private(folder: Path) -> Path:
+    """The folder, which is its owner's alone if it has to be made."""
+    folder.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
+    return folder
 
 
-def content_hash(folder: Path) -> str:
-    digests = {}
-    for name, path in _files(folder).items():
-        with path.open("rb") as file:
-            digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return fingerprint(digests)
+def new_folder(parent: Path) -> Path:
+    folder = parent / uuid.uuid4().hex[:12]
+    folder.mkdir(OWNER_ONLY)
+    return folder
 
 
-def write_json(path: Path, value: object) -> None:
-    """Replace a file in one step, so that a reader sees the old text or the new."""
-    draft = path.with_name(f".{uuid.uuid4().hex}")
+def publish(draft: Path, target: Path) -> bool:
+    """Rename a finished folder into place. False if the name is taken, in which case nothing changes."""
+    make_private(target.parent)
+    if target.exists():
+        return False
     try:
-        draft.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding="utf-8")
-        for _ in range(20):
-            with suppress(PermissionError):  # Windows refuses while another process reads the old file
-                draft.replace(path)
-                return
-            time.sleep(0.01)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        draft.rename(target)  # never replaces a folder that has files in it
+    except OSError:
+        if not target.exists():
+            raise
+        return False
+    return True
 
 
-def write_manifest(folder: Path, **fields: object) -> None:
-    """Written last: it lists every file's size, which is how a later truncation is noticed."""
-    sizes = {name: path.stat().st_size for name, path in _files(folder).items()}
-    created = datetime.now(UTC).isoformat(timespec="milliseconds")
-    write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "created": created, **fields, "files": sizes})
+def is_ours(folder: Path) -> bool:
+    """By its mark or, in format 1, by how its manifest opens."""
+    with suppress(OSError):
+        if (folder / MARK).exists():
+            return True
+        with (folder / MANIFEST).open("rb") as file:
+            return bool(_FORMAT_1_OPENING.match(file.read(100)))
+    return False
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    remedy = "Restore it from a backup, or delete it and make it again."
+def our_folders(parent: Path) -> list[Path]:
+    return [folder for folder in sorted(parent.glob("[!.]*/")) if is_ours(folder)]
+
+
+def foreign_files(folder: Path) -> list[str]:
+    """What somebody else has put into a folder of ours, as far as its manifest can tell."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT_VERSION:
-            raise CmfError(
-                f"'{folder.name}' was written by a newer version of CMF Explorer (format {manifest['format']}; "
-                f"this one reads up to {FORMAT_VERSION}). Upgrade CMF Explorer to open it."
-            )
-        sizes = manifest["files"].items()
-    except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
-        raise DamagedError(f"'{folder.name}' is damaged: its manifest is missing or unreadable. {remedy}") from error
-    for name, size in sizes:
-        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
-            raise DamagedError(f"'{folder.name}' is damaged: {name} is missing or truncated. {remedy}")
-    return manifest
+        listed = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    for inner in our_folders(folder):
+        foreign = foreign_files(inner)
+        listed.update(f"{inner.name}/{name}" for name in files_in(inner) if name not in foreign)
+    return [name for name in files_in(folder) if name not in listed]
 
 
 def is_held(lock: Path) -> bool:
@@ -84,42 +79,43 @@ def is_held(lock: Path) -> bool:
         return True
 
 
+def scratch_name() -> str:
+    return f"cmf-work-{uuid.uuid4().hex}"
+
+
+def scratch_folders(parent: Path) -> list[Path]:
+    return [folder for folder in parent.glob("cmf-work-*/") if _SCRATCH_NAME.fullmatch(folder.name)]
+
+
+def is_alive(work: Path) -> bool:
+    return is_held(work.with_suffix(".lock"))
+
+
+def _remove_scratch(work: Path) -> None:
+    shutil.rmtree(work, ignore_errors=True)
+    work.with_suffix(".lock").unlink(missing_ok=True)
+
+
+_OWN_SCRATCH: set[Path] = set()  # alive for certain; asking a held lock takes 20 ms
+
+
 def sweep(parent: Path) -> None:
     """Remove the scratch folders of processes that died."""
-    for folder in parent.glob("*/"):
-        if not is_held(lock := folder.with_suffix(".lock")):
-            shutil.rmtree(folder, ignore_errors=True)
-            lock.unlink(missing_ok=True)
+    for work in scratch_folders(parent):
+        if work not in _OWN_SCRATCH and not is_alive(work):
+            _remove_scratch(work)
 
 
 @contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
     """A folder for unfinished work: removed on the way out or, after a kill, by the next sweep."""
-    parent.mkdir(parents=True, exist_ok=True)
-    sweep(parent)
-    folder = parent / uuid.uuid4().hex
+    sweep(make_private(parent))
+    work = parent / scratch_name()
     try:
-        with FileLock(folder.with_suffix(".lock")):
-            folder.mkdir()
-            yield folder
+        with FileLock(work.with_suffix(".lock"), thread_local=False):  # any thread may collect an unnamed run
+            work.mkdir(OWNER_ONLY)
+            _OWN_SCRATCH.add(work)
+            yield work
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def new_folder(parent: Path) -> Path:
-    folder = parent / uuid.uuid4().hex[:12]
-    folder.mkdir()
-    return folder
-
-
-def publish(draft: Path, target: Path) -> bool:
-    """Rename a finished folder into place. False if the name is taken, in which case nothing changes."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        draft.rename(target)  # never replaces a folder that has files in it
-    except OSError:
-        if not target.exists():
-            raise
-        return False
-    return True
+        _OWN_SCRATCH.discard(work)
+        _remove_scratch(work)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cmf.corpus.corpus import ENTITY
+from cmf.corpus.relation import ENTITY
 from cmf.explore.map import OTHER, Map
 from cmf.ui import components
 from cmf.ui.explorer import go_to, plural

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.corpus import ENTITY
-from cmf.corpus.names import names_of
+from cmf.corpus.relation import ENTITY
 from cmf.explore.neighbors import locate, nearest
 from cmf.explore.search import LONGEST_QUERY, Hit, index_of
 from cmf.models.run import Run
@@ -77,7 +76,7 @@ def search(
     if name := st.query_params.get(selection):
         with plain_errors():
             selected = locate(run, name, kind or st.query_params.get("kind"))
-    if query.strip() and (reason := names_of(run.corpus).why_absent(query)) and not names_of(run.corpus).match(query):
+    if query.strip() and (reason := run.corpus.lookup.why_absent(query)) and not run.corpus.lookup.match(query):
         notice(f"'{query}' was left out of the corpus: {reason}.")
     elif query.strip() and not hits:
         notice(f"Nothing matches '{query}'. Try fewer letters, or another spelling.")

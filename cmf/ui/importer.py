@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.offers import BENCHMARKS, check_known
+from cmf.sources.downloads.published import BENCHMARKS, check_known
 from cmf.ui import access, exhibits
 from cmf.ui.widgets import change_button, contents, notice, plain_errors, slug, workspace
 from cmf.workspace import jobs, preview

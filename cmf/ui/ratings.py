@@ -9,10 +9,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.files import File
 from cmf.evaluation.benchmarks import Benchmark, read_benchmark
 from cmf.evaluation.matching import match
 from cmf.evaluation.scores import obstacle
+from cmf.sources.files import File
 from cmf.ui import access, exhibits
 from cmf.ui.widgets import caption, change_button, confirmed_delete, contents, notice, plain_errors, slug, workspace
 from cmf.workspace import jobs, ratings, upkeep

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cmf.corpus.corpus import Corpus
 from cmf.errors import CmfError
-from cmf.evaluation import links
+from cmf.evaluation import holdout, links
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.scores import as_table, score
 from cmf.models.estimate import check_fits, estimate
@@ -20,7 +20,8 @@ from cmf.models.run import Run
 from cmf.models.settings import Settings, resolve
 from cmf.progress import Progress
 from cmf.storage.cache import Cache
-from cmf.storage.folders import new_folder, write_json
+from cmf.storage.folders import new_folder
+from cmf.storage.manifests import write_json
 from cmf.storage.pool import usable_cores
 from cmf.workspace.store import Workspace
 from cmf.workspace.training import add_run, default_name, fit_in, letters
@@ -89,7 +90,7 @@ def _predict(
     work: Path,
 ) -> None:
     graph = links.both_ways(corpus)
-    reduced = links.without(corpus, held := links.choose(graph), new_folder(work))
+    reduced = holdout.without(corpus, held := links.choose(graph), new_folder(work))
     run = Run(fit_in(work, workspace, progress, reduced, settings, threads), reduced)
     progress.begin("Ranking the held-out links")
     write_json(

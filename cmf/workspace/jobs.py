@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from cmf.errors import OUT_OF_MEMORY
-from cmf.storage.folders import is_held, sweep, write_json
+from cmf.storage.folders import is_held, sweep
+from cmf.storage.manifests import write_json
 from cmf.workspace.store import Workspace
 
 # Each task's module and function, and its queue. Maps have their own, so that they never hold up training.

@@ -12,7 +12,8 @@ import plotly.graph_objects as go
 import plotly.io as pio
 from plotly.offline import get_plotlyjs
 
-from cmf.storage.folders import new_folder, publish, read_manifest, write_json, write_manifest
+from cmf.storage.folders import new_folder, publish
+from cmf.storage.manifests import read_manifest, write_json, write_manifest
 from cmf.workspace.store import Workspace, survey
 
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem;color:#1c2733}

@@ -8,10 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from cmf import bundle
-from cmf.corpus.files import gather
-from cmf.corpus.options import ImportOptions
-from cmf.corpus.sources import reader_for, tables
 from cmf.models.estimate import memory_at_hand
+from cmf.sources.files import gather
+from cmf.sources.options import ImportOptions
+from cmf.sources.readers import reader_for
+from cmf.sources.tables import reader as tables
 from cmf.workspace.jobs import save_uploads
 from cmf.workspace.store import Workspace
 

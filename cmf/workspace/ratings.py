@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cmf.corpus.files import File
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, built_in, read_benchmark
-from cmf.storage.folders import new_folder, read_manifest, write_manifest
+from cmf.sources.files import File
+from cmf.storage.folders import new_folder
+from cmf.storage.manifests import read_manifest, write_manifest
 from cmf.workspace.store import Workspace
 
 _built_in = cache(built_in)

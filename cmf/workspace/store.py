@@ -17,12 +17,13 @@ from filelock import FileLock
 
 from cmf import bundle
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.options import ImportOptions
 from cmf.errors import EXPECTED, CmfError, describe
 from cmf.models.run import Run
 from cmf.progress import Progress
+from cmf.sources.options import ImportOptions
 from cmf.storage.cache import Cache
-from cmf.storage.folders import new_folder, publish, read_manifest, scratch
+from cmf.storage.folders import new_folder, publish, scratch, scratch_name
+from cmf.storage.manifests import read_manifest
 from cmf.storage.pool import open_pool
 
 BUILT_IN = "wordnet"
@@ -131,7 +132,7 @@ class Workspace:
 
     def _install_built_in(self) -> None:
         """The workspace keeps its own copy, so that its runs outlive any change to the bundled tables."""
-        from cmf.corpus.sources import import_files
+        from cmf.sources.readers import import_files
 
         with self.scratch() as work, FileLock(self.root / "built-in.lock"), open_pool(work, Progress()) as pool:
             if not (target := self.place("corpus", BUILT_IN)).exists():  # another tab may have been first
@@ -169,7 +170,7 @@ class Workspace:
     def discard(self, folder: Path) -> None:
         """Moved away first, so that it is never seen half deleted. Moving needs no free space."""
         _close_runs()
-        doomed = self.root / "scratch" / f"deleted-{os.urandom(8).hex()}"
+        doomed = self.root / "scratch" / scratch_name()
         if folder.exists() and publish(folder, doomed):
             shutil.rmtree(doomed, ignore_errors=True)
 

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from cmf.errors import CmfError
-from cmf.storage.folders import MANIFEST, sweep
+from cmf.storage.folders import sweep
+from cmf.storage.manifests import MANIFEST
 from cmf.workspace import jobs
 from cmf.workspace.store import Workspace
 

@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from cmf.errors import describe
 from cmf.progress import Progress
-from cmf.storage.folders import write_json
+from cmf.storage.manifests import write_json
 from cmf.workspace.jobs import TASKS, Job, listing
 from cmf.workspace.store import Workspace
 

@@ -6,11 +6,11 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from cmf.corpus.draft import Draft, Edges, summarize
-from cmf.corpus.files import File
-from cmf.corpus.options import ImportOptions
-from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.corpus.draft import Draft, Edges, Text, TextBatch, opening_of
+from cmf.corpus.tokens import MENTION, tokenize
 from cmf.errors import CmfError
+from cmf.sources.files import File
+from cmf.sources.options import ImportOptions
 from cmf.storage.blocks import spans
 from cmf.storage.pool import Pool
 
@@ -40,13 +40,13 @@ def article(file: File | None) -> str:
     return _HEADER.sub("", text).split(_FOOTER)[0].replace(MENTION, " ")
 
 
-def _read_texts(files: list[File | None]) -> tuple[Tokens, list[str]]:
+def _read_texts(files: list[File | None]) -> TextBatch:
     texts = [article(file) for file in files]
-    openings = (found[0] if (found := _PARAGRAPH.search(text)) else text for text in texts)
-    return tokenize(texts), [summarize(opening) for opening in openings]
+    openings = (text[found.start() :] if (found := _PARAGRAPH.search(text)) else text for text in texts)
+    return TextBatch(tokenize(texts), [opening_of(opening) for opening in openings])
 
 
-def _categories(rows: list[list[str]], number: dict[str, int]) -> tuple[Edges, Edges]:
+def _categories(rows: list[list[str]], number: dict[str, int]) -> Edges:
     """A category is a dotted path. It goes by its last part, unless another path ends the same way."""
     paths = sorted({path.rsplit(".", cut)[0] for _, path in rows for cut in range(path.count(".") + 1)})
     index = {path: position for position, path in enumerate(paths)}
@@ -55,7 +55,7 @@ def _categories(rows: list[list[str]], number: dict[str, int]) -> tuple[Edges, E
     labels = [part[-1] if endings[part[-1]] == 1 else " / ".join(part[1:]) for part in parts]
     members = np.array([(number[title], index[path]) for title, path in rows if title in number])
     parents = np.array([(index[path], index[path.rsplit(".", 1)[0]]) for path in paths if "." in path])
-    return Edges(members[:, 0], members[:, 1], labels), Edges(parents[:, 0], parents[:, 1], labels)
+    return Edges(members[:, 0], members[:, 1], labels, parents=Edges(parents[:, 0], parents[:, 1]))
 
 
 def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
@@ -67,12 +67,10 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     pairs = np.array(
         [(number[source], number[target]) for source, target in links if source in number and target in number]
     )
-    members, parents = _categories(categories, number)
     draft = Draft(
         "Wikispeedia: English Wikipedia articles from the 2007 Schools selection",
         [title_of(title) for title in number],
-        {"links": Edges(pairs[:, 0], pairs[:, 1]), "categories": members},
-        category_parents=parents,
+        {"links": Edges(pairs[:, 0], pairs[:, 1]), "categories": _categories(categories, number)},
         left_out=Counter({"links to missing pages": len(links) - len(pairs)}),
         language="en",
         url="https://en.wikipedia.org/wiki/",
@@ -83,6 +81,5 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
         pool.progress.note("No article texts were given; add wikispeedia_articles_plaintext.tar.gz for words.")
         return draft
     batches = pool.run(_read_texts, [texts[span] for span in spans(len(texts))], stage="Reading the articles")
-    draft.texts = lambda: (tokens for tokens, _ in batches)
-    draft.summaries = [summary for _, summaries in batches for summary in summaries]
+    draft.relations["words"] = Text(lambda: batches)
     return draft

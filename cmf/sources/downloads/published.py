@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from cmf.corpus.fetch import Client, Remote
 from cmf.errors import CmfError
+from cmf.sources.downloads.fetch import Client, Remote
 
 DUMPS = "https://dumps.wikimedia.org"
 WIKI_LICENCE = "CC BY-SA 4.0, by the wiki's contributors"
@@ -22,7 +22,7 @@ _PART = re.compile(r"[\w.-]+\.bz2")
 
 
 @dataclass(frozen=True)
-class Offer:
+class Published:
     """None of these has a published checksum, so each is checked by the `count` of its entities or pairs."""
 
     licence: str
@@ -36,47 +36,49 @@ class Offer:
         return [Remote(url, client.size(url)) for url in urls]
 
 
-WIKISPEEDIA = Offer(
+WIKISPEEDIA = Published(
     "texts GFDL; West and Leskovec 2012; West, Pineau and Precup 2009",
     (f"{_SNAP}/wikispeedia_paths-and-graph.tar.gz", f"{_SNAP}/wikispeedia_articles_plaintext.tar.gz"),
     4604,
 )
 BENCHMARKS = {
-    "words-240": Offer(
+    "words-240": Published(
         "Wang, Jia, Zhou, Ding and Liang 2011; licence not known",
         (f"{_GITHUB}/Leonard-Xu/CWE/master/data/240.txt",),
         240,
     ),
-    "wordsim353-combined": Offer("CC BY 4.0; Finkelstein et al. 2002", (_WORDSIM,), 353, "combined.csv"),
-    "wordsim353-set1": Offer("CC BY 4.0; Finkelstein et al. 2002", (_WORDSIM,), 153, "set1.tab"),
-    "men": Offer(
+    "wordsim353-combined": Published("CC BY 4.0; Finkelstein et al. 2002", (_WORDSIM,), 353, "combined.csv"),
+    "wordsim353-set1": Published("CC BY 4.0; Finkelstein et al. 2002", (_WORDSIM,), 153, "set1.tab"),
+    "men": Published(
         "CC BY 2.0; Bruni, Tran and Baroni 2014",
         ("https://staff.fnwi.uva.nl/e.bruni/resources/MEN.zip",),
         2000,
         "lemma_form.dev",
     ),
-    "simlex-999": Offer(
+    "simlex-999": Published(
         "Hill, Reichart and Korhonen 2015; licence not known",
         ("https://www.cl.cam.ac.uk/~fh295/SimLex-999.zip",),
         999,
         "SimLex-999.txt",
     ),
-    "wikisrs-relatedness": Offer(
+    "wikisrs-relatedness": Published(
         _SRS, (f"{_GITHUB}/OSU-slatelab/WikiSRS/master/dataset/WikiSRS_relatedness.csv",), 688
     ),
-    "wikisrs-similarity": Offer(_SRS, (f"{_GITHUB}/OSU-slatelab/WikiSRS/master/dataset/WikiSRS_similarity.csv",), 688),
-    "wikisim-353": Offer(
+    "wikisrs-similarity": Published(
+        _SRS, (f"{_GITHUB}/OSU-slatelab/WikiSRS/master/dataset/WikiSRS_similarity.csv",), 688
+    ),
+    "wikisim-353": Published(
         "Milne and Witten 2008; licence not known",
         (f"{_GITHUB}/wikipedia2vec/wikipedia2vec/master/data/en/entity/similarity/WikiSim-353.txt",),
         353,
     ),
-    "kore": Offer(
+    "kore": Published(
         "CC BY 3.0; Hoffart et al. 2012",
         ("https://resources.mpi-inf.mpg.de/yago-naga/aida/download/KORE_entity_relatedness.tar.gz",),
         420,
         "rankedrelatedentities.txt",
     ),
-    "gur350": Offer(
+    "gur350": Published(
         "Gurevych 2005; licence not known",
         (
             f"{_GITHUB}/dkpro/dkpro-similarity/master/"
@@ -85,13 +87,13 @@ BENCHMARKS = {
         350,
     ),
 }
-OFFERS = {"wikispeedia": WIKISPEEDIA, **BENCHMARKS}
+PUBLISHED = {"wikispeedia": WIKISPEEDIA, **BENCHMARKS}
 
 
 def check_known(name: str) -> None:
-    if name not in OFFERS and not _DATABASE.fullmatch(name):
+    if name not in PUBLISHED and not _DATABASE.fullmatch(name):
         raise CmfError(
-            f"Cannot download '{name}'. Give a wiki's database name, such as zhwiki, or one of {', '.join(OFFERS)}."
+            f"Cannot download '{name}'. Give a wiki's database name, such as zhwiki, or one of {', '.join(PUBLISHED)}."
         )
 
 

@@ -7,13 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from cmf.corpus.draft import Draft, Edges
-from cmf.corpus.tokens import Tokens
+from cmf.corpus.draft import Dense, Draft, Edges, Text, TextBatch
 
 
 def in_links(draft: Draft) -> np.ndarray:
     entities = len(draft.names)
-    matrices = (edges.matrix(entities) for edges in draft.relations.values() if edges.labels is None)
+    graphs = (edges for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels is None)
+    matrices = (edges.matrix(entities) for edges in graphs)
     return sum((np.bincount(matrix.indices, minlength=entities) for matrix in matrices), np.zeros(entities))
 
 
@@ -22,30 +22,39 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
     number = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
     left_out = draft.left_out + Counter({what: int((~kept).sum())})
 
-    def cut(edges: Edges) -> Edges:
+    def cut_edges(edges: Edges) -> Edges:
         rows = number[edges.rows]
         columns = edges.columns if edges.labels is not None else number[edges.columns]
         left_out[f"links to {what}"] += int(((rows >= 0) & (columns < 0)).sum())
         stays = (rows >= 0) & (columns >= 0)
-        return Edges(rows[stays], columns[stays], edges.labels, None if edges.weights is None else edges.weights[stays])
+        weights = None if edges.weights is None else edges.weights[stays]
+        return replace(edges, rows=rows[stays], columns=columns[stays], weights=weights)
 
-    def texts() -> Iterator[Tokens]:
+    def cut_text(text: Text) -> Iterator[TextBatch]:
         start = 0
-        for batch in draft.texts() if draft.texts else ():
-            stop = start + len(batch.offsets) - 1
-            batch, start = batch.select(np.flatnonzero(kept[start:stop])), stop
-            wanted, links = np.ones(len(batch.ids), bool), batch.ids < 0
-            targets = number[~batch.ids[links]]
-            batch.ids[links], wanted[links] = ~targets, targets >= 0
-            yield batch.keep(wanted)
+        for batch in text.batches():
+            stays = kept[start : start + len(batch.openings)]
+            start += len(stays)
+            tokens = batch.tokens.select(np.flatnonzero(stays))
+            is_link = tokens.ids < 0
+            targets = number[~tokens.ids[is_link]]
+            tokens.ids[is_link] = ~targets
+            wanted = np.ones(len(is_link), bool)
+            wanted[is_link] = targets >= 0
+            yield TextBatch(tokens.keep(wanted), list(compress(batch.openings, stays)))
+
+    def cut(relation: Edges | Text | Dense) -> Edges | Text | Dense:
+        if isinstance(relation, Text):
+            return Text(lambda: cut_text(relation))
+        return cut_edges(relation) if isinstance(relation, Edges) else Dense(relation.vectors[kept])
 
     gone = [*compress(draft.names, ~kept), *(alias for alias, entity, _ in draft.aliases if not kept[entity])]
     return replace(
         draft,
         names=list(compress(draft.names, kept)),
         summaries=draft.summaries and list(compress(draft.summaries, kept)),
-        relations={name: cut(edges) for name, edges in draft.relations.items()},
-        texts=texts if draft.texts else None,
+        relations={name: cut(relation) for name, relation in draft.relations.items()},
+        ids=draft.ids and list(compress(draft.ids, kept)),
         aliases=[(alias, int(number[entity]), kind) for alias, entity, kind in draft.aliases if kept[entity]],
         absent=draft.absent | dict.fromkeys(gone, why),
         left_out=left_out,

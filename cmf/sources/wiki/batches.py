@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.draft import summarize
+from cmf.corpus.draft import opening_of
 from cmf.corpus.tokens import Tokens, tokenize
-from cmf.corpus.wiki.markup import Parsed, parser
-from cmf.corpus.wiki.titles import Site
-from cmf.corpus.wiki.xml import Page
+from cmf.sources.wiki.markup import Parsed, parser
+from cmf.sources.wiki.titles import Site
+from cmf.sources.wiki.xml import Page
 from cmf.storage.arrays import load_array, save_array
 
 
@@ -47,26 +47,29 @@ def _numbered(lists: list[list[str]]) -> Tokens:
 @dataclass(frozen=True)
 class Batch:
     folder: Path
-    summaries: list[str]
+    pages: int
     other_links: int
 
     def __getitem__(self, part: str) -> Lists:
-        """`text`, `links`, `categories`, or `signs`: a page's templates and switches."""
+        """`text`, `links`, `categories`, or `marks`: a page's templates and switches."""
         return Lists(self.folder / part)
 
+    def openings(self) -> list[str]:
+        return _read_lines(self.folder / "openings.txt")
 
-def _signs(page: Parsed) -> list[str]:
+
+def _marks(page: Parsed) -> list[str]:
     return [" ".join(name.split()) for name in page.templates if len(name) < 100] + list(page.switches)
 
 
 def parse_batch(work: tuple[Site, list[Page]], scratch: Path) -> Batch:
     site, pages = work
     parsed = list(map(parser(site), (page.text for page in pages)))
-    summaries = [summarize(page.opening) for page in parsed]
-    batch = Batch(scratch / uuid.uuid4().hex, summaries, sum(page.other_links for page in parsed))
+    batch = Batch(scratch / uuid.uuid4().hex, len(parsed), sum(page.other_links for page in parsed))
     batch.folder.mkdir()
+    _write_lines(batch.folder / "openings.txt", [opening_of(page.opening) for page in parsed])
     batch["text"].write(tokenize([page.text for page in parsed], site.language))
     batch["links"].write(_numbered([page.links for page in parsed]))
     batch["categories"].write(_numbered([page.categories for page in parsed]))
-    batch["signs"].write(_numbered([_signs(page) for page in parsed]))
+    batch["marks"].write(_numbered([_marks(page) for page in parsed]))
     return batch

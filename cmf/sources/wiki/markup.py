@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from cmf.corpus.tokens import MENTION
-from cmf.corpus.wiki.titles import ARTICLE, CATEGORY, FILE, LANGUAGE, Site, unescape
+from cmf.sources.wiki.titles import ARTICLE, CATEGORY, FILE, LANGUAGE, Site, unescape
 
 _HIDDEN = (
     "nowiki|pre|math|chem|ce|source|syntaxhighlight|score|timeline|graph|hiero|templatedata|mapframe|maplink|inputbox"

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from cmf.corpus.files import UNPACKING_ERRORS, File
-from cmf.corpus.wiki.titles import ARTICLE, Site
 from cmf.errors import CmfError
+from cmf.sources.files import UNPACKING_ERRORS, File
+from cmf.sources.wiki.titles import ARTICLE, Site
 
 MOST_PAGE_BYTES = 10_000_000  # libxml2's own limit on one text; MediaWiki allows 2 MiB
 _TAGS = ("{*}mediawiki", "{*}siteinfo", "{*}page", "{*}revision")

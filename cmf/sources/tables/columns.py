@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.headers import FIRST, SECOND, TYPE, WEIGHT, heading_words
-from cmf.corpus.sheets import mostly_numeric, to_numbers
 from cmf.errors import CmfError
+from cmf.sources.tables.headers import FIRST, SECOND, TYPE, WEIGHT, heading_words
+from cmf.sources.tables.sheets import mostly_numeric, to_numbers
 
 # Each standard table: other spellings of its name, what its second column holds, and headings for that column.
 STANDARD = {

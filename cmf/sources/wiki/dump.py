@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cmf.corpus.draft import Draft, Edges
-from cmf.corpus.files import File
-from cmf.corpus.options import ImportOptions
-from cmf.corpus.tokens import Tokens, is_chinese, simplified
-from cmf.corpus.trim import in_links, only
-from cmf.corpus.wiki import signs
-from cmf.corpus.wiki.batches import Batch, parse_batch
-from cmf.corpus.wiki.catalogue import Catalogue
-from cmf.corpus.wiki.markup import visible
-from cmf.corpus.wiki.titles import ARTICLE, CATEGORY, TEMPLATE, Site
-from cmf.corpus.wiki.xml import EndedEarly, Export, Page
+from cmf.corpus.draft import Draft, Edges, Text, TextBatch
+from cmf.corpus.tokens import is_chinese, simplified
 from cmf.errors import CmfError
 from cmf.progress import Progress
+from cmf.sources.files import File
+from cmf.sources.options import ImportOptions
+from cmf.sources.trim import in_links, only
+from cmf.sources.wiki import page_types
+from cmf.sources.wiki.batches import Batch, parse_batch
+from cmf.sources.wiki.catalogue import Catalogue
+from cmf.sources.wiki.markup import visible
+from cmf.sources.wiki.titles import ARTICLE, CATEGORY, TEMPLATE, Site
+from cmf.sources.wiki.xml import EndedEarly, Export, Page
 from cmf.storage.pool import Pool
 
 BATCH_CHARACTERS = 4_000_000
@@ -112,7 +112,7 @@ class _Wiki:
         setting = marked | {title for title in templates.redirects if templates.follow(title) in marked}
         known = self.switches(what) | {title.casefold() for title in setting}
         return _edges(
-            batches, "signs", lambda names: np.array([0 if n in known or pattern.fullmatch(n) else -1 for n in names])
+            batches, "marks", lambda names: np.array([0 if n in known or pattern.fullmatch(n) else -1 for n in names])
         )[0].rows
 
 
@@ -122,22 +122,22 @@ def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarr
     for batch in batches:
         lists = batch[part].read()
         targets = find(lists.words).astype(np.int32)[lists.ids]
-        pages = np.arange(start, start := start + len(batch.summaries), dtype=np.int32)
+        pages = np.arange(start, start := start + batch.pages, dtype=np.int32)
         rows.append(np.repeat(pages, np.diff(lists.offsets))[targets >= 0])
         columns.append(targets[targets >= 0])
         missed += int((targets < 0).sum())
     return Edges(np.concatenate(rows), np.concatenate(columns)), missed
 
 
-def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options: ImportOptions) -> tuple[Edges, Edges]:
+def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options: ImportOptions) -> Edges:
     """Members and parents. A category needs no page of its own."""
     catalogue = wiki.titles[CATEGORY]
     labels = list(catalogue.pages)
-    hidden = {labels[page] for page in wiki.flagged(pages, "hidden", signs.MAINTENANCE_TEMPLATE)}
+    hidden = {labels[page] for page in wiki.flagged(pages, "hidden", page_types.MAINTENANCE_TEMPLATE)}
     numbers, dropped = dict(catalogue.pages), set()
 
     def is_maintenance(title: str) -> bool:
-        return not options.keep_maintenance and (title in hidden or bool(signs.MAINTENANCE_TITLE.search(title)))
+        return not options.keep_maintenance and (title in hidden or bool(page_types.MAINTENANCE_TITLE.search(title)))
 
     def number(written: str) -> int:
         title = catalogue.follow(written) or written
@@ -156,18 +156,17 @@ def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options:
     members, parents = _edges(articles, "categories", find)[0], _edges(pages, "categories", find)[0]
     ordinary = np.array([not is_maintenance(label) for label in labels], bool)[parents.rows]
     wiki.left_out["maintenance categories"] = len(dropped)
-    return Edges(members.rows, members.columns, labels), Edges(
-        parents.rows[ordinary], parents.columns[ordinary], labels
-    )
+    hierarchy = Edges(parents.rows[ordinary], parents.columns[ordinary])
+    return Edges(members.rows, members.columns, labels, parents=hierarchy)
 
 
-def _without_disambiguation(draft: Draft, flagged: np.ndarray) -> Draft:
+def _without_disambiguation(draft: Draft, edges: Edges, flagged: np.ndarray) -> Draft:
     """Their titles and redirects become aliases of the most linked article that they list."""
-    ambiguous = np.array([bool(signs.DISAMBIGUATION_TITLE.search(name)) for name in draft.names])
+    ambiguous = np.array([bool(page_types.DISAMBIGUATION_TITLE.search(name)) for name in draft.names])
     ambiguous[flagged] = True
     if not ambiguous.any():
         return draft
-    links, popularity = draft.relations["links"].matrix(len(ambiguous)), in_links(draft)
+    links, popularity = edges.matrix(len(ambiguous)), in_links(draft)
     meaning = {}
     for page in np.flatnonzero(ambiguous).tolist():
         listed = [
@@ -176,7 +175,7 @@ def _without_disambiguation(draft: Draft, flagged: np.ndarray) -> Draft:
             if not ambiguous[entity]
         ]
         # "Mercury" lists planets and elements, but also links to Rome: prefer titles that hold the term.
-        term = signs.DISAMBIGUATION_TITLE.sub("", draft.names[page]).casefold()
+        term = page_types.DISAMBIGUATION_TITLE.sub("", draft.names[page]).casefold()
         if listed:
             meaning[page] = max(listed, key=lambda entity: (term in draft.names[entity].casefold(), popularity[entity]))
     called = [(draft.names[page], page) for page in meaning] + [
@@ -207,28 +206,25 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
         found.append(catalogue.find(titles))
         return found[-1]
 
-    def texts() -> Iterator[Tokens]:
+    def texts() -> Iterator[TextBatch]:
         for batch, entities in zip(articles, found, strict=True):
             text = batch["text"].read()
             targets, places = entities[batch["links"].read().ids], text.ids < 0
             wanted = np.ones(len(places), bool)
             text.ids[places], wanted[places] = ~targets, targets >= 0
-            yield text.keep(wanted)
+            yield TextBatch(text.keep(wanted), batch.openings())
 
     found: list[np.ndarray] = []
     links, wiki.left_out["links to missing pages"] = _edges(articles, "links", find_links)
     wiki.left_out["links to other namespaces or wikis"] = sum(batch.other_links for batch in articles)
-    members, parents = _categories(wiki, articles, categories, options)
+    members = _categories(wiki, articles, categories, options)
     redirects = zip(catalogue.redirects, catalogue.find(list(catalogue.redirects)).tolist(), strict=True)
     aliases = [(title, entity, "redirect") for title, entity in redirects if entity >= 0]
     wiki.left_out["redirects that loop or lead to no article"] = len(catalogue.redirects) - len(aliases)
     draft = Draft(
         f"MediaWiki dump of {wiki.site.name or listed}",
         list(catalogue.pages),
-        {"links": links, "categories": members},
-        category_parents=parents,
-        texts=texts,
-        summaries=[summary for batch in articles for summary in batch.summaries],
+        {"links": links, "categories": members, "words": Text(texts)},
         aliases=aliases,
         left_out=wiki.left_out,
         language=wiki.site.language,
@@ -238,7 +234,9 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     )
     if options.keep_disambiguation:
         return draft
-    draft = _without_disambiguation(draft, wiki.flagged(articles, "disambiguation", signs.DISAMBIGUATION_TEMPLATE))
+    draft = _without_disambiguation(
+        draft, links, wiki.flagged(articles, "disambiguation", page_types.DISAMBIGUATION_TEMPLATE)
+    )
     if not draft.names:
         raise CmfError(f"{listed} holds no articles but disambiguation pages. Pass --keep-disambiguation to keep them.")
     return draft

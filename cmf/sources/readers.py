@@ -5,18 +5,18 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from cmf.corpus.draft import store
-from cmf.corpus.files import File, gather
-from cmf.corpus.options import ImportOptions
-from cmf.corpus.trim import most_linked
+from cmf.corpus.writing import store
 from cmf.errors import CmfError
+from cmf.sources.files import File, gather
+from cmf.sources.options import ImportOptions
+from cmf.sources.trim import most_linked
 from cmf.storage.pool import Pool
 
-READERS = ("wikispeedia", "dump", "tables")  # the first that claims the files reads them
+READERS = ("wikispeedia", "wiki.dump", "tables.reader")  # the first that claims the files reads them
 
 
 def reader_for(files: list[File]) -> ModuleType:
-    readers = (import_module(f"{__name__}.{name}") for name in READERS)
+    readers = (import_module(f"cmf.sources.{name}") for name in READERS)
     return next(reader for reader in readers if reader.claims(files))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from cmf.corpus.sheets import looks_numeric, mostly_numeric
 from cmf.errors import CmfError
+from cmf.sources.tables.sheets import looks_numeric, mostly_numeric
 
 
 def _words(text: str) -> frozenset[str]:

@@ -11,8 +11,8 @@ from itertools import islice, zip_longest
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.files import MOST_BYTES, File, check_zip, too_large
 from cmf.errors import CmfError
+from cmf.sources.files import MOST_BYTES, File, check_zip, too_large
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".parquet")
 MOST_COLUMNS = 1000

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.columns import STANDARD, Columns, assign, table_name
-from cmf.corpus.draft import Draft, Edges, summarize
-from cmf.corpus.files import File
-from cmf.corpus.headers import with_header
-from cmf.corpus.options import ImportOptions
-from cmf.corpus.sheets import SUFFIXES, as_text, read_grid, with_index
-from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.corpus.draft import Draft, Edges, Text, TextBatch, opening_of, summarize
+from cmf.corpus.tokens import MENTION, tokenize
 from cmf.errors import CmfError
+from cmf.sources.files import File
+from cmf.sources.options import ImportOptions
+from cmf.sources.tables.columns import STANDARD, Columns, assign, table_name
+from cmf.sources.tables.headers import with_header
+from cmf.sources.tables.sheets import SUFFIXES, as_text, read_grid, with_index
 from cmf.storage.blocks import spans
 from cmf.storage.pool import Pool
 
@@ -60,7 +60,10 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     used = [table.file for table in tables]
     draft = _draft(tables, f"Tables: {', '.join(used)}")
     draft.left_out.update(f"{file.name}, which is not a table" for file in files if file.name not in used)
-    for names in (draft.names, *(edges.labels for edges in draft.relations.values() if edges.labels)):
+    for names in (
+        draft.names,
+        *(edges.labels for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels),
+    ):
         if twins := _near_twins(names):
             pool.progress.note(f"Names are kept verbatim, so {twins} are two things. Make them alike if they are one.")
     return draft
@@ -102,7 +105,7 @@ def _join(parts: list[Edges]) -> Edges:
     weighted = any(part.weights is not None for part in parts)
     weights = [np.ones(len(part.rows)) if part.weights is None else part.weights for part in parts]
     rows, columns = np.concatenate([part.rows for part in parts]), np.concatenate([part.columns for part in parts])
-    return Edges(rows, columns, parts[0].labels, np.concatenate(weights) if weighted else None)
+    return Edges(rows, columns, parts[0].labels, np.concatenate(weights) if weighted else None, parts[0].parents)
 
 
 def _display_names(ids: pd.Index, given: pd.Series) -> list[str]:
@@ -143,7 +146,6 @@ def _draft(tables: list[Columns], source: str) -> Draft:
 
     parents = cells(by_name["category_parents"])[:2] if "category_parents" in by_name else ()
     parts: dict[str, list[Edges]] = {}
-    hierarchy = None
     for table in tables:
         if table.table in STANDARD and table.table not in ("links", "categories"):
             continue
@@ -154,27 +156,27 @@ def _draft(tables: list[Columns], source: str) -> Draft:
         edges = Edges(ids.get_indexer(first), labels.get_indexer(second), named, table.weights(whole))
         parts.setdefault("links" if table.type is not None else table.table, []).append(edges)
         if table.table == "categories" and parents:
-            hierarchy = Edges(labels.get_indexer(parents[0]), labels.get_indexer(parents[1]), named)
+            edges.parents = Edges(labels.get_indexer(parents[0]), labels.get_indexer(parents[1]))
         for name, rows in _split_types(table.frame.loc[whole, table.type]) if table.type is not None else ():
             weights = None if edges.weights is None else edges.weights[rows]
             name = f"{name} (type)" if name in by_name else name
             parts.setdefault(name, []).append(Edges(edges.rows[rows], edges.columns[rows], None, weights))
-    draft = Draft(
-        source, ids.tolist(), {name: _join(edges) for name, edges in parts.items()}, hierarchy, left_out=left_out
-    )
+    draft = Draft(source, ids.tolist(), {name: _join(edges) for name, edges in parts.items()}, left_out=left_out)
     if "entities" in by_name:
         given = per_entity("entities")
+        draft.ids = ids.tolist()
         draft.names = _display_names(ids, given)
         for entity, (key, name, plain) in enumerate(zip(ids, draft.names, given.reindex(ids), strict=True)):
-            if key != name:
-                draft.aliases += [(key, entity, "id"), *([(plain, entity, "alias")] if plain != name else [])]
+            if name not in (key, plain):
+                draft.aliases.append((plain, entity, "alias"))
     if "aliases" in by_name:
         first, second, _ = cells(by_name["aliases"])
         draft.aliases += sorted(zip(second, ids.get_indexer(first).tolist(), ["alias"] * len(first), strict=True))
-    if described := next((name for name in ("summaries", "texts") if name in by_name), None):
-        draft.summaries = [summarize(text) for text in per_entity(described).reindex(ids).fillna("")]
+    if "summaries" in by_name:
+        draft.summaries = [summarize(text) for text in per_entity("summaries").reindex(ids).fillna("")]
     if "texts" in by_name:
         texts = per_entity("texts").reindex(ids).fillna("").str.replace(MENTION, " ")
-        batches: list[Tokens] = [tokenize(texts.iloc[span].tolist()) for span in spans(len(ids))]
-        draft.texts = lambda: batches
+        groups = (texts.iloc[span].tolist() for span in spans(len(ids)))
+        batches = [TextBatch(tokenize(group), list(map(opening_of, group))) for group in groups]
+        draft.relations["words"] = Text(lambda: batches)
     return draft

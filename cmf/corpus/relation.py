@@ -1,0 +1,97 @@
+"""A stored relation: what each entity has of one kind of thing."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cmf.storage.arrays import load_array
+from cmf.storage.blocks import BlockMatrix
+
+ENTITY = "entity"
+
+
+class Kind(StrEnum):
+    """Code branches on a relation's kind, never on its name."""
+
+    GRAPH = "graph"  # entity by entity
+    LABELS = "labels"  # entity by label, with an optional hierarchy
+    TEXT = "text"  # entity by word
+    VECTORS = "vectors"  # a dense row for each entity
+
+
+def read_column(path: Path, column: str) -> list[Any]:
+    import pyarrow.parquet as pq  # training reads no names, and starts sooner without it
+
+    with pq.ParquetFile(path) as file:
+        return file.read([column])[column].to_pylist()
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    name: str
+    kind: Kind
+    noun: str  # what one column is called: entity, category, word, or else the relation's name
+    weighted: bool  # by the user's own weights
+    columns: int
+    used_columns: int
+    cells: int
+    parts: Mapping[str, Callable[[], Path]]  # each verifies a file or a folder of blocks, and gives its place
+
+    @cached_property
+    def matrix(self) -> BlockMatrix:
+        """The cells of any kind but vectors. Those of a text are word counts."""
+        return BlockMatrix.open(self.parts["cells"]())
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The names of the columns of labels or of a text."""
+        return read_column(self.parts["labels"](), "label")
+
+    @cached_property
+    def column_of(self) -> dict[str, int]:
+        return {label: column for column, label in enumerate(self.labels)}
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """How many columns each entity has."""
+        if self.kind is Kind.VECTORS:
+            return np.where(self.vectors().any(axis=1), self.columns, 0)
+        return self.matrix.row_lengths()
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many entities have each column."""
+        if self.kind is Kind.VECTORS:
+            return np.full(self.columns, self.cells // self.columns)
+        return self.matrix.column_lengths()
+
+    @cached_property
+    def parents(self) -> BlockMatrix | None:
+        """Label by label, if there is a hierarchy."""
+        return BlockMatrix.open(self.parts["parents"]()) if "parents" in self.parts else None
+
+    @cached_property
+    def name_words(self) -> BlockMatrix:
+        """On a text's columns: the words of each entity's name and aliases."""
+        return BlockMatrix.open(self.parts["name_words"]())
+
+    def tokens(self) -> tuple[np.ndarray, np.ndarray]:
+        """A text's tokens in order, a link to entity e as ~e, and where each entity's tokens start."""
+        return load_array(self.parts["tokens"]()), load_array(self.parts["token_offsets"]())
+
+    def openings(self) -> Iterator[list[str]]:
+        """How each entity's text opens, as written, a batch at a time. Format 1 kept only the summary."""
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(self.parts["openings"]()) as file:
+            for batch in file.iter_batches(4096, columns=file.schema_arrow.names[-1:]):
+                yield batch.column(0).to_pylist()
+
+    def vectors(self) -> np.ndarray:
+        """The rows of a relation of vectors; zero for an entity that has none."""
+        return load_array(self.parts["vectors"]())

@@ -1,0 +1,187 @@
+"""A draft becomes a stored corpus."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from cmf.corpus.draft import Dense, Draft, Edges, Text, summarize
+from cmf.corpus.relation import Kind
+from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.errors import CmfError
+from cmf.progress import Progress
+from cmf.storage.arrays import array_writer, offsets_of, save_array
+from cmf.storage.blocks import BlockMatrix
+from cmf.storage.manifests import checksums_of, fingerprint, write_manifest
+from cmf.version import __version__
+
+MOST_WORDS = 1_000_000
+
+
+def write_columns(path: Path, **columns: Iterable[object]) -> None:
+    kinds = {name: pa.int32() if name == "entity" else pa.string() for name in columns}
+    pq.write_table(pa.table({name: pa.array(values, kinds[name]) for name, values in columns.items()}), path)
+
+
+def _vocabulary(batches: Iterable[Tokens], left_out: Counter[str]) -> dict[str, int]:
+    """The commonest words, in alphabetical order, which spreads the busy ones evenly over the blocks."""
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        times = np.bincount(batch.ids[batch.ids >= 0], minlength=len(batch.words)).tolist()
+        for word, count in zip(batch.words, times, strict=True):
+            if count:
+                counts[word] = counts.get(word, 0) + count
+        if len(counts) > 4 * MOST_WORDS:
+            counts = Counter(dict(counts.most_common(2 * MOST_WORDS)))
+    if len(counts) > MOST_WORDS:
+        left_out["rare words"] += len(counts) - MOST_WORDS
+        counts = Counter(dict(counts.most_common(MOST_WORDS)))
+    return {word: index for index, word in enumerate(sorted(counts))}
+
+
+@dataclass
+class _Writer:
+    """Each relation gets a folder, whose files and folders are its parts."""
+
+    draft: Draft
+
+    def __post_init__(self) -> None:
+        self.entities = len(self.draft.names)
+        self.related = np.zeros(self.entities, bool)
+        self.summaries = self.draft.summaries
+
+    def relation(self, source: Edges | Text | Dense, folder: Path) -> dict[str, Any]:
+        folder.mkdir()
+        if isinstance(source, Edges):
+            described = self._edges(source, folder)
+        elif isinstance(source, Text):
+            described = self._text(source, folder)
+        else:
+            described = self._dense(source, folder)
+        weighted = isinstance(source, Edges) and source.weights is not None
+        parts = {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
+        return described | {"weighted": weighted, "parts": parts}
+
+    def _describe(self, kind: Kind, matrix: BlockMatrix) -> dict[str, Any]:
+        used = matrix.column_lengths() > 0
+        self.related[matrix.row_lengths() > 0] = True
+        if kind is Kind.GRAPH:
+            self.related[used] = True
+        return {"kind": kind, "columns": matrix.columns, "used_columns": int(used.sum()), "cells": matrix.cells}
+
+    def _edges(self, edges: Edges, folder: Path) -> dict[str, Any]:
+        matrix = edges.matrix(self.entities)
+        if edges.labels is None:
+            self.draft.left_out["links from an entity to itself"] += int(np.count_nonzero(matrix.diagonal()))
+            matrix = sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
+        else:
+            write_columns(folder / "labels.parquet", label=edges.labels)
+            if edges.parents and len(edges.parents.rows):
+                BlockMatrix.from_csr(folder / "parents", edges.parents.matrix(len(edges.labels)))
+        matrix.eliminate_zeros()
+        kind = Kind.GRAPH if edges.labels is None else Kind.LABELS
+        return self._describe(kind, BlockMatrix.from_csr(folder / "cells", matrix))
+
+    def _name_tokens(self) -> Tokens:
+        called = [[name] for name in self.draft.names]
+        for alias, entity, kind in self.draft.aliases:
+            if kind in ("alias", "redirect"):
+                called[entity].append(alias)
+        return tokenize([" ".join(names).replace(MENTION, " ") for names in called], self.draft.language)
+
+    def _text(self, text: Text, folder: Path) -> dict[str, Any]:
+        """Tokens, counts and openings stream to disk."""
+        names = self._name_tokens()
+        vocabulary = _vocabulary(chain([names], (batch.tokens for batch in text.batches())), self.draft.left_out)
+        lengths: list[np.ndarray] = []
+        summaries: list[str] = []
+        schema = pa.schema({"opening": pa.string()})
+        with (
+            array_writer(folder / "tokens.npy", np.int32) as append_tokens,
+            pq.ParquetWriter(folder / "openings.parquet", schema, use_dictionary=False) as openings,
+        ):
+
+            def counted() -> Iterator[sparse.csr_array]:
+                for batch in text.batches():
+                    tokens = batch.tokens.in_vocabulary(vocabulary)
+                    append_tokens(tokens.ids)
+                    lengths.append(np.diff(tokens.offsets))
+                    openings.write_table(pa.table({"opening": batch.openings}, schema))
+                    if self.summaries is None:
+                        summaries.extend(map(summarize, batch.openings))
+                    yield tokens.counts(len(vocabulary))
+
+            matrix = BlockMatrix.from_parts(folder / "cells", (self.entities, len(vocabulary)), counted())
+        self.summaries = self.summaries or summaries
+        save_array(folder / "token_offsets.npy", offsets_of(np.concatenate(lengths)))
+        BlockMatrix.from_csr(folder / "name_words", names.in_vocabulary(vocabulary).counts(len(vocabulary)).sign())
+        write_columns(folder / "labels.parquet", label=list(vocabulary))
+        return self._describe(Kind.TEXT, matrix)
+
+    def _dense(self, dense: Dense, folder: Path) -> dict[str, Any]:
+        vectors = np.asarray(dense.vectors, np.float32)
+        if not np.isfinite(vectors).all():
+            raise CmfError("A vector holds a value that is missing, infinite or too large. Mend or remove that row.")
+        save_array(folder / "vectors.npy", vectors)
+        present = vectors.any(axis=1)
+        self.related |= present
+        width = vectors.shape[1]
+        return {"kind": Kind.VECTORS, "columns": width, "used_columns": width, "cells": int(present.sum()) * width}
+
+
+def _main_ones_first(relations: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The first of each kind, in the paper's order X, Y, Z; then the others."""
+    firsts = {relation["kind"]: relation for relation in reversed(relations)}
+    mains = [firsts[kind] for kind in Kind if kind in firsts]
+    return mains + [relation for relation in relations if relation not in mains]
+
+
+def store(draft: Draft, folder: Path, progress: Progress) -> None:
+    progress.begin("Storing the corpus")
+    writer = _Writer(draft)
+    relations = [
+        {"name": name, **writer.relation(source, folder / f"relation-{index}")}
+        for index, (name, source) in enumerate(draft.relations.items())
+    ]
+    relations = [relation for relation in relations if relation["cells"]]
+    if not relations:
+        raise CmfError("There is nothing to learn from: no links, categories, text or other relations were found.")
+    write_columns(
+        folder / "entities.parquet",
+        id=draft.ids or draft.names,
+        name=draft.names,
+        summary=writer.summaries or [""] * writer.entities,
+    )
+    write_columns(
+        folder / "aliases.parquet",
+        alias=[alias for alias, _, _ in draft.aliases],
+        entity=[entity for _, entity, _ in draft.aliases],
+        kind=[kind for _, _, kind in draft.aliases],
+    )
+    write_columns(folder / "absent.parquet", name=list(draft.absent), reason=list(draft.absent.values()))
+    checksums = checksums_of(folder)
+    write_manifest(
+        folder,
+        checksums,
+        hash=fingerprint(checksums),
+        source=draft.source,
+        language=draft.language,
+        url=draft.url,
+        wiki=draft.wiki,
+        partial=draft.partial,
+        entities=writer.entities,
+        aliases=len(draft.aliases),
+        isolated=int((~writer.related).sum()),
+        relations=_main_ones_first(relations),
+        left_out=dict(+draft.left_out),
+        reading=draft.reading,
+        versions={"cmf": __version__, "numpy": np.__version__, "pyarrow": pa.__version__},
+        seconds=progress.seconds(),
+    )

@@ -1,0 +1,124 @@
+"""A corpus as it would be if some pairs had never been linked.
+
+A link leaves words behind: its anchor, and the name of its target. They would give the answer away, so they go too.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.phrases import Phrase, name_phrases
+from cmf.corpus.relation import Kind, Relation
+from cmf.corpus.tokens import Tokens
+from cmf.storage.arrays import array_writer, offsets_of, save_array
+from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.folders import new_folder
+
+ANCHOR_WORDS = 12  # a text marks only where an anchor starts, so this many words go, or those up to the next link
+LONGEST_ENDING = 3  # letters that a link's last word may trail: violin|s, Egypt|ian
+
+
+def _unlinked(graph: Relation, held: np.ndarray, folder: Path) -> Relation:
+    links = graph.matrix.whole()
+    ends = np.concatenate([held, held[:, ::-1]])
+    mask = sparse.csr_array((np.ones(len(ends), np.float32), tuple(ends.T)), shape=links.shape)
+    matrix = BlockMatrix.from_csr(folder, links - links.multiply(mask))
+    return replace(graph, parts={"cells": partial(Path, folder)}, cells=matrix.cells)
+
+
+@dataclass
+class _Eraser:
+    """Takes out of each entity's text what points to its held-out partners."""
+
+    text: Relation
+    partners: dict[int, list[int]]
+    phrases: dict[int, list[Phrase]]
+
+    def __post_init__(self) -> None:
+        self.erased: dict[int, Counter[str]] = {}
+
+    def _inflects(self, word: int, base: int) -> bool:
+        if word < 0 or base == self.text.columns:
+            return False
+        form, stem = self.text.labels[word], self.text.labels[base]
+        return form == stem or (form.startswith(stem) and len(form) - len(stem) <= LONGEST_ENDING < len(stem))
+
+    def _traces(self, tokens: list[int], partner: int) -> Iterator[slice]:
+        for place, token in enumerate(tokens):
+            if token == ~partner:
+                anchor = tokens[place + 1 : place + 1 + ANCHOR_WORDS]
+                length = next((index for index, word in enumerate(anchor) if word < 0), len(anchor))
+                yield slice(place, place + 1 + length)
+        for *start, last in self.phrases[partner]:
+            for place in range(len(start), len(tokens)):
+                if tokens[place - len(start) : place] == start and self._inflects(tokens[place], last):
+                    yield slice(place - len(start), place + 1)
+
+    def tokens(self, span: slice, batch: Tokens) -> Tokens:
+        wanted = np.ones(len(batch.ids), bool)
+        for entity in self.partners.keys() & range(span.start, span.stop):
+            own = slice(*batch.offsets[entity - span.start :][:2])
+            for partner in self.partners[entity]:
+                for trace in self._traces(batch.ids[own].tolist(), partner):
+                    wanted[own][trace] = False
+            gone = batch.ids[own][~wanted[own]]
+            self.erased[entity] = Counter(self.text.labels[word] for word in gone[gone >= 0])
+        return batch.keep(wanted)
+
+    def as_written(self, entity: int, text: str) -> str:
+        for word, times in self.erased.get(entity, {}).items():
+            pattern = rf"\b{word}(?:e?s)?\b" if word.isascii() else re.escape(word)
+            text = re.sub(pattern, "", text, count=times, flags=re.IGNORECASE)
+        return text
+
+
+def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
+    text = eraser.text
+    ids, offsets = text.tokens()
+    files = {"cells": "cells", "tokens": "tokens.npy", "token_offsets": "offsets.npy", "openings": "openings.parquet"}
+    paths = {part: folder / name for part, name in files.items()}
+    matrix = BlockMatrix.create(paths["cells"], entities, text.columns)
+    lengths = []
+    with array_writer(paths["tokens"], np.int32) as append:
+        for span in spans(entities):
+            bounds = offsets[span.start : span.stop + 1]
+            batch = eraser.tokens(span, Tokens([], ids[bounds[0] : bounds[-1]], bounds - bounds[0]))
+            append(batch.ids)
+            lengths.append(np.diff(batch.offsets))
+            matrix.write(span, batch.counts(text.columns))
+    save_array(paths["token_offsets"], offsets_of(np.concatenate(lengths)))
+    schema, start = pa.schema({"opening": pa.string()}), 0
+    with pq.ParquetWriter(paths["openings"], schema) as writer:
+        for openings in text.openings():
+            cleaned = [eraser.as_written(entity, opening) for entity, opening in enumerate(openings, start)]
+            writer.write_table(pa.table({"opening": cleaned}, schema))
+            start += len(openings)
+    parts = {part: partial(Path, path) for part, path in paths.items()}
+    return replace(text, parts={**text.parts, **parts}, cells=matrix.cells)
+
+
+def without(corpus: Corpus, held: np.ndarray, folder: Path) -> Corpus:
+    """The corpus with those pairs unlinked, in both directions, in every graph and every text."""
+    partners = defaultdict(list)
+    for first, second in held.tolist():
+        partners[first].append(second)
+        partners[second].append(first)
+    changed = [_unlinked(graph, held, new_folder(folder)) for graph in corpus.of_kind(Kind.GRAPH)]
+    summaries = list(corpus.summaries)
+    for text in corpus.of_kind(Kind.TEXT):
+        eraser = _Eraser(text, partners, name_phrases(corpus, text, partners))
+        changed.append(_erased(eraser, corpus.size, new_folder(folder)))
+        for entity in partners:
+            summaries[entity] = eraser.as_written(entity, summaries[entity])
+    reduced = corpus.with_relations(changed, held.tolist())
+    reduced.summaries = summaries
+    return reduced

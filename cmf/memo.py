@@ -1,0 +1,28 @@
+"""What higher layers work out from a corpus or a run, kept on it."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+MOST_ENTRIES = 128
+
+Value = TypeVar("Value")
+
+
+class Memo:
+    """A value must not refer to the memo's owner, or the owner would outlive its last use."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}  # the most recently used last
+
+    def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        try:
+            value = self._values.pop(key)
+        except KeyError:
+            value = build()
+        self._values[key] = value
+        for oldest in list(self._values)[:-MOST_ENTRIES]:
+            self._values.pop(oldest, None)
+        return value
+
+    def clear(self) -> None:
+        self._values.clear()

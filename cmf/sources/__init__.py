@@ -1,0 +1,1 @@
+"""From users' files, and from downloads, to a draft of a corpus."""

@@ -1,0 +1,1 @@
+"""Fetching published corpora and ratings."""

@@ -1,0 +1,133 @@
+"""A stored folder's manifest: what the folder is, and the size and checksum of each of its files."""
+
+import hashlib
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from cmf.errors import CmfError, DamagedError
+
+FORMAT_VERSION = 2
+MANIFEST = "manifest.json"
+MARK = ".made-by-cmf"  # an empty file, which proves a folder ours even when its manifest is lost
+REMEDY = "Restore it from a backup, or delete it and make it again."
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _digest(path: Path, algorithm: Any = xxhash.xxh3_128) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def files_in(folder: Path) -> list[str]:
+    """Every file at any depth but the hidden ones, relative to the folder."""
+    found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names if name[0] != ".")
+    return sorted(path.relative_to(folder).as_posix() for path in found)
+
+
+def checksums_of(folder: Path) -> dict[str, str]:
+    return {name: _digest(folder / name) for name in files_in(folder)}
+
+
+def write_json(path: Path, value: object) -> None:
+    """Replace a file in one step, so that a reader sees the old text or the new."""
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        draft.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding="utf-8")
+        for _ in range(20):
+            with suppress(PermissionError):  # Windows refuses while another process reads the old file
+                draft.replace(path)
+                return
+            time.sleep(0.01)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_manifest(folder: Path, checksums: dict[str, str] | None = None, **fields: object) -> None:
+    """Written last. Its `seal` is its own checksum."""
+    checksums = checksums_of(folder) if checksums is None else checksums
+    manifest = {
+        "format": FORMAT_VERSION,
+        "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        **fields,
+        "files": {name: (folder / name).stat().st_size for name in checksums},
+        "checksums": checksums,
+    }
+    as_read = json.loads(json.dumps(manifest))
+    (folder / MARK).touch()
+    write_json(folder / MANIFEST, manifest | {"seal": fingerprint(as_read)})
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT_VERSION:
+            raise CmfError(
+                f"'{folder.name}' was written by a newer version of CMF Explorer (format {manifest['format']}; "
+                f"this one reads up to {FORMAT_VERSION}). Upgrade CMF Explorer to open it."
+            )
+        sizes = manifest["files"].items()
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DamagedError(f"'{folder.name}' is damaged: its manifest is missing or unreadable. {REMEDY}") from error
+    seal = manifest.pop("seal", None)
+    if (seal or manifest["format"] != 1) and seal != fingerprint(manifest):
+        raise DamagedError(f"'{folder.name}' is damaged: {MANIFEST} is not as it was written. {REMEDY}")
+    for name, size in sizes:
+        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+            raise DamagedError(f"'{folder.name}' is damaged: {name} is missing or truncated. {REMEDY}")
+    return manifest
+
+
+class Stored:
+    """A finished folder. Each file is verified once, when it is first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        self._unverified = set(self.manifest["files"])
+
+    @property
+    def has_checksums(self) -> bool:
+        """Format 1 has sizes only, but for one hash of all a corpus's files."""
+        return "checksums" in self.manifest or "hash" in self.manifest
+
+    def has(self, name: str) -> bool:
+        return name in self.manifest["files"]
+
+    def path(self, name: str) -> Path:
+        """A file, or a folder of files, that is as it was written."""
+        self._verify([file for file in self._unverified.copy() if file == name or file.startswith(f"{name}/")])
+        return self.folder / name
+
+    def verify(self) -> None:
+        self._verify(sorted(self._unverified))
+
+    def _verify(self, names: Iterable[str]) -> None:
+        for name in names:
+            if not (self.folder / name).exists():
+                raise CmfError(f"'{self.folder.name}' was deleted or renamed after it was opened. Open it again.")
+            if "checksums" not in self.manifest:
+                self._verify_format_1()
+                return
+            if _digest(self.folder / name) != self.manifest["checksums"][name]:
+                raise DamagedError(f"'{self.folder.name}' is damaged: {name} is not as it was written. {REMEDY}")
+            self._unverified.discard(name)
+
+    def _verify_format_1(self) -> None:
+        if self.has_checksums:
+            digests = {name: _digest(self.folder / name, "sha256") for name in self.manifest["files"]}
+            if fingerprint(digests) != self.manifest["hash"]:
+                raise DamagedError(f"'{self.folder.name}' is damaged: one of its files has changed. {REMEDY}")
+        self._unverified.clear()
