@@ -1,6 +1,7 @@
 """Each compiled kernel against a plain NumPy version."""
 
 import numpy as np
+import plain
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,41 +27,16 @@ def all_walks(graph, walking):
     return np.concatenate([walk_block(span, graph, walking) for span in spans(graph.vertices)])
 
 
-def splitmix(key, value):
-    bits = key + (np.asarray(value).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
 def plain_walks(graph, walking):
-    offsets, neighbours, _ = graph.arrays()
-    degrees = np.diff(offsets)
-    here = np.repeat(np.flatnonzero(degrees), walking.walks)
-    keys = splitmix(splitmix(splitmix(np.uint64(0), [walking.seed]), here), np.arange(len(here)) % walking.walks)
-    steps = [here]
-    for step in range(1, walking.length):
-        alive = (here != END) & (degrees[here] > 0)
-        draws = (splitmix(keys, [step]) >> np.uint64(32)).astype(np.int64)
-        here = np.where(alive, neighbours[np.where(alive, offsets[here] + (draws * degrees[here] >> 32), 0)], END)
-        steps.append(here)
-    return np.stack(steps, axis=1)
+    return plain.walks(*graph.arrays()[:2], walking.walks, walking.length, walking.seed)
 
 
 def plain_ppmi(walks, vertices, entities, counting, bonus):
-    counts = np.zeros((vertices, vertices))
-    for distance in range(1, counting.window + 1):
-        left, right = walks[:, :-distance].ravel(), walks[:, distance:].ravel()
-        np.add.at(counts, (left[right != END], right[right != END]), 1)
-    counts = (counts + counts.T)[:entities, entities % vertices :] + bonus
-    contexts = counts.sum(axis=0) ** counting.smoothing
-    with np.errstate(divide="ignore", invalid="ignore"):
-        pmi = np.log(counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum()))
-    cells = np.where((counts >= counting.least) & (pmi > 0), pmi, 0)
+    counts = plain.co_occurrences(walks, vertices, counting.window)[:entities, entities % vertices :] + bonus
+    cells = plain.ppmi(counts, counting.smoothing, counting.least)
     if counting.length_power is None:
         return cells
-    lengths = (counts.sum(axis=1) / counts.sum(axis=1).mean()) ** counting.length_power
-    return cells * (lengths / np.linalg.norm(cells, axis=1))[:, None]
+    return plain.unit(cells) * (counts.sum(axis=1, keepdims=True) / counts.sum(axis=1).mean()) ** counting.length_power
 
 
 @given(st.lists(st.integers(-3, 40), max_size=60), st.integers(0, 3))

@@ -1,0 +1,102 @@
+"""The default model in plain NumPy, on dense matrices. Read it beside docs/method.md."""
+
+import numpy as np
+
+END = -1
+
+
+def unit(rows):
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)
+
+
+def shares(rows):
+    sums = rows.sum(axis=1, keepdims=True)
+    return rows / np.where(sums > 0, sums, 1)
+
+
+def splitmix(key, value):
+    bits = key + (np.asarray(value).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def walks(offsets, neighbours, count, length, seed):
+    degrees = np.diff(offsets)
+    here = np.repeat(np.flatnonzero(degrees), count)
+    keys = splitmix(splitmix(splitmix(np.uint64(0), [seed]), here), np.arange(len(here)) % count)
+    steps = [here]
+    for step in range(1, length):
+        alive = (here != END) & (degrees[here] > 0)
+        draws = (splitmix(keys, [step]) >> np.uint64(32)).astype(np.int64)
+        here = np.where(alive, neighbours[np.where(alive, offsets[here] + (draws * degrees[here] >> 32), 0)], END)
+        steps.append(here)
+    return np.stack(steps, axis=1)
+
+
+def co_occurrences(paths, vertices, window):
+    counts = np.zeros((vertices, vertices))
+    for distance in range(1, window + 1):
+        left, right = paths[:, :-distance].ravel(), paths[:, distance:].ravel()
+        np.add.at(counts, (left[right != END], right[right != END]), 1)
+    return counts + counts.T
+
+
+def ppmi(counts, smoothing=1.0, min_count=1):
+    contexts = counts.sum(axis=0) ** smoothing
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pmi = np.log(shares(counts) / (contexts / contexts.sum()))
+    return np.where((counts >= min_count) & (pmi > 0), pmi, 0)
+
+
+def tf_idf(values, holders):
+    """On the columns that two or more entities have."""
+    shared = holders >= 2
+    return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 2 + 3))
+
+
+def factor(matrix, rank):
+    u, s, _ = np.linalg.svd(matrix, full_matrices=False)
+    return unit(u[:, :rank] * np.sqrt(s[:rank]))
+
+
+def cmf(links, paths, labels, parents, words, name_words, dimensions):
+    """Entity, category and word vectors. `paths` are the walks on the links."""
+    both_ways = links + links.T
+    degrees = (both_ways > 0).sum(axis=1)
+    neighbours = shares(both_ways * (degrees + 1.0) ** -0.5)  # P
+
+    # 1. Matrices
+    counts = co_occurrences(paths, len(links), window=3) + 6 * (both_ways > 0)
+    visits = counts.sum(axis=1, keepdims=True)
+    x = unit(ppmi(counts, smoothing=0.75, min_count=2)) * (visits / visits.mean()) ** 0.2
+    up = 0.5 * shares(parents)
+    labels = labels + labels @ up + labels @ up @ up
+    y = tf_idf(labels, (labels > 0).sum(axis=0))
+    words = np.log1p(words + 6 * name_words * words.any(axis=1, keepdims=True))
+    z = tf_idf(words, (words > 0).sum(axis=0))
+    borrowing = unit(np.eye(len(z)) + 8 / np.sqrt(np.maximum((z > 0).sum(axis=1, keepdims=True), 1)) * neighbours)
+
+    # 2. Factorize
+    matrices = [(x, 1), (y, 0.2), (borrowing @ z, 1)]
+    f = np.hstack([weight * factor(matrix, int(np.ceil(weight * dimensions))) for matrix, weight in matrices])
+
+    # 3. Join
+    f -= 0.8 * np.average(f, axis=0, weights=(degrees + 1.0) ** -0.5)
+    e = unit(f @ np.linalg.svd(f, full_matrices=False)[2][:dimensions].T)
+
+    # 4. Propagate
+    names = tf_idf(name_words, (words > 0).sum(axis=0))
+    cells = degrees + (y > 0).sum(axis=1) + (z > 0).sum(axis=1)
+    need = np.minimum(1, np.sqrt(150 / cells))[:, None]
+    for _ in range(2):
+        of_labels = shares(y.T) @ e * np.minimum(1, np.sqrt(10 / (y > 0).sum(axis=0)))[:, None]
+        of_words = shares(z.T) @ e
+        pull = 0.35 * neighbours @ e + 0.35 * shares(y) @ of_labels + 1.2 * shares(z) @ of_words
+        e = unit(e + need * pull + 0.1 * unit(names @ of_words))
+
+    # 5. Place
+    used = labels[:, labels.any(axis=0)]
+    every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 2 + 3))
+    return e, unit(every_label.T @ e), unit(z.T @ e)
