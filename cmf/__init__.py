@@ -6,13 +6,14 @@ from cmf.errors import CmfError
 from cmf.version import __version__
 
 if TYPE_CHECKING:
-    from cmf.api import Corpus, Run, compare, conflicts, import_corpus, load_corpus, load_run, score, train
+    from cmf.api import Corpus, Run, check, compare, conflicts, import_corpus, load_corpus, load_run, score, train
 
 __all__ = [
     "CmfError",
     "Corpus",
     "Run",
     "__version__",
+    "check",
     "compare",
     "conflicts",
     "import_corpus",

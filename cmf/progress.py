@@ -31,8 +31,8 @@ class Progress:
         self.done += amount
         self.on_change(self)
 
-    def loss(self, value: float) -> None:
-        self.losses.append(value)
+    def show_losses(self, losses: list[float]) -> None:
+        self.losses = list(losses)
         self.on_change(self)
 
     def note(self, text: str) -> None:

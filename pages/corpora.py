@@ -1,8 +1,8 @@
 import pandas as pd
 import streamlit as st
 
+from cmf.corpus.kinds import Kind
 from cmf.ui import activity, exhibits, figures, importer
-from cmf.ui.access import redact
 from cmf.ui.explorer import plural
 from cmf.ui.widgets import (
     caption,
@@ -17,13 +17,14 @@ from cmf.ui.widgets import (
     workspace,
 )
 from cmf.workspace import upkeep
-from cmf.workspace.store import BUILT_IN
+from cmf.workspace.built_in import BUILT_IN
+from cmf.workspace.tasks import Download, Import
 
 st.title("Corpora")
 listing = upkeep.corpora_table(workspace())
-exhibits.table(listing.assign(note=listing.note.map(redact)), "Corpora", "Workspace", "corpora")
+exhibits.table(listing, "Corpora", "Workspace", "corpora")
 damaged(workspace().corpora()[1], "corpus", lambda name: upkeep.delete(workspace(), "corpus", name))
-activity.watch(lambda job: job.task in ("import", "download"))
+activity.watch(Import, Download)
 
 with st.expander(
     "Add a corpus",
@@ -62,7 +63,7 @@ for index, relation in enumerate(corpus.relations.values()):
         heading(relation.name, f"{relation.cells:,} cells")
         names = (
             ("out", "in")
-            if relation.kind == "graph"
+            if relation.kind is Kind.GRAPH
             else (f"{plural(relation.noun)} of an entity", f"entities of a {relation.noun}")
         )
         degrees = dict(zip(names, [relation.lengths, relation.sizes], strict=True))

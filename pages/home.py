@@ -1,13 +1,14 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY
 from cmf.evaluation.scores import score
 from cmf.explore.example import link_walks, strongest_cells
 from cmf.ui import activity, components, exhibits, explorer, ratings
 from cmf.ui.widgets import caption, change_button, choose_run, heading, page, workspace
 from cmf.workspace import jobs
-from cmf.workspace.store import BUILT_IN
+from cmf.workspace.built_in import BUILT_IN
+from cmf.workspace.tasks import Train
 from cmf.workspace.training import letters
 
 st.title("How related are these two things, and why?")
@@ -17,7 +18,7 @@ st.write(
 )
 components.mount("matrices", "picture")
 
-training = activity.watch(lambda job: job.task == "train")
+training = activity.watch(Train)
 run, hit = None, None
 if workspace().runs()[0]:
     run = choose_run()
@@ -34,7 +35,7 @@ if workspace().runs()[0]:
 else:
     if not any(job.is_live for job in training):
         if change_button("Train on the built-in corpus", type="primary", icon=":material/play_arrow:"):
-            jobs.submit(workspace(), "train", f"Train cmf on {BUILT_IN}", {"corpus": BUILT_IN})
+            jobs.submit(workspace(), Train())
             st.rerun()
         st.caption(
             "It takes seconds, with no network. The built-in corpus is 20,000 nouns from WordNet, not Wikipedia."
@@ -54,7 +55,7 @@ if example.open:
         cells: dict[str, pd.DataFrame] = dict(list(strongest_cells(corpus, entity).items())[:4])
         for column, (relation, table) in zip(st.columns(len(cells)), cells.items(), strict=True):
             with column:
-                heading(letters((relation,)), relation)
+                heading(letters(corpus, (relation,)), relation)
                 exhibits.table(
                     table,
                     f"Strongest {relation} of {corpus.names[entity]}",

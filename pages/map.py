@@ -1,14 +1,15 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY, Kind
 from cmf.errors import DamagedError
-from cmf.explore.map import has_map, map_of
+from cmf.explore.map import has_map
 from cmf.explore.neighbors import nearest
 from cmf.explore.search import Hit
 from cmf.ui import access, activity, atlas, exhibits, explorer
 from cmf.ui.widgets import caption, change_button, choose_run, notice, plain_errors, remember, workspace
 from cmf.workspace import jobs
+from cmf.workspace.tasks import DrawMap
 
 st.title("Map")
 run = choose_run(lambda run: run.has_vectors)
@@ -17,11 +18,11 @@ context = f"Run {run.name}"
 
 def make_map() -> None:
     st.session_state.setdefault("maps-begun", set()).add(run.name)
-    jobs.submit(workspace(), "map", f"Map of {run.name}", {"run": run.name})
+    jobs.submit(workspace(), DrawMap(of_run=run.name))
     st.rerun()
 
 
-drawing = activity.watch(lambda job: job.task == "map" and job.arguments["run"] == run.name)
+drawing = activity.watch(DrawMap, of=("run", run.name))
 if not has_map(run):
     if not access.may_change():
         notice("This run has no map yet. The server's owner can make one with: cmf map RUN")
@@ -31,7 +32,7 @@ if not has_map(run):
         make_map()
     st.stop()
 try:
-    stored = map_of(run)
+    stored = run.map
 except DamagedError as error:
     notice(str(error), "warning")
     if change_button("Make the map again"):
@@ -54,7 +55,7 @@ with side:
         )
 with picture:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        colours = ["region", *(["category"] if "categories" in run.corpus.relations else [])]
+        colours = ["region", *(["category"] if run.corpus.main(Kind.LABELS) else [])]
         colour = st.selectbox("Colour by", colours, key="colour", bind="query-params", width=160)
         kinds = [kind for kind in stored.points.kind.unique() if kind != ENTITY]
         layers = (

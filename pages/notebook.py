@@ -3,11 +3,11 @@ import streamlit as st
 
 from cmf.ui import access, exhibits
 from cmf.ui.widgets import confirmed_delete, damaged, dead_end, heading, workspace
-from cmf.workspace import notebook
+from cmf.workspace import notebook, upkeep
 
 st.title("Notebook")
 pins, problems = notebook.pins(workspace())
-damaged(problems, "pin", lambda name: workspace().discard(workspace().root / "notebook" / name))
+damaged(problems, "pin", lambda name: upkeep.delete(workspace(), "pin", name))
 if not pins:
     dead_end("Nothing is pinned yet. Press Pin under any table or figure, and it is kept here.", "explore", "Explore")
 st.download_button(
@@ -28,7 +28,7 @@ for pin in pins:
             if isinstance(pin.content, pd.DataFrame):
                 exhibits.download_button(pin.content, pin.title, key)
             if confirmed_delete("this pin and its note", f"delete-{key}"):
-                workspace().discard(pin.folder)
+                upkeep.delete(workspace(), "pin", key)
                 st.rerun()
         if isinstance(pin.content, pd.DataFrame):
             exhibits.grid(pin.content)

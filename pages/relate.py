@@ -1,7 +1,8 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.evaluation.pairs import score_file
 from cmf.explore import relate
 from cmf.ui import access, exhibits, explorer, figures, ratings
 from cmf.ui.widgets import caption, choose_run, heading, notice, page, panels, plain_errors, siblings
@@ -30,13 +31,13 @@ with pair:
             else f"{own.score:.2f}, above {min(own.percentile, 99.9):.1f}% of random pairs",
             2,
         )
-        if "links" in corpus.relations:
+        if corpus.main(Kind.GRAPH):
             path = relate.shortest_path(corpus, first.row, second.row)
             caption("Shortest link path: " + " – ".join(path) if path else "No chain of links joins them.")
         every_run = st.container()  # filled last, since it opens each of them
-        shared = relate.shared(corpus, first.row, second.row)
-        places = panels(len(corpus.relations), 3)
-        for index, relation in enumerate(corpus.relations):
+        shared = relate.shared(run, first.row, second.row)
+        places = panels(len(run.settings.relations), 3)
+        for index, relation in enumerate(run.settings.relations):
             with places[index]:
                 heading(f"Shared {relation}")
                 if len(rows := shared.loc[shared.relation == relation, ["name", "weight"]]):
@@ -74,4 +75,4 @@ with upload, plain_errors():
     file = st.file_uploader("A file with two names on each row", disabled=not access.may_change(), max_upload_size=100)
     if file and upload.open and access.may_change():
         with ratings.uploaded(file) as pairs:
-            exhibits.table(relate.score_file(siblings(run), pairs), "Scores of uploaded pairs", context, "uploaded")
+            exhibits.table(score_file(siblings(run), pairs), "Scores of uploaded pairs", context, "uploaded")

@@ -1,11 +1,10 @@
 import pandas as pd
 import streamlit as st
 
+from cmf.corpus.kinds import Kind
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
-from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS
-from cmf.storage.pool import usable_cores
 from cmf.ui import activity, exhibits, figures, ratings
 from cmf.ui.widgets import (
     caption,
@@ -17,7 +16,9 @@ from cmf.ui.widgets import (
     plain_errors,
     workspace,
 )
-from cmf.workspace import comparison, jobs
+from cmf.workspace import jobs
+from cmf.workspace.comparison import Comparison
+from cmf.workspace.tasks import Compare
 
 st.title("Scores")
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -34,27 +35,27 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 with st.sidebar:
     models = choose_several("Models to fit", "models", list(MODELS), placeholder="All eight")
     distinct = st.toggle("Leave out repeated pairs, and pairs of one entity", key="distinct", bind="query-params")
-    by_links = "links" in corpus.relations and st.toggle(
+    by_links = bool(corpus.main(Kind.GRAPH)) and st.toggle(
         "Score held-out links instead", not chosen, key=f"links-{corpus.name}-{bool(chosen)}"
     )
-plan, context = comparison.plan(corpus, models), f"Corpus {corpus.name}"
+comparison = Comparison(workspace(), Compare(corpus=corpus.name, models=models, link_prediction=by_links))
+context = f"Corpus {corpus.name}"
 
-working = activity.watch(lambda job: job.task == "compare" and job.arguments["corpus"] == corpus.name)
-if (missing := plan.missing(workspace(), by_links)) and not any(job.is_live for job in working):
+working = activity.watch(Compare, of=("corpus", corpus.name))
+if (missing := comparison.missing()) and not any(job.is_live for job in working):
     with plain_errors(), st.container(horizontal=True, vertical_alignment="center"):
-        cost = check_fits(corpus, missing, usable_cores(), workspace().root)
+        cost = comparison.cost(missing)
         if change_button("Run the comparison", type="primary", icon=":material/play_arrow:"):
-            arguments = {"corpus": corpus.name, "models": models, "link_prediction": by_links}
-            jobs.submit(workspace(), "compare", f"Compare models on {corpus.name}", arguments)
+            jobs.submit(workspace(), comparison.task)
             st.rerun()
         caption(f"{len(missing)} runs to fit, the quick ones first: {cost}.")
 
 if by_links:
     st.subheader("Held-out links")
     st.caption("Up to a tenth of the links are removed before training. Each is then ranked among all entities.")
-    exhibits.table(comparison.link_table(workspace(), plan), "Link prediction", context, "link-table")
+    exhibits.table(comparison.table([]), "Link prediction", context, "link-table")
     st.stop()
-runs = plan.with_other_runs(workspace())
+runs = comparison.every_run()
 if not chosen or not runs:
     notice(
         "Run the comparison; its rows appear as they finish."
@@ -63,9 +64,9 @@ if not chosen or not runs:
     )
     st.stop()
 
-table = comparison.table_one(plan, runs, chosen, distinct)
+table = comparison.table(chosen, distinct, runs)
 st.subheader("Table 1")
-exhibits.table(table, "Table 1: agreement with human ratings", context, "table-1", ratings.for_reading(table))
+exhibits.table(table, "Table 1: agreement with human ratings", context, "table-1", ratings.for_reading(corpus, table))
 coverage = "; ".join(
     f"{row.benchmark}, {row.pairs:,} of {row.total:,}" for row in table.drop_duplicates("benchmark").itertuples()
 )
@@ -88,9 +89,7 @@ if chart.open:
     with chart:
         exhibits.figure(figures.intervals(table), "Table 1 as a chart", context, "intervals")
 with gain:
-    if gain.open and len(
-        gains := relation_gains(table[table.run.isin([run.name for run in plan.finished(workspace()).values()])])
-    ):
+    if gain.open and len(gains := relation_gains(table[table.run.isin([run.name for run in comparison.finished()])])):
         exhibits.figure(figures.gains(gains), "Gain from each relation", context, "gains")
     else:
         notice("Run the comparison: it fits links alone, and links with each other relation.")

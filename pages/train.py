@@ -4,6 +4,7 @@ from cmf.models.estimate import size
 from cmf.ui import activity, exhibits, trainer
 from cmf.ui.widgets import change_button, choose, choose_corpus, damaged, notice, plain_errors, workspace
 from cmf.workspace import upkeep
+from cmf.workspace.tasks import Compare, Train
 
 st.title("Train")
 left, right = st.columns([2, 3], gap="large")
@@ -17,7 +18,7 @@ with left, plain_errors():
 
 with right:
     st.subheader("Runs")
-    activity.watch(lambda job: job.task in ("train", "compare"))
+    activity.watch(Train, Compare)
     damaged(problems, "run", lambda name: upkeep.delete(workspace(), "run", name))
     if runs:
         listing = upkeep.runs_table(workspace()).dropna(subset="model").drop(columns="note")

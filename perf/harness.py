@@ -12,13 +12,21 @@ import sys
 import tempfile
 import time
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from cmf.corpus.corpus import Corpus
+from cmf.models.interface import Fitting
+from cmf.models.registry import MODELS
+from cmf.models.settings import Settings
+from cmf.progress import Progress
+from cmf.storage.cache import Cache
+from cmf.storage.pool import open_pool
 from cmf.workspace.store import Workspace
 
 HERE = Path(__file__).resolve().parent
@@ -73,6 +81,14 @@ def train_afresh(corpus: str, name: str, *flags: object, **options: Any) -> Cost
     forget("run", name)
     shutil.rmtree(WORKSPACE.root / "cache", ignore_errors=True)
     return cmf("train", "--corpus", corpus, "--name", name, *flags, **options)
+
+
+@contextmanager
+def fitting_of(corpus: Corpus, settings: Settings, threads: int | None = None) -> Iterator[Fitting]:
+    """What a model's steps are given, to measure one of them alone."""
+    with WORKSPACE.scratch() as work, open_pool(work, Progress(), threads) as pool:
+        cache = Cache(WORKSPACE.cache_of(corpus), work)
+        yield Fitting(corpus, settings, MODELS[settings.model].recipe, work, cache, pool)
 
 
 def timed(action: Callable[[], object], times: int = 3) -> float:

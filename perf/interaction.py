@@ -15,7 +15,6 @@ from rapidfuzz import fuzz, process
 from cmf import load_run
 from cmf.explore.map import has_map
 from cmf.explore.neighbors import locate, nearest
-from cmf.explore.search import index_of
 
 sys.path.append(str(HERE.parent / "tests"))
 from browser import App, button, chromium, new_page, settled
@@ -33,7 +32,7 @@ def _large() -> None:
 def queries() -> None:
     _large()
     run = load_run(RUN)
-    keyed, index, names = run.to_gensim(), index_of(run), run.names[:20]
+    keyed, index, names = run.to_gensim(), run.index, run.names[:20]
     ours = timed(lambda: [nearest(run, locate(run, name)) for name in names], 5) / len(names)
     report(
         f"Neighbours among {len(keyed):,}",

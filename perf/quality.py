@@ -1,5 +1,6 @@
 """The quality tables of docs/quality.md: `python perf/quality.py [PART...]`. Finished runs are reused."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import dumps
@@ -10,8 +11,6 @@ from scipy.stats import spearmanr
 
 import cmf
 from cmf.evaluation.matching import match
-from cmf.matrices import weights
-from cmf.models import default
 from cmf.models.registry import MODELS
 from cmf.models.vectors import unit
 from cmf.workspace import ratings
@@ -104,27 +103,25 @@ def dense() -> None:
 
 def departures() -> None:
     """The default model with one of its steps taken out."""
+    model = MODELS["cmf"]
+    weighting, counting = model.recipe.weighting, model.recipe.counting
     without = {
-        "nothing": (default, "ROUNDS", default.ROUNDS),
-        "propagation": (default, "ROUNDS", 0),
-        "centring": (default, "CENTRING", 0),
-        "borrowing": (weights, "BORROWING", 0),
-        "title words": (weights, "TITLE_COUNT", 0),
-        "parent categories": (weights, "PARENT_SHARE", 0),
-        "the pull of names": (default, "NAME_PULL", 0),
-        "obscurity in the centre": (default, "OBSCURITY", 0),
-        "longer rows for more visits": (default, "VISITS_POWER", 0),
-        "the floor under idf": (weights, "IDF_FLOOR", 0),
-        "hub damping": (weights, "HUB_DAMPING", 0),
-        "squared idf": (weights, "IDF_POWER", 1),
-        "smoothed PPMI and direct links": (
-            default,
-            "counting_for",
-            lambda s: default.Counting(s.window, length_power=default.VISITS_POWER),
-        ),
+        "nothing": {},
+        "propagation": {"rounds": 0},
+        "centring": {"centring": 0},
+        "borrowing": {"weighting": replace(weighting, borrowing=0)},
+        "title words": {"weighting": replace(weighting, name_count=0)},
+        "parent categories": {"weighting": replace(weighting, parent_share=0)},
+        "the pull of names": {"name_pull": 0},
+        "obscurity in the centre": {"obscurity": 0},
+        "longer rows for more visits": {"counting": replace(counting, length_power=0)},
+        "the floor under idf": {"weighting": replace(weighting, idf_floor=0)},
+        "hub damping": {"weighting": replace(weighting, hub_damping=0)},
+        "squared idf": {"weighting": replace(weighting, idf_power=1)},
+        "smoothed PPMI and direct links": {"counting": replace(counting, min_count=1, smoothing=1, link_bonus=0)},
     }
-    for step, change in without.items():
-        with patch.object(*change):
+    for step, changes in without.items():
+        with patch.dict(MODELS, cmf=replace(model, recipe=replace(model.recipe, **changes))):
             print(f"without {step}:", {corpus: _mean(corpus, corpus, 1) for corpus in BENCHMARKS}, flush=True)
 
 

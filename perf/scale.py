@@ -12,14 +12,12 @@ import dumps
 import numpy as np
 import psutil
 import synthetic
-from harness import WORKSPACE, Cost, cmf, forget, run_named, train_afresh
+from harness import WORKSPACE, Cost, cmf, fitting_of, forget, run_named, train_afresh
 
-from cmf.matrices.library import Library
 from cmf.models import paper
 from cmf.models.estimate import estimate
 from cmf.models.vectors import space_of
-from cmf.progress import Progress
-from cmf.storage.pool import open_pool, usable_cores
+from cmf.storage.pool import usable_cores
 
 
 def _cache_gib() -> float:
@@ -31,7 +29,7 @@ def _describe(name: str, cost: Cost) -> None:
     print(f"{name}: {cost.seconds:.1f} s, peak {cost.peak:.2f} GiB, matrices {_cache_gib():.2f} GiB on disk")
     print("  estimated:", estimate(run.corpus, run.settings, usable_cores()))
     print("  stages:", {stage: round(seconds, 1) for stage, seconds in run.manifest["stage_seconds"].items()})
-    print(f"  topic precision: {synthetic.topic_precision(space_of(run, 'entity').vectors):.3f}", flush=True)
+    print(f"  topic precision: {synthetic.topic_precision(run.space('entity').vectors):.3f}", flush=True)
 
 
 def growth() -> None:
@@ -55,9 +53,8 @@ def paper_cells() -> None:
     flags = ["--model", "cmf-paper", "--window", 2, "--walks", 52, "--epochs", passes]
     _describe("paper", train_afresh(corpus.name, "paper", *flags))
     run = WORKSPACE.run("paper")
-    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
-        library = Library(corpus, WORKSPACE.cache(corpus, work), pool)
-        cells = sum(paper.cells_of(library, run.settings, name).cells for name in corpus.relations)
+    with fitting_of(corpus, run.settings) as fitting:
+        cells = sum(paper.cells_of(fitting, relation).cells for relation in fitting.relations)
     print(f"  {cells / 1e6:.0f} million cells, {run.manifest['stage_seconds']['Descending'] / passes:.1f} s a pass")
 
 

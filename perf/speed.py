@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import dumps
 import numpy as np
 import synthetic
-from harness import DATA, HOME, WORKSPACE, cmf, forget, peer, report, run_named, timed, train_afresh
+from harness import DATA, HOME, WORKSPACE, cmf, fitting_of, forget, peer, report, run_named, timed, train_afresh
 from scipy import sparse
 
 from cmf.evaluation.scores import score
-from cmf.matrices.library import Library
-from cmf.models import default, paper
+from cmf.models import paper
+from cmf.models.cmf.parts import cells_of
+from cmf.models.cmf.subspace import Subspace
 from cmf.models.products import multiply
-from cmf.models.settings import resolve
-from cmf.models.subspace import Subspace
+from cmf.models.registry import resolve
 from cmf.models.vectors import space_of
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
@@ -64,14 +64,15 @@ def solver() -> None:
     from cmf.storage.folders import new_folder
 
     corpus = synthetic.ensure(WORKSPACE, 0.1)
-    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
-        matrix = default.cells_of(Library(corpus, WORKSPACE.cache(corpus, work), pool), resolve(corpus), "links")
+    with fitting_of(corpus, resolve(corpus)) as fitting:
+        work, pool = fitting.folder, fitting.pool
+        matrix = cells_of(fitting, corpus.relations["links"])
         bases = []
 
         def solve() -> None:
-            subspace = Subspace([(matrix, transpose(matrix, new_folder(work), pool))], 200, pool)
-            subspace.start(0)
-            for _ in range(resolve(corpus)["epochs"]):
+            subspace = Subspace([matrix], [transpose(matrix, new_folder(work), pool)], 200, pool)
+            subspace.start(0, fitting.recipe.spare_columns)
+            for _ in range(fitting.settings.epochs):
                 subspace.iterate()
             bases[:] = [subspace.basis.read()[:, :200]]
 
@@ -110,11 +111,11 @@ def _bandwidth() -> float:
 def product() -> None:
     whole, width = _scattered(), 224
     with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
-        matrix, table = BlockMatrix.from_csr(work / "matrix", whole), pool.table(whole.shape[1], width)
+        matrix, table = BlockMatrix.from_csr(work / "matrix", whole), pool.dense(whole.shape[1], width)
         table.write(slice(None), np.random.default_rng(0).random((whole.shape[1], width), np.float32))
 
         def run() -> None:
-            out = pool.table(matrix.rows, width)
+            out = pool.dense(matrix.rows, width)
             pool.run(lambda span: out.write(span, multiply(span, matrix, table, out.room(span))), matrix.spans)
 
         ours = timed(run, 5)
@@ -132,7 +133,7 @@ def product() -> None:
 def _factors(matrix: BlockMatrix) -> tuple[paper.Factor, paper.Factor]:
     random = np.random.default_rng(0)
     return tuple(
-        paper.Factor.start(cells, 0.01, 200, random) for cells in (matrix.row_lengths(), matrix.column_lengths())
+        paper.Factor.start(cells, 0.01, 200, 0.01, random) for cells in (matrix.row_lengths(), matrix.column_lengths())
     )
 
 
@@ -140,7 +141,7 @@ def sgd() -> None:
     whole, random = _scattered(), np.random.default_rng(0)
     with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
         entities, others = _factors(matrix := BlockMatrix.from_csr(work / "matrix", whole))
-        ours = timed(lambda: paper.one_pass(entities, [(matrix, others)], 0.01, random, pool))
+        ours = timed(lambda: paper.one_pass(entities, {matrix: others}, 0.01, 16, random, pool))
         sparse.save_npz(work / "x.npz", whole, compressed=False)
         theirs = peer("libmf", work / "x.npz")["seconds"]
     rates = f"{whole.nnz / ours / 1e6:.1f} against {whole.nnz / theirs / 1e6:.1f} million cells a second"
@@ -150,10 +151,8 @@ def sgd() -> None:
 def shuffle() -> None:
     """The loss after equal passes on wordnet's X, with our order of cells and with a full shuffle."""
     corpus, passes, random = WORKSPACE.corpus("wordnet"), 20, np.random.default_rng(0)
-    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
-        matrix = paper.cells_of(
-            Library(corpus, WORKSPACE.cache(corpus, work), pool), resolve(corpus, "cmf-paper"), "links"
-        )
+    with fitting_of(corpus, resolve(corpus, "cmf-paper")) as fitting:
+        matrix = paper.cells_of(fitting, corpus.relations["links"])
         cells, (ours, full) = matrix.whole().tocoo(), (_factors(matrix), _factors(matrix))
 
         def singly(factors: tuple[paper.Factor, paper.Factor], rate: float) -> float:
@@ -164,7 +163,8 @@ def shuffle() -> None:
             )
 
         for done in range(passes):
-            paper.one_pass(ours[0], [(matrix, ours[1])], rate := 0.01 * (1 - done / passes), random, pool)
+            rate = 0.01 * (1 - done / passes)
+            paper.one_pass(ours[0], {matrix: ours[1]}, rate, fitting.recipe.turn, random, fitting.pool)
             singly(full, rate)
     print(f"Loss after {passes} passes, against a full shuffle's: {singly(ours, 0) / singly(full, 0) - 1:+.2%}")
 

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from support import DATA, planted_frames
 
@@ -60,3 +61,16 @@ def command(monkeypatch, capsys):
         return run.output.err if fails else run.output.out
 
     return run
+
+
+@pytest.fixture(scope="session")
+def real_runs(data, tmp_path_factory):
+    """The default model on wordnet and on Wikispeedia, trained once for all the test processes. Only read them."""
+    base = tmp_path_factory.getbasetemp()
+    home = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "real-runs"
+    with FileLock(home.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CMF_HOME", str(home))
+        if not home.exists():
+            cmf.train("wordnet", name="wordnet")
+            cmf.train(cmf.import_corpus(data / "wikispeedia", name="wikispeedia"), name="wikispeedia")
+        return {name: cmf.load_run(name) for name in ("wordnet", "wikispeedia")}

@@ -62,7 +62,7 @@ def factor(matrix, rank):
 
 
 def cmf(links, paths, labels, parents, words, name_words, dimensions):
-    """Entity, category and word vectors. `paths` are the walks on the links."""
+    """Entity, category and word vectors. `paths` are the walks on the links. It takes one island with no twins."""
     both_ways = links + links.T
     degrees = (both_ways > 0).sum(axis=1)
     neighbours = shares(both_ways * (degrees + 1.0) ** -0.5)  # P

@@ -6,11 +6,14 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
+
+from cmf.models.registry import MODELS
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("CMF_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -45,6 +48,11 @@ def planted_ratings(count=60):
     return pd.DataFrame(rows, columns=["word1", "word2", "score"])
 
 
+def change_recipe(monkeypatch, **changes):
+    model = MODELS["cmf"]
+    monkeypatch.setitem(MODELS, "cmf", replace(model, recipe=replace(model.recipe, **changes)))
+
+
 def write_tables(folder, frames):
     folder.mkdir(exist_ok=True)
     for name, frame in frames.items():
@@ -59,7 +67,7 @@ def edges(*pairs):
 
 def cells(corpus, relation="links"):
     found = corpus.relations[relation]
-    labels, matrix = corpus.names if found.kind == "graph" else found.labels, found.matrix.whole().tocoo()
+    labels, matrix = corpus.column_names(found), found.matrix.whole().tocoo()
     return {
         (corpus.names[i], labels[j]): float(value)
         for i, j, value in zip(matrix.row, matrix.col, matrix.data, strict=True)

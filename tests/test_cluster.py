@@ -9,6 +9,7 @@ from support import free_port, listens, planted_frames, ring_dump, start, wait_f
 
 import cmf
 from cmf.workspace import jobs
+from cmf.workspace.tasks import Train
 
 
 class Cluster:
@@ -55,8 +56,8 @@ def test_a_cluster_matches_the_local_run_even_when_a_worker_dies(cluster, worksp
 
     command("clean")
     doomed = cluster.add_worker()
-    job = jobs.submit(workspace, "train", "job", {"corpus": "c", "name": "r", "scheduler": cluster.address, **settings})
-    wait_for(lambda: jobs.Job.read(job.folder).state.get("losses"))
+    job = jobs.submit(workspace, Train(corpus="c", name="r", scheduler=cluster.address, settings=settings))
+    wait_for(lambda: jobs.Job.read(job.folder).state.losses)
     doomed.kill()
     assert jobs.Job.read(job.folder).is_live
     wait_for(lambda: not jobs.Job.read(job.folder).is_live)
@@ -68,8 +69,8 @@ def test_a_cluster_matches_the_local_run_even_when_a_worker_dies(cluster, worksp
         cmf.import_corpus(path, name="far", scheduler=cluster.address).hash == cmf.import_corpus(path, name="near").hash
     )
 
-    job = jobs.submit(workspace, "train", "job", {"corpus": "c", "scheduler": cluster.address, "epochs": 10_000})
-    wait_for(lambda: jobs.Job.read(job.folder).state.get("losses"))
+    job = jobs.submit(workspace, Train(corpus="c", scheduler=cluster.address, settings={"epochs": 10_000}))
+    wait_for(lambda: jobs.Job.read(job.folder).state.losses)
     job.cancel()
     wait_for(lambda: jobs.Job.read(job.folder).status == "cancelled" and cluster.tasks() == 0)
 

@@ -1,25 +1,103 @@
 """`cmf` as a whole: against its plain twin, and on corpora whose answer is known."""
 
 import numpy as np
+import pandas as pd
 import plain
-from support import planted_frames
+import pytest
+from scipy.sparse.csgraph import connected_components
+from support import GROUPS, edges, planted_frames
 
 import cmf
-from cmf.matrices.library import Library
-from cmf.models.vectors import space_of
+from cmf.models.cmf import evidence
+from cmf.models.cmf.parts import parts_of
+from cmf.models.interface import Fitting
+from cmf.models.registry import MODELS, resolve
+from cmf.storage.cache import Cache
+from cmf.storage.pool import InMemory
 
 
-def test_all_five_steps_match_plain_numpy(workspace, pool):
+def test_all_five_steps_match_plain_numpy():
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[::3, "text"] += " " + texts.entity.iloc[::-3].to_numpy()  # so that names pull
     corpus = cmf.Corpus.from_frames(name="c", **frames | {"texts": texts})
     links, labels, words = corpus.relations.values()
-    graph = Library(corpus, workspace.cache(corpus, pool.scratch), pool).graph("links")
+    forward = links.matrix.whole()
+    graph = forward + forward.T.tocsr()
     dense = [matrix.whole().toarray() for matrix in (labels.matrix, labels.parents, words.matrix, words.name_words)]
-    paths = plain.walks(*graph.arrays()[:2], count=20, length=10, seed=0)
-    expected = np.vstack(plain.cmf(links.matrix.whole().toarray(), paths, *dense, dimensions=16))
+    paths = plain.walks(graph.indptr, graph.indices, count=20, length=10, seed=0)
+    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, dimensions=16))
 
     run = cmf.train(corpus, dimensions=16, epochs=60)
-    found = np.vstack([space_of(run, kind).vectors for kind in ("entity", "category", "word")])
+    found = np.vstack([run.space(kind).vectors for kind in ("entity", "category", "word")])
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)  # the axes' signs are free
+
+
+def beside_a_large_graph(*pairs):
+    return cmf.Corpus.from_frames(
+        links=pd.concat([planted_frames(1500)["links"].set_axis([0, 1], axis=1), edges(*pairs)])
+    )
+
+
+STAR = [("hub", f"leaf{leaf}") for leaf in range(50)]
+
+
+@pytest.mark.parametrize("attached", [[], [("hub", "e0001")]])
+def test_entities_with_identical_relations_score_1(attached):
+    for corpus in (cmf.Corpus.from_frames(links=edges(*STAR)), beside_a_large_graph(*STAR, *attached)):
+        run = cmf.train(corpus)
+        leaves = np.stack([run.vector(leaf) for _, leaf in STAR])
+        assert (leaves @ leaves.T).min() > 0.999
+
+
+def test_the_same_labels_or_words_make_twins_too():
+    frames = {"tags": edges("ax", "ay", "bx", "by", "cx", "cz", "dz"), "texts": edges(*((e, "one two") for e in "abc"))}
+    run = cmf.train(cmf.Corpus.from_frames(**frames))
+    assert run.relatedness("a", "b") == pytest.approx(1)
+    assert run.relatedness("a", "c") != pytest.approx(1)
+
+
+def test_entities_with_no_evidence_in_common_score_about_0():
+    run = cmf.train(beside_a_large_graph(*((f"a{pair}", f"b{pair}") for pair in range(20))))
+    firsts = np.stack([run.vector(f"a{pair}") for pair in range(20)])
+    across = np.abs([*(firsts @ firsts.T)[np.triu_indices(20, 1)], *(firsts @ run.vector("e0001"))])
+    assert across.mean() < 0.07  # two random directions in 200 dimensions: 0.056
+    assert across.max() < 0.3
+    assert min(run.relatedness(f"a{pair}", f"b{pair}") for pair in range(20)) > 0.5
+
+
+def test_the_islands_of_a_small_corpus_are_at_right_angles():
+    run = cmf.train(cmf.Corpus.from_frames(links=edges("ab", "bc", "cd", "xy", "pq", "qr")))
+    assert [run.relatedness(*pair) for pair in ("ax", "bp", "yq")] == pytest.approx([0] * 3, abs=1e-3)
+
+
+def test_islands_and_twins_match_their_definitions(pool, workspace):
+    random = np.random.default_rng(0)
+    links, tags = (pd.DataFrame(random.integers(size, size=(500, 2))) for size in (1500, (1500, 900)))
+    corpus = cmf.Corpus.from_frames(links=links, categories=tags)
+    cache = Cache(workspace.cache_of(corpus), pool.scratch)
+    fitting = Fitting(corpus, resolve(corpus), MODELS["cmf"].recipe, pool.scratch, cache, pool)
+    graph, labels = (relation.matrix.whole().toarray() for relation in corpus.relations.values())
+    _, expected = connected_components(graph + labels @ labels.T, directed=False)
+    assert pd.factorize(evidence.islands_of(fitting, parts_of(fitting)))[0].tolist() == expected.tolist()
+
+    before = plain.unit(random.standard_normal((corpus.size, 4), np.float32))
+    evidence.merge_twins(fitting, merged := InMemory(before.copy()))
+    rows = np.hstack([graph + graph.T > 0, labels])
+    family = np.unique(rows, axis=0, return_inverse=True)[1]
+    assert family.max() < corpus.size - 20
+    np.testing.assert_allclose(merged.values, plain.unit((family == family[:, None]) @ before), atol=1e-5)
+
+
+@pytest.mark.parametrize("weight", [1e-40, 1e-42, 1e-60, 1e17])
+@pytest.mark.parametrize("model", ["cmf", "cmf-paper"])
+def test_a_weight_of_any_size_trains(model, weight):
+    frames = planted_frames()
+    for name, own in {"links": "e0001", "categories": "c1"}.items():
+        frames[name] = frames[name].assign(weight=1.0)
+        frames[name].loc[len(frames[name])] = [f"odd {name}", own, weight]
+    run = cmf.train(cmf.Corpus.from_frames(**frames), model, dimensions=8, epochs=6)
+    np.testing.assert_allclose(np.linalg.norm(run.vectors, axis=1), 1, atol=1e-4)
+    if model == "cmf":
+        for odd in ("odd links", "odd categories"):
+            assert {int(name[1:]) % GROUPS for name in run.neighbors(odd, count=4).name if name[0] == "e"} == {1}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from support import edges, planted_ratings, read_csv
+from support import dump, edges, planted_ratings, read_csv
 
 import cmf
 from cmf.evaluation import holdout, links, statistics
@@ -198,3 +198,31 @@ def test_a_graph_without_ratings_is_scored_on_held_out_links(command):
     assert table.note["ic"] == "not applicable: the corpus has no categories"
     assert float(table.hits_at_10["cmf"]) > 0.9
     assert float(table.mrr["sp"]) < 0.9  # it would be 1 if the links were still there
+
+
+@pytest.mark.parametrize("source", ["anchors", "piped anchors", "names in plain text"])
+def test_held_out_links_leave_no_trace_so_random_links_score_chance(source, tmp_path):
+    random, size = np.random.default_rng(0), 400
+    names = [f"Page{page}x" for page in range(size)]
+    targets = {page: random.choice(size, 5, replace=False) for page in range(size)}
+    written = {"anchors": "[[page{0}x]]", "piped anchors": "[[page{0}x|the other{0}y]]"}.get(source, "page{0}xs")
+    texts = {
+        names[page]: f"other{page}y " * (source == "piped anchors") + " ".join(map(written.format, own))
+        for page, own in targets.items()
+    }
+    if source == "names in plain text":
+        pairs = [(names[page], names[target]) for page, own in targets.items() for target in own]
+        corpus = cmf.Corpus.from_frames(name="c", links=edges(*pairs), texts=edges(*texts.items()))
+    else:
+        (tmp_path / "wiki.xml").write_bytes(dump(texts))
+        corpus = cmf.import_corpus(tmp_path / "wiki.xml", name="c")
+    table = cmf.compare(corpus, models=["cmf", "sgm"], link_prediction=True, dimensions=64, epochs=6)
+    reciprocals = 1 / np.arange(1, size - 9)
+    error = reciprocals.std() / np.sqrt(table.held_out[0])
+    assert (table.mrr < reciprocals.mean() + 3 * error).all(), table
+
+    held = links.choose(links.both_ways(corpus))
+    reduced = holdout.without(corpus, held, tmp_path)
+    openings = next(reduced.relations["words"].openings())
+    for one, other in [*held, *held[:, ::-1]]:
+        assert corpus.names[other].lower() not in (openings[one] + reduced.summaries[one]).lower()

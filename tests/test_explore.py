@@ -11,12 +11,11 @@ from support import AWKWARD, GROUPS, edges, read_csv
 import cmf
 from cmf.explore import layout, relate
 from cmf.explore.export import save_vectors
-from cmf.explore.map import map_of
-from cmf.explore.search import Hit, index_of
+from cmf.explore.search import Hit
 from cmf.explore.spreadsheet import for_spreadsheet
 from cmf.progress import Progress
 from cmf.workspace import notebook
-from cmf.workspace.training import draw_map
+from cmf.workspace.mapping import draw_map
 
 CLASHING = ["a b", "a_b", "a\u00a0b", "a_b~2", 'say "hi", then', "two\nlines", "'=1+1", "数学", *AWKWARD]
 
@@ -34,7 +33,7 @@ def fruit():
 
 
 def test_search_finds_every_kind_whole_names_first(fruit):
-    found = [(hit.name, hit.kind) for hit in index_of(fruit).search("APPLE")]
+    found = [(hit.name, hit.kind) for hit in fruit.index.search("APPLE")]
     assert found == [
         ("Apple", "entity"),
         ("apple", "word"),
@@ -55,7 +54,7 @@ def test_search_finds_every_kind_whole_names_first(fruit):
     ],
 )
 def test_search_forgives(fruit, query, name):
-    assert index_of(fruit).search(query)[0].name == name
+    assert fruit.index.search(query)[0].name == name
 
 
 def test_an_unknown_name_gets_an_offer(fruit):
@@ -74,7 +73,7 @@ def test_neighbours_match_gensims_and_free_text_finds_its_community(planted):
 def test_why_two_entities_are_related():
     corpus = cmf.Corpus.from_frames(links=edges("ah", "bh", "ch", "dh", "ar", "rb", "xy"))
     a, b, x = map(corpus.names.index, "abx")
-    shared = relate.shared(corpus, a, b)
+    shared = relate.shared(cmf.train(corpus), a, b)
     assert (shared.name.tolist(), shared.weight.sum()) == (["r", "h"], pytest.approx(1))
     assert (relate.shortest_path(corpus, a, b), relate.shortest_path(corpus, a, x)) == (["a", "r", "b"], [])
 
@@ -140,7 +139,7 @@ def test_odd_points_still_get_places(vectors):
 def test_a_map_leaves_out_zero_vectors_and_places_what_it_does_not_draw(planted, workspace, monkeypatch):
     monkeypatch.setattr(layout, "MOST_ENTITIES", 28)
     cmf.train(planted, dimensions=4, name="r")
-    atlas = map_of(workspace.run(draw_map(workspace, Progress(), "r")))
+    atlas = workspace.run(draw_map(workspace, Progress(), "r")).map
     hidden = next(row for row in range(120) if row not in atlas.entities.row.tolist())
     x, y = atlas.locate([Hit("found", "entity", hidden)]).loc[0, ["x", "y"]]
     assert atlas.entities.row[np.hypot(atlas.entities.x - x, atlas.entities.y - y).idxmin()] % GROUPS == hidden % GROUPS
@@ -150,4 +149,4 @@ def test_a_map_leaves_out_zero_vectors_and_places_what_it_does_not_draw(planted,
     )
 
     cmf.train(cmf.Corpus.from_frames(links=edges("ab"), aliases=edges("zy")), name="two")
-    assert sorted(map_of(workspace.run(draw_map(workspace, Progress(), "two"))).points.name) == ["a", "b"]
+    assert sorted(workspace.run(draw_map(workspace, Progress(), "two")).map.points.name) == ["a", "b"]

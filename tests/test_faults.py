@@ -15,7 +15,7 @@ from mirror import serve
 from support import ROOT, dump, planted_frames, ring_dump, start, wait_for
 
 import cmf
-from cmf.explore.map import has_map, map_of
+from cmf.explore.map import has_map
 from cmf.workspace import jobs
 
 KILLS = int(os.environ.get("CMF_KILLS", 2))  # for each of the four tasks; 13 makes the full fifty
@@ -71,9 +71,7 @@ def test_kill_at_random_moments(task, workspace, tmp_path, monkeypatch, command)
         for run in runs:
             np.testing.assert_array_equal(cmf.load_run(run.name).vectors, before)
         made = (
-            has_map(runs[0]) and len(map_of(runs[0]).entities) == 28
-            if task == "map"
-            else workspace.is_taken(kind, "new")
+            has_map(runs[0]) and len(runs[0].map.entities) == 28 if task == "map" else workspace.is_taken(kind, "new")
         )
         assert newest(workspace).status in (("done", "interrupted") if made else ("interrupted",))
         assert list((workspace.root / "scratch").glob("*/")) == []
@@ -116,7 +114,7 @@ def test_a_killed_run_resumes_from_its_checkpoint_to_the_same_vectors(workspace,
     process.kill()
     process.communicate()
     job = newest(workspace)
-    assert (job.status, "lack of memory" in job.state["message"]) == ("interrupted", True)
+    assert (job.status, "lack of memory" in job.state.message) == ("interrupted", True)
     if model == "cmf":
         command(*arguments)
     else:

@@ -9,18 +9,18 @@ from scipy import sparse
 from support import edges, planted_frames
 
 import cmf
-from cmf.matrices import weights
-from cmf.matrices.counts import Counting
+from cmf.matrices.builder import Matrices
 from cmf.matrices.jit import bucket_order
-from cmf.matrices.library import Library
+from cmf.matrices.recipes import Counting, Walking, Weighting
 from cmf.matrices.shuffle import transpose
-from cmf.matrices.walks import END, Walking, walk_block
+from cmf.matrices.walks import END, walk_block
 from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.cache import Cache
 
 
-def library_of(workspace, pool, **frames):
+def matrices_of(workspace, pool, **frames):
     corpus = cmf.Corpus.from_frames(name="c", **frames)
-    return Library(corpus, workspace.cache(corpus, pool.scratch), pool)
+    return Matrices(corpus, Cache(workspace.cache_of(corpus), pool.scratch), pool)
 
 
 def all_walks(graph, walking):
@@ -31,9 +31,9 @@ def plain_walks(graph, walking):
     return plain.walks(*graph.arrays()[:2], walking.walks, walking.length, walking.seed)
 
 
-def plain_ppmi(walks, vertices, entities, counting, bonus):
-    counts = plain.co_occurrences(walks, vertices, counting.window)[:entities, entities % vertices :] + bonus
-    cells = plain.ppmi(counts, counting.smoothing, counting.least)
+def plain_ppmi(walks, vertices, entities, window, counting, bonus):
+    counts = plain.co_occurrences(walks, vertices, window)[:entities, entities % vertices :] + bonus
+    cells = plain.ppmi(counts, counting.smoothing, counting.min_count)
     if counting.length_power is None:
         return cells
     return plain.unit(cells) * (counts.sum(axis=1, keepdims=True) / counts.sum(axis=1).mean()) ** counting.length_power
@@ -62,60 +62,72 @@ def test_blocks_hold_uneven_parts_and_transpose(pool):
 def test_walks_match_numpy(workspace, pool, relation, directed):
     frames = planted_frames(600)
     frames["links"] = frames["links"].iloc[600:]  # the first hundred become dead ends
-    graph, walking = library_of(workspace, pool, **frames).graph(relation, directed), Walking(3, 6, 7)
+    matrices = matrices_of(workspace, pool, **frames)
+    graph, walking = matrices.graph(matrices.corpus.relations[relation], directed), Walking(3, 6, 7)
     np.testing.assert_array_equal(all_walks(graph, walking), plain_walks(graph, walking))
 
 
 @pytest.mark.parametrize(
-    ("relation", "directed", "counting"),
+    ("relation", "directed", "window", "counting"),
     [
-        ("links", False, Counting(5)),
-        ("links", True, Counting(2)),
-        ("categories", False, Counting(3)),
-        ("words", False, Counting(5)),
-        ("links", False, Counting(3, least=2, smoothing=0.75, link_bonus=6, length_power=0.2)),
+        ("links", False, 5, Counting()),
+        ("links", True, 2, Counting()),
+        ("categories", False, 3, Counting()),
+        ("words", False, 5, Counting()),
+        ("links", False, 3, Counting(min_count=2, smoothing=0.75, link_bonus=6, length_power=0.2)),
     ],
 )
-def test_ppmi_matches_numpy(workspace, pool, relation, directed, counting):
+def test_ppmi_matches_numpy(workspace, pool, relation, directed, window, counting):
     frames = planted_frames(1100)
     frames["links"] = frames["links"].iloc[300 * directed :]
-    library, walking = library_of(workspace, pool, **frames), Walking(4, 8, 1, directed)
-    graph = library.graph(relation, directed)
-    bonus = counting.link_bonus and counting.link_bonus * library.undirected("links", False).whole().toarray()
-    expected = plain_ppmi(all_walks(graph, walking), graph.vertices, 1100, counting, bonus)
-    np.testing.assert_allclose(library.ppmi(relation, walking, counting).whole().toarray(), expected, atol=1e-5)
+    matrices, walking = matrices_of(workspace, pool, **frames), Walking(4, 8, 1, directed)
+    graph = matrices.graph(matrices.corpus.relations[relation], directed)
+    bonus = (
+        counting.link_bonus
+        and counting.link_bonus * matrices.undirected(matrices.corpus.relations["links"], False).whole().toarray()
+    )
+    expected = plain_ppmi(all_walks(graph, walking), graph.vertices, 1100, window, counting, bonus)
+    np.testing.assert_allclose(
+        matrices.ppmi(matrices.corpus.relations[relation], walking, window, counting).whole().toarray(),
+        expected,
+        atol=1e-5,
+    )
 
 
 def test_a_dead_end_stops_the_walk_and_adds_no_counts(workspace, pool):
-    library, walking = library_of(workspace, pool, links=edges("ab", "bc")), Walking(1, 5, 0, directed=True)
-    assert all_walks(library.graph("links", True), walking).tolist() == [[0, 1, 2, END, END], [1, 2, END, END, END]]
+    matrices, walking = matrices_of(workspace, pool, links=edges("ab", "bc")), Walking(1, 5, 0, directed=True)
+    assert all_walks(matrices.graph(matrices.corpus.relations["links"], True), walking).tolist() == [
+        [0, 1, 2, END, END],
+        [1, 2, END, END, END],
+    ]
     # With window 1 the counts are ab 1 and bc 2, each both ways.
     expected = np.log(2) * np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
-    np.testing.assert_allclose(library.ppmi("links", walking, Counting(1)).whole().toarray(), expected, atol=1e-6)
+    np.testing.assert_allclose(
+        matrices.ppmi(matrices.corpus.relations["links"], walking, 1, Counting()).whole().toarray(), expected, atol=1e-6
+    )
 
 
 def test_walks_follow_weights(workspace, pool):
-    library = library_of(workspace, pool, links=edges(("a", "b", 1), ("a", "c", 3), ("a", "d", 6)))
-    second = all_walks(library.graph("links", True), Walking(20_000, 2, 0))[:, 1]
+    matrices = matrices_of(workspace, pool, links=edges(("a", "b", 1), ("a", "c", 3), ("a", "d", 6)))
+    second = all_walks(matrices.graph(matrices.corpus.relations["links"], True), Walking(20_000, 2, 0))[:, 1]
     np.testing.assert_allclose(np.bincount(second)[1:] / 20_000, [0.1, 0.3, 0.6], atol=0.01)
 
 
-def test_a_matrix_cached_under_other_weights_is_not_reused(workspace, pool, monkeypatch):
-    library = library_of(workspace, pool, **planted_frames())
-    before = library.tf_idf("words", 2).whole()
-    monkeypatch.setattr(weights, "IDF_FLOOR", 0)
-    assert abs(library.tf_idf("words", 2).whole() - before).max() > 0.01
+def test_a_matrix_cached_under_other_weights_is_not_reused(workspace, pool):
+    matrices = matrices_of(workspace, pool, **planted_frames())
+    before = matrices.tf_idf(matrices.corpus.relations["words"], 2).whole()
+    matrices.weighting = Weighting(idf_floor=0)
+    assert abs(matrices.tf_idf(matrices.corpus.relations["words"], 2).whole() - before).max() > 0.01
 
 
 def test_tf_idf_matches_numpy(workspace, pool):
-    library = library_of(workspace, pool, **planted_frames())
+    matrices = matrices_of(workspace, pool, **planted_frames())
     counts = (
-        library.corpus.relations["words"].matrix.whole()
-        + weights.TITLE_COUNT * library.corpus.relations["words"].name_words.whole()
+        matrices.corpus.relations["words"].matrix.whole() + 6 * matrices.corpus.relations["words"].name_words.whole()
     )
     counts = counts.toarray()[:, (counts > 0).sum(axis=0) >= 2]
-    values = np.log1p(counts) * (np.log(121 / (counts > 0).sum(axis=0)) ** weights.IDF_POWER + weights.IDF_FLOOR)
+    values = np.log1p(counts) * (np.log(121 / (counts > 0).sum(axis=0)) ** 2 + 3)
     best = np.sort(values)[:, -5:]
-    found = library.tf_idf("words", 2, most=5).whole().toarray()
+    found = matrices.tf_idf(matrices.corpus.relations["words"], 2, top_cells=5).whole().toarray()
     np.testing.assert_allclose(np.sort(found)[:, -5:], best / np.linalg.norm(best, axis=1, keepdims=True), atol=1e-5)
     assert ((found > 0).sum(axis=1) == 5).all()

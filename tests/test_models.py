@@ -7,15 +7,16 @@ import pytest
 from support import GROUPS, edges, planted_frames
 
 import cmf
+from cmf.models.baselines.skipgram import sentences
+from cmf.models.recipes import SkipGramRecipe
 from cmf.models.registry import MODELS
-from cmf.models.skipgram import epochs_for, sentences
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_contract(model):
     lonely = pd.DataFrame([("lonely", "hermit")])
     corpus = cmf.Corpus.from_frames(**planted_frames(), aliases=lonely)
-    run = cmf.train(corpus, model, dimensions=8, name="kept")
+    run = cmf.train(corpus, model, dimensions=8 if MODELS[model].has_vectors else None, name="kept")
     left, right = (side.ravel() for side in np.indices((120, 120)))
     scores = run.scorer.pairs(left, right).reshape(120, 120)
 
@@ -84,10 +85,10 @@ def test_a_model_that_cannot_be_fed_says_why(model, reason):
 def test_skip_gram_puts_an_entitys_token_where_the_text_names_it():
     frames = {"links": edges(("Lion", "Plains Zebra")), "texts": edges(("Lion", "hunts the plains zebra"))}
     corpus = cmf.Corpus.from_frames(**frames)
-    [[article]] = sentences(corpus, 0)
+    [[article]] = sentences(corpus, corpus.relations["words"], 0)
     read = [corpus.names[~token] if token < 0 else corpus.relations["words"].labels[token] for token in article]
     assert read == ["Lion", "hunts", "the", "Plains Zebra", "plains", "zebra"]
-    assert [epochs_for(tokens) for tokens in (10**5, 5 * 10**6, 10**9)] == [50, 10, 5]
+    assert [SkipGramRecipe().epochs_for(tokens) for tokens in (10**5, 5 * 10**6, 10**9)] == [50, 10, 5]
 
 
 @pytest.mark.parametrize(

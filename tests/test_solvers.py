@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from support import GROUPS, edges, planted_frames
+from support import GROUPS, change_recipe, edges, planted_frames
 
 import cmf
 from cmf.matrices.shuffle import transpose
-from cmf.models import default, paper
+from cmf.models import paper
+from cmf.models.cmf.subspace import Subspace
 from cmf.models.products import multiply, row_means
-from cmf.models.subspace import Subspace
 from cmf.storage.blocks import BlockMatrix
-from cmf.storage.pool import MemoryTable
+from cmf.storage.pool import InMemory
 
 
 def random_matrix(pool, shape, density, name="matrix"):
@@ -20,18 +20,18 @@ def random_matrix(pool, shape, density, name="matrix"):
 @pytest.mark.parametrize("width", [1, 17, 224])
 def test_product_matches_numpy(pool, width):
     whole, matrix = random_matrix(pool, (700, 90), 0.04)
-    table = MemoryTable(np.random.default_rng(0).standard_normal((90, width), np.float32))
+    table = InMemory(np.random.default_rng(0).standard_normal((90, width), np.float32))
     expected, sums = whole.toarray() @ table.values, whole.sum(axis=1)[:, None]
     np.testing.assert_allclose(np.vstack(pool.run(multiply, matrix.spans, matrix, table)), expected, atol=1e-5)
-    means = np.vstack([block for block, _ in pool.run(row_means, matrix.spans, matrix, table)])
+    means = np.vstack(pool.run(row_means, matrix.spans, matrix, table))
     np.testing.assert_allclose(means, expected / np.where(sums > 0, sums, 1), atol=1e-4)
 
 
 def test_subspace_iteration_finds_the_svd_of_a_product(pool):
     (a, first), (b, second) = random_matrix(pool, (600, 600), 0.01, "a"), random_matrix(pool, (600, 60), 0.1, "bb")
-    factors = [(matrix, transpose(matrix, pool.scratch / f"t{i}", pool)) for i, matrix in enumerate([first, second])]
-    subspace = Subspace(factors, 6, pool)
-    subspace.start(0)
+    transposes = [transpose(matrix, pool.scratch / f"t{i}", pool) for i, matrix in enumerate([first, second])]
+    subspace = Subspace([first, second], transposes, 6, pool)
+    subspace.start(0, spare=0.12)
     losses = [subspace.iterate() for _ in range(60)]
     u, s, _ = np.linalg.svd((a @ b).toarray(), full_matrices=False)
     np.testing.assert_allclose(subspace.roots**2, s[:6], rtol=1e-3)
@@ -41,8 +41,8 @@ def test_subspace_iteration_finds_the_svd_of_a_product(pool):
 
 def test_the_shift_converges_sooner_than_plain_iteration(pool):
     whole, matrix = random_matrix(pool, (600, 600), 0.02)
-    subspace, dense = Subspace([(matrix, transpose(matrix, pool.scratch / "t", pool))], 40, pool), whole.toarray()
-    subspace.start(0)
+    subspace, dense = Subspace([matrix], [transpose(matrix, pool.scratch / "t", pool)], 40, pool), whole.toarray()
+    subspace.start(0, spare=0.12)
     plain = subspace.basis.read().astype(float)
     for _ in range(6):
         subspace.iterate()
@@ -57,8 +57,8 @@ def test_an_entity_moves_towards_the_texts_that_use_its_name(monkeypatch):
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[texts.index % GROUPS == 1, "text"] += " e0000"
     corpus, closeness = cmf.Corpus.from_frames(**frames | {"texts": texts}), []
-    for pull in (0, default.NAME_PULL):
-        monkeypatch.setattr(default, "NAME_PULL", pull)
+    for pull in (0, 0.1):
+        change_recipe(monkeypatch, name_pull=pull)
         vectors = cmf.train(corpus, dimensions=16).vectors
         closeness.append((vectors[1::GROUPS] @ vectors[0]).mean())
     assert closeness[1] > closeness[0] + 0.05
@@ -74,7 +74,7 @@ def test_a_name_alone_gives_no_vector():
 def factors_for(whole, width=5):
     random, present = np.random.default_rng(0), whole.sign()
     counts = [(present.sum(axis=1), 0.3), (present.sum(axis=0), 0.2)]
-    factors = [paper.Factor.start(cells, penalty, width, random) for cells, penalty in counts]
+    factors = [paper.Factor.start(cells, penalty, width, 0.01, random) for cells, penalty in counts]
     for factor in factors:
         factor.table *= 40
     return factors
@@ -82,7 +82,7 @@ def factors_for(whole, width=5):
 
 def test_sgd_matches_numpy(pool):
     whole, _ = random_matrix(pool, (12, 150), 0.5)
-    turns = paper.shuffled_turns(whole.indptr, np.random.default_rng(0))
+    turns = paper.shuffled_turns(whole.indptr, 16, np.random.default_rng(0))
     visited = [(row, cell) for row, first, stop in turns for cell in range(first, stop)]
     assert sorted(cell for _, cell in visited) == list(range(whole.nnz))
     (rows, columns), (e, o), expected = factors_for(whole), factors_for(whole), 0
@@ -105,7 +105,7 @@ def test_a_pass_follows_the_numerical_gradient_of_the_papers_loss(pool):
     wholes, matrices = zip(*(random_matrix(pool, (6, n), 0.7, "m" * n) for n in (6, 3, 4)), strict=True)
     cells = [sum(whole.sign().sum(axis=1) for whole in wholes), *(whole.sign().sum(axis=0) for whole in wholes)]
     factors = [
-        paper.Factor.start(count, penalty, 3, random)
+        paper.Factor.start(count, penalty, 3, 0.01, random)
         for count, penalty in zip(cells, (0.4, 0.4, 0.2, 0.1), strict=True)
     ]
     for factor in factors:
@@ -119,7 +119,7 @@ def test_a_pass_follows_the_numerical_gradient_of_the_papers_loss(pool):
         )
 
     pool.map = lambda function, items, *shared: (function(item, *shared) for item in items)  # no races
-    reported = paper.one_pass(factors[0], list(zip(matrices, factors[1:], strict=True)), rate, random, pool)
+    reported = paper.one_pass(factors[0], dict(zip(matrices, factors[1:], strict=True)), rate, 16, random, pool)
     assert reported == pytest.approx(loss(), rel=0.01)
     for factor, table in zip(factors, before, strict=True):
         gradient, base = np.zeros_like(table), loss()

@@ -1,17 +1,23 @@
 """The app served beyond its owner's address. 127.0.0.2 stands for such an address, and stays on this machine."""
 
+import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from socket import create_connection, create_server
 
 import pytest
 from browser import App
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from support import planted_frames, planted_ratings, wait_for
+from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 import cmf
+from cmf.ui import peers
 from cmf.workspace import jobs, notebook, ratings
+from cmf.workspace.tasks import Train
 
 PAGES = ["", "corpora", "train", "explore", "relate", "scores", "conflicts", "notebook"]
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one loopback address")
@@ -32,11 +38,12 @@ def view(socket, page, query="", press=None):
     return elements
 
 
-def session(app):
+def session(app, headers=None):
     return connect(
         f"{app.url.replace('http', 'ws')}/_stcore/stream",
         subprotocols=["streamlit"],
         max_size=None,
+        additional_headers=headers,
         proxy=None,
         ping_interval=None,
     )
@@ -52,7 +59,7 @@ def served(planted, workspace, tmp_path):
 
 
 def test_visitors_change_nothing_and_see_no_paths(served, workspace, command, tmp_path):
-    command("import", tmp_path / "secret plans" / "missing.csv", "--name", "x", fails=True)
+    command("import", tmp_path / "o'neil's secret plans" / "missing.csv", "--name", "x", fails=True)
     workspace.corpus("wordnet")
     before = sorted(path for path in workspace.root.rglob("*") if path.is_file())
     with served, session(served) as socket:
@@ -60,7 +67,7 @@ def test_visitors_change_nothing_and_see_no_paths(served, workspace, command, tm
             elements = view(socket, page, "q=e0001&corpus=planted")
             assert not any(
                 secret in str(elements)
-                for secret in (tmp_path.name, "secret plans", "Dask scheduler", "on this machine,")
+                for secret in (tmp_path.name, "neil", "plans", "missing.csv", "Dask scheduler", "on this machine,")
             )
             for element in elements:
                 if element.HasField("button"):
@@ -82,12 +89,8 @@ def test_the_owner_can_allow_changes(served, workspace, monkeypatch):
 
 def test_twenty_visitors_browse_during_training(served, workspace):
     cmf.Corpus.from_frames(name="large", **planted_frames(3000))
-    job = jobs.submit(
-        workspace,
-        "train",
-        "job",
-        {"corpus": "large", "model": "cmf-paper", "epochs": 10_000, "tolerance": 0, "threads": 1},
-    )
+    endless = {"epochs": 10_000, "tolerance": 0}
+    job = jobs.submit(workspace, Train(corpus="large", model="cmf-paper", settings=endless, threads=1))
 
     def browse(visitor):
         with session(served) as socket:
@@ -97,9 +100,46 @@ def test_twenty_visitors_browse_during_training(served, workspace):
                 assert not any(e.HasField("exception") or 'role="alert"' in e.html.body for e in elements)
 
     try:
-        wait_for(lambda: jobs.Job.read(job.folder).state.get("losses"))
+        wait_for(lambda: jobs.Job.read(job.folder).state.losses)
         with served, ThreadPoolExecutor(20) as visitors:
             list(visitors.map(browse, range(20)))
         assert jobs.Job.read(job.folder).status == "running"
     finally:
         job.cancel()
+
+
+ASK_AS_NOBODY = """import encodings.idna, http.client, os, sys
+os.setuid(65534)
+connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+connection.request("GET", "/_stcore/health")
+print(connection.getresponse().status)"""
+
+
+def status_for_another_account(app):
+    return int(
+        subprocess.run([sys.executable, "-c", ASK_AS_NOBODY, str(app.port)], capture_output=True, check=True).stdout
+    )
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can act as another account")
+def test_on_loopback_another_account_or_a_proxy_gets_nothing_unless_the_owner_shares(monkeypatch):
+    relayed = {"X-Forwarded-For": "192.0.2.1"}
+    with App() as app:
+        assert status_for_another_account(app) == 403
+        with pytest.raises(InvalidStatus):
+            session(app, relayed)
+        with session(app) as socket:
+            assert "Dask scheduler" in str(view(socket, "train"))
+    monkeypatch.setenv("CMF_SHARE", "1")
+    with App() as app, session(app, relayed) as visitor, session(app) as owner:
+        assert status_for_another_account(app) == 200
+        assert ["Dask scheduler" in str(view(socket, "train")) for socket in (visitor, owner)] == [False, True]
+
+
+@pytest.mark.parametrize("find", [peers._by_kernel_table, peers._by_own_processes][sys.platform != "linux" :])
+def test_a_connection_is_the_owners_only_while_the_owner_holds_it(find):
+    with create_server(("127.0.0.1", 0)) as server:
+        with create_connection(server.getsockname()) as client:
+            ends = client.getsockname(), server.getsockname()
+            assert find(*ends)
+        assert not find(*ends)

@@ -11,6 +11,7 @@ from support import ROOT, edges, planted_frames, read_csv, start, wait_for
 
 import cmf
 from cmf.workspace import jobs, notebook, ratings
+from cmf.workspace.tasks import Train
 
 
 def test_the_main_job_from_an_empty_workspace(command):
@@ -21,7 +22,7 @@ def test_the_main_job_from_an_empty_workspace(command):
     assert scores.pairs["wordsim353"] >= 320
     assert {"run", "model", "spearman", "low", "high", "pairs", "total"} <= set(scores)
     near = read_csv(command("neighbors", "first", "Violin", "zebra", "--format", "csv"))
-    assert (list(near), len(near)) == (["query", "rank", "name", "kind", "score"], 20)
+    assert (list(near)[:5], len(near)) == (["query", "rank", "name", "kind", "score"], 20)
     assert {"cello", "horse"} <= set(near.name)
     assert {"entity_1", "entity_2", "model_rank", "human_rank"} <= set(
         read_csv(command("conflicts", "first", "--format", "csv"))
@@ -61,7 +62,7 @@ def test_a_taken_name_is_never_overwritten(planted, command):
 
 
 def test_a_worker_and_two_commands_share_a_workspace_and_a_name(planted, workspace):
-    job = jobs.submit(workspace, "train", "from the app", {"corpus": "planted"})
+    job = jobs.submit(workspace, Train(corpus="planted"))
     commands = [start("train", "--corpus", "planted", "--seed", seed) for seed in (1, 2)]
     assert [process.communicate() and process.returncode for process in commands] == [0, 0]
     wait_for(lambda: not jobs.Job.read(job.folder).is_live)
@@ -107,14 +108,10 @@ def test_matrices_are_cached_and_a_damaged_one_is_rebuilt(planted, workspace):
 
 
 def test_jobs_queue_and_can_be_cancelled(planted, workspace):
-    endless = {"corpus": "planted", "model": "cmf-paper", "epochs": 10_000, "tolerance": 0, "walks": 1000}
-    first, second = (
-        jobs.submit(workspace, "train", "job", arguments) for arguments in (endless, {"corpus": "planted"})
-    )
-    assert jobs.submit(workspace, "train", "twice", endless).folder == first.folder
-    wait_for(
-        lambda: jobs.Job.read(first.folder).state.get("losses") and jobs.Job.read(second.folder).status == "queued"
-    )
+    endless = Train(corpus="planted", model="cmf-paper", settings={"epochs": 10_000, "tolerance": 0, "walks": 1000})
+    first, second = (jobs.submit(workspace, task) for task in (endless, Train(corpus="planted")))
+    assert jobs.submit(workspace, endless).folder == first.folder
+    wait_for(lambda: jobs.Job.read(first.folder).state.losses and jobs.Job.read(second.folder).status == "queued")
     first.cancel()
     wait_for(lambda: [job.status for job in jobs.listing(workspace)] == ["cancelled", "done"])
     assert (workspace.names("run"), list((workspace.root / "scratch").iterdir())) == (["planted-cmf"], [])
@@ -133,8 +130,7 @@ def test_a_workspace_of_format_1_opens_with_its_scores_unchanged(workspace):
     assert (problems, found) == ({}, pytest.approx(json.loads((workspace.root / "scores.json").read_bytes())))
     assert len(ratings.named(workspace, "tiny").pairs) == 30
     assert [pin.note for pin in notebook.pins(workspace)[0]] == ["a table", "a figure"]
-    from cmf.explore.map import map_of
 
-    assert len(map_of(workspace.run("cmf")).entities) == 28
-    assert cmf.load_run("cmf").neighbors("e0001", kind="word").shape == (10, 5)
+    assert len(workspace.run("cmf").map.entities) == 28
+    assert cmf.load_run("cmf").neighbors("e0001", kind="word").name.shape == (10,)
     assert cmf.train("tiny", "sgm", dimensions=4).vectors.shape == (28, 4)

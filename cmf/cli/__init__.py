@@ -7,12 +7,14 @@ import sys
 import typer
 
 from cmf.cli import data, results, training
-from cmf.cli.terminal import say
+from cmf.cli.terminal import Command, say
 from cmf.errors import EXPECTED, describe
 from cmf.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (data, training, results):
+    for registered in commands.app.registered_commands:
+        registered.cls = Command
     app.add_typer(commands.app)
 
 
@@ -27,11 +29,12 @@ def options(version: bool = typer.Option(False, "--version", callback=_version, 
     """How related are these two things, and why? The workspace is CMF_HOME, else your user data folder."""
 
 
-@app.command("app")
+@app.command("app", cls=Command)
 def start_app(
     port: int = typer.Option(8501, min=1, max=65535),
     host: str = typer.Option("127.0.0.1", help="Beyond loopback, visitors can only look."),
-    allow_changes: bool = typer.Option(False, "--allow-changes", help="Let such visitors train, upload and delete."),
+    share: bool = typer.Option(False, "--share", help="Let other accounts and proxies in, as visitors."),
+    allow_changes: bool = typer.Option(False, "--allow-changes", help="Let visitors train, upload and delete."),
     browser: bool = typer.Option(True, help="Open the app in a browser."),
 ) -> None:
     """Start the app."""
@@ -40,7 +43,9 @@ def start_app(
 
     from cmf import bundle
 
-    os.environ["CMF_ALLOW_CHANGES"] = "1" if allow_changes else os.environ.get("CMF_ALLOW_CHANGES", "")
+    for variable, asked in {"CMF_SHARE": share, "CMF_ALLOW_CHANGES": allow_changes}.items():
+        if asked:
+            os.environ[variable] = "1"
     flags = [f"--server.port={port}", f"--server.address={host}", *([] if browser else ["--server.headless=true"])]
     sys.argv = ["streamlit", "run", str(bundle.ROOT / "app.py"), *flags]  # it reads .streamlit/ beside app.py
     runpy.run_module("streamlit", run_name="__main__")

@@ -38,12 +38,12 @@ def import_corpus(
     scheduler: Scheduler = "",
 ) -> None:
     """Make a corpus from files."""
-    options = {"max_entities": max_entities, "allow_partial": allow_partial, "header": header}
-    options |= {"keep_disambiguation": keep_disambiguation, "keep_maintenance": keep_maintenance}
+    from cmf.sources.options import ImportOptions
+    from cmf.workspace.tasks import Import
+
+    options = ImportOptions(max_entities, allow_partial, keep_disambiguation, keep_maintenance, header)
     paths = [str(path.expanduser().absolute()) for path in sources]
-    _report(
-        run_job("import", f"Import {name}", sources=paths, name=name, threads=threads, scheduler=scheduler, **options)
-    )
+    _report(run_job(Import(name=name, sources=paths, options=options, threads=threads, scheduler=scheduler)))
 
 
 @app.command()
@@ -56,8 +56,9 @@ def download(
 ) -> None:
     """Fetch and import a known corpus or benchmark."""
     from cmf.sources.downloads.published import BENCHMARKS
+    from cmf.workspace.tasks import Download
 
-    made = run_job("download", f"Download {source}", source=source, name=name, max_entities=max_entities)
+    made = run_job(Download(source=source, name=name, max_entities=max_entities))
     if source.casefold() in BENCHMARKS:
         say(f"Saved benchmark '{made}'.")
     else:
@@ -87,7 +88,7 @@ def jobs(form: AsFormat = Format.table) -> None:
 
     from cmf.workspace.jobs import listing
 
-    rows = [(job.title, job.status, job.state.get("stage"), job.state.get("message")) for job in listing(workspace())]
+    rows = [(job.title, job.status, job.state.stage, job.state.message) for job in listing(workspace())]
     show(pd.DataFrame(rows, columns=["job", "status", "stage", "message"]), form)
 
 
@@ -111,6 +112,19 @@ def benchmarks(
     show(pd.DataFrame([(b.name, len(b.pairs), b.tuned) for b in found], columns=["name", "pairs", "tuned"]), form)
     for problem in problems.values():
         say(problem)
+
+
+@app.command()
+def check(
+    name: Annotated[str | None, typer.Argument(help="By default, everything.")] = None, form: AsFormat = Format.table
+) -> None:
+    """Verify stored files against their checksums."""
+    from cmf.workspace import upkeep
+
+    table = upkeep.check(workspace(), name)
+    show(table, form)
+    if len(damaged := table[table.status != "ok"]):
+        raise CmfError(" ".join(damaged.note))
 
 
 @app.command()

@@ -72,7 +72,12 @@ def neighbors(
     """Table 2: what lies nearest to each name."""
     from cmf.explore.neighbors import neighbors as find
 
-    show(find(workspace().run(run), names, kind, count), form)
+    table = find(workspace().run(run), names, kind, count)
+    for query, used in table.groupby("query", sort=False).query_kind.first().items():
+        if used != "entity":
+            say(f"No entity has that name, so these are the neighbours of the {used} '{query}'.")
+    has_ids = (table.id != table.name).any()
+    show(table, form, ["query", "rank", "name", *(["id"] if has_ids else []), "kind", "score"])
 
 
 @app.command()

@@ -6,13 +6,16 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
+from cmf.errors import CmfError
 from cmf.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cmf.workspace.store import Workspace
+    from cmf.workspace.tasks import Task
 
 
 class Format(StrEnum):
@@ -26,6 +29,17 @@ Scheduler = Annotated[str, typer.Option(help="The address of a Dask scheduler to
 Benchmarks = Annotated[list[str] | None, typer.Option("--benchmark", help="A name or a file; repeat it for more.")]
 Columns = Annotated[str | None, typer.Option(help="TERM,TERM,RATING by heading or number, if a file leaves doubt.")]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a name must not steer the terminal
+
+
+class Command(TyperCommand):
+    """Refuses an option that takes one value and is given twice. Typer would silently keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if given.count(option) > 1 and not option.multiple:
+                raise CmfError(f"{option.opts[0]} is given more than once, and takes one value.")
+        return super().parse_args(ctx, args)
 
 
 def workspace() -> "Workspace":
@@ -66,7 +80,7 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
     Console(width=None if sys.stdout.isatty() else 1000).print(shown)
 
 
-def run_job(task: str, title: str, **arguments: Any) -> str:
+def run_job(task: "Task") -> str:
     """Do a task here, with a progress bar. It is a job like any other, so the app shows it too."""
     from rich import progress as bars
     from rich.console import Console
@@ -81,7 +95,7 @@ def run_job(task: str, title: str, **arguments: Any) -> str:
         transient=True,
         disable=not sys.stderr.isatty(),
     )
-    line, told = bar.add_task(title, total=None), set[str]()
+    line, told = bar.add_task(task.title, total=None), set[str]()
 
     def on_change(progress: Progress) -> None:
         nonlocal line
@@ -100,4 +114,4 @@ def run_job(task: str, title: str, **arguments: Any) -> str:
                 say(message)
 
     with bar:
-        return worker.carry_out(workspace(), jobs.create(workspace(), task, title, arguments), on_change)
+        return worker.carry_out(workspace(), jobs.create(workspace(), task), on_change)

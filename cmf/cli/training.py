@@ -10,21 +10,21 @@ import typer
 from cmf.cli.results import Distinct, show_scores
 from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Format, Scheduler, Threads, run_job, say, show, workspace
 from cmf.errors import CmfError
-from cmf.models.registry import MODELS
-from cmf.models.settings import TUNABLE, value_type
+from cmf.models.registry import MODELS, TUNABLE, resolve
+from cmf.models.settings import value_type
 
 app = typer.Typer()
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command's `**settings` a flag for each field of Settings."""
+    """Give a command's `**settings` a flag for each setting of any model."""
     own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
     flags = [
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[value_type(name) | None, typer.Option(help=field.description)],
+            annotation=Annotated[value_type(field) | None, typer.Option(help=field.description)],
         )
         for name, field in TUNABLE.items()
     ]
@@ -46,16 +46,22 @@ def train(
     """Fit one run. Repeat an interrupted command to resume it."""
     gc.set_threshold(100_000)  # collecting while SciPy and Numba load is a tenth of a short run
     from cmf.models.estimate import estimate
-    from cmf.models.settings import resolve
     from cmf.storage.pool import usable_cores
+    from cmf.workspace.tasks import Train
 
     source = workspace().corpus(corpus)
     cost = estimate(source, resolve(source, model, relations, **settings), threads or usable_cores())
     say(f"Training {model} on {corpus} ({source.manifest['source']})" + ("." if scheduler else f": {cost}."))
-    where = {"corpus": corpus, "name": name, "threads": threads, "scheduler": scheduler}
-    made = run_job(
-        "train", f"Train {name or f'{model} on {corpus}'}", **where, model=model, relations=relations, **settings
+    task = Train(
+        corpus=corpus,
+        model=model,
+        relations=relations,
+        settings=settings,
+        name=name,
+        threads=threads,
+        scheduler=scheduler,
     )
+    made = run_job(task)
     say(f"Stored run '{made}'.")
 
 
@@ -76,28 +82,31 @@ def compare(
 ) -> None:
     """Fit what is missing, and print Table 1."""
     from cmf.evaluation.benchmarks import BUILT_IN
-    from cmf.evaluation.matching import match
-    from cmf.evaluation.scores import obstacle
-    from cmf.workspace import comparison, ratings
+    from cmf.workspace import ratings
+    from cmf.workspace.comparison import Comparison
+    from cmf.workspace.tasks import Compare
 
-    plan = comparison.plan(source := workspace().corpus(corpus), model or (), **settings)
+    task = Compare(
+        corpus=corpus, models=model or [], link_prediction=link_prediction, settings=settings, threads=threads
+    )
+    comparison = Comparison(workspace(), task)
     rated = [] if link_prediction else [ratings.find(workspace(), name, columns) for name in benchmark or BUILT_IN]
-    if rated and all(reasons := [obstacle(one, match(source, one).covered.to_numpy()) for one in rated]):
-        if benchmark or "links" not in source.relations:
-            raise CmfError(" ".join(reasons) + " Give other ratings, or pass --link-prediction.")
+    if obstacles := comparison.obstacles(rated):
+        if benchmark or not comparison.has_links:
+            raise CmfError(f"{obstacles} Give other ratings, or pass --link-prediction.")
         say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
-        link_prediction = True
-    how = {"models": model or [], "link_prediction": link_prediction, "threads": threads}
-    run_job("compare", f"Compare models on {corpus}", corpus=corpus, **how, **settings)
-    if link_prediction:
-        show(comparison.link_table(workspace(), plan), form)
+        comparison = Comparison(workspace(), task.model_copy(update={"link_prediction": True}))
+    run_job(comparison.task)
+    if comparison.task.link_prediction:
+        show(comparison.table(rated), form)
     else:
-        runs = list(plan.finished(workspace()).values())
-        show_scores(comparison.table_one(plan, runs, rated, distinct), form, ["model", "relations"])
+        show_scores(comparison.table(rated, distinct), form, ["model", "relations"])
 
 
 @app.command("map")
 def draw_map(run: str) -> None:
     """Make a run's map ahead of opening it in the app."""
+    from cmf.workspace.tasks import DrawMap
+
     workspace().run(run)
-    say(f"Stored the map of '{run_job('map', f'Map of {run}', run=run)}'.")
+    say(f"Stored the map of '{run_job(DrawMap(of_run=run))}'.")

@@ -10,7 +10,8 @@ from urllib.parse import quote
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.relation import ENTITY, Kind, Relation, read_column
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.relation import Relation, read_column
 from cmf.errors import CmfError
 from cmf.memo import Memo
 from cmf.storage.manifests import Stored, fingerprint

@@ -2,26 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cmf.corpus.kinds import Kind
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix
-
-ENTITY = "entity"
-
-
-class Kind(StrEnum):
-    """Code branches on a relation's kind, never on its name."""
-
-    GRAPH = "graph"  # entity by entity
-    LABELS = "labels"  # entity by label, with an optional hierarchy
-    TEXT = "text"  # entity by word
-    VECTORS = "vectors"  # a dense row for each entity
 
 
 def read_column(path: Path, column: str) -> list[Any]:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from cmf.corpus.draft import Dense, Draft, Edges, Text, summarize
-from cmf.corpus.relation import Kind
+from cmf.corpus.kinds import Kind
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.errors import CmfError
 from cmf.progress import Progress

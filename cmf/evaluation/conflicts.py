@@ -9,7 +9,7 @@ from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import scored, shared_pairs
 from cmf.evaluation.scores import obstacle
-from cmf.models.run import Run
+from cmf.explore.run import Run
 
 UNDERRATED, OVERRATED = "people rank it higher", "the model ranks it higher"
 

@@ -16,8 +16,9 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
 from cmf.corpus.phrases import Phrase, name_phrases
-from cmf.corpus.relation import Kind, Relation
+from cmf.corpus.relation import Relation
 from cmf.corpus.tokens import Tokens
 from cmf.storage.arrays import array_writer, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix, spans

@@ -1,14 +1,23 @@
 """Held-out link prediction, for a graph that has no ratings."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.relation import Kind
+from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
-from cmf.models.run import Scorer
+from cmf.models.interface import Scorer
 
 SHARE, MOST, FEWEST = 0.1, 1000, 10  # of the linked pairs, held out
+
+
+@dataclass(frozen=True)
+class LinkTest:
+    links: sparse.csr_array  # all of them, both ways
+    held: np.ndarray
+    corpus: Corpus  # without those held
 
 
 def both_ways(corpus: Corpus) -> sparse.csr_array:

@@ -1,7 +1,7 @@
 """Table 1: runs against human ratings, all on the same pairs."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ import pandas as pd
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import scored, shared_pairs
 from cmf.evaluation.statistics import bootstrap, interval, spearman
+from cmf.explore.run import Run
 from cmf.models.registry import MODELS
-from cmf.models.run import Run
 
 FEWEST_PAIRS = 10
 COLUMNS = ["run", "model", "relations", "benchmark", "spearman", "low", "high", "pairs", "total", "unanswered"]
@@ -31,9 +31,8 @@ def _arrays(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return table.score.to_numpy(), table.rating.to_numpy(), table.group.factorize()[0]
 
 
-@lru_cache(maxsize=256)
-def _measure(run: Run, benchmark: Benchmark, chosen: bytes) -> tuple[dict[str, Any], np.ndarray]:
-    table = scored(run, benchmark, np.frombuffer(chosen, bool))
+def _measure(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
+    table = scored(run, benchmark, pairs)
     samples, plain = bootstrap(*_arrays(table)), table[table.flag == ""]
     row = dict(zip(("low", "high"), interval(samples), strict=True)) | {
         "spearman": spearman(*_arrays(table)),
@@ -60,7 +59,9 @@ def _rows(runs: Sequence[Run], benchmark: Benchmark, distinct: bool) -> list[dic
     ]
     if common["note"]:
         return rows
-    measured = [_measure(run, benchmark, pairs.tobytes()) for run in runs]
+    measured = [
+        run.memo.get(("figures", benchmark, pairs.tobytes()), partial(_measure, run, benchmark, pairs)) for run in runs
+    ]
     baselines = [index for index, run in enumerate(runs) if MODELS[run.model].baseline]
     best = max(baselines, key=lambda index: measured[index][0]["spearman"], default=None)
     for row, (figures, samples) in zip(rows, measured, strict=True):
@@ -82,10 +83,11 @@ def as_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def relation_gains(table: pd.DataFrame) -> pd.DataFrame:
-    """For both CMF models, each set of relations against links alone. The runs must differ in nothing else."""
+    """For both CMF models, each set of relations against the first alone. The runs must differ in nothing else."""
     ours = table[table.model.map(lambda model: not MODELS[model].baseline)].dropna(subset="spearman")
-    alone = ours[ours.relations == "links"].drop_duplicates(["model", "benchmark"])[["model", "benchmark", "spearman"]]
-    both = ours[ours.relations != "links"].merge(alone, on=["model", "benchmark"], suffixes=("", "_links"))
+    single = ~ours.relations.str.contains(",")
+    alone = ours[single].drop_duplicates(["model", "benchmark"])[["model", "benchmark", "spearman"]]
+    both = ours[~single].merge(alone, on=["model", "benchmark"], suffixes=("", "_links"))
     return both.assign(gain=both.spearman - both.spearman_links)[["model", "relations", "benchmark", "gain"]]
 
 

@@ -3,23 +3,24 @@
 import io
 import json
 import re
-import uuid
 import zipfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
+from cmf.explore.run import Run
 from cmf.explore.spreadsheet import as_cell
-from cmf.models.run import Run
-from cmf.models.vectors import space_of, spaces_of
 from cmf.storage.blocks import spans
+from cmf.storage.outputs import check_target, outputs
 
 FORMATS = {
     ".txt": "word2vec text",
@@ -45,17 +46,36 @@ def unique_keys(names: Sequence[str], rewrite: Callable[[str], object]) -> list[
     return keys
 
 
-def collect(run: Run, kinds: Sequence[str] = (ENTITY,)) -> tuple[list[str], list[str], np.ndarray]:
-    """The names, kinds and vectors of everything trained. Among several kinds, all but entities get a prefix."""
-    kinds = list(spaces_of(run)) if "all" in kinds else list(dict.fromkeys(kinds))
-    names, labels, vectors = [], [], []
-    for kind in kinds:
-        space, prefix = space_of(run, kind), f"{kind}:" if kind != ENTITY and len(kinds) > 1 else ""
+@dataclass
+class Collected:
+    names: list[str]
+    ids: list[str]
+    kinds: list[str]
+    vectors: np.ndarray
+
+
+def collect(run: Run, kinds: Sequence[str] = (ENTITY,)) -> Collected:
+    """Everything trained. Among several kinds, the names of all but entities get a prefix."""
+    nouns = list(run.spaces) if "all" in kinds else list(dict.fromkeys(run.space(kind).noun for kind in kinds))
+    names, ids, labels, vectors = [], [], [], []
+    for noun in nouns:
+        space = run.space(noun)
+        prefix = f"{noun}:" if noun != ENTITY and len(nouns) > 1 else ""
         rows = np.flatnonzero(space.trained)
         names += [prefix + space.names[row] for row in rows]
-        labels += [kind] * len(rows)
+        ids += [space.ids[row] for row in rows]
+        labels += [noun] * len(rows)
         vectors.append(space.vectors[rows])
-    return names, labels, np.concatenate(vectors)
+    return Collected(names, ids, labels, np.concatenate(vectors))
+
+
+def to_gensim(run: Run, kinds: Sequence[str]) -> Any:
+    from gensim.models import KeyedVectors
+
+    found = collect(run, kinds)
+    keyed = KeyedVectors(found.vectors.shape[1])
+    keyed.add_vectors(unique_keys(found.names, str), found.vectors)
+    return keyed
 
 
 def _write_lines(file: IO[bytes], vectors: np.ndarray, separator: str, heads: Sequence[str] | None = None) -> None:
@@ -70,18 +90,40 @@ def _quoted(text: object) -> str:
     return '"' + str(text).replace('"', '""') + '"'
 
 
+def _write_csv(file: IO[bytes], keys: list[str], found: Collected, with_ids: bool) -> None:
+    columns = {"name": keys, "kind": found.kinds} | ({"id": found.ids} if with_ids else {})
+    headings = [*columns, *(f"d{axis}" for axis in range(found.vectors.shape[1]))]
+    file.write(",".join(headings).encode("utf-8-sig") + b"\n")
+    heads = [",".join(_quoted(as_cell(cell)) for cell in row) for row in zip(*columns.values(), strict=True)]
+    _write_lines(file, found.vectors, ",", heads)
+
+
+def _write_projector(file: IO[bytes], keys: list[str], found: Collected, changed: dict[str, str]) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open("vectors.tsv", "w", force_zip64=True) as member:
+            _write_lines(member, found.vectors, "\t")
+        archive.writestr("metadata.tsv", "".join(map("{}\t{}\n".format, ["name", *keys], ["kind", *found.kinds])))
+        if changed:
+            archive.writestr("names.json", mapping_json(changed))
+
+
+_REWRITES: dict[str, Callable[[str], object]] = {
+    ".txt": lambda name: re.sub(r"\s", "_", name),
+    ".bin": lambda name: re.sub(r"\s", "_", name),
+    ".parquet": str,
+    ".csv": as_cell,
+    ".zip": lambda name: as_cell(re.sub(r"[\t\n\r]", " ", name)),
+}
+
+
 def write_vectors(run: Run, file: IO[bytes], suffix: str, kinds: Sequence[str] = (ENTITY,)) -> dict[str, str]:
     """Returns the names that the format forced to change: each key in the file, and the name it stands for."""
     if suffix not in FORMATS:
         raise CmfError(f"Cannot tell the format from '{suffix}'. End the name with one of {', '.join(FORMATS)}.")
-    names, labels, vectors = collect(run, kinds)
-    rewrites: dict[str, Callable[[str], object]] = {
-        ".parquet": str,
-        ".csv": as_cell,
-        ".zip": lambda name: as_cell(re.sub(r"[\t\n\r]", " ", name)),
-    }
-    keys = unique_keys(names, rewrites.get(suffix, lambda name: re.sub(r"\s", "_", name)))
-    changed = {key: name for key, name in zip(keys, names, strict=True) if key != name}
+    found = collect(run, kinds)
+    vectors = found.vectors
+    keys = unique_keys(found.names, _REWRITES[suffix])
+    changed = {key: name for key, name in zip(keys, found.names, strict=True) if key != name}
     if suffix in (".txt", ".bin"):
         file.write(f"{len(vectors)} {vectors.shape[1]}\n".encode())
     if suffix == ".txt":
@@ -90,22 +132,11 @@ def write_vectors(run: Run, file: IO[bytes], suffix: str, kinds: Sequence[str] =
         file.writelines(key.encode() + b" " + row.tobytes() + b"\n" for key, row in zip(keys, vectors, strict=True))
     elif suffix == ".parquet":
         column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-        pq.write_table(pa.table({"name": keys, "kind": labels, "vector": column}), file)
+        pq.write_table(pa.table({"name": keys, "kind": found.kinds, "vector": column, "id": found.ids}), file)
     elif suffix == ".csv":
-        file.write(",".join(["name", "kind", *(f"d{i}" for i in range(vectors.shape[1]))]).encode("utf-8-sig") + b"\n")
-        _write_lines(
-            file,
-            vectors,
-            ",",
-            [f"{_quoted(key)},{_quoted(as_cell(kind))}" for key, kind in zip(keys, labels, strict=True)],
-        )
+        _write_csv(file, keys, found, with_ids=run.ids != run.names)
     else:
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            with archive.open("vectors.tsv", "w", force_zip64=True) as member:
-                _write_lines(member, vectors, "\t")
-            archive.writestr("metadata.tsv", "".join(map("{}\t{}\n".format, ["name", *keys], ["kind", *labels])))
-            if changed:
-                archive.writestr("names.json", mapping_json(changed))
+        _write_projector(file, keys, found, changed)
         return {}
     return changed
 
@@ -128,20 +159,22 @@ def as_archive(run: Run, suffix: str, kinds: Sequence[str]) -> bytes:
     return buffer.getvalue()
 
 
+def _is_our_mapping(path: Path) -> bool:
+    with suppress(OSError, ValueError):
+        content = path.read_bytes()
+        return content.startswith(b'{\n"') and mapping_json(json.loads(content)) == content
+    return False
+
+
 def save_vectors(run: Run, path: Path, kinds: Sequence[str], replace: bool = False) -> list[Path]:
     """Returns the files written: the vectors and, if any name changed, the mapping."""
-    mapping, draft = path.with_name(f"{path.name}.names.json"), path.with_name(f".{uuid.uuid4().hex}")
-    if not replace and (taken := next((file for file in (path, mapping) if file.exists()), None)):
-        raise CmfError(f"'{taken}' already exists. Choose another name, or pass --force.")
-    if not path.parent.is_dir():
-        raise CmfError(f"There is no folder '{path.parent}'.")
-    try:
-        with draft.open("wb") as file:
-            changed = write_vectors(run, file, path.suffix.lower(), kinds)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    mapping.unlink(missing_ok=True)
-    if changed:
-        mapping.write_bytes(mapping_json(changed))
+    check_target(path, replace)
+    mapping = path.with_name(f"{path.name}.names.json")
+    check_target(mapping, replace)
+    with outputs(replace) as files:
+        changed = write_vectors(run, files.open(path), path.suffix.lower(), kinds)
+        if changed:
+            files.open(mapping).write(mapping_json(changed))
+    if not changed and _is_our_mapping(mapping):
+        mapping.unlink()  # it belonged to the vectors that were replaced
     return [path, mapping] if changed else [path]

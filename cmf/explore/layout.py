@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY, Kind
 from cmf.explore.map import place
-from cmf.models.run import Run
-from cmf.models.vectors import Space, spaces_of
+from cmf.explore.run import Run
+from cmf.models.vectors import Space
 from cmf.progress import Progress
 from cmf.storage.blocks import spans
 from cmf.storage.manifests import write_manifest
@@ -57,28 +57,28 @@ def project(vectors: np.ndarray, seed: int) -> np.ndarray:
 
 def _name_regions(corpus: Corpus, entities: np.ndarray, regions: np.ndarray) -> list[str]:
     """The category that is most a region's own (by F1), or else the region's best-known entity. No name repeats."""
-    relation = corpus.relations.get("categories")
+    relation = corpus.main(Kind.LABELS)
     members = relation.matrix.whole()[entities].sign() if relation else None
-    if members is not None and (parents := corpus.relations["categories"].parents):
+    if relation and members is not None and (parents := relation.parents):
         up = parents.whole()
         members = (members + members @ up + members @ up @ up).sign()
     sizes = members.sum(axis=0) if members is not None else np.zeros(0)
     names: list[str] = []
     for region in range(regions.max() + 1):
         inside = np.flatnonzero(regions == region)
-        offers = [corpus.names[entity] for entity in entities[inside[:1]]]
+        candidates = [corpus.names[entity] for entity in entities[inside[:1]]]
         if relation and members is not None:
             counts = members[inside].sum(axis=0) * (sizes <= len(entities) / 2)  # a root names nothing
             fit = np.where(counts > 1, counts / (sizes + len(inside)), 0)
-            offers = [relation.labels[column] for column in np.argsort(-fit)[:5] if fit[column]] + offers
-        names.append(next((name for name in offers if name not in names), f"{offers[-1]} ({region + 1})"))
+            candidates = [relation.labels[column] for column in np.argsort(-fit)[:5] if fit[column]] + candidates
+        names.append(next((name for name in candidates if name not in names), f"{candidates[-1]} ({region + 1})"))
     return names
 
 
 def make_map(run: Run, folder: Path, progress: Progress) -> None:
     from sklearn.cluster import KMeans
 
-    spaces = spaces_of(run)
+    spaces = run.spaces
     entities = _best_known(spaces[ENTITY], MOST_ENTITIES)
     vectors = spaces[ENTITY].vectors[entities]
     progress.begin("UMAP (its first use compiles for a minute or so)")

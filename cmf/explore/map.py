@@ -1,18 +1,20 @@
 """A stored map, and where anything that it does not draw belongs on it."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.relation import ENTITY
-from cmf.explore.neighbors import vector_of
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.explore.run import Run
 from cmf.explore.search import Hit
-from cmf.models.run import Run
-from cmf.models.vectors import space_of
+from cmf.memo import Memo
+from cmf.models.vectors import Space
 from cmf.storage.blocks import spans
-from cmf.storage.manifests import read_manifest
+from cmf.storage.manifests import Stored
 
 FOLDER = "map"  # inside the run's
 ANCHORS = 5
@@ -31,17 +33,21 @@ def place(vectors: np.ndarray, drawn: np.ndarray, places: np.ndarray) -> np.ndar
 class Map:
     """`points` has kind, row, name, x, y and, for entities, region and district. The best known come first."""
 
-    def __init__(self, run: Run) -> None:
-        read_manifest(run.folder / FOLDER)
-        self.run, points = run, pd.read_parquet(run.folder / FOLDER / "points.parquet")
-        names = {kind: space_of(run, kind).names for kind in points.kind.unique()}
+    def __init__(self, run_folder: Path, corpus: Corpus, spaces: dict[str, Space]) -> None:
+        stored = Stored(run_folder / FOLDER)
+        self.created: str = stored.manifest["created"]
+        self.corpus = corpus
+        self.spaces = spaces
+        self.memo = Memo()
+        points = pd.read_parquet(stored.path("points.parquet"))
+        names = {kind: spaces[kind].names for kind in points.kind.unique()}
         self.points = points.assign(name=[names[kind][row] for kind, row in zip(points.kind, points.row, strict=True)])
         self.entities = self.points[self.points.kind == ENTITY]
         self._places = self.points.set_index(["kind", "row"])[["x", "y"]]
 
     @cached_property
     def _drawn(self) -> np.ndarray:
-        return space_of(self.run, ENTITY).vectors[self.entities.row]
+        return self.spaces[ENTITY].vectors[self.entities.row]
 
     def locate(self, hits: Sequence[Hit]) -> pd.DataFrame:
         """A place for each, drawn or not."""
@@ -49,7 +55,9 @@ class Map:
             pd.MultiIndex.from_tuples([(hit.kind, hit.row) for hit in hits], names=["kind", "row"])
         )
         if (missing := table.x.isna().to_numpy()).any():
-            vectors = np.stack([vector_of(self.run, hit) for hit, gone in zip(hits, missing, strict=True) if gone])
+            vectors = np.stack(
+                [self.spaces[hit.kind].vectors[hit.row] for hit, gone in zip(hits, missing, strict=True) if gone]
+            )
             table.loc[missing, :] = place(vectors, self._drawn, self.entities[["x", "y"]].to_numpy())
         return table.reset_index().assign(name=[hit.name for hit in hits])
 
@@ -67,7 +75,8 @@ class Map:
     @cached_property
     def categories(self) -> pd.Series:
         """For each drawn entity, the first that it has of the nine largest categories."""
-        relation, chosen = self.run.corpus.relations["categories"], np.full(len(self.entities), OTHER, object)
+        relation = self.corpus.of_kind(Kind.LABELS)[0]
+        chosen = np.full(len(self.entities), OTHER, object)
         members = relation.matrix.whole()[self.entities.row.to_numpy()].sign().tocsc()
         for column in np.argsort(-members.sum(axis=0), kind="stable")[:9][::-1]:
             chosen[members.indices[members.indptr[column] : members.indptr[column + 1]]] = relation.labels[column]
@@ -76,8 +85,3 @@ class Map:
 
 def has_map(run: Run) -> bool:
     return (run.folder / FOLDER).exists()
-
-
-@lru_cache(maxsize=4)
-def map_of(run: Run) -> Map:
-    return Map(run)

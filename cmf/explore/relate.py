@@ -1,27 +1,22 @@
 """How related two entities are, and why."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.evaluation.benchmarks import MOST_PAIRS, term_columns
-from cmf.models.paths import link_graphs
-from cmf.models.run import Run
-from cmf.models.searches import UNREACHED, distances
-from cmf.sources.files import File
-from cmf.sources.tables.headers import with_header
-from cmf.sources.tables.sheets import read_grid
+from cmf.explore.run import Run
+from cmf.models.baselines.searches import UNREACHED, adjacency, distances
 
 RANDOM_PAIRS = 1000
 MOST_IN_GRID = 100
 
 
-@lru_cache(maxsize=64)
 def _random_scores(run: Run) -> np.ndarray:
     random, size = np.random.default_rng(0), run.corpus.size
     left = random.integers(size, size=RANDOM_PAIRS)
@@ -32,39 +27,44 @@ def pair_scores(runs: Sequence[Run], first: int, second: int) -> pd.DataFrame:
     """Each run's score, and the percentage of random pairs that it scores lower (ties count half)."""
     rows = []
     for run in runs:
-        score, others = run.scorer.pairs(np.array([first]), np.array([second]))[0], _random_scores(run)
+        score, others = (
+            run.scorer.pairs(np.array([first]), np.array([second]))[0],
+            run.memo.get("random scores", partial(_random_scores, run)),
+        )
         percentile = np.nan if np.isnan(score) else 100 * (1 - (others > score).mean() - (others == score).mean() / 2)
         rows.append({"run": run.name, "model": run.model, "score": score, "percentile": percentile})
     return pd.DataFrame(rows)
 
 
 def _row(corpus: Corpus, relation: Relation, entity: int) -> tuple[np.ndarray, np.ndarray]:
-    if relation.name != "links":
-        columns, values = relation.matrix.row(entity)
-        return columns, np.log1p(values) if relation.name == "words" else values
-    offsets, neighbours = link_graphs(corpus, False)[0]
-    return neighbours[offsets[entity] : offsets[entity + 1]], np.ones(offsets[entity + 1] - offsets[entity])
+    if relation.kind is Kind.GRAPH:
+        columns = corpus.both_ways(relation)[[entity]].indices
+        return columns, np.ones(len(columns))
+    columns, values = relation.matrix.row(entity)
+    return columns, np.log1p(values) if relation.kind is Kind.TEXT else values
 
 
-def shared(corpus: Corpus, first: int, second: int, count: int = 10) -> pd.DataFrame:
+def shared(run: Run, first: int, second: int, count: int = 10) -> pd.DataFrame:
     """What two entities have in common. A weight is its part of the cosine of their tf-idf rows in that relation."""
-    rows = []
-    for relation in corpus.relations.values():
-        sizes = np.diff(link_graphs(corpus, False)[0][0]) if relation.name == "links" else relation.sizes
+    corpus, rows = run.corpus, []
+    for relation in run.fitted.relations:
+        if relation.kind is Kind.VECTORS:
+            continue
+        sizes = np.diff(corpus.both_ways(relation).indptr) if relation.kind is Kind.GRAPH else relation.sizes
         (left, x), (right, y) = _row(corpus, relation, first), _row(corpus, relation, second)
         x, y = x * np.log((corpus.size + 1) / sizes[left]), y * np.log((corpus.size + 1) / sizes[right])
         columns, here, there = np.intersect1d(left, right, assume_unique=True, return_indices=True)
         weights = x[here] * y[there] / (np.linalg.norm(x) * np.linalg.norm(y) or 1)
-        labels = corpus.names if relation.kind == "graph" else relation.labels
+        labels = corpus.column_names(relation)
         rows += [(relation.name, labels[columns[i]], weights[i]) for i in np.argsort(-weights, kind="stable")[:count]]
     return pd.DataFrame(rows, columns=["relation", "name", "weight"])
 
 
 def shortest_path(corpus: Corpus, first: int, second: int) -> list[str]:
     """Along links in either direction, through the least linked entities, which say most. Empty if there is none."""
-    if "links" not in corpus.relations:
+    if not (links := corpus.main(Kind.GRAPH)):
         return []
-    offsets, neighbours = graph = link_graphs(corpus, False)[0]
+    offsets, neighbours = graph = adjacency(corpus.both_ways(links))
     steps, path = distances(graph, second), [first]
     if steps[first] == UNREACHED:
         return []
@@ -82,7 +82,7 @@ def explanation(run: Run, first: str, second: str) -> pd.DataFrame:
     if np.isnan(own.score):
         raise CmfError(f"Run '{run.name}' has no answer for {pair}: nothing in its relations connects one of them.")
     rows = [("score", pair, own.score), ("percentile", "among random pairs", own.percentile)]
-    rows += [(f"shared {relation}", name, weight) for relation, name, weight in shared(corpus, a, b, 5).to_numpy()]
+    rows += [(f"shared {relation}", name, weight) for relation, name, weight in shared(run, a, b, 5).to_numpy()]
     if path := shortest_path(corpus, a, b):
         rows.append(("link path", " - ".join(path), len(path) - 1))
     return pd.DataFrame(rows, columns=["what", "name", "value"])
@@ -99,18 +99,3 @@ def grid(run: Run, terms: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
     return pd.DataFrame(scores.reshape(len(names), len(names)), names, names), [
         t for t, e in zip(terms, found, strict=True) if e < 0
     ]
-
-
-def score_file(runs: Sequence[Run], file: File) -> pd.DataFrame:
-    """A column of scores for each run of one corpus, beside the pairs of a file."""
-    corpus = runs[0].corpus
-    frame = with_header(read_grid(file), file.name, in_doubt=False, entities=set(corpus.names))
-    if len(frame) > MOST_PAIRS:
-        raise CmfError(f"'{file.name}' has more than the limit of {MOST_PAIRS:,} pairs.")
-    table = frame[term_columns(frame, file.name)].set_axis(["term_1", "term_2"], axis=1).reset_index(drop=True)
-    left, right = (corpus.lookup.find_all(table[column]) for column in table)
-    table["entity_1"], table["entity_2"] = ([corpus.names[e] if e >= 0 else "" for e in side] for side in (left, right))
-    known = (left >= 0) & (right >= 0)
-    for run in runs:
-        table.loc[known, f"score ({run.name})"] = run.scorer.pairs(left[known], right[known])
-    return table

@@ -3,17 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import ENTITY
 from cmf.corpus.tokens import is_chinese, simplified
-from cmf.models.run import Run
-from cmf.models.vectors import spaces_of
+from cmf.models.vectors import Space
 
 LONGEST_QUERY = 300
 TYPO_CUTOFF = 72  # rapidfuzz's ratio, out of 100
@@ -40,14 +40,13 @@ def _fold(names: list[str], language: str) -> str:
 class Index:
     """All names in one string, best known first, so a scan can stop at the first few hits."""
 
-    def __init__(self, run: Run) -> None:
-        corpus = self.corpus = run.corpus
+    def __init__(self, corpus: Corpus, spaces: dict[str, Space]) -> None:
+        self.corpus = corpus
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
         groups = [
             (ENTITY, corpus.names, corpus.popularity),
             ("", [a for a, _, _ in corpus.aliases], corpus.popularity[aliased]),
         ]
-        spaces = spaces_of(run) if run.has_vectors else {}
         groups += [(kind, space.names, space.popularity) for kind, space in spaces.items() if kind != ENTITY]
         self.groups = [(kind, names) for kind, names, _ in groups]
         orders = [np.argsort(-popularity, kind="stable") for _, _, popularity in groups]
@@ -98,8 +97,3 @@ class Index:
             close = process.extract(key, self.keys, scorer=fuzz.ratio, score_cutoff=TYPO_CUTOFF, limit=4 * limit)
             collect(self._hit(entry) for _, _, entry in close)
         return list(found.values())
-
-
-@lru_cache(maxsize=4)
-def index_of(run: Run) -> Index:
-    return Index(run)

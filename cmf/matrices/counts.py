@@ -1,7 +1,6 @@
 """Co-occurrence in walks, counted one row block at a time, and its PPMI."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ from scipy import sparse
 
 from cmf.matrices.graph import Graph
 from cmf.matrices.jit import bucket_order, kernel, prefetch
+from cmf.matrices.recipes import Counting, Walking
 from cmf.matrices.shuffle import Spill, rows_of
-from cmf.matrices.walks import END, Walking, walk_block
+from cmf.matrices.walks import END, walk_block
 from cmf.matrices.weights import scale_rows, unit_rows
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -18,17 +18,6 @@ from cmf.storage.folders import new_folder
 from cmf.storage.pool import Pool
 
 AHEAD = 8  # visits between a prefetch and its use
-
-
-@dataclass(frozen=True)
-class Counting:
-    """The defaults are the paper's PPMI."""
-
-    window: int
-    least: int = 1  # smaller counts make no cell
-    smoothing: float = 1.0  # the power of the context's count
-    link_bonus: float = 0.0  # added to the count of every linked pair, so that no link is lost to sampling
-    length_power: float | None = None  # scale each row to length (#a / the mean #a) ** this
 
 
 @kernel
@@ -51,7 +40,7 @@ def _count(
     visits: np.ndarray,
     first_column: int,
     bonus: tuple[np.ndarray, np.ndarray, np.ndarray],
-    least: int,
+    min_count: int,
     out: tuple[np.ndarray, np.ndarray, np.ndarray],
     row_totals: np.ndarray,
     column_totals: np.ndarray,
@@ -80,7 +69,7 @@ def _count(
             row_totals[row] += count
             column_totals[column] += count
             columns[cells], counts[cells] = column, count
-            cells += count >= least
+            cells += count >= min_count
         offsets[row + 1] = cells
 
 
@@ -107,19 +96,19 @@ def _bonus(span: slice, graph: Graph, amount: float) -> tuple[np.ndarray, np.nda
 
 
 def _count_block(
-    span: slice, spills: list[Spill], graph: Graph, counting: Counting, out: BlockMatrix
+    span: slice, spills: list[Spill], graph: Graph, window: int, counting: Counting, out: BlockMatrix
 ) -> tuple[np.ndarray, np.ndarray]:
     positions, height = [spill.read(span).ravel() for spill in spills], span.stop - span.start
-    windows, filled = np.empty((sum(map(len, positions)), 2 * counting.window + 1), np.int32), 0
+    windows, filled = np.empty((sum(map(len, positions)), 2 * window + 1), np.int32), 0
     for spill, visits in zip(spills, positions, strict=True):
-        _windows(load_array(spill.path.with_suffix(".npy")), visits, counting.window, windows[filled:])
+        _windows(load_array(spill.path.with_suffix(".npy")), visits, window, windows[filled:])
         filled += len(visits)
     order, starts = bucket_order(windows[:, 0] - np.int32(span.start), 0, height)
     bonus = _bonus(span, graph, counting.link_bonus)
-    room = int(np.minimum(np.diff(starts) * 2 * counting.window + np.diff(bonus[0]), out.columns).sum()) + 1
+    room = int(np.minimum(np.diff(starts) * 2 * window + np.diff(bonus[0]), out.columns).sum()) + 1
     offsets, columns, counts = np.zeros(height + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
     totals, first_column = (np.zeros(height), np.zeros(out.columns)), graph.vertices - out.columns
-    _count(windows, order, starts, first_column, bonus, counting.least, (offsets, columns, counts), *totals)
+    _count(windows, order, starts, first_column, bonus, counting.min_count, (offsets, columns, counts), *totals)
     cells = counts[: offsets[-1]], columns[: offsets[-1]], offsets
     out.write(span, sparse.csr_array(cells, shape=(height, out.columns)))
     return totals
@@ -139,14 +128,16 @@ def _ppmi_block(
     out.write(span, block)
 
 
-def ppmi(graph: Graph, entities: int, walking: Walking, counting: Counting, folder: Path, pool: Pool) -> BlockMatrix:
+def ppmi(
+    graph: Graph, entities: int, walking: Walking, window: int, counting: Counting, folder: Path, pool: Pool
+) -> BlockMatrix:
     """Entity by entity or, for a bipartite graph, entity by the vertices of the other side."""
     work, shape = new_folder(pool.scratch), (entities, graph.vertices - entities or entities)
     counts, out = BlockMatrix.create(work / "counts", *shape), BlockMatrix.create(folder, *shape)
     spills = pool.run(_walk_and_index, spans(graph.vertices), graph, walking, entities, work, stage="Walking")
     pool.progress.begin("Counting", len(counts.spans))
     row_totals, column_totals = [], np.zeros(shape[1])
-    for rows, columns in pool.map(_count_block, counts.spans, spills, graph, counting, counts):
+    for rows, columns in pool.map(_count_block, counts.spans, spills, graph, window, counting, counts):
         row_totals.append(rows)
         column_totals += columns
         pool.progress.advance()

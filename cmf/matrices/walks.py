@@ -1,21 +1,12 @@
 """Random walks. A step depends only on the seed, the start, the walk's number and the step's."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cmf.matrices.graph import Graph
 from cmf.matrices.jit import kernel, mix, prefetch
+from cmf.matrices.recipes import Walking
 
 END = -1  # fills a walk after a dead end
-
-
-@dataclass(frozen=True)
-class Walking:
-    walks: int  # from each vertex
-    length: int  # in vertices
-    seed: int
-    directed: bool = False
 
 
 @kernel

@@ -1,92 +1,122 @@
-"""Weightings of one row block. Each takes a span and writes that span of `out`."""
+"""Weightings of rows. Those that take a span write that span of `out`."""
 
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from cmf.matrices.recipes import Weighting
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import BlockMatrix
 
-TITLE_COUNT = 6  # a word of an entity's name or aliases counts as this many uses in its text
-IDF_POWER = 2.0
-IDF_FLOOR = 3.0  # what the commonest words still weigh; they tell what kind of thing a text is about
-HUB_DAMPING = 0.5  # a neighbour counts in proportion to 1 / degree ** this
-PARENT_SHARE = 0.5  # of a label, which the parents of its category share
-BORROWING = 8.0  # an entity with n cells takes BORROWING / sqrt(n) parts of its neighbours' mean
 SIZES = "sizes.npy"
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
 def scale_rows(block: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
-    block.data *= np.repeat(factors.astype(np.float32), np.diff(block.indptr))
+    """In place. A tiny weight needs a factor beyond float32, and only then is the product taken in float64."""
+    precision = np.float32 if factors.max(initial=0) < 1e30 else np.float64
+    block.data *= np.repeat(factors.astype(precision), np.diff(block.indptr))
     return block
 
 
-def _row_sums(block: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    sums = np.zeros(block.shape[0])
+def row_sums(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """1 for an empty row, so that they can be divided by."""
+    sums = np.zeros(len(offsets) - 1)
     if len(values):
-        used = np.diff(block.indptr) > 0
-        sums[used] = np.add.reduceat(values, block.indptr[:-1][used], dtype=np.float64)
+        used = np.diff(offsets) > 0
+        sums[used] = np.add.reduceat(values, offsets[:-1][used], dtype=np.float64)
     return np.where(sums > 0, sums, 1)
 
 
 def unit_rows(block: sparse.csr_array) -> sparse.csr_array:
-    return scale_rows(block, _row_sums(block, np.square(block.data, dtype=np.float64)) ** -0.5)
+    return scale_rows(block, row_sums(block.indptr, np.square(block.data, dtype=np.float64)) ** -0.5)
 
 
-def word_counts(span: slice, words: BlockMatrix, titles: BlockMatrix, out: BlockMatrix) -> None:
-    """log(1 + tf), titles included. A name alone is no evidence, so an entity without text gets nothing."""
-    text = words.block(span)
-    block = text + scale_rows(titles.block(span), TITLE_COUNT * (np.diff(text.indptr) > 0))
+def share_rows(block: sparse.csr_array, total: float = 1) -> sparse.csr_array:
+    """Each row sums to `total`."""
+    return scale_rows(block, total / row_sums(block.indptr, block.data))
+
+
+def rarity(entities: int, sizes: np.ndarray, weighting: Weighting) -> np.ndarray:
+    """idf ** power + floor, for columns that `sizes` entities have."""
+    idf = np.log((entities + 1) / np.maximum(sizes, 1)).astype(np.float32)
+    return idf**weighting.idf_power + weighting.idf_floor
+
+
+def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:
+    return (degrees.astype(np.float32) + 1) ** -weighting.hub_damping
+
+
+def with_names(counts: sparse.csr_array, name_words: sparse.csr_array, weighting: Weighting) -> sparse.csr_array:
+    """A name alone is no evidence, so an entity without text gets nothing."""
+    has_text = np.diff(counts.indptr) > 0
+    return counts + scale_rows(name_words, weighting.name_count * has_text)
+
+
+def with_ancestors(labels: sparse.csr_array, up: sparse.csr_array) -> sparse.csr_array:
+    """Labels spread two levels up the hierarchy, so that cousins have something in common."""
+    above = labels @ up
+    return labels + above + above @ up
+
+
+def word_frequencies(
+    span: slice, counts: BlockMatrix, name_words: BlockMatrix, weighting: Weighting, out: BlockMatrix
+) -> None:
+    """log(1 + tf)"""
+    block = with_names(counts.block(span), name_words.block(span), weighting)
     block.data = np.log1p(block.data)
     out.write(span, block)
 
 
-def parent_shares(parents: BlockMatrix, folder: Path) -> None:
-    """Store the hierarchy in one piece, since any block of entities may need any category."""
-    shares = parents.whole()
-    scale_rows(shares, PARENT_SHARE / _row_sums(shares, shares.data))
+def store_parent_shares(parents: BlockMatrix, weighting: Weighting, folder: Path) -> None:
+    """In one piece, since any block of entities may need any label."""
+    shares = share_rows(parents.whole(), weighting.parent_share)
     for part in _CSR_PARTS:
         save_array(folder / f"{part}.npy", getattr(shares, part))
 
 
-def with_parents(span: slice, categories: BlockMatrix, shares: Path, out: BlockMatrix) -> None:
-    """Labels spread two levels up the hierarchy, so that cousins have something in common."""
+def label_frequencies(span: slice, labels: BlockMatrix, shares: Path, out: BlockMatrix) -> None:
     arrays = tuple(load_array(shares / f"{part}.npy") for part in _CSR_PARTS)
-    up, own = sparse.csr_array(arrays, shape=(categories.columns,) * 2), categories.block(span)
-    above = own @ up
-    out.write(span, own + above + above @ up)
+    up = sparse.csr_array(arrays, shape=(labels.columns, labels.columns))
+    out.write(span, with_ancestors(labels.block(span), up))
 
 
-def _keep_best(block: sparse.csr_array, most: int) -> None:
-    for row in np.flatnonzero(np.diff(block.indptr) > most):
+def _keep_best(block: sparse.csr_array, count: int) -> None:
+    for row in np.flatnonzero(np.diff(block.indptr) > count):
         values = block.data[block.indptr[row] : block.indptr[row + 1]]
-        values[np.argpartition(-values, most)[most:]] = 0
+        values[np.argpartition(-values, count)[count:]] = 0
+    block.eliminate_zeros()
 
 
-def _kept_columns(block: sparse.csr_array, sizes: np.ndarray, least: int, columns: int) -> sparse.csr_array:
-    """Columns that `least` entities have, renumbered from 0."""
-    kept = sizes >= least
+def _on_columns(block: sparse.csr_array, kept: np.ndarray, columns: int) -> sparse.csr_array:
+    """The kept columns, renumbered from 0."""
     block.data *= kept[block.indices]
     block.eliminate_zeros()
     numbers = np.cumsum(kept, dtype=np.int32) - 1
     return sparse.csr_array((block.data, numbers[block.indices], block.indptr), shape=(block.shape[0], columns))
 
 
-def common_columns(span: slice, matrix: BlockMatrix, sizes: Path, least: int, out: BlockMatrix) -> None:
-    out.write(span, _kept_columns(matrix.block(span), load_array(sizes / SIZES), least, out.columns))
+def common_columns(span: slice, matrix: BlockMatrix, sizes: Path, min_entities: int, out: BlockMatrix) -> None:
+    out.write(span, _on_columns(matrix.block(span), load_array(sizes / SIZES) >= min_entities, out.columns))
 
 
-def tf_idf(span: slice, matrix: BlockMatrix, sizes: Path, least: int, most: int | None, out: BlockMatrix) -> None:
-    """Each entity's `most` best cells by value * (idf ** IDF_POWER + IDF_FLOOR), at unit length."""
-    counts = load_array(sizes / SIZES)
-    block = _kept_columns(matrix.block(span), counts, least, out.columns)
-    idf = np.log((matrix.rows + 1) / counts[counts >= least]).astype(np.float32)
-    block.data *= (idf**IDF_POWER + IDF_FLOOR)[block.indices]
-    if most:
-        _keep_best(block, most)
-        block.eliminate_zeros()
+def tf_idf(
+    span: slice,
+    matrix: BlockMatrix,
+    sizes: Path,
+    min_entities: int,
+    top_cells: int | None,
+    weighting: Weighting,
+    out: BlockMatrix,
+) -> None:
+    """Each entity's best cells by value * rarity, at unit length."""
+    holders = load_array(sizes / SIZES)
+    kept = holders >= min_entities
+    block = _on_columns(matrix.block(span), kept, out.columns)
+    block.data *= rarity(matrix.rows, holders[kept], weighting)[block.indices]
+    if top_cells:
+        _keep_best(block, top_cells)
     out.write(span, unit_rows(block))
 
 
@@ -97,15 +127,16 @@ def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed:
     out.write(span, block)
 
 
-def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, out: BlockMatrix) -> None:
+def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, weighting: Weighting, out: BlockMatrix) -> None:
     """Rows that sum to 1, in which a hub counts for less."""
-    block = links.block(span)
-    block.data *= (load_array(degrees / SIZES)[block.indices] + np.float32(1)) ** -HUB_DAMPING
-    out.write(span, scale_rows(block, 1 / _row_sums(block, block.data)))
+    block = share_rows(links.block(span))  # first, or damping could take a tiny weight to zero
+    block.data *= damping(load_array(degrees / SIZES), weighting)[block.indices]
+    out.write(span, share_rows(block))
 
 
-def borrowing(span: slice, shares: BlockMatrix, cells: BlockMatrix, out: BlockMatrix) -> None:
+def borrowing(span: slice, shares: BlockMatrix, cells: BlockMatrix, weighting: Weighting, out: BlockMatrix) -> None:
     """I + diag(a) P at unit length: an entity keeps its own row, and the less that says, the more it borrows."""
     own_cells = np.maximum(np.diff(cells.arrays(span)[0]), 1)
-    block = scale_rows(shares.block(span), BORROWING / np.sqrt(own_cells))
-    out.write(span, unit_rows(block + sparse.eye_array(*block.shape, k=span.start, dtype=np.float32, format="csr")))
+    borrowed = scale_rows(shares.block(span), weighting.borrowing / np.sqrt(own_cells))
+    own = sparse.eye_array(*borrowed.shape, k=span.start, dtype=np.float32, format="csr")
+    out.write(span, unit_rows(own + borrowed))

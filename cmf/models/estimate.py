@@ -7,8 +7,19 @@ from pathlib import Path
 import psutil
 
 from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.models.settings import Settings, flag
+from cmf.models.recipes import SkipGramRecipe
+from cmf.models.settings import (
+    CmfSettings,
+    DeepWalkSettings,
+    PaperSettings,
+    Settings,
+    SkipGramSettings,
+    VectorSettings,
+    flag,
+)
 from cmf.storage.blocks import block_rows
 
 BASE_BYTES = 300e6  # Python and the libraries
@@ -44,48 +55,76 @@ def size(count: float) -> str:
     return f"{count / 2**30:.1f} GiB" if count >= 2**30 else f"{max(count / 2**20, 1):.0f} MiB"
 
 
-def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
-    n, relations = corpus.size, [corpus.relations[name] for name in settings.relations]
-    cells = sum(relation.cells for relation in relations)
-    if settings.dimensions is None:  # a graph measure, which holds its relation both ways round
-        return Estimate(1 + cells / WEIGHED_CELLS, BASE_BYTES + 40 * cells, 8 * relations[0].matrix.columns)
-    k, window = min(settings.dimensions, n), settings["window"]
-    columns = [0 if relation.kind == "graph" else relation.used_columns for relation in relations]
-    stored = 4.0 * k * (n + sum(columns))
-    if not settings.walks and not settings.negative:  # a model of the user's own, of which only the output is known
-        return Estimate(2 + cells / WEIGHED_CELLS, BASE_BYTES + 2 * stored + 40 * cells, stored)
-    if settings.negative:
-        from cmf.models.skipgram import epochs_for
+@dataclass(frozen=True)
+class _Shape:
+    entities: int
+    dimensions: int
+    relations: list[Relation]
 
-        walked = (len(relations) * n + sum(columns)) * (settings.walks or 0) * (settings.walk_length or 0)
-        tokens = walked or len(corpus.relations["words"].tokens()[0])
-        work = tokens * (settings.epochs or epochs_for(tokens)) * window * (settings["negative"] + 1) * k
-        return Estimate(
-            3 + work / SKIPGRAM_VALUES / threads, BASE_BYTES + 3.5 * stored, stored + 7 * tokens + 20 * cells
-        )
-    paper, steps_each = settings.learning_rate is not None, settings["walks"] * settings["walk_length"]
-    window = min(window, settings["walk_length"] - 1)
+    @property
+    def cells(self) -> int:
+        return sum(relation.cells for relation in self.relations)
+
+    @property
+    def columns(self) -> list[int]:
+        """How many columns of each relation get a vector."""
+        return [one.used_columns if one.kind in (Kind.LABELS, Kind.TEXT) else 0 for one in self.relations]
+
+    @property
+    def stored(self) -> float:
+        """Bytes of vectors."""
+        return 4.0 * self.dimensions * (self.entities + sum(self.columns))
+
+
+def _skip_gram(shape: _Shape, settings: SkipGramSettings | DeepWalkSettings, threads: int) -> Estimate:
+    if isinstance(settings, DeepWalkSettings):
+        tokens = (len(shape.relations) * shape.entities + sum(shape.columns)) * settings.walks * settings.walk_length
+    else:
+        tokens = len(shape.relations[0].tokens()[0])
+    epochs = settings.epochs or SkipGramRecipe().epochs_for(tokens)
+    work = tokens * epochs * settings.window * (settings.negative + 1) * shape.dimensions
+    disk = shape.stored + 7 * tokens + 20 * shape.cells
+    return Estimate(3 + work / SKIPGRAM_VALUES / threads, BASE_BYTES + 3.5 * shape.stored, disk)
+
+
+def _factorization(shape: _Shape, settings: CmfSettings | PaperSettings, threads: int) -> Estimate:
+    n, k, relations = shape.entities, shape.dimensions, len(shape.relations)
+    steps_each = settings.walks * settings.walk_length
+    window = min(settings.window, settings.walk_length - 1)
     steps = filled = 0.0
-    for relation, width in zip(relations, columns, strict=True):
-        if width and not paper:
-            filled += min(relation.cells, n * settings["top_cells"])
+    for relation, width in zip(shape.relations, shape.columns, strict=True):
+        if isinstance(settings, CmfSettings) and relation.kind is not Kind.GRAPH:
+            filled += min(relation.cells, n * settings.top_cells)
             continue
         # A pair that walks meet can be new at most once, and sparse graphs soon repeat themselves.
-        walked, degree = (n + width) * steps_each, 2 * relation.cells / (n + width)
-        fresh = min(1, degree / 40) * (0.3 if width else 0.7) if paper else 0.03
+        walked = (n + width) * steps_each
+        degree = 2 * relation.cells / (n + width)
+        fresh = 0.03 if isinstance(settings, CmfSettings) else min(1, degree / 40) * (0.3 if width else 0.7)
         steps += walked
         filled += min(walked * window * fresh + 2 * relation.cells, 0.5 * n * (width or n))
     counting = threads * block_rows(n) * steps_each * 2 * window * 12.0 * bool(steps)
-    work = steps * window / STEPS / 5 + (cells + filled) / WEIGHED_CELLS
-    if paper:
-        tables = stored + 4.0 * k * n * columns.count(0)
-        work += settings["epochs"] * filled * k / SGD_VALUES
-        disk = stored + 2 * tables + 8 * steps + 16 * filled + 20 * cells
+    work = steps * window / STEPS / 5 + (shape.cells + filled) / WEIGHED_CELLS
+    if isinstance(settings, PaperSettings):
+        tables = shape.stored + 4.0 * k * n * shape.columns.count(0)
+        work += settings.epochs * filled * k / SGD_VALUES
+        disk = shape.stored + 2 * tables + 8 * steps + 16 * filled + 20 * shape.cells
     else:
-        tables = 4.5 * k * (n * (len(relations) + 1) + max(n, *columns))
-        work += settings["epochs"] * (2 * filled * k / PRODUCT_VALUES + len(relations) * n * k * k / DENSE_VALUES / 10)
-        disk = stored + 9.0 * k * n * len(relations) + 8 * steps + 28 * filled + 40 * cells
+        tables = 4.5 * k * (n * (relations + 1) + max(n, *shape.columns))
+        work += settings.epochs * (2 * filled * k / PRODUCT_VALUES + relations * n * k * k / DENSE_VALUES / 10)
+        disk = shape.stored + 9.0 * k * n * relations + 8 * steps + 28 * filled + 40 * shape.cells
     return Estimate(2 + work / threads, BASE_BYTES + counting + tables + 36 * (3 * k) ** 2, disk)
+
+
+def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
+    dimensions = min(settings.dimensions, corpus.size) if isinstance(settings, VectorSettings) else 0
+    shape = _Shape(corpus.size, dimensions, [corpus.relations[name] for name in settings.relations])
+    if isinstance(settings, SkipGramSettings | DeepWalkSettings):
+        return _skip_gram(shape, settings, threads)
+    if isinstance(settings, CmfSettings | PaperSettings):
+        return _factorization(shape, settings, threads)
+    # Any other model is taken to hold its relations both ways round, and its vectors twice.
+    memory = BASE_BYTES + 2 * shape.stored + 40 * shape.cells
+    return Estimate(1 + shape.cells / WEIGHED_CELLS, memory, shape.stored + 8 * corpus.size)
 
 
 def memory_at_hand() -> float:
@@ -99,14 +138,17 @@ def memory_at_hand() -> float:
     return min(limits)
 
 
+def _capped(settings: Settings, limits: dict[str, int]) -> Settings:
+    lowered = {name: min(getattr(settings, name), top) for name, top in limits.items() if name in settings.tunable()}
+    return settings.model_copy(update=lowered)
+
+
 def check_fits(corpus: Corpus, planned: list[Settings], threads: int, place: Path, local: bool = True) -> Estimate:
     """The cost of some runs, one after another. If they cannot fit, the error names settings that would."""
     memory, disk = memory_at_hand() if local else float("inf"), shutil.disk_usage(place).free
 
     def total(limits: dict[str, int]) -> Estimate:
-        capped = (
-            s.model_copy(update={name: min(s[name], top) for name, top in limits.items() if s[name]}) for s in planned
-        )
+        capped = [_capped(settings, limits) for settings in planned]
         return sum((estimate(corpus, settings, threads) for settings in capped), Estimate(0, 0, 0))
 
     def fits(cost: Estimate) -> bool:

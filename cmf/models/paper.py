@@ -10,22 +10,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.matrices.counts import Counting
 from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch, prefetch_row
-from cmf.matrices.library import Library
-from cmf.matrices.walks import Walking
+from cmf.matrices.recipes import Walking
 from cmf.models import vectors
-from cmf.models.run import Fitting
-from cmf.models.settings import Settings
+from cmf.models.interface import Fitting
+from cmf.models.recipes import PaperRecipe
+from cmf.models.settings import PaperSettings
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import Pool
 
 load = vectors.Vectors
+PaperFitting = Fitting[PaperSettings, PaperRecipe]
 
 AHEAD = 5  # cells between asking for a row and using it
-START_SCALE = 0.01  # standard deviation of the first values
-TURN = 16  # cells that a row takes in a turn. Longer is faster, but at 32 the loss is 2% above a full shuffle's.
 
 
 @kernel
@@ -56,7 +56,7 @@ def descend(
                     next_cell = turns[min(next_turn, len(turns) - 1), 1]
                     prefetch_row(entities, turns[min(next_turn, len(turns) - 1), 0])
                     later = turns[min(next_turn + 1, len(turns) - 1), 1]
-                    for k in range(0, TURN + 1, FLOATS_PER_LINE):
+                    for k in (0, FLOATS_PER_LINE):
                         prefetch(columns, later + k)
                         prefetch(values, later + k)
             lead -= 1
@@ -81,40 +81,57 @@ class Factor:
     decay: np.ndarray  # the penalty over each row's number of cells, so that a pass applies it once
 
     @classmethod
-    def start(cls, cells: np.ndarray, penalty: float, width: int, random: np.random.Generator) -> "Factor":
+    def start(
+        cls, cells: np.ndarray, penalty: float, width: int, scale: float, random: np.random.Generator
+    ) -> "Factor":
         table = random.standard_normal((len(cells), width), np.float32)
-        table *= (np.float32(START_SCALE) * (cells > 0))[:, None]  # a row with no cell stays zero: untrained
+        table *= (np.float32(scale) * (cells > 0))[:, None]  # a row with no cell stays zero: untrained
         return cls(table, penalty, (penalty / np.maximum(cells, 1)).astype(np.float32))
 
 
-def shuffled_turns(offsets: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A block's cells in runs of up to TURN, in random order. A run keeps its entity's row in the cache."""
-    counts = -(-np.diff(offsets) // TURN)
+def shuffled_turns(offsets: np.ndarray, turn: int, random: np.random.Generator) -> np.ndarray:
+    """A block's cells in runs of up to `turn`, in random order. A run keeps its entity's row in the cache."""
+    counts = -(-np.diff(offsets) // turn)
     rows = np.repeat(np.arange(len(counts)), counts)
-    first = offsets[rows] + TURN * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows])
-    turns = np.stack([rows, first, np.minimum(first + TURN, offsets[rows + 1])], axis=1)
+    first = offsets[rows] + turn * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows])
+    turns = np.stack([rows, first, np.minimum(first + turn, offsets[rows + 1])], axis=1)
     return turns.take(random.permutation(len(turns)), axis=0)
 
 
-def _descend_block(work: tuple[slice, BlockMatrix, Factor, int], entities: Factor, rate: float) -> float:
-    span, matrix, others, seed = work
-    offsets, columns, values = matrix.arrays(span)
-    if not len(turns := shuffled_turns(offsets, np.random.default_rng(seed))):
+@dataclass(frozen=True)
+class Visit:
+    """One block's part in a pass."""
+
+    span: slice
+    matrix: BlockMatrix
+    others: Factor
+    seed: int
+
+
+def _descend_block(visit: Visit, entities: Factor, rate: float, turn: int) -> float:
+    offsets, columns, values = visit.matrix.arrays(visit.span)
+    turns = shuffled_turns(offsets, turn, np.random.default_rng(visit.seed))
+    if not len(turns):
         return 0.0
-    own = entities.table[span], entities.decay[span]
-    return descend(columns, values, turns, *own, others.table, others.decay, np.float32(rate))
+    own = entities.table[visit.span], entities.decay[visit.span]
+    return descend(columns, values, turns, *own, visit.others.table, visit.others.decay, np.float32(rate))
 
 
 def one_pass(
-    entities: Factor, parts: list[tuple[BlockMatrix, Factor]], rate: float, random: np.random.Generator, pool: Pool
+    entities: Factor, others: dict[BlockMatrix, Factor], rate: float, turn: int, random: np.random.Generator, pool: Pool
 ) -> float:
     """Every cell once, and J. Threads update the tables without locks, so only one thread repeats exactly."""
-    work = [(span, matrix, others, int(random.integers(2**62))) for matrix, others in parts for span in matrix.spans]
+    visits = [
+        Visit(span, matrix, factor, int(random.integers(2**62)))
+        for matrix, factor in others.items()
+        for span in matrix.spans
+    ]
+    shuffled = [visits[index] for index in random.permutation(len(visits))]
     loss = 0.0
-    for error in pool.map(_descend_block, [work[index] for index in random.permutation(len(work))], entities, rate):
+    for error in pool.map(_descend_block, shuffled, entities, rate, turn):
         loss += error
-        pool.progress.advance(1 / len(work))
-    factors = [entities, *(others for _, others in parts)]
+        pool.progress.advance(1 / len(visits))
+    factors = [entities, *others.values()]
     return loss + sum(factor.penalty * float(np.vdot(factor.table, factor.table)) for factor in factors)
 
 
@@ -126,44 +143,65 @@ def converged(losses: list[float], tolerance: float) -> bool:
     return bool(last < tolerance * losses[-1] and last <= before and losses[-1] < 0.99 * losses[0])
 
 
-def cells_of(library: Library, settings: Settings, name: str) -> BlockMatrix:
-    walking = Walking(settings["walks"], settings["walk_length"], settings.seed, settings["directed"])
-    return library.ppmi(name, walking, Counting(settings["window"]), settings.least(name))
+def cells_of(fitting: PaperFitting, relation: Relation) -> BlockMatrix:
+    settings = fitting.settings
+    walking = Walking(settings.walks, settings.walk_length, settings.seed, settings.directed)
+    min_entities = settings.min_entities(relation.kind)
+    return fitting.matrices.ppmi(relation, walking, settings.window, fitting.recipe.counting, min_entities)
 
 
-def fit(fitting: Fitting) -> None:
-    corpus, settings, progress = fitting.corpus, fitting.settings, fitting.progress
-    library, passes = Library(corpus, fitting.cache, fitting.pool), settings["epochs"]
-    columns = {
-        name: library.columns(corpus.relations[name].matrix, settings.least(name))
-        for name in settings.relations
-        if corpus.relations[name].kind != "graph"
-    }
-    matrices = {name: cells_of(library, settings, name) for name in settings.relations if len(columns.get(name, [0]))}
-    width, random = min(settings["dimensions"], corpus.size), np.random.default_rng(settings.seed)
-    fitting.report_dimensions(width)
-    progress.begin("Descending", passes)
-    own_cells = sum((matrix.row_lengths() for matrix in matrices.values()), np.zeros(corpus.size, np.int64))
-    entities, others = Factor.start(own_cells, settings["entity_penalty"], width, random), {}
-    for name, matrix in matrices.items():
-        kind = "category" if name == "categories" else "word" if name in columns else "entity"
-        others[name] = Factor.start(matrix.column_lengths(), settings[f"{kind}_penalty"], width, random)
+def _resume(fitting: PaperFitting, tables: list[np.ndarray]) -> list[float]:
+    """Fill the tables from the last checkpoint, if there is one. Returns the losses of the passes that are done."""
+    saved = fitting.checkpoints.latest()
+    if saved is None:
+        return []
+    for table, stored in zip(tables, saved.arrays, strict=True):
+        table[:] = stored
+    fitting.progress.note(f"Resumed after pass {len(saved.losses)}.")
+    fitting.progress.advance(len(saved.losses))
+    return saved.losses
+
+
+def _descend_all(fitting: PaperFitting, entities: Factor, others: dict[BlockMatrix, Factor]) -> None:
+    settings = fitting.settings
+    fitting.progress.begin("Descending", settings.epochs)
     tables = [factor.table for factor in (entities, *others.values())]
-    if saved := fitting.checkpoints.latest():
-        for table, stored in zip(tables, saved[1], strict=True):
-            table[:] = stored
-        progress.losses = list(saved[0]["losses"])
-        progress.note(f"Resumed after pass {len(progress.losses)}.")
-        progress.advance(len(progress.losses))
-        saved[1].clear()
-    parts = [(matrices[name], others[name]) for name in matrices]
-    while (done := len(progress.losses)) < passes and not converged(progress.losses, settings["tolerance"]):
-        rate = settings["learning_rate"] * (1 - done / passes)
-        loss = one_pass(entities, parts, rate, np.random.default_rng([settings.seed, done]), fitting.pool)
-        if not np.isfinite(loss):
-            raise CmfError(vectors.DIVERGED)
-        progress.loss(loss)
-        fitting.checkpoints.offer(progress.losses, tables)
+    losses = _resume(fitting, tables)
+    fitting.report_losses(losses)
+    while len(losses) < settings.epochs and not converged(losses, settings.tolerance):
+        rate = settings.learning_rate * (1 - len(losses) / settings.epochs)
+        random = np.random.default_rng([settings.seed, len(losses)])
+        losses.append(one_pass(entities, others, rate, fitting.recipe.turn, random, fitting.pool))
+        if not np.isfinite(losses[-1]):
+            raise CmfError("Training diverged, and nothing was stored. Lower --learning-rate, or raise the penalties.")
+        fitting.report_losses(losses)
+        fitting.checkpoints.offer(losses, tables)
+
+
+def fit(fitting: PaperFitting) -> None:
+    settings, size, scale = fitting.settings, fitting.corpus.size, fitting.recipe.start_scale
+    columns = {
+        relation: fitting.matrices.columns(relation.matrix, settings.min_entities(relation.kind))
+        for relation in fitting.relations
+        if relation.kind is not Kind.GRAPH
+    }
+    usable = [relation for relation in fitting.relations if relation.kind is Kind.GRAPH or len(columns[relation])]
+    matrices = {relation: cells_of(fitting, relation) for relation in usable}
+    width = min(settings.dimensions, size)
+    fitting.report_dimensions(width)
+    random = np.random.default_rng(settings.seed)
+    own_cells = sum((matrix.row_lengths() for matrix in matrices.values()), np.zeros(size, np.int64))
+    entities = Factor.start(own_cells, settings.entity_penalty, width, scale, random)
+    penalties = {
+        Kind.GRAPH: settings.entity_penalty,
+        Kind.LABELS: settings.category_penalty,
+        Kind.TEXT: settings.word_penalty,
+    }
+    others = {
+        matrix: Factor.start(matrix.column_lengths(), penalties[relation.kind], width, scale, random)
+        for relation, matrix in matrices.items()
+    }
+    _descend_all(fitting, entities, others)
     vectors.store(fitting, entities.table)
-    for name in columns.keys() & others.keys():
-        vectors.store(fitting, others[name].table, name, columns[name])
+    for relation in columns.keys() & matrices.keys():
+        vectors.store(fitting, others[matrices[relation]].table, relation, columns[relation])

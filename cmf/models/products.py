@@ -3,8 +3,9 @@
 import numpy as np
 
 from cmf.matrices.jit import kernel, prefetch
+from cmf.matrices.weights import row_sums
 from cmf.storage.blocks import BlockMatrix
-from cmf.storage.pool import Table
+from cmf.storage.pool import DenseMatrix
 
 GROUP = 8  # table rows summed in one sweep. Fetching them is what takes the time, and so the fetches overlap.
 
@@ -32,7 +33,7 @@ def _multiply(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, tabl
                 total[k] += half + v4 * t4[k] + v5 * t5[k] + v6 * t6[k] + v7 * t7[k]
 
 
-def _times(cells: tuple[np.ndarray, ...], table: Table, room: np.ndarray | None) -> np.ndarray:
+def _times(cells: tuple[np.ndarray, ...], table: DenseMatrix, room: np.ndarray | None) -> np.ndarray:
     dense = table.read().view()
     dense.flags.writeable = False  # as a mapped table is, so that one compiled version serves both
     out = np.empty((len(cells[0]) - 1, dense.shape[1]), np.float32) if room is None else room
@@ -40,15 +41,14 @@ def _times(cells: tuple[np.ndarray, ...], table: Table, room: np.ndarray | None)
     return out
 
 
-def multiply(span: slice, matrix: BlockMatrix, table: Table, room: np.ndarray | None = None) -> np.ndarray:
+def multiply(span: slice, matrix: BlockMatrix, table: DenseMatrix, room: np.ndarray | None = None) -> np.ndarray:
     """One row block of `matrix @ table`."""
     return _times(matrix.arrays(span), table, room)
 
 
-def row_means(span: slice, matrix: BlockMatrix, table: Table) -> tuple[np.ndarray, np.ndarray]:
-    """The same, with each row's values scaled to sum to 1; and each row's number of cells."""
+def row_means(span: slice, matrix: BlockMatrix, table: DenseMatrix) -> np.ndarray:
+    """The same, with each row's values scaled to sum to 1."""
     offsets, _, values = cells = matrix.arrays(span)
-    sums = np.diff(np.concatenate([[0], np.cumsum(values, dtype=np.float64)])[offsets])
     out = _times(cells, table, None)
-    out /= np.where(sums > 0, sums, 1).astype(np.float32)[:, None]
-    return out, np.diff(offsets)
+    out /= row_sums(offsets, values).astype(np.float32)[:, None]
+    return out

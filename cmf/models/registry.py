@@ -1,78 +1,146 @@
-"""The models. Each is a module with `fit(fitting)` and `load(run)`, imported only when it is used."""
+"""The models. Each is a module with `fit(fitting)` and `load(fitted)`, imported only when it is used."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
+from cmf.corpus.kinds import Kind
+from cmf.errors import CmfError
+from cmf.models.recipes import CmfRecipe, DeepWalkRecipe, PaperRecipe, Recipe, SkipGramRecipe
+from cmf.models.settings import (
+    CmfSettings,
+    DeepWalkSettings,
+    PaperSettings,
+    Settings,
+    SkipGramSettings,
+    VectorSettings,
+    flag,
+)
+
 if TYPE_CHECKING:
     from cmf.corpus.corpus import Corpus
 
-_WALKS: dict[str, Any] = {"walks": 50, "walk_length": 10, "directed": False, "min_word_entities": 2}
-_GENSIM = {"dimensions": 200, "negative": 5}
+SPARSE = (Kind.GRAPH, Kind.LABELS, Kind.TEXT)
 
 
 @dataclass(frozen=True)
 class Model:
     module: str
     about: str
-    defaults: dict[str, Any] = field(default_factory=dict)  # the settings that it takes
-    needs: str | None = None  # the one relation that it reads; None if it takes any
+    reads: tuple[Kind, ...]  # a model that reads one kind reads one relation of it
+    settings: type[Settings] = Settings
+    recipe: Recipe = field(default_factory=Recipe)
     baseline: bool = True
     distributes: bool = False
     zero_is_unrelated: bool = False  # so a score of 0 makes no neighbour
 
+    @property
+    def has_vectors(self) -> bool:
+        return issubclass(self.settings, VectorSettings)
+
+    @property
+    def reads_one(self) -> bool:
+        return len(self.reads) == 1
+
+    @property
+    def needs(self) -> str:
+        return " or ".join(kind.usual_name for kind in self.reads)
+
     def code(self) -> ModuleType:
         return import_module(f"cmf.models.{self.module}")
 
+    def readable(self, corpus: "Corpus") -> list[str]:
+        return [name for name, relation in corpus.relations.items() if relation.kind in self.reads]
+
     def lacks(self, corpus: "Corpus") -> str | None:
         """Why a corpus cannot feed this model."""
-        if self.needs == "words" and "words" not in corpus.relations:
-            return "the corpus has no text"
-        return f"the corpus has no {self.needs}" if self.needs and self.needs not in corpus.relations else None
+        return None if self.readable(corpus) else f"the corpus has no {self.needs}"
 
 
 MODELS = {
     "cmf": Model(
-        "default",
+        "cmf",
         "Coordinate matrix factorization with zero cells counted: fast, repeatable and the most accurate",
-        {
-            "dimensions": 200,
-            "epochs": 6,
-            "walks": 20,
-            "walk_length": 10,
-            "window": 3,
-            "min_word_entities": 2,
-            "top_cells": 1000,
-        },
+        tuple(Kind),
+        CmfSettings,
+        CmfRecipe(),
         baseline=False,
         distributes=True,
     ),
     "cmf-paper": Model(
         "paper",
         "The paper's model: SGD on the non-zero cells of three PPMI matrices",
-        {"dimensions": 200, "epochs": 220, **_WALKS, "window": 5, "learning_rate": 0.01, "tolerance": 1e-4}
-        | {"entity_penalty": 0.01, "category_penalty": 0.005, "word_penalty": 0.005},
+        SPARSE,
+        PaperSettings,
+        PaperRecipe(),
         baseline=False,
     ),
     "ic": Model(
-        "information",
+        "baselines.information",
         "Resnik's information content of the closest shared category",
-        needs="categories",
+        (Kind.LABELS,),
         zero_is_unrelated=True,
     ),
-    "sp": Model("paths", "Leacock-Chodorow on the shortest undirected link path", needs="links"),
-    "id": Model("paths", "Leacock-Chodorow on directed links, the longer way round", needs="links"),
-    "wlm": Model("wlm", "Milne and Witten's overlap of incoming links", needs="links", zero_is_unrelated=True),
+    "sp": Model("baselines.paths", "Leacock-Chodorow on the shortest undirected link path", (Kind.GRAPH,)),
+    "id": Model("baselines.paths", "Leacock-Chodorow on directed links, the longer way round", (Kind.GRAPH,)),
+    "wlm": Model(
+        "baselines.wlm", "Milne and Witten's overlap of incoming links", (Kind.GRAPH,), zero_is_unrelated=True
+    ),
     "sgm": Model(
-        "skipgram",
+        "baselines.skipgram",
         "gensim's skip-gram on the text, with a token for each link",
-        {**_GENSIM, "epochs": None, "window": 10, "subsample": None},
-        needs="words",
+        (Kind.TEXT,),
+        SkipGramSettings,
+        SkipGramRecipe(),
     ),
     "deepwalk": Model(
-        "deepwalk",
+        "baselines.deepwalk",
         "gensim's skip-gram on the walks of all the graphs together",
-        {**_GENSIM, "epochs": 1, **_WALKS, "window": 5, "subsample": 1e-3},
+        SPARSE,
+        DeepWalkSettings,
+        DeepWalkRecipe(),
     ),
 }
+TUNABLE = {name: field for model in MODELS.values() for name, field in model.settings.tunable().items()}
+
+
+def model_named(name: str) -> Model:
+    if name not in MODELS:
+        raise CmfError(f"There is no model '{name}'. Choose from {', '.join(MODELS)}.")
+    return MODELS[name]
+
+
+def _relations(corpus: "Corpus", model: str, asked: str | Sequence[str] | None) -> tuple[str, ...]:
+    spec = MODELS[model]
+    if reason := spec.lacks(corpus):
+        raise CmfError(f"{model} is not applicable to '{corpus.name}': {reason}.")
+    readable = spec.readable(corpus)
+    names = asked.split(",") if isinstance(asked, str) else asked or []
+    chosen = {corpus.relation(name.strip()).name for name in names if name.strip()}
+    if not chosen:
+        return tuple(readable[:1] if spec.reads_one else readable)
+    if not chosen <= set(readable) or (spec.reads_one and len(chosen) > 1):
+        raise CmfError(f"{model} reads {'one' if spec.reads_one else 'any'} of these relations: {', '.join(readable)}.")
+    return tuple(name for name in readable if name in chosen)
+
+
+def resolve(
+    corpus: "Corpus", model: str = "cmf", relations: str | Sequence[str] | None = None, **given: Any
+) -> Settings:
+    """Complete settings for a corpus, from those that a user gave. None stands for the default."""
+    model = model.lower()
+    settings = model_named(model).settings
+    given = {name: value for name, value in given.items() if value is not None}
+    if unused := [flag(name) for name in given if name not in settings.tunable()]:
+        raise CmfError(
+            f"{model} does not take {', '.join(unused)}. It takes {', '.join(map(flag, settings.tunable()))}."
+        )
+    try:
+        return settings(model=model, relations=_relations(corpus, model, relations), **given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise CmfError(f"{flag(str(problem['loc'][0]))} {problem['input']}: {problem['msg'].lower()}.") from None

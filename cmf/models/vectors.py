@@ -1,19 +1,20 @@
 """Unit vectors for entities and for each relation's columns, in one space. Relatedness is their cosine."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.relation import ENTITY
-from cmf.errors import CmfError
-from cmf.models.run import Fitting, Run
+from cmf.corpus.kinds import ENTITY
+from cmf.corpus.relation import Relation
+from cmf.errors import CmfError, DamagedError
+from cmf.models.interface import Fitted, Fitting
+from cmf.models.settings import Settings
 from cmf.storage.arrays import array_writer, load_array, save_array
 from cmf.storage.blocks import spans
+from cmf.storage.manifests import REMEDY
 
-DIVERGED = "Training diverged, and nothing was stored. Lower --learning-rate, or raise the penalties."
+NOTHING_SHARED = "There is nothing to learn from: no two entities share anything in these relations."
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -22,25 +23,28 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.where(lengths > 0, lengths, 1)[:, None]
 
 
-def _file(folder: Path, relations: Iterable[str], relation: str | None) -> Path:
-    return folder / ("entities.npy" if relation is None else f"relation-{list(relations).index(relation)}.npy")
+def stem_of(settings: Settings, relation: Relation | None) -> str:
+    """How the names of a relation's files start, or those of the entities'."""
+    return "entities" if relation is None else f"relation-{settings.relations.index(relation.name)}"
 
 
 def store(
-    fitting: Fitting, vectors: np.ndarray, relation: str | None = None, columns: np.ndarray | None = None
+    fitting: Fitting, vectors: np.ndarray, relation: Relation | None = None, columns: np.ndarray | None = None
 ) -> None:
     """The entities' vectors, or those of some `columns` of a relation."""
-    path, untrained = _file(fitting.folder, fitting.settings.relations, relation), 0
-    with array_writer(path, np.float32, vectors.shape[1:]) as append:
+    stem = stem_of(fitting.settings, relation)
+    untrained = 0
+    with array_writer(fitting.folder / f"{stem}.npy", np.float32, vectors.shape[1:]) as append:
         for span in spans(len(vectors)):
-            if not np.isfinite(block := unit(vectors[span])).all():
-                raise CmfError(DIVERGED)
+            block = unit(vectors[span])
+            if not np.isfinite(block).all():
+                raise CmfError("Training gave numbers that are not finite, so nothing was stored.")
             append(block)
             untrained += int((~block.any(axis=1)).sum())
     if columns is not None:
-        save_array(path.with_suffix(".columns.npy"), columns.astype(np.int32))
+        save_array(fitting.folder / f"{stem}.columns.npy", columns.astype(np.int32))
     elif untrained == len(vectors):
-        raise CmfError("There is nothing to learn from: no two entities share anything in these relations.")
+        raise CmfError(NOTHING_SHARED)
     elif untrained:
         fitting.progress.note(f"{untrained:,} entities have nothing to learn from in these relations, and no vector.")
 
@@ -49,27 +53,40 @@ def store(
 class Space:
     """The vectors of one kind of thing. Row i belongs to `names[i]`."""
 
-    run: Run
-    relation: str | None
+    fitted: Fitted
+    relation: Relation | None
 
-    @cached_property
-    def _path(self) -> Path:
-        return _file(self.run.folder, self.run.settings.relations, self.relation)
+    @property
+    def noun(self) -> str:
+        return ENTITY if self.relation is None else self.relation.noun
+
+    def _array(self, ending: str) -> np.ndarray:
+        return load_array(self.fitted.stored.path(stem_of(self.fitted.settings, self.relation) + ending))
 
     @cached_property
     def vectors(self) -> np.ndarray:
-        return load_array(self._path)
+        vectors = self._array(".npy")
+        if not self.fitted.stored.has_checksums:  # then the lengths are all that can tell of damage
+            squares = np.einsum("ij,ij->i", vectors, vectors)
+            if not ((squares == 0) | (np.abs(squares - 1) < 1e-3)).all():
+                file = stem_of(self.fitted.settings, self.relation) + ".npy"
+                raise DamagedError(f"'{self.fitted.name}' is damaged: {file} is not as it was written. {REMEDY}")
+        return vectors
 
     @cached_property
     def columns(self) -> np.ndarray:
-        return load_array(self._path.with_suffix(".columns.npy"))
+        """Of the relation, one for each row."""
+        return self._array(".columns.npy")
 
     @cached_property
     def names(self) -> list[str]:
         if self.relation is None:
-            return self.run.corpus.names
-        labels = self.run.corpus.relations[self.relation].labels
-        return [labels[column] for column in self.columns.tolist()]
+            return self.fitted.corpus.names
+        return [self.relation.labels[column] for column in self.columns.tolist()]
+
+    @property
+    def ids(self) -> list[str]:
+        return self.fitted.corpus.ids if self.relation is None else self.names
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -83,8 +100,7 @@ class Space:
 
     @cached_property
     def popularity(self) -> np.ndarray:
-        corpus = self.run.corpus
-        return corpus.popularity if self.relation is None else corpus.relations[self.relation].sizes[self.columns]
+        return self.fitted.corpus.popularity if self.relation is None else self.relation.sizes[self.columns]
 
     @cached_property
     def trained(self) -> np.ndarray:
@@ -99,32 +115,22 @@ class Space:
 
 
 class Vectors:
-    def __init__(self, run: Run) -> None:
-        self.spaces = {ENTITY: Space(run, None)}
-        for name in run.settings.relations:
-            if _file(run.folder, run.settings.relations, name).exists():
-                self.spaces[run.corpus.relations[name].noun] = Space(run, name)
+    """The scorer of every model with vectors."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.entities = Space(fitted, None)
+        self.spaces = {ENTITY: self.entities}  # by noun
+        for relation in fitted.relations:
+            if fitted.stored.has(f"{stem_of(fitted.settings, relation)}.npy"):
+                self.spaces[relation.noun] = Space(fitted, relation)
 
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        scores, vectors = np.empty(len(left)), self.spaces[ENTITY].vectors
+        scores = np.empty(len(left))
         for span in spans(len(left)):
-            first, second = vectors[left[span]], vectors[right[span]]
+            first, second = self.entities.vectors[left[span]], self.entities.vectors[right[span]]
             cosines = np.where(left[span] == right[span], 1, np.einsum("ij,ij->i", first, second).clip(-1, 1))
             scores[span] = np.where(first.any(axis=1) & second.any(axis=1), cosines, np.nan)
         return scores
 
     def against(self, entity: int) -> np.ndarray:
-        return self.spaces[ENTITY].cosines(self.spaces[ENTITY].vectors[entity])
-
-
-def spaces_of(run: Run) -> dict[str, Space]:
-    """By kind: entity, category, word, or a further relation's name."""
-    if not run.has_vectors or not isinstance(scorer := run.scorer, Vectors):
-        raise CmfError(f"Run '{run.name}' has no vectors: {run.model} scores pairs from the graph itself.")
-    return scorer.spaces
-
-
-def space_of(run: Run, kind: str) -> Space:
-    if kind not in (spaces := spaces_of(run)):
-        raise CmfError(f"Run '{run.name}' has no vectors of kind '{kind}'. It has {', '.join(spaces)}.")
-    return spaces[kind]
+        return self.entities.cosines(self.entities.vectors[entity])

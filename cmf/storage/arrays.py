@@ -1,11 +1,15 @@
 """`.npy` files, written as a stream and read as a memory map."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
+
+# NumPy parses a header with `ast`, which before Python 3.11.8 crashes when two threads use it at once.
+_READING_HEADER = threading.Lock()
 
 
 @contextmanager
@@ -35,7 +39,8 @@ def save_array(path: Path, array: np.ndarray) -> None:
 
 
 def load_array(path: Path) -> np.ndarray:
-    return np.asarray(np.load(str(path), mmap_mode="r"))  # given a Path, NumPy first resolves its every part
+    with _READING_HEADER:
+        return np.asarray(np.load(str(path), mmap_mode="r"))  # given a Path, NumPy first resolves its every part
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

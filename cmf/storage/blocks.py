@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from cmf.storage.arrays import array_writer, load_array
+from cmf.storage.arrays import array_writer, load_array, offsets_of, stretches
 
 
 def block_rows(rows: int) -> int:
@@ -96,10 +96,39 @@ class BlockMatrix:
         return map(self.block, self.spans)
 
     def row(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        span = self.spans[index // block_rows(self.rows)]
-        offsets, columns, values = self.arrays(span)
-        cells = slice(*offsets[index - span.start : index - span.start + 2])
-        return np.array(columns[cells]), np.array(values[cells])
+        """Its columns and values."""
+        row = self.take(np.array([index]))
+        return row.indices, row.data
+
+    def take(self, rows: np.ndarray) -> sparse.csr_array:
+        """Some rows, in the order given, reading nothing else."""
+        size = block_rows(self.rows)
+        order = np.argsort(rows, kind="stable")
+        parts = [sparse.csr_array((0, self.columns), dtype=np.float32)]
+        for block in np.unique(rows // size).tolist():
+            span = self.spans[block]
+            offsets, columns, values = self.arrays(span)
+            wanted = rows[order][slice(*np.searchsorted(rows, [span.start, span.stop], sorter=order))] - span.start
+            lengths = offsets[wanted + 1] - offsets[wanted]
+            cells = stretches(offsets[wanted], lengths)
+            part = (values[cells], columns[cells], offsets_of(lengths))
+            parts.append(sparse.csr_array(part, shape=(len(wanted), self.columns)))
+        return sparse.vstack(parts, format="csr")[np.argsort(order)]
+
+    def take_columns(self, wanted: np.ndarray) -> sparse.csr_array:
+        """Some columns, as rows. It scans the whole matrix."""
+        distinct, order = np.unique(wanted, return_inverse=True)
+        is_wanted = np.zeros(self.columns, bool)
+        is_wanted[distinct] = True
+        rows, places, found = [], [], []
+        for span in self.spans:
+            offsets, columns, values = self.arrays(span)
+            cells = np.flatnonzero(is_wanted[columns])
+            rows.append(span.start + np.searchsorted(offsets, cells, side="right") - 1)
+            places.append(np.searchsorted(distinct, columns[cells]))
+            found.append(values[cells])
+        triples = np.concatenate(found), (np.concatenate(places), np.concatenate(rows))
+        return sparse.csr_array(triples, shape=(len(distinct), self.rows))[order]
 
     def whole(self) -> sparse.csr_array:
         if not self.rows:

@@ -1,8 +1,10 @@
 """Finished stages and checkpoints, kept by the content and settings that made them."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from cmf.errors import DamagedError
-from cmf.storage.arrays import save_array
+from cmf.storage.arrays import load_array, save_array
 from cmf.storage.folders import new_folder, publish
-from cmf.storage.manifests import fingerprint, read_manifest, write_manifest
+from cmf.storage.manifests import Stored, fingerprint, write_manifest
 from cmf.version import __version__
 
 CHECKPOINT_SECONDS = 20.0
@@ -29,7 +31,13 @@ class Cache:
         return self.folder / fingerprint(__version__, key)
 
     def find(self, key: object) -> Path | None:
-        return target if (target := self._place(key)).exists() else None
+        """The folder for a key, if it is there and whole."""
+        target = self._place(key)
+        try:
+            Stored(target).verify()
+        except DamagedError:
+            return None
+        return target
 
     def get(self, key: object, build: Callable[[Path], object]) -> Path:
         """The folder for a key, which `build` fills unless it is there and whole."""
@@ -38,7 +46,10 @@ class Cache:
             return target
         if target.exists():
             try:
-                self.reused[target] = read_manifest(target)["seconds"]
+                stored = Stored(target)
+                stored.verify()
+                os.utime(target)  # the least recently used go first when the cache is trimmed
+                self.reused[target] = stored.manifest["seconds"]
                 return target
             except DamagedError:
                 self.discard(target)
@@ -55,6 +66,13 @@ class Cache:
             shutil.rmtree(doomed, ignore_errors=True)
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    losses: list[float]  # one for each pass that is done
+    arrays: list[np.ndarray]
+    state: dict[str, Any]
+
+
 @dataclass
 class Checkpoints:
     """A solver's state after its last saved pass."""
@@ -67,23 +85,22 @@ class Checkpoints:
     def folder(self) -> Path:
         return self.cache.folder / f"passes-{fingerprint(__version__, self.key)}"
 
-    def latest(self) -> tuple[dict[str, Any], list[np.ndarray]] | None:
+    def latest(self) -> Checkpoint | None:
         for folder in sorted(self.folder.glob("*/"), reverse=True):
-            try:
-                manifest = read_manifest(folder)
-            except DamagedError:
-                continue
-            return manifest, [np.load(folder / name) for name in manifest["files"]]
+            with suppress(DamagedError):
+                stored = Stored(folder)
+                arrays = [load_array(stored.path(name)) for name in stored.manifest["files"]]
+                return Checkpoint(stored.manifest["losses"], arrays, stored.manifest["state"])
         return None
 
-    def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: Any) -> None:
+    def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: object) -> None:
         """Save after a pass, unless the last save is recent."""
         if time.monotonic() - self._saved_at < CHECKPOINT_SECONDS:
             return
         older, draft = list(self.folder.glob("*/")), new_folder(self.cache.scratch)
         for index, array in enumerate(arrays):
             save_array(draft / f"{index:04d}.npy", array)
-        write_manifest(draft, losses=losses, **state)
+        write_manifest(draft, losses=losses, state=state)
         if publish(draft, self.folder / f"{len(losses):06d}"):
             for folder in older:
                 self.cache.discard(folder)

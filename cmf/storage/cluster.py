@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from cmf.errors import OUT_OF_MEMORY, CmfError
 from cmf.progress import Progress
-from cmf.storage.pool import Pool, Table
+from cmf.storage.pool import DenseMatrix, Pool
 from cmf.version import __version__
 
 CONNECT_SECONDS = 5
@@ -29,7 +29,7 @@ __import__('os').access({folder!r}, __import__('os').W_OK))"
 
 
 @dataclass
-class FileTable:
+class OnDisk:
     path: Path
     shape: tuple[int, int]
 
@@ -75,8 +75,8 @@ class ClusterPool(Pool):
         for future in [home.submit(_run_blocks, group, function, shared) for home, group in groups]:
             yield from future.result()
 
-    def table(self, rows: int, width: int) -> Table:
-        table = FileTable(self.scratch / uuid.uuid4().hex, (rows, width))
+    def dense(self, rows: int, width: int) -> DenseMatrix:
+        table = OnDisk(self.scratch / uuid.uuid4().hex, (rows, width))
         with table.path.open("wb") as file:
             file.truncate(rows * width * 4)
         weakref.finalize(table, _remove, table.path)

@@ -15,12 +15,15 @@ from cmf.storage.manifests import MANIFEST, MARK, files_in
 
 OWNER_ONLY = 0o700
 _SCRATCH_NAME = re.compile(r"cmf-work-[0-9a-f]{32}")
+_OWN_SCRATCH: set[Path] = set()  # of this process, so alive for certain; asking a held lock takes 20 ms
 _FORMAT_1_OPENING = re.compile(rb'\{\s*"format": ?1,\s*"created": ?"\d{4}-')
 
 
 def make_private(folder: Path) -> Path:
     """The folder, which is its owner's alone if it has to be made."""
-    folder.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(OWNER_ONLY, exist_ok=True)
     return folder
 
 
@@ -58,10 +61,10 @@ def our_folders(parent: Path) -> list[Path]:
     return [folder for folder in sorted(parent.glob("[!.]*/")) if is_ours(folder)]
 
 
-def foreign_files(folder: Path) -> list[str]:
+def foreign_files(folder: Path, added_later: tuple[str, ...] = ()) -> list[str]:
     """What somebody else has put into a folder of ours, as far as its manifest can tell."""
     try:
-        listed = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]}
+        listed = {MANIFEST, *added_later, *json.loads((folder / MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         return []
     for inner in our_folders(folder):
@@ -88,7 +91,7 @@ def scratch_folders(parent: Path) -> list[Path]:
 
 
 def is_alive(work: Path) -> bool:
-    return is_held(work.with_suffix(".lock"))
+    return work in _OWN_SCRATCH or is_held(work.with_suffix(".lock"))
 
 
 def _remove_scratch(work: Path) -> None:
@@ -96,13 +99,10 @@ def _remove_scratch(work: Path) -> None:
     work.with_suffix(".lock").unlink(missing_ok=True)
 
 
-_OWN_SCRATCH: set[Path] = set()  # alive for certain; asking a held lock takes 20 ms
-
-
 def sweep(parent: Path) -> None:
     """Remove the scratch folders of processes that died."""
     for work in scratch_folders(parent):
-        if work not in _OWN_SCRATCH and not is_alive(work):
+        if not is_alive(work):
             _remove_scratch(work)
 
 

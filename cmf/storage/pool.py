@@ -18,8 +18,8 @@ from cmf.errors import CmfError
 from cmf.progress import Progress
 
 
-class Table(Protocol):
-    """A dense float32 table. Each block is written by one task; tasks of later steps read any row."""
+class DenseMatrix(Protocol):
+    """A float32 matrix. Each block is written by one task; tasks of later steps read any row."""
 
     def read(self) -> np.ndarray: ...
     def write(self, span: slice, values: np.ndarray) -> None: ...
@@ -28,7 +28,7 @@ class Table(Protocol):
 
 
 @dataclass
-class MemoryTable:
+class InMemory:
     values: np.ndarray
 
     def read(self) -> np.ndarray:
@@ -42,8 +42,10 @@ class MemoryTable:
 
 
 def usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+    """Within this process's affinity and its container's quota."""
+    from loky import cpu_count
+
+    return cpu_count()
 
 
 @dataclass
@@ -67,10 +69,10 @@ class Pool:
             self.progress.advance(1 if stage else 0)
         return results
 
-    def table(self, rows: int, width: int) -> Table:
+    def dense(self, rows: int, width: int) -> DenseMatrix:
         room = np.empty(rows * width + 16, np.float32)
         start = -room.ctypes.data % 64 // 4  # on a cache line, so that a row spans no more lines than it must
-        return MemoryTable(room[start : start + rows * width].reshape(rows, width))
+        return InMemory(room[start : start + rows * width].reshape(rows, width))
 
     def stream(self, function: Callable[..., Any], items: Iterable[Any], *shared: object) -> Iterator[Any]:
         """Like `map`, for work that holds the GIL and items that are too many to hold at once."""

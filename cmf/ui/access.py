@@ -1,51 +1,73 @@
 """Who may reach the app, and what they may do there."""
 
 import os
-import re
+from enum import Enum
 from urllib.parse import urlsplit
 
 import streamlit as st
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cmf.ui.peers import is_own_account
+
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 POLICY = "img-src 'self' data: blob:; font-src 'self' data:; media-src 'self'; frame-ancestors 'self'"
-READ_ONLY = "This server is read-only. Its owner can allow changes with `cmf app --allow-changes`."
-_PLACES = re.compile(
-    r"'(?:[A-Za-z]:)?[/\\][^']*'|\((?:[A-Za-z]:)?[/\\][^)]*\)|\w+://\S+|(?<!\w)(?:[A-Za-z]:)?[/\\]\S+|[\w.-]+:\d{2,5}"
-)
+READ_ONLY = "This server is read-only. Only its owner can allow changes."
+REFUSAL = "This app is for its owner's own browser. Its owner can let others in with: cmf app --share"
+_VISITOR = "x-cmf-visitor"  # the header by which the guard tells the pages
+_RELAY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-original-", "x-real-ip", "cf-connecting-ip", "tailscale-")
 
 
-def is_local() -> bool:
-    """On loopback, whoever is here is the owner. Beyond it, everyone is a visitor."""
+class Role(Enum):
+    OWNER = "owner"
+    VISITOR = "visitor"
+    STRANGER = "stranger"
+
+
+def _on_loopback() -> bool:
     return st.get_option("server.address") in LOOPBACK
 
 
+def is_owner() -> bool:
+    return _on_loopback() and _VISITOR not in st.context.headers
+
+
 def may_change() -> bool:
-    return is_local() or os.environ.get("CMF_ALLOW_CHANGES") == "1"
+    return is_owner() or os.environ.get("CMF_ALLOW_CHANGES") == "1"
 
 
-def redact(message: str) -> str:
-    """Visitors are not told the server's paths or addresses."""
-    return message if is_local() else _PLACES.sub("[hidden]", message)
+def _is_relayed(scope: Scope, headers: Headers) -> bool:
+    """A proxy says so, or passes on another host's name, or speaks an HTTP that no browser does."""
+    says_so = any(name.startswith(_RELAY_HEADERS) for name in headers)
+    return (
+        says_so or scope.get("http_version") == "1.0" or urlsplit(f"//{headers.get('host')}").hostname not in LOOPBACK
+    )
+
+
+def role_of(scope: Scope) -> Role:
+    """Beyond loopback everyone is a visitor. On it, only the owner gets in, unless the owner shares."""
+    headers = Headers(scope=scope)
+    host, origin = headers.get("host", ""), headers.get("origin")
+    try:
+        if origin is not None and urlsplit(origin).netloc != host:
+            return Role.STRANGER  # another site's page
+        if not _on_loopback():
+            return Role.VISITOR
+        if not _is_relayed(scope, headers) and is_own_account(tuple(scope["client"]), tuple(scope["server"])):
+            return Role.OWNER
+    except (ValueError, OSError):
+        return Role.STRANGER
+    return Role.VISITOR if os.environ.get("CMF_SHARE") == "1" else Role.STRANGER
 
 
 class Guard:
-    """Refuses other sites' pages (by Origin) and DNS rebinding (by Host), before Streamlit sees the request."""
+    """Decides who is asking, before Streamlit sees the request."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-
-    @staticmethod
-    def _allows(headers: Headers) -> bool:
-        host, origin = headers.get("host", ""), headers.get("origin")
-        try:
-            own_host = not is_local() or urlsplit(f"//{host}").hostname in LOOPBACK
-            return own_host and (origin is None or urlsplit(origin).netloc == host)
-        except ValueError:
-            return False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
@@ -53,12 +75,15 @@ class Guard:
                 MutableHeaders(scope=message)["Content-Security-Policy"] = POLICY
             await send(message)
 
-        if scope["type"] == "lifespan" or self._allows(Headers(scope=scope)):
+        role = Role.OWNER if scope["type"] == "lifespan" else await run_in_threadpool(role_of, scope)
+        if role is Role.VISITOR:
+            MutableHeaders(scope=scope)[_VISITOR] = "1"
+        if role is not Role.STRANGER:
             await self.app(scope, receive, send_with_policy)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            await PlainTextResponse("This host or origin is not allowed.", 403)(scope, receive, send)
+            await PlainTextResponse(REFUSAL, 403)(scope, receive, send)
 
 
 def middleware() -> list[Middleware]:

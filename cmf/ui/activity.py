@@ -1,7 +1,5 @@
 """Jobs as they run: stage, time left, loss, and the buttons to cancel or resume."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from cmf.models.estimate import duration
@@ -9,20 +7,26 @@ from cmf.ui import access, exhibits, figures
 from cmf.ui.widgets import caption, change_button, heading, notice, plain_errors, workspace
 from cmf.workspace import jobs
 from cmf.workspace.jobs import Job
+from cmf.workspace.tasks import Task
 
 REFRESH_SECONDS = 0.5
 
 
 def _live(job: Job) -> None:
     state = job.state
-    stage = ": ".join(filter(None, [state.get("subject"), state.get("stage")]))
-    left = f", about {duration(state['seconds_left'])} left" if state.get("seconds_left") else ""
-    caption({"queued": "Waiting for the job ahead", "starting": "Starting"}.get(job.status, stage + left))
-    st.progress(min(state["done"] / state["total"], 1.0) if state.get("total") else 0.0)
-    for note in state.get("notes", []):
+    stage = ": ".join(filter(None, [state.subject, state.stage]))
+    left = f", about {duration(state.seconds_left)} left" if state.seconds_left else ""
+    is_shown = access.is_owner() or not job.task.is_private
+    caption(
+        {"queued": "Waiting for the job ahead", "starting": "Starting"}.get(
+            job.status, (stage if is_shown else "Working") + left
+        )
+    )
+    st.progress(min(state.done / state.total, 1.0) if state.total else 0.0)
+    for note in state.notes if is_shown else []:
         notice(note)
-    if len(state.get("losses", [])) > 1:
-        exhibits.chart(figures.loss_curve(state["losses"]), f"loss-{job.folder.name}")
+    if len(state.losses) > 1:
+        exhibits.chart(figures.loss_curve(state.losses), f"loss-{job.folder.name}")
 
 
 def _card(job: Job) -> None:
@@ -34,7 +38,7 @@ def _card(job: Job) -> None:
                 job.cancel()
             if (
                 not job.is_live
-                and (access.is_local() or not job.arguments.get("scheduler"))
+                and (access.is_owner() or not job.task.is_private)
                 and change_button("Resume", key=f"resume-{key}", type="primary")
             ):
                 job.start()
@@ -44,16 +48,21 @@ def _card(job: Job) -> None:
                 st.rerun()
         if job.is_live:
             _live(job)
-        elif message := job.state.get("message"):
+        elif message := job.state.message if access.is_owner() else job.state.public_message:
             notice(message, "error")
 
 
-def watch(wanted: Callable[[Job], bool]) -> list[Job]:
-    """Shows the unfinished jobs that are wanted, and reruns the page whenever one makes something or stops."""
+def watch(*kinds: type[Task], of: tuple[str, str] | None = None) -> list[Job]:
+    """Shows the unfinished jobs of some kinds, or only those `of` one stored thing.
+
+    It reruns the page whenever one makes something or stops.
+    """
 
     def look() -> tuple[list[Job], object]:
-        found = [job for job in jobs.listing(workspace()) if wanted(job)]
-        return found, [(job.folder, job.is_live, job.state.get("subject")) for job in found]
+        found = [
+            job for job in jobs.listing(workspace()) if isinstance(job.task, kinds) and (not of or of in job.task.needs)
+        ]
+        return found, [(job.folder, job.is_live, job.state.subject) for job in found]
 
     found, before = look()
 

@@ -1,14 +1,13 @@
 """A run's map in the browser."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY
 from cmf.explore.map import OTHER, Map
 from cmf.ui import components
 from cmf.ui.explorer import go_to, plural
@@ -22,7 +21,6 @@ def _columns(points: pd.DataFrame) -> dict[str, list[Any]]:
     return {axis: points[axis].astype(float).round(3).tolist() for axis in "xy"} | {"name": plain(points.name)}
 
 
-@lru_cache(maxsize=8)
 def _scene(atlas: Map, colour: str, layers: tuple[str, ...]) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The points drawn, and all that the browser needs of them."""
     classes = atlas.categories if colour == "category" else atlas.entities.region
@@ -47,7 +45,7 @@ def _scene(atlas: Map, colour: str, layers: tuple[str, ...]) -> tuple[pd.DataFra
     points = pd.concat(parts)
     points = points.iloc[np.argsort(points.groupby("kind").cumcount(), kind="stable")]  # each kind's best known first
     return points, {
-        "version": f"{atlas.run.manifest['created']} {colour} {layers}",
+        "version": f"{atlas.created} {colour} {layers}",
         "points": _columns(points) | {"group": points.group.tolist()},
         "groups": groups,
         "regions": _columns(atlas.labels("region")),
@@ -57,7 +55,7 @@ def _scene(atlas: Map, colour: str, layers: tuple[str, ...]) -> tuple[pd.DataFra
 
 def draw(atlas: Map, colour: str, layers: list[str], lit: pd.DataFrame) -> None:
     """`lit` is the selection, then its neighbours."""
-    points, scene = _scene(atlas, colour, tuple(layers))
+    points, scene = atlas.memo.get(("scene", colour, *layers), lambda: _scene(atlas, colour, tuple(layers)))
 
     def on_pick(key: int | list[str]) -> None:
         go_to(points.iloc[key].to_dict() if isinstance(key, int) else {"kind": key[0], "name": key[1]})
@@ -68,7 +66,7 @@ def draw(atlas: Map, colour: str, layers: list[str], lit: pd.DataFrame) -> None:
 
 def as_figure(atlas: Map, colour: str, layers: list[str], lit: pd.DataFrame) -> go.Figure:
     """The same map as a plain figure, for the notebook."""
-    points, scene = _scene(atlas, colour, tuple(layers))
+    points, scene = atlas.memo.get(("scene", colour, *layers), lambda: _scene(atlas, colour, tuple(layers)))
     figure = go.Figure(
         layout={"height": 620, "xaxis_visible": False, "yaxis_visible": False, "legend_itemsizing": "constant"}
     )

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.relation import ENTITY
+from cmf.corpus.kinds import ENTITY
 from cmf.explore.neighbors import locate, nearest
-from cmf.explore.search import LONGEST_QUERY, Hit, index_of
-from cmf.models.run import Run
-from cmf.models.vectors import spaces_of
+from cmf.explore.run import Run
+from cmf.explore.search import LONGEST_QUERY, Hit
 from cmf.ui import components, exhibits
 from cmf.ui.figures import colour_of
 from cmf.ui.widgets import caption, heading, notice, panels, plain_errors, remember
@@ -71,7 +70,7 @@ def search(
         max_chars=LONGEST_QUERY,
         on_change=lambda: remember(**{selection: None, "kind": None}),
     )
-    hits = index_of(run).search(query, limit, kind) if query.strip() else best_known(run, limit) if suggest else []
+    hits = run.index.search(query, limit, kind) if query.strip() else best_known(run, limit) if suggest else []
     selected = hits[0] if hits and query.strip() else None
     if name := st.query_params.get(selection):
         with plain_errors():
@@ -105,7 +104,7 @@ def introduce(run: Run, hit: Hit) -> None:
 def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
     introduce(run, hit)
     with plain_errors():
-        tables = {kind: nearest(run, hit, kind, count) for kind in (spaces_of(run) if run.has_vectors else [ENTITY])}
+        tables = {kind: nearest(run, hit, kind, count) for kind in (run.spaces if run.has_vectors else [ENTITY])}
         places = panels(len(tables), 3)
         for index, (kind, table) in enumerate(tables.items()):
             with places[index]:

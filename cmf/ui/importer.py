@@ -7,9 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from cmf.sources.downloads.published import BENCHMARKS, check_known
+from cmf.sources.options import ImportOptions
 from cmf.ui import access, exhibits
 from cmf.ui.widgets import change_button, contents, notice, plain_errors, slug, workspace
 from cmf.workspace import jobs, preview
+from cmf.workspace.tasks import Download, Import
 
 _HEADERS = {"Work it out": None, "A header": True, "Data": False}
 
@@ -49,7 +51,7 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
     name = st.text_input("Name of the new corpus", suggested, key=f"name-{key}-{suggested}", width=320).strip()
     if change_button("Import", type="primary", key=f"import-{key}"):
         workspace().check_free("corpus", name)
-        jobs.submit(workspace(), "import", f"Import {name}", {"sources": paths, "name": name, **options}, uploads)
+        jobs.submit(workspace(), Import(name=name, sources=paths, options=ImportOptions(**options)), uploads)
         st.rerun()
 
 
@@ -72,7 +74,7 @@ def by_upload() -> None:
 
 
 def by_path() -> None:
-    if not access.is_local():
+    if not access.is_owner():
         notice("Paths on the server are for its owner only. Upload the files instead.")
         return
     lines = st.text_area("Files or folders on this machine, one on each line", height=80).splitlines()
@@ -94,5 +96,5 @@ def by_download() -> None:
     if change_button("Download", type="primary"):
         with plain_errors():
             check_known(source)
-            jobs.submit(workspace(), "download", f"Download {source}", {"source": source, "max_entities": limit})
+            jobs.submit(workspace(), Download(source=source, max_entities=limit))
             st.rerun()

@@ -78,11 +78,11 @@ def upload_form() -> None:
             st.rerun()
 
 
-def for_reading(table: pd.DataFrame) -> pd.DataFrame:
+def for_reading(corpus: Corpus, table: pd.DataFrame) -> pd.DataFrame:
     """Table 1 with a row for each run, and Spearman x 100 with its interval under each benchmark."""
     rows: dict[tuple[object, ...], dict[str, object]] = {}
     for row in table.itertuples():
-        lead = {"model": row.model, "relations": letters(tuple(row.relations.split(","))), "run": row.run}
+        lead = {"model": row.model, "relations": letters(corpus, tuple(row.relations.split(","))), "run": row.run}
         cells = rows.setdefault((row.model, str(row.run)), lead)
         name = row.benchmark + (" †" if table.tuned[table.benchmark == row.benchmark].eq(True).any() else "")
         cells[name] = "not applicable" if pd.isna(row.run) else "too few pairs"

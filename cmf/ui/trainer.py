@@ -6,21 +6,21 @@ import streamlit as st
 
 from cmf.corpus.corpus import Corpus
 from cmf.explore.export import FORMATS, as_archive
+from cmf.explore.run import Run
 from cmf.models.estimate import check_fits
-from cmf.models.registry import MODELS
-from cmf.models.run import Run
-from cmf.models.settings import TUNABLE, resolve, value_type
-from cmf.models.vectors import spaces_of
+from cmf.models.registry import MODELS, TUNABLE, resolve
+from cmf.models.settings import value_type
 from cmf.storage.pool import usable_cores
 from cmf.ui import access, exhibits, figures
 from cmf.ui.widgets import caption, change_button, confirmed_delete, notice, panels, plain_errors, remember, workspace
 from cmf.workspace import jobs, upkeep
+from cmf.workspace.tasks import Train
 
 COMMON = ("dimensions", "epochs")
 
 
 def _setting(name: str, value: Any, key: str) -> Any:
-    label, field, kind = name.replace("_", " ").capitalize(), TUNABLE[name], value_type(name)
+    label, field, kind = name.replace("_", " ").capitalize(), TUNABLE[name], value_type(TUNABLE[name])
     with st.container(gap="xxsmall"):
         if kind is bool:
             value = st.toggle(label, value, key=key)
@@ -49,16 +49,16 @@ def form(corpus: Corpus, template: Run | None) -> None:
     st.caption(f"{MODELS[model].about}.")
     values = (start if start and start.model == model else resolve(corpus, model)).model_dump()
     relations, key = None, f"{key}-{model}"
-    if not MODELS[model].needs:
+    if not MODELS[model].reads_one:
         relations = st.multiselect(
-            "Relations", list(corpus.relations), values["relations"], key=f"relations-{key}", placeholder="All"
+            "Relations", MODELS[model].readable(corpus), values["relations"], key=f"relations-{key}", placeholder="All"
         )
-    taken = list(MODELS[model].defaults)
+    taken = list(MODELS[model].settings.tunable())
     given = _settings([name for name in taken if name in COMMON], values, key)
     with st.expander("More settings"):
-        given |= _settings(["seed", *(name for name in taken if name not in COMMON)], values, key)
+        given |= _settings([name for name in taken if name not in COMMON], values, key)
         threads = st.number_input("Threads", 1, max(usable_cores(), 1), usable_cores())
-        on_cluster = access.is_local() and MODELS[model].distributes
+        on_cluster = access.is_owner() and MODELS[model].distributes
         scheduler = (
             st.text_input("Dask scheduler", placeholder="tcp://host:8786, to train on a cluster").strip()
             if on_cluster
@@ -71,20 +71,23 @@ def form(corpus: Corpus, template: Run | None) -> None:
     if change_button("Train", type="primary", icon=":material/play_arrow:"):
         if name:
             workspace().check_free("run", name)
-        where = {"corpus": corpus.name, "name": name, "threads": threads, "scheduler": scheduler}
-        jobs.submit(
-            workspace(),
-            "train",
-            f"Train {name or f'{model} on {corpus.name}'}",
-            where | {"model": model, "relations": relations} | given,
+        task = Train(
+            corpus=corpus.name,
+            model=model,
+            relations=relations,
+            settings=given,
+            name=name,
+            threads=threads,
+            scheduler=scheduler,
         )
+        jobs.submit(workspace(), task)
         st.rerun()
 
 
 def export_button(run: Run) -> None:
     with st.popover("Export vectors", icon=":material/download:"):
         suffix = st.selectbox("Format", list(FORMATS), format_func=FORMATS.__getitem__)
-        kinds = st.multiselect("Of", list(spaces_of(run)), ["entity"]) or ["entity"]
+        kinds = st.multiselect("Of", list(run.spaces), ["entity"]) or ["entity"]
         st.caption("A zip. If the format forces names to change, it also holds the mapping.")
         st.download_button(
             "Download", lambda: as_archive(run, suffix, kinds), f"{run.name}.zip", type="primary", on_click="ignore"
@@ -92,7 +95,7 @@ def export_button(run: Run) -> None:
 
 
 def manage(run: Run) -> None:
-    st.code(run.settings.command(run.corpus.name), "bash", wrap_lines=True)
+    st.code(run.command(), "bash", wrap_lines=True)
     for note in run.manifest["notes"]:
         notice(note)
     with st.container(horizontal=True):
@@ -104,7 +107,7 @@ def manage(run: Run) -> None:
         with st.popover("Rename", icon=":material/edit:", key=f"ask-rename-{run.name}"), plain_errors():
             new = st.text_input("New name", run.name, key=f"rename-{run.name}").strip()
             if change_button("Save the name") and new != run.name:
-                workspace().rename_run(run.name, new)
+                upkeep.rename_run(workspace(), run.name, new)
                 remember(run=new)
                 st.rerun()
         if confirmed_delete(f"run '{run.name}'", f"delete-{run.name}"):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
@@ -12,16 +13,25 @@ import streamlit as st
 from cmf import bundle
 from cmf.corpus.corpus import Corpus
 from cmf.errors import EXPECTED, CmfError, describe
-from cmf.models.run import Run
+from cmf.explore.run import Run
 from cmf.ui import access
-from cmf.workspace.store import BUILT_IN, Workspace
+from cmf.workspace.store import BUILT_IN, Workspace, default_root
 
 if TYPE_CHECKING:
     from streamlit.delta_generator import DeltaGenerator
     from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-workspace = Workspace.default
 _TINTS = {"info": "42,143,208", "warning": "230,159,0", "error": "213,94,0"}
+
+
+@st.cache_resource(show_spinner=False)
+def _workspace_at(root: str) -> Workspace:
+    return Workspace(Path(root))
+
+
+def workspace() -> Workspace:
+    """One for the whole server, so that all its sessions share what has been opened."""
+    return _workspace_at(str(default_root()))
 
 
 def heading(text: str, detail: str = "", level: int = 3) -> None:
@@ -35,9 +45,7 @@ def caption(text: str) -> None:
 
 def notice(text: str, kind: str = "info") -> None:
     style = f"padding:.7rem 1rem;border-radius:.5rem;background:rgba({_TINTS[kind]},.14);overflow-wrap:anywhere"
-    st.html(
-        f'<div role="{"alert" if kind == "error" else "status"}" style="{style}">{escape(access.redact(text))}</div>'
-    )
+    st.html(f'<div role="{"alert" if kind == "error" else "status"}" style="{style}">{escape(text)}</div>')
 
 
 def panels(count: int, per_row: int) -> list["DeltaGenerator"]:
@@ -51,7 +59,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except EXPECTED as error:
-        notice(describe(error), "warning" if isinstance(error, CmfError) else "error")
+        notice(describe(error, private=access.is_owner()), "warning" if isinstance(error, CmfError) else "error")
     except Exception:
         logging.getLogger("cmf").exception("A page failed")
         notice("Something unexpected went wrong. Reload the page; the server's log has the details.", "error")
@@ -165,4 +173,4 @@ def choose_run(suits: Callable[[Run], bool] = lambda run: True) -> Run:
 
 def siblings(run: Run) -> list[Run]:
     """The runs of the same corpus, this one first."""
-    return [run, *(other for other in workspace().runs()[0] if other.corpus is run.corpus and other.name != run.name)]
+    return [run, *(other for other in workspace().runs_of(run.corpus) if other.name != run.name)]

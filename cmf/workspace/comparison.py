@@ -1,57 +1,32 @@
-"""The task behind Table 1: every model on one corpus."""
+"""Table 1: every model on one corpus. It is planned, fitted and tabulated here, for all three faces."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
 from cmf.evaluation import holdout, links
 from cmf.evaluation.benchmarks import Benchmark
-from cmf.evaluation.scores import as_table, score
-from cmf.models.estimate import check_fits, estimate
-from cmf.models.registry import MODELS
-from cmf.models.run import Run
-from cmf.models.settings import Settings, resolve
+from cmf.evaluation.matching import match
+from cmf.evaluation.scores import as_table, obstacle, score
+from cmf.explore.run import Run
+from cmf.models.estimate import Estimate, check_fits, estimate
+from cmf.models.registry import MODELS, TUNABLE, model_named, resolve
+from cmf.models.settings import Settings, flag
 from cmf.progress import Progress
 from cmf.storage.cache import Cache
-from cmf.storage.folders import new_folder
 from cmf.storage.manifests import write_json
 from cmf.storage.pool import usable_cores
 from cmf.workspace.store import Workspace
-from cmf.workspace.training import add_run, default_name, fit_in, letters
+from cmf.workspace.tasks import Compare
+from cmf.workspace.training import default_name, fit_in, letters
 
 _ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
-
-
-@dataclass
-class Plan:
-    corpus: Corpus
-    rows: list[Settings]  # in the order of the paper's table
-    not_applicable: dict[str, str]
-
-    def finished(self, workspace: Workspace) -> dict[Settings, Run]:
-        runs = {run.settings: run for run in workspace.runs()[0] if run.corpus.hash == self.corpus.hash}
-        return {settings: runs[settings] for settings in self.rows if settings in runs}
-
-    def missing(self, workspace: Workspace, link_prediction: bool) -> list[Settings]:
-        if link_prediction:
-            results = _link_results(workspace, self.corpus, Path())
-            return [row for row in self.rows if not results.find(_link_key(row))]
-        finished = self.finished(workspace)
-        return [row for row in self.rows if row not in finished]
-
-    def with_other_runs(self, workspace: Workspace) -> list[Run]:
-        """Every run of the corpus, in the table's order."""
-        runs = [run for run in workspace.runs()[0] if run.corpus.hash == self.corpus.hash]
-        return sorted(
-            runs, key=lambda run: (_ORDER.index(run.model), len(run.settings.relations), run.settings.relations)
-        )
+_LINK_COLUMNS = ["model", "relations", "mrr", "hits_at_10", "held_out", "seconds", "note"]
 
 
 def _subsets(relations: list[str]) -> list[list[str]]:
@@ -60,108 +35,118 @@ def _subsets(relations: list[str]) -> list[list[str]]:
     return [[first], *([first, other] for other in others), *([relations] if len(others) > 1 else [])]
 
 
-def plan(corpus: Corpus, models: Sequence[str] = (), **given: Any) -> Plan:
-    models = [name.strip().lower() for names in models for name in names.split(",")]
-    if unknown := set(models) - set(MODELS):
-        raise CmfError(f"There is no model '{min(unknown)}'. Choose from {', '.join(MODELS)}.")
-    result = Plan(corpus, [], {})
-    for name in _ORDER:
-        if models and name not in models:
-            continue
-        if reason := MODELS[name].lacks(corpus):
-            result.not_applicable[name] = f"not applicable: {reason}"
-        else:
-            subsets = [None] if MODELS[name].baseline else _subsets(list(corpus.relations))
-            result.rows += [resolve(corpus, name, subset, **given) for subset in subsets]
-    return result
-
-
 def _link_key(settings: Settings) -> list[object]:
-    return ["link prediction", settings.model_dump()]
+    return ["link prediction", settings.model_dump(), MODELS[settings.model].recipe.as_record(), holdout.ANCHOR_WORDS]
 
 
-def _predict(
-    folder: Path,
-    workspace: Workspace,
-    progress: Progress,
-    corpus: Corpus,
-    settings: Settings,
-    threads: int | None,
-    work: Path,
-) -> None:
-    graph = links.both_ways(corpus)
-    reduced = holdout.without(corpus, held := links.choose(graph), new_folder(work))
-    run = Run(fit_in(work, workspace, progress, reduced, settings, threads), reduced)
-    progress.begin("Ranking the held-out links")
-    write_json(
-        folder / "result.json", links.rank_metrics(run.scorer, graph, held) | {"seconds": run.manifest["seconds"]}
-    )
+class Comparison:
+    def __init__(self, workspace: Workspace, task: Compare) -> None:
+        self.workspace = workspace
+        self.task = task
+        self.corpus = workspace.corpus(task.corpus)
+        self.rows: list[Settings] = []  # in the order of the paper's table
+        self.not_applicable: dict[str, str] = {}
+        if unknown := [name for name in task.settings if name not in TUNABLE]:
+            raise CmfError(f"No model takes {flag(unknown[0])}.")
+        asked = [name.strip().lower() for names in task.models for name in names.split(",")]
+        wanted = [model_named(name) for name in asked or MODELS]
+        for name in _ORDER:
+            if MODELS[name] in wanted:
+                self._plan(name)
 
+    def _plan(self, name: str) -> None:
+        """Each model gets the settings that it takes."""
+        model = MODELS[name]
+        if reason := model.lacks(self.corpus):
+            self.not_applicable[name] = f"not applicable: {reason}"
+            return
+        given = {key: value for key, value in self.task.settings.items() if key in model.settings.tunable()}
+        subsets = [[]] if model.baseline else _subsets(model.readable(self.corpus))
+        self.rows += [resolve(self.corpus, name, subset, **given) for subset in subsets]
 
-def _link_results(workspace: Workspace, corpus: Corpus, work: Path) -> Cache:
-    """Apart from the matrices, which `cmf clean` removes."""
-    return Cache(workspace.root / "link-scores" / corpus.hash, work)
+    def obstacles(self, benchmarks: Sequence[Benchmark]) -> str:
+        """Why none of these ratings can score the corpus; empty if one can."""
+        reasons = [obstacle(one, match(self.corpus, one).covered.to_numpy()) for one in benchmarks]
+        return " ".join(reasons) if all(reasons) else ""
 
+    @property
+    def has_links(self) -> bool:
+        return self.corpus.main(Kind.GRAPH) is not None
 
-def compare(
-    workspace: Workspace,
-    progress: Progress,
-    corpus: str,
-    models: Sequence[str] = (),
-    link_prediction: bool = False,
-    threads: int | None = None,
-    **given: Any,
-) -> str:
-    """Fit what is missing, the quick models first."""
-    wanted, cores = plan(source := workspace.corpus(corpus), models, **given), threads or usable_cores()
-    missing = sorted(wanted.missing(workspace, link_prediction), key=lambda row: estimate(source, row, cores).seconds)
-    if missing:
-        progress.note(f"Fitting {len(missing)} runs: {check_fits(source, missing, cores, workspace.root)}.")
-    for number, row in enumerate(missing, 1):
-        progress.restart(f"{number} of {len(missing)}, {row.model} {letters(row.relations)}")
-        with workspace.scratch() as work:
-            if link_prediction:
-                build = partial(
-                    _predict,
-                    workspace=workspace,
-                    progress=progress,
-                    corpus=source,
-                    settings=row,
-                    threads=threads,
-                    work=work,
-                )
-                _link_results(workspace, source, work).get(_link_key(row), build)
-            else:
-                add_run(
-                    workspace,
-                    source,
-                    fit_in(work, workspace, progress, source, row, threads),
-                    default_name(source, row),
-                )
-    return corpus
+    def finished(self) -> list[Run]:
+        """A run that was made with another recipe does not count."""
+        runs = {run.settings: run for run in self.workspace.runs_of(self.corpus) if run.is_current}
+        return [runs[row] for row in self.rows if row in runs]
 
+    def every_run(self) -> list[Run]:
+        """Of the corpus, planned or not, in the table's order."""
 
-def table_one(
-    wanted: Plan, runs: Sequence[Run], benchmarks: Sequence[Benchmark], distinct: bool = False
-) -> pd.DataFrame:
-    """The runs' scores, then the models that the corpus cannot feed."""
-    table = score(runs, benchmarks, distinct)
-    absent = [
-        {"model": model, "relations": MODELS[model].needs, "benchmark": benchmark.name, "note": reason}
-        for benchmark in benchmarks
-        for model, reason in wanted.not_applicable.items()
-    ]
-    return as_table([*table.to_dict("records"), *absent])
+        def place(run: Run) -> tuple[object, ...]:
+            return _ORDER.index(run.model), len(run.settings.relations), run.settings.relations
 
+        return sorted(self.workspace.runs_of(self.corpus), key=place)
 
-def link_table(workspace: Workspace, wanted: Plan) -> pd.DataFrame:
-    results, rows = _link_results(workspace, wanted.corpus, Path()), []
-    for row in wanted.rows:
-        if folder := results.find(_link_key(row)):
-            figures = json.loads((folder / "result.json").read_bytes())
-            rows.append({"model": row.model, "relations": ",".join(row.relations), **figures, "note": ""})
-    rows += [
-        {"model": model, "relations": MODELS[model].needs, "note": why} for model, why in wanted.not_applicable.items()
-    ]
-    columns = ["model", "relations", "mrr", "hits_at_10", "held_out", "seconds", "note"]
-    return pd.DataFrame(rows, columns=columns).astype({"held_out": "Int64"})
+    def _link_results(self, work: Path = Path()) -> Cache:
+        """Apart from the matrices, which `cmf clean` removes."""
+        return Cache(self.workspace.root / "link-scores" / self.corpus.hash, work)
+
+    def missing(self) -> list[Settings]:
+        """What is still to fit, the quickest first."""
+        if self.task.link_prediction:
+            done = [row for row in self.rows if self._link_results().find(_link_key(row))]
+        else:
+            done = [run.settings for run in self.finished()]
+        rows = [row for row in self.rows if row not in done]
+        return sorted(rows, key=lambda row: estimate(self.corpus, row, threads=1).seconds)
+
+    def cost(self, rows: list[Settings]) -> Estimate:
+        return check_fits(self.corpus, rows, self.task.threads or usable_cores(), self.workspace.root)
+
+    def fit(self, progress: Progress) -> None:
+        workspace, corpus = self.workspace, self.corpus
+        results = self._link_results().folder
+        with workspace.holding(f"job '{self.task.title}'", corpus, results) as shared:
+            if not (missing := self.missing()):
+                return
+            progress.note(f"Fitting {len(missing)} runs: {self.cost(missing)}.")
+            if self.task.link_prediction:
+                held = links.choose(links.both_ways(corpus))
+                test = links.LinkTest(links.both_ways(corpus), held, holdout.without(corpus, held, shared))
+            for number, row in enumerate(missing, 1):
+                progress.restart(f"{number} of {len(missing)}, {row.model} {letters(corpus, row.relations)}")
+                with workspace.scratch() as work:
+                    if self.task.link_prediction:
+                        self._link_results(work).get(_link_key(row), partial(self._predict, test, row, progress, work))
+                    else:
+                        draft = fit_in(work, workspace, progress, corpus, row, self.task.threads)
+                        workspace.add("run", default_name(corpus, row), draft)
+
+    def _predict(self, test: links.LinkTest, row: Settings, progress: Progress, work: Path, folder: Path) -> None:
+        run = Run(fit_in(work, self.workspace, progress, test.corpus, row, self.task.threads), test.corpus)
+        progress.begin("Ranking the held-out links")
+        figures = links.rank_metrics(run.scorer, test.links, test.held)
+        write_json(folder / "result.json", figures | {"seconds": run.manifest["seconds"]})
+
+    def _absent(self) -> list[dict[str, str]]:
+        return [
+            {"model": model, "relations": MODELS[model].needs, "note": reason}
+            for model, reason in self.not_applicable.items()
+        ]
+
+    def table(
+        self, benchmarks: Sequence[Benchmark], distinct: bool = False, runs: Sequence[Run] | None = None
+    ) -> pd.DataFrame:
+        """The scores of the planned runs, or of other `runs`; then the models that the corpus cannot feed."""
+        if self.task.link_prediction:
+            return self._link_table()
+        scores = score(self.finished() if runs is None else runs, benchmarks, distinct)
+        absent = [row | {"benchmark": benchmark.name} for benchmark in benchmarks for row in self._absent()]
+        return as_table([*scores.to_dict("records"), *absent])
+
+    def _link_table(self) -> pd.DataFrame:
+        rows = []
+        for row in self.rows:
+            if folder := self._link_results().find(_link_key(row)):
+                figures = json.loads((folder / "result.json").read_bytes())
+                rows.append({"model": row.model, "relations": ",".join(row.relations), **figures, "note": ""})
+        return pd.DataFrame([*rows, *self._absent()], columns=_LINK_COLUMNS).astype({"held_out": "Int64"})

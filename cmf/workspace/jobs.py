@@ -14,21 +14,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
+
+from pydantic import BaseModel
 
 from cmf.errors import OUT_OF_MEMORY
-from cmf.storage.folders import is_held, sweep
+from cmf.storage.folders import is_held, make_private, sweep
 from cmf.storage.manifests import write_json
 from cmf.workspace.store import Workspace
+from cmf.workspace.tasks import ANY_TASK, Task
 
-# Each task's module and function, and its queue. Maps have their own, so that they never hold up training.
-TASKS = {
-    "import": ("importing", "import_corpus", "main"),
-    "download": ("importing", "download", "network"),
-    "train": ("training", "train", "main"),
-    "compare": ("comparison", "compare", "main"),
-    "map": ("training", "draw_map", "map"),
-}
+_JOB_NAME = re.compile(r"\d{19}-[0-9a-f]{6}")
 START_SECONDS = 20  # for a new worker to take its lock
 MOST_FINISHED = 50
 KILLED = (
@@ -36,31 +32,57 @@ KILLED = (
 )
 
 
+class State(BaseModel):
+    """What a job's process last reported."""
+
+    status: Literal["starting", "queued", "running", "done", "failed", "cancelled", "interrupted"] = "starting"
+    since: float = 0  # when it was told to start
+    subject: str = ""
+    stage: str = ""
+    done: float = 0
+    total: float | None = None
+    seconds_left: float | None = None
+    losses: list[float] = []
+    notes: list[str] = []
+    result: str = ""  # the name of what it made
+    message: str = ""  # why it failed
+    public_message: str = ""  # the same for anyone: without paths or addresses
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / "state.json", self.model_dump())
+
+    @classmethod
+    def read(cls, folder: Path) -> "State":
+        return cls(**json.loads((folder / "state.json").read_bytes()))
+
+
 @dataclass
 class Job:
     folder: Path
-    task: str
-    title: str
-    arguments: dict[str, Any]
-    state: dict[str, Any]
+    task: Task
+    state: State
 
     @classmethod
     def read(cls, folder: Path) -> "Job":
-        def load(name: str) -> dict[str, Any]:
-            return json.loads((folder / name).read_bytes())
-
-        job = cls(folder, **load("job.json"), state=load("state.json"))
-        starting = job.status == "starting" and time.time() - job.state["since"] < START_SECONDS
-        if job.is_live and not starting and not is_held(folder / "lock"):
-            job.state = load("state.json")  # it may have ended between the two looks
-            if job.is_live and job.state.get("since", 0) < time.time() - START_SECONDS:
-                job.state |= {"status": "interrupted", "message": KILLED}
+        job = cls(folder, ANY_TASK.validate_json((folder / "job.json").read_bytes()), State.read(folder))
+        if job._seems_live() and not is_held(folder / "lock"):
+            job.state = State.read(folder)  # it may have ended between the two looks
+            if job._seems_live():
+                job.state.status = "interrupted"
+                job.state.message = job.state.public_message = KILLED
         return job
+
+    def _seems_live(self) -> bool:
+        """It claims to be, and has had the time to take its lock."""
+        return self.is_live and time.time() - self.state.since > START_SECONDS
+
+    @property
+    def title(self) -> str:
+        return self.task.title
 
     @property
     def status(self) -> str:
-        """starting, queued or running; then done, failed, cancelled or interrupted."""
-        return self.state["status"]
+        return self.state.status
 
     @property
     def is_live(self) -> bool:
@@ -75,7 +97,7 @@ class Job:
     def start(self) -> None:
         """In a worker of its own, which outlives this process. Starting a stopped job again resumes it."""
         (self.folder / "cancel").unlink(missing_ok=True)
-        write_json(self.folder / "state.json", {"status": "starting", "since": time.time()})
+        State(since=time.time()).write(self.folder)
         search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
         with (self.folder / "log.txt").open("ab") as log:
             subprocess.Popen(
@@ -93,8 +115,9 @@ def listing(workspace: Workspace) -> list[Job]:
     """Oldest first. A job that was killed leaves scratch files, which go now."""
     found = []
     for folder in sorted((workspace.root / "jobs").glob("*/")):
-        with suppress(OSError, ValueError, KeyError, TypeError):  # being made, being dismissed, or damaged
-            found.append(Job.read(folder))
+        if _JOB_NAME.fullmatch(folder.name):
+            with suppress(OSError, ValueError, TypeError):  # being made, being dismissed, or damaged
+                found.append(Job.read(folder))
     if any(job.status == "interrupted" for job in found):
         with suppress(OSError):
             sweep(workspace.root / "scratch")
@@ -112,32 +135,27 @@ def save_uploads(folder: Path, uploads: Mapping[str, bytes]) -> list[str]:
     return list(map(str, paths))
 
 
-def create(
-    workspace: Workspace, task: str, title: str, arguments: dict[str, Any], uploads: Mapping[str, bytes] = {}
-) -> Job:
-    """A job that is yet to start. It takes the place of a stopped one with the same arguments."""
-    arguments = json.loads(json.dumps(arguments, default=str))
+def create(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
+    """A job that is yet to start. It takes the place of a stopped one with the same task."""
     ended = [job for job in listing(workspace) if not job.is_live]
     for index, job in enumerate(ended):
-        if (job.task, job.arguments) == (task, arguments) or (
-            index < len(ended) - MOST_FINISHED and job.status != "interrupted"
-        ):
+        is_old = index < len(ended) - MOST_FINISHED and job.status != "interrupted"
+        if job.task == task or is_old:
             job.dismiss()
-    folder = workspace.root / "jobs" / f"{time.time_ns()}-{os.urandom(3).hex()}"
-    folder.mkdir(parents=True)
+    folder = make_private(make_private(workspace.root) / "jobs") / f"{time.time_ns()}-{os.urandom(3).hex()}"
+    make_private(folder)
     if uploads:
-        arguments["sources"] = save_uploads(folder, uploads)
-    write_json(folder / "job.json", {"task": task, "title": title, "arguments": arguments})
-    return Job(folder, task, title, arguments, {"status": "starting"})
+        task = task.model_copy(update={"sources": save_uploads(folder, uploads), "uploaded": True})
+    write_json(folder / "job.json", task.model_dump(mode="json"))
+    return Job(folder, task, State())
 
 
-def submit(
-    workspace: Workspace, task: str, title: str, arguments: dict[str, Any], uploads: Mapping[str, bytes] = {}
-) -> Job:
+def submit(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
     """Queue a task, unless the same one is already under way."""
     with workspace.locked():
         for job in listing(workspace):
-            if job.is_live and (job.task, job.arguments) == (task, arguments):
+            if job.is_live and job.task == task:
                 return job
-        (job := create(workspace, task, title, arguments, uploads)).start()
+        job = create(workspace, task, uploads)
+        job.start()
         return job

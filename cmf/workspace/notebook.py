@@ -12,8 +12,8 @@ import plotly.graph_objects as go
 import plotly.io as pio
 from plotly.offline import get_plotlyjs
 
-from cmf.storage.folders import new_folder, publish
-from cmf.storage.manifests import read_manifest, write_json, write_manifest
+from cmf.storage.folders import new_folder
+from cmf.storage.manifests import Stored, write_json, write_manifest
 from cmf.workspace.store import Workspace, survey
 
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem;color:#1c2733}
@@ -32,20 +32,13 @@ class Pin:
 
     @classmethod
     def read(cls, folder: Path) -> "Pin":
-        manifest, note = read_manifest(folder), folder / "note.json"
-        is_table = "table.parquet" in manifest["files"]
-        content = (
-            pd.read_parquet(folder / "table.parquet")
-            if is_table
-            else pio.from_json((folder / "figure.json").read_bytes(), skip_invalid=True)
-        )
-        return cls(
-            folder,
-            manifest["title"],
-            manifest["context"],
-            content,
-            json.loads(note.read_bytes()) if note.exists() else "",
-        )
+        stored, note = Stored(folder), folder / "note.json"
+        if stored.has("table.parquet"):
+            content = pd.read_parquet(stored.path("table.parquet"))
+        else:
+            content = pio.from_json(stored.path("figure.json").read_bytes(), skip_invalid=True)
+        text = json.loads(note.read_bytes()) if note.exists() else ""
+        return cls(folder, stored.manifest["title"], stored.manifest["context"], content, text)
 
     def annotate(self, note: str) -> None:
         write_json(self.folder / "note.json", note)
@@ -60,12 +53,11 @@ def pin(workspace: Workspace, title: str, context: str, content: pd.DataFrame | 
         else:
             (draft / "figure.json").write_text(go.Figure(content, layout_template="none").to_json(), encoding="utf-8")
         write_manifest(draft, title=title, context=context)
-        publish(draft, workspace.root / "notebook" / f"{time.time_ns()}-{os.urandom(3).hex()}")
+        workspace.add("pin", f"{time.time_ns()}-{os.urandom(3).hex()}", draft)
 
 
 def pins(workspace: Workspace) -> tuple[list[Pin], dict[str, str]]:
-    folder = workspace.root / "notebook"
-    return survey(sorted(path.name for path in folder.glob("*/")), lambda name: Pin.read(folder / name))
+    return survey(workspace.names("pin"), lambda name: Pin.read(workspace.place("pin", name)))
 
 
 def report(items: list[Pin]) -> str:

@@ -1,6 +1,6 @@
 """Benchmarks by name: built in, saved in the workspace, or a file."""
 
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -9,15 +9,10 @@ from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, built_in, read_benchmark
 from cmf.sources.files import File
 from cmf.storage.folders import new_folder
-from cmf.storage.manifests import read_manifest, write_manifest
+from cmf.storage.manifests import Stored, write_manifest
 from cmf.workspace.store import Workspace
 
 _built_in = cache(built_in)
-
-
-@lru_cache(maxsize=32)
-def _saved(folder: Path, created: str) -> Benchmark:
-    return Benchmark(folder.name, pd.read_parquet(folder / "pairs.parquet"))
 
 
 def names(workspace: Workspace) -> list[str]:
@@ -28,7 +23,7 @@ def named(workspace: Workspace, name: str) -> Benchmark:
     if name.casefold() in BUILT_IN:
         return _built_in(name.casefold())
     folder = workspace.existing("benchmark", name)
-    return _saved(folder, read_manifest(folder)["created"])
+    return workspace.open(folder, lambda: Benchmark(name, pd.read_parquet(Stored(folder).path("pairs.parquet"))))
 
 
 def find(workspace: Workspace, name_or_file: str | Path, columns: str | None = None) -> Benchmark:
@@ -47,7 +42,7 @@ def save(workspace: Workspace, benchmark: Benchmark, name: str) -> str:
         raise CmfError(f"'{name}' is a built-in benchmark. Choose another name.")
     workspace.check_free("benchmark", name)
     with workspace.scratch() as work:
-        benchmark.pairs.to_parquet((draft := new_folder(work)) / "pairs.parquet")
+        draft = new_folder(work)
+        benchmark.pairs.to_parquet(draft / "pairs.parquet")
         write_manifest(draft, source=benchmark.name)
-        with workspace.locked():
-            return workspace.add("benchmark", name, draft)
+        return workspace.add("benchmark", name, draft)

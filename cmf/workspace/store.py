@@ -1,155 +1,173 @@
-"""The workspace: named corpora, runs and benchmarks in one folder."""
+"""The workspace: named corpora, runs and benchmarks in one folder, which may hold the user's own things too."""
 
 import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
-from weakref import WeakSet
+from typing import Any, TypeVar
 
 import platformdirs
 from filelock import FileLock
 
-from cmf import bundle
 from cmf.corpus.corpus import Corpus
 from cmf.errors import EXPECTED, CmfError, describe
-from cmf.models.run import Run
-from cmf.progress import Progress
-from cmf.sources.options import ImportOptions
-from cmf.storage.cache import Cache
-from cmf.storage.folders import new_folder, publish, scratch, scratch_name
+from cmf.explore.run import Run
+from cmf.storage.folders import is_ours, make_private, new_folder, our_folders, publish, scratch, scratch_name
 from cmf.storage.manifests import read_manifest
-from cmf.storage.pool import open_pool
+from cmf.workspace import built_in
+from cmf.workspace.built_in import BUILT_IN
+from cmf.workspace.holds import Hold, holders
 
-BUILT_IN = "wordnet"
-BUILT_IN_SOURCE = "WordNet 3.0, not Wikipedia: common noun concepts with their pointers, hypernyms and glosses"
-SHELVES = {"corpus": "corpora", "run": "runs", "benchmark": "benchmarks"}
+SHELVES = {"corpus": "corpora", "run": "runs", "benchmark": "benchmarks", "pin": "notebook"}
 LONGEST_NAME = 80
+MOST_NAME_BYTES = 245  # file systems allow 255, and a number may be added
 _NAME = re.compile(r"\w([^\x00-\x1f/\\:*?\"<>|]*[^\x00-\x1f/\\:*?\"<>|. ])?")
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # Windows reserves these
-
-_OPEN_RUNS: WeakSet[Run] = WeakSet()
 
 Item = TypeVar("Item")
 
 
 def check_name(name: str) -> str:
     """A name is one folder on every platform, and cannot lead anywhere else."""
-    if (
-        len(name) > LONGEST_NAME
-        or len(name.encode(errors="replace")) > 200
-        or not _NAME.fullmatch(name)
-        or _DEVICES.fullmatch(name)
-    ):
-        raise CmfError(
-            f"'{name[:100]}' cannot be a name. Start with a letter or digit, keep to {LONGEST_NAME} characters, "
-            'and leave out / \\ : * ? " < > |.'
-        )
-    return name
+    if len(name) > LONGEST_NAME:
+        rule = f"Keep to {LONGEST_NAME} characters."
+    elif len(name.encode(errors="replace")) > MOST_NAME_BYTES:
+        rule = f"In this script, keep to {MOST_NAME_BYTES // 4} characters."
+    elif _DEVICES.fullmatch(name):
+        rule = "Windows reserves it."
+    elif not _NAME.fullmatch(name):
+        rule = 'Start with a letter or digit, end with no dot or space, and leave out / \\ : * ? " < > |.'
+    else:
+        return name
+    raise CmfError(f"'{name[:100]}' cannot be a name. {rule}")
 
 
-@lru_cache(maxsize=16)
-def _corpus_at(folder: Path, created: str) -> Corpus:
-    return Corpus(folder)
+def with_ending(name: str, ending: str) -> str:
+    """The name is cut as far as the limits demand."""
+    room = MOST_NAME_BYTES - len(ending.encode())
+    return name[: LONGEST_NAME - len(ending)].encode()[:room].decode(errors="ignore") + ending
 
 
-@lru_cache(maxsize=128)
-def _run_at(folder: Path, created: str, corpus: Corpus) -> Run:
-    _OPEN_RUNS.add(run := Run(folder, corpus))
-    return run
+def default_root() -> Path:
+    home = os.environ.get("CMF_HOME") or platformdirs.user_data_dir("cmf-explorer", appauthor=False)
+    return Path(home).expanduser().resolve()
 
 
-def _close_runs() -> None:
-    """Unmap their arrays: Windows cannot move a folder that holds a mapped file."""
-    _run_at.cache_clear()
-    for run in list(_OPEN_RUNS):
-        run.close()
-
-
-@dataclass(frozen=True)
 class Workspace:
-    root: Path
+    """It keeps what it has opened, so that a long-lived one, such as the app's, opens each thing once."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._opened: dict[Path, tuple[object, Any]] = {}  # each thing, after the version of it that was opened
 
     @classmethod
     def default(cls) -> "Workspace":
-        home = os.environ.get("CMF_HOME") or platformdirs.user_data_dir("cmf-explorer", appauthor=False)
-        return cls(Path(home).expanduser().resolve())
+        return cls(default_root())
 
     def scratch(self) -> AbstractContextManager[Path]:
-        return scratch(self.root / "scratch")
-
-    def cache(self, corpus: Corpus, work: Path) -> Cache:
-        """An unnamed corpus has its cache in its own scratch folder, and the two go together."""
-        home = self.root if corpus.folder.parent.name == SHELVES["corpus"] else corpus.folder.parent
-        return Cache(home / "cache" / corpus.manifest["hash"], work)
+        return scratch(make_private(self.root) / "scratch")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Held for a moment, round any change to the set of names."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.root / "names.lock"):
+        """Held for a moment, round any change to the set of names or of holds."""
+        with FileLock(make_private(self.root) / "cmf-names.lock"):
             yield
+
+    @contextmanager
+    def holding(self, purpose: str, *used: Corpus | Run | Path) -> Iterator[Path]:
+        """A scratch folder. While it lasts, no process deletes or renames what is `used`."""
+        things = [thing for thing in used if not isinstance(thing, Path)]
+        folders = [thing if isinstance(thing, Path) else thing.folder for thing in used]
+        places = [folder.relative_to(self.root).as_posix() for folder in folders if folder.is_relative_to(self.root)]
+        with self.scratch() as work:
+            with self.locked():
+                for thing in things:
+                    if not thing.folder.exists() or read_manifest(thing.folder)["created"] != thing.manifest["created"]:
+                        raise CmfError(f"'{thing.name}' was deleted or renamed after it was opened. Open it again.")
+                Hold(purpose, places).write(work)
+            yield work
+
+    def holders(self, folder: Path) -> list[str]:
+        """What a folder, or anything in it, is in use for. Ask under the lock."""
+        return holders(self.root / "scratch", folder.relative_to(self.root).as_posix())
+
+    def cache_of(self, corpus: Corpus) -> Path:
+        """Corpora of the same content share theirs. That of a corpus with no name goes when the corpus does."""
+        return (corpus.scratch or self.root) / "cache" / corpus.manifest["hash"]
 
     def place(self, kind: str, name: str) -> Path:
         return self.root / SHELVES[kind] / check_name(name)
 
     def names(self, kind: str) -> list[str]:
-        return sorted(folder.name for folder in (self.root / SHELVES[kind]).glob("[!.]*/"))
+        return [folder.name for folder in our_folders(self.root / SHELVES[kind])]
 
     def existing(self, kind: str, name: str) -> Path:
         folder = self.place(kind, name)
-        if name not in self.names(kind):  # as stored, even where the disk ignores case
+        if folder.exists() and not is_ours(folder):
+            raise CmfError(
+                f"{SHELVES[kind]}/{name} in the workspace was not made by CMF Explorer, or has lost its manifest, so "
+                "it is left alone. Restore it from a backup, or move it away."
+            )
+        if name not in (path.name for path in folder.parent.glob("*")):  # as stored, even where the disk ignores case
             known = [*self.names(kind), *([BUILT_IN] if kind == "corpus" else [])]
             others = f"The workspace has {', '.join(dict.fromkeys(known[-20:]))}." if known else "There is none yet."
             raise CmfError(f"There is no {kind} named '{name}'. {others}")
         return folder
 
     def is_taken(self, kind: str, name: str) -> bool:
-        """In any letter case, as on macOS and Windows."""
-        return name.casefold() in map(str.casefold, self.names(kind))
+        """By anything, and in any letter case, as on macOS and Windows."""
+        return any(path.name.casefold() == name.casefold() for path in (self.root / SHELVES[kind]).glob("*"))
 
     def check_free(self, kind: str, name: str) -> None:
         if self.is_taken(kind, check_name(name)) or (kind, name.casefold()) == ("corpus", BUILT_IN):
             raise CmfError(f"A {kind} named '{name}' already exists. Choose another name, or delete it first.")
 
     def add(self, kind: str, name: str, draft: Path) -> str:
-        """Publish finished work, under the lock. If the name was taken meanwhile, a number is added to it."""
-        for candidate in (name if number == 1 else f"{name[: LONGEST_NAME - 5]}-{number}" for number in count(1)):
-            if not self.is_taken(kind, candidate) and publish(draft, self.place(kind, candidate)):
-                break
+        """Publish finished work. If the name was taken meanwhile, a number is added to it."""
+        with self.locked():
+            for candidate in (name if number == 1 else with_ending(name, f"-{number}") for number in count(1)):
+                if not self.is_taken(kind, candidate) and publish(draft, self.place(kind, candidate)):
+                    break
         return candidate
+
+    def open(self, folder: Path, load: Callable[[], Item], *parents: object) -> Item:
+        """The same object as last time, unless the folder or its parents have been replaced."""
+        version = (read_manifest(folder)["created"], *parents)
+        opened_version, thing = self._opened.get(folder, (None, None))
+        if opened_version != version:
+            thing = load()
+            self._opened[folder] = version, thing
+        return thing
 
     def corpus(self, name: str) -> Corpus:
         if name == BUILT_IN and not self.place("corpus", name).exists():
             self._install_built_in()
         folder = self.existing("corpus", name)
-        return _corpus_at(folder, read_manifest(folder)["created"])
+        return self.open(folder, lambda: Corpus(folder))
 
     def _install_built_in(self) -> None:
         """The workspace keeps its own copy, so that its runs outlive any change to the bundled tables."""
-        from cmf.sources.readers import import_files
-
-        with self.scratch() as work, FileLock(self.root / "built-in.lock"), open_pool(work, Progress()) as pool:
-            if not (target := self.place("corpus", BUILT_IN)).exists():  # another tab may have been first
-                draft, options = new_folder(work), ImportOptions(description=BUILT_IN_SOURCE)
-                import_files([bundle.ROOT / "data" / BUILT_IN], draft, options, pool)
+        target = self.place("corpus", BUILT_IN)
+        with self.scratch() as work, FileLock(self.root / "cmf-built-in.lock"):
+            if not target.exists():  # another tab may have been first
+                draft = new_folder(work)
+                built_in.build(draft, work)
                 publish(draft, target)
 
     def run(self, name: str) -> Run:
         return self._run(name, self.corpus)
 
     def _run(self, name: str, corpus_named: Callable[[str], Corpus]) -> Run:
-        manifest = read_manifest(folder := self.existing("run", name))
-        if not self.place("corpus", manifest["corpus"]).exists() and manifest["corpus"] != BUILT_IN:
-            raise CmfError(
-                f"Run '{name}' needs corpus '{manifest['corpus']}', which is gone. Restore or import it again."
-            )
-        return _run_at(folder, manifest["created"], corpus_named(manifest["corpus"]))
+        folder = self.existing("run", name)
+        needed = read_manifest(folder)["corpus"]
+        if needed != BUILT_IN and not self.place("corpus", needed).exists():
+            raise CmfError(f"Run '{name}' needs corpus '{needed}', which is gone. Restore or import it again.")
+        corpus = corpus_named(needed)
+        return self.open(folder, lambda: Run(folder, corpus), corpus)
 
     def corpora(self) -> tuple[list[Corpus], dict[str, str]]:
         """Those that open, and what is wrong with the others."""
@@ -161,25 +179,32 @@ class Workspace:
         runs, problems = survey(self.names("run"), lambda name: self._run(name, corpus_named))
         return sorted(runs, key=lambda run: run.manifest["created"]), problems
 
-    def rename_run(self, old: str, new: str) -> None:
-        with self.locked():
-            self.check_free("run", new)
-            _close_runs()
-            self.existing("run", old).rename(self.place("run", new))
+    def runs_of(self, corpus: Corpus) -> list[Run]:
+        return [run for run in self.runs()[0] if run.corpus.hash == corpus.hash]
+
+    def close(self, folder: Path) -> None:
+        """Before it is moved: Windows cannot move a folder that holds a mapped file."""
+        _, thing = self._opened.pop(folder, (None, None))
+        if isinstance(thing, Run):
+            thing.close()
 
     def discard(self, folder: Path) -> None:
-        """Moved away first, so that it is never seen half deleted. Moving needs no free space."""
-        _close_runs()
+        """Only a folder that is provably ours. It is moved away first, so that it is never seen half deleted."""
+        self.close(folder)
         doomed = self.root / "scratch" / scratch_name()
-        if folder.exists() and publish(folder, doomed):
+        if is_ours(folder) and publish(folder, doomed):
+            if doomed.is_symlink():
+                doomed.unlink()
             shutil.rmtree(doomed, ignore_errors=True)
 
 
 def survey(names: list[str], load: Callable[[str], Item]) -> tuple[list[Item], dict[str, str]]:
+    """What opens, and what is wrong with the rest. Anyone may be shown that, so it holds no path."""
     items, problems = [], {}
     for name in names:
         try:
             items.append(load(name))
         except (*EXPECTED, KeyError, ValueError, TypeError) as error:  # a manifest may have been edited by hand
-            problems[name] = describe(error)
+            problem = describe(error, private=False)
+            problems[name] = problem if isinstance(error, CmfError) else f"'{name}' does not open. {problem}"
     return items, problems

@@ -1,16 +1,17 @@
-"""Listing what a workspace holds, and removing it on request."""
+"""Listing and verifying what a workspace holds, and removing it on request."""
 
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cmf.errors import CmfError
-from cmf.storage.folders import sweep
-from cmf.storage.manifests import MANIFEST
-from cmf.workspace import jobs
-from cmf.workspace.store import Workspace
+from cmf.errors import EXPECTED, CmfError, describe
+from cmf.storage.folders import foreign_files, our_folders, sweep
+from cmf.storage.manifests import MANIFEST, Stored
+from cmf.workspace import caches, jobs
+from cmf.workspace.store import SHELVES, Workspace, survey
 
 
 def _with_problems(rows: list[dict[str, Any]], problems: dict[str, str], columns: list[str]) -> pd.DataFrame:
@@ -43,38 +44,94 @@ def runs_table(workspace: Workspace) -> pd.DataFrame:
     return _with_problems(rows, problems, ["name", "corpus", "model", "relations", "seconds", "created"])
 
 
-def _dependents(workspace: Workspace, corpus: str) -> list[str]:
-    """Damaged and newer runs count too, as far as their manifests can be read."""
-    found = [
-        f"job '{job.title}'" for job in jobs.listing(workspace) if job.is_live and job.arguments.get("corpus") == corpus
+def _verify(workspace: Workspace, kind: str, name: str) -> bool:
+    """Returns whether every file had a checksum."""
+    folder = workspace.existing(kind, name)
+    parts = [Stored(place) for place in (folder, *our_folders(folder))]  # a run holds its map
+    for stored in parts:
+        stored.verify()
+    if kind == "run" and not parts[0].has_checksums and (run := workspace.run(name)).has_vectors:
+        for space in run.spaces.values():
+            space.vectors  # noqa: B018 (loading checks their lengths)
+    return all(stored.has_checksums for stored in parts)
+
+
+def check(workspace: Workspace, name: str | None = None) -> pd.DataFrame:
+    """Every stored file against its checksum: of all things, or of those of one name and what they need."""
+    things = [(kind, own) for kind in SHELVES for own in workspace.names(kind)]
+    if name is not None:
+        things = [
+            (kind, own) for kind, own in things if own == name or (kind, own) == ("corpus", _corpus_of(workspace, name))
+        ]
+        if not things:
+            raise CmfError(f"There is no corpus, run or benchmark named '{name}'.")
+    rows = []
+    for kind, own in things:
+        try:
+            whole = _verify(workspace, kind, own)
+            rows.append((kind, own, "ok", "" if whole else "stored by version 0.1, without checksums"))
+        except EXPECTED as error:
+            rows.append((kind, own, "damaged", describe(error)))
+    return pd.DataFrame(rows, columns=["kind", "name", "status", "note"])
+
+
+def _corpus_of(workspace: Workspace, run: str) -> str | None:
+    """Even of a damaged or newer run, as far as its manifest can be read."""
+    with suppress(OSError, ValueError, KeyError, TypeError, CmfError):
+        return json.loads((workspace.place("run", run) / MANIFEST).read_bytes())["corpus"]
+    return None
+
+
+def _check_unused(workspace: Workspace, kind: str, name: str) -> None:
+    """Under the lock. A job that is still queued holds nothing yet, but says what it will need."""
+    waiting = [
+        f"job '{job.title}'" for job in jobs.listing(workspace) if job.is_live and (kind, name) in job.task.needs
     ]
-    for name in workspace.names("run"):
-        with suppress(OSError, ValueError, KeyError, CmfError):
-            if json.loads((workspace.place("run", name) / MANIFEST).read_bytes())["corpus"] == corpus:
-                found.append(f"run '{name}'")
-    return found
+    if users := dict.fromkeys([*waiting, *workspace.holders(workspace.place(kind, name))]):
+        raise CmfError(f"{kind.title()} '{name}' is in use by {', '.join(users)}. Try again when that has ended.")
+
+
+def rename_run(workspace: Workspace, old: str, new: str) -> None:
+    with workspace.locked():
+        folder = workspace.existing("run", old)
+        workspace.check_free("run", new)
+        _check_unused(workspace, "run", old)
+        workspace.close(folder)
+        folder.rename(workspace.place("run", new))
+
+
+def _caches_of_only(workspace: Workspace, name: str) -> list[Path]:
+    """What is cached for a corpus, unless another of the same content shares it."""
+    corpora = survey(workspace.names("corpus"), workspace.corpus)[0]
+    places = {one.name: {workspace.cache_of(one), workspace.root / "link-scores" / one.hash} for one in corpora}
+    own = places.pop(name, set()).difference(*places.values())
+    return [entry for cache in own if not workspace.holders(cache) for entry in caches.entries(cache)]
 
 
 def delete(workspace: Workspace, kind: str, name: str) -> None:
     with workspace.locked():
         folder = workspace.existing(kind, name)
-        if kind == "corpus" and (users := _dependents(workspace, name)):
-            raise CmfError(f"Corpus '{name}' is needed by {', '.join(users)}. Delete those first.")
+        _check_unused(workspace, kind, name)
+        if foreign := foreign_files(folder, added_later=("note.json",) if kind == "pin" else ()):
+            raise CmfError(f"{kind.title()} '{name}' holds {foreign[0]}, which is not ours to delete. Move that first.")
         if kind == "corpus":
-            with suppress(CmfError):
-                corpus = workspace.corpus(name)
-                workspace.discard(workspace.root / "cache" / corpus.manifest["hash"])
-                workspace.discard(workspace.root / "link-scores" / corpus.hash)
+            if runs := [f"run '{run}'" for run in workspace.names("run") if _corpus_of(workspace, run) == name]:
+                raise CmfError(f"Corpus '{name}' is needed by {', '.join(runs)}. Delete those first.")
+            caches.remove(workspace, _caches_of_only(workspace, name))
         workspace.discard(folder)
 
 
 def clean(workspace: Workspace, downloads: bool = False) -> int:
     """Remove cached matrices, checkpoints and leftovers. Returns the bytes freed."""
-    if busy := [job.title for job in jobs.listing(workspace) if job.is_live]:
-        raise CmfError(f"The cache is in use by: {', '.join(busy)}. Try again when that has ended.")
-    folders = [workspace.root / name for name in ["cache", *(["downloads"] if downloads else [])]]
-    freed = sum(path.stat().st_size for folder in folders for path in folder.rglob("*") if path.is_file())
-    for folder in folders:
-        workspace.discard(folder)
+    cache, fetched = workspace.root / "cache", workspace.root / "downloads"
+    with workspace.locked():
+        busy = [f"job '{job.title}'" for job in jobs.listing(workspace) if job.is_live]
+        busy = busy or workspace.holders(cache) + (workspace.holders(fetched) if downloads else [])
+        if busy:
+            raise CmfError(f"The cache is in use by {', '.join(busy)}. Try again when that has ended.")
+        freed = caches.remove(workspace, [entry for one in caches.of_corpora(cache) for entry in caches.entries(one)])
+        for folder in our_folders(fetched) if downloads else []:
+            freed += caches.size_of(folder)
+            workspace.discard(folder)
     sweep(workspace.root / "scratch")
     return freed

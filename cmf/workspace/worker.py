@@ -9,15 +9,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
 
-from cmf.errors import describe
+from cmf.errors import ONLY_FOR_THE_OWNER, describe
 from cmf.progress import Progress
-from cmf.storage.manifests import write_json
-from cmf.workspace.jobs import TASKS, Job, listing
+from cmf.workspace.jobs import Job, State, listing
 from cmf.workspace.store import Workspace
 
 POLL_SECONDS = 0.25
@@ -26,11 +24,7 @@ PATIENCE_SECONDS = 5  # for a cancelled task to wind up, before its process is e
 
 def _waits(workspace: Workspace, job: Job) -> bool:
     """Behind whatever runs in its queue, and behind older jobs that wait there."""
-    rivals = (
-        other
-        for other in listing(workspace)
-        if other.folder != job.folder and TASKS[other.task][2] == TASKS[job.task][2]
-    )
+    rivals = (one for one in listing(workspace) if one.folder != job.folder and one.task.queue == job.task.queue)
     return any(other.status == "running" or (other.is_live and other.folder < job.folder) for other in rivals)
 
 
@@ -38,16 +32,14 @@ def carry_out(
     workspace: Workspace, job: Job, on_change: Callable[[Progress], None] | None = None, queue: bool = False
 ) -> str:
     """Returns the name of what the task made. Call it from the main thread, which cancelling interrupts."""
-    progress, ended, status = (
-        Progress(on_change) if on_change else Progress(),
-        threading.Event(),
-        "queued" if queue else "running",
-    )
+    progress = Progress(on_change) if on_change else Progress()
+    ended = threading.Event()
+    status = "queued" if queue else "running"
 
-    def report(status: str, **more: object) -> None:
+    def report(status: str, **more: str) -> None:
         shown = {name: getattr(progress, name) for name in ("subject", "stage", "done", "total", "losses", "notes")}
-        write_json(
-            job.folder / "state.json", {"status": status, "seconds_left": progress.seconds_left(), **shown, **more}
+        State.model_validate({"status": status, "seconds_left": progress.seconds_left(), **shown, **more}).write(
+            job.folder
         )
 
     def watch() -> None:
@@ -62,20 +54,21 @@ def carry_out(
 
     with FileLock(job.folder / "lock", timeout=PATIENCE_SECONDS):
         report(status)
-        (watcher := threading.Thread(target=watch, daemon=True)).start()
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
         outcome: dict[str, str] = {"status": "cancelled"}
         try:
             while queue and _waits(workspace, job):
                 time.sleep(POLL_SECONDS)
             status = "running"
             progress.restart("")
-            module, function, _ = TASKS[job.task]
-            result = getattr(import_module(f"cmf.workspace.{module}"), function)(workspace, progress, **job.arguments)
+            result = job.task.run(workspace, progress)
             outcome = {"status": "done", "result": result}
             shutil.rmtree(job.folder / "uploads", ignore_errors=True)
             return result
         except Exception as error:
-            outcome = {"status": "failed", "message": describe(error)}
+            public = ONLY_FOR_THE_OWNER if job.task.is_private else describe(error, private=False)
+            outcome = {"status": "failed", "message": describe(error), "public_message": public}
             raise
         finally:
             ended.set()

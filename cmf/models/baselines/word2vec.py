@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cmf.models.run import Fitting
+from cmf.models.interface import Fitting
+from cmf.models.recipes import Recipe
+from cmf.models.settings import DeepWalkSettings, SkipGramSettings
 from cmf.storage.folders import new_folder
 
 Sentences = tuple[np.ndarray, np.ndarray]  # tokens, and where each sentence starts
@@ -21,7 +23,13 @@ def _as_lines(sentences: Sentences) -> pa.Buffer:
     return pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)[0].as_buffer()
 
 
-def train(fitting: Fitting, batches: Iterable[Sentences], vocabulary: int, epochs: int, subsample: float) -> np.ndarray:
+def train(
+    fitting: Fitting[DeepWalkSettings | SkipGramSettings, Recipe],
+    batches: Iterable[Sentences],
+    vocabulary: int,
+    epochs: int,
+    subsample: float,
+) -> np.ndarray:
     """A vector for each token below `vocabulary`; zero for those that never occur."""
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
@@ -39,7 +47,7 @@ def train(fitting: Fitting, batches: Iterable[Sentences], vocabulary: int, epoch
         def on_epoch_end(self, model: Any) -> None:
             progress.advance()
 
-    width = min(settings["dimensions"], fitting.corpus.size)
+    width = min(settings.dimensions, fitting.corpus.size)
     fitting.report_dimensions(width)
     out, seen = np.zeros((vocabulary, width), np.float32), np.flatnonzero(counts)
     if not len(seen):

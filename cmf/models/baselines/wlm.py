@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cmf.models.run import Fitting, Run
+from cmf.models.interface import Fitted, Fitting
 
 
 def fit(fitting: Fitting) -> None:
@@ -10,8 +10,8 @@ def fit(fitting: Fitting) -> None:
 
 
 class LinkOverlap:
-    def __init__(self, run: Run) -> None:
-        self.outgoing = run.corpus.relations["links"].matrix.whole()
+    def __init__(self, fitted: Fitted) -> None:
+        self.outgoing = fitted.relations[0].matrix.whole()
         self.outgoing.data[:] = 1
         self.incoming = self.outgoing.T.tocsr()
         self.counts = np.diff(self.incoming.indptr)

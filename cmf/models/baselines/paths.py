@@ -1,19 +1,9 @@
 """`sp` and `id`: Leacock-Chodorow, -log(length / (2 depth)), with a path's length counted in vertices."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
-from cmf.models.run import Fitting, Run
-from cmf.models.searches import UNREACHED, Adjacency, adjacency, distances, pair_distances
-
-
-@lru_cache(maxsize=4)
-def link_graphs(corpus: Corpus, directed: bool) -> tuple[Adjacency, Adjacency]:
-    """The links, forward and backward."""
-    links = corpus.relations["links"].matrix.whole()
-    return (adjacency(links), adjacency(links.T)) if directed else (adjacency(links + links.T),) * 2
+from cmf.models.baselines.searches import UNREACHED, adjacency, distances, pair_distances
+from cmf.models.interface import Fitted, Fitting
 
 
 def fit(fitting: Fitting) -> None:
@@ -21,9 +11,12 @@ def fit(fitting: Fitting) -> None:
 
 
 class PathLength:
-    def __init__(self, run: Run) -> None:
-        self.directed = run.model == "id"
-        self.forward, self.backward = link_graphs(run.corpus, self.directed)
+    def __init__(self, fitted: Fitted) -> None:
+        graph = fitted.relations[0]
+        self.directed = fitted.settings.model == "id"
+        links = graph.matrix.whole() if self.directed else fitted.corpus.both_ways(graph)
+        self.forward = adjacency(links)
+        self.backward = adjacency(links.T) if self.directed else self.forward
         self.degrees = np.diff(self.forward[0]) + np.diff(self.backward[0])
         # Depth does not affect ranks, so two sweeps estimate it: to the farthest from the hub, and on from there.
         farthest = int(distances(self.backward, int(self.degrees.argmax())).argmax())

@@ -3,17 +3,16 @@
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.relation import Relation
 from cmf.matrices.jit import kernel
-from cmf.models.run import Fitting, Run
-from cmf.models.searches import UNREACHED, Adjacency, adjacency, blank, reach
+from cmf.models.baselines.searches import UNREACHED, Adjacency, adjacency, blank, reach
+from cmf.models.interface import Fitted, Fitting
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import spans
 
 
-def _hierarchy(corpus: Corpus) -> sparse.csr_array:
-    count, parents = corpus.relations["categories"].matrix.columns, corpus.relations["categories"].parents
-    return parents.whole() if parents else sparse.csr_array((count, count))
+def _hierarchy(labels: Relation) -> sparse.csr_array:
+    return labels.parents.whole() if labels.parents else sparse.csr_array((labels.columns, labels.columns))
 
 
 @kernel
@@ -35,19 +34,19 @@ def _labels_under(span: slice, up: Adjacency, labels: np.ndarray) -> np.ndarray:
 
 def fit(fitting: Fitting) -> None:
     """p(c) is the share of all category labels that are at or under c."""
-    labels, up = fitting.corpus.relations["categories"].sizes, adjacency(_hierarchy(fitting.corpus))
+    labels, up = fitting.relations[0].sizes, adjacency(_hierarchy(fitting.relations[0]))
     fitting.progress.begin("Counting labels under each category")
     under = sum(fitting.pool.map(_labels_under, spans(len(labels)), up, labels))
     save_array(fitting.folder / "information.npy", np.log(labels.sum() / np.maximum(under, 1)))
 
 
 class InformationContent:
-    def __init__(self, run: Run) -> None:
-        hierarchy = _hierarchy(run.corpus)
+    def __init__(self, fitted: Fitted) -> None:
+        hierarchy = _hierarchy(fitted.relations[0])
         self.up, self.down = adjacency(hierarchy), adjacency(hierarchy.T)
-        self.offsets, self.categories = adjacency(run.corpus.relations["categories"].matrix.whole())
+        self.offsets, self.categories = adjacency(fitted.relations[0].matrix.whole())
         self.labelled = np.diff(self.offsets) > 0
-        self.information = load_array(run.folder / "information.npy")
+        self.information = load_array(fitted.stored.path("information.npy"))
 
     def _subsumers(self, entity: int, steps: np.ndarray, queue: np.ndarray) -> np.ndarray:
         own = self.categories[self.offsets[entity] : self.offsets[entity + 1]]

@@ -7,9 +7,8 @@ import numpy as np
 
 from cmf.models.products import multiply
 from cmf.storage.blocks import BlockMatrix, spans
-from cmf.storage.pool import Pool, Table
+from cmf.storage.pool import DenseMatrix, Pool
 
-SPARE = 0.12  # further columns, as a share of the rank; they make the last wanted ones converge
 NOISE = 1e-11  # eigenvalues of a float32 table's Gram matrix, relative to the largest, below which it has no rank
 
 
@@ -26,20 +25,20 @@ def _gram(block: np.ndarray) -> np.ndarray:
     return precise.T @ precise
 
 
-def _random(span: slice, seed: int, width: int, out: Table) -> np.ndarray:
+def _random(span: slice, seed: int, width: int, out: DenseMatrix) -> np.ndarray:
     block = np.random.default_rng([seed, span.start]).random((span.stop - span.start, width), np.float32)
     block -= 0.5
     out.write(span, block)
     return block.T @ block
 
 
-def _product(span: slice, matrix: BlockMatrix, table: Table, out: Table, measured: bool) -> float:
+def _product(span: slice, matrix: BlockMatrix, table: DenseMatrix, out: DenseMatrix, measured: bool) -> float:
     out.write(span, block := multiply(span, matrix, table, out.room(span)))
     return float(np.vdot(block, block)) if measured else 0.0
 
 
 def _shifted_product(
-    span: slice, matrix: BlockMatrix, table: Table, basis: Table, shift: float, out: Table
+    span: slice, matrix: BlockMatrix, table: DenseMatrix, basis: DenseMatrix, shift: float, out: DenseMatrix
 ) -> np.ndarray:
     block = multiply(span, matrix, table, out.room(span))
     block -= np.float32(shift) * basis.read()[span]
@@ -47,46 +46,53 @@ def _shifted_product(
     return _gram(block)
 
 
-def _rotate(span: slice, table: Table, rotation: np.ndarray, out: Table) -> None:
+def _rotate(span: slice, table: DenseMatrix, rotation: np.ndarray, out: DenseMatrix) -> None:
     out.write(span, np.matmul(table.read()[span], rotation, out=out.room(span)))
 
 
 @dataclass
 class Subspace:
-    """The leading left singular vectors of A, the product of `factors`, which is never formed."""
+    """The leading left singular vectors of A, the product of `chain`, which is never formed."""
 
-    factors: list[tuple[BlockMatrix, BlockMatrix]]  # each with its transpose
+    chain: list[BlockMatrix]
+    transposes: list[BlockMatrix]  # of each
     rank: int
     pool: Pool
-    basis: Table = field(init=False)  # Q, orthonormal
+    basis: DenseMatrix = field(init=False)  # Q, orthonormal
     squares: np.ndarray = field(default_factory=lambda: np.zeros(0))  # S^2, one for each of Q's columns
     energy: float = 0.0  # |A|^2
 
     @property
     def rows(self) -> int:
-        return self.factors[0][0].rows
+        return self.chain[0].rows
 
     @property
     def cells(self) -> int:
-        return sum(matrix.cells for matrix, _ in self.factors)
+        return sum(matrix.cells for matrix in self.chain)
 
     @property
     def roots(self) -> np.ndarray:
         """sqrt(S), for the wanted columns."""
         return (self.squares[: self.rank] ** 0.25).astype(np.float32)
 
-    def _orthonormalize(self, table: Table, gram: np.ndarray) -> np.ndarray:
+    def _orthonormalize(self, table: DenseMatrix, gram: np.ndarray) -> np.ndarray:
         """With Y'Y = V L V', Q = Y V / sqrt(L)."""
         values, vectors = leading(gram)
-        self.basis = self.pool.table(self.rows, len(values))
+        self.basis = self.pool.dense(self.rows, len(values))
         self.pool.run(_rotate, spans(self.rows), table, (vectors / np.sqrt(values)).astype(np.float32), self.basis)
         return values
 
-    def start(self, seed: int) -> None:
-        width = min(self.rank + max(8, round(SPARE * self.rank)), self.rows)
-        table = self.pool.table(self.rows, width)
+    def start(self, seed: int, spare: float) -> None:
+        width = min(self.rank + max(8, round(spare * self.rank)), self.rows)
+        table = self.pool.dense(self.rows, width)
         grams = self.pool.map(_random, spans(self.rows), seed, width, table)
         self._orthonormalize(table, sum(gram.astype(np.float64) for gram in grams))  # type: ignore[arg-type]
+
+    def resume(self, basis: np.ndarray, squares: list[float], energy: float) -> None:
+        self.basis = self.pool.dense(*basis.shape)
+        self.basis.write(slice(0, len(basis)), basis)
+        self.squares = np.array(squares)
+        self.energy = energy
 
     def iterate(self) -> float:
         """Q <- orthonormalize((A A' - shift) Q). Returns the loss over all cells, zeros included, as a share of |A|^2.
@@ -95,15 +101,16 @@ class Subspace:
         """
         table, width = self.basis, self.basis.read().shape[1]
         shift = self.squares[-1] / 2 if len(self.squares) else 0.0
-        *chain, last = [transposed for _, transposed in self.factors] + [matrix for matrix, _ in reversed(self.factors)]
-        for step, matrix in enumerate(chain, 1):
-            out, measured = self.pool.table(matrix.rows, width), step == len(self.factors) and not self.energy
+        *earlier, last = [*self.transposes, *reversed(self.chain)]
+        for step, matrix in enumerate(earlier, 1):
+            out = self.pool.dense(matrix.rows, width)
+            measured = step == len(self.chain) and not self.energy  # the product is then A'Q
             energy = sum(self.pool.map(_product, matrix.spans, matrix, table, out, measured))
             table = out
             if measured:
                 self.energy = energy * self.rows / width  # a random subspace holds its share of |A|^2
             self.pool.progress.advance(matrix.cells * self.rank)
-        out = self.pool.table(self.rows, width)
+        out = self.pool.dense(self.rows, width)
         gram: Any = sum(self.pool.map(_shifted_product, last.spans, last, table, self.basis, shift, out))
         del table, self.basis  # room for the next basis
         self.pool.progress.advance(last.cells * self.rank)

@@ -1,0 +1,16 @@
+"""The kinds of relation. Code branches on a relation's kind, never on its name."""
+
+from enum import StrEnum
+
+ENTITY = "entity"
+
+
+class Kind(StrEnum):
+    GRAPH = "graph"  # entity by entity
+    LABELS = "labels"  # entity by label, with an optional hierarchy
+    TEXT = "text"  # entity by word
+    VECTORS = "vectors"  # a dense row for each entity
+
+    @property
+    def usual_name(self) -> str:
+        return {"graph": "links", "labels": "categories"}.get(self.value, self.value)

@@ -1,0 +1,71 @@
+"""Rows as a person writes them, to and from a relation's columns."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
+from cmf.corpus.tokens import words_of
+from cmf.errors import CmfError
+from cmf.explore.run import Run
+from cmf.models import placement
+
+
+def sparse_row(cells: Mapping[int, float], columns: int) -> sparse.csr_array:
+    return sparse.csr_array((list(cells.values()), list(cells), [0, len(cells)]), (1, columns), np.float32)
+
+
+def _column(corpus: Corpus, relation: Relation, name: str) -> int:
+    if relation.kind is Kind.GRAPH:
+        return corpus.lookup.find(name)
+    if name not in relation.column_of:
+        raise CmfError(f"Corpus '{corpus.name}' has no {relation.noun} '{name}'.")
+    return relation.column_of[name]
+
+
+def _as_row(corpus: Corpus, relation: Relation, given: Any) -> placement.Rows:
+    """A text, a list of names, names with their weights, or a vector. Unknown words say nothing, and are left out."""
+    if relation.kind is Kind.VECTORS:
+        vector = np.asarray(given, np.float32)
+        if vector.shape != (relation.columns,) or not np.isfinite(vector).all():
+            raise CmfError(f"A row of '{relation.name}' is {relation.columns} finite numbers.")
+        return vector[None]
+    if isinstance(given, str):
+        given = words_of(given, corpus.language) if relation.kind is Kind.TEXT else [given]
+    cells: dict[int, float] = {}
+    for name, weight in (given if isinstance(given, Mapping) else Counter(given)).items():
+        if not 0 <= weight <= 1e18:
+            raise CmfError(f"The weight of '{name}' is {weight}. It must be from 0 to 1e18.")
+        if relation.kind is not Kind.TEXT or name in relation.column_of:
+            column = _column(corpus, relation, str(name))
+            cells[column] = cells.get(column, 0) + weight
+    return sparse_row(cells, relation.columns)
+
+
+def transform(run: Run, given: Mapping[str, Any]) -> np.ndarray:
+    run.check_places_rows("place new rows")
+    if not given or not given.keys() <= run.placers.keys():
+        raise CmfError(f"Run '{run.name}' places rows of these relations: {', '.join(run.placers) or 'none'}.")
+    rows = {name: _as_row(run.corpus, run.placers[name].relation, value) for name, value in given.items()}
+    vector = placement.transform(run.placers, rows)[0]
+    if not vector.any():
+        raise CmfError(f"Run '{run.name}' knows nothing of what was given, so it has no place for it.")
+    return vector
+
+
+def rows_of(run: Run, entity: int) -> dict[str, Any]:
+    run.check_places_rows("place new rows")
+    rows: dict[str, Any] = {}
+    for name, placer in run.placers.items():
+        row = placer.own_rows(np.array([entity]))
+        if isinstance(row, np.ndarray):
+            rows[name] = row[0]
+        else:
+            names = run.corpus.column_names(placer.relation)
+            rows[name] = {names[column]: float(value) for column, value in zip(row.indices, row.data, strict=True)}
+    return rows

@@ -1,0 +1,169 @@
+"""One model fitted to one corpus, and all that can be asked of it.
+
+What it loads lazily lives on it, and goes with it. Queries import their code on first use, since training opens runs
+too and needs none of it.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
+from cmf.memo import Memo
+from cmf.models import placement
+from cmf.models.interface import Fitted, Scorer
+from cmf.models.registry import model_named
+from cmf.models.vectors import Space, Vectors
+from cmf.storage.manifests import Stored
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cmf.explore.map import Map
+    from cmf.explore.search import Index
+
+
+class Run:
+    def __init__(self, folder: Path, corpus: Corpus, name: str | None = None) -> None:
+        self.stored = Stored(folder)
+        self.folder = folder
+        self.name = name or folder.name
+        self.corpus = corpus
+        self.manifest = self.stored.manifest
+        if self.manifest["corpus_hash"] != corpus.hash:
+            raise CmfError(
+                f"Run '{self.name}' was trained on another corpus named '{corpus.name}', which has been replaced. "
+                "Restore that corpus, or train again."
+            )
+        self.model: str = self.manifest["settings"]["model"]
+        self.spec = model_named(self.model)
+        self.settings = self.spec.settings(**self.manifest["settings"])
+        self.has_vectors = self.spec.has_vectors
+        self.fitted = Fitted(self.name, corpus, self.settings, self.stored)
+        self.memo = Memo()
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: {self.model} on {self.corpus.name!r} ({', '.join(self.settings.relations)})>"
+
+    @property
+    def is_current(self) -> bool:
+        """Whether training it again would follow the same recipe."""
+        return self.manifest.get("recipe") == self.spec.recipe.as_record()
+
+    def command(self) -> str:
+        """The command that trains it again. SGD repeats exactly only on one thread."""
+        single = self.manifest["threads"] == 1 and self.has_vectors
+        return self.settings.command(self.corpus.name, threads=1 if single else None)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.spec.code().load(self.fitted)
+
+    @property
+    def _embedding(self) -> Vectors:
+        if not self.has_vectors or not isinstance(self.scorer, Vectors):
+            raise CmfError(f"Run '{self.name}' has no vectors: {self.model} scores pairs from the graph itself.")
+        return self.scorer
+
+    @property
+    def spaces(self) -> dict[str, Space]:
+        """By kind of thing: entity, category, word, or a further relation's name."""
+        return self._embedding.spaces
+
+    def space(self, kind: str = ENTITY) -> Space:
+        """A relation's name stands for its kind of thing."""
+        by_relation = {space.relation.name: space for space in self.spaces.values() if space.relation}
+        if not (space := self.spaces.get(kind) or by_relation.get(kind)):
+            raise CmfError(f"Run '{self.name}' has no vectors of kind '{kind}'. It has {', '.join(self.spaces)}.")
+        return space
+
+    @cached_property
+    def placers(self) -> dict[str, placement.Placer]:
+        return placement.load(self.fitted, self._embedding)
+
+    def check_places_rows(self, purpose: str) -> None:
+        if self.has_vectors and self.manifest["format"] == 1:
+            raise CmfError(f"Run '{self.name}' is from version 0.1, and cannot {purpose}. Retrain it: {self.command()}")
+
+    @cached_property
+    def index(self) -> "Index":
+        from cmf.explore.search import Index
+
+        return Index(self.corpus, self.spaces if self.has_vectors else {})
+
+    @cached_property
+    def map(self) -> "Map":
+        from cmf.explore.map import Map
+
+        return Map(self.folder, self.corpus, self.spaces)
+
+    def close(self) -> None:
+        """Let go of mapped arrays; they are mapped again when next needed."""
+        for name in ("scorer", "placers", "index", "map"):
+            vars(self).pop(name, None)
+        self.memo.clear()
+
+    @property
+    def names(self) -> list[str]:
+        return self.corpus.names
+
+    @property
+    def ids(self) -> list[str]:
+        return self.corpus.ids
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """A read-only unit vector for each of `names`; zero where there was nothing to learn from."""
+        return self.space().vectors
+
+    @property
+    def losses(self) -> list[float]:
+        return self.manifest["losses"]
+
+    def vector(self, name: str, kind: str = ENTITY) -> np.ndarray:
+        from cmf.explore.neighbors import locate, vector_of
+
+        return np.array(vector_of(self, locate(self, name, kind)))
+
+    def rows(self, name: str) -> dict[str, Any]:
+        """What the run's relations hold of an entity, as `transform` takes it."""
+        from cmf.explore.rows import rows_of
+
+        return rows_of(self, self.corpus.lookup.find(name))
+
+    def transform(self, rows: Mapping[str, Any] | None = None, /, **more: Any) -> np.ndarray:
+        """A unit vector for something new: `transform(links=["violin"], words="a small bowed instrument")`."""
+        from cmf.explore.rows import transform
+
+        return transform(self, {**(rows or {}), **more})
+
+    def neighbors(self, *names: str, kind: str = ENTITY, count: int = 10) -> "pd.DataFrame":
+        from cmf.explore.neighbors import neighbors
+
+        return neighbors(self, names, kind, count)
+
+    def nearest_to_text(self, text: str, count: int = 10) -> "pd.DataFrame":
+        from cmf.explore.neighbors import nearest_to_text
+
+        return nearest_to_text(self, text, count).reset_index(drop=True)
+
+    def relatedness(self, first: str, second: str) -> float:
+        """NaN if the model has no answer."""
+        left, right = (np.array([self.corpus.lookup.find(name)]) for name in (first, second))
+        return float(self.scorer.pairs(left, right)[0])
+
+    def explain(self, first: str, second: str) -> "pd.DataFrame":
+        from cmf.explore.relate import explanation
+
+        return explanation(self, first, second)
+
+    def to_gensim(self, *kinds: str) -> Any:
+        """gensim's KeyedVectors, of the entities unless other kinds are named."""
+        from cmf.explore.export import to_gensim
+
+        return to_gensim(self, kinds or [ENTITY])

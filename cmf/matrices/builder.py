@@ -1,0 +1,129 @@
+"""Every matrix that a model can ask of a corpus, built once and cached by content and recipe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
+from cmf.matrices import weights
+from cmf.matrices.counts import ppmi
+from cmf.matrices.graph import Graph
+from cmf.matrices.recipes import Counting, Walking, Weighting
+from cmf.matrices.shuffle import transpose
+from cmf.storage.arrays import load_array, save_array
+from cmf.storage.blocks import BlockMatrix
+from cmf.storage.cache import Cache
+from cmf.storage.pool import Pool
+
+
+def _as_key(part: object) -> object:
+    """A matrix stands for how it was made, which the end of its path tells."""
+    if isinstance(part, BlockMatrix | Graph):
+        part = part.folder
+    return part.parts[-2:] if isinstance(part, Path) else repr(part)
+
+
+@dataclass
+class Matrices:
+    corpus: Corpus
+    cache: Cache
+    pool: Pool
+    weighting: Weighting = field(default_factory=Weighting)
+
+    def _cached(self, key: tuple[object, ...], build: Callable[[Path], object]) -> Path:
+        return self.cache.get([self.corpus.hash, *map(_as_key, key)], build)
+
+    def _blockwise(self, function: Callable[..., None], columns: int, *arguments: object) -> BlockMatrix:
+        def build(folder: Path) -> None:
+            out = BlockMatrix.create(folder, self.corpus.size, columns)
+            self.pool.run(function, out.spans, *arguments, out, stage="Weighting")
+
+        return BlockMatrix.open(self._cached((function.__name__, *arguments), build))
+
+    def _sizes_folder(self, matrix: BlockMatrix) -> Path:
+        def build(folder: Path) -> None:
+            save_array(folder / weights.SIZES, matrix.column_lengths().astype(np.int32))
+
+        return self._cached(("sizes", matrix), build)
+
+    def sizes(self, matrix: BlockMatrix) -> np.ndarray:
+        """How many entities have each column."""
+        return load_array(self._sizes_folder(matrix) / weights.SIZES)
+
+    def columns(self, matrix: BlockMatrix, min_entities: int) -> np.ndarray:
+        """The columns that enough entities have."""
+        return np.flatnonzero(self.sizes(matrix) >= min_entities)
+
+    def transposed(self, matrix: BlockMatrix) -> BlockMatrix:
+        def build(folder: Path) -> None:
+            self.pool.progress.begin("Transposing")
+            transpose(matrix, folder, self.pool)
+
+        return BlockMatrix.open(self._cached(("transpose", matrix), build))
+
+    def undirected(self, graph: Relation, summed: bool) -> BlockMatrix:
+        """Links both ways. A mutual link counts once, unless the weights are `summed`."""
+        backward = self.transposed(graph.matrix)
+        return self._blockwise(weights.undirected, graph.columns, graph.matrix, backward, summed)
+
+    def graph(self, relation: Relation, directed: bool = False, min_entities: int = 1) -> Graph:
+        """Links as they are or both ways; labels or a text as a bipartite graph on their common columns."""
+        matrix = relation.matrix
+        if relation.kind is Kind.GRAPH:
+            sides = [matrix if directed else self.undirected(relation, relation.weighted)]
+        else:
+            width = len(self.columns(matrix, min_entities))
+            common = self._blockwise(weights.common_columns, width, matrix, self._sizes_folder(matrix), min_entities)
+            sides = [common, self.transposed(common)]
+        return Graph(self._cached(("graph", *sides), lambda folder: Graph.write(folder, sides, relation.weighted)))
+
+    def ppmi(
+        self, relation: Relation, walking: Walking, window: int, counting: Counting, min_entities: int = 1
+    ) -> BlockMatrix:
+        graph = self.graph(relation, walking.directed, min_entities)
+        window = min(window, walking.length - 1)
+
+        def build(folder: Path) -> None:
+            ppmi(graph, self.corpus.size, walking, window, counting, folder, self.pool)
+
+        return BlockMatrix.open(self._cached(("ppmi", graph, walking, window, counting), build))
+
+    def frequencies(self, relation: Relation) -> BlockMatrix:
+        """The values before idf: damped counts of a text, or labels with their ancestors."""
+        if relation.kind is Kind.TEXT:
+            arguments = (relation.matrix, relation.name_words, self.weighting)
+            return self._blockwise(weights.word_frequencies, relation.columns, *arguments)
+        parents = relation.parents
+        if parents is None:
+            return relation.matrix
+        key = ("parent shares", parents, self.weighting)
+        shares = self._cached(key, lambda folder: weights.store_parent_shares(parents, self.weighting, folder))
+        return self._blockwise(weights.label_frequencies, relation.columns, relation.matrix, shares)
+
+    def _weighed(self, cells: BlockMatrix, relation: Relation, min_entities: int, top_cells: int | None) -> BlockMatrix:
+        frequencies = self.frequencies(relation)
+        width = len(self.columns(frequencies, min_entities))
+        sizes = self._sizes_folder(frequencies)
+        return self._blockwise(weights.tf_idf, width, cells, sizes, min_entities, top_cells, self.weighting)
+
+    def tf_idf(self, relation: Relation, min_entities: int, top_cells: int | None = None) -> BlockMatrix:
+        """On `columns(frequencies(relation), min_entities)`."""
+        frequencies = self.frequencies(relation)
+        if top_cells and frequencies.row_lengths().max() <= top_cells:
+            top_cells = None  # the same matrix, so the same key
+        return self._weighed(frequencies, relation, min_entities, top_cells)
+
+    def name_words(self, text: Relation, min_entities: int) -> BlockMatrix:
+        """The words of each entity's name and aliases, on the columns of the text's `tf_idf`."""
+        return self._weighed(text.name_words, text, min_entities, None)
+
+    def neighbour_shares(self, graph: Relation) -> BlockMatrix:
+        links = self.undirected(graph, summed=True)
+        return self._blockwise(weights.neighbour_shares, links.rows, links, self._sizes_folder(links), self.weighting)
+
+    def borrowing(self, graph: Relation, cells: BlockMatrix) -> BlockMatrix:
+        return self._blockwise(weights.borrowing, cells.rows, self.neighbour_shares(graph), cells, self.weighting)

@@ -1,0 +1,31 @@
+"""The constants that shape a matrix. Each is part of its matrix's key in the cache."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Walking:
+    walks: int  # from each vertex
+    length: int  # in vertices
+    seed: int
+    directed: bool = False
+
+
+@dataclass(frozen=True)
+class Counting:
+    """The defaults give the paper's PPMI."""
+
+    min_count: int = 1  # smaller counts make no cell
+    smoothing: float = 1.0  # the power of the context's count
+    link_bonus: float = 0.0  # added to the count of every linked pair, so that no link is lost to sampling
+    length_power: float | None = None  # scale each row to length (#a / the mean #a) ** this
+
+
+@dataclass(frozen=True)
+class Weighting:
+    name_count: float = 6  # a word of an entity's name or aliases counts as this many uses in its text
+    idf_power: float = 2.0
+    idf_floor: float = 3.0  # what the commonest words still weigh; they tell what kind of thing a text is about
+    hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
+    parent_share: float = 0.5  # of a label, which its parents share
+    borrowing: float = 8.0  # an entity with n cells takes borrowing / sqrt(n) parts of its neighbours' mean

@@ -1,0 +1,1 @@
+"""The models that `cmf` is compared with."""

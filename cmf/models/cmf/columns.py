@@ -1,0 +1,18 @@
+"""Step 5: a label or word lies at the weighted mean of its entities."""
+
+from cmf.corpus.kinds import Kind
+from cmf.models import vectors
+from cmf.models.cmf.parts import CmfFitting
+from cmf.models.cmf.propagate import group_means
+from cmf.storage.pool import DenseMatrix
+
+
+def place_columns(fitting: CmfFitting, entities: DenseMatrix) -> None:
+    matrices = fitting.matrices
+    for relation in fitting.relations:
+        if relation.kind in (Kind.LABELS, Kind.TEXT):
+            min_entities = fitting.settings.min_entities(relation.kind)
+            members = matrices.transposed(matrices.tf_idf(relation, min_entities))
+            columns = matrices.columns(matrices.frequencies(relation), min_entities)
+            fitting.progress.begin("Placing categories and words")
+            vectors.store(fitting, group_means(members, entities, fitting.pool).read(), relation, columns)

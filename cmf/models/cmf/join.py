@@ -1,0 +1,107 @@
+"""Step 3: one more truncated SVD, of the relations' factors side by side, gives the shared space.
+
+Islands share no evidence, so they must share no direction. A large one wins directions of its own, and is centred by
+itself. A small one may win none, and would lie on the noise beside other small ones: it is turned at random.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cmf.corpus.kinds import Kind
+from cmf.models.cmf.factorize import Factor
+from cmf.models.cmf.parts import CmfFitting
+from cmf.models.cmf.subspace import leading
+from cmf.models.vectors import unit
+from cmf.storage.arrays import load_array, save_array
+from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.folders import new_folder
+from cmf.storage.pool import DenseMatrix
+
+
+@dataclass(frozen=True)
+class Stack:
+    """F = [w unit(U sqrt(S)) for each relation]"""
+
+    factors: list[Factor]
+    islands: Path  # each entity's
+    large_islands: np.ndarray
+
+    def rows(self, span: slice) -> np.ndarray:
+        return np.hstack([factor.rows(span) for factor in self.factors])
+
+    def members(self, span: slice, rows: np.ndarray) -> np.ndarray:
+        """Large island by entity: 1 where it lies there, and has a row."""
+        return ((load_array(self.islands)[span] == self.large_islands[:, None]) & rows.any(axis=1)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Moments:
+    gram: np.ndarray  # F'F
+    sums: np.ndarray  # of each large island's rows
+    counts: np.ndarray
+    weighted_sums: np.ndarray  # by obscurity
+    weights: np.ndarray
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+
+
+def _moments(span: slice, stack: Stack, graphs: list[BlockMatrix], obscurity: float) -> Moments:
+    rows = stack.rows(span)
+    members = stack.members(span, rows)
+    degrees = sum(np.diff(graph.arrays(span)[0]) for graph in graphs)
+    weighted = (members * (degrees + 1.0) ** -obscurity).astype(np.float32)
+    gram = (rows.T @ rows).astype(np.float64)
+    return Moments(gram, members @ rows, members.sum(axis=1), weighted @ rows, weighted.sum(axis=1))
+
+
+def _turn(vectors: np.ndarray, islands: np.ndarray, rotation: np.ndarray, seed: int) -> np.ndarray:
+    """One rotation spreads each vector over all the axes, and each island then flips axes of its own."""
+    distinct, which = np.unique(islands, return_inverse=True)
+    flips = [np.random.default_rng([seed, island]).random(len(rotation)) < 0.5 for island in distinct.tolist()]
+    return vectors @ rotation * np.where(flips, np.float32(-1), np.float32(1))[which]
+
+
+def _project(
+    span: slice,
+    stack: Stack,
+    centres: np.ndarray,
+    axes: np.ndarray,
+    rotation: np.ndarray | None,
+    seed: int,
+    out: DenseMatrix,
+) -> None:
+    rows = stack.rows(span)
+    members = stack.members(span, rows)
+    vectors = unit(rows @ axes - members.T @ (centres @ axes))
+    adrift = rows.any(axis=1) & ~members.any(axis=0)
+    if rotation is not None and adrift.any():
+        vectors[adrift] = _turn(vectors[adrift], load_array(stack.islands)[span][adrift], rotation, seed)
+    out.write(span, vectors)
+
+
+def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> DenseMatrix:
+    pool, recipe, settings, entities = fitting.pool, fitting.recipe, fitting.settings, fitting.corpus.size
+    graphs = [fitting.matrices.neighbour_shares(one) for one in fitting.relations if one.kind is Kind.GRAPH]
+    pool.progress.begin("Joining the relations")
+    sizes = np.bincount(islands)
+    large = np.flatnonzero((sizes > 1) & (sizes >= recipe.large_island * sizes[sizes > 1].sum()))
+    stack = Stack(factors, new_folder(pool.scratch) / "islands.npy", large)
+    save_array(stack.islands, islands)
+    blocks = pool.map(_moments, spans(entities), stack, graphs, recipe.obscurity)
+    moments = sum(blocks, next(blocks))
+    centres = recipe.centring * moments.weighted_sums / np.maximum(moments.weights, 1e-9)[:, None]
+    # (F - c)'(F - c) = F'F - s c' - c s' + n c c' on each large island, where s is the sum of its n rows
+    cross = moments.sums.T.astype(np.float64) @ centres
+    _, axes = leading(moments.gram - cross - cross.T + (centres.T.astype(np.float64) * moments.counts) @ centres, 1e-6)
+    dimensions = min(settings.dimensions, entities, axes.shape[1])
+    rotation = None  # if no direction was left out, the islands are at right angles already
+    if dimensions < axes.shape[1] or any(factor.truncated for factor in factors):
+        gaussian = np.random.default_rng(settings.seed).standard_normal((dimensions, dimensions))
+        rotation = np.linalg.qr(gaussian)[0].astype(np.float32)
+    out = pool.dense(entities, dimensions)
+    kept_axes = axes[:, :dimensions].astype(np.float32)
+    pool.run(_project, spans(entities), stack, centres, kept_axes, rotation, settings.seed, out)
+    return out

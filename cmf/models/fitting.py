@@ -1,0 +1,47 @@
+"""Fitting any model, and recording how it was made."""
+
+import sys
+import time
+from pathlib import Path
+
+from cmf.corpus.corpus import Corpus
+from cmf.matrices.jit import on_compile
+from cmf.models import placement
+from cmf.models.interface import Fitting
+from cmf.models.registry import MODELS
+from cmf.models.settings import Settings
+from cmf.storage.cache import Cache
+from cmf.storage.manifests import write_manifest
+from cmf.storage.pool import Pool
+from cmf.version import __version__
+
+COMPILING = "Compiling kernels; this happens only once."
+
+
+def fit(corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Pool) -> None:
+    model = MODELS[settings.model]
+    progress = pool.progress
+    fitting: Fitting = Fitting(corpus, settings, model.recipe, folder, cache, pool)
+    started = time.perf_counter()
+    earlier_notes = len(progress.notes)
+    with on_compile(lambda: progress.note(COMPILING)):
+        model.code().fit(fitting)
+        if model.has_vectors:
+            placement.fit(fitting)
+    libraries: dict[str, str] = {
+        name: sys.modules[name].__version__ for name in ("numpy", "numba", "gensim") if name in sys.modules
+    }
+    write_manifest(
+        folder,
+        corpus=corpus.name,
+        corpus_hash=corpus.hash,
+        settings=settings.model_dump(exclude_none=True),
+        recipe=model.recipe.as_record(),
+        notes=[note for note in progress.notes[earlier_notes:] if note != COMPILING],
+        seconds=time.perf_counter() - started + sum(cache.reused.values()),  # as if nothing were cached
+        stage_seconds=progress.seconds(),
+        threads=pool.threads,
+        versions={"cmf": __version__, **libraries},
+        **fitting.facts,
+    )
+    fitting.checkpoints.clear()

@@ -1,0 +1,76 @@
+"""Every constant that changes a model's result. A run records its recipe, and is reused only while that is current."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from cmf.matrices.recipes import Counting, Weighting
+
+
+@dataclass(frozen=True)
+class Recipe:
+    revision: int = 1  # raise it when the code changes a result and no constant does
+
+    def as_record(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self)))
+
+
+@dataclass(frozen=True)
+class VectorRecipe(Recipe):
+    """What every model with vectors needs to place new rows; see placement.py."""
+
+    weighting: Weighting = field(default_factory=Weighting)
+    placement_sample: int = 2000  # entities
+    placement_ridge: float = 0.05  # as a share of the mean eigenvalue
+    placement_floor: float = 0.05  # the least say that a relation has
+
+
+@dataclass(frozen=True)
+class CmfRecipe(VectorRecipe):
+    # Step 1
+    counting: Counting = field(default=Counting(min_count=2, smoothing=0.75, link_bonus=6, length_power=0.2))
+    min_label_weight: float = 0.2
+    full_label_cells: float = 20  # labels weigh as much as links or text once an entity has this many on average
+    # Step 2
+    spare_columns: float = 0.12  # as a share of the rank; they make the last wanted ones converge
+    # Step 3
+    centring: float = 0.8  # share of the mean vector that is taken away
+    obscurity: float = 0.5  # in that mean an entity with n links counts (n + 1) ** -this: it is mostly the average
+    large_island: float = 0.1  # as a share of the entities
+    # Step 4
+    rounds: int = 2
+    link_pull: float = 0.35
+    label_pull: float = 0.35
+    word_pull: float = 1.2
+    name_pull: float = 0.1  # towards the texts that use the words of an entity's name
+    few_cells: int = 150  # an entity with n cells is pulled with sqrt(this / n), at most 1: it needs less help
+    small_group: int = 10  # a label of n entities pulls with sqrt(this / n), at most 1
+
+
+@dataclass(frozen=True)
+class PaperRecipe(VectorRecipe):
+    counting: Counting = field(default_factory=Counting)
+    start_scale: float = 0.01  # standard deviation of the first values
+    turn: int = 16  # cells that a row takes in a turn. Longer is faster, but at 32 the loss is 2% above a shuffle's.
+
+
+@dataclass(frozen=True)
+class SkipGramRecipe(VectorRecipe):
+    tokens_to_see: int = 50_000_000
+    min_epochs: int = 5
+    max_epochs: int = 50
+    min_count: int = 5  # for words; an entity's token is never dropped
+    small_text: int = 10_000  # tokens, up to which no word is dropped
+    frequent_uses: int = 100  # tokens seen more often are thinned out
+
+    def epochs_for(self, tokens: int) -> int:
+        return min(max(-(-self.tokens_to_see // max(tokens, 1)), self.min_epochs), self.max_epochs)
+
+    def subsample_for(self, tokens: int) -> float:
+        """Within the range that word2vec's authors advise."""
+        return min(max(self.frequent_uses / max(tokens, 1), 1e-5), 1e-3)
+
+
+@dataclass(frozen=True)
+class DeepWalkRecipe(VectorRecipe):
+    walks_per_round: int = 2  # from each vertex, before the next round over all of them in a new order

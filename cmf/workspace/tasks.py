@@ -1,0 +1,150 @@
+"""What a job can be asked to do. Each task imports its code when it runs, so that listing jobs stays light."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from cmf.progress import Progress
+from cmf.sources.options import ImportOptions
+from cmf.workspace.built_in import BUILT_IN
+from cmf.workspace.store import Workspace
+
+Given = dict[str, bool | int | float | str | None]  # a model's settings, as far as the user gave them
+
+
+class Task(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    queue: ClassVar[str] = "main"  # the tasks of one queue wait for each other
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        """The kind and name of each stored thing that must stay until the task has ended."""
+        return []
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it names paths or addresses, which its messages may then repeat."""
+        return bool(getattr(self, "scheduler", ""))
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        """Returns the name of what it made."""
+        raise NotImplementedError
+
+
+class Import(Task):
+    kind: Literal["import"] = "import"
+    name: str
+    sources: list[str] = []
+    uploaded: bool = False
+    options: ImportOptions = ImportOptions()
+    threads: int | None = None
+    scheduler: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"Import {self.name}"
+
+    @property
+    def is_private(self) -> bool:
+        return not self.uploaded
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.importing import import_corpus
+
+        return import_corpus(workspace, progress, self)
+
+
+class Download(Task):
+    queue = "network"
+    kind: Literal["download"] = "download"
+    source: str
+    name: str | None = None
+    max_entities: int | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Download {self.source}"
+
+    @property
+    def is_private(self) -> bool:
+        return True  # a mirror's address
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.downloading import download
+
+        return download(workspace, progress, self)
+
+
+class Train(Task):
+    kind: Literal["train"] = "train"
+    corpus: str = BUILT_IN
+    model: str = "cmf"
+    relations: str | list[str] | None = None
+    settings: Given = {}
+    name: str | None = None
+    threads: int | None = None
+    scheduler: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"Train {self.name or f'{self.model} on {self.corpus}'}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("corpus", self.corpus)]
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.training import train
+
+        return train(workspace, progress, self)
+
+
+class Compare(Task):
+    kind: Literal["compare"] = "compare"
+    corpus: str = BUILT_IN
+    models: list[str] = []
+    link_prediction: bool = False
+    settings: Given = {}
+    threads: int | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Compare models on {self.corpus}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("corpus", self.corpus)]
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.comparison import Comparison
+
+        Comparison(workspace, self).fit(progress)
+        return self.corpus
+
+
+class DrawMap(Task):
+    queue = "map"  # so that a map never holds up training
+    kind: Literal["map"] = "map"
+    of_run: str
+
+    @property
+    def title(self) -> str:
+        return f"Map of {self.of_run}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("run", self.of_run)]
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.mapping import draw_map
+
+        return draw_map(workspace, progress, self.of_run)
+
+
+ANY_TASK: TypeAdapter[Task] = TypeAdapter(
+    Annotated[Import | Download | Train | Compare | DrawMap, Field(discriminator="kind")]
+)
