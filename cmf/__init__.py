@@ -6,7 +6,20 @@ from cmf.errors import CmfError
 from cmf.version import __version__
 
 if TYPE_CHECKING:
-    from cmf.api import Corpus, Run, check, compare, conflicts, import_corpus, load_corpus, load_run, score, train
+    from cmf.api import (
+        Corpus,
+        Run,
+        check,
+        compare,
+        conflicts,
+        dry_run,
+        import_corpus,
+        load_corpus,
+        load_run,
+        score,
+        table,
+        train,
+    )
 
 __all__ = [
     "CmfError",
@@ -16,10 +29,12 @@ __all__ = [
     "check",
     "compare",
     "conflicts",
+    "dry_run",
     "import_corpus",
     "load_corpus",
     "load_run",
     "score",
+    "table",
     "train",
 ]
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from cmf.corpus.corpus import Corpus
+from cmf.corpus.listing import cells_of, reading_table
 from cmf.corpus.writing import store
 from cmf.evaluation import conflicts as table_three
 from cmf.evaluation import scores
@@ -17,11 +18,10 @@ from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
 from cmf.explore.run import Run
 from cmf.models.registry import resolve
 from cmf.progress import Progress
-from cmf.sources.options import ImportOptions
+from cmf.sources.options import ImportOptions, Layout
 from cmf.sources.tables import reader as tables
-from cmf.sources.tables.sheets import as_text, with_index
 from cmf.storage.folders import make_private, new_folder
-from cmf.workspace import ratings, training, upkeep
+from cmf.workspace import importing, ratings, training, upkeep
 from cmf.workspace.comparison import Comparison
 from cmf.workspace.store import Workspace, survey
 from cmf.workspace.tasks import Compare, Import
@@ -29,14 +29,14 @@ from cmf.workspace.tasks import Compare, Import
 Ratings: TypeAlias = str | Path | pd.DataFrame
 
 
-def corpus_from_frames(name: str | None = None, **frames: pd.DataFrame) -> Corpus:
+def corpus_from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> Corpus:
     workspace = Workspace.default()
     if name is not None:
         workspace.check_free("corpus", name)
     with ExitStack() as stack:
         work = stack.enter_context(workspace.scratch())
         draft = make_private(work / "frames")
-        store(tables.from_frames(frames), draft, Progress())
+        store(tables.from_frames(frames, roles), draft, Progress())
         if name is not None:
             return load_corpus(workspace.add("corpus", name, draft))
         corpus = Corpus(draft)
@@ -56,6 +56,10 @@ def load_run(name: str) -> Run:
 def import_corpus(
     *sources: str | Path, name: str, threads: int | None = None, scheduler: str = "", **options: Any
 ) -> Corpus:
+    """Options are those of `cmf import`: roles, header, encoding, max_entities and so on."""
+    if sources and not all(isinstance(source, str | Path) for source in sources):
+        frames = {"links" if number == 1 else f"table {number}": one for number, one in enumerate(sources, 1)}
+        return corpus_from_frames(name, ImportOptions(**options).roles, **frames)
     task = Import(
         name=name,
         sources=list(map(str, sources)),
@@ -64,6 +68,22 @@ def import_corpus(
         scheduler=scheduler,
     )
     return load_corpus(task.run(Workspace.default(), Progress()))
+
+
+def dry_run(*sources: str | Path, **options: Any) -> pd.DataFrame:
+    """How `import_corpus` would read each column."""
+    seen = importing.preview(Workspace.default(), sources, ImportOptions(**options))
+    if seen.problem:
+        raise seen.problem
+    return reading_table(seen.records)
+
+
+def table(corpus: Corpus | str, relation: str | None = None) -> pd.DataFrame:
+    """What a relation stores: entity, value and weight. Without one, how each column of the files was read."""
+    source = load_corpus(corpus) if isinstance(corpus, str) else corpus
+    if relation is None:
+        return reading_table(source.manifest.get("reading", []))
+    return pd.concat(cells_of(source, relation), ignore_index=True)
 
 
 def check(name: str | None = None) -> pd.DataFrame:
@@ -109,11 +129,13 @@ def train(
         return run
 
 
-def _benchmarks(given: Sequence[Ratings | Sequence[Ratings]], columns: str | None) -> list[Benchmark]:
+def _benchmarks(
+    given: Sequence[Ratings | Sequence[Ratings]], columns: str | None, layout: Layout | None = None
+) -> list[Benchmark]:
     def load(one: Any) -> Benchmark:
         if isinstance(one, pd.DataFrame):
-            return Benchmark("frame", from_frame(as_text(with_index(one)), "frame", columns))
-        return ratings.find(Workspace.default(), one, columns)
+            return from_frame(one, "frame", columns)
+        return ratings.find(Workspace.default(), one, columns, layout)
 
     return [load(one) for group in given or BUILT_IN for one in (group if isinstance(group, list | tuple) else [group])]
 
@@ -127,10 +149,11 @@ def score(
     *benchmarks: Ratings,
     columns: str | None = None,
     distinct: bool = False,
+    **layout: Any,
 ) -> pd.DataFrame:
     """Spearman's correlation, from -1 to 1, of each run on the pairs that all of them cover."""
     listed = [runs] if isinstance(runs, Run | str) else runs
-    return scores.score([_run(run) for run in listed], _benchmarks(benchmarks, columns), distinct)
+    return scores.score([_run(run) for run in listed], _benchmarks(benchmarks, columns, Layout(**layout)), distinct)
 
 
 def conflicts(run: Run | str, benchmark: Ratings = "wordsim353", count: int = 10) -> pd.DataFrame:

@@ -75,4 +75,6 @@ with upload, plain_errors():
     file = st.file_uploader("A file with two names on each row", disabled=not access.may_change(), max_upload_size=100)
     if file and upload.open and access.may_change():
         with ratings.uploaded(file) as pairs:
-            exhibits.table(score_file(siblings(run), pairs), "Scores of uploaded pairs", context, "uploaded")
+            scored = score_file(siblings(run), pairs)
+        caption(" ".join(scored.reading))
+        exhibits.table(scored.table, "Scores of uploaded pairs", context, "uploaded")

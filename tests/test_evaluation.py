@@ -64,11 +64,11 @@ def test_the_same_ratings_in_any_shape(tmp_path, content):
 
 def test_columns_in_doubt_are_named_and_a_flag_picks_them(tmp_path):
     content = "a,b,anna,ben\ntiger,cat,7,8\nbed,car,1,2\n"
-    with pytest.raises(cmf.CmfError, match=r"'anna', 'ben'.*--columns"):
+    with pytest.raises(cmf.CmfError, match=r"(?s)'anna', 'ben'.*--columns a,b,ben"):
         read(tmp_path, content)
     assert read(tmp_path, content, columns="A,2,ben").rating.tolist() == [8, 2]
-    with pytest.raises(cmf.CmfError, match="line 3: the rating 'n/a'"):
-        read(tmp_path, "a,b,1\nc,d,2\ne,f,n/a\ng,h,3\n")
+    with pytest.raises(cmf.CmfError, match="line 3: the rating 'lots'"):
+        read(tmp_path, "a,b,1\nc,d,2\ne,f,lots\ng,h,3\n")
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=5, max_size=40))

@@ -95,7 +95,7 @@ def test_the_entity_stays_first_whatever_the_other_headings():
 
 
 def test_a_first_row_in_doubt_is_asked_about(tmp_path):
-    with pytest.raises(cmf.CmfError, match=r"line 1.*'ant, bee'.*--header"):
+    with pytest.raises(cmf.CmfError, match=r"(?s)line 1.*'ant, bee'.*--header"):
         imported(tmp_path, "ant,bee\ncat,dog\n")
     assert imported(tmp_path, "ant,bee\ncat,dog\n", header=False).size == 4
 
@@ -108,10 +108,9 @@ def test_a_first_row_in_doubt_is_asked_about(tmp_path):
         ("one\ntwo\n", "one column"),
         ("a,b\nb,c\nc,Paris, TX\nc,a\n", "line 3 has more columns"),
         ('a,b\n"b,c\nc,a\n', "quotation mark"),
-        ("a,b,1\nb,c,-2\n", "line 2: a weight cannot be negative"),
         ("a,b,1\nb,c,2\nc,a,lots\nc,b,2\n", "line 3: the weight 'lots'"),
         ("a;b;1,234\nb;c;2\n", "thousands or decimals"),
-        ("a," * 2000 + "\n", "limit of 1,000 columns"),
+        ("a," * 20_000 + "\n", "limit of 10,000 columns"),
     ],
 )
 def test_bad_tables_are_refused_by_cause(tmp_path, workspace, content, message):

@@ -1,4 +1,4 @@
-"""Commands that bring data in, list it and remove it."""
+"""Commands that download data, list it and remove it."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,44 +6,12 @@ from typing import Annotated
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Columns, Format, Scheduler, Threads, run_job, say, show, workspace
+from cmf.cli.importing import Decimal, Encoding, Header, MaxEntities, Separator, Sheet, read_ratings, report
+from cmf.cli.terminal import AsFormat, Columns, Format, run_job, say, show, workspace
 from cmf.errors import CmfError
 
 app = typer.Typer()
-MaxEntities = Annotated[int | None, typer.Option(help="Keep only this many, the most linked.")]
 Kind = StrEnum("Kind", ["run", "corpus", "benchmark"])
-
-
-def _report(name: str) -> None:
-    corpus = workspace().corpus(name)
-    say(f"Corpus '{name}': " + ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items()) + ".")
-    for reason, count in corpus.manifest["left_out"].items():
-        say(f"Left out: {count:,} {reason}")
-    if isolated := corpus.manifest["isolated"]:
-        say(f"{isolated:,} entities have no relations at all, and will get no vector.")
-
-
-@app.command("import")
-def import_corpus(
-    sources: Annotated[list[Path], typer.Argument(help="Dumps, Wikispeedia's archives, tables, or one edge list.")],
-    name: Annotated[str, typer.Option()],
-    max_entities: MaxEntities = None,
-    allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Take a dump that ends early.")] = False,
-    keep_disambiguation: Annotated[bool, typer.Option("--keep-disambiguation", help="Keep such pages.")] = False,
-    keep_maintenance: Annotated[bool, typer.Option("--keep-maintenance", help="Keep such categories.")] = False,
-    header: Annotated[
-        bool | None, typer.Option(help="Whether the tables have a header; else it is worked out.")
-    ] = None,
-    threads: Threads = None,
-    scheduler: Scheduler = "",
-) -> None:
-    """Make a corpus from files."""
-    from cmf.sources.options import ImportOptions
-    from cmf.workspace.tasks import Import
-
-    options = ImportOptions(max_entities, allow_partial, keep_disambiguation, keep_maintenance, header)
-    paths = [str(path.expanduser().absolute()) for path in sources]
-    _report(run_job(Import(name=name, sources=paths, options=options, threads=threads, scheduler=scheduler)))
 
 
 @app.command()
@@ -62,7 +30,7 @@ def download(
     if source.casefold() in BENCHMARKS:
         say(f"Saved benchmark '{made}'.")
     else:
-        _report(made)
+        report(made)
 
 
 @app.command()
@@ -97,6 +65,11 @@ def benchmarks(
     add: Annotated[Path | None, typer.Option(help="Save this file of ratings in the workspace.")] = None,
     name: Annotated[str | None, typer.Option(help="By default, the file's.")] = None,
     columns: Columns = None,
+    header: Header = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
     form: AsFormat = Format.table,
 ) -> None:
     """List the benchmarks, or save one."""
@@ -106,7 +79,8 @@ def benchmarks(
     from cmf.workspace.store import survey
 
     if add:
-        benchmark = ratings.find(workspace(), add, columns)
+        layout = {"header": header, "encoding": encoding, "separator": separator, "decimal": decimal, "sheet": sheet}
+        [benchmark] = read_ratings([add], columns, **layout)
         say(f"Saved benchmark '{ratings.save(workspace(), benchmark, name or benchmark.name)}'.")
     found, problems = survey(ratings.names(workspace()), lambda name: ratings.named(workspace(), name))
     show(pd.DataFrame([(b.name, len(b.pairs), b.tuned) for b in found], columns=["name", "pairs", "tuned"]), form)

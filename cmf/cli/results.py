@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
 from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Format, say, show, workspace
 from cmf.errors import CmfError
 
@@ -18,10 +19,12 @@ Distinct = Annotated[bool, typer.Option("--distinct", help="Leave out repeated p
 Count = Annotated[int, typer.Option(min=1)]
 
 
-def _benchmarks(names: list[str] | None, columns: str | None, defaults: int = 2) -> list["Benchmark"]:
+def _benchmarks(
+    names: list[str] | None, columns: str | None, defaults: int = 2, **layout: str | None
+) -> list["Benchmark"]:
     from cmf.workspace import ratings
 
-    return [ratings.find(workspace(), name, columns) for name in names or ratings.names(workspace())[:defaults]]
+    return read_ratings(names or ratings.names(workspace())[:defaults], columns, **layout)
 
 
 def show_scores(table: "pd.DataFrame", form: Format, lead: list[str]) -> None:
@@ -41,24 +44,37 @@ def score(
     runs: list[str],
     benchmark: Benchmarks = None,
     columns: Columns = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
     distinct: Distinct = False,
     form: AsFormat = Format.table,
 ) -> None:
     """Score runs on the same pairs; by default on wordsim353 and simlex999."""
     from cmf.evaluation import scores
 
-    table = scores.score([workspace().run(name) for name in runs], _benchmarks(benchmark, columns), distinct)
+    rated = _benchmarks(benchmark, columns, encoding=encoding, decimal=decimal, sheet=sheet)
+    table = scores.score([workspace().run(name) for name in runs], rated, distinct)
     show_scores(table, form, ["run", "model"])
 
 
 @app.command()
-def matches(run: str, benchmark: Benchmarks = None, columns: Columns = None, form: AsFormat = Format.table) -> None:
+def matches(
+    run: str,
+    benchmark: Benchmarks = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    form: AsFormat = Format.table,
+) -> None:
     """Show how each term of a benchmark was matched, and which pairs were dropped or flagged."""
     import pandas as pd
 
     from cmf.evaluation.matching import report
 
-    show(pd.concat([report(workspace().run(run).corpus, one) for one in _benchmarks(benchmark, columns)]), form)
+    rated = _benchmarks(benchmark, columns, encoding=encoding, decimal=decimal, sheet=sheet)
+    show(pd.concat([report(workspace().run(run).corpus, one) for one in rated]), form)
 
 
 @app.command()
@@ -82,14 +98,22 @@ def neighbors(
 
 @app.command()
 def conflicts(
-    run: str, benchmark: Benchmarks = None, columns: Columns = None, count: Count = 10, form: AsFormat = Format.table
+    run: str,
+    benchmark: Benchmarks = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    count: Count = 10,
+    form: AsFormat = Format.table,
 ) -> None:
     """Table 3: where a run and people disagree most, in each direction; by default on wordsim353."""
     import pandas as pd
 
     from cmf.evaluation.conflicts import conflicts as find
 
-    table = pd.concat([find(workspace().run(run), one, count) for one in _benchmarks(benchmark, columns, 1)])
+    rated = _benchmarks(benchmark, columns, 1, encoding=encoding, decimal=decimal, sheet=sheet)
+    table = pd.concat([find(workspace().run(run), one, count) for one in rated])
     show(table, form, ["benchmark", "direction", "entity_1", "entity_2", "model_rank", "human_rank"])
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
 from cmf.cli.results import Distinct, show_scores
 from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Format, Scheduler, Threads, run_job, say, show, workspace
 from cmf.errors import CmfError
@@ -75,6 +76,9 @@ def compare(
         bool, typer.Option("--link-prediction", help="Score held-out links, not ratings.")
     ] = False,
     columns: Columns = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
     distinct: Distinct = False,
     threads: Threads = None,
     form: AsFormat = Format.table,
@@ -82,7 +86,6 @@ def compare(
 ) -> None:
     """Fit what is missing, and print Table 1."""
     from cmf.evaluation.benchmarks import BUILT_IN
-    from cmf.workspace import ratings
     from cmf.workspace.comparison import Comparison
     from cmf.workspace.tasks import Compare
 
@@ -90,7 +93,8 @@ def compare(
         corpus=corpus, models=model or [], link_prediction=link_prediction, settings=settings, threads=threads
     )
     comparison = Comparison(workspace(), task)
-    rated = [] if link_prediction else [ratings.find(workspace(), name, columns) for name in benchmark or BUILT_IN]
+    wanted = [] if link_prediction else benchmark or list(BUILT_IN)
+    rated = read_ratings(wanted, columns, encoding=encoding, decimal=decimal, sheet=sheet)
     if obstacles := comparison.obstacles(rated):
         if benchmark or not comparison.has_links:
             raise CmfError(f"{obstacles} Give other ratings, or pass --link-prediction.")

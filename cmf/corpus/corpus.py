@@ -70,11 +70,11 @@ class Corpus:
         return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)
 
     @staticmethod
-    def from_frames(name: str | None = None, **frames: Any) -> "Corpus":
-        """Each frame is a table as `cmf import` reads it: links, categories, texts, aliases, or one of your own."""
+    def from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> "Corpus":
+        """Each frame is a table as `cmf import` reads it, a networkx graph or a SciPy sparse matrix."""
         from cmf.api import corpus_from_frames
 
-        return corpus_from_frames(name, **frames)
+        return corpus_from_frames(name, roles, **frames)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"

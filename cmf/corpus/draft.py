@@ -30,10 +30,11 @@ class Edges:
         if self.weights is None:
             values = np.ones(len(self.rows), np.float32)
         else:
-            values = self.weights.astype(np.float32)
-            values[(values < SMALLEST_WEIGHT) & (self.weights > 0)] = SMALLEST_WEIGHT
+            values = np.maximum(self.weights, SMALLEST_WEIGHT, dtype=np.float32)
+            values[self.weights <= 0] = 0
         shape = (rows, rows if self.labels is None else len(self.labels))
-        matrix = sparse.csr_array((values, (self.rows.astype(np.int32), self.columns.astype(np.int32))), shape=shape)
+        places = (self.rows.astype(np.int32, copy=False), self.columns.astype(np.int32, copy=False))
+        matrix = sparse.csr_array((values, places), shape=shape)
         if self.weights is None:
             matrix.data[:] = 1
         return matrix

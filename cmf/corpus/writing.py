@@ -55,6 +55,7 @@ class _Writer:
     def __post_init__(self) -> None:
         self.entities = len(self.draft.names)
         self.related = np.zeros(self.entities, bool)
+        self.looped = np.zeros(self.entities, bool)  # a link to itself counts once, in however many relations
         self.summaries = self.draft.summaries
 
     def relation(self, source: Edges | Text | Dense, folder: Path) -> dict[str, Any]:
@@ -79,8 +80,9 @@ class _Writer:
     def _edges(self, edges: Edges, folder: Path) -> dict[str, Any]:
         matrix = edges.matrix(self.entities)
         if edges.labels is None:
-            self.draft.left_out["links from an entity to itself"] += int(np.count_nonzero(matrix.diagonal()))
-            matrix = sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
+            own = matrix.indices == np.repeat(np.arange(self.entities, dtype=np.int32), np.diff(matrix.indptr))
+            self.looped[matrix.indices[own & (matrix.data != 0)]] = True
+            matrix.data[own] = 0
         else:
             write_columns(folder / "labels.parquet", label=edges.labels)
             if edges.parents and len(edges.parents.rows):
@@ -150,6 +152,7 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
         {"name": name, **writer.relation(source, folder / f"relation-{index}")}
         for index, (name, source) in enumerate(draft.relations.items())
     ]
+    draft.left_out["links from an entity to itself"] += int(writer.looped.sum())
     relations = [relation for relation in relations if relation["cells"]]
     if not relations:
         raise CmfError("There is nothing to learn from: no links, categories, text or other relations were found.")

@@ -1,8 +1,6 @@
 """Pairs of terms with human ratings, from a file of almost any shape."""
 
-import re
-from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 from cmf.errors import CmfError
+from cmf.evaluation.rating_columns import PARTS, chosen, is_part_of_speech, rating_column, term_columns
 from cmf.sources.files import File
-from cmf.sources.tables.headers import heading_words, with_header
-from cmf.sources.tables.sheets import looks_numeric, mostly_numeric, read_grid, to_numbers
+from cmf.sources.options import Layout
+from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.decoding import text_of
+from cmf.sources.tables.formats import is_plain_text
+from cmf.sources.tables.loading import read_table
+from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.report import left_out_of, summary_of_table
+from cmf.sources.tables.table import Table
 
 BUILT_IN = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}  # in gensim's test data
 MOST_PAIRS = 1_000_000
-_PARTS = {"n": "", "noun": "", "v": "verb", "verb": "verb"} | dict.fromkeys(["a", "j", "adj", "adjective"], "adjective")
-_PARTS |= dict.fromkeys(["r", "adv", "adverb"], "adverb")
-_MEAN = {"mean", "average", "avg"}
-_RATING = re.compile(r"(human|gold)? ?(score|rating|similarity|relatedness|sim|value|simlex|judge?ment|human|gold)s?")
-_NOT_RATING = {"sd", "std", "stdev", "dev", "id", "index", "row", "variance", "column"}
-_TITLE = {"title", "match", "entity", "article", "page"}
-_TERM = {"word", "term", "concept", "item", "name"}
 # The sets that the default model was tuned on, and their subsets, known by size and first term.
 _TUNED = {(353, "love"), (153, "love"), (999, "old"), (2000, "berry"), (688, "moscow"), (688, "ferrari")}
 
@@ -33,6 +32,7 @@ class Benchmark:
 
     name: str
     pairs: pd.DataFrame
+    reading: list[str] = field(default_factory=list)  # how its file was read, for the user to see
 
     @property
     def tuned(self) -> bool:
@@ -67,84 +67,63 @@ def _ranked_lists(text: str) -> pd.DataFrame | None:
     return _pairs(seeds, candidates, ratings, group=seeds)
 
 
-def _listed(columns: list[Hashable]) -> str:
-    return ", ".join(f"'{column}'" if isinstance(column, str) else str(int(str(column)) + 1) for column in columns)
+def check_size(table: Table) -> None:
+    if len(table) > MOST_PAIRS:
+        raise CmfError(f"'{table.file}' has more than the limit of {MOST_PAIRS:,} pairs.")
 
 
-def _in_doubt(name: str, what: str, candidates: list[Hashable]) -> CmfError:
-    return CmfError(
-        f"'{name}': {what} could be in columns {_listed(candidates)}. "
-        "Choose with --columns TERM,TERM,RATING, by heading or by number."
-    )
+def _parts_of_speech(others: list[Column]) -> list[pd.Series]:
+    marks = [column for column in others if column.count and is_part_of_speech(column)]
+    with_nouns = [column for column in marks if column.share(lambda cell: cell.casefold() in ("n", "noun"))]
+    return [pd.Series(column.cells()) for column in with_nouns or [c for c in marks if "pos" in c.words]]
 
 
-def _is_part(cells: pd.Series) -> bool:
-    return bool(cells.str.casefold().isin([*_PARTS, ""]).all())
-
-
-def term_columns(frame: pd.DataFrame, name: str) -> list[Hashable]:
-    texts = [column for column in frame if not mostly_numeric(frame[column])]
-    texts = [column for column in texts if not _is_part(frame[column])] if len(texts) > 2 else texts
-    if len(texts) == 2 or frame.shape[1] == 2:
-        return texts if len(texts) == 2 else list(frame.columns)
-    if len(texts) < 2 and frame.shape[1] == 3:
-        return list(frame.columns[:2])  # ids that are numbers
-    for wanted in (_TITLE, _TERM):  # an article's title is surer than the word that stands for it
-        if len(found := [column for column in frame if heading_words(str(column)) & wanted]) == 2:
-            return found
-    raise _in_doubt(name, "the two terms", texts if len(texts) > 2 else list(frame.columns))
-
-
-def _rating_column(frame: pd.DataFrame, name: str) -> Hashable:
-    numeric = [c for c in frame if mostly_numeric(frame[c]) and not heading_words(str(c)) & _NOT_RATING]
-    means = [column for column in numeric if heading_words(str(column)) & _MEAN]
-    named = [
-        column for column in numeric if _RATING.fullmatch(re.sub(r"[\W\d_]+", " ", str(column).casefold()).strip())
-    ]
-    if not (candidates := means or named or numeric):
-        raise CmfError(f"'{name}' has no column of ratings. Each row needs two terms and a number.")
-    if len(candidates) > 1:
-        raise _in_doubt(name, "the rating", candidates)
-    return candidates[0]
-
-
-def _chosen(frame: pd.DataFrame, name: str, columns: str) -> list[Hashable]:
-    known = {str(number): column for number, column in enumerate(frame, 1)}
-    known = {column.casefold(): column for column in frame if isinstance(column, str)} | known
-    picks = [pick.strip().casefold() for pick in columns.split(",")]
-    if len(set(picks)) != 3 or not set(picks) <= set(known):
-        raise CmfError(f"--columns takes two terms and a rating from the columns of '{name}': {_listed(list(frame))}.")
-    return [known[pick] for pick in picks]
-
-
-def from_frame(frame: pd.DataFrame, name: str, columns: str | None = None) -> pd.DataFrame:
-    if frame.shape[1] < 3:
-        raise CmfError(f"'{name}' has {frame.shape[1]} columns. Each row needs two terms and a number.")
-    if len(frame) > MOST_PAIRS:
-        raise CmfError(f"'{name}' has more than the limit of {MOST_PAIRS:,} pairs.")
-    if columns:
-        *terms, rating = _chosen(frame, name, columns)
-    else:
-        terms = term_columns(frame, name)
-        rating = _rating_column(frame.drop(columns=terms), name)
+def _from_table(table: Table, name: str, columns: str | None) -> Benchmark:
+    if len(table.columns) < 3:
+        raise CmfError(f"'{table.file}' has {len(table.columns)} columns. Each row needs two terms and a number.")
+    check_size(table)
+    terms = chosen(table, columns, 3) if columns else term_columns(table)
+    rating = terms.pop() if columns else rating_column(table, terms)
+    places = [table.columns.index(column) for column in (*terms, rating)]
     # Rows with no term are units, totals or notes.
-    frame = frame[(frame[terms] != "").any(axis=1) & ((frame[terms] != "").all(axis=1) | looks_numeric(frame[rating]))]
-    first, second = frame[terms[0]], frame[terms[1]]
-    marks = [frame[column] for column in frame if column not in (*terms, rating) and _is_part(frame[column])]
-    marks = [mark for mark in marks if mark.str.casefold().isin(["n", "noun"]).any() and not mark.eq("").all()] or [
-        frame[column] for column in frame if "pos" in heading_words(str(column)) and _is_part(frame[column])
-    ]
+    is_rated = np.array([is_number(cell) for cell in rating.values.to_pylist()])[rating.codes]
+    filled = terms[0].filled().astype(int) + terms[1].filled()
+    whole = (filled == 2) | ((filled == 1) & is_rated)
+    table.left_out["rows with no pair of terms"] = int((~whole).sum())
+    kept = table.take(whole)
+    left, right, rating = (kept.columns[place] for place in places)
+    ratings = kept.numbers(rating, "rating")[rating.codes]
+    first, second = pd.Series(left.cells(), dtype="str"), pd.Series(right.cells(), dtype="str")
+    marks = _parts_of_speech([column for column in kept.columns if column not in (left, right, rating)])
     if pd.concat([first, second]).str.fullmatch(r".+-[nvjar]").all():  # MEN's berry-n
         marks, first, second = [first.str[-1], second.str[-1]], first.str[:-2], second.str[:-2]
-    parts = tuple(mark.str.casefold().map(_PARTS).fillna("") for mark in marks) or ("",)
-    return _pairs(first, second, to_numbers(frame[rating], name, "rating"), parts)
+    parts = tuple(mark.str.casefold().map(PARTS).fillna("") for mark in marks) or ("",)
+    pairs = _pairs(first, second, ratings, parts).dropna(subset="rating").reset_index(drop=True)
+    if pairs.empty:
+        raise CmfError(f"'{table.file}' has no rated pair.")
+    table.left_out["pairs with no rating"] = len(kept) - len(pairs)
+    example = pairs.iloc[0]
+    roles = (
+        f"The terms are in columns '{left.label}' and '{right.label}', and the rating in '{rating.label}': "
+        f"{example.term_1}, {example.term_2}, {example.rating:g}."
+    )
+    return Benchmark(name, pairs, [summary_of_table(table), roles, *left_out_of(table)])
 
 
-def read_benchmark(file: File, columns: str | None = None) -> Benchmark:
-    pairs = None if file.suffix in (".xlsx", ".parquet") else _ranked_lists(file.text())
-    if pairs is None:
-        pairs = from_frame(with_header(read_grid(file), file.name, in_doubt=False), file.name, columns)
-    return Benchmark(Path(file.name).stem, pairs)
+def from_frame(frame: pd.DataFrame, name: str, columns: str | None = None) -> Benchmark:
+    return _from_table(table_of(frame, name, name), name, columns)
+
+
+def read_benchmark(file: File, columns: str | None = None, layout: Layout | None = None) -> Benchmark:
+    name, layout = Path(file.name).stem, layout or Layout()
+    if is_plain_text(file) and b"\n\t" in file.read(10_000).replace(b"\0", b""):
+        lists = _ranked_lists(text_of(file, layout.encoding)[0])
+        if lists is not None:
+            return Benchmark(name, lists, [f"{file.name}: {len(lists):,} candidates, ranked beneath their seeds."])
+    table = read_table(
+        file, layout, fits=lambda sheet: len(sheet.columns) > 2 and any(c.numeric for c in sheet.columns)
+    )
+    return _from_table(table, name, columns)
 
 
 def built_in(name: str) -> Benchmark:

@@ -1,27 +1,65 @@
-"""Scoring a user's file of pairs."""
+"""Scoring the pairs in a user's file."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from cmf.errors import CmfError
-from cmf.evaluation.benchmarks import MOST_PAIRS, term_columns
+from cmf.evaluation.benchmarks import check_size
+from cmf.evaluation.rating_columns import chosen, term_columns
 from cmf.explore.run import Run
 from cmf.sources.files import File
-from cmf.sources.tables.headers import with_header
-from cmf.sources.tables.sheets import read_grid
+from cmf.sources.options import Layout
+from cmf.sources.tables.loading import read_table
+from cmf.sources.tables.report import left_out_of, summary_of_table
 
 
-def score_file(runs: Sequence[Run], file: File) -> pd.DataFrame:
-    """A column of scores for each run of one corpus, beside the pairs of a file."""
-    corpus = runs[0].corpus
-    frame = with_header(read_grid(file), file.name, in_doubt=False, entities=set(corpus.names))
-    if len(frame) > MOST_PAIRS:
-        raise CmfError(f"'{file.name}' has more than the limit of {MOST_PAIRS:,} pairs.")
-    table = frame[term_columns(frame, file.name)].set_axis(["term_1", "term_2"], axis=1).reset_index(drop=True)
-    left, right = (corpus.lookup.find_all(table[column]) for column in table)
-    table["entity_1"], table["entity_2"] = ([corpus.names[e] if e >= 0 else "" for e in side] for side in (left, right))
-    known = (left >= 0) & (right >= 0)
+@dataclass
+class ScoredFile:
+    table: pd.DataFrame  # the file's own columns, the entities that were matched, and a score for each run
+    unmatched: int  # rows with a term that names no entity
+    reading: list[str]  # how the file was read, for the user to see
+
+
+def _free_heading(heading: str, table: pd.DataFrame) -> str:
+    """The file may be one that was scored before."""
+    while heading in table.columns:
+        heading += " (new)"
+    return heading
+
+
+def score_file(runs: Sequence[Run], file: File, columns: str | None = None, layout: Layout | None = None) -> ScoredFile:
+    """The runs are of one corpus."""
+    corpus, layout = runs[0].corpus, layout or Layout()
+
+    def known(term: str) -> bool:
+        return corpus.lookup.match(term) is not None
+
+    source = read_table(file, layout, known)
+    if layout.header is None and source.headed and all(known(column.heading) for column in source.columns):
+        source = read_table(file, replace(layout, header=False), known)
+    if len(source.columns) < 2:
+        raise CmfError(f"'{file.name}' has one column. Each row needs two terms.")
+    check_size(source)
+    terms = chosen(source, columns, 2) if columns else term_columns(source, known)
+    for number, column in enumerate(terms, 1):
+        column.heading = column.heading or f"term_{number}"
+    for column in source.columns:
+        column.heading = column.heading or f"column {column.position}"
+    table = source.frame().reset_index(drop=True)
+    left, right = (corpus.lookup.find_all(column.values.to_pylist())[column.codes] for column in terms)
+    for number, entities in enumerate((left, right), 1):
+        table[_free_heading(f"entity_{number}", table)] = [corpus.names[e] if e >= 0 else "" for e in entities]
+    matched = (left >= 0) & (right >= 0)
     for run in runs:
-        table.loc[known, f"score ({run.name})"] = run.scorer.pairs(left[known], right[known])
-    return table
+        scores = np.full(len(table), np.nan)
+        scores[matched] = run.scorer.pairs(left[matched], right[matched])
+        table[_free_heading(f"score ({run.name})", table)] = scores
+    unmatched = int((~matched).sum())
+    counts = (
+        f"Read {len(table):,} pairs from columns '{terms[0].label}' and '{terms[1].label}'; "
+        f"{unmatched:,} have a term that names no entity, and so no score."
+    )
+    return ScoredFile(table, unmatched, [counts, summary_of_table(source), *left_out_of(source)])

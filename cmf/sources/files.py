@@ -1,6 +1,7 @@
 """The files behind what a user names: folders are listed, archives unpacked, compression undone."""
 
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -10,29 +11,35 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import chardet
 from smart_open.compression import compression_wrapper
 
-from cmf.errors import CmfError
+from cmf.errors import CmfError, PrivateError
 from cmf.storage.folders import new_folder
 
 MOST_BYTES = 2 * 2**30  # of one table, or of everything in one archive, unpacked
 MOST_MEMBERS = 100_000
 UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 _COMPRESSED = (".gz", ".bz2", ".xz")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
+_CHUNK_BYTES = 2**24
 
 
 @dataclass(frozen=True)
 class File:
     name: str  # as the user knows it
     path: Path
+    folder: str = ""  # where it lies within the folder or archive that the user named
 
     @classmethod
     def at(cls, path: str | Path) -> "File":
         path = Path(path).expanduser()
         if not path.exists():
-            raise CmfError(f"There is no file or folder at '{path}'.")
+            raise PrivateError(f"There is no file or folder at '{path}'.")
         return cls(path.name, path)
+
+    @property
+    def place(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @property
     def _plain(self) -> PurePosixPath:
@@ -54,38 +61,37 @@ class File:
         with self.path.open("rb") as raw:
             yield compression_wrapper(raw, "rb", filename=self.name.lower()), raw
 
-    def _pieces(self, size: int) -> Iterator[bytes]:
+    @contextmanager
+    def _unpacking(self) -> Iterator[IO[bytes]]:
         try:
             with self.open() as (stream, _):
-                yield from _chunks(stream, size)
+                yield stream
         except UNPACKING_ERRORS as error:
             raise CmfError(f"'{self.name}' cannot be read, or ends early: {error}.") from error
 
     def read(self, size: int) -> bytes:
-        return b"".join(self._pieces(size))
+        with self._unpacking() as stream:
+            return b"".join(_chunks(stream, size))
+
+    def chunks(self) -> Iterator[bytes]:
+        """All of it, unpacked, in pieces that end with a line. A file past the limit is refused."""
+        if self.path.stat().st_size > MOST_BYTES:
+            raise too_large(self.name)
+        total = 0
+        with self._unpacking() as stream:
+            while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
+                total += len(chunk)
+                if total > MOST_BYTES:
+                    raise too_large(self.name)
+                yield chunk
 
     def content(self) -> bytes:
         """Measured before it is held, so that refusing a file takes no memory."""
-        if self.path.stat().st_size > MOST_BYTES or sum(map(len, self._pieces(MOST_BYTES + 1))) > MOST_BYTES:
-            raise too_large(self.name)
-        return self.read(MOST_BYTES)
-
-    def text(self) -> str:
-        data = self.content()
-        encoding = chardet.detect(data, max_bytes=max(len(data), 1), prefer_superset=True)["encoding"]
-        if not encoding:
-            raise CmfError(f"'{self.name}' is not a text file, a spreadsheet or a wiki dump.")
-        try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise CmfError(
-                f"'{self.name}', line {line}: the text is cut or damaged. Save it again as UTF-8."
-            ) from error
+        return self.read(sum(map(len, self.chunks())))
 
 
 def _chunks(stream: IO[bytes], size: int) -> Iterator[bytes]:
-    while size > 0 and (chunk := stream.read(min(size, 2**24))):
+    while size > 0 and (chunk := stream.read(min(size, _CHUNK_BYTES))):
         size -= len(chunk)
         yield chunk
 
@@ -109,26 +115,57 @@ def _members(file: File) -> Iterator[tuple[str, int, IO[bytes]]]:
             yield from ((m.name, m.size, stream) for m in tar if m.isfile() and (stream := tar.extractfile(m)))
 
 
+def _copy_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
+    total = 0
+    for number, (name, size, stream) in enumerate(_members(file)):
+        total += size
+        if total > MOST_BYTES or number >= MOST_MEMBERS:
+            raise too_large(file.name)
+        with (folder / str(number)).open("wb") as copy:
+            copy.writelines(_chunks(stream, size))
+        yield name, folder / str(number)
+
+
+def _copy_7z_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
+    from cmf.sources import seven_zip
+
+    members = seven_zip.sizes(file.path)
+    if sum(members) > MOST_BYTES or len(members) > MOST_MEMBERS:
+        raise too_large(file.name)
+    yield from seven_zip.extract(file.path, folder)
+
+
 def _unpack(file: File, scratch: Path) -> Iterator[File]:
     """Members are stored under numbers, so no name in an archive is ever used as a path."""
-    folder, total = new_folder(scratch), 0
+    copy_members = _copy_7z_members if file.suffix == ".7z" else _copy_members
     try:
-        for number, (name, size, stream) in enumerate(_members(file)):
-            if (total := total + size) > MOST_BYTES or number >= MOST_MEMBERS:
-                raise too_large(file.name)
-            with (folder / str(number)).open("wb") as copy:
-                copy.writelines(_chunks(stream, size))
-            yield File(PurePosixPath(name.replace("\\", "/")).name, folder / str(number))
+        for name, path in copy_members(file, new_folder(scratch)):
+            *folders, last = [part for part in name.replace("\\", "/").split("/") if part not in (".", "..")] or [""]
+            yield File(last, path, "/".join(filter(None, [file.folder, *folders])))
     except (*UNPACKING_ERRORS, RuntimeError) as error:  # RuntimeError: a password or an unknown method
         if getattr(error, "errno", None):
             raise
         raise CmfError(f"The archive '{file.name}' is damaged or ends early ({error}). Fetch it again.") from error
 
 
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX"))  # Finder's, Git's and Excel's own files
+
+
+def _walk(root: Path) -> Iterator[File]:
+    count = 0
+    for place, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        count += len(names)
+        if count > MOST_MEMBERS:
+            raise CmfError(f"The folder '{root.name}' holds more than the limit of {MOST_MEMBERS:,} files.")
+        within = "/".join(Path(place).relative_to(root).parts)
+        yield from (File(name, Path(place, name), within) for name in sorted(names) if Path(place, name).is_file())
+
+
 def gather(paths: Iterable[str | Path], scratch: Path) -> list[File]:
     files: list[File] = []
     for given in map(File.at, paths):
-        inside = sorted(path for path in given.path.iterdir() if path.is_file()) if given.path.is_dir() else None
-        for file in [given] if inside is None else [File(path.name, path) for path in inside]:
-            files += _unpack(file, scratch) if file.suffix in (".zip", ".tar", ".tgz") else [file]
-    return [file for file in files if not file.name.startswith((".", "~$"))]  # Finder's and Excel's own files
+        for file in _walk(given.path) if given.path.is_dir() else [given]:
+            files += _unpack(file, scratch) if file.suffix in _ARCHIVES else [file]
+    return [file for file in files if not any(map(_is_hidden, file.place.split("/")))]

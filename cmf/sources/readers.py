@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from cmf.corpus.draft import Draft
 from cmf.corpus.writing import store
 from cmf.errors import CmfError
 from cmf.sources.files import File, gather
@@ -20,12 +21,21 @@ def reader_for(files: list[File]) -> ModuleType:
     return next(reader for reader in readers if reader.claims(files))
 
 
-def import_files(paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool) -> None:
+def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
+    if not (files := gather(paths, scratch)):
+        raise CmfError(f"There are no files in {', '.join(repr(Path(path).name) for path in paths)}.")
+    return files
+
+
+def read_draft(paths: Sequence[str | Path], options: ImportOptions, pool: Pool) -> Draft:
     pool.progress.begin("Opening the files")
-    if not (files := gather(paths, pool.scratch)):
-        raise CmfError(f"There are no files in {', '.join(repr(str(path)) for path in paths)}.")
+    files = files_in(paths, pool.scratch)
     draft = reader_for(files).read(files, options, pool)
     if options.max_entities and options.max_entities < len(draft.names):
         draft = most_linked(draft, options.max_entities)
     draft.source = options.description or draft.source
-    store(draft, folder, pool.progress)
+    return draft
+
+
+def import_files(paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool) -> None:
+    store(read_draft(paths, options, pool), folder, pool.progress)

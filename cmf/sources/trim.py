@@ -61,9 +61,29 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
     )
 
 
+def _evidence(draft: Draft) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each entity: its links, in and out; its labels and vectors; and its words."""
+    entities = len(draft.names)
+    links, labels, words = np.zeros((3, entities))
+    for relation in draft.relations.values():
+        if isinstance(relation, Text):
+            words += np.concatenate([np.diff(batch.tokens.offsets) for batch in relation.batches()])
+        elif isinstance(relation, Dense):
+            labels += relation.vectors.any(axis=1)
+        elif relation.labels is not None:
+            labels += np.diff(relation.matrix(entities).indptr)
+        else:
+            matrix = relation.matrix(entities)
+            links += np.diff(matrix.indptr) + np.bincount(matrix.indices, minlength=entities)
+            links -= 2 * (matrix.diagonal() != 0)
+    return links, labels, words
+
+
 def most_linked(draft: Draft, limit: int) -> Draft:
+    """Among entities with as many links, those with the most labels stay, and then those with the most text."""
+    links, labels, words = _evidence(draft)
     kept = np.zeros(len(draft.names), bool)
-    kept[np.argsort(-in_links(draft), kind="stable")[:limit]] = True
+    kept[np.lexsort((-words, -labels, -links))[:limit]] = True
     return only(
         draft, kept, "entities past --max-entities", f"it is not among the {limit:,} most linked (--max-entities)"
     )

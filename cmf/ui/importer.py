@@ -1,24 +1,35 @@
 """The forms that bring a corpus in."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from cmf.sources.downloads.published import BENCHMARKS, check_known
-from cmf.sources.options import ImportOptions
-from cmf.ui import access, exhibits
+from cmf.sources.options import SEPARATOR_NAMES, ImportOptions, Question, as_flags
+from cmf.ui import access, reading
 from cmf.ui.widgets import change_button, contents, notice, plain_errors, slug, workspace
-from cmf.workspace import jobs, preview
+from cmf.workspace import importing, jobs, preview
 from cmf.workspace.tasks import Download, Import
 
-_HEADERS = {"Work it out": None, "A header": True, "Data": False}
+_WORKED_OUT = "Work it out"
+_LAYOUT: dict[str, tuple[str, dict[Any, str]]] = {  # option: its label, and those of its values
+    "header": ("A table's first row is", {True: "A header", False: "Data"}),
+    "separator": ("Separator", {name: name.capitalize() for name in SEPARATOR_NAMES}),
+    "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
+}
+_DUMP_OPTIONS = {
+    "allow_partial": "Take a dump that ends early",
+    "keep_disambiguation": "Keep disambiguation pages",
+    "keep_maintenance": "Keep maintenance categories",
+}
 
 
 @st.cache_data(max_entries=8, show_spinner="Looking at the files")
-def _reading(paths: list[str], _uploads: dict[str, bytes], header: bool | None, version: object) -> pd.DataFrame | None:
-    return preview.reading(workspace(), paths, _uploads, header)
+def _preview(paths: list[str], _uploads: dict[str, bytes], options: dict[str, Any], files: str) -> importing.Preview:
+    with workspace().scratch() as work:
+        return importing.preview(workspace(), [*paths, *jobs.save_uploads(work, _uploads)], ImportOptions(**options))
 
 
 def _size_limit(key: str) -> int | None:
@@ -33,32 +44,50 @@ def _size_limit(key: str) -> int | None:
     )
 
 
+def _layout_controls(choices: reading.Choices) -> None:
+    with st.container(horizontal=True):
+        for option, (label, values) in _LAYOUT.items():
+            labels = {None: _WORKED_OUT} | values
+            key = choices.key(option)
+            position = list(labels).index(choices.options.get(option))
+            shown = list(labels.values())
+            chosen = st.selectbox(label, shown, position, key=key, width=180)
+            choices.update({option: list(labels)[shown.index(chosen)]})
+        for option, example in {"encoding": "such as cp1252", "sheet": "all of them"}.items():
+            typed = choices.options.get(option) or ""
+            typed = st.text_input(option.capitalize(), typed, placeholder=example, key=choices.key(option), width=180)
+            choices.update({option: typed.strip() or None})
+
+
 def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, key: str) -> None:
+    choices = reading.Choices.about(key, version)
     with st.expander("Options"):
-        options: dict[str, Any] = {
-            "max_entities": _size_limit(f"most-{key}"),
-            "header": _HEADERS[
-                st.radio("A table's first row is", list(_HEADERS), horizontal=True, key=f"header-{key}")
-            ],
-            "allow_partial": st.checkbox("Take a dump that ends early", key=f"partial-{key}"),
-            "keep_disambiguation": st.checkbox("Keep disambiguation pages", key=f"ambiguous-{key}"),
-            "keep_maintenance": st.checkbox("Keep maintenance categories", key=f"maintenance-{key}"),
-        }
-    if (columns := _reading(paths, uploads, options["header"], version)) is not None:
-        st.caption("How each column will be read:")
-        exhibits.table(columns, "How the columns are read", "Import preview", f"preview-{key}")
+        _layout_controls(choices)
+        limit = _size_limit(f"most-{key}")
+        for_dumps = {option: st.checkbox(label, key=f"{option}-{key}") for option, label in _DUMP_OPTIONS.items()}
+    seen = _preview(paths, uploads, choices.options, choices.files)
+    if isinstance(seen.problem, Question):
+        reading.ask(seen.problem, choices)
+    elif seen.problem:
+        with plain_errors():
+            raise seen.problem
+    reading.show(seen, choices)
     suggested = slug(Path([*paths, *uploads][0]).name.split(".")[0])
     name = st.text_input("Name of the new corpus", suggested, key=f"name-{key}-{suggested}", width=320).strip()
-    if change_button("Import", type="primary", key=f"import-{key}"):
+    options: dict[str, Any] = choices.options | for_dumps
+    if seen.entities is None or (limit and limit < seen.entities):
+        options["max_entities"] = limit
+    st.caption("The same from the command line:")
+    command = shlex.join(["cmf", "import", *paths, *uploads, "--name", name])
+    st.code(f"{command} {as_flags(options)}".strip(), language=None, wrap_lines=True)
+    if seen.problem is None and change_button("Import", type="primary", key=f"import-{key}"):
         workspace().check_free("corpus", name)
         jobs.submit(workspace(), Import(name=name, sources=paths, options=ImportOptions(**options)), uploads)
         st.rerun()
 
 
 def by_upload() -> None:
-    st.caption(
-        "Wiki dumps, Wikispeedia's archives, an edge list, triples, or tables named links, categories, texts and so on."
-    )
+    st.caption("Tables and spreadsheets, graphs, RDF, Markdown notes, or a wiki's dump.")
     uploads = st.file_uploader("Files, or a zip of them", accept_multiple_files=True, disabled=not access.may_change())
     st.download_button(
         "Example tables to edit",
@@ -80,8 +109,8 @@ def by_path() -> None:
     lines = st.text_area("Files or folders on this machine, one on each line", height=80).splitlines()
     if paths := [Path(line.strip().strip("\"'")).expanduser().absolute() for line in lines if line.strip()]:
         with plain_errors():
-            version = [file.stat().st_mtime_ns for path in paths for file in [path, *path.glob("*")]]
-            _import_form(list(map(str, paths)), {}, version, "path")
+            version = [file.stat().st_mtime_ns for path in paths for file in [path, *path.glob("*")] if file.exists()]
+            _import_form(list(map(str, paths)), {}, [*map(str, paths), *version], "path")
 
 
 def by_download() -> None:

@@ -1,10 +1,15 @@
-"""The task that makes a corpus from files."""
+"""The task that makes a corpus from files, and a look at what it would make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from cmf.corpus.corpus import Corpus
+from cmf.errors import CmfError
 from cmf.progress import Progress
-from cmf.sources.readers import import_files
+from cmf.sources.options import ImportOptions
+from cmf.sources.readers import files_in, import_files, reader_for
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import open_pool
 from cmf.workspace.store import Workspace
@@ -21,3 +26,31 @@ def import_corpus(
         import_files(task.sources, draft, task.options, pool)
         check(Corpus(draft))
         return workspace.add("corpus", task.name, draft)
+
+
+@dataclass
+class Preview:
+    source: str = ""  # what the files are, if they are not tables
+    records: list[dict[str, Any]] = field(default_factory=list)  # how each table would be read
+    left_out: dict[str, int] = field(default_factory=dict)
+    entities: int | None = None
+    problem: CmfError | None = None  # a question or a fault that would stop the import
+
+
+def preview(workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions) -> Preview:
+    """Nothing is stored. What was understood before a problem arose is kept beside it."""
+    from cmf.sources.tables import reader as tables
+
+    seen = Preview()
+    with workspace.scratch() as work:
+        files = files_in(paths, work)
+        if reader_for(files) is not tables:
+            return Preview("These files are a wiki, which has no columns to give roles to.")
+        try:
+            reading = tables.understand(files, options)
+            seen.records = reading.records()
+            draft = tables.draft_of(reading, "")
+            seen.records, seen.left_out, seen.entities = draft.reading, dict(draft.left_out), len(draft.names)
+        except CmfError as problem:
+            seen.problem = problem
+    return seen

@@ -8,6 +8,7 @@ import pandas as pd
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, built_in, read_benchmark
 from cmf.sources.files import File
+from cmf.sources.options import Layout
 from cmf.storage.folders import new_folder
 from cmf.storage.manifests import Stored, write_manifest
 from cmf.workspace.store import Workspace
@@ -26,7 +27,9 @@ def named(workspace: Workspace, name: str) -> Benchmark:
     return workspace.open(folder, lambda: Benchmark(name, pd.read_parquet(Stored(folder).path("pairs.parquet"))))
 
 
-def find(workspace: Workspace, name_or_file: str | Path, columns: str | None = None) -> Benchmark:
+def find(
+    workspace: Workspace, name_or_file: str | Path, columns: str | None = None, layout: Layout | None = None
+) -> Benchmark:
     if isinstance(name_or_file, str) and (name_or_file in names(workspace) or name_or_file.casefold() in BUILT_IN):
         return named(workspace, name_or_file)
     if not Path(name_or_file).expanduser().is_file():
@@ -34,7 +37,7 @@ def find(workspace: Workspace, name_or_file: str | Path, columns: str | None = N
             f"'{name_or_file}' is neither a file nor a benchmark. The workspace has {', '.join(names(workspace))}; "
             "`cmf download` fetches others."
         )
-    return read_benchmark(File.at(name_or_file), columns)
+    return read_benchmark(File.at(name_or_file), columns, layout)
 
 
 def save(workspace: Workspace, benchmark: Benchmark, name: str) -> str:

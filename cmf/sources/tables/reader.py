@@ -1,182 +1,138 @@
-"""The user's own tables: a folder of them, one edge list, or triples."""
+"""Users' own tables, graphs and notes: load them, give each column a role, and build the corpus."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
 
-from cmf.corpus.draft import Draft, Edges, Text, TextBatch, opening_of, summarize
-from cmf.corpus.tokens import MENTION, tokenize
+from cmf.corpus.draft import Draft, Edges
 from cmf.errors import CmfError
 from cmf.sources.files import File
-from cmf.sources.options import ImportOptions
-from cmf.sources.tables.columns import STANDARD, Columns, assign, table_name
-from cmf.sources.tables.headers import with_header
-from cmf.sources.tables.sheets import SUFFIXES, as_text, read_grid, with_index
-from cmf.storage.blocks import spans
+from cmf.sources.graphs import graph_tables, matrix_table
+from cmf.sources.options import ImportOptions, Question
+from cmf.sources.tables import given, roles
+from cmf.sources.tables.blocks import with_blocks
+from cmf.sources.tables.builder import build
+from cmf.sources.tables.cells import TEXT, table_of
+from cmf.sources.tables.column import Role
+from cmf.sources.tables.loading import Loaded, load
+from cmf.sources.tables.naming import name_relations
+from cmf.sources.tables.report import record_of
+from cmf.sources.tables.table import Table
 from cmf.storage.pool import Pool
 
-MOST_TYPES = 12  # of triples; the rest, and any under RARE_SHARE, are pooled
-RARE_SHARE = 0.01
-POOLED = "other"
-_RESERVED = {*STANDARD, "words", "word", "entity", "category", POOLED}
+_MOST_NAMED = 10  # files that are left out for one reason
+_MOST_COMPARED = 1_000_000  # names, in the search for two that nearly match
+
+
+@dataclass
+class Reading:
+    """Tables whose columns all have roles."""
+
+    tables: list[Table]
+    unused: dict[str, str]  # files and sheets that give nothing, and why
+
+    @property
+    def used(self) -> list[Table]:
+        return [table for table in self.tables if table.file not in self.unused]
+
+    @property
+    def question(self) -> Question | None:
+        return next((table.doubt for table in self.used if table.doubt), None)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [record_of(table) for table in self.tables]
+
+    def left_out(self) -> Counter[str]:
+        times = Counter(self.unused.values())
+        return Counter(
+            f"file, {name}: {why}" if times[why] <= _MOST_NAMED else f"files, each because {why}"
+            for name, why in self.unused.items()
+        )
 
 
 def claims(files: list[File]) -> bool:
     return True
 
 
-def read_columns(files: list[File], options: ImportOptions) -> list[Columns]:
-    for file in files:
-        if file.suffix in (".xls", ".ods", ".numbers", ".json") and (
-            len(files) == 1 or table_name(file.stem) in STANDARD
-        ):
-            raise CmfError(f"'{file.name}' is in a format that cannot be read. Save it as {', '.join(SUFFIXES)}.")
-    if len(files) > 1:
-        files = [
-            file for file in files if file.suffix in SUFFIXES and file.stem not in ("readme", "license", "licence")
-        ]
-    if not files:
-        raise CmfError(f"Found no wiki dump and no table ({', '.join(SUFFIXES)}).")
-    order = list(STANDARD)
-    tables: dict[str, Columns] = {}
-    entities: set[str] = set()
-    for file in sorted(files, key=lambda file: [*order, table_name(file.stem)].index(table_name(file.stem))):
-        name = table_name(file.stem)
-        name = "links" if len(files) == 1 and name not in ("categories", "texts") else name
-        if name in tables:
-            raise CmfError(f"'{tables[name].file}' and '{file.name}' are both the {name} table. Keep one.")
-        frame = with_header(read_grid(file), file.name, header=options.header, entities=entities)
-        tables[name] = columns = assign(frame, file.name, name)
-        if len(files) > 1:
-            entities.update(frame[columns.first].unique(), frame[columns.second].unique() if name == "links" else ())
-    return list(tables.values())
+def _understand(loaded: Loaded, user_roles: Mapping[str, str], named: bool = False) -> Reading:
+    """`named` is true where even a lone table's name says what it is."""
+    skipped = [key for key in user_roles if any(given.skips({key: user_roles[key]}, name) for name in loaded.unused)]
+    given.apply({key: role for key, role in user_roles.items() if key not in skipped}, loaded.tables)
+    tables = [with_blocks(table) for table in loaded.tables]
+    wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]
+    if not any(len(table.columns) > 1 or table.columns[0].block for table in tables):
+        raise CmfError(
+            f"'{tables[0].file}' has one column. It needs two or more, split by commas, semicolons, tabs or spaces."
+        )
+    lone = len(wide) <= 1 and not named
+    roles.assign(tables, lone)
+    name_relations(tables, lone)
+    reading = Reading(tables, dict(loaded.unused))
+    for table in tables:
+        if len(table.having(Role.IGNORE)) == len(table.columns):
+            reading.unused[table.file] = table.unused or "none of its columns has a role"
+        elif not table.having(Role.ENTITY, Role.PARENT) and not table.having(Role.NAME):
+            raise CmfError(f"'{table.file}' has no column of entities. Give one the role 'entity'.")
+    parts = [table for table in reading.used if table.words & {"test", "dev", "valid", "validation", "val"}]
+    for table in parts if len(parts) < len(reading.used) else ():
+        table.notes.append("It is learned from, like the rest. To hold it out, import the other files alone.")
+    return reading
+
+
+def understand(files: list[File], options: ImportOptions) -> Reading:
+    return _understand(load(files, options), options.roles)
+
+
+def draft_of(reading: Reading, source: str) -> Draft:
+    if reading.question:
+        raise reading.question
+    names = list(
+        dict.fromkeys(table.file.split("/")[0] if "format" in table.how else table.file for table in reading.used)
+    )
+    draft = build(reading.used, f"{source}: {', '.join(names[:_MOST_NAMED])}{'…' * (len(names) > _MOST_NAMED)}")
+    draft.left_out += reading.left_out()
+    draft.reading = reading.records()
+    return draft
 
 
 def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     pool.progress.begin("Reading the tables")
-    tables = read_columns(files, options)
-    used = [table.file for table in tables]
-    draft = _draft(tables, f"Tables: {', '.join(used)}")
-    draft.left_out.update(f"{file.name}, which is not a table" for file in files if file.name not in used)
-    for names in (
-        draft.names,
-        *(edges.labels for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels),
-    ):
-        if twins := _near_twins(names):
+    draft = draft_of(understand(files, options), "Tables")
+    pa.default_memory_pool().release_unused()
+    labels = [edges.labels for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels]
+    for names in (draft.ids or draft.names, *labels):
+        if twins := _near_twins(names[:_MOST_COMPARED]):
             pool.progress.note(f"Names are kept verbatim, so {twins} are two things. Make them alike if they are one.")
     return draft
 
 
 def _near_twins(names: list[str]) -> str:
     """Two names that differ only in case, spacing or a final full stop."""
-    loose = pd.Series(names).str.normalize("NFKC").str.casefold().str.replace(r"\s+|\.$", "", regex=True)
+    folded = pc.utf8_lower(pc.utf8_normalize(pa.array(names, TEXT), "NFKD"))
+    loose = pd.Series(pc.replace_substring_regex(folded, r"\s+|\.$", ""), dtype="str")
     repeats = loose[loose.duplicated()]
     return " and ".join(repr(names[i]) for i in loose.index[loose == repeats.iloc[0]][:2]) if len(repeats) else ""
 
 
-def from_frames(frames: dict[str, pd.DataFrame]) -> Draft:
-    tables = []
-    for name, frame in frames.items():
-        frame = with_index(frame)
-        named = any(isinstance(column, str) for column in frame)
-        text = as_text(frame.rename(columns=str) if named else frame)
-        tables.append(assign(text.set_axis(text.index + 1), name, table_name(name)))
-    return _draft(tables, "Data frames: " + ", ".join(frames))
+def _tables_of(name: str, source: Any) -> list[Table]:
+    if sparse.issparse(source):
+        return [matrix_table(source, name, name)]
+    if hasattr(source, "nodes") and hasattr(source, "edges") and not isinstance(source, pd.DataFrame):
+        return graph_tables(source, name, name)
+    if not isinstance(source, pd.DataFrame):
+        raise CmfError(f"'{name}' is a {type(source).__name__}, not a data frame, a networkx graph or a sparse matrix.")
+    return [table_of(source, name, name)] if source.size else []
 
 
-def _distinct(*columns: pd.Series) -> pd.Index:
-    """In sorted order, so that the order of a file's rows does not change the result."""
-    values = pd.Index(pd.concat([pd.Series([], dtype="str"), *columns]).unique()).sort_values()
-    return values[values != ""]
-
-
-def _split_types(types: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
-    shares = types[types != ""].value_counts(normalize=True).sort_index().sort_values(ascending=False, kind="stable")
-    common = shares[shares >= RARE_SHARE].index[:MOST_TYPES]
-    for name in common:
-        yield (f"{name} (type)" if name in _RESERVED else name).replace(",", " "), (types == name).to_numpy()
-    if (rare := ~types.isin(common).to_numpy()).any():
-        yield POOLED, rare
-
-
-def _join(parts: list[Edges]) -> Edges:
-    weighted = any(part.weights is not None for part in parts)
-    weights = [np.ones(len(part.rows)) if part.weights is None else part.weights for part in parts]
-    rows, columns = np.concatenate([part.rows for part in parts]), np.concatenate([part.columns for part in parts])
-    return Edges(rows, columns, parts[0].labels, np.concatenate(weights) if weighted else None, parts[0].parents)
-
-
-def _display_names(ids: pd.Index, given: pd.Series) -> list[str]:
-    """A name that two entities would share is followed by the id."""
-    names = given.reindex(ids).fillna(ids.to_series())
-    return names.where(~names.duplicated(keep=False) | (names == ids), names + " (" + ids + ")").tolist()
-
-
-def _draft(tables: list[Columns], source: str) -> Draft:
-    by_name = {table.table: table for table in tables}
-    if "words" in by_name and "texts" in by_name:
-        raise CmfError(f"'{by_name['words'].file}' and the texts would both be the words relation. Rename it.")
-    about_entities = [table for table in tables if table.table != "category_parents"]
-    linking = [table for table in tables if table.table == "links" or table.type is not None]
-    ids = _distinct(*(t.frame[t.first] for t in about_entities), *(t.frame[t.second] for t in linking))
-    for table in tables:  # a further table whose second column mostly names entities links them
-        if (
-            table.table not in STANDARD
-            and table.type is None
-            and _distinct(table.frame[table.second]).isin(ids).mean() > 0.5
-        ):
-            linking.append(table)
-    ids = _distinct(ids.to_series(), *(table.frame[table.second] for table in linking))
-    left_out: Counter[str] = Counter()
-
-    def cells(table: Columns) -> tuple[pd.Series, pd.Series, pd.Series]:
-        first, second = table.frame[table.first], table.frame[table.second]
-        whole = (first != "") & (second != "")
-        left_out[f"rows of {table.file} with an empty cell"] = int((~whole).sum())
-        return first[whole], second[whole], whole
-
-    def per_entity(name: str) -> pd.Series:
-        first, second, _ = cells(by_name[name])
-        values = second.set_axis(first)
-        if not values.index.is_unique:
-            values = values.groupby(level=0).agg("\n".join if name == "texts" else "first")
-        return values
-
-    parents = cells(by_name["category_parents"])[:2] if "category_parents" in by_name else ()
-    parts: dict[str, list[Edges]] = {}
-    for table in tables:
-        if table.table in STANDARD and table.table not in ("links", "categories"):
-            continue
-        first, second, whole = cells(table)
-        joins = any(table is other for other in linking)
-        labels = ids if joins else _distinct(second, *(parents if table.table == "categories" else ()))
-        named = None if joins else labels.tolist()
-        edges = Edges(ids.get_indexer(first), labels.get_indexer(second), named, table.weights(whole))
-        parts.setdefault("links" if table.type is not None else table.table, []).append(edges)
-        if table.table == "categories" and parents:
-            edges.parents = Edges(labels.get_indexer(parents[0]), labels.get_indexer(parents[1]))
-        for name, rows in _split_types(table.frame.loc[whole, table.type]) if table.type is not None else ():
-            weights = None if edges.weights is None else edges.weights[rows]
-            name = f"{name} (type)" if name in by_name else name
-            parts.setdefault(name, []).append(Edges(edges.rows[rows], edges.columns[rows], None, weights))
-    draft = Draft(source, ids.tolist(), {name: _join(edges) for name, edges in parts.items()}, left_out=left_out)
-    if "entities" in by_name:
-        given = per_entity("entities")
-        draft.ids = ids.tolist()
-        draft.names = _display_names(ids, given)
-        for entity, (key, name, plain) in enumerate(zip(ids, draft.names, given.reindex(ids), strict=True)):
-            if name not in (key, plain):
-                draft.aliases.append((plain, entity, "alias"))
-    if "aliases" in by_name:
-        first, second, _ = cells(by_name["aliases"])
-        draft.aliases += sorted(zip(second, ids.get_indexer(first).tolist(), ["alias"] * len(first), strict=True))
-    if "summaries" in by_name:
-        draft.summaries = [summarize(text) for text in per_entity("summaries").reindex(ids).fillna("")]
-    if "texts" in by_name:
-        texts = per_entity("texts").reindex(ids).fillna("").str.replace(MENTION, " ")
-        groups = (texts.iloc[span].tolist() for span in spans(len(ids)))
-        batches = [TextBatch(tokenize(group), list(map(opening_of, group))) for group in groups]
-        draft.relations["words"] = Text(lambda: batches)
-    return draft
+def from_frames(frames: Mapping[str, Any], user_roles: Mapping[str, str] | None = None) -> Draft:
+    """Each is a data frame, a networkx graph or a SciPy sparse matrix."""
+    loaded = Loaded([table for name, source in frames.items() for table in _tables_of(name, source)])
+    if not loaded.tables:
+        raise CmfError("There is nothing to learn from: the frames are empty.")
+    return draft_of(_understand(loaded, user_roles or {}, named=True), "Data frames")

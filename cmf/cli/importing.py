@@ -1,0 +1,142 @@
+"""The commands that read users' own files, and show how they were read."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cmf.cli.terminal import AsFormat, Format, Scheduler, Threads, run_job, say, show, workspace
+from cmf.errors import CmfError
+
+if TYPE_CHECKING:
+    from cmf.evaluation.benchmarks import Benchmark
+    from cmf.sources.options import ImportOptions
+
+app = typer.Typer()
+MaxEntities = Annotated[int | None, typer.Option(help="Keep only this many, the most linked.")]
+Header = Annotated[bool | None, typer.Option(help="Whether a table has a header; else it is worked out.")]
+Encoding = Annotated[str | None, typer.Option(help="Of text files, such as cp1252; else it is worked out.")]
+Separator = Annotated[str | None, typer.Option(help="tab, comma, semicolon, space, bar, or the characters.")]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ',', where 1.200 leaves doubt.")]
+Sheet = Annotated[str | None, typer.Option(help="One sheet of a workbook, by title or number.")]
+_ROLE_HELP = (
+    "[FILE:]COLUMN=ROLE; repeat it for more. COLUMN is a heading, a position from 1, or * for the rest. ROLE is "
+    "entity, link, type, weight, name, alias, text, summary, category, parent, feature, vector or ignore."
+)
+_MOST_SHOWN = 1000  # rows of a table for the eye
+
+
+def _say_lines(text: str) -> None:
+    for line in filter(None, text.split("\n")):
+        say(line)
+
+
+def report(name: str) -> None:
+    from cmf.sources.tables.display import as_text
+
+    corpus = workspace().corpus(name)
+    _say_lines(as_text(corpus.manifest.get("reading", [])))
+    say(f"Corpus '{name}': " + ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items()) + ".")
+    if corpus.manifest.get("reading"):
+        sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())
+        say(f"Relations: {', '.join(sizes)}.")
+    for reason, count in corpus.manifest["left_out"].items():
+        say(f"Left out: {count:,} {reason}")
+    if isolated := corpus.manifest["isolated"]:
+        say(f"{isolated:,} entities have no relations at all, and will get no vector.")
+
+
+def read_ratings(names: list[Any], columns: str | None, **layout: Any) -> list["Benchmark"]:
+    """Says how each file was read."""
+    from cmf.sources.options import Layout
+    from cmf.workspace import ratings
+
+    benchmarks = [ratings.find(workspace(), name, columns, Layout(**layout)) for name in names]
+    for benchmark in benchmarks:
+        _say_lines("\n".join(benchmark.reading))
+    return benchmarks
+
+
+def _dry_run(paths: list[str], options: "ImportOptions") -> None:
+    from cmf.sources.tables.display import as_text
+    from cmf.workspace.importing import preview
+
+    seen = preview(workspace(), paths, options)
+    left_out = [f"Left out: {count:,} {reason}" for reason, count in seen.left_out.items()]
+    print("\n".join(filter(None, [seen.source, as_text(seen.records), *left_out])))
+    if seen.problem:
+        raise seen.problem
+
+
+@app.command("import")
+def import_corpus(
+    sources: Annotated[list[Path], typer.Argument(help="Tables, graphs, RDF, notes, dumps, or folders of them.")],
+    name: Annotated[str | None, typer.Option(help="Of the new corpus.")] = None,
+    role: Annotated[list[str] | None, typer.Option(help=_ROLE_HELP)] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the files would be read, and stop.")] = False,
+    header: Header = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    max_entities: MaxEntities = None,
+    allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Take a dump that ends early.")] = False,
+    keep_disambiguation: Annotated[bool, typer.Option("--keep-disambiguation", help="Keep such pages.")] = False,
+    keep_maintenance: Annotated[bool, typer.Option("--keep-maintenance", help="Keep such categories.")] = False,
+    threads: Threads = None,
+    scheduler: Scheduler = "",
+) -> None:
+    """Make a corpus from files."""
+    from cmf.sources.options import ImportOptions, roles_from_flags
+    from cmf.workspace.tasks import Import
+
+    options = ImportOptions(
+        roles=roles_from_flags(role or []),
+        header=header,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        sheet=sheet,
+        max_entities=max_entities,
+        allow_partial=allow_partial,
+        keep_disambiguation=keep_disambiguation,
+        keep_maintenance=keep_maintenance,
+    )
+    paths = [str(path.expanduser().absolute()) for path in sources]
+    if dry_run:
+        _dry_run(paths, options)
+    elif name is None:
+        raise CmfError("Give the corpus a name with --name, or pass --dry-run.")
+    else:
+        report(run_job(Import(name=name, sources=paths, options=options, threads=threads, scheduler=scheduler)))
+
+
+@app.command()
+def table(
+    corpus: str,
+    relation: Annotated[str | None, typer.Argument(help="Without it: how each column of the files was read.")] = None,
+    form: AsFormat = Format.table,
+) -> None:
+    """Print what a corpus stores in one relation."""
+    import pandas as pd
+
+    from cmf.corpus.listing import cells_of, reading_table
+    from cmf.explore.spreadsheet import to_csv
+
+    stored = workspace().corpus(corpus)
+    if relation is None:
+        show(reading_table(stored.manifest.get("reading", [])), form)
+        say(f"Its relations are {', '.join(stored.relations)}.")
+    elif form is Format.csv:
+        for index, block in enumerate(cells_of(stored, relation)):
+            text = to_csv(block)
+            sys.stdout.write(text.partition("\n")[2] if index else text)
+    else:
+        blocks: list[pd.DataFrame] = []
+        for block in cells_of(stored, relation):
+            blocks.append(block)
+            if sum(map(len, blocks)) > _MOST_SHOWN:
+                say(f"These are the first {_MOST_SHOWN:,} rows. --format csv prints them all.")
+                break
+        show(pd.concat(blocks).head(_MOST_SHOWN).astype({"weight": float}), form)

@@ -1,0 +1,145 @@
+"""Runs of numeric columns: a matrix of links, a table of flags, or vectors."""
+
+import re
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+
+from cmf.errors import CmfError
+from cmf.sources.tables.cells import TEXT, block_column, column_of
+from cmf.sources.tables.column import Block, Column, Form, Role
+from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.table import Table
+from cmf.sources.tables.words import words_of
+
+_SHORTEST_RUN = 4
+_VECTOR_WORDS = {"vector", "embedding", "emb", "vec", "embeddings"}
+
+
+def block_of(table: Table, columns: list[Column]) -> Block:
+    numbers, headings = [], []
+    for column in columns:
+        block = column.block or _written_vectors(table, column)
+        if block is None:
+            column.decimal = column.decimal or ("." if table.how.get("separator") != "semicolon" else None)
+            values = table.numbers(column, "number").astype(np.float32)
+            block = Block(values[column.codes, None], [column.label])
+        numbers.append(block.numbers)
+        headings += block.headings
+    return Block(numbers[0] if len(numbers) == 1 else np.hstack(numbers), headings)
+
+
+def _numbers_in(cell: str) -> list[str]:
+    return cell.strip("[]()").replace(",", " ").split()
+
+
+def _written_vectors(table: Table, column: Column) -> Block | None:
+    """'[0.1, -0.3]' or '0.1 -0.3' in each cell."""
+    if column.form not in (Form.WORD, Form.PROSE):
+        return None
+    first = [_numbers_in(cell)[:-1] for cell in column.sample[:20]]  # the sample's cells may be cut short
+    wanted = column.role is Role.VECTOR or column.words & _VECTOR_WORDS
+    if not all(items and all(map(is_number, items)) for items in first):
+        return None
+    if not wanted and not all(len(items) >= _SHORTEST_RUN - 1 and "." in "".join(items) for items in first):
+        return None
+    width = len(_numbers_in(column.cells([int(column.filled().argmax())])[0]))
+    numbers = np.full((len(column.values), width), np.nan, np.float32)
+    for code, cell in enumerate(column.values):
+        try:
+            numbers[code] = np.array(_numbers_in(cell.as_py()) or ["nan"] * width, np.float32).reshape(width)
+        except ValueError:
+            line = table.lines[(column.codes == code).argmax()]
+            raise CmfError(
+                f"'{table.file}', line {line}: the vector is not {width} numbers, as the first is."
+            ) from None
+    return Block(numbers[column.codes], [str(index) for index in range(width)])
+
+
+def _is_flag(column: Column) -> bool:
+    return column.distinct <= 2 and set(column.sample) <= {"0", "1", "0.0", "1.0"}
+
+
+def _is_block(run: list[Column]) -> bool:
+    """Flags, or numbers under headings that only count them. Price, year and size are not a vector."""
+    if all(map(_is_flag, run)):
+        return len(run) >= _SHORTEST_RUN - bool(run[0].heading)
+    counted = len({words_of(column.heading) for column in run}) == 1
+    fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
+    sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
+    return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))
+
+
+def _could_be_cell(column: Column, table: Table) -> bool:
+    if column.role is not None or not column.numeric:
+        return False
+    is_id = column.form is Form.INTEGER and column is table.columns[0] and column.distinct == len(table) > 2
+    return not is_id
+
+
+def _runs(table: Table) -> list[list[Column]]:
+    runs = []
+    for numeric, group in groupby(table.columns, lambda column: _could_be_cell(column, table)):
+        whole = list(group)
+        if numeric and _is_block(whole) and not (_is_flag(whole[0]) and not _is_flag(whole[-1])):
+            inner = whole[:-1] if whole[-1].form is Form.INTEGER and whole[0].form is Form.DECIMAL else whole
+            runs.append(inner)  # a class may follow the numbers
+        elif numeric:
+            alike = groupby(whole, lambda column: _is_flag(column) or re.sub(r"\d+", "", column.heading) or column.form)
+            runs += filter(_is_block, (list(part) for _, part in alike))
+    return runs
+
+
+def _as_links(table: Table, rows: list[str], block: Block) -> Table:
+    row, place = np.nonzero(np.nan_to_num(block.numbers))
+    values = block.numbers[row, place]
+    alone = np.setdiff1d(np.arange(len(rows)), row)  # entities all the same
+    sources, targets = column_of(rows, "row"), column_of([*block.headings, ""], "column")
+    sources.codes = sources.codes[np.concatenate([row, alone])]
+    targets.codes = targets.codes[np.concatenate([place, np.full(len(alone), -1)])]
+    columns = [sources, targets.take(slice(None))]
+    if (values != 1).any():
+        columns.append(
+            column_of(pa.array(np.concatenate([values, np.ones(len(alone), np.float32)])).cast(TEXT), "cell")
+        )
+        columns[-1].decimal = "."
+    for column, role in zip(columns, (Role.ENTITY, Role.LINK, Role.WEIGHT), strict=False):
+        column.role, column.given = role, True
+    links = Table.of(table.file, table.stem, columns, **table.how, format="a matrix, whose cells are links")
+    links.lines, links.left_out = table.lines[np.concatenate([row, alone])], table.left_out
+    return links
+
+
+def _matrix(table: Table) -> Table | None:
+    """Its columns are named as its rows are or, if neither is named, are as many."""
+    first, *others = table.columns
+    if table.free != table.columns or not all(c.numeric or c.form in (Form.BLOCK, Form.EMPTY) for c in others):
+        return None
+    headings = [heading for c in others for heading in (c.block.headings if c.block else [c.heading])]
+    if len(headings) > 1 and len(table) <= 2 * len(headings) and not first.block:
+        names = first.cells()
+        if len(set(headings) & set(names)) > 0.8 * max(len(headings), len(names)):
+            return _as_links(table, names, block_of(table, others))
+    if not table.headed and first.numeric and len(table.columns) == len(table) >= _SHORTEST_RUN:
+        block = block_of(table, table.columns)
+        if (block.numbers == 0).mean() > 0.2 or np.array_equal(block.numbers, block.numbers.T):
+            names = [str(number) for number in range(len(table))]
+            return _as_links(table, names, Block(block.numbers, names))
+    return None
+
+
+def with_blocks(table: Table) -> Table:
+    """Each run of numbers that belong together becomes one column."""
+    if matrix := _matrix(table):
+        return matrix
+    for run in _runs(table):
+        joined = block_column(block_of(table, run), f"{run[0].heading}…{run[-1].heading}" if run[0].heading else "")
+        joined.position = run[0].position
+        start = table.columns.index(run[0])
+        table.columns[start : start + len(run)] = [joined]
+    for index, column in enumerate(table.columns):
+        if column.role is None and not column.block and (block := _written_vectors(table, column)):
+            table.columns[index] = block_column(block, column.heading)
+            table.columns[index].position = column.position
+    return table

@@ -1,0 +1,163 @@
+"""Text and typed cells become columns."""
+
+import json
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime, time
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.sources.tables.column import Block, Column
+from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide
+
+TEXT = pa.large_string()
+_BATCH_ROWS = 2_000_000
+_MEASUREMENT = r"^[-+]?([0-9]*[.,][0-9]+([eE].*)?|[0-9]{4}-[0-9]{2}-.*:.*|1[0-9]{9}([0-9]{3})?)$"
+_WIDE = 32  # columns of floats, which are kept as numbers
+
+
+def cleaned(cells: pa.Array) -> pa.Array:
+    """Trimmed, and in Unicode's NFC."""
+    cells = pc.utf8_trim_whitespace(cells)
+    beyond_ascii = pc.invert(pc.string_is_ascii(cells))
+    if not beyond_ascii.true_count:
+        return cells
+    composed = [unicodedata.normalize("NFC", cell) for cell in cells.filter(beyond_ascii).to_pylist()]
+    return pc.replace_with_mask(cells, beyond_ascii, pa.array(composed, TEXT))
+
+
+class ColumnBuilder:
+    """Numbers a column's cells as they arrive, so that it holds each distinct one once."""
+
+    def __init__(self) -> None:
+        self._values = [pa.array([], TEXT)]
+        self._codes: list[np.ndarray] = []
+        self._waiting: list[pa.Array] = []
+        self._measurements = False  # fractions and times that hardly repeat, which a hash table would only bloat
+
+    def add(self, cells: pa.Array) -> None:
+        self._waiting.append(cells)
+        # Each batch hashes the known values again. Batches of at least their number keep the total linear.
+        known = 0 if self._measurements else len(self._values[0])
+        if sum(map(len, self._waiting)) >= max(_BATCH_ROWS, known):
+            self._number_waiting()
+
+    def _number_waiting(self) -> None:
+        known = sum(map(len, self._values))
+        if self._measurements:
+            self._values += self._waiting
+            self._codes.append(np.arange(known, sum(map(len, self._values)), dtype=np.int32))
+        else:
+            encoded = pa.chunked_array([*self._values, *self._waiting], TEXT).dictionary_encode()
+            codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+            values = encoded.chunks[-1].dictionary
+            self._codes.append(codes[known:].astype(np.min_scalar_type(-len(values))))
+            self._values = [values]
+            if len(values) > 0.95 * sum(map(len, self._codes)) >= 0.95 * _BATCH_ROWS:
+                self._measurements = pc.match_substring_regex(values[:1000], _MEASUREMENT).true_count > 900
+        self._waiting = []
+
+    def finish(self) -> Column:
+        if sum(map(len, self._waiting)):
+            self._number_waiting()
+        codes = np.concatenate([np.zeros(0, np.int8), *self._codes])
+        written = pa.concat_arrays(self._values) if len(self._values) > 1 else self._values[0]
+        self._codes, self._values = [], []
+        if self._measurements:
+            return Column(codes, pc.utf8_trim_whitespace(written))
+        values = cleaned(written)
+        if values.equals(written):
+            return Column(codes, written)
+        encoded = values.dictionary_encode()
+        return Column(encoded.indices.to_numpy()[codes], encoded.dictionary)
+
+
+def column_of(cells: Iterable[str] | pa.Array, heading: str = "") -> Column:
+    builder = ColumnBuilder()
+    if not isinstance(cells, pa.Array):
+        cells = pa.array([cell.encode(errors="replace") for cell in cells], TEXT)
+    builder.add(cells)
+    column = builder.finish()
+    column.heading = heading
+    return column
+
+
+def block_column(block: Block, heading: str) -> Column:
+    present = ~np.isnan(block.numbers).all(axis=1)
+    return Column(present.astype(np.int8), pa.array(["", f"{len(block.headings)} numbers"], TEXT), heading, block=block)
+
+
+def as_text(cell: object) -> str:
+    """A typed cell as the text that a person would see: 7, not 7.0."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        items = [item if isinstance(item, dict) else as_text(item) for item in cell]
+        return json.dumps(items, ensure_ascii=False, default=str) if items else ""
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(float(cell)) < 2**63:
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return str(cell)
+
+
+def _vectors(cells: pd.Series) -> Block | None:
+    """Lists of floats that are all as long."""
+    present = np.array([isinstance(cell, list | tuple | np.ndarray) and len(cell) > 0 for cell in cells], bool)
+    lists = cells[present].tolist()
+    if not lists or len(set(map(len, lists))) > 1 or not any(isinstance(x, float | np.floating) for x in lists[0]):
+        return None
+    numbers = np.full((len(cells), len(lists[0])), np.nan, np.float32)
+    try:
+        numbers[present] = lists
+    except (ValueError, TypeError):  # not all of them hold numbers
+        return None
+    return Block(numbers, [str(index) for index in range(numbers.shape[1])])
+
+
+def typed_column(cells: pd.Series, heading: str = "") -> Column:
+    if cells.dtype == object:
+        if block := _vectors(cells):
+            return block_column(block, heading)
+        column = column_of(map(as_text, cells), heading)
+        if any(isinstance(cell, float) and not cell.is_integer() and cell == cell for cell in cells):
+            column.decimal = "."
+        return column
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    if cells.dtype.kind in "iu" or isinstance(cells.dtype, pd.StringDtype):
+        written = pa.chunked_array(pa.array(distinct)).combine_chunks().cast(TEXT).fill_null("")
+        column = column_of(written, heading)
+    else:
+        column = column_of(map(as_text, distinct), heading)
+    column.codes = column.codes[codes]
+    column.decimal = "." if cells.dtype.kind == "f" else None
+    return column
+
+
+def table_of(frame: pd.DataFrame, file: str, stem: str, **how: str) -> Table:
+    """A named index is data, and so is one that names rows of numbers. Any other only numbers the rows."""
+    named = any(isinstance(heading, str) for heading in frame.columns)
+    headings = [as_text(heading) if named else "" for heading in frame.columns]
+    only_numbers = all(dtype.kind in "fiub" for dtype in frame.dtypes)
+    is_matrix = frame.shape[1] > 3 and frame.index.equals(frame.columns)
+    columns = []
+    if any(frame.index.names) or (only_numbers and (frame.index.dtype.kind not in "iu" or is_matrix)):
+        for level, name in enumerate(frame.index.names):
+            columns.append(typed_column(frame.index.get_level_values(level).to_series(), as_text(name)))
+    floats = [index for index, dtype in enumerate(frame.dtypes) if dtype.kind == "f"]
+    wide = set(floats) if len(floats) >= _WIDE else set()
+    if frame.shape[1] - len(wide) > MOST_COLUMNS:
+        raise too_wide(file)
+    for index in range(frame.shape[1]):
+        if index not in wide:
+            columns.append(typed_column(frame.iloc[:, index], headings[index]))
+    if wide:
+        numbers = frame.iloc[:, floats].to_numpy(np.float32, na_value=np.nan)
+        block = Block(numbers, [as_text(frame.columns[index]) for index in floats])
+        columns.append(block_column(block, f"{block.headings[0]}…{block.headings[-1]}"))
+    return Table.of(file, stem, columns, **how)

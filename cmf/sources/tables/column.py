@@ -1,0 +1,220 @@
+"""A column of a user's table: its cells, its role, and what the cells show."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, StrEnum, auto
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.sources.tables.numbers import is_missing, is_number
+from cmf.sources.tables.words import nouns_of, words_of
+
+SAMPLE_ROWS = 500
+_SAMPLE_CHARACTERS = 2000
+_PROSE_WORDS = 7  # on average; titles have fewer
+_PROSE_CHARACTERS = 25  # of a script that has no spaces
+_INTEGER = re.compile(r"[-+]?[0-9]+")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = re.compile(
+    rf"(\d{{4}}-\d\d(-\d\d)?|\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?",
+    re.IGNORECASE,
+)
+# Unix times from 1989 to 2039, in seconds or milliseconds, and dates as 20240131.
+_CLOCK = re.compile(r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3}|\.\d+)?|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
+
+
+class Role(StrEnum):
+    ENTITY = "entity"
+    LINK = "link"
+    TYPE = "type"
+    WEIGHT = "weight"
+    NAME = "name"
+    ALIAS = "alias"
+    TEXT = "text"
+    SUMMARY = "summary"
+    CATEGORY = "category"
+    PARENT = "parent"
+    FEATURE = "feature"
+    VECTOR = "vector"
+    IGNORE = "ignore"
+
+
+class Form(Enum):
+    EMPTY = auto()
+    INTEGER = auto()
+    DECIMAL = auto()
+    TIME = auto()
+    PROSE = auto()
+    WORD = auto()
+    BLOCK = auto()
+
+
+@dataclass
+class Block:
+    """Several numbers in each row, from a run of columns or from lists."""
+
+    numbers: np.ndarray  # NaN where one is missing
+    headings: list[str]
+
+    @property
+    def is_sparse(self) -> bool:
+        """Flags or counts, of which each row has a few. Anything else is a vector."""
+        numbers = np.nan_to_num(self.numbers)
+        return bool((numbers >= 0).all() and ((numbers == 0).mean() > 0.5 or np.isin(numbers, (0, 1)).all()))
+
+
+def _is_prose(cells: list[str]) -> bool:
+    words = np.mean([len(cell.split()) for cell in cells])
+    unspaced = np.mean([len(_UNSPACED.findall(cell)) for cell in cells])
+    return bool(words >= _PROSE_WORDS or unspaced >= _PROSE_CHARACTERS)
+
+
+@dataclass(eq=False)
+class Column:
+    """Row i holds `values[codes[i]]`, so whatever is done to a cell is done once for each distinct one."""
+
+    codes: np.ndarray
+    values: pa.Array
+    heading: str = ""
+    position: int = 0  # in the file, from 1
+    block: Block | None = None
+    decimal: str | None = None  # the mark of its numbers, once it is known
+    role: Role | None = None
+    given: bool = False  # the user or the format set the role
+    separator: str | None = None  # of the lists in its cells; "" if they are whole, None until that is known
+    relation: str = ""  # the one that it feeds
+    _shared: "WeakKeyDictionary[Column, int]" = field(default_factory=WeakKeyDictionary, init=False)
+
+    @property
+    def label(self) -> str:
+        return self.heading or str(self.position)
+
+    def cells(self, rows: slice | Sequence[int] | np.ndarray = slice(None), longest: int | None = None) -> list[str]:
+        values = self.values.take(self.codes[rows])
+        return (pc.utf8_slice_codeunits(values, 0, longest) if longest else values).to_pylist()
+
+    def code_of(self, cell: str) -> int:
+        """-1 if no row holds it."""
+        return pc.index(self.values, cell).as_py()
+
+    def holds(self, cell: str) -> np.ndarray:
+        return pc.equal(self.values, cell).to_numpy(zero_copy_only=False)[self.codes]
+
+    def take(self, rows: slice | np.ndarray) -> "Column":
+        codes = self.codes[rows]
+        used = np.zeros(len(self.values), bool)
+        used[codes] = True
+        values = self.values
+        if not used.all():
+            codes = (np.cumsum(used, dtype=np.int32) - 1)[codes]
+            values = values.filter(used)
+        block = self.block and Block(self.block.numbers[rows], self.block.headings)
+        return replace(self, codes=codes, values=values, block=block)
+
+    def filled(self) -> np.ndarray:
+        return ~self.holds("")
+
+    @cached_property
+    def count(self) -> int:
+        """Of the cells that are not empty."""
+        return int(self.filled().sum())
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(self.values) - (self.count < len(self.codes))
+
+    @property
+    def unique(self) -> bool:
+        """Nearly every row has a value of its own."""
+        return self.distinct >= 0.9 * self.count > 0
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_of(self.heading)
+
+    @cached_property
+    def nouns(self) -> frozenset[str]:
+        return nouns_of(self.heading)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Cells from all over the column."""
+        rows = np.flatnonzero(self.filled()) if self.count < len(self.codes) else None
+        picks = np.linspace(0, self.count - 1, min(self.count, SAMPLE_ROWS)).astype(int)
+        cells = self.cells(picks if rows is None else rows[picks], _SAMPLE_CHARACTERS)
+        return [cell for cell in cells if not is_missing(cell)] or cells
+
+    def share(self, test: Callable[[str], object]) -> float:
+        passing = {cell for cell in set(self.sample) if test(cell)}
+        return sum(cell in passing for cell in self.sample) / max(len(self.sample), 1)
+
+    @cached_property
+    def form(self) -> Form:
+        if self.block:
+            return Form.BLOCK
+        if not self.count:
+            return Form.EMPTY
+        numbers = self.share(is_number)
+        if numbers > 0.6:
+            return Form.INTEGER if self.share(_INTEGER.fullmatch) == numbers else Form.DECIMAL
+        if self.share(_TIME.fullmatch) > 0.8:
+            return Form.TIME
+        return Form.PROSE if _is_prose(self.sample) else Form.WORD
+
+    @property
+    def numeric(self) -> bool:
+        return self.form in (Form.INTEGER, Form.DECIMAL)
+
+    @property
+    def looks_like_times(self) -> bool:
+        return self.form is Form.TIME or (self.numeric and self.share(_CLOCK.fullmatch) > 0.95)
+
+    @cached_property
+    def span(self) -> range | None:
+        """From the least to the greatest of whole numbers."""
+        if self.form is not Form.INTEGER:
+            return None
+        plain = self.values.filter(pc.match_substring_regex(self.values, "^-?[0-9]{1,18}$"))
+        ends = pc.min_max(plain.cast(pa.int64())).as_py()
+        return range(ends["min"], ends["max"] + 1) if len(plain) else None
+
+    @property
+    def enumerates(self) -> bool:
+        """It holds about every number from 0 or 1 up to its greatest, as codes and row numbers do."""
+        return (
+            self.span is not None
+            and self.span.start in (0, 1)
+            and self.distinct >= 0.9 * (self.span.stop - self.span.start)
+        )
+
+    def shared(self, other: "Column") -> int:
+        """How many distinct values both hold."""
+        if other not in self._shared:
+            small, large = sorted((self.values, other.values), key=len)
+            both = pc.and_(pc.is_in(large, small), pc.not_equal(large, ""))
+            self._shared[other] = other._shared[self] = both.true_count
+        return self._shared[other]
+
+    def within(self, other: "Column") -> float:
+        return self.shared(other) / max(self.distinct, 1)
+
+    def likeness(self, other: "Column") -> float:
+        """Jaccard's index of the two sets of values."""
+        return self.shared(other) / max(self.distinct + other.distinct - self.shared(other), 1)
+
+    def codes_in(self, values: pa.Array) -> np.ndarray:
+        """For each of its distinct values, the place in `values`, or -1."""
+        return pc.index_in(self.values, values).fill_null(-1).to_numpy()
+
+    def determines(self, other: "Column") -> bool:
+        """Rows that agree here agree there."""
+        image = np.zeros(len(self.values), other.codes.dtype)
+        image[self.codes] = other.codes
+        return bool((image[self.codes] == other.codes).mean() > 0.98)

@@ -1,0 +1,91 @@
+"""A file's bytes as text."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import TextIO
+
+import chardet
+
+from cmf.errors import CmfError
+from cmf.sources.files import File
+from cmf.sources.options import Answer, Question
+
+_SAMPLE_BYTES = 100_000
+_CELL = re.compile(rb'[^\n\r\t,;"]{0,30}[\x80-\xff][^\n\r\t,;"]*')
+_ACCENTED = re.compile(r'[^\n\r\t,;"]{0,20}[^\x00-\x7f\ufeff][^\n\r\t,;"]{0,20}')
+_CLOSE_RIVAL = 0.5  # of the best guess's confidence. In trials on lists of names, most wrong guesses had one.
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str
+    examples: str  # a few names beyond ASCII, as it reads them
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.examples})" if self.examples else self.name
+
+
+def _telling_bytes(file: File) -> bytes:
+    """The cells that are not ASCII, wherever they stand. The rest would only drown them."""
+    sample, whole = b"", False
+    for index, chunk in enumerate(file.chunks()):
+        if index == 0 and (b"\0" in chunk[:1000] or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
+            sample, whole = chunk[:_SAMPLE_BYTES], True  # UTF-16, or no text at all
+        if not whole and len(sample) < _SAMPLE_BYTES and not chunk.isascii():
+            lines = (line for line in chunk.splitlines() if not line.isascii())
+            cells = (cell for line in lines for cell in _CELL.findall(line))
+            sample += b"".join(cell + b"\n" for cell in islice(cells, 2000))
+    return sample
+
+
+def _examples(sample: bytes, encoding: str) -> str:
+    found = _ACCENTED.findall(sample[:2000].decode(encoding, "replace"))
+    return ", ".join(list(dict.fromkeys(cell.strip() for cell in found))[:3])
+
+
+def encoding_of(file: File, given: str | None = None) -> Encoding:
+    sample = _telling_bytes(file)
+    if given or not sample:
+        return Encoding(given or "utf-8", _examples(sample, given or "utf-8"))
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )
+    if not guesses[0]["encoding"]:
+        raise CmfError(f"'{file.name}' is not a text file, a spreadsheet or a wiki dump.")
+    readings: dict[str, str] = {}
+    for guess in guesses:
+        if guess["encoding"] and guess["confidence"] >= _CLOSE_RIVAL * guesses[0]["confidence"]:
+            readings.setdefault(sample.decode(guess["encoding"], "replace"), guess["encoding"].lower())
+    names = list(readings.values())
+    if len(names) > 1:
+        usual_first = dict.fromkeys(["windows-1252", *names[:4]])
+        raise Question(
+            f"'{file.name}' is not in UTF-8, and has too few accents to tell its encoding.",
+            [Answer(_examples(sample, name), {"encoding": name}) for name in usual_first],
+        )
+    return Encoding(names[0], _examples(sample, names[0]))
+
+
+@contextmanager
+def open_text(file: File, encoding: Encoding) -> Iterator[TextIO]:
+    """With every line end as a line feed."""
+    is_utf8 = codecs.lookup(encoding.name).name == "utf-8"
+    with file.open() as (stream, _):
+        try:
+            yield io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding.name)
+        except UnicodeError as error:
+            raise CmfError(
+                f"'{file.name}' is cut, damaged or not all in {encoding.name}. "
+                "Save it again as UTF-8, or name its encoding."
+            ) from error
+
+
+def text_of(file: File, given: str | None = None) -> tuple[str, Encoding]:
+    encoding = encoding_of(file, given)
+    with open_text(file, encoding) as stream:
+        return stream.read(), encoding

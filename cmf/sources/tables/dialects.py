@@ -1,0 +1,98 @@
+"""How a text file cuts its lines into cells, judged from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from cmf.sources.tables.numbers import is_number
+
+COMMENT = re.compile(r"[#%]+(\s|$)|```|sep=.$")  # "#tag" is a name, "# note" is not
+_WELL_QUOTED = re.compile(r'"([^"]|"")*"')
+_BRACKETS = re.compile(r"\[[^][]*\]|\{[^{}]*\}")
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 2**21
+
+csv.field_size_limit(2**31 - 1)
+
+
+def first_lines(text: str) -> list[str]:
+    lines = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    lines = [line for line in lines if line.strip()]
+    return [line for line in lines if not COMMENT.match(line)] or lines
+
+
+def _evenness(widths: Iterable[int]) -> float:
+    """The share of lines that are cut alike."""
+    counts = Counter(widths)
+    return max((count for width, count in counts.items() if width > 1), default=0) / max(counts.total(), 1)
+
+
+def _widths(lines: list[str], separator: str) -> list[int]:
+    if len(separator) > 1:
+        return [line.count(separator) + 1 for line in lines]
+    if separator in ",;":
+        return [len(row) for row in csv.reader((f"{line}\n" for line in lines), delimiter=separator)]
+    return [len(line.split() if separator == " " else line.split(separator)) for line in lines]
+
+
+def separator_of(lines: list[str]) -> str:
+    """The first separator that cuts nearly every line alike. Names hold spaces and colons, so those come last.
+
+    General sniffers weigh all candidates equally, and misread two columns of titles under a heading.
+    """
+    lines = [_BRACKETS.sub("[]", line) for line in lines]
+    widths = {separator: _widths(lines, separator) for separator in ("\t", "::", ";", ",", "|", " ", ":")}
+    even = {separator: _evenness(found) for separator, found in widths.items()}
+    cut = {separator: sum(width > 1 for width in found) / max(len(found), 1) for separator, found in widths.items()}
+    if even[" "] == 1 and all(re.fullmatch(r"[^,;\t]* [^,;\t]* \d+(,\d+)?", line) for line in lines):
+        return " "  # its commas are decimal marks
+    if cut["\t"] > 0.8 and cut["\t"] >= max(cut[";"], cut[","]):
+        return "\t"
+    usual = max(("\t", "::", ";", ",", "|"), key=even.__getitem__)
+    if even[usual] >= 0.5:
+        return usual
+    usual = max("\t;,", key=cut.__getitem__)
+    if cut[usual] > 0.7:
+        return usual  # lines of any length
+    if even[":"] > max(even[" "], 0.8):
+        return ":"
+    return " " if cut[" "] > cut[usual] else usual
+
+
+def rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _quotes_are_a_writers(rows: list[list[str]]) -> bool:
+    """A program quotes all the text of a column, or else just the cells that need it."""
+    quoted = [cell for row in rows for cell in row if cell.startswith('"')]
+    if not quoted or not all(map(_WELL_QUOTED.fullmatch, quoted)):
+        return False
+    if all(re.search('[",;]', cell[1:-1]) for cell in quoted):
+        return True
+    for column in zip(*(row for row in rows if len(row) > 1), strict=False):
+        texts = [cell for cell in column[1:] if cell and not is_number(cell)]
+        if len(texts) > 1 and all(cell.startswith('"') for cell in texts):
+            return True
+    return all(cell.startswith('"') or is_number(cell) for cell in rows[0])
+
+
+def uses_quotes(text: str, separator: str) -> bool:
+    """Files with commas or semicolons do. In others, a quotation mark is as often part of a name."""
+    if separator in (",", ";") or len(separator) > 1:
+        return len(separator) == 1
+    lines = [line for line in text.split("\n") if line.strip() and not COMMENT.match(line)]
+    parsed: list[list[str]] = []
+    try:
+        parsed.extend(rows_of((f"{line}\n" for line in lines), separator))
+    except csv.Error as error:
+        if "end of data" not in str(error):  # which a block of a longer file may well reach within a cell
+            return False
+    if separator == " ":
+        return len(parsed) == len(lines)
+    literal = [line.split(separator) for line in lines]
+    uneven = [len(rows) * (1 - _evenness(map(len, rows))) for rows in (literal, parsed)]
+    return (bool(parsed) and uneven[1] < uneven[0] - 0.5) or _quotes_are_a_writers(literal)

@@ -1,0 +1,118 @@
+"""Cells that hold lists: Drama|Comedy, "red, green" or ['a', 'b']."""
+
+import ast
+import json
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.sources.tables.cells import TEXT, as_text, column_of
+from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.words import CATEGORY, KNOWN
+from cmf.storage.arrays import stretches
+
+BRACKETS = "[]"
+_LONGEST_ITEM = 5  # words, on average; longer pieces are clauses
+_LONGEST_LITERAL = 100_000
+
+
+@dataclass
+class Items:
+    """A column with its lists taken apart. `rows` tells where each item stood."""
+
+    column: Column
+    rows: np.ndarray | slice
+
+
+def _bracketed(cell: str) -> list[str]:
+    if not (cell.startswith(("[", "{")) and cell.endswith(("]", "}"))):
+        return [cell]
+    try:
+        items = json.loads(cell)
+    except (ValueError, RecursionError):
+        items = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^,\s][^,]*""", cell[1:-1])
+        items = [_literal(item) for item in items]
+    items = items if isinstance(items, list) else [items]
+    return [as_text(item.get("name", item.get("id")) if isinstance(item, dict) else item) for item in items]
+
+
+def _literal(item: str) -> object:
+    if item[0] not in "'\"{" or len(item) > _LONGEST_LITERAL:
+        return item
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(item)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return item
+
+
+def items_of(column: Column) -> Items:
+    if not column.separator:
+        return Items(column, slice(None))
+    if column.separator == BRACKETS:
+        parsed = [[item.encode(errors="replace") for item in _bracketed(cell)] for cell in column.values.to_pylist()]
+        lists = pa.array(parsed, pa.list_(TEXT))
+    else:
+        lists = pc.split_pattern(column.values, column.separator)
+    offsets = lists.offsets.to_numpy()
+    lengths = np.diff(offsets)[column.codes]
+    items = column_of(lists.values, column.heading)
+    items.codes = items.codes[stretches(offsets[column.codes], lengths)]
+    return Items(items, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
+
+
+def _is_plural(column: Column) -> bool:
+    last = re.findall(r"[^\W\d_]+", column.heading.casefold())[-1:]
+    if not last:
+        return False
+    word = last[0]
+    plural = word.endswith("s") and not word.endswith(("ss", "us", "is"))
+    return plural or word in ("cast", "list", "starring") or (word not in KNOWN and bool(column.words & CATEGORY))
+
+
+def _items_move_about(lists: list[list[str]]) -> float:
+    """The share of the items in later places that also stand first somewhere. 'TX' in 'Paris, TX' never does."""
+    firsts = {items[0] for items in lists}
+    later = Counter(item for items in lists for item in items[1:])
+    return sum(count for item, count in later.items() if item in firsts) / max(later.total(), 1)
+
+
+def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
+    lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in set(column.sample)]
+    several = sum(len(items) > 1 for items in lists)
+    pieces = [item for items in lists for item in items]
+    if not several or np.mean([len(item.split()) for item in pieces]) > _LONGEST_ITEM:
+        return False
+    moving = _items_move_about(lists)
+    if separator == " ":
+        if all(item.isdigit() for item in pieces):
+            return column.form is not Form.INTEGER or _is_plural(column)
+        few_items = len(set(pieces)) <= len(lists)
+        varied = len(set(map(len, lists))) > 1
+        return moving >= 0.5 and varied and several > 0.3 * len(lists) and (few_items or _is_plural(column))
+    if separator == "|":
+        return _is_plural(column) or moving > 0.1 or several > 0.2 * len(lists)
+    if _is_plural(column) and one_row_each:
+        return True
+    if separator == ";" and one_row_each and several > 0.3 * len(lists):
+        return True
+    return moving > (0.3 if one_row_each else 0.7) and several > 0.2 * len(lists)
+
+
+def list_separator(column: Column, one_row_each: bool) -> str:
+    """What separates the items in its cells, or "". Where an entity has several rows, a cell is seldom a list."""
+    if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not _is_plural(column)):
+        return ""
+    if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
+        return BRACKETS
+    for separator in "|;, ":
+        if _splits_at(column, separator, one_row_each):
+            return separator
+        if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:
+            break
+    return ""

@@ -1,0 +1,96 @@
+"""Which relation each column feeds. Columns that feed one of the same name are joined."""
+
+import re
+
+from cmf.errors import CmfError
+from cmf.sources.tables import words
+from cmf.sources.tables.column import Column, Role
+from cmf.sources.tables.links import holds_links
+from cmf.sources.tables.table import Table
+
+LINKS, CATEGORIES, WORDS = "links", "categories", "words"
+RESERVED = {*words.STANDARD, WORDS, "word", "entity", "category", "all"}
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.replace(",", " ").split())[:60]  # commas separate the names in --relations
+
+
+def _main_link_relation(table: Table, tables: list[Table]) -> str:
+    """A further table that links entities keeps its own name, beside tables that have the standard ones."""
+    if table.name == LINKS or table.having(Role.TYPE) or table.words & words.PARTS:
+        return LINKS
+    linking = [other for other in tables if other.having(Role.LINK)]
+    is_only = len({other.family for other in linking}) == 1
+    if table.having(Role.NAME, Role.TEXT, Role.CATEGORY):
+        return LINKS if is_only else table.having(Role.LINK)[0].heading or table.name
+    if holds_links(table):
+        rivals = {other.family for other in linking if holds_links(other)}
+        return LINKS if len(rivals) == 1 else table.name
+    is_frame = not table.how
+    named_by_us = is_frame or any(other.name in words.STANDARD for other in tables)
+    return LINKS if is_only and ("." in table.stem or not named_by_us) else table.name
+
+
+def _link_relation(table: Table, column: Column, tables: list[Table], lone: bool) -> str:
+    first = table.having(Role.LINK)[0]
+    if column is not first and column.heading and not words.are_twins(column.heading, first.heading):
+        return column.heading
+    return LINKS if lone else _main_link_relation(table, tables)
+
+
+def _feature_relation(table: Table, column: Column, lone: bool) -> str:
+    """A further table of two columns is a relation of its own name. Any other goes by its heading."""
+    is_pair = len(table.columns) - len(table.having(Role.IGNORE, Role.WEIGHT)) == 2
+    if not column.heading:
+        return f"column {column.position}" if not is_pair else "features" if holds_links(table) else table.name
+    is_second = table.columns.index(column) == 1 and table.columns[0].role is Role.ENTITY
+    if is_pair and is_second and not (lone or column.given or holds_links(table)):
+        return table.name
+    has_twins = any(words.are_twins(other.heading, column.heading) for other in table.having(Role.FEATURE))
+    return re.sub(r"[\W_]*\d+", "", column.heading) if has_twins else column.heading
+
+
+def _vector_relation(table: Table, column: Column, lone: bool) -> str:
+    if not lone and not table.having(Role.NAME, Role.TEXT, Role.CATEGORY, Role.FEATURE, Role.LINK):
+        return table.name
+    if len(table.having(Role.VECTOR)) == 1 and column.heading and "…" not in column.heading:
+        return column.heading
+    return "features" if column.block and column.block.is_sparse else "vectors"
+
+
+def _refuse_copies(tables: list[Table]) -> None:
+    copies = [table for table in tables if table.name == LINKS and table.having(Role.LINK) and "/" not in table.file]
+    if len(copies) > 1:
+        raise CmfError(f"'{copies[0].file}' and '{copies[1].file}' are both the links table. Keep one.")
+
+
+def _wanted_name(table: Table, column: Column, tables: list[Table], lone: bool) -> str:
+    if column.role is Role.LINK:
+        name = _link_relation(table, column, tables, lone)
+    elif column.role is Role.FEATURE:
+        name = column.relation or _feature_relation(table, column, lone)
+    else:
+        name = _vector_relation(table, column, lone)
+    name = _plain(name) or f"column {column.position}"
+    return f"{name} ({column.role})" if name in RESERVED and (name, column.role) != (LINKS, Role.LINK) else name
+
+
+def name_relations(tables: list[Table], lone: bool) -> None:
+    tables = [table for table in tables if table.having(Role.ENTITY)]
+    _refuse_copies(tables)
+    feeders: dict[str, tuple[Table, Column]] = {}
+    for table in tables:
+        for column in table.having(Role.CATEGORY):
+            column.relation = CATEGORIES
+        for column in table.having(Role.LINK, Role.FEATURE, Role.VECTOR):
+            name = _wanted_name(table, column, tables, lone)
+            while not _may_join(table, column, *feeders.setdefault(name, (table, column))):
+                name += f" ({_plain(table.name)})"
+            column.relation = name
+
+
+def _may_join(table: Table, column: Column, other_table: Table, other: Column) -> bool:
+    if column.role is not other.role:
+        return False
+    return column.role is Role.LINK or table.family == other_table.family

@@ -1,0 +1,59 @@
+"""How each table was read, as a record for the manifest."""
+
+from typing import Any
+
+import numpy as np
+
+from cmf.sources.tables.column import Column, Role
+from cmf.sources.tables.display import LONGEST_CELL, short, summary_of
+from cmf.sources.tables.lists import items_of
+from cmf.sources.tables.table import Table
+
+_ROWS = 3
+
+
+def _understood(table: Table, column: Column, rows: np.ndarray) -> list[str]:
+    if column.role is Role.WEIGHT:
+        if column.decimal is None:
+            table.numbers(column, "weight")  # the whole column settles its decimal mark
+        few = column.take(rows)
+        return ["" if np.isnan(number) else f"{number:.10g}" for number in table.numbers(few, "weight")[few.codes]]
+    if column.separator:
+        items = items_of(column.take(rows))
+        cells = np.array(items.column.cells(longest=LONGEST_CELL), object)
+        return [short(" · ".join(cells[items.rows == row])) for row in range(len(rows))]
+    return [short(cell) for cell in column.cells(rows, 2 * LONGEST_CELL)]
+
+
+def _telling_rows(table: Table) -> np.ndarray:
+    """The first ones, and one whose weight has a mark in it, which may have been read two ways."""
+    rows = list(range(min(len(table), _ROWS)))
+    for column in table.having(Role.WEIGHT):
+        marked = [row for row, cell in enumerate(column.cells(slice(1000))) if "." in cell or "," in cell]
+        rows[-1] = max(rows[-1], *marked[:1], 0)
+    return np.array(rows)
+
+
+def record_of(table: Table) -> dict[str, Any]:
+    rows = _telling_rows(table)
+    columns = [
+        {
+            "column": column.label,
+            "address": table.address(column),
+            "role": str(column.role),
+            "relation": column.relation,
+            "separator": column.separator or "",
+            "cells": _understood(table, column, rows),
+        }
+        for column in table.columns
+    ]
+    lines = len(table) if "lines" not in table.how else int(np.count_nonzero(np.diff(table.lines)) + 1)
+    return {"file": table.file, "rows": lines, "how": table.how, "columns": columns, "notes": table.notes}
+
+
+def summary_of_table(table: Table) -> str:
+    return f"{table.file}: {summary_of({'rows': len(table), 'how': table.how})}"
+
+
+def left_out_of(table: Table) -> list[str]:
+    return [f"Left out: {count:,} {what}" for what, count in table.left_out.items() if count]

@@ -1,0 +1,115 @@
+"""What headings and file names say. They are evidence beside the cells, never a rule on their own."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# The two ends of a link.
+FIRST = _words(
+    "source src from head subject subj child citing origin start subcategory sender follower "
+    "quelle von de origen origine 源 起点"
+)
+SECOND = _words(
+    "target tgt trg dst dest destination to tail object obj parent cited end recipient receiver followee followed "
+    "ziel nach vers cible destino 目标 终点"
+)
+ORDINALS = _words("a b i j u v x y left right one two first second other")
+# A column so headed holds another of the same things, whatever it calls them.
+RELATIVE = SECOND | _words(
+    "link linked friend follow following neighbor neighbour manager boss supervisor report mentor cite citation "
+    "reference related similar see also reply depend dependency prerequisite broader partner next previous "
+    "winner loser trustor trustee contact coauthor spouse father mother"
+)
+
+ID = _words("id uid uuid key idx index no nr num number code sku asin isbn identifier pk qid 编号")
+NAME = _words("name title label headline display nom titre titel nombre titulo título nome titolo naam 名称 标题")
+NAME_PARTS = _words("first given last family")
+ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
+TEXT = _words(
+    "text body content description desc abstract summary overview plot synopsis bio biography definition gloss lyric "
+    "beschreibung résumé descripción descrizione texte texto 描述 简介"
+)
+CATEGORY = _words(
+    "category categories tag topic genre keyword class classes label group community cluster subject theme "
+    "kategorie schlagworte catégorie categoría categoria 类别 分类 标签"
+)
+_WEIGHTS = (  # the surest first
+    "weight gewicht poids peso 权重 strength count rating score value frequency freq similarity confidence "
+    "quantity qty amount play star sign w"
+)
+WEIGHT_ORDER = _WEIGHTS.split()
+WEIGHT = frozenset(WEIGHT_ORDER)
+TYPE = _words("relation rel predicate pred type property relationship edge interaction kind attribute 关系")
+TIME = _words("year date time timestamp ts datetime day month created updated datum jahr année fecha")
+REMARK = _words("note comment remark url uri href image email color colour")
+NOT_A_STRENGTH = _words("distance dist length cost rank price age duration pvalue lat lon latitude longitude")
+
+# Those who choose things, and the things that they choose: numbered apart, however their numbers overlap.
+CHOOSER = _words(
+    "user customer buyer client member reader viewer listener visitor reviewer shopper session basket order "
+    "transaction invoice cart playlist"
+)
+THING = _words(
+    "item product movie film book song track artist album game article recipe business venue place restaurant "
+    "video anime course app hotel asin isbn sku"
+)
+_OTHER = _words(
+    "entity entities node vertex page paper document doc author word term concept col column field person people "
+    "company supplier brand city country gene protein character actor team vector embedding"
+)
+
+# File names.
+LINKS = _words("link edge edgelist graph network adj adjlist adjacency triple relationship")
+NODES = _words("node vertex vertices entity entities name title map mapping dict vocab")
+PARTS = _words("train training test testing valid validation val dev part split chunk shard")
+
+KNOWN = (
+    FIRST | RELATIVE | ID | NAME | ALIAS | TEXT | CATEGORY | WEIGHT | TYPE | TIME | REMARK | CHOOSER | THING | _OTHER
+)
+KNOWN -= {"de", "see", "also", "no", "w"}  # alone, these are as likely to be data
+
+_STANDARD = {
+    "links": "link edges edge edgelist edge_list",
+    "categories": "category",
+    "category_parents": "category_parent categoryparents",
+    "texts": "text",
+    "aliases": "alias",
+    "summaries": "summary",
+    "entities": "entity nodes",
+}
+STANDARD = tuple(_STANDARD)
+
+
+def _singular(word: str) -> list[str]:
+    if word.endswith("id") and word[:-2] in KNOWN and word not in KNOWN | PARTS:
+        return [word[:-2], "id"]
+    if word.endswith("s") and word[:-1] in KNOWN | LINKS:
+        return [word[:-1]]
+    return [word]
+
+
+def words_of(heading: str) -> frozenset[str]:
+    """'FromNodeId', 'userid' and 'word_1' as their plain words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
+    return frozenset(part for word in re.findall(r"[^\W\d_]+", spaced.casefold()) for part in _singular(word))
+
+
+def nouns_of(heading: str) -> frozenset[str]:
+    """What a heading says its things are: 'movie' for 'source_movie_id'."""
+    return words_of(heading) - (ID - THING) - FIRST - SECOND - ORDINALS - {"entity", "node", "vertex", "unnamed"}
+
+
+def are_twins(first: str, second: str) -> bool:
+    """'Person A' and 'Person B', 'id1' and 'id2', 'u' and 'v'."""
+    if not first or not second or first == second:
+        return False
+    return words_of(first) - ORDINALS == words_of(second) - ORDINALS
+
+
+def table_name(stem: str) -> str:
+    """'Category Parents (1)' is category_parents."""
+    name = re.sub(r"[\s,-]+", "_", re.sub(r"\s*\(\d+\)$", "", stem).strip().casefold())
+    return next((table for table, others in _STANDARD.items() if name in others.split()), name)
