@@ -13,11 +13,16 @@ if TYPE_CHECKING:
         compare,
         conflicts,
         dry_run,
+        extend,
         import_corpus,
         load_corpus,
         load_run,
+        neighbors,
+        regions,
         score,
+        search,
         table,
+        to_latex,
         train,
     )
 
@@ -30,11 +35,16 @@ __all__ = [
     "compare",
     "conflicts",
     "dry_run",
+    "extend",
     "import_corpus",
     "load_corpus",
     "load_run",
+    "neighbors",
+    "regions",
     "score",
+    "search",
     "table",
+    "to_latex",
     "train",
 ]
 

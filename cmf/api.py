@@ -13,7 +13,7 @@ from cmf.corpus.corpus import Corpus
 from cmf.corpus.listing import cells_of, reading_table
 from cmf.corpus.writing import store
 from cmf.evaluation import conflicts as table_three
-from cmf.evaluation import scores
+from cmf.evaluation import latex, scores
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
 from cmf.explore.run import Run
 from cmf.models.registry import resolve
@@ -21,7 +21,8 @@ from cmf.progress import Progress
 from cmf.sources.options import ImportOptions, Layout
 from cmf.sources.tables import reader as tables
 from cmf.storage.folders import make_private, new_folder
-from cmf.workspace import importing, ratings, training, upkeep
+from cmf.workspace import extending, importing, ratings, training, upkeep
+from cmf.workspace.aligning import aligning
 from cmf.workspace.comparison import Comparison
 from cmf.workspace.store import Workspace, survey
 from cmf.workspace.tasks import Compare, Import
@@ -110,6 +111,7 @@ def train(
     name: str | None = None,
     threads: int | None = None,
     scheduler: str = "",
+    align: Run | str | None = None,
     **settings: Any,
 ) -> Run:
     """Settings are those of `cmf train`: relations, dimensions, seed, epochs and so on."""
@@ -121,7 +123,8 @@ def train(
         source = _kept(workspace, source, name)
     with ExitStack() as stack:
         work = stack.enter_context(workspace.holding("a run in a Python process", source))
-        folder = training.fit_in(work, workspace, Progress(), source, resolved, threads, scheduler)
+        with aligning(workspace, source, resolved, align) as turn:
+            folder = turn(training.fit_in(work, workspace, Progress(), source, resolved, threads, scheduler))
         if name is not None:
             return workspace.run(workspace.add("run", name, folder))
         run = Run(folder, source, training.default_name(source, resolved))
@@ -142,6 +145,37 @@ def _benchmarks(
 
 def _run(run: Run | str) -> Run:
     return load_run(run) if isinstance(run, str) else run
+
+
+def extend(run: Run | str, *sources: str | Path | Corpus, name: str, **options: Any) -> Run:
+    """A run with further entities, from files or from one corpus. The old vectors stay as they are."""
+    workspace = Workspace.default()
+
+    def read(work: Path) -> Corpus:
+        if len(sources) == 1 and isinstance(sources[0], Corpus):
+            return sources[0]
+        return extending.read_files(list(map(str, sources)), ImportOptions(**options), work, Progress())
+
+    files = [source.name if isinstance(source, Corpus) else Path(source).name for source in sources]
+    return workspace.run(extending.extend_with(workspace, Progress(), _run(run), name, read, files))
+
+
+def neighbors(run: Run | str, *queries: Any, **options: Any) -> pd.DataFrame:
+    """See `Run.neighbors`."""
+    return _run(run).neighbors(*queries, **options)
+
+
+def search(run: Run | str, text: str, count: int = 10) -> pd.DataFrame:
+    return _run(run).search(text, count)
+
+
+def regions(run: Run | str) -> pd.DataFrame:
+    return _run(run).regions()
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """A table from `compare` or `score`, for the booktabs package."""
+    return latex.to_latex(table, ["model", "relations", *scores.setting_columns(table)])
 
 
 def score(
@@ -165,14 +199,22 @@ def compare(
     *benchmarks: Ratings,
     models: Sequence[str] = (),
     link_prediction: bool = False,
+    seeds: int = 1,
+    full: bool = False,
     threads: int | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Table 1. The runs that it fits are kept in the workspace, and reused."""
+    """Table 1. The runs that it fits are kept in the workspace, and reused. A setting that is a list is swept."""
     workspace, rated = Workspace.default(), _benchmarks(benchmarks, None)
     source = workspace.corpus(corpus) if isinstance(corpus, str) else _kept(workspace, corpus, corpus.name)
     task = Compare(
-        corpus=source.name, models=list(models), link_prediction=link_prediction, settings=settings, threads=threads
+        corpus=source.name,
+        models=list(models),
+        link_prediction=link_prediction,
+        settings=settings,
+        seeds=seeds,
+        full=full,
+        threads=threads,
     )
     comparison = Comparison(workspace, task)
     comparison.fit(Progress())

@@ -3,7 +3,8 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
-from cmf.explore.neighbors import locate, nearest, nearest_to_text
+from cmf.explore.neighbors import nearest
+from cmf.explore.queries import locate
 from cmf.ui import exhibits, explorer, trainer
 from cmf.ui.widgets import choose_run, choose_several, heading, notice, panels, plain_errors, siblings
 
@@ -73,7 +74,7 @@ if free_text.open:
         )
         if text.strip():
             explorer.ranked(
-                nearest_to_text(run, text, count),
+                run.search(text, count),
                 f"Nearest entities to “{text}”",
                 f"Run {run.name}",
                 "free",

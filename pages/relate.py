@@ -3,7 +3,7 @@ import streamlit as st
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.evaluation.pairs import score_file
-from cmf.explore import relate
+from cmf.explore import reasons, relate
 from cmf.ui import access, exhibits, explorer, figures, ratings
 from cmf.ui.widgets import caption, choose_run, heading, notice, page, panels, plain_errors, siblings
 
@@ -32,15 +32,15 @@ with pair:
             2,
         )
         if corpus.main(Kind.GRAPH):
-            path = relate.shortest_path(corpus, first.row, second.row)
+            path = reasons.link_path(run, first.row, second.row)
             caption("Shortest link path: " + " – ".join(path) if path else "No chain of links joins them.")
         every_run = st.container()  # filled last, since it opens each of them
-        shared = relate.shared(run, first.row, second.row)
+        shared = reasons.explain(run, first.row, second.row).reasons
         places = panels(len(run.settings.relations), 3)
         for index, relation in enumerate(run.settings.relations):
             with places[index]:
                 heading(f"Shared {relation}")
-                if len(rows := shared.loc[shared.relation == relation, ["name", "weight"]]):
+                if len(rows := shared.loc[shared.relation == relation, ["name", "share"]].head(10)):
                     exhibits.table(rows, f"Shared {relation} of {title}", f"Corpus {corpus.name}", f"shared-{index}")
                 else:
                     caption("None.")

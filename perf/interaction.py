@@ -14,7 +14,8 @@ from rapidfuzz import fuzz, process
 
 from cmf import load_run
 from cmf.explore.map import has_map
-from cmf.explore.neighbors import locate, nearest
+from cmf.explore.neighbors import nearest
+from cmf.explore.queries import locate
 
 sys.path.append(str(HERE.parent / "tests"))
 from browser import App, button, chromium, new_page, settled

@@ -4,14 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import plain
 import pytest
 from gensim.models import KeyedVectors
 from support import AWKWARD, GROUPS, edges, read_csv
 
 import cmf
-from cmf.explore import layout, relate
+from cmf.explore import layout
 from cmf.explore.export import save_vectors
-from cmf.explore.search import Hit
 from cmf.explore.spreadsheet import for_spreadsheet
 from cmf.progress import Progress
 from cmf.workspace import notebook
@@ -37,8 +37,8 @@ def test_search_finds_every_kind_whole_names_first(fruit):
     assert found == [
         ("Apple", "entity"),
         ("apple", "word"),
+        ("Apples", "category"),  # a plural is a whole name too
         ("Apple Inc.", "entity"),
-        ("Apples", "category"),
         ("Pineapple", "entity"),
     ]
 
@@ -68,14 +68,6 @@ def test_neighbours_match_gensims_and_free_text_finds_its_community(planted):
     assert run.neighbors("e0003").name.tolist() == [name for name, _ in theirs]
     assert run.neighbors("e0003").score.tolist() == pytest.approx([score for _, score in theirs], abs=1e-5)
     assert {int(name[1:]) % GROUPS for name in run.nearest_to_text("Word1, word5 and word9").name} == {1}
-
-
-def test_why_two_entities_are_related():
-    corpus = cmf.Corpus.from_frames(links=edges("ah", "bh", "ch", "dh", "ar", "rb", "xy"))
-    a, b, x = map(corpus.names.index, "abx")
-    shared = relate.shared(cmf.train(corpus), a, b)
-    assert (shared.name.tolist(), shared.weight.sum()) == (["r", "h"], pytest.approx(1))
-    assert (relate.shortest_path(corpus, a, b), relate.shortest_path(corpus, a, x)) == (["a", "r", "b"], [])
 
 
 @pytest.fixture
@@ -131,20 +123,34 @@ def test_the_report_keeps_text_as_text(workspace):
     "vectors", [np.ones((1, 4)), np.eye(2), np.eye(3), np.ones((50, 4)), np.ones((5, 1)), np.zeros((40, 3))]
 )
 def test_odd_points_still_get_places(vectors):
-    places = layout.project(vectors.astype(np.float32), 0)
+    places = layout.project(vectors.astype(np.float32), 0, Progress())
     assert places.shape == (len(vectors), 2)
     assert np.isfinite(places).all()
 
 
-def test_a_map_leaves_out_zero_vectors_and_places_what_it_does_not_draw(planted, workspace, monkeypatch):
-    monkeypatch.setattr(layout, "MOST_ENTITIES", 28)
+def test_the_layout_kernel_matches_numpy():
+    random = np.random.default_rng(0)
+    places, (heads, tails) = random.normal(size=(20, 2)).astype(np.float32), random.integers(20, size=(2, 30))
+    expected = places.astype(float)
+    for edge, (head, tail) in enumerate(zip(heads, tails, strict=True)):
+        gap = expected[head] - expected[tail]
+        expected[head] -= 0.01 * 2 * gap / (1 + gap @ gap)
+        expected[tail] += 0.01 * 2 * gap / (1 + gap @ gap)
+        for draw in plain.splitmix(np.uint64(7), 5 * edge + np.arange(5)) >> np.uint64(32):
+            gap = expected[head] - expected[int(draw) * 20 >> 32]
+            expected[head] += 0.01 * (2 * gap / ((0.001 + gap @ gap) * (1 + gap @ gap))).clip(-4, 4)
+    layout.relax(places, heads.astype(np.int32), tails.astype(np.int32), np.uint64(7), 0.01)
+    np.testing.assert_allclose(places, expected, atol=1e-4)
+
+
+def test_a_map_keeps_communities_together_and_leaves_out_zero_vectors(planted, workspace, monkeypatch):
+    monkeypatch.setattr(layout, "MOST_ENTITIES", 80)
     cmf.train(planted, dimensions=4, name="r")
     atlas = workspace.run(draw_map(workspace, Progress(), "r")).map
-    hidden = next(row for row in range(120) if row not in atlas.entities.row.tolist())
-    x, y = atlas.locate([Hit("found", "entity", hidden)]).loc[0, ["x", "y"]]
-    assert atlas.entities.row[np.hypot(atlas.entities.x - x, atlas.entities.y - y).idxmin()] % GROUPS == hidden % GROUPS
-    assert set(atlas.entities.region) <= set(planted.relations["categories"].labels)
-    assert set(atlas.inside(np.array([[0, -9], [9, -9], [9, 9], [0, 9]])).index) == set(
+    places, rows = atlas.entities[["x", "y"]].to_numpy(), atlas.entities.row.to_numpy()
+    distances = np.linalg.norm(places - places[:, None], axis=2) + 1e9 * np.eye(120)
+    assert (rows[distances.argmin(axis=1)] % GROUPS == rows % GROUPS).mean() > 0.95
+    assert set(atlas.inside(np.array([[0, -99], [99, -99], [99, 99], [0, 99]])).index) == set(
         atlas.points.index[atlas.points.x >= 0]
     )
 

@@ -107,15 +107,13 @@ def test_a_run_of_another_recipe_opens_and_is_not_reused(planted, workspace, mon
     assert cmf.compare(planted, models=["cmf"], link_prediction=True, dimensions=4).mrr.iloc[-1] != predicted.iloc[-1]
 
 
-def test_a_run_of_format_1_says_how_to_get_what_it_lacks(workspace):
+def test_a_run_of_format_1_places_rows_and_is_extended_without_being_rewritten(workspace):
     shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", workspace.root)
     run = cmf.load_run("cmf")
     assert not run.is_current
-    with pytest.raises(cmf.CmfError, match=r"Retrain it: cmf train --corpus tiny .*--dimensions 4 --epochs 4"):
-        run.transform(words="word1")
-    words = run.space("word")
-    expected = run.vectors @ words.vectors[words.rows["word1"]]
-    assert run.nearest_to_text("word1").score.tolist() == pytest.approx(np.sort(expected)[::-1][:10], abs=1e-6)
+    assert run.transform(run.rows("e0001")) @ run.vector("e0001") > 0.9
+    larger = cmf.extend(run, cmf.Corpus.from_frames(texts=edges(("new", "word1 word5 word9"))), name="larger")
+    assert int(larger.neighbors("new").name[0][1:]) % GROUPS == 1
     assert run.ids == run.names
     assert json.loads((run.folder / "manifest.json").read_bytes())["format"] == 1
 

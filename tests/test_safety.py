@@ -265,7 +265,7 @@ def test_a_setting_is_never_dropped_in_silence(planted, command):
 def test_a_name_that_is_no_entity_says_what_it_stood_for(planted, command):
     assert set(cmf.train(planted, name="r", dimensions=4).neighbors("Word1").query_kind) == {"word"}
     command("neighbors", "r", "Word1")
-    assert "neighbours of the word 'word1'" in command.output.err
+    assert "taken as the word 'word1'" in command.output.err
 
 
 def test_a_long_name_in_any_script_is_taken_or_told_its_own_limit(command):

@@ -1,12 +1,13 @@
 """Commands that read finished runs."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
-from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Format, say, show, workspace
+from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Count, Format, progress_bar, say, show, workspace
 from cmf.errors import CmfError
 
 if TYPE_CHECKING:
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Distinct = Annotated[bool, typer.Option("--distinct", help="Leave out repeated pairs, and pairs of one entity.")]
-Count = Annotated[int, typer.Option(min=1)]
+ResultFormat = StrEnum("ResultFormat", ["table", "csv", "latex"])
+AsResultFormat = Annotated[ResultFormat, typer.Option("--format", case_sensitive=False)]
 
 
 def _benchmarks(
@@ -27,9 +29,26 @@ def _benchmarks(
     return read_ratings(names or ratings.names(workspace())[:defaults], columns, **layout)
 
 
-def show_scores(table: "pd.DataFrame", form: Format, lead: list[str]) -> None:
-    figures = ["spearman", "low", "high", "pairs", "total", "unanswered", "flagged", "gap", "gap_low", "gap_high"]
-    show(table, form, ["benchmark", *lead, *figures, "seconds", "note"])
+def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> None:
+    """Scores on ratings, or on held-out links."""
+    from cmf.evaluation.latex import to_latex
+    from cmf.evaluation.scores import setting_columns
+
+    lead = [*lead, *setting_columns(table)]
+    if form is ResultFormat.latex:
+        print(to_latex(table, lead), end="")
+    elif "mrr" in table:
+        show(
+            table, Format(form), [*lead, "mrr", "mrr_sd", "hits_at_10", "hits_at_10_sd", "held_out", "seconds", "note"]
+        )
+    else:
+        figures = ["spearman", "spearman_sd", "low", "high", "pairs", "total", "unanswered", "flagged"]
+        show(table, Format(form), ["benchmark", *lead, *figures, "gap", "gap_low", "gap_high", "seconds", "note"])
+    if "mrr" not in table:
+        _comment_on_ratings(table)
+
+
+def _comment_on_ratings(table: "pd.DataFrame") -> None:
     reasons = table.note[table.spearman.isna() & table.run.notna()].unique()
     if table.spearman.isna().all():
         raise CmfError(" ".join(reasons) + " `cmf matches` shows how each term was looked up.")
@@ -48,14 +67,15 @@ def score(
     decimal: Decimal = None,
     sheet: Sheet = None,
     distinct: Distinct = False,
-    form: AsFormat = Format.table,
+    form: AsResultFormat = ResultFormat.table,
 ) -> None:
     """Score runs on the same pairs; by default on wordsim353 and simlex999."""
     from cmf.evaluation import scores
 
     rated = _benchmarks(benchmark, columns, encoding=encoding, decimal=decimal, sheet=sheet)
-    table = scores.score([workspace().run(name) for name in runs], rated, distinct)
-    show_scores(table, form, ["run", "model"])
+    with progress_bar("Scoring") as progress:
+        table = scores.score([workspace().run(name) for name in runs], rated, distinct, progress=progress)
+    show_results(table, form, ["run", "model"])
 
 
 @app.command()
@@ -78,25 +98,6 @@ def matches(
 
 
 @app.command()
-def neighbors(
-    run: str,
-    names: list[str],
-    kind: Annotated[str, typer.Option(help="entity, category, word, or a further relation's name.")] = "entity",
-    count: Count = 10,
-    form: AsFormat = Format.table,
-) -> None:
-    """Table 2: what lies nearest to each name."""
-    from cmf.explore.neighbors import neighbors as find
-
-    table = find(workspace().run(run), names, kind, count)
-    for query, used in table.groupby("query", sort=False).query_kind.first().items():
-        if used != "entity":
-            say(f"No entity has that name, so these are the neighbours of the {used} '{query}'.")
-    has_ids = (table.id != table.name).any()
-    show(table, form, ["query", "rank", "name", *(["id"] if has_ids else []), "kind", "score"])
-
-
-@app.command()
 def conflicts(
     run: str,
     benchmark: Benchmarks = None,
@@ -115,14 +116,6 @@ def conflicts(
     rated = _benchmarks(benchmark, columns, 1, encoding=encoding, decimal=decimal, sheet=sheet)
     table = pd.concat([find(workspace().run(run), one, count) for one in rated])
     show(table, form, ["benchmark", "direction", "entity_1", "entity_2", "model_rank", "human_rank"])
-
-
-@app.command()
-def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> None:
-    """One pair's score, and why."""
-    from cmf.explore.relate import explanation
-
-    show(explanation(workspace().run(run), first, second), form)
 
 
 @app.command()

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,6 +30,7 @@ Threads = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, 
 Scheduler = Annotated[str, typer.Option(help="The address of a Dask scheduler to do the work on.")]
 Benchmarks = Annotated[list[str] | None, typer.Option("--benchmark", help="A name or a file; repeat it for more.")]
 Columns = Annotated[str | None, typer.Option(help="TERM,TERM,RATING by heading or number, if a file leaves doubt.")]
+Count = Annotated[int, typer.Option(min=1)]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a name must not steer the terminal
 
 
@@ -80,12 +83,11 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
     Console(width=None if sys.stdout.isatty() else 1000).print(shown)
 
 
-def run_job(task: "Task") -> str:
-    """Do a task here, with a progress bar. It is a job like any other, so the app shows it too."""
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    """On standard error: a bar on a terminal, else a line for each stage."""
     from rich import progress as bars
     from rich.console import Console
-
-    from cmf.workspace import jobs, worker
 
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
     bar = bars.Progress(
@@ -93,9 +95,10 @@ def run_job(task: "Task") -> str:
         bars.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
+        redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     )
-    line, told = bar.add_task(task.title, total=None), set[str]()
+    line, told = bar.add_task(title, total=None), set[str]()
 
     def on_change(progress: Progress) -> None:
         nonlocal line
@@ -114,4 +117,12 @@ def run_job(task: "Task") -> str:
                 say(message)
 
     with bar:
-        return worker.carry_out(workspace(), jobs.create(workspace(), task), on_change)
+        yield Progress(on_change)
+
+
+def run_job(task: "Task") -> str:
+    """Do a task here, with a progress bar. It is a job like any other, so the app shows it too."""
+    from cmf.workspace import jobs, worker
+
+    with progress_bar(task.title) as shown:
+        return worker.carry_out(workspace(), jobs.create(workspace(), task), shown.on_change)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
+from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.tokens import is_chinese, simplified
 from cmf.errors import CmfError
 
@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 class Match(NamedTuple):
     entity: int
     how: str
+
+
+class Near(NamedTuple):
+    entity: int
+    fit: Fit
+    alias: str  # what fitted, if not the name
 
 
 def loosen(name: str, language: str) -> str:
@@ -107,16 +113,34 @@ class Names:
     def why_absent(self, term: str) -> str | None:
         return self._absent.get(self._loosen(term))
 
+    @cached_property
+    def _index(self) -> NameIndex:
+        """Names, then aliases."""
+        corpus = self.corpus
+        aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
+        prominence = np.concatenate([corpus.popularity, corpus.popularity[aliased]])
+        return NameIndex(corpus.names + [alias for alias, _, _ in corpus.aliases], prominence, corpus.language)
+
+    def near(self, term: str, limit: int, typos: bool = True) -> list[Near]:
+        """The entities that a person may mean, the likeliest first."""
+        found: dict[int, Near] = {}
+        for one in self._index.find(term, 4 * limit, typos):
+            is_name = one.row < self.corpus.size
+            alias, entity, _ = ("", one.row, "") if is_name else self.corpus.aliases[one.row - self.corpus.size]
+            found.setdefault(entity, Near(entity, one.fit, alias))
+        return list(found.values())[:limit]
+
+    def with_id(self, given: str) -> int | None:
+        return self._ids.get(given)
+
     def find(self, term: str) -> int:
         if found := self.match(term):
             return found.entity
         if reason := self.why_absent(term):
             raise CmfError(f"'{term}' was left out of corpus '{self.corpus.name}': {reason}.")
-        keys = list(self._loose_titles | self._loose_aliases)
-        close = process.extract(self._loosen(term), keys, scorer=fuzz.ratio, limit=3, score_cutoff=70)
-        suggestions = dict.fromkeys(
-            self.corpus.names[near.entity] for key, _, _ in close if (near := self._loosely(key))
-        )
+        suggestions = [
+            near.alias or self.corpus.names[near.entity] for near in self.near(term, 3) if near.fit is not Fit.INSIDE
+        ]
         hint = f" Did you mean {', '.join(map(repr, suggestions))}?" if suggestions else ""
         raise CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{hint}")
 

@@ -1,6 +1,7 @@
 """Table 1: runs against human ratings, all on the same pairs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,11 +12,14 @@ from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import scored, shared_pairs
 from cmf.evaluation.statistics import bootstrap, interval, spearman
 from cmf.explore.run import Run
-from cmf.models.registry import MODELS
+from cmf.models.registry import MODELS, TUNABLE
+from cmf.models.settings import Settings
+from cmf.progress import Progress
 
 FEWEST_PAIRS = 10
 COLUMNS = ["run", "model", "relations", "benchmark", "spearman", "low", "high", "pairs", "total", "unanswered"]
 COLUMNS += ["flagged", "unflagged_spearman", "best_baseline", "gap", "gap_low", "gap_high", "seconds", "tuned", "note"]
+COLUMNS += ["seed", "spearman_sd"]
 
 
 def obstacle(benchmark: Benchmark, pairs: np.ndarray) -> str:
@@ -31,55 +35,112 @@ def _arrays(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return table.score.to_numpy(), table.rating.to_numpy(), table.group.factorize()[0]
 
 
-def _measure(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
+@dataclass(frozen=True)
+class _Measured:
+    figures: dict[str, float]
+    samples: np.ndarray  # of the bootstrap
+
+
+def _measure(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> _Measured:
     table = scored(run, benchmark, pairs)
-    samples, plain = bootstrap(*_arrays(table)), table[table.flag == ""]
-    row = dict(zip(("low", "high"), interval(samples), strict=True)) | {
+    plain = table[table.flag == ""]
+    figures = {
         "spearman": spearman(*_arrays(table)),
         "unanswered": int((~table.answered).sum()),
         "flagged": len(table) - len(plain),
         "unflagged_spearman": spearman(*_arrays(plain)) if len(plain) >= FEWEST_PAIRS else np.nan,
     }
-    return row, samples
+    return _Measured(figures, bootstrap(*_arrays(table)))
 
 
-def _rows(runs: Sequence[Run], benchmark: Benchmark, distinct: bool) -> list[dict[str, Any]]:
+def _over_seeds(runs: list[Run], benchmark: Benchmark, pairs: np.ndarray, progress: Progress) -> _Measured:
+    each = []
+    for run in runs:
+        each.append(run.memo.get(("figures", benchmark, pairs.tobytes()), partial(_measure, run, benchmark, pairs)))
+        progress.advance()
+    figures = pd.DataFrame([one.figures for one in each])
+    counts = figures[["unanswered", "flagged"]].max().to_dict()
+    means = figures.mean().to_dict() | counts | {"spearman_sd": figures.spearman.std()}
+    return _Measured(means, np.mean([one.samples for one in each], axis=0))
+
+
+def describe_seeds(rows: Sequence[Settings], among: Sequence[Settings]) -> dict[str, Any]:
+    """Of rows that differ only in their seeds: those, and each setting that any row `among` the table's has changed."""
+    changed = {
+        name for row in among for name, field in row.tunable().items() if getattr(row, name) != field.default
+    } - {"seed"}
+    first = rows[0]
+    settings = {name: getattr(first, name) for name in first.tunable() if name in changed}
+    seeds = ",".join(str(row.seed) for row in rows) if len(rows) > 1 else first.seed
+    return {"model": first.model, "relations": ",".join(first.relations), "seed": seeds, **settings}
+
+
+def setting_columns(table: pd.DataFrame) -> list[str]:
+    return [column for column in table if column in TUNABLE and column != "seed"]
+
+
+def _rows(groups: list[list[Run]], benchmark: Benchmark, distinct: bool, progress: Progress) -> list[dict[str, Any]]:
+    runs = [run for group in groups for run in group]
+    progress.begin(f"Matching the terms of {benchmark.name}")
     pairs = shared_pairs(runs, benchmark, distinct)
     common = {"benchmark": benchmark.name, "pairs": int(pairs.sum()), "total": len(pairs), "tuned": benchmark.tuned}
     common["note"] = obstacle(benchmark, pairs)
     rows = [
-        {
-            "run": run.name,
-            "model": run.model,
-            "relations": ",".join(run.settings.relations),
-            "seconds": run.manifest["seconds"],
-        }
+        {"run": ",".join(run.name for run in group), "seconds": np.mean([run.manifest["seconds"] for run in group])}
+        | describe_seeds([run.settings for run in group], [run.settings for run in runs])
         | common
-        for run in runs
+        for group in groups
     ]
     if common["note"]:
         return rows
-    measured = [
-        run.memo.get(("figures", benchmark, pairs.tobytes()), partial(_measure, run, benchmark, pairs)) for run in runs
-    ]
-    baselines = [index for index, run in enumerate(runs) if MODELS[run.model].baseline]
-    best = max(baselines, key=lambda index: measured[index][0]["spearman"], default=None)
-    for row, (figures, samples) in zip(rows, measured, strict=True):
-        row |= figures
+    progress.begin(f"Scoring {pairs.sum():,} pairs of {benchmark.name}", len(runs))
+    measured = [_over_seeds(group, benchmark, pairs, progress) for group in groups]
+    baselines = [index for index, group in enumerate(groups) if group[0].spec.baseline]
+    best = max(baselines, key=lambda index: measured[index].figures["spearman"], default=None)
+    for row, own in zip(rows, measured, strict=True):
+        row |= own.figures
+        row["low"], row["high"] = interval(own.samples)
         if best is not None:
-            row["best_baseline"], row["gap"] = runs[best].model, figures["spearman"] - measured[best][0]["spearman"]
-            row["gap_low"], row["gap_high"] = interval(samples - measured[best][1])
+            row["best_baseline"] = groups[best][0].model
+            row["gap"] = own.figures["spearman"] - measured[best].figures["spearman"]
+            row["gap_low"], row["gap_high"] = interval(own.samples - measured[best].samples)
     return rows
 
 
-def score(runs: Sequence[Run], benchmarks: Sequence[Benchmark], distinct: bool = False) -> pd.DataFrame:
-    """A row for each benchmark and run. With `distinct`, flagged pairs are left out."""
-    return as_table([row for benchmark in benchmarks for row in (_rows(runs, benchmark, distinct) if runs else [])])
+def but_for_seed(settings: Settings) -> Settings:
+    return settings.model_copy(update={"seed": 0})
+
+
+def score(
+    runs: Sequence[Run],
+    benchmarks: Sequence[Benchmark],
+    distinct: bool = False,
+    over_seeds: bool = False,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """A row for each benchmark and run or, `over_seeds`, for the mean of the runs that differ only in their seeds.
+
+    With `distinct`, flagged pairs are left out.
+    """
+    groups: dict[object, list[Run]] = {}
+    for place, run in enumerate(runs):
+        groups.setdefault(but_for_seed(run.settings) if over_seeds else place, []).append(run)
+    tables = (_rows(list(groups.values()), one, distinct, progress or Progress()) for one in benchmarks if runs)
+    return as_table([row for table in tables for row in table])
+
+
+def with_settings(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+    """The given columns, then those of the settings that differ, as they were typed."""
+    settings = [name for name in TUNABLE if name not in columns and any(name in row for row in rows)]
+    table = pd.DataFrame(rows, columns=columns)
+    for name in ["seed", *settings]:
+        table[name] = pd.Series([row.get(name) for row in rows], dtype=object)
+    return table
 
 
 def as_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     counts = dict.fromkeys(["pairs", "total", "unanswered", "flagged"], "Int64")
-    return pd.DataFrame(rows, columns=COLUMNS).astype(counts | {"best_baseline": "str"})
+    return with_settings(rows, COLUMNS).astype(counts | {"best_baseline": "str", "spearman_sd": float})
 
 
 def relation_gains(table: pd.DataFrame) -> pd.DataFrame:

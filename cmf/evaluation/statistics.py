@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 RESAMPLES = 1000
+MOST_RESAMPLED = 10_000  # pairs; of more, random batches are resampled instead
+BATCHES = 200
 
 
 def _resamples(size: int) -> Iterator[np.ndarray]:
@@ -30,8 +33,12 @@ def _correlations(first: np.ndarray, second: np.ndarray, times: np.ndarray) -> n
 
 
 def _per_group(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    members = (groups == group for group in np.unique(groups))
-    return np.array([_correlations(scores[m], ratings[m], np.ones((1, m.sum())))[0] for m in members if m.sum() > 1])
+    """The correlation within each group of two or more."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    ranks = pd.DataFrame({"x": scores, "y": ratings}).groupby(groups).rank().to_numpy()
+    x, y = (ranks - (sizes[groups, None] + 1) / 2).T
+    spread = np.sqrt(np.bincount(groups, x * x) * np.bincount(groups, y * y))
+    return (np.bincount(groups, x * y) / np.where(spread > 0, spread, 1))[sizes > 1]  # all tied: no correlation
 
 
 def spearman(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> float:
@@ -39,11 +46,20 @@ def spearman(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> flo
     return float(each.mean()) if len(each := _per_group(scores, ratings, groups)) else np.nan
 
 
+def _resampled_means(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([times @ values / len(values) for times in _resamples(len(values))])
+
+
 def bootstrap(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """`spearman` on each resample: of the groups if there are several, else of the pairs."""
-    if len(each := _per_group(scores, ratings, groups)) > 1:
-        return np.concatenate([times @ each / len(each) for times in _resamples(len(each))])
-    return np.concatenate([_correlations(scores, ratings, times) for times in _resamples(len(scores))])
+    each = _per_group(scores, ratings, groups)
+    if len(each) > 1:
+        return _resampled_means(each)
+    if len(scores) <= MOST_RESAMPLED:
+        return np.concatenate([_correlations(scores, ratings, times) for times in _resamples(len(scores))])
+    # The mean of large batches' correlations varies as the whole's does, and takes one pass over the pairs.
+    batches = _per_group(scores, ratings, np.random.default_rng(0).permutation(len(scores)) % BATCHES)
+    return _resampled_means(batches) - batches.mean() + each[0]
 
 
 def interval(samples: np.ndarray) -> tuple[float, float]:

@@ -1,98 +1,121 @@
-"""Making a run's map: UMAP on its best-known entities, and named regions. Run it in a worker, never in the server."""
+"""Making a run's map. The best-known entities are laid out by UMAP's method (McInnes, Healy and Melville 2018),
+and everything else is put among its nearest ones."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from cmf.corpus.corpus import Corpus
-from cmf.corpus.kinds import ENTITY, Kind
-from cmf.explore.map import place
+from cmf.corpus.kinds import ENTITY
+from cmf.explore.closest import closest_at_once
+from cmf.explore.regions import regions
 from cmf.explore.run import Run
+from cmf.matrices.jit import kernel, mix
 from cmf.models.vectors import Space
 from cmf.progress import Progress
-from cmf.storage.blocks import spans
 from cmf.storage.manifests import write_manifest
 
-MOST_ENTITIES, MOST_OTHERS = 25_000, 2_000
+MOST_ENTITIES, MOST_OTHERS = 25_000, 2_000  # laid out; drawn of each other kind
 NEIGHBOURS = 15
-FEWEST_FOR_UMAP = 30
-REGIONS = {"region": 10, "district": 60}
+ANCHORS = 5
+FEWEST_TO_LAY_OUT = 30
+EPOCHS = 200
+REPULSIONS = 5  # for each attraction
+EXTENT = 10  # of the first places
+LONGEST_STEP = 4
 
 
-def _best_known(space: Space, most: int) -> np.ndarray:
+def _best_known(space: Space) -> np.ndarray:
     order = np.argsort(-space.popularity, kind="stable")
-    return order[space.trained[order]][:most]
+    return order[space.trained[order]]
 
 
-def _exact_neighbours(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    indices, gaps = [], []
-    for span in spans(len(vectors)):
-        gap = (1 - vectors[span] @ vectors.T).clip(0)
-        gap[np.arange(len(gap)), np.arange(span.start, span.stop)] = -1  # UMAP wants each point first among its own
-        near = np.argpartition(gap, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-        near = np.take_along_axis(near, np.take_along_axis(gap, near, axis=1).argsort(axis=1), axis=1)
-        indices.append(near.astype(np.int32))
-        gaps.append(np.take_along_axis(gap, near, axis=1).clip(0))
-    return np.concatenate(indices), np.concatenate(gaps)
+def neighbour_graph(vectors: np.ndarray) -> sparse.coo_array:
+    """w = exp(-(gap - least gap) / scale), with the scale at which a point's sum to log2(k); then a + b - ab."""
+    near = closest_at_once(vectors, vectors, NEIGHBOURS)
+    is_other = near.rows != np.arange(len(vectors))[:, None]
+    gaps = np.where(is_other, 1 - near.scores, np.inf)
+    gaps -= gaps.min(axis=1, keepdims=True)
+    low, high = np.zeros((len(gaps), 1)), np.full((len(gaps), 1), 4.0)
+    for _ in range(16):
+        scales = (low + high) / 2
+        weights = np.exp(-gaps / scales)
+        too_wide = weights.sum(axis=1, keepdims=True) > np.log2(NEIGHBOURS)
+        low, high = np.where(too_wide, low, scales), np.where(too_wide, scales, high)
+    cells = weights[is_other], (np.nonzero(is_other)[0], near.rows[is_other])
+    graph = sparse.csr_array(cells, shape=(len(vectors), len(vectors)))
+    return (graph + graph.T - graph.multiply(graph.T)).tocoo()
 
 
-def project(vectors: np.ndarray, seed: int) -> np.ndarray:
+@kernel
+def _move(places: np.ndarray, point: int, x: float, y: float, strength: float, rate: float) -> None:
+    places[point, 0] += rate * min(max(strength * x, -LONGEST_STEP), LONGEST_STEP)
+    places[point, 1] += rate * min(max(strength * y, -LONGEST_STEP), LONGEST_STEP)
+
+
+@kernel
+def relax(places: np.ndarray, heads: np.ndarray, tails: np.ndarray, key: np.uint64, rate: float) -> None:
+    """SGD on the cross-entropy of q = 1 / (1 + d^2): each edge attracts, and random points repel its head."""
+    for edge in range(len(heads)):
+        head, tail = heads[edge], tails[edge]
+        x, y = places[head, 0] - places[tail, 0], places[head, 1] - places[tail, 1]
+        pull = 2 / (1 + x * x + y * y)
+        _move(places, head, x, y, -pull, rate)
+        _move(places, tail, x, y, pull, rate)
+        for draw in range(REPULSIONS):
+            other = (np.int64(mix(key, edge * REPULSIONS + draw) >> np.uint64(32)) * len(places)) >> 32
+            x, y = places[head, 0] - places[other, 0], places[head, 1] - places[other, 1]
+            square = x * x + y * y
+            _move(places, head, x, y, 2 / ((0.001 + square) * (1 + square)), rate)
+
+
+def project(vectors: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
     """Two coordinates for each vector. A handful of points get their first two principal components."""
     centred = vectors - vectors.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :2]
     flat = np.pad(centred @ axes, ((0, 0), (0, 2 - axes.shape[1]))).astype(np.float32)
-    if len(vectors) < FEWEST_FOR_UMAP or not np.ptp(flat, axis=0).min() > 1e-6:
+    if len(vectors) < FEWEST_TO_LAY_OUT or not np.ptp(flat, axis=0).min() > 1e-6:
         return flat
-    import umap
+    random = np.random.default_rng(seed)
+    places = flat * (EXTENT / np.abs(flat).max()) + random.normal(0, 1e-3, flat.shape).astype(np.float32)
+    graph = neighbour_graph(vectors)
+    order = random.permutation(graph.nnz)
+    heads, tails, weights = graph.row[order], graph.col[order], graph.data[order].astype(np.float32)
+    progress.begin("Laying out the map", EPOCHS)
+    for epoch in range(EPOCHS):
+        due = np.flatnonzero(random.random(len(weights), np.float32) < weights)
+        relax(places, heads[due], tails[due], random.integers(2**63, dtype=np.uint64), 1 - epoch / EPOCHS)
+        progress.advance()
+    return places
 
-    with warnings.catch_warnings(action="ignore"):  # that a seed means one thread, and that `transform` is off
-        knn = _exact_neighbours(vectors)
-        mapper = umap.UMAP(
-            NEIGHBOURS, min_dist=0.15, init=flat, precomputed_knn=knn, random_state=seed, compatibility_layout=True
-        )
-        return mapper.fit_transform(vectors)
 
-
-def _name_regions(corpus: Corpus, entities: np.ndarray, regions: np.ndarray) -> list[str]:
-    """The category that is most a region's own (by F1), or else the region's best-known entity. No name repeats."""
-    relation = corpus.main(Kind.LABELS)
-    members = relation.matrix.whole()[entities].sign() if relation else None
-    if relation and members is not None and (parents := relation.parents):
-        up = parents.whole()
-        members = (members + members @ up + members @ up @ up).sign()
-    sizes = members.sum(axis=0) if members is not None else np.zeros(0)
-    names: list[str] = []
-    for region in range(regions.max() + 1):
-        inside = np.flatnonzero(regions == region)
-        candidates = [corpus.names[entity] for entity in entities[inside[:1]]]
-        if relation and members is not None:
-            counts = members[inside].sum(axis=0) * (sizes <= len(entities) / 2)  # a root names nothing
-            fit = np.where(counts > 1, counts / (sizes + len(inside)), 0)
-            candidates = [relation.labels[column] for column in np.argsort(-fit)[:5] if fit[column]] + candidates
-        names.append(next((name for name in candidates if name not in names), f"{candidates[-1]} ({region + 1})"))
-    return names
+def place_among(vectors: np.ndarray, drawn: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """At the median of each vector's nearest drawn entities, since a mean would fall between clusters, and then a
+    little way towards the nearest one, so that two points seldom coincide."""
+    near = closest_at_once(vectors, drawn, ANCHORS)
+    middle = np.median(places[near.rows], axis=1)
+    way = places[near.rows[:, 0]] - middle
+    way /= np.maximum(np.linalg.norm(way, axis=1, keepdims=True), 1)
+    return middle + way * near.scores[:, :1].clip(0) / 2
 
 
 def make_map(run: Run, folder: Path, progress: Progress) -> None:
-    from sklearn.cluster import KMeans
-
-    spaces = run.spaces
-    entities = _best_known(spaces[ENTITY], MOST_ENTITIES)
-    vectors = spaces[ENTITY].vectors[entities]
-    progress.begin("UMAP (its first use compiles for a minute or so)")
-    places = project(vectors, run.settings.seed)
-    progress.begin("Naming regions")
-    drawn = pd.DataFrame({"kind": ENTITY, "row": entities, "x": places[:, 0], "y": places[:, 1]})
-    for level, most in REGIONS.items():
-        count = max(1, min(most, len(np.unique(places, axis=0)) // 8))
-        regions = pd.factorize(KMeans(count, n_init=3, random_state=0).fit_predict(places))[0]
-        drawn[level] = np.array(_name_regions(run.corpus, entities, regions), object)[regions]
-    layers = [drawn]
-    for kind, space in spaces.items():
-        if kind != ENTITY and len(rows := _best_known(space, MOST_OTHERS)):
-            x, y = place(space.vectors[rows], vectors, places).T
+    progress.begin("Finding neighbours")
+    entities = _best_known(run.space())
+    drawn = run.vectors[entities[:MOST_ENTITIES]]
+    places = project(drawn, run.settings.seed, progress)
+    progress.begin("Placing the rest")
+    layers = []
+    for kind, space in run.spaces.items():
+        rows = entities if kind == ENTITY else _best_known(space)[:MOST_OTHERS]
+        own, rest = ([places], rows[len(drawn) :]) if kind == ENTITY else ([], rows)
+        if len(rest):
+            own.append(place_among(space.vectors[rest], drawn, places))
+        if own:
+            x, y = np.concatenate(own).astype(np.float32).T
             layers.append(pd.DataFrame({"kind": kind, "row": rows, "x": x, "y": y}))
+    progress.begin("Finding regions")
+    layers[0] = layers[0].join(regions(run)[["region", "district"]], on="row")
     pd.concat(layers, ignore_index=True).to_parquet(folder / "points.parquet")
     write_manifest(folder, seconds=progress.seconds())

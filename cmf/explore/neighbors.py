@@ -1,49 +1,18 @@
-"""Table 2: what lies nearest to an entity, a category, a word or some free text."""
+"""Table 2: what lies nearest to an entity, a label, a word or a vector."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cmf.corpus.kinds import ENTITY
-from cmf.corpus.tokens import words_of
-from cmf.errors import CmfError
-from cmf.explore.rows import sparse_row
+from cmf.explore.filters import Wanted, linked
+from cmf.explore.queries import Point, resolve_all, untrained, vector_of
 from cmf.explore.run import Run
 from cmf.explore.search import Hit
-from cmf.models import placement
 
-
-def locate(run: Run, name: str, kind: str | None = None) -> Hit:
-    """What a name stands for: an entity if there is one, else a category or word of just that name."""
-    names = run.corpus.lookup
-    kind = run.space(kind).noun if kind not in (None, ENTITY) else kind
-    if kind != ENTITY and (kind or not names.match(name)) and run.has_vectors:
-        for other, space in run.spaces.items():
-            for spelling in (name, name.lower()):
-                if (
-                    other != ENTITY
-                    and kind in (None, other)
-                    and spelling in space.rows
-                    and (kind or not names.why_absent(name))
-                ):
-                    return Hit(spelling, other, space.rows[spelling])
-    if kind not in (None, ENTITY):
-        raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.")
-    entity = names.find(name)
-    return Hit(run.corpus.names[entity], ENTITY, entity)
-
-
-def _untrained(run: Run, hit: Hit) -> CmfError:
-    used = ", ".join(run.settings.relations)
-    return CmfError(f"Run '{run.name}' learned nothing about '{hit.name}': it shares no {used} with anything.")
-
-
-def vector_of(run: Run, hit: Hit) -> np.ndarray:
-    if not (vector := run.space(hit.kind).vectors[hit.row]).any():
-        raise _untrained(run, hit)
-    return vector
+COLUMNS = ["query", "rank", "name", "kind", "score", "id", "query_id", "query_kind"]
 
 
 def best_rows(scores: np.ndarray, count: int) -> np.ndarray:
@@ -53,9 +22,41 @@ def best_rows(scores: np.ndarray, count: int) -> np.ndarray:
     return rows[~np.isnan(scores[rows])]
 
 
-def _table(run: Run, query: Hit, scores: np.ndarray, kind: str, count: int) -> pd.DataFrame:
-    rows = best_rows(scores, count)
+def noun_of(run: Run, kind: str) -> str:
+    return kind if kind == ENTITY else run.space(kind).noun
+
+
+def discount(run: Run, query_kind: str, kind: str) -> np.ndarray | None:
+    """What each neighbour's cosine is multiplied by. A rare label lies on its few entities, and says little."""
+    return run.space(kind).confidence if kind not in (ENTITY, query_kind) else None
+
+
+def _scores(run: Run, query: Hit | Point, kind: str) -> np.ndarray:
+    if isinstance(query, Hit) and not run.has_vectors and kind == ENTITY:
+        scores = run.scorer.against(query.row)
+        if np.isnan(scores).all():
+            raise untrained(run, query)
+        return np.where(scores == 0, np.nan, scores) if run.spec.zero_is_unrelated else scores
+    scores = run.space(kind).cosines(vector_of(run, query))
+    factors = discount(run, query.kind if isinstance(query, Hit) else ENTITY, kind)
+    return scores if factors is None else scores * factors
+
+
+def nearest_wanted(run: Run, query: Hit | Point, wanted: Wanted) -> pd.DataFrame:
+    """Indexed by row among the things of the wanted kind."""
+    kind = noun_of(run, wanted.kind)
+    scores = _scores(run, query, kind)
+    if (allowed := wanted.allowed(run.corpus)) is not None:
+        scores[~allowed] = np.nan
+    if wanted.min_score is not None:
+        scores[scores < wanted.min_score] = np.nan
+    if isinstance(query, Hit) and query.kind == kind:
+        scores[query.row] = np.nan
+    if isinstance(query, Hit) and wanted.exclude_linked:
+        scores[linked(run, query.kind, kind)[[query.row]].indices] = np.nan
+    rows = best_rows(scores, wanted.count)
     things = run.corpus if kind == ENTITY else run.space(kind)
+    query_kind = query.kind if isinstance(query, Hit) else "vector"
     found = {
         "query": query.name,
         "rank": np.arange(1, len(rows) + 1),
@@ -63,41 +64,16 @@ def _table(run: Run, query: Hit, scores: np.ndarray, kind: str, count: int) -> p
         "kind": kind,
         "score": scores[rows],
         "id": [things.ids[row] for row in rows],
-        "query_id": run.corpus.ids[query.row] if query.kind == ENTITY else query.name,
-        "query_kind": query.kind,
+        "query_id": run.corpus.ids[query.row] if isinstance(query, Hit) and query_kind == ENTITY else query.name,
+        "query_kind": query_kind,
     }
     return pd.DataFrame(found, index=rows)
 
 
 def nearest(run: Run, hit: Hit, kind: str = ENTITY, count: int = 10) -> pd.DataFrame:
-    """Indexed by row among the things of that kind."""
-    if run.has_vectors or kind != ENTITY:
-        space = run.space(kind)
-        kind = space.noun
-        scores = space.cosines(vector_of(run, hit))
-        if kind != ENTITY and hit.kind != kind:
-            scores *= space.confidence
-    else:
-        scores = run.scorer.against(hit.row)
-        if np.isnan(scores).all():
-            raise _untrained(run, hit)
-        if run.spec.zero_is_unrelated:
-            scores[scores == 0] = np.nan
-    if kind == hit.kind:
-        scores[hit.row] = np.nan
-    return _table(run, hit, scores, kind, count)
+    return nearest_wanted(run, hit, Wanted(kind, count))
 
 
-def neighbors(run: Run, names: Sequence[str], kind: str = ENTITY, count: int = 10) -> pd.DataFrame:
-    return pd.concat([nearest(run, locate(run, name), kind, count) for name in names], ignore_index=True)
-
-
-def nearest_to_text(run: Run, text: str, count: int = 10) -> pd.DataFrame:
-    """The entities nearest to where the run places the text."""
-    words = run.space("word").relation
-    assert words
-    counts = Counter(words.column_of[word] for word in words_of(text, run.corpus.language) if word in words.column_of)
-    vector = placement.transform(run.placers, {words.name: sparse_row(counts, words.columns)})[0]
-    if not vector.any():
-        raise CmfError("None of these words is in the run's vocabulary. Try other words.")
-    return _table(run, Hit(text, "text", -1), run.space().cosines(vector), ENTITY, count)
+def neighbors(run: Run, queries: Iterable[Any], wanted: Wanted, query_kind: str | None = None) -> pd.DataFrame:
+    tables = [nearest_wanted(run, query, wanted) for query in resolve_all(run, queries, query_kind)]
+    return pd.concat(tables, ignore_index=True)

@@ -48,7 +48,6 @@ def _as_row(corpus: Corpus, relation: Relation, given: Any) -> placement.Rows:
 
 
 def transform(run: Run, given: Mapping[str, Any]) -> np.ndarray:
-    run.check_places_rows("place new rows")
     if not given or not given.keys() <= run.placers.keys():
         raise CmfError(f"Run '{run.name}' places rows of these relations: {', '.join(run.placers) or 'none'}.")
     rows = {name: _as_row(run.corpus, run.placers[name].relation, value) for name, value in given.items()}
@@ -59,7 +58,6 @@ def transform(run: Run, given: Mapping[str, Any]) -> np.ndarray:
 
 
 def rows_of(run: Run, entity: int) -> dict[str, Any]:
-    run.check_places_rows("place new rows")
     rows: dict[str, Any] = {}
     for name, placer in run.placers.items():
         row = placer.own_rows(np.array([entity]))

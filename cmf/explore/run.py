@@ -4,7 +4,8 @@ What it loads lazily lives on it, and goes with it. Queries import their code on
 too and needs none of it.
 """
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from cmf.models import placement
 from cmf.models.interface import Fitted, Scorer
 from cmf.models.registry import model_named
 from cmf.models.vectors import Space, Vectors
+from cmf.progress import Progress
 from cmf.storage.manifests import Stored
 
 if TYPE_CHECKING:
@@ -52,13 +54,19 @@ class Run:
 
     @property
     def is_current(self) -> bool:
-        """Whether training it again would follow the same recipe."""
-        return self.manifest.get("recipe") == self.spec.recipe.as_record()
+        """Whether training with its settings would give it again."""
+        return self.manifest.get("recipe") == self.spec.recipe.as_record() and "extends" not in self.manifest
 
     def command(self) -> str:
         """The command that trains it again. SGD repeats exactly only on one thread."""
+        if "extends" in self.manifest:
+            return shlex.join(
+                ["cmf", "extend", self.manifest["extends"], *self.manifest["sources"], "--name", self.name]
+            )
         single = self.manifest["threads"] == 1 and self.has_vectors
-        return self.settings.command(self.corpus.name, threads=1 if single else None)
+        return self.settings.command(
+            self.corpus.name, threads=1 if single else None, align=self.manifest.get("aligned_to")
+        )
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -84,11 +92,9 @@ class Run:
 
     @cached_property
     def placers(self) -> dict[str, placement.Placer]:
-        return placement.load(self.fitted, self._embedding)
-
-    def check_places_rows(self, purpose: str) -> None:
-        if self.has_vectors and self.manifest["format"] == 1:
-            raise CmfError(f"Run '{self.name}' is from version 0.1, and cannot {purpose}. Retrain it: {self.command()}")
+        """By relation."""
+        self.space()  # a run without vectors says so
+        return placement.load(self.fitted)
 
     @cached_property
     def index(self) -> "Index":
@@ -125,16 +131,21 @@ class Run:
     def losses(self) -> list[float]:
         return self.manifest["losses"]
 
-    def vector(self, name: str, kind: str = ENTITY) -> np.ndarray:
-        from cmf.explore.neighbors import locate, vector_of
+    def vector(self, name: Any, kind: str = ENTITY) -> np.ndarray:
+        """Of a name or an id; for a list of them, a row for each."""
+        from cmf.explore.queries import entity_hit, entity_of, locate, vector_of
 
-        return np.array(vector_of(self, locate(self, name, kind)))
+        if isinstance(name, Iterable) and not isinstance(name, str):
+            return np.array([self.vector(one, kind) for one in name])
+        hit = entity_hit(self, entity_of(self, name)) if kind == ENTITY else locate(self, name, kind)
+        return np.array(vector_of(self, hit))
 
-    def rows(self, name: str) -> dict[str, Any]:
+    def rows(self, name: str | int) -> dict[str, Any]:
         """What the run's relations hold of an entity, as `transform` takes it."""
+        from cmf.explore.queries import entity_of
         from cmf.explore.rows import rows_of
 
-        return rows_of(self, self.corpus.lookup.find(name))
+        return rows_of(self, entity_of(self, name))
 
     def transform(self, rows: Mapping[str, Any] | None = None, /, **more: Any) -> np.ndarray:
         """A unit vector for something new: `transform(links=["violin"], words="a small bowed instrument")`."""
@@ -142,25 +153,63 @@ class Run:
 
         return transform(self, {**(rows or {}), **more})
 
-    def neighbors(self, *names: str, kind: str = ENTITY, count: int = 10) -> "pd.DataFrame":
+    def neighbors(
+        self,
+        *queries: Any,
+        kind: str = ENTITY,
+        count: int = 10,
+        all: bool = False,
+        query_kind: str | None = None,
+        category: str | Sequence[str] = (),
+        min_score: float | None = None,
+        exclude_linked: bool = False,
+    ) -> "pd.DataFrame":
+        """A query is a name, an id, a vector or a list of them. With `all`, everything of `query_kind` is one."""
+        import pandas as pd
+
+        from cmf.explore.filters import Wanted
         from cmf.explore.neighbors import neighbors
 
-        return neighbors(self, names, kind, count)
+        wanted = Wanted(kind, count, [category] if isinstance(category, str) else category, min_score, exclude_linked)
+        if not all:
+            return neighbors(self, queries, wanted, query_kind)
+        if queries:
+            raise CmfError("Give queries or ask for all, not both.")
+        from cmf.explore.bulk import all_neighbors
 
-    def nearest_to_text(self, text: str, count: int = 10) -> "pd.DataFrame":
-        from cmf.explore.neighbors import nearest_to_text
+        return pd.concat(all_neighbors(self, wanted, query_kind, Progress()), ignore_index=True)
 
-        return nearest_to_text(self, text, count).reset_index(drop=True)
+    def search(self, text: str, count: int = 10) -> "pd.DataFrame":
+        """Entities for free text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
+        from cmf.explore.free_text import search
 
-    def relatedness(self, first: str, second: str) -> float:
+        return search(self, text, count).reset_index(drop=True)
+
+    nearest_to_text = search
+
+    def relatedness(self, first: str | int, second: str | int) -> float:
         """NaN if the model has no answer."""
-        left, right = (np.array([self.corpus.lookup.find(name)]) for name in (first, second))
+        from cmf.explore.queries import entity_of
+
+        left, right = (np.array([entity_of(self, name)]) for name in (first, second))
         return float(self.scorer.pairs(left, right)[0])
 
-    def explain(self, first: str, second: str) -> "pd.DataFrame":
-        from cmf.explore.relate import explanation
+    def explain(self, first: str | int, second: str | int) -> "pd.DataFrame":
+        from cmf.explore.queries import locate
+        from cmf.explore.reasons import as_table
 
-        return explanation(self, first, second)
+        return as_table(self, locate(self, first, ENTITY).row, locate(self, second, ENTITY).row)
+
+    def regions(self) -> "pd.DataFrame":
+        from cmf.explore.regions import regions
+
+        return regions(self)
+
+    def moved(self) -> "pd.DataFrame":
+        """Of an aligned run: each entity's cosine with its earlier self, the least first."""
+        from cmf.explore.deriving import moved
+
+        return moved(self)
 
     def to_gensim(self, *kinds: str) -> Any:
         """gensim's KeyedVectors, of the entities unless other kinds are named."""

@@ -1,24 +1,17 @@
-"""Search as you type, over entities, aliases, categories and words."""
+"""Search by name, as you type: over entities, aliases, labels and words."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from rapidfuzz import fuzz, process
-
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.kinds import ENTITY
-from cmf.corpus.tokens import is_chinese, simplified
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.name_index import Fit, NameIndex
+from cmf.corpus.tokens import words_of
 from cmf.models.vectors import Space
 
 LONGEST_QUERY = 300
-TYPO_CUTOFF = 72  # rapidfuzz's ratio, out of 100
-ENOUGH = 5  # with this many literal hits, typos are not looked for
-_ACCENTS = re.compile("[\u0300-\u036f]")
+OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
+CLEAR_LEAD = 2  # times as well known as the next entity with that word in its name
 
 
 class Hit(NamedTuple):
@@ -28,72 +21,77 @@ class Hit(NamedTuple):
     alias: str = ""  # what matched, if not the name
 
 
-def _fold(names: list[str], language: str) -> str:
-    """A line for each name, without case, accents, underscores or traditional script."""
-    text = "\n".join([name.replace("\n", " ") for name in names])
-    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
-    for old, new in {"_": " ", "ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i"}.items():
-        text = text.replace(old, new)
-    return "\n".join(map(simplified, text.split("\n"))) if is_chinese(language) else text
+@dataclass(frozen=True)
+class _Fitting:
+    hit: Hit
+    fit: Fit
 
 
 class Index:
-    """All names in one string, best known first, so a scan can stop at the first few hits."""
-
     def __init__(self, corpus: Corpus, spaces: dict[str, Space]) -> None:
         self.corpus = corpus
-        aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
-        groups = [
-            (ENTITY, corpus.names, corpus.popularity),
-            ("", [a for a, _, _ in corpus.aliases], corpus.popularity[aliased]),
+        self.spaces = {kind: space for kind, space in spaces.items() if kind != ENTITY}
+        self._indexes: dict[str, NameIndex] = {}
+
+    def _entities(self, query: str, limit: int, typos: bool) -> list[_Fitting]:
+        names = self.corpus.names
+        return [
+            _Fitting(Hit(names[near.entity], ENTITY, near.entity, near.alias), near.fit)
+            for near in self.corpus.lookup.near(query, limit, typos)
         ]
-        groups += [(kind, space.names, space.popularity) for kind, space in spaces.items() if kind != ENTITY]
-        self.groups = [(kind, names) for kind, names, _ in groups]
-        orders = [np.argsort(-popularity, kind="stable") for _, _, popularity in groups]
-        self.rows, self.group_of = np.concatenate(orders), np.repeat(np.arange(len(groups)), [len(o) for o in orders])
-        ranked = [names[row] for (_, names), order in zip(self.groups, orders, strict=True) for row in order.tolist()]
-        self.text = f"\n{_fold(ranked, corpus.language)}\n".encode()
-        self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
 
-    @cached_property
-    def keys(self) -> list[str]:
-        return self.text.decode().split("\n")[1:-1]
+    def _others(self, kind: str, query: str, limit: int, typos: bool) -> list[_Fitting]:
+        space = self.spaces[kind]
+        if kind not in self._indexes:
+            self._indexes[kind] = NameIndex(space.names, space.popularity, self.corpus.language)
+        found = self._indexes[kind].find(query, limit, typos)
+        return [_Fitting(Hit(space.names[one.row], kind, one.row), one.fit) for one in found]
 
-    def _containing(self, pattern: str) -> Iterator[int]:
-        wanted, position = pattern.encode(), 0
-        while (position := self.text.find(wanted, position)) >= 0:
-            entry = int(np.searchsorted(self.breaks, position, side="right")) - 1
-            yield entry
-            position = self.breaks[entry + 1]
+    def _is_its_own_word(self, query: str, entity: int) -> bool:
+        """Texts that say Beethoven mostly link to the composer. Those that say bank seldom link to the World Bank."""
+        text = self.corpus.main(Kind.TEXT)
+        words = words_of(query, self.corpus.language)
+        if not text or len(words) != 1 or words[0] not in text.column_of:
+            return True
+        return bool(self.corpus.popularity[entity] + 1 >= OWN_WORD * text.sizes[text.column_of[words[0]]])
 
-    def _hit(self, entry: int) -> Hit:
-        (kind, names), row = self.groups[self.group_of[entry]], int(self.rows[entry])
-        if kind:
-            return Hit(names[row], kind, row)
-        alias, entity, _ = self.corpus.aliases[row]
-        return Hit(self.corpus.names[entity], ENTITY, entity, alias)
+    def meant(self, query: str) -> Hit | None:
+        """The entity that a plural, or part of a name, clearly stands for."""
+        found = [one for one in self._entities(query, 2, typos=False) if one.fit <= Fit.WORDS]
+        if not found or found[0].fit < Fit.WORDS:
+            return found[0].hit if found else None
+        first, *others = (self.corpus.popularity[one.hit.row] for one in found)
+        leads = all(first >= CLEAR_LEAD * other for other in others)
+        return found[0].hit if leads and self._is_its_own_word(query, found[0].hit.row) else None
 
     def search(self, query: str, limit: int = 12, kind: str | None = None) -> list[Hit]:
-        """Whole names, then beginnings, then parts, then near misses."""
+        """Whole names, then words of names, beginnings, parts and near misses; within each, entities first."""
         query = query.strip()[:LONGEST_QUERY]
-        key, found = " ".join(_fold([query], self.corpus.language).split()), dict[tuple[str, int], Hit]()
-        if not key:
+        if not query:
             return []
+        first: list[Hit] = []
+        found: list[_Fitting] = []
+        if kind in (None, ENTITY):
+            if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey"; an id; an article's address
+                alias = "" if exact.how == "title" else query
+                first.append(Hit(self.corpus.names[exact.entity], ENTITY, exact.entity, alias))
+            found += self._entities(query, limit, typos=not exact)
+            if found and found[0].fit <= Fit.WORDS and self._stands_for(query, found[0]):
+                first.append(found[0].hit)
+        for other in self.spaces:
+            if kind in (None, other):
+                found += self._others(other, query, limit, typos=not first and not found)
+        # A text may hold the typo itself, once or twice. That must not hide the entity that was meant.
+        if found and found[0].fit in (Fit.BEGINNING, Fit.MISTYPED) and all(self._is_rare(one) for one in found):
+            first.append(found[0].hit)
+        hits = [*first, *(one.hit for one in sorted(found, key=lambda one: one.fit))]
+        distinct: dict[tuple[str, int], Hit] = {}
+        for hit in hits:
+            distinct.setdefault((hit.kind, hit.row), hit)
+        return list(distinct.values())[:limit]
 
-        def collect(hits: Iterator[Hit]) -> None:
-            for hit in islice(hits, 50 * limit):
-                if kind in (None, hit.kind):
-                    found.setdefault((hit.kind, hit.row), hit)
-                if len(found) == limit:
-                    break
+    def _stands_for(self, query: str, best: _Fitting) -> bool:
+        return best.fit < Fit.WORDS or self._is_its_own_word(query, best.hit.row)
 
-        if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey", and an article's address
-            name = self.corpus.names[exact.entity]
-            collect(iter([Hit(name, ENTITY, exact.entity, "" if exact.how == "title" else query)]))
-        for pattern in (f"\n{key}\n", f"\n{key}", f" {key}", key) if key.encode() in self.text else ():
-            if len(found) < limit:
-                collect(map(self._hit, self._containing(pattern)))
-        if not exact and len(found) < min(ENOUGH, limit):
-            close = process.extract(key, self.keys, scorer=fuzz.ratio, score_cutoff=TYPO_CUTOFF, limit=4 * limit)
-            collect(self._hit(entry) for _, _, entry in close)
-        return list(found.values())
+    def _is_rare(self, one: _Fitting) -> bool:
+        return one.hit.kind == ENTITY or one.fit > Fit.WORDS or self.spaces[one.hit.kind].popularity[one.hit.row] < 5

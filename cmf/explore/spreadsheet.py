@@ -13,7 +13,7 @@ def as_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, header: bool = True) -> str:
     safe = (
         table.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(as_cell)) if len(table) else table
     )
@@ -24,7 +24,9 @@ def to_csv(table: pd.DataFrame) -> str:
         if safe[column].dtype.kind not in "biuf"
     )
     quoting = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
-    return safe.rename(columns=as_cell).to_csv(index=False, lineterminator="\n", float_format="%.6g", quoting=quoting)
+    return safe.rename(columns=as_cell).to_csv(
+        index=False, header=header, lineterminator="\n", float_format="%.6g", quoting=quoting
+    )
 
 
 def for_spreadsheet(table: pd.DataFrame) -> bytes:

@@ -23,6 +23,16 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings, covariant=True)
 OwnRecipe = TypeVar("OwnRecipe", bound=Recipe, covariant=True)
 
 
+@dataclass(frozen=True)
+class Reason:
+    """Something that draws two entities together. A scorer without vectors may list its own, in `reasons`."""
+
+    relation: str
+    name: str
+    side: str  # whose it is: first, second or both
+    weight: float
+
+
 class Scorer(Protocol):
     """The relatedness interface. Higher is more related, and NaN means no answer."""
 

@@ -6,9 +6,10 @@ The columns of a graph are entities. A mean of many vectors is blurred, and draw
 it is the linear map that best takes the training entities' own means to their vectors, times the relation's say.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -21,11 +22,12 @@ from cmf.matrices.recipes import Weighting
 from cmf.models.interface import Fitted, Fitting
 from cmf.models.recipes import VectorRecipe
 from cmf.models.settings import Settings
-from cmf.models.vectors import Vectors, stem_of, unit
+from cmf.models.vectors import stem_of, unit
 from cmf.storage.arrays import load_array, save_array
 
 # Rows on a relation's own columns, as a corpus stores them: links, labels, word counts or dense vectors.
 Rows: TypeAlias = sparse.csr_array | np.ndarray
+ArrayNamed: TypeAlias = Callable[[str], np.ndarray | None]  # a run's file, if it has one of that name
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,30 +79,54 @@ class Placer:
         """This relation's term of the sum."""
         return self.means(rows) @ self.lens
 
+    def parts_along(self, row: Rows, direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The columns of one row, and the part that each has in `place(row) @ direction`. A vector is one column."""
+        if self.column_vectors is None:
+            return np.zeros(1, int), self.place(row) @ direction
+        weighed = self.weigh(row)
+        terms = weighed.data[:, None] * self.column_vectors[weighed.indices]
+        return self.columns[weighed.indices], terms @ (self.lens @ direction) / (np.linalg.norm(terms.sum(axis=0)) or 1)
+
 
 def transform(placers: Mapping[str, Placer], rows: Mapping[str, Rows]) -> np.ndarray:
     """A unit vector for each row; zero where nothing in it is known."""
     return unit(np.sum([placers[name].place(own) for name, own in rows.items()], axis=0))
 
 
-def _unfocused(fitting: Fitting[Settings, VectorRecipe], relation: Relation, entities: np.ndarray) -> Placer | None:
-    """A placer whose lens is only the ridge's first guess. None if the model gave the columns no vectors."""
-    matrices, weighting = fitting.matrices, fitting.recipe.weighting
-    columns, dimensions = np.arange(relation.columns), entities.shape[1]
-    plain = np.eye(dimensions, dtype=np.float32)
+def column_weights(relation: Relation, weighting: Weighting) -> np.ndarray:
+    """For all of a relation's columns. A hub, or a common word or label, counts for less."""
     if relation.kind is Kind.VECTORS:
-        blind = np.zeros((len(columns), dimensions), np.float32)
-        return Placer(relation, weighting, columns, np.ones(len(columns), np.float32), None, blind)
+        return np.ones(relation.columns, np.float32)
     if relation.kind is Kind.GRAPH:
-        degrees = matrices.sizes(matrices.undirected(relation, summed=True))
-        return Placer(relation, weighting, columns, weights.damping(degrees, weighting), entities, plain)
-    path = fitting.folder / f"{stem_of(fitting.settings, relation)}.npy"
-    if not path.exists():
-        return None
-    columns = load_array(path.with_suffix(".columns.npy"))
-    sizes = matrices.sizes(matrices.frequencies(relation))[columns]
-    rarity = weights.rarity(len(entities), sizes, weighting)
-    return Placer(relation, weighting, columns, rarity, load_array(path), plain)
+        return weights.damping(relation.sizes + relation.lengths, weighting)
+    sizes = relation.sizes
+    if relation.kind is Kind.TEXT:
+        sizes = np.maximum(sizes, relation.name_words.column_lengths())
+    elif relation.parents:
+        below = sizes @ relation.parents.whole().sign()
+        sizes = np.minimum(sizes + below + below @ relation.parents.whole().sign(), relation.matrix.rows)
+    return weights.rarity(relation.matrix.rows, sizes, weighting)
+
+
+def _unfocused(relations: list[Relation], settings: Settings, weighting: Weighting, array: ArrayNamed) -> list[Placer]:
+    """Placers whose lenses are only the ridge's first guess. A relation whose columns have no vectors gets none."""
+    entities, placers = array("entities.npy"), []
+    assert entities is not None
+    for relation in relations:
+        stem, columns = stem_of(settings, relation), np.arange(relation.columns)
+        lens = np.eye(entities.shape[1], dtype=np.float32)
+        if relation.kind is Kind.VECTORS:
+            vectors, lens = None, np.zeros((relation.columns, len(lens)), np.float32)
+        elif relation.kind is Kind.GRAPH:
+            vectors = entities
+        elif (own_columns := array(f"{stem}.columns.npy")) is not None:
+            vectors, columns = array(f"{stem}.npy"), own_columns
+        else:
+            continue
+        stored_weights = array(f"{stem}.weights.npy")
+        own_weights = column_weights(relation, weighting)[columns] if stored_weights is None else stored_weights
+        placers.append(Placer(relation, weighting, columns, own_weights, vectors, lens))
+    return placers
 
 
 def _ridge(means: np.ndarray, vectors: np.ndarray, guess: np.ndarray, ridge: float) -> np.ndarray:
@@ -110,46 +136,54 @@ def _ridge(means: np.ndarray, vectors: np.ndarray, guess: np.ndarray, ridge: flo
     return np.linalg.solve(gram + penalty * np.eye(len(gram)), means.T @ vectors + penalty * guess).astype(np.float32)
 
 
-def fit(fitting: Fitting[Settings, VectorRecipe]) -> None:
-    """After the model has stored its vectors."""
-    recipe = fitting.recipe
-    entities = load_array(fitting.folder / "entities.npy")
-    placers = [placer for relation in fitting.relations if (placer := _unfocused(fitting, relation, entities))]
+def _focused(placers: list[Placer], entities: np.ndarray, recipe: VectorRecipe) -> list[Placer]:
     if not placers:
-        return
-    fitting.progress.begin("Learning to place new rows")
+        return []
     sample = np.sort(np.random.default_rng(0).permutation(len(entities))[: recipe.placement_sample])
     vectors = entities[sample]
-    guesses = []
-    for index, placer in enumerate(placers):
+    lenses, guesses = [], []
+    for placer in placers:
         means = placer.means(placer.own_rows(sample))
-        placers[index] = replace(placer, lens=_ridge(means, vectors, placer.lens, recipe.placement_ridge))
-        guesses.append((means @ placers[index].lens).ravel())
+        lenses.append(_ridge(means, vectors, placer.lens, recipe.placement_ridge))
+        guesses.append((means @ lenses[-1]).ravel())
     # Each relation's say is its coefficient when the vectors are regressed on all the relations' guesses.
     terms = np.stack(guesses)
     gram = (terms @ terms.T).astype(np.float64)
     says = np.linalg.solve(gram + recipe.placement_ridge * np.diag(np.diag(gram) + 1), terms @ vectors.ravel())
-    for placer, say in zip(placers, np.maximum(says, recipe.placement_floor), strict=True):
-        stem = stem_of(fitting.settings, placer.relation)
-        save_array(fitting.folder / f"{stem}.weights.npy", placer.column_weights.astype(np.float32))
-        save_array(fitting.folder / f"{stem}.lens.npy", np.float32(say) * placer.lens)
+    says = np.maximum(says, recipe.placement_floor).astype(np.float32)
+    return [replace(placer, lens=say * lens) for placer, say, lens in zip(placers, says, lenses, strict=True)]
 
 
-def load(fitted: Fitted, vectors: Vectors) -> dict[str, Placer]:
-    """By relation. A run of format 1 has no lenses: it places a text at the idf-weighted sum of its words."""
-    stored, placers = fitted.stored, {}
+def fit(fitting: Fitting[Settings, VectorRecipe]) -> None:
+    """After the model has stored its vectors."""
+
+    def array(name: str) -> np.ndarray | None:
+        return load_array(fitting.folder / name) if (fitting.folder / name).exists() else None
+
+    fitting.progress.begin("Learning to place new rows")
+    placers = _unfocused(fitting.relations, fitting.settings, fitting.recipe.weighting, array)
+    for placer in _focused(placers, load_array(fitting.folder / "entities.npy"), fitting.recipe):
+        save(placer, fitting.settings, fitting.folder)
+
+
+def save(placer: Placer, settings: Settings, folder: Path) -> None:
+    stem = stem_of(settings, placer.relation)
+    save_array(folder / f"{stem}.weights.npy", placer.column_weights.astype(np.float32))
+    save_array(folder / f"{stem}.lens.npy", placer.lens)
+
+
+def load(fitted: Fitted) -> dict[str, Placer]:
+    """By relation. Format 1 stored no lenses, so they are fitted now."""
+    stored = fitted.stored
+
+    def array(name: str) -> np.ndarray | None:
+        return load_array(stored.path(name)) if stored.has(name) else None
+
     weighting = Weighting(**stored.manifest.get("recipe", {}).get("weighting", {}))
-    for relation in fitted.relations:
-        stem, space = stem_of(fitted.settings, relation), vectors.spaces.get(relation.noun)
-        if stored.has(f"{stem}.lens.npy"):
-            column_weights = load_array(stored.path(f"{stem}.weights.npy"))
-            lens = load_array(stored.path(f"{stem}.lens.npy"))
-        elif space and relation.kind is Kind.TEXT:
-            column_weights = np.log((fitted.corpus.size + 1) / np.maximum(space.popularity, 1)).astype(np.float32)
-            lens = np.eye(space.vectors.shape[1], dtype=np.float32)
-        else:
-            continue
-        columns = space.columns if space and space.relation else np.arange(relation.columns)
-        column_vectors = space.vectors if space else None
-        placers[relation.name] = Placer(relation, weighting, columns, column_weights, column_vectors, lens)
-    return placers
+    placers = _unfocused(fitted.relations, fitted.settings, weighting, array)
+    if stored.manifest["format"] == 1:
+        placers = _focused(placers, load_array(stored.path("entities.npy")), VectorRecipe())
+    else:
+        lenses = [stored.path(f"{stem_of(fitted.settings, placer.relation)}.lens.npy") for placer in placers]
+        placers = [replace(placer, lens=load_array(lens)) for placer, lens in zip(placers, lenses, strict=True)]
+    return {placer.relation.name: placer for placer in placers}

@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
-from cmf.explore.neighbors import locate, nearest
+from cmf.explore.neighbors import nearest
+from cmf.explore.queries import locate
 from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY, Hit
 from cmf.ui import components, exhibits

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -12,27 +13,23 @@ from cmf.errors import CmfError
 from cmf.evaluation import holdout, links
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import match
-from cmf.evaluation.scores import as_table, obstacle, score
+from cmf.evaluation.scores import as_table, but_for_seed, describe_seeds, obstacle, score, with_settings
 from cmf.explore.run import Run
 from cmf.models.estimate import Estimate, check_fits, estimate
-from cmf.models.registry import MODELS, TUNABLE, model_named, resolve
-from cmf.models.settings import Settings, flag
+from cmf.models.registry import MODELS
+from cmf.models.settings import Settings
 from cmf.progress import Progress
 from cmf.storage.cache import Cache
 from cmf.storage.manifests import write_json
 from cmf.storage.pool import usable_cores
+from cmf.workspace.planning import MOST_RUNS, ORDER, chosen_models, is_shortened, rows_of
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Compare
 from cmf.workspace.training import default_name, fit_in, letters
 
-_ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
 _LINK_COLUMNS = ["model", "relations", "mrr", "hits_at_10", "held_out", "seconds", "note"]
-
-
-def _subsets(relations: list[str]) -> list[list[str]]:
-    """X, then X with each other relation, then all: for a wiki, the paper's X, XY, XZ and XYZ."""
-    first, *others = relations
-    return [[first], *([first, other] for other in others), *([relations] if len(others) > 1 else [])]
+_LINK_COLUMNS += ["seed", "mrr_sd", "hits_at_10_sd"]
+SHORT_BUDGET = "short budget"
 
 
 def _link_key(settings: Settings) -> list[object]:
@@ -46,23 +43,17 @@ class Comparison:
         self.corpus = workspace.corpus(task.corpus)
         self.rows: list[Settings] = []  # in the order of the paper's table
         self.not_applicable: dict[str, str] = {}
-        if unknown := [name for name in task.settings if name not in TUNABLE]:
-            raise CmfError(f"No model takes {flag(unknown[0])}.")
-        asked = [name.strip().lower() for names in task.models for name in names.split(",")]
-        wanted = [model_named(name) for name in asked or MODELS]
-        for name in _ORDER:
-            if MODELS[name] in wanted:
-                self._plan(name)
+        for name in chosen_models(task):
+            if reason := MODELS[name].lacks(self.corpus):
+                self.not_applicable[name] = f"not applicable: {reason}"
+            else:
+                self.rows += dict.fromkeys(islice(rows_of(self.corpus, name, task), MOST_RUNS + 1))
+        if len(self.rows) > MOST_RUNS or task.seeds < 1:
+            raise CmfError(f"A comparison takes at least one seed, and at most {MOST_RUNS:,} runs.")
 
-    def _plan(self, name: str) -> None:
-        """Each model gets the settings that it takes."""
-        model = MODELS[name]
-        if reason := model.lacks(self.corpus):
-            self.not_applicable[name] = f"not applicable: {reason}"
-            return
-        given = {key: value for key, value in self.task.settings.items() if key in model.settings.tunable()}
-        subsets = [[]] if model.baseline else _subsets(model.readable(self.corpus))
-        self.rows += [resolve(self.corpus, name, subset, **given) for subset in subsets]
+    @property
+    def is_shortened(self) -> bool:
+        return any(is_shortened(dict(row), self.task) for row in self.rows)
 
     def obstacles(self, benchmarks: Sequence[Benchmark]) -> str:
         """Why none of these ratings can score the corpus; empty if one can."""
@@ -82,7 +73,7 @@ class Comparison:
         """Of the corpus, planned or not, in the table's order."""
 
         def place(run: Run) -> tuple[object, ...]:
-            return _ORDER.index(run.model), len(run.settings.relations), run.settings.relations
+            return ORDER.index(run.model), len(run.settings.relations), run.settings.relations
 
         return sorted(self.workspace.runs_of(self.corpus), key=place)
 
@@ -134,19 +125,33 @@ class Comparison:
         ]
 
     def table(
-        self, benchmarks: Sequence[Benchmark], distinct: bool = False, runs: Sequence[Run] | None = None
+        self,
+        benchmarks: Sequence[Benchmark],
+        distinct: bool = False,
+        runs: Sequence[Run] | None = None,
+        progress: Progress | None = None,
     ) -> pd.DataFrame:
         """The scores of the planned runs, or of other `runs`; then the models that the corpus cannot feed."""
         if self.task.link_prediction:
             return self._link_table()
-        scores = score(self.finished() if runs is None else runs, benchmarks, distinct)
+        runs = self.finished() if runs is None else runs
+        scores = score(runs, benchmarks, distinct, self.task.seeds > 1, progress)
+        rows = scores.to_dict("records")
+        for row in rows:
+            if not row["note"] and is_shortened(row, self.task):
+                row["note"] = SHORT_BUDGET
         absent = [row | {"benchmark": benchmark.name} for benchmark in benchmarks for row in self._absent()]
-        return as_table([*scores.to_dict("records"), *absent])
+        return as_table([*rows, *absent])
 
     def _link_table(self) -> pd.DataFrame:
-        rows = []
+        groups: dict[Settings, dict[Settings, dict[str, float]]] = {}
         for row in self.rows:
             if folder := self._link_results().find(_link_key(row)):
-                figures = json.loads((folder / "result.json").read_bytes())
-                rows.append({"model": row.model, "relations": ",".join(row.relations), **figures, "note": ""})
-        return pd.DataFrame([*rows, *self._absent()], columns=_LINK_COLUMNS).astype({"held_out": "Int64"})
+                groups.setdefault(but_for_seed(row), {})[row] = json.loads((folder / "result.json").read_bytes())
+        rows = []
+        for first, results in groups.items():
+            figures = pd.DataFrame(results.values())
+            spreads = figures[["mrr", "hits_at_10"]].std().add_suffix("_sd").to_dict()
+            note = SHORT_BUDGET if is_shortened(dict(first), self.task) else ""
+            rows.append(describe_seeds(list(results), self.rows) | figures.mean().to_dict() | spreads | {"note": note})
+        return with_settings([*rows, *self._absent()], _LINK_COLUMNS).astype({"held_out": "Int64"})

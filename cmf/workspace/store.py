@@ -134,6 +134,14 @@ class Workspace:
                     break
         return candidate
 
+    def add_together(self, drafts: dict[str, Path], name: str) -> None:
+        """Things of several kinds that refer to each other by this name, which must still be free."""
+        with self.locked():
+            for kind in drafts:
+                self.check_free(kind, name)
+            for kind, draft in drafts.items():
+                publish(draft, self.place(kind, name))
+
     def open(self, folder: Path, load: Callable[[], Item], *parents: object) -> Item:
         """The same object as last time, unless the folder or its parents have been replaced."""
         version = (read_manifest(folder)["created"], *parents)

@@ -9,7 +9,8 @@ from cmf.sources.options import ImportOptions
 from cmf.workspace.built_in import BUILT_IN
 from cmf.workspace.store import Workspace
 
-Given = dict[str, bool | int | float | str | None]  # a model's settings, as far as the user gave them
+Value = bool | int | float | str | None
+Given = dict[str, Value]  # a model's settings, as far as the user gave them
 
 
 class Task(BaseModel):
@@ -86,6 +87,7 @@ class Train(Task):
     relations: str | list[str] | None = None
     settings: Given = {}
     name: str | None = None
+    align: str | None = None  # an earlier run
     threads: int | None = None
     scheduler: str = ""
 
@@ -95,7 +97,7 @@ class Train(Task):
 
     @property
     def needs(self) -> list[tuple[str, str]]:
-        return [("corpus", self.corpus)]
+        return [("corpus", self.corpus), *([("run", self.align)] if self.align else [])]
 
     def run(self, workspace: Workspace, progress: Progress) -> str:
         from cmf.workspace.training import train
@@ -108,7 +110,9 @@ class Compare(Task):
     corpus: str = BUILT_IN
     models: list[str] = []
     link_prediction: bool = False
-    settings: Given = {}
+    settings: dict[str, Value | list[Value]] = {}  # a list, or text with commas, is swept
+    seeds: int = 1
+    full: bool = False  # no short budgets for the slow models
     threads: int | None = None
 
     @property
@@ -124,6 +128,32 @@ class Compare(Task):
 
         Comparison(workspace, self).fit(progress)
         return self.corpus
+
+
+class Extend(Task):
+    kind: Literal["extend"] = "extend"
+    of_run: str
+    name: str
+    sources: list[str] = []
+    uploaded: bool = False
+    options: ImportOptions = ImportOptions()
+
+    @property
+    def title(self) -> str:
+        return f"Extend {self.of_run} as {self.name}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("run", self.of_run)]
+
+    @property
+    def is_private(self) -> bool:
+        return not self.uploaded
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.extending import extend
+
+        return extend(workspace, progress, self)
 
 
 class DrawMap(Task):
@@ -146,5 +176,5 @@ class DrawMap(Task):
 
 
 ANY_TASK: TypeAdapter[Task] = TypeAdapter(
-    Annotated[Import | Download | Train | Compare | DrawMap, Field(discriminator="kind")]
+    Annotated[Import | Download | Train | Compare | Extend | DrawMap, Field(discriminator="kind")]
 )

@@ -14,6 +14,7 @@ from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import open_pool
 from cmf.workspace import caches
+from cmf.workspace.aligning import aligning
 from cmf.workspace.store import Workspace, with_ending
 from cmf.workspace.tasks import Train
 
@@ -63,6 +64,9 @@ def train(workspace: Workspace, progress: Progress, task: Train) -> str:
     progress.begin("Opening the corpus")
     corpus = workspace.corpus(task.corpus)
     settings = resolve(corpus, task.model, task.relations, **task.settings)
-    with workspace.holding(f"job '{task.title}'", corpus) as work:
-        draft = fit_in(work, workspace, progress, corpus, settings, task.threads, task.scheduler)
+    with (
+        workspace.holding(f"job '{task.title}'", corpus) as work,
+        aligning(workspace, corpus, settings, task.align) as turn,
+    ):
+        draft = turn(fit_in(work, workspace, progress, corpus, settings, task.threads, task.scheduler))
         return workspace.add("run", task.name or default_name(corpus, settings), draft)

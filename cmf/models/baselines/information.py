@@ -6,7 +6,7 @@ from scipy import sparse
 from cmf.corpus.relation import Relation
 from cmf.matrices.jit import kernel
 from cmf.models.baselines.searches import UNREACHED, Adjacency, adjacency, blank, reach
-from cmf.models.interface import Fitted, Fitting
+from cmf.models.interface import Fitted, Fitting, Reason
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import spans
 
@@ -42,6 +42,7 @@ def fit(fitting: Fitting) -> None:
 
 class InformationContent:
     def __init__(self, fitted: Fitted) -> None:
+        self.labels = fitted.relations[0]
         hierarchy = _hierarchy(fitted.relations[0])
         self.up, self.down = adjacency(hierarchy), adjacency(hierarchy.T)
         self.offsets, self.categories = adjacency(fitted.relations[0].matrix.whole())
@@ -69,6 +70,13 @@ class InformationContent:
                 best[queue[: reach(self.down, np.array([top], np.int32), steps, queue)]] = self.information[top]
             scores[self.labelled] = np.maximum.reduceat(best[self.categories], self.offsets[:-1][self.labelled])
         return scores
+
+    def reasons(self, first: int, second: int) -> list[Reason]:
+        """The rarest category that subsumes one of each."""
+        search = blank(self.up)
+        shared = np.intersect1d(self._subsumers(first, *search), self._subsumers(second, *search))
+        rarest = shared[np.argsort(-self.information[shared], kind="stable")[:1]]
+        return [Reason(self.labels.name, self.labels.labels[one], "both", self.information[one]) for one in rarest]
 
 
 load = InformationContent

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from cmf.models.baselines.routes import shortest_path
 from cmf.models.baselines.searches import UNREACHED, adjacency, distances, pair_distances
-from cmf.models.interface import Fitted, Fitting
+from cmf.models.interface import Fitted, Fitting, Reason
 
 
 def fit(fitting: Fitting) -> None:
@@ -12,9 +13,11 @@ def fit(fitting: Fitting) -> None:
 
 class PathLength:
     def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
         graph = fitted.relations[0]
         self.directed = fitted.settings.model == "id"
         links = graph.matrix.whole() if self.directed else fitted.corpus.both_ways(graph)
+        self.links = links
         self.forward = adjacency(links)
         self.backward = adjacency(links.T) if self.directed else self.forward
         self.degrees = np.diff(self.forward[0]) + np.diff(self.backward[0])
@@ -35,6 +38,13 @@ class PathLength:
     def against(self, entity: int) -> np.ndarray:
         there = distances(self.forward, entity)
         return self._score(there, distances(self.backward, entity) if self.directed else there, self.degrees > 0)
+
+    def reasons(self, first: int, second: int) -> list[Reason]:
+        """The path whose length is the score: on directed links, the longer of the two ways."""
+        backward = self.links.T.tocsr() if self.directed else self.links
+        ways = [shortest_path(self.links, *ends, backward) for ends in ((first, second), (second, first))]
+        names = [self.fitted.corpus.names[entity] for entity in max(ways, key=len)]
+        return [Reason("path", (" → " if self.directed else " - ").join(names), "both", 1)]
 
 
 load = PathLength

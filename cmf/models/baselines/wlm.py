@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cmf.models.interface import Fitted, Fitting
+from cmf.models.interface import Fitted, Fitting, Reason
 
 
 def fit(fitting: Fitting) -> None:
@@ -11,6 +11,7 @@ def fit(fitting: Fitting) -> None:
 
 class LinkOverlap:
     def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
         self.outgoing = fitted.relations[0].matrix.whole()
         self.outgoing.data[:] = 1
         self.incoming = self.outgoing.T.tocsr()
@@ -33,6 +34,15 @@ class LinkOverlap:
         sources = self.incoming.indices[self.incoming.indptr[entity] : self.incoming.indptr[entity + 1]]
         shared = np.bincount(self.outgoing[sources].indices, minlength=len(self.counts))
         return self._score(self.counts[entity], self.counts, shared)
+
+    def reasons(self, first: int, second: int) -> list[Reason]:
+        """The entities that link to both. Each counts the same; those with the fewest links come first."""
+        shared = np.intersect1d(self.incoming[[first]].indices, self.incoming[[second]].indices)
+        shared = shared[np.argsort(np.diff(self.outgoing.indptr)[shared], kind="stable")]
+        return [
+            Reason(f"incoming {self.fitted.settings.relations[0]}", self.fitted.corpus.names[one], "both", 1)
+            for one in shared
+        ]
 
 
 load = LinkOverlap

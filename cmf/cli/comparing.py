@@ -1,0 +1,62 @@
+"""The command behind Table 1."""
+
+from typing import Annotated, Any
+
+import typer
+
+from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
+from cmf.cli.results import AsResultFormat, Distinct, ResultFormat, show_results
+from cmf.cli.terminal import Benchmarks, Columns, Threads, progress_bar, run_job, say, workspace
+from cmf.cli.training import with_settings
+from cmf.errors import CmfError
+
+app = typer.Typer()
+
+
+def compare(
+    corpus: str = "wordnet",
+    benchmark: Benchmarks = None,
+    model: Annotated[list[str] | None, typer.Option(help="Only these models; repeat it for more.")] = None,
+    link_prediction: Annotated[bool, typer.Option("--link-prediction", help="Score held-out links instead.")] = False,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Fit each model with this many seeds.")] = 1,
+    full: Annotated[bool, typer.Option("--full", help="Give the slow models their full settings.")] = False,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    distinct: Distinct = False,
+    threads: Threads = None,
+    form: AsResultFormat = ResultFormat.table,
+    **settings: Any,
+) -> None:
+    """Fit what is missing, and print Table 1. A list, such as --dimensions 50,100,200, sweeps a setting."""
+    from cmf.evaluation.benchmarks import BUILT_IN
+    from cmf.workspace.comparison import Comparison
+    from cmf.workspace.tasks import Compare
+
+    task = Compare(
+        corpus=corpus,
+        models=model or [],
+        link_prediction=link_prediction,
+        settings=settings,
+        seeds=seeds,
+        full=full,
+        threads=threads,
+    )
+    comparison = Comparison(workspace(), task)
+    wanted = [] if link_prediction else benchmark or list(BUILT_IN)
+    rated = read_ratings(wanted, columns, encoding=encoding, decimal=decimal, sheet=sheet)
+    if obstacles := comparison.obstacles(rated):
+        if benchmark or not comparison.has_links:
+            raise CmfError(f"{obstacles} Give other ratings, or pass --link-prediction.")
+        say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
+        comparison = Comparison(workspace(), task.model_copy(update={"link_prediction": True}))
+    run_job(comparison.task)
+    with progress_bar("Scoring") as progress:
+        table = comparison.table(rated, distinct, progress=progress)
+    show_results(table, form, ["model", "relations"])
+    if comparison.is_shortened:
+        say("The slow models had a short budget. --full gives them the paper's settings.")
+
+
+app.command()(with_settings(compare, as_lists=True))

@@ -1,0 +1,119 @@
+"""Commands that ask a run about its entities."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cmf.cli.terminal import AsFormat, Count, Format, progress_bar, say, show, workspace
+from cmf.errors import CmfError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    import pandas as pd
+
+    from cmf.explore.run import Run
+
+app = typer.Typer()
+KINDS = "entity, category, word, or a further relation's name"
+Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+
+
+def _with_ids(table: "pd.DataFrame", columns: list[str]) -> list[str]:
+    """A person sees ids only where they are not the names."""
+    return [column for column in columns if column != "id" or (table.id != table.name).any()]
+
+
+def _say_what_was_meant(run: "Run", names: list[str], kind: str | None) -> None:
+    from cmf.explore.queries import locate
+
+    for name in names:
+        hit = locate(run, name, kind)
+        if hit.kind != "entity" and kind is None:
+            say(f"'{name}' is taken as the {hit.kind} '{hit.name}', not as an entity.")
+        elif hit.kind == "entity" and not run.corpus.lookup.match(name):
+            say(f"'{name}' is taken as '{hit.name}'.")
+
+
+def _write(tables: "Iterable[pd.DataFrame]", output: Path | None, force: bool) -> None:
+    from cmf.explore.bulk import write_tables
+    from cmf.storage.outputs import outputs
+
+    if output is None:
+        write_tables(tables, sys.stdout.buffer, ".csv", mark=False)
+        return
+    with outputs(force) as files:
+        rows = write_tables(tables, files.open(output), output.suffix.lower())
+    say(f"Wrote {rows:,} rows to {output}.")
+
+
+@app.command()
+def neighbors(
+    run: str,
+    names: Annotated[list[str] | None, typer.Argument(help="Names or ids; word:bank is the word.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Of every entity, or everything of --query-kind.")] = False,
+    kind: Annotated[str, typer.Option(help=f"Of the neighbours: {KINDS}.")] = "entity",
+    query_kind: Annotated[str | None, typer.Option(help=f"Of the queries: {KINDS}.")] = None,
+    count: Count = 10,
+    category: Annotated[
+        list[str] | None, typer.Option(help="Only entities at or under this label; repeatable.")
+    ] = None,
+    min_score: Annotated[float | None, typer.Option(help="Only neighbours that score at least this.")] = None,
+    exclude_linked: Annotated[bool, typer.Option("--exclude-linked", help="Only what the query lacks.")] = False,
+    output: Output = None,
+    force: Force = False,
+    form: AsFormat = Format.table,
+) -> None:
+    """Table 2: what lies nearest to each name. With --all it streams CSV, or writes to --output."""
+    from cmf.explore.filters import Wanted
+    from cmf.explore.neighbors import neighbors as find
+
+    if bool(names) == every:
+        raise CmfError("Give one or more names, or else --all.")
+    source, wanted = workspace().run(run), Wanted(kind, count, category or (), min_score, exclude_linked)
+    if not names:
+        from cmf.explore.bulk import all_neighbors
+
+        with progress_bar("Neighbours") as progress:
+            _write(all_neighbors(source, wanted, query_kind, progress), output, force)
+        return
+    table = find(source, names, wanted, query_kind)
+    _say_what_was_meant(source, names, query_kind)
+    if output:
+        _write([table], output, force)
+    else:
+        show(table, form, _with_ids(table, ["query", "rank", "name", "id", "kind", "score"]))
+
+
+@app.command()
+def search(run: str, text: list[str], count: Count = 10, form: AsFormat = Format.table) -> None:
+    """The entities that fit some free text."""
+    table = workspace().run(run).search(" ".join(text), count)
+    for what, words in table.attrs.items():
+        if words:
+            say(f"Words {what}: {', '.join(words)}")
+    show(table, form, _with_ids(table, ["rank", "name", "id", "score"]))
+
+
+@app.command()
+def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> None:
+    """One pair's score, and why: the share that each relation, link, label and word has in it."""
+    source = workspace().run(run)
+    table = source.explain(first, second)
+    _say_what_was_meant(source, [first, second], "entity")
+    if form is Format.table:
+        is_share = ~table.what.isin(["score", "percentile", "link path"])
+        table["value"] = table.value.map("{:.3g}".format).mask(is_share, table.value.map("{:.1%}".format))
+    show(table, form)
+
+
+@app.command()
+def regions(run: str, form: AsFormat = Format.table) -> None:
+    """Every entity's region and district. Without --format csv, how many entities each has."""
+    table = workspace().run(run).regions()
+    if form is Format.table:
+        table = table[table.region != ""].groupby(["region", "district"]).size().reset_index(name="entities")
+    show(table, form)

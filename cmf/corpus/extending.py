@@ -1,0 +1,187 @@
+"""A corpus with the entities of another added. The old ones keep their rows, and old columns their numbers."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
+from cmf.corpus.tokens import Tokens, is_chinese, simplified
+from cmf.corpus.writing import write_columns
+from cmf.errors import CmfError
+from cmf.storage.arrays import array_writer, save_array
+from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.manifests import checksums_of, fingerprint, write_manifest
+
+
+def _old_row(corpus: Corpus, given_id: str, name: str) -> int:
+    """A file may call an old entity by its id or its name. One with an id and a name of its own is new."""
+    found = corpus.lookup.with_id(given_id)
+    if found is None and given_id == name and (match := corpus.lookup.exactly(name)):
+        found = match.entity
+    return -1 if found is None else found
+
+
+def _counterpart(corpus: Corpus, added: Corpus, relation: Relation) -> Relation | None:
+    """The corpus's relation of the same name and kind; else, for the first of a kind, its first of that kind."""
+    same_kind = {one.name.casefold(): one for one in corpus.of_kind(relation.kind)}
+    if relation.name.casefold() in same_kind:
+        return same_kind[relation.name.casefold()]
+    main = corpus.main(relation.kind)
+    return main if main and relation is added.main(relation.kind) and main.name not in added.relations else None
+
+
+def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
+    return sparse.csr_array((block.data, block.indices, block.indptr), shape=(block.shape[0], columns))
+
+
+@dataclass
+class _Extension:
+    corpus: Corpus
+    added: Corpus
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self.rows = np.array(
+            [_old_row(self.corpus, *both) for both in zip(self.added.ids, self.added.names, strict=True)]
+        )
+        self.new = np.flatnonzero(self.rows < 0)  # in the added corpus
+        self.rows[self.new] = self.corpus.size + np.arange(len(self.new))
+        self.size = self.corpus.size + len(self.new)
+
+    def _graph(self, old: Relation, addition: Relation | None, folder: Path) -> BlockMatrix:
+        links = addition.matrix.whole().tocoo() if addition else sparse.coo_array((1, 1), dtype=np.float32)
+        ends = self.rows[links.row], self.rows[links.col]
+        touches_new = np.maximum(*ends) >= self.corpus.size
+        self.left_out[f"{old.name} between old entities"] += int((~touches_new).sum())
+        cells = links.data[touches_new], (ends[0][touches_new], ends[1][touches_new])
+        more = sparse.csr_array(cells, shape=(self.size, self.size))
+        blocks = (_widened(old.matrix.block(span), self.size) + more[span] for span in old.matrix.spans)
+        return BlockMatrix.from_parts(folder / "cells", more.shape, chain(blocks, [more[self.corpus.size :]]))
+
+    def _appended(
+        self, old: BlockMatrix, new: BlockMatrix | None, numbers: np.ndarray, width: int, folder: Path
+    ) -> BlockMatrix:
+        """`numbers` gives the place of each of the new matrix's columns."""
+        rows = new.take(self.new).tocoo() if new else sparse.coo_array((len(self.new), 1), dtype=np.float32)
+        more = sparse.csr_array((rows.data, (rows.row, numbers[rows.col])), shape=(len(self.new), width))
+        blocks = chain((_widened(block, width) for block in old.blocks()), [more])
+        return BlockMatrix.from_parts(folder, (self.size, width), blocks)
+
+    def _labelled(self, old: Relation, addition: Relation | None, folder: Path) -> BlockMatrix:
+        """Labels or words. Those that are new go after the old."""
+        columns, labels = dict(old.column_of), addition.labels if addition else []
+        if old.kind is Kind.TEXT and is_chinese(self.corpus.language):
+            labels = list(map(simplified, labels))
+        numbers = np.array([columns.setdefault(label, len(columns)) for label in labels], np.int32)
+        write_columns(folder / "labels.parquet", label=list(columns))
+        if addition:
+            of_old = np.count_nonzero(addition.lengths[self.rows < self.corpus.size])
+            self.left_out[f"old entities' rows of {old.name}"] += int(of_old)
+        if old.parents:
+            parents = old.parents.whole()
+            parents.resize(len(columns), len(columns))
+            BlockMatrix.from_csr(folder / "parents", parents)
+        if old.kind is Kind.TEXT:
+            self._text(old, addition, numbers, folder)
+            new_names = addition.name_words if addition else None
+            self._appended(old.name_words, new_names, numbers, len(columns), folder / "name_words")
+        return self._appended(
+            old.matrix, addition.matrix if addition else None, numbers, len(columns), folder / "cells"
+        )
+
+    def _text(self, old: Relation, addition: Relation | None, numbers: np.ndarray, folder: Path) -> None:
+        tokens = Tokens([], np.zeros(0, np.int32), np.zeros(len(self.new) + 1, np.int64))
+        openings = [""] * len(self.new)
+        if addition:
+            tokens = Tokens([], *addition.tokens()).select(self.new)
+            is_link = tokens.ids < 0
+            tokens.ids[is_link] = ~self.rows[~tokens.ids[is_link]]
+            tokens.ids[~is_link] = numbers[tokens.ids[~is_link]]
+            every_opening = list(chain.from_iterable(addition.openings()))
+            openings = [every_opening[entity] for entity in self.new]
+        ids, offsets = old.tokens()
+        with array_writer(folder / "tokens.npy", np.int32) as append:
+            append(ids)
+            append(tokens.ids)
+        save_array(folder / "token_offsets.npy", np.concatenate([offsets, offsets[-1] + tokens.offsets[1:]]))
+        schema = pa.schema({"opening": pa.string()})
+        with pq.ParquetWriter(folder / "openings.parquet", schema, use_dictionary=False) as writer:
+            for batch in chain(old.openings(), [openings]):
+                writer.write_table(pa.table({"opening": batch}, schema))
+
+    def _vectors(self, old: Relation, addition: Relation | None, folder: Path) -> int:
+        if addition and addition.columns != old.columns:
+            raise CmfError(f"The new rows of '{old.name}' have {addition.columns} numbers, and the old {old.columns}.")
+        more = addition.vectors()[self.new] if addition else np.zeros((len(self.new), old.columns))
+        with array_writer(folder / "vectors.npy", np.float32, (old.columns,)) as append:
+            for rows in chain((old.vectors()[span] for span in spans(self.corpus.size)), [more]):
+                append(rows)
+        return old.cells + int(more.any(axis=1).sum()) * old.columns
+
+    def relation(self, old: Relation, addition: Relation | None, folder: Path) -> dict[str, Any]:
+        folder.mkdir()
+        if old.kind is Kind.VECTORS:
+            shape = {"columns": old.columns, "used_columns": old.columns, "cells": self._vectors(old, addition, folder)}
+        else:
+            matrix = (self._graph if old.kind is Kind.GRAPH else self._labelled)(old, addition, folder)
+            used = int(np.count_nonzero(matrix.column_lengths()))
+            shape = {"columns": matrix.columns, "used_columns": used, "cells": matrix.cells}
+        parts = {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
+        weighted = old.weighted or bool(addition and addition.weighted)
+        return {"name": old.name, "kind": old.kind, "weighted": weighted, "parts": parts} | shape
+
+    def entities(self, folder: Path) -> int:
+        """Returns the number of aliases. A new entity whose name is taken is told apart by its id."""
+        corpus, added, taken = self.corpus, self.added, set(self.corpus.names)
+        ids = [added.ids[entity] for entity in self.new]
+        names = [added.names[entity] for entity in self.new]
+        names = [f"{name} ({own_id})" if name in taken else name for name, own_id in zip(names, ids, strict=True)]
+        summaries = corpus.summaries + [added.summaries[entity] for entity in self.new]
+        write_columns(folder / "entities.parquet", id=corpus.ids + ids, name=corpus.names + names, summary=summaries)
+        renumbered = ((alias, int(self.rows[entity]), kind) for alias, entity, kind in added.aliases)
+        aliases = corpus.aliases + [alias for alias in renumbered if alias[1] >= corpus.size]
+        columns = {name: [row[place] for row in aliases] for place, name in enumerate(["alias", "entity", "kind"])}
+        write_columns(folder / "aliases.parquet", **columns)
+        shutil.copyfile(corpus.stored.path("absent.parquet"), folder / "absent.parquet")
+        return len(aliases)
+
+
+def extend(corpus: Corpus, added: Corpus, folder: Path) -> Counter[str]:
+    """Stores the larger corpus, and returns what of the added one was left out."""
+    extension = _Extension(corpus, added, Counter(added.manifest["left_out"]))
+    if not len(extension.new):
+        raise CmfError(f"All {added.size:,} of these entities are in corpus '{corpus.name}' already.")
+    additions = {}
+    for relation in added.relations.values():
+        if counterpart := _counterpart(corpus, added, relation):
+            additions[counterpart.name] = relation
+        else:
+            extension.left_out[f"cells of '{relation.name}', a relation that the corpus lacks"] = relation.cells
+    relations = [
+        extension.relation(old, additions.get(old.name), folder / f"relation-{index}")
+        for index, old in enumerate(corpus.relations.values())
+    ]
+    aliases = extension.entities(folder)
+    checksums = checksums_of(folder)
+    kept = {key: value for key, value in corpus.manifest.items() if key not in ("format", "created", "checksums")}
+    changed = {
+        "hash": fingerprint(checksums),
+        "source": f"{corpus.manifest['source']}; with {len(extension.new):,} more entities",
+        "entities": extension.size,
+        "aliases": aliases,
+        "relations": relations,
+        "left_out": dict(Counter(corpus.manifest["left_out"]) + extension.left_out),
+        "reading": corpus.manifest.get("reading", []) + added.manifest["reading"],
+    }
+    write_manifest(folder, checksums, **kept | changed)
+    return +extension.left_out

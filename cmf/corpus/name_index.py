@@ -1,0 +1,123 @@
+"""Names as people type them: any word of a name, in either number, begun or mistyped."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from cmf.corpus.spelling import fold, near_misses, other_numbers
+
+MOST_LINES = 2000  # looked at for one word of a query; they come best known first
+ENOUGH = 5  # with this many literal hits, typos are not looked for
+WHOLE_NAME = 4  # a mistyped whole name is this much likelier than a mistyped part of one
+FAR_FETCHED = 0.1  # a guess less likely than this share of the best one is not offered
+_BLANKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 10 else 32 for byte in range(256))
+
+
+class Fit(IntEnum):
+    """How a query fits a name, the best first."""
+
+    WHOLE = 0
+    WHOLE_IN_OTHER_NUMBER = 1
+    WORDS = 2  # each of its words is one of the name's
+    BEGINNING = 3  # but the last, which begins one
+    INSIDE = 4
+    MISTYPED = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    row: int
+    fit: Fit
+
+
+class NameIndex:
+    """All names in one string, best known first, so that a scan can stop at the first few hits."""
+
+    def __init__(self, names: list[str], prominence: np.ndarray, language: str) -> None:
+        self.language = language
+        self.rows = np.argsort(-prominence, kind="stable")
+        self.prominence = prominence[self.rows]
+        lines = self._plain([names[row] for row in self.rows.tolist()])
+        self.text = b"\n " + lines.replace(b"\n", b" \n ") + b" \n"
+        self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
+
+    def _plain(self, names: list[str]) -> bytes:
+        return fold(names, self.language).encode(errors="replace").translate(_BLANKS)
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return list(dict.fromkeys(self.text.decode().split()))
+
+    def _containing(self, pattern: str) -> Iterator[int]:
+        wanted, position = pattern.encode(), 0
+        while (position := self.text.find(wanted, position)) >= 0:
+            line = int(np.searchsorted(self.breaks, position, side="right")) - 1
+            yield line
+            position = self.breaks[line + 1]
+
+    def _words(self, line: int) -> list[str]:
+        return self.text[self.breaks[line] : self.breaks[line + 1]].decode().split()
+
+    def _candidates(self, patterns: list[str]) -> list[int]:
+        lines = heapq.merge(*map(self._containing, patterns))
+        return list(dict.fromkeys(islice(lines, MOST_LINES)))
+
+    def _fit(self, query: list[str], forms: list[set[str]], line: int) -> Fit | None:
+        name = self._words(line)
+        if name == query:
+            return Fit.WHOLE
+        if len(name) == len(query) and all(word in own for word, own in zip(name, forms, strict=True)):
+            return Fit.WHOLE_IN_OTHER_NUMBER
+        if not any(own.isdisjoint(name) for own in forms[:-1]):
+            if not forms[-1].isdisjoint(name):
+                return Fit.WORDS
+            if any(word.startswith(query[-1]) for word in name):
+                return Fit.BEGINNING
+        return Fit.INSIDE if " ".join(query) in " ".join(name) else None
+
+    def _literal(self, query: list[str], forms: list[set[str]], limit: int) -> dict[int, Fit]:
+        longest = max(range(len(query)), key=lambda place: len(query[place]))
+        phrase = " ".join(query)
+        lines = list(islice(self._containing(f"\n {phrase} \n"), limit))
+        for pattern in (f" {phrase}", phrase):
+            lines += islice(self._containing(pattern), limit)
+        lines += self._candidates([f" {form} " for form in forms[longest]])
+        if len(query) > 1:
+            lines += self._candidates([f" {query[-1]}"])
+        fits = {line: self._fit(query, forms, line) for line in lines}
+        return {line: fit for line, fit in fits.items() if fit is not None}
+
+    def _mistyped(self, query: list[str], forms: list[set[str]]) -> list[int]:
+        """The likeliest first."""
+        options = [
+            near_misses(word, self.vocabulary) | dict.fromkeys(own, 1.0) for word, own in zip(query, forms, strict=True)
+        ]
+        longest = max(range(len(query)), key=lambda place: len(query[place]))
+        likeliest = sorted(options[longest], key=options[longest].__getitem__, reverse=True)[:8]
+        chances = {}
+        for line in self._candidates([f" {form} " for form in likeliest]):
+            name = self._words(line)
+            chance = np.prod([max(own.get(word, 0) for word in name) for own in options])
+            if chance:
+                chances[line] = chance * (self.prominence[line] + 1) * (WHOLE_NAME if len(name) == len(query) else 1)
+        best = max(chances.values(), default=0)
+        return sorted(
+            (line for line in chances if chances[line] >= FAR_FETCHED * best), key=lambda line: -chances[line]
+        )
+
+    def find(self, query: str, limit: int, typos: bool = True) -> list[Found]:
+        """By fit, then by prominence."""
+        words = self._plain([query]).decode().split()
+        if not words:
+            return []
+        forms = [{word, *other_numbers(word)} for word in words]
+        fits = self._literal(words, forms, limit)
+        lines = sorted(fits, key=lambda line: (fits[line], line))
+        if typos and len(lines) < min(ENOUGH, limit) and min(fits.values(), default=Fit.INSIDE) > Fit.WORDS:
+            lines += [line for line in self._mistyped(words, forms) if line not in fits]
+        return [Found(int(self.rows[line]), fits.get(line, Fit.MISTYPED)) for line in lines[:limit]]

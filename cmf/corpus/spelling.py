@@ -1,0 +1,66 @@
+"""The forms that one word takes: letter case, accents, scripts, number, and slips of the hand."""
+
+import re
+import unicodedata
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from cmf.corpus.tokens import is_chinese, simplified
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_LETTERS = {"ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe"}
+# Plural and singular endings. Most of Europe's languages that add an s are served too.
+_ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"), ("ae", "a")]
+_IRREGULAR = {"mice": "mouse", "lice": "louse", "geese": "goose", "teeth": "tooth", "feet": "foot", "oxen": "ox"}
+_IRREGULAR |= {"children": "child", "fungi": "fungus", "cacti": "cactus", "bacteria": "bacterium", "people": "person"}
+_VOWELS = set("aeiouy")
+
+
+def fold(texts: list[str], language: str) -> str:
+    """A line for each text, without case, accents or traditional script."""
+    folded = "\n".join([text.replace("\n", " ") for text in texts])
+    if folded.isascii():
+        return folded.lower()
+    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", folded).lower())
+    for letter, plain in _LETTERS.items():
+        folded = folded.replace(letter, plain)
+    return "\n".join(map(simplified, folded.split("\n"))) if is_chinese(language) else folded
+
+
+def other_numbers(word: str) -> list[str]:
+    """What its singular or plural could be. Most are no words, and so match nothing."""
+    if len(word) < 3 or not word.isalpha():
+        return []
+    singulars = [_IRREGULAR[word]] if word in _IRREGULAR else []
+    for plural, singular in _ENDINGS:
+        stem = word.removesuffix(plural)
+        is_plural = stem != word and len(stem + singular) >= 3 and not word.endswith("ss")
+        if is_plural and (plural != "es" or stem.endswith(("s", "x", "z", "ch", "sh", "o"))):
+            singulars.append(stem + singular)
+    if word.endswith(("s", "x", "z", "ch", "sh")):
+        return [*singulars, word + "es"]
+    return [*singulars, word[:-1] + "ies" if word[-1] == "y" and word[-2] not in _VOWELS else word + "s"]
+
+
+def _likelihood(typed: str, meant: str, edits: int) -> float:
+    """There is one way to drop or swap a letter, and many to hit a wrong one."""
+    if sorted(typed) == sorted(meant) or len(typed) < len(meant):
+        slip = 0.3
+    else:
+        skeletons = [re.sub(r"(.)\1", r"\1", re.sub("[aeiouy]", "a", word)) for word in (typed, meant)]
+        slip = 0.1 if skeletons[0] == skeletons[1] else 0.01  # another vowel, or a doubled letter
+    return slip**edits
+
+
+def near_misses(typed: str, vocabulary: list[str]) -> dict[str, float]:
+    """The words that may have been meant, with how likely the slip is. A short word allows few."""
+    if len(typed) < 4 or not typed.isalpha():
+        return {}
+    allowed = 1 if len(typed) < 8 else 2
+    close = process.extract(typed, vocabulary, scorer=OSA.distance, score_cutoff=allowed, limit=50)
+    return {
+        word: _likelihood(typed, word, edits)
+        for word, edits, _ in close
+        if edits and len(word) > 3 and (word[0] == typed[0] or (edits == 1 and len(typed) > 5))
+    }

@@ -1,0 +1,100 @@
+"""Everything's neighbours, a table at a time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
+from cmf.explore.closest import NOBODY, closest
+from cmf.explore.filters import Wanted, linked
+from cmf.explore.neighbors import COLUMNS, discount, nearest_wanted, noun_of
+from cmf.explore.run import Run
+from cmf.explore.search import Hit
+from cmf.explore.spreadsheet import to_csv
+from cmf.progress import Progress
+from cmf.storage.blocks import spans
+
+FORMATS = (".csv", ".parquet")
+_SCHEMA = pa.schema({name: {"rank": pa.int32(), "score": pa.float32()}.get(name, pa.string()) for name in COLUMNS})
+
+
+def _one_by_one(run: Run, wanted: Wanted, progress: Progress) -> Iterator[pd.DataFrame]:
+    """For a model without vectors."""
+    progress.begin("Finding neighbours", run.corpus.size)
+    run.scorer, wanted.allowed(run.corpus)
+    for span in spans(run.corpus.size):
+        tables = [pd.DataFrame(columns=COLUMNS).astype({"rank": int, "score": float})]
+        for entity in range(span.start, span.stop):
+            with suppress(CmfError):  # the model knows nothing of it
+                tables.append(nearest_wanted(run, Hit(run.corpus.names[entity], ENTITY, entity), wanted))
+            progress.advance()
+        yield pd.concat(tables, ignore_index=True)
+
+
+def _by_vectors(run: Run, wanted: Wanted, query_kind: str, progress: Progress) -> Iterator[pd.DataFrame]:
+    sources, things = run.space(query_kind), run.space(wanted.kind)
+    allowed = wanted.allowed(run.corpus)
+    query_rows = np.flatnonzero(sources.trained)
+    target_rows = np.flatnonzero(things.trained if allowed is None else things.trained & allowed)
+    queries = sources.vectors if sources.trained.all() else sources.vectors[query_rows]
+    targets = queries if sources is things and allowed is None else things.vectors[target_rows]
+    if (factors := discount(run, sources.noun, things.noun)) is not None:
+        targets *= factors[target_rows, None]
+    shape = len(sources.vectors), len(things.vectors)
+    barred = sparse.eye_array(*shape, format="csr") if sources is things else sparse.csr_array(shape)
+    if wanted.exclude_linked:
+        barred = barred + linked(run, sources.noun, things.noun)
+    query_names, query_ids, names, ids = (
+        pd.array(column, "str") for column in (sources.names, sources.ids, things.names, things.ids)
+    )
+    progress.begin("Finding neighbours", len(queries) ** 2 if targets is queries else len(queries))
+    for block in closest(queries, targets, wanted.count, wanted.min_score, barred[query_rows][:, target_rows]):
+        asking, places = np.nonzero(block.rows != NOBODY)
+        asked, found = query_rows[block.span][asking], target_rows[block.rows[asking, places]]
+        yield pd.DataFrame(
+            {
+                "query": query_names[asked],
+                "rank": places + 1,
+                "name": names[found],
+                "kind": things.noun,
+                "score": block.scores[asking, places],
+                "id": ids[found],
+                "query_id": query_ids[asked],
+                "query_kind": sources.noun,
+            }
+        )
+        left = len(queries) - block.span.stop  # in a triangle, the work that is left goes with its square
+        progress.advance((progress.total or 0) - (left**2 if targets is queries else left) - progress.done)
+
+
+def all_neighbors(run: Run, wanted: Wanted, query_kind: str | None, progress: Progress) -> Iterator[pd.DataFrame]:
+    """Of every entity, or of everything of another kind. What the run learned nothing about is left out."""
+    kinds = {noun_of(run, query_kind or ENTITY), noun_of(run, wanted.kind)}
+    if not run.has_vectors and kinds == {ENTITY}:
+        return _one_by_one(run, wanted, progress)
+    return _by_vectors(run, wanted, query_kind or ENTITY, progress)
+
+
+def write_tables(tables: Iterable[pd.DataFrame], file: IO[bytes], suffix: str, mark: bool = True) -> int:
+    """Returns the rows written. Excel takes a CSV for UTF-8 only with the byte order `mark`."""
+    if suffix not in FORMATS:
+        raise CmfError(f"Cannot tell the format from '{suffix}'. End the name with {' or '.join(FORMATS)}.")
+    rows = 0
+    if suffix == ".parquet":
+        with pq.ParquetWriter(file, _SCHEMA) as writer:
+            for table in tables:
+                writer.write_table(pa.Table.from_pandas(table, _SCHEMA, preserve_index=False))
+                rows += len(table)
+        return rows
+    file.write(f"{','.join(COLUMNS)}\n".encode("utf-8-sig" if mark else "utf-8"))
+    for table in tables:
+        file.write(to_csv(table, header=False).encode())
+        rows += len(table)
+    return rows

@@ -1,0 +1,110 @@
+"""New runs from a finished one, without training: with further entities, or turned onto another run's axes."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
+from cmf.errors import CmfError
+from cmf.explore.run import Run
+from cmf.models import placement
+from cmf.models.placement import Placer
+from cmf.models.vectors import stem_of
+from cmf.storage.arrays import array_writer, save_array
+from cmf.storage.blocks import spans
+from cmf.storage.manifests import write_manifest
+
+MOVED = "moved.parquet"
+FEWEST_SHARED = 2
+
+
+def _finish(run: Run, placers: Mapping[str, Placer], folder: Path, **changes: object) -> None:
+    """Whatever has not been written anew is copied."""
+    for placer in placers.values():
+        placement.save(placer, run.settings, folder)
+    for name in run.manifest["files"]:
+        if not (folder / name).exists() and name != MOVED:
+            shutil.copyfile(run.stored.path(name), folder / name)
+    kept = {key: value for key, value in run.manifest.items() if key not in ("format", "created", "checksums")}
+    write_manifest(folder, None, **kept | changes)
+
+
+def _on_larger_corpus(placer: Placer, corpus: Corpus, entities: np.ndarray) -> Placer:
+    """A label or word that is new has no vector. An entity that is new does, once it is placed."""
+    relation = corpus.relations[placer.relation.name]
+    if relation.kind is not Kind.GRAPH:
+        return replace(placer, relation=relation)
+    old = len(placer.column_weights)
+    weights = np.concatenate([placer.column_weights, placement.column_weights(relation, placer.weighting)[old:]])
+    return replace(
+        placer, relation=relation, columns=np.arange(corpus.size), column_weights=weights, column_vectors=entities
+    )
+
+
+def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
+    """`corpus` is the run's with further entities at its end. Returns how many of those got no vector."""
+    entities = np.zeros((corpus.size, run.vectors.shape[1]), np.float32)
+    entities[: run.corpus.size] = run.vectors
+    new = np.arange(run.corpus.size, corpus.size)
+    placers = {name: _on_larger_corpus(placer, corpus, entities) for name, placer in run.placers.items()}
+    rows = {name: placer.own_rows(new) for name, placer in placers.items()}
+    for _ in range(2 if rows else 0):  # the second time, links between new entities count too
+        entities[new] = placement.transform(placers, rows)
+    unplaced = int((~entities[new].any(axis=1)).sum())
+    if unplaced == len(new):
+        used = ", ".join(run.settings.relations)
+        raise CmfError(f"No new entity has any {used} that run '{run.name}' knows, so none can be placed.")
+    save_array(folder / "entities.npy", entities)
+    _finish(run, placers, folder, corpus=corpus.name, corpus_hash=corpus.hash, extends=run.name, **record)
+    return unplaced
+
+
+def shared_rows(corpus: Corpus, earlier: Run) -> tuple[np.ndarray, np.ndarray]:
+    """Of the entities that have the same id in a corpus and in an earlier run, which has a vector for them."""
+    theirs = pd.Index(earlier.ids).get_indexer(corpus.ids)
+    own = np.flatnonzero((theirs >= 0) & earlier.space().trained[theirs])
+    if len(own) < FEWEST_SHARED:
+        raise CmfError(f"Run '{earlier.name}' shares too few ids with corpus '{corpus.name}' to align with it.")
+    return own, theirs[own]
+
+
+def align(run: Run, earlier: Run, folder: Path) -> None:
+    """Orthogonal Procrustes: with new' old = U S V', R = U V' brings the shared entities closest. Cosines stay.
+
+    If the earlier run has fewer dimensions, they are the first of the new run's.
+    """
+    own, theirs = shared_rows(run.corpus, earlier)
+    new, old = run.vectors, earlier.vectors
+    cross = np.zeros((new.shape[1], max(new.shape[1], old.shape[1])))
+    for span in spans(len(own)):
+        cross[:, : old.shape[1]] += new[own[span]].T @ old[theirs[span]]
+    left, _, right = np.linalg.svd(cross, full_matrices=False)
+    rotation = (left @ right).astype(np.float32)
+    for space in run.spaces.values():
+        path = folder / f"{stem_of(run.settings, space.relation)}.npy"
+        with array_writer(path, np.float32, rotation.shape[1:]) as append:
+            for span in spans(len(space.vectors)):
+                append(space.vectors[span] @ rotation)
+    placers = {
+        name: replace(
+            placer, lens=(placer.lens if placer.column_vectors is None else rotation.T @ placer.lens) @ rotation
+        )
+        for name, placer in run.placers.items()
+    }
+    onto_old = rotation[:, : old.shape[1]]
+    cosines = [np.einsum("ij,ij->i", new[own[span]] @ onto_old, old[theirs[span]]) for span in spans(len(own))]
+    moved = pd.DataFrame({"id": run.ids, "name": run.names}).iloc[own].assign(cosine=np.concatenate(cosines))
+    moved[run.space().trained[own]].sort_values("cosine", kind="stable").to_parquet(folder / MOVED, index=False)
+    _finish(run, placers, folder, aligned_to=earlier.name)
+
+
+def moved(run: Run) -> pd.DataFrame:
+    """Each shared entity's cosine with its earlier self, the least first."""
+    if not run.stored.has(MOVED):
+        raise CmfError(f"Run '{run.name}' was not aligned with an earlier run when it was trained.")
+    return pd.read_parquet(run.stored.path(MOVED))

@@ -1,0 +1,113 @@
+"""Why a run relates two entities.
+
+An entity's vector is close to the `transform` of its own rows, which is a sum with a term for each link, label and
+word. So each of those has a part in the cosine with the other entity. A model without vectors gives its own reasons.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cmf.corpus.kinds import Kind
+from cmf.errors import CmfError
+from cmf.explore.run import Run
+from cmf.models.baselines.routes import shortest_path
+from cmf.models.interface import Reason
+
+RANDOM_PAIRS = 1000
+REASONS_SHOWN = 5  # of each relation, in the table
+
+
+@dataclass(frozen=True)
+class Explanation:
+    score: float  # NaN if the run has no answer
+    percentile: float  # of random pairs that score lower; ties count half
+    random_scores: np.ndarray
+    shares: pd.DataFrame  # relation, share: they sum to 1, unless nothing draws the two together
+    reasons: pd.DataFrame  # relation, name, side (first, second or both), share: the largest first, and summing to 1
+    path: list[str]  # a shortest chain of links, if the run read any
+
+
+def _random_scores(run: Run) -> np.ndarray:
+    random, size = np.random.default_rng(0), run.corpus.size
+    left = random.integers(size, size=RANDOM_PAIRS)
+    return run.scorer.pairs(left, (left + random.integers(1, max(size, 2), size=RANDOM_PAIRS)) % size)
+
+
+def random_scores(run: Run) -> np.ndarray:
+    return run.memo.get("random scores", partial(_random_scores, run))
+
+
+def percentile(run: Run, score: float) -> float:
+    others = random_scores(run)
+    return np.nan if np.isnan(score) else float(100 * (1 - (others > score).mean() - (others == score).mean() / 2))
+
+
+def _from_vectors(run: Run, first: int, second: int) -> list[Reason]:
+    """A reason's weight is its part of the cosine, as the mean of the two ways round."""
+    pair = np.array([first, second])
+    rows = {name: placer.own_rows(pair) for name, placer in run.placers.items()}
+    placed = sum((run.placers[name].place(own) for name, own in rows.items()), np.zeros_like(run.vectors[pair]))
+    lengths = np.maximum(np.linalg.norm(placed, axis=1), 1e-9)
+    reasons = []
+    for name, placer in run.placers.items():
+        weights: dict[int, float] = defaultdict(float)
+        sides: dict[int, str] = {}
+        for own, side in enumerate(("first", "second")):
+            columns, parts = placer.parts_along(rows[name][[own]], run.vectors[pair[1 - own]])
+            for column, part in zip(columns.tolist(), (parts / lengths[own] / 2).tolist(), strict=True):
+                weights[column] += part
+                sides[column] = "both" if column in sides else side
+        names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
+        reasons += [Reason(name, names[column], sides[column], weight) for column, weight in weights.items()]
+    return reasons
+
+
+def _as_shares(reasons: list[Reason]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A relation's share is of its net weight. Its reasons in favour divide that share between them."""
+    table = pd.DataFrame(map(vars, reasons), columns=["relation", "name", "side", "weight"]).astype({"weight": float})
+    net = table.groupby("relation", sort=False).weight.sum().clip(lower=0)
+    shares = net / (net.sum() or 1)
+    table = table[table.weight > 0]
+    within = table.weight / table.groupby("relation").weight.transform("sum")
+    table = table.assign(share=within * table.relation.map(shares).astype(float)).query("share > 0")
+    table = table.drop(columns="weight").sort_values("share", ascending=False, kind="stable", ignore_index=True)
+    return shares.rename("share").reset_index(), table
+
+
+def link_path(run: Run, first: int, second: int) -> list[str]:
+    graphs = [relation for relation in run.fitted.relations if relation.kind is Kind.GRAPH]
+    steps = shortest_path(run.corpus.both_ways(graphs[0]), first, second) if graphs else []
+    return [run.corpus.names[entity] for entity in steps]
+
+
+def explain(run: Run, first: int, second: int) -> Explanation:
+    score = float(run.scorer.pairs(np.array([first]), np.array([second]))[0])
+    if np.isnan(score):
+        reasons = []
+    elif run.has_vectors:
+        reasons = _from_vectors(run, first, second)
+    else:
+        reasons = getattr(run.scorer, "reasons", lambda first, second: [])(first, second)
+    shares, table = _as_shares(reasons)
+    return Explanation(score, percentile(run, score), random_scores(run), shares, table, link_path(run, first, second))
+
+
+def as_table(run: Run, first: int, second: int) -> pd.DataFrame:
+    """The score, each relation's share, its main reasons with theirs, and the path."""
+    names = run.corpus.names[first], run.corpus.names[second]
+    pair, why = " and ".join(names), explain(run, first, second)
+    if np.isnan(why.score):
+        raise CmfError(f"Run '{run.name}' has no answer for {pair}: nothing in its relations connects one of them.")
+    rows = [("score", pair, why.score), ("percentile", "among random pairs", why.percentile)]
+    rows += [("share of the score", relation, share) for relation, share in why.shares.to_numpy()]
+    headings = {"both": "shared {}", "first": f"{{}} of {names[0]}", "second": f"{{}} of {names[1]}"}
+    for relation in why.shares.relation:
+        main = why.reasons[why.reasons.relation == relation].head(REASONS_SHOWN)
+        rows += [(headings[one.side].replace("{}", relation, 1), one.name, one.share) for one in main.itertuples()]
+    if why.path:
+        rows.append(("link path", " - ".join(why.path), len(why.path) - 1))
+    return pd.DataFrame(rows, columns=["what", "name", "value"])

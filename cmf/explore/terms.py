@@ -1,0 +1,100 @@
+"""A query's words, as a corpus's text knows them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import Stemmer
+from scipy import sparse
+
+from cmf.corpus.relation import Relation
+from cmf.corpus.spelling import fold, near_misses, other_numbers
+from cmf.corpus.tokens import words_of
+
+DERIVED = 0.6  # what a use of "swimming" is worth for "swim"; a plural or an accent changes nothing
+# A text that was stripped of these, or is very short, makes them look rare. In other languages their idf serves.
+_FUNCTION_WORDS = frozenset(
+    """about after all also am an and any are as at be because been before being between both but by can could did do
+    does during each for from had has have he her here him his how if in into is it its me my of on onto or our she
+    should so some such than that the their them then there these they this those through to too until up upon us very
+    was we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Term:
+    word: str  # as typed, or as corrected
+    columns: dict[int, float]  # its forms in the vocabulary, and what each is worth
+
+
+@dataclass(frozen=True)
+class Terms:
+    used: list[Term]
+    ignored: list[str]  # function words
+    unknown: list[str]
+
+
+class Vocabulary:
+    """A text's words by stem, and its entities by word."""
+
+    def __init__(self, text: Relation, language: str) -> None:
+        self.text = text
+        self.language = language
+        self.folded = fold(text.labels, language).split("\n")
+        code = language.split("-")[0] or "en"
+        try:
+            self._stemmer = Stemmer.Stemmer(code, 0)
+        except KeyError:  # Snowball does not know the language
+            self._stemmer = None
+        self._function_words = _FUNCTION_WORDS if code == "en" else frozenset()
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        for column, stem in enumerate(self._stems(self.folded)):
+            self._by_stem[stem].append(column)
+
+    def _stems(self, words: list[str]) -> list[str]:
+        return self._stemmer.stemWords(words) if self._stemmer else words
+
+    @cached_property
+    def holders(self) -> sparse.csr_array:
+        """Word by entity: the counts."""
+        return self.text.matrix.whole().T.tocsr()
+
+    @cached_property
+    def named(self) -> sparse.csr_array:
+        """Word by entity: whether its name or an alias has the word."""
+        return self.text.name_words.whole().T.tocsr()
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.text.tokens()[1]).astype(np.float32)
+
+    def _forms(self, word: str) -> dict[int, float]:
+        same = [word, *other_numbers(word)]
+        stem, *other_stems = self._stems(same)
+        forms = dict.fromkeys(self._by_stem.get(stem, ()), DERIVED)
+        for column in (column for one in (stem, *other_stems) for column in self._by_stem.get(one, ())):
+            if self.folded[column] in same:
+                forms[column] = 1
+        best = max(forms.values(), default=1)
+        return {column: worth / best for column, worth in forms.items()}
+
+    def _corrected(self, word: str) -> str:
+        """The likeliest word that was meant, if the slip is a common one."""
+        slips = {meant: chance for meant, chance in near_misses(word, self.folded).items() if chance >= 0.1}
+        sizes = {meant: self.text.sizes[list(self._forms(meant))].sum() for meant in slips}
+        return max(slips, key=lambda meant: slips[meant] * (sizes[meant] + 1), default=word)
+
+    def read(self, query: str) -> Terms:
+        terms = Terms([], [], [])
+        for word in dict.fromkeys(words_of(query, self.language)):
+            folded = fold([word], self.language)
+            if folded in self._function_words:
+                terms.ignored.append(word)
+            elif forms := self._forms(folded):
+                terms.used.append(Term(word, forms))
+            elif (meant := self._corrected(folded)) != folded:
+                terms.used.append(Term(meant, self._forms(meant)))
+            else:
+                terms.unknown.append(word)
+        return terms

@@ -1,0 +1,31 @@
+"""One shortest chain of links, to show a person."""
+
+import numpy as np
+from scipy import sparse
+
+UNSEEN = -1
+
+
+def shortest_path(
+    links: sparse.csr_array, first: int, second: int, backward: sparse.csr_array | None = None
+) -> list[int]:
+    """Through the least linked entities, which say most. Empty if there is none. Give `backward` for directed links."""
+    backward = links if backward is None else backward
+    steps = np.full(links.shape[0], UNSEEN, np.int32)  # to the second
+    frontier = np.array([second])
+    steps[second] = 0
+    around_first = links.indices[links.indptr[first] : links.indptr[first + 1]]
+    while first != second and (steps[around_first] == UNSEEN).all():
+        distance = steps[frontier[0]] + 1
+        reached = backward[frontier].indices
+        steps[reached[steps[reached] == UNSEEN]] = distance
+        frontier = np.flatnonzero(steps == distance)
+        if not len(frontier):
+            return []
+    degrees = np.diff(links.indptr)
+    path = [first]
+    while path[-1] != second:
+        around = links.indices[links.indptr[path[-1]] : links.indptr[path[-1] + 1]]
+        around = around[steps[around] != UNSEEN]
+        path.append(int(around[np.lexsort((degrees[around], steps[around]))[0]]))
+    return path

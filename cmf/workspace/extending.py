@@ -1,0 +1,57 @@
+"""The task that adds entities to a run without training it again."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from cmf.corpus import extending
+from cmf.corpus.corpus import Corpus
+from cmf.explore import deriving
+from cmf.explore.run import Run
+from cmf.progress import Progress
+from cmf.sources.options import ImportOptions
+from cmf.sources.readers import import_files
+from cmf.sources.tables.display import as_text
+from cmf.storage.folders import make_private, new_folder
+from cmf.storage.pool import open_pool
+from cmf.workspace.store import Workspace
+from cmf.workspace.tasks import Extend
+
+
+def extend_with(
+    workspace: Workspace, progress: Progress, run: Run, name: str, read: Callable[[Path], Corpus], sources: list[str]
+) -> str:
+    """Makes a run and its larger corpus, both of that name. `read` gives the additions, from a scratch folder."""
+    run.space()  # a run without vectors says so
+    for kind in ("run", "corpus"):
+        workspace.check_free(kind, name)
+    with workspace.holding(f"the extension of '{run.name}'", run, run.corpus) as work:
+        added = read(work)
+        progress.begin("Adding to the corpus")
+        corpus_draft, run_draft = make_private(new_folder(work) / name), new_folder(work)
+        for reason, count in extending.extend(run.corpus, added, corpus_draft).items():
+            progress.note(f"Left out: {count:,} {reason}")
+        progress.begin("Placing the new entities")
+        corpus = Corpus(corpus_draft)
+        unplaced = deriving.extend(run, corpus, run_draft, sources=sources)
+        progress.note(f"Placed {corpus.size - run.corpus.size - unplaced:,} new entities.")
+        if unplaced:
+            progress.note(f"{unplaced:,} more have nothing that the run knows, and no vector.")
+        workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)
+    return name
+
+
+def read_files(sources: list[str], options: ImportOptions, work: Path, progress: Progress) -> Corpus:
+    folder = new_folder(work)
+    with open_pool(work, progress) as pool:
+        import_files(sources, folder, options, pool)
+    added = Corpus(folder)
+    for line in filter(None, as_text(added.manifest["reading"]).split("\n")):
+        progress.note(line)
+    return added
+
+
+def extend(workspace: Workspace, progress: Progress, task: Extend) -> str:
+    read = partial(read_files, task.sources, task.options, progress=progress)
+    file_names = [Path(source).name for source in task.sources]
+    return extend_with(workspace, progress, workspace.run(task.of_run), task.name, read, file_names)

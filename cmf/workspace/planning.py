@@ -1,0 +1,57 @@
+"""Which runs a comparison consists of."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from cmf.corpus.corpus import Corpus
+from cmf.errors import CmfError
+from cmf.models.registry import MODELS, TUNABLE, model_named, resolve
+from cmf.models.settings import Settings, flag
+from cmf.workspace.tasks import Compare
+
+ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
+MOST_RUNS = 1000
+# The least that costs a slow model under a point; docs/quality.md has the measurements.
+SHORT_BUDGETS: dict[str, dict[str, Any]] = {"cmf-paper": {"epochs": 20}}
+
+
+def chosen_models(task: Compare) -> list[str]:
+    asked = [name.strip().lower() for names in task.models for name in names.split(",")]
+    for name in asked:
+        model_named(name)
+    return [name for name in ORDER if name in asked or not asked]
+
+
+def _subsets(relations: list[str]) -> list[list[str]]:
+    """X, then X with each other relation, then all: for a wiki, the paper's X, XY, XZ and XYZ."""
+    first, *others = relations
+    return [[first], *([first, other] for other in others), *([relations] if len(others) > 1 else [])]
+
+
+def _values(given: Any) -> Sequence[Any]:
+    if isinstance(given, str):
+        return [value.strip() for value in given.split(",")]
+    return given if isinstance(given, list) else [given]
+
+
+def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
+    """A model gets the settings that it takes, in every combination. One without vectors has no use for a seed."""
+    model = MODELS[name]
+    if unknown := [key for key in task.settings if key not in TUNABLE]:
+        raise CmfError(f"No model takes {flag(unknown[0])}.")
+    taken = model.settings.tunable() if model.has_vectors else {}
+    swept = {key: _values(value) for key, value in task.settings.items() if key in taken and value is not None}
+    budget = {} if task.full else SHORT_BUDGETS.get(name, {})
+    for subset in [[]] if model.baseline else _subsets(model.readable(corpus)):
+        for values in product(*swept.values()):
+            given = budget | dict(zip(swept, values, strict=True))
+            first = resolve(corpus, name, subset, **given).seed
+            for seed in range(first, first + (task.seeds if model.has_vectors else 1)):
+                yield resolve(corpus, name, subset, **given | {"seed": seed})
+
+
+def is_shortened(row: dict[str, Any], task: Compare) -> bool:
+    """Whether a row of settings, or of results, has a short budget that the user did not ask for."""
+    budget = {} if task.full else SHORT_BUDGETS.get(row["model"], {})
+    return any(task.settings.get(key) is None and row.get(key) == value for key, value in budget.items())

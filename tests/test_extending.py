@@ -1,0 +1,79 @@
+"""New entities without retraining, and a retrained space that stays comparable."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from support import GROUPS, cells, edges, planted_frames, write_tables
+
+import cmf
+
+
+def test_entities_are_placed_from_whatever_they_have_and_old_vectors_stay(planted, command, tmp_path):
+    old = cmf.train(planted, dimensions=8, name="old")
+    additions = {
+        "links": edges(("by links", "e0001"), ("e0005", "by links"), ("by a newcomer", "by text"), ("e0001", "e0002")),
+        "categories": edges(("by label", "c1"), ("by label", "c5"), ("by nothing", "unheard")),
+        "texts": edges(("by text", "Word1 word5 word9 quokka")),
+    }
+    command("extend", "old", write_tables(tmp_path / "more", additions), "--name", "new")
+    assert all(text in command.output.err for text in ("Placed 4", "1 more have nothing", "1 links between old"))
+    new = cmf.load_run("new")
+    for kind in old.spaces:
+        np.testing.assert_array_equal(new.space(kind).vectors[: len(old.space(kind).vectors)], old.space(kind).vectors)
+    for name in ("by links", "by label", "by text", "by a newcomer"):
+        assert set(np.argsort(-old.vectors @ new.vector(name))[:5] % GROUPS) == {1}, name
+    assert new.search("quokka").name[0] == "by text"
+    assert "c5" in new.explain("by label", "e0001").name.tolist()
+    more = {("by links", "e0001"), ("e0005", "by links"), ("by a newcomer", "by text")}
+    assert cells(new.corpus).keys() == cells(planted).keys() | more
+    assert set(cmf.check().status) == {"ok"}
+    assert cmf.train("new", "sgm", dimensions=4, epochs=1).vector("by text").any()
+    assert not new.is_current
+
+
+def test_what_cannot_be_extended_says_why_and_stores_nothing(planted, workspace):
+    run = cmf.train(planted, dimensions=4, name="r")
+    for base, frames, message in [
+        (run, {"links": edges(("e0001", "e0002"))}, "already"),
+        (run, {"texts": edges(("new", "unheard of"))}, "none can be placed"),
+        (cmf.train(planted, "wlm"), {"links": edges(("new", "e0002"))}, "no vectors"),
+    ]:
+        with pytest.raises(cmf.CmfError, match=message):
+            cmf.extend(base, cmf.Corpus.from_frames(**frames), name="more")
+    assert (workspace.names("run"), workspace.names("corpus")) == (["r"], ["planted"])
+
+
+def test_papers_added_by_text_rank_those_they_cite_better_than_tf_idf(data):
+    links = pd.read_csv(data / "graphs" / "cora" / "links.csv", dtype=str).set_axis(["source", "target"], axis=1)
+    texts = pd.read_csv(data / "graphs" / "cora" / "texts.csv.xz", dtype=str).set_axis(["entity", "text"], axis=1)
+    new = texts.sample(frac=0.1, random_state=0)
+    old_links = links[~links.source.isin(new.entity) & ~links.target.isin(new.entity)]
+    old = cmf.train(cmf.Corpus.from_frames(links=old_links, texts=texts.drop(new.index)))
+    run = cmf.extend(old, cmf.Corpus.from_frames(texts=new), name="more")
+    cited = links[links.source.isin(new.entity) & links.target.isin(old.names)]
+    sources, targets = (pd.Index(run.names).get_indexer(cited[end]) for end in cited)
+    documents = texts.set_index("entity").text.reindex(run.names).fillna("")
+    tf_idf = TfidfVectorizer(sublinear_tf=True, stop_words="english").fit_transform(documents).toarray()
+
+    def reciprocal_rank(vectors):
+        scores = vectors[sources] @ vectors[: len(old.names)].T
+        return (1 / (scores >= scores[np.arange(len(targets)), targets, None]).sum(axis=1)).mean()
+
+    assert reciprocal_rank(run.vectors) > reciprocal_rank(tf_idf)
+
+
+@pytest.mark.parametrize("dimensions", [8, 6, 10])
+def test_an_aligned_run_is_comparable_and_lists_what_moved(planted, command, dimensions):
+    old, frames = cmf.train(planted, dimensions=8, name="old"), planted_frames()
+    swapped = {name: frame.replace({"e0001": "e0002", "e0002": "e0001"}) for name, frame in frames.items()}
+    corpus = cmf.Corpus.from_frames(name="changed", **swapped)
+    printed = command(
+        "train", "--corpus", "changed", "--name", "new", "--align", "old", "--dimensions", dimensions, "--seed", 1
+    )
+    new, plain = cmf.load_run("new"), cmf.train(corpus, dimensions=dimensions, seed=1)
+    assert np.median((new.vectors[:, :8] * old.vectors).sum(axis=1)) > 0.9
+    assert set(new.moved().name[:2]) == {"e0001", "e0002"} == {line.split()[0] for line in printed.splitlines()[1:3]}
+    np.testing.assert_allclose(new.vectors @ new.vectors.T, plain.vectors @ plain.vectors.T, atol=1e-5)
+    np.testing.assert_allclose(*(run.vectors @ run.transform(words="word1 word2") for run in (new, plain)), atol=1e-4)
+    assert "--align old" in new.command()

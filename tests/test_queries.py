@@ -1,0 +1,239 @@
+"""Everyday questions: names as typed, free text, neighbours in bulk, reasons and regions."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import plain
+import pytest
+from scipy import sparse
+from support import GROUPS, edges, planted_frames, read_csv
+
+import cmf
+from cmf.explore import closest, reasons
+from cmf.models.baselines.routes import shortest_path
+
+
+@pytest.fixture
+def run(planted):
+    return cmf.train(planted, dimensions=8, name="r")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("einstien", "Albert Einstein"),
+        ("beethovan", "Ludwig van Beethoven"),
+        ("darwn", "Charles Darwin"),
+        ("Beethoven", "Ludwig van Beethoven"),
+        ("dogs", "Dog"),
+        ("isac newton", "Isaac Newton"),
+        ("Bank", "bank"),
+    ],
+)
+def test_names_as_people_type_them(real_runs, typed, meant):
+    assert real_runs["wikispeedia"].index.search(typed)[0].name == meant
+
+
+def test_a_clear_name_is_taken_a_typo_is_offered_and_nonsense_is_not(real_runs):
+    run = real_runs["wikispeedia"]
+    found = run.neighbors("Beethoven", "word:beethoven", "Bank", count=1)
+    assert found[["query", "query_kind"]].to_numpy().tolist() == [
+        ["Ludwig van Beethoven", "entity"],
+        ["beethoven", "word"],
+        ["bank", "word"],
+    ]
+    with pytest.raises(cmf.CmfError, match=r"Did you mean 'Charles Darwin'\?$"):
+        run.neighbors("darwn")
+    for nonsense in ("xyzzy", "asdfg", "qqq zzz"):
+        assert run.index.search(nonsense) == []
+
+
+def test_an_id_a_list_and_a_vector_are_queries():
+    names = pd.DataFrame({"id": [1, 2, 3], "name": ["2", "Tiger", "Cat"]})
+    run = cmf.train(cmf.Corpus.from_frames(links=edges((1, 2), (2, 3), (3, 4)), entities=names))
+    assert run.neighbors(2)["query"][0] == run.neighbors(np.int64(2))["query"][0] == "Tiger"
+    assert run.neighbors([2, "Cat"], count=1)["query"].tolist() == ["Tiger", "Cat"]
+    for vector in (run.vector(2), run.vector(2).tolist(), run.vector([2, 3])):
+        assert run.neighbors(vector).iloc[0][["name", "score"]].tolist() == ["Tiger", pytest.approx(1)]
+    assert run.relatedness(2, 3) == run.explain(2, 3).value[0] == run.relatedness("Tiger", "Cat")
+    for bad in (99, 1.5, None, [], [0.5] * 9, b"x"):
+        with pytest.raises(cmf.CmfError):
+            run.neighbors(bad)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "text", "fitting"),
+    [
+        ("wordnet", "birds of prey", "bird of prey"),
+        ("wordnet", "cats and dogs", "dog"),
+        ("wordnet", "dogs", "dog"),
+        ("wikispeedia", "second world war", "World War II"),
+    ],
+)
+def test_free_text(real_runs, corpus, text, fitting):
+    assert fitting in real_runs[corpus].search(text, 5).name.tolist()
+
+
+def test_free_text_reads_inflections_and_accents_and_says_what_it_used(command):
+    texts = edges(("a", "a café for swimming mice"), ("b", "the geese of a city"), ("c", "the city of Zürich"))
+    run = cmf.train(cmf.Corpus.from_frames(texts=texts), name="r")
+    for text, fitting in {"CAFES": "a", "swims": "a", "zurich cities": "c", "zurcih": "c"}.items():
+        assert run.search(text).name[0] == fitting
+    assert list(read_csv(command("search", "r", "the cafe of Xanadu", "--format", "csv")))[:4] == [
+        "rank",
+        "id",
+        "name",
+        "score",
+    ]
+    assert command.output.err.splitlines() == ["Words used: cafe", "Words ignored: the, of", "Words unknown: xanadu"]
+    assert "Too common" in command("search", "r", "the of and", fails=True)
+
+
+def test_free_text_in_either_chinese_script(data):
+    run = cmf.train(cmf.import_corpus(data / "dumps" / "zhwiki-head.xml", name="zh"))
+    assert run.search("研究數量和結構").name[0] == run.search("研究数量和结构").name[0] == "数学"
+
+
+@pytest.mark.parametrize(
+    ("same", "count", "least"), [(True, 5, None), (True, 400, 0.3), (False, 3, None), (True, 1, 0)]
+)
+def test_closest_matches_numpy(monkeypatch, same, count, least):
+    monkeypatch.setattr(closest, "TILE", 70)
+    random = np.random.default_rng(0)
+    queries = plain.unit(random.standard_normal((300, 12), np.float32))
+    targets = queries if same else plain.unit(random.standard_normal((200, 12), np.float32))
+    barred = random.random((300, len(targets))) < 0.2
+    barred = barred | barred.T if same else barred
+    products = np.where(barred | (queries @ targets.T < (-9 if least is None else least)), -np.inf, queries @ targets.T)
+    expected = np.argsort(-products, axis=1)[:, :count]
+    expected[np.isinf(np.take_along_axis(products, expected, 1))] = closest.NOBODY
+    found = np.vstack(
+        [block.rows for block in closest.closest(queries, targets, count, least, sparse.csr_array(barred))]
+    )
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"category": "TOP1", "min_score": 0.1},
+        {"exclude_linked": True},
+        {"kind": "category", "exclude_linked": True, "count": 3},
+        {"query_kind": "categories", "exclude_linked": True},
+    ],
+)
+def test_neighbours_in_bulk_are_those_of_each_query(run, options):
+    bulk = run.neighbors(all=True, **options)
+    singly = run.neighbors(run.space(options.get("query_kind", "entity")).names, **options)
+    assert len(bulk) > 100
+    pd.testing.assert_frame_equal(bulk, singly, check_dtype=False, atol=1e-5)
+
+
+def test_filters_keep_what_they_say(run):
+    frames = planted_frames()
+    links, labels = ({tuple(row) for row in frames[name].to_numpy()} for name in ("links", "categories"))
+
+    def pairs(**options):
+        return {tuple(row) for row in run.neighbors(all=True, **options)[["query", "name"]].to_numpy()}
+
+    assert pairs() & links
+    assert not pairs(exclude_linked=True) & (links | {pair[::-1] for pair in links})
+    assert not pairs(kind="category", exclude_linked=True) & labels
+    under_top1 = {entity for entity, label in labels if int(label[1:]) % GROUPS == 1}
+    assert {name for _, name in pairs(category="top1", count=500)} == under_top1
+    assert run.neighbors(all=True, min_score=0.9).score.min() >= 0.9
+
+
+@pytest.mark.parametrize("model", ["cmf", "wlm"])
+def test_bulk_neighbours_stream_to_csv_and_parquet(planted, command, tmp_path, model):
+    expected = cmf.train(planted, model, name="r").neighbors(all=True, count=3)
+    printed = read_csv(command("neighbors", "r", "--all", "--count", 3, "--format", "csv"))
+    for suffix in ("csv", "parquet"):
+        command("neighbors", "r", "--all", "--count", 3, "--output", tmp_path / f"near.{suffix}")
+    for table in (printed, pd.read_csv(tmp_path / "near.csv"), pd.read_parquet(tmp_path / "near.parquet")):
+        pd.testing.assert_frame_equal(table, expected, check_dtype=False, atol=1e-5)
+    assert "or else --all" in command("neighbors", "r", fails=True)
+
+
+def test_deleting_the_top_reasons_and_retraining_lowers_the_score_more_than_deleting_others():
+    frames = planted_frames(240)
+    tables = {"links": frames["links"], "categories": frames["categories"]}
+    tables["words"] = frames["texts"].set_axis(["entity", "word"], axis=1).assign(word=lambda t: t.word.str.split())
+    tables["words"] = tables["words"].explode("word")
+    pairs = [(first, first + 4) for first in range(0, 240, 7)][:-1]
+
+    def trained(without):
+        kept = {
+            name: table[[(name, *row) not in without and (name, *row[::-1]) not in without for row in table.to_numpy()]]
+            for name, table in tables.items()
+        }
+        texts = kept.pop("words").groupby("entity").word.agg(" ".join).reset_index()
+        return cmf.train(cmf.Corpus.from_frames(**kept, texts=texts), dimensions=32)
+
+    run, top, others = trained(set()), set(), set()
+    for first, second in pairs:
+        why = reasons.explain(run, first, second)
+        assert (why.shares.share.sum(), why.reasons.share.sum()) == pytest.approx((1, 1))
+        names = {
+            "first": [run.names[first]],
+            "second": [run.names[second]],
+            "both": [run.names[first], run.names[second]],
+        }
+        best = [(one.relation, own, one.name) for one in why.reasons.head(6).itertuples() for own in names[one.side]]
+        cells = [
+            (relation, own, name) for own in names["both"] for relation, row in run.rows(own).items() for name in row
+        ]
+        top.update(best)
+        others.update(cells[place] for place in np.random.default_rng(first).permutation(len(cells))[: len(best)])
+    whole, without_top, without_others = (
+        np.mean([one.relatedness(run.names[first], run.names[second]) for first, second in pairs])
+        for one in (run, trained(top), trained(others))
+    )
+    assert whole - without_top > max(2 * (whole - without_others), 0.05)
+
+
+def test_a_run_cites_only_what_it_saw(planted):
+    assert set(reasons.explain(cmf.train(planted, relations="links", dimensions=8), 1, 5).shares.relation) == {"links"}
+    assert reasons.explain(cmf.train(planted, relations="words", dimensions=8), 1, 5).path == []
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"), [("wlm", ["b", "a"]), ("sp", ["x - b - y"]), ("id", ["y → z → a → x"]), ("ic", ["P"])]
+)
+def test_a_baseline_explains_itself_in_its_own_terms(model, expected):
+    frames = {"categories": edges("xC", "yD", "zR"), "category_parents": edges("CP", "DP", "PR")}
+    corpus = cmf.Corpus.from_frames(links=edges("ax", "ay", "bx", "by", "az", "za", "yz", "xa"), **frames)
+    assert reasons.explain(cmf.train(corpus, model), *map(corpus.names.index, "xy")).reasons.name.tolist() == expected
+
+
+def test_shortest_paths_match_networkx():
+    graph = nx.gnm_random_graph(40, 70, seed=1, directed=True)
+    links, lengths = nx.to_scipy_sparse_array(graph), dict(nx.all_pairs_shortest_path_length(graph))
+    for first, second in np.random.default_rng(0).integers(40, size=(150, 2)).tolist():
+        path = shortest_path(links, first, second, links.T.tocsr())
+        assert len(path) - 1 == lengths[first].get(second, -1)
+        assert not path or (nx.is_path(graph, path) and path[-1] == second)
+
+
+def test_regions_hold_one_community_each_and_cover_every_entity(run, command):
+    table = read_csv(command("regions", "r", "--format", "csv"))
+    assert (list(table), table.name.tolist()) == (["id", "name", "region", "district"], run.names)
+    purity = table.assign(group=table.index % GROUPS).groupby("region").group.agg(lambda own: own.value_counts().max())
+    assert purity.sum() > 0.95 * 120
+
+
+@pytest.mark.parametrize("name", ["wordnet", "wikispeedia"])
+def test_a_regions_label_is_true_of_most_of_it_or_names_its_members(real_runs, name):
+    run = real_runs[name]
+    labels, table, true_labels = run.corpus.relations["categories"], run.regions(), 0
+    down, holders = nx.DiGraph(labels.parents.whole().T), labels.matrix.whole().tocsc()
+    for level in ("region", "district"):
+        for label, members in table[table.region != ""].groupby(level):
+            if label in labels.column_of:
+                under = holders[:, [labels.column_of[label], *nx.descendants(down, labels.column_of[label])]]
+                assert members.index.isin(under.indices).mean() > 0.5, label
+                true_labels += 1
+            else:
+                assert any(label.startswith(member) for member in members.name), label
+    assert true_labels > 10
