@@ -30,6 +30,12 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(404)
         fault = server.faults.pop(0) if server.faults and self.path.endswith(".bz2") else ""
         start = 0 if fault == "ignore range" else int(self.headers.get("Range", "bytes=0-")[6:-1])
+        if fault == "403":
+            return self.answer(403)
+        if fault == "hang up":
+            return self.connection.close()
+        if fault == "page":
+            start, body = 0, b"<!DOCTYPE html><title>Log in</title>"
         if fault == "429" or start >= len(body):
             return self.answer(429 if fault else 416, **{"Retry-After": 0})
         self.answer(206 if start else 200, len(body) - start)

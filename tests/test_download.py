@@ -3,6 +3,7 @@
 import bz2
 import io
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 from mirror import CLASSIC, CURRENT, serve
@@ -37,7 +38,9 @@ def test_the_successor_layout_skips_an_unfinished_month(mirror, command, workspa
     assert f"{CURRENT}/2026-02-01/xml/bzip2/x-p1p9.xml.bz2" not in dict(mirror.requests)
 
 
-@pytest.mark.parametrize("faults", [["drop", "drop"], ["429", "429"], ["drop", "ignore range"]])
+@pytest.mark.parametrize(
+    "faults", [["drop", "drop"], ["429", "429"], ["drop", "ignore range"], ["drop", "hang up", "hang up"]]
+)
 def test_a_rough_connection(mirror, command, workspace, faults):
     mirror.classic("20260101", {"w.xml.bz2": WIKI})
     mirror.faults = list(faults)
@@ -64,6 +67,39 @@ def test_a_wrong_checksum_is_refused_and_discarded(mirror, command, workspace, l
     assert (workspace.names("corpus"), list(workspace.root.rglob("w.xml*"))) == ([], [])
 
 
+def test_a_newer_dump_of_the_successor_format_wins_and_its_date_is_shown(mirror, command, workspace):
+    mirror.classic("20251120", {"old.xml.bz2": b"stale"})
+    mirror.current("2026-01-01", {"x-p1p9.xml.bz2": WIKI})
+    command("download", "xxwiki")
+    assert "xxwiki, 2026-01-01: " in command.output.err
+    assert workspace.corpus("xxwiki").manifest["source"].endswith("2026-01-01")
+
+
+def test_a_refusal_asks_for_a_contact_which_only_wikimedia_is_sent(mirror, command, monkeypatch):
+    mirror.classic("20260101", {"w.xml.bz2": WIKI})
+    mirror.faults = ["403"]
+    assert "--contact" in command("download", "xxwiki", fails=True)
+    assert "one line" in command("download", "xxwiki", "--contact", "a\r\nX: y", fails=True)
+    monkeypatch.setenv("CMF_CONTACT", "me@example.org")
+    command("download", "xxwiki")
+    assert "(me@example.org)" in mirror.requests[-1][1]["User-Agent"]
+    command("download", "men", fails=True)
+    assert "example.org" not in mirror.requests[-1][1]["User-Agent"]
+
+
+def test_a_web_page_is_not_kept_as_the_file_and_spoils_no_part(mirror, command, workspace):
+    mirror.classic("20260101", {"w.xml.bz2": WIKI})
+    mirror.faults = ["drop", "page"]
+    assert "gave a web page" in command("download", "xxwiki", fails=True)
+    command("download", "xxwiki")
+    assert "Range" in mirror.requests[-1][1]
+    for wrong, message in [(b"<html>Moved</html>", "web page"), (b"Moved", "discarded")]:
+        mirror.files["/240.txt"] = wrong
+        assert message in command("download", "words-240", fails=True)
+    mirror.files["/240.txt"] = "甲\t乙\t1\n".encode() * 240
+    command("download", "words-240")
+
+
 def test_benchmarks_are_checked_by_their_contents(mirror, command, workspace):
     mirror.files["/240.txt"] = "甲\t乙\t1\n".encode() * 239
     assert "239 pairs, not 240" in command("download", "words-240", fails=True)
@@ -78,9 +114,11 @@ def test_benchmarks_are_checked_by_their_contents(mirror, command, workspace):
 
 
 def test_no_network_says_how_to_go_on_by_hand(command, monkeypatch):
+    waits = []
+    monkeypatch.setattr("cmf.sources.downloads.fetch.time", SimpleNamespace(sleep=waits.append))
     monkeypatch.setenv("CMF_MIRROR", f"http://127.0.0.1:{free_port()}")
     message = command("download", "zhwiki", fails=True)
-    assert "no network" in message
+    assert ("no network" in message, waits) == (True, [1, 2, 4, 8, 16])
     assert "cmf import FILE... --name zhwiki" in message
     assert "words-240" in command("download", "../etc", fails=True)
 

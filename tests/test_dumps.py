@@ -1,11 +1,15 @@
 import bz2
 import gzip
 
+import numpy as np
 import pytest
 from gensim.test.utils import datapath
 from support import cells, dump, ring_dump
 
 import cmf
+from cmf.sources.files import File
+from cmf.sources.wiki.batches import parse_batch
+from cmf.sources.wiki.xml import Export
 
 WIKI = {
     "Peru": "[[Buenos_Aires]] [[BA]] "
@@ -102,7 +106,7 @@ def test_a_file_cut_in_half_is_refused_or_marked(tmp_path, command, workspace):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"<html>Not found</html>", "'wiki.xml' is not a MediaWiki dump"),
+        (b"<html>Not found</html>", "'wiki.xml' is .*not a MediaWiki dump"),
         (dump({(14, "Category:A"): "x"}), "'wiki.xml' holds no articles"),
         (b'<!DOCTYPE m [<!ENTITY a "boom">]>' + dump({"A": "x"}).replace(b">x<", b">&a;<"), "has a DTD"),
         (dump({"A": "x" * 11_000_000}), "past the limits"),
@@ -149,3 +153,67 @@ def test_both_chinese_scripts_find_one_entity(data):
 def test_a_utf16_dump():
     corpus = cmf.import_corpus(datapath("bgwiki-latest-pages-articles-shortened.xml.bz2"), name="bg")
     assert (corpus.language, "календар" in corpus.relations["words"].labels) == ("bg", True)
+
+
+def company_wiki(tmp_path, pages, base="https://wiki.example/wiki/Main", language="en"):
+    content = dump(pages, language).replace(f"https://{language}.example/wiki/Main".encode(), base.encode())
+    (tmp_path / "wiki.xml").write_bytes(content)
+    return cmf.import_corpus(tmp_path / "wiki.xml", name=f"c{len(base)}")
+
+
+def test_relative_links_reach_subpages(tmp_path):
+    pages = {
+        "Guide": "[[/Install]] [[/Use/|use]] [[/dev/null]] [[../Nowhere]]",
+        "Guide/Install": "[[../Use#Top]] [[../]]",
+        "Guide/Use": "text",
+        "/dev/null": "text",
+    }
+    assert set(cells(company_wiki(tmp_path, pages))) == {
+        ("Guide", "Guide/Install"),
+        ("Guide", "Guide/Use"),
+        ("Guide", "/dev/null"),
+        ("Guide/Install", "Guide/Use"),
+        ("Guide/Install", "Guide"),
+    }
+
+
+def test_wikimedias_prefixes_hold_only_on_its_wikis(tmp_path):
+    titles = ["IT:Laptops", "HR:Leave", "Policy:Travel"]
+    pages = {"Home": "[[IT:Laptops]] [[HR:Leave]] [[policy:Travel]] [[de:Start]] [[Other]]", "Other": "text"}
+    pages |= dict.fromkeys(titles, "text")
+    assert {target for _, target in cells(company_wiki(tmp_path, pages))} == {*titles, "Other"}
+    assert set(cells(company_wiki(tmp_path, pages, "https://en.wikipedia.org/wiki/Main"))) == {("Home", "Other")}
+
+
+@pytest.mark.parametrize(
+    ("language", "prefix"), [("nb", "Kategori"), ("no", "Kategori"), ("yue", "類"), ("nan", "Lūi-pia̍t")]
+)
+def test_a_language_is_known_by_its_bcp_47_code(tmp_path, language, prefix):
+    corpus = company_wiki(tmp_path, {"A": f"[[{prefix}:X]] [[B]]", "B": "text"}, language=language)
+    assert set(cells(corpus, "categories")) == {("A", "X")}
+
+
+def test_no_language_converter_markup_is_among_a_real_wikis_words(data):
+    corpus = cmf.import_corpus(data / "dumps" / "zhwiki-head.xml", name="zh")
+    users = {entity for entity, word in cells(corpus, "words") if word in ("zh", "hant", "tw", "hk")}
+    assert users == {"繁简分歧词表"}  # a page about those codes
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".xml.bz2"])
+def test_any_damage_to_a_dump_gives_pages_or_a_clear_error(tmp_path, suffix):
+    random, outcomes = np.random.default_rng(0), set()
+    whole = dump(
+        {"A/B": "[[../C]] -{zh-cn:x}- {{main|C}} <ref>[[C]]</ref>", "C": "#REDIRECT [[A/B]]", (14, "Category:D"): "x"}
+    )
+    whole = bz2.compress(whole) if suffix.endswith("bz2") else whole
+    for _ in range(300):
+        start, stop = np.sort(random.integers(len(whole), size=2))
+        filling = [b"", whole[start:stop] * 2, random.bytes(2), b"<ns>x</ns>", whole[start:stop]][random.integers(5)]
+        (path := tmp_path / f"wiki{suffix}").write_bytes(whole[:start] + filling + whole[stop:])
+        export = Export(File.at(path))
+        try:
+            parse_batch((export.site, list(export)), tmp_path)
+            outcomes.add("pages")
+        except cmf.CmfError:
+            outcomes.add("error")
+    assert outcomes == {"pages", "error"}

@@ -21,12 +21,13 @@ def download(
     ],
     name: Annotated[str | None, typer.Option(help="By default, the source's.")] = None,
     max_entities: MaxEntities = None,
+    contact: Annotated[str, typer.Option(help="Your email or web address, which Wikimedia asks for.")] = "",
 ) -> None:
     """Fetch and import a known corpus or benchmark."""
     from cmf.sources.downloads.published import BENCHMARKS
     from cmf.workspace.tasks import Download
 
-    made = run_job(Download(source=source, name=name, max_entities=max_entities))
+    made = run_job(Download(source=source, name=name, max_entities=max_entities, contact=contact))
     if source.casefold() in BENCHMARKS:
         say(f"Saved benchmark '{made}'.")
     else:

@@ -97,26 +97,40 @@ def _words_in(piece: str, language: str) -> list[str]:
     ]
 
 
+def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct words; each piece's words in turn as numbers, -1 for a link; and how many each piece has."""
+    lengths = pc.binary_length(pieces).to_numpy()
+    is_simple = pc.ascii_is_alnum(pieces).to_numpy(zero_copy_only=False)
+    is_number = pc.ascii_is_decimal(pieces).to_numpy(zero_copy_only=False)
+    is_word = is_simple & ~is_number & (lengths > 1) & (lengths <= LONGEST_WORD)
+    others = np.flatnonzero(~is_simple)
+    found = [
+        [MENTION] if piece == MENTION else _words_in(piece.replace(MENTION, ""), language)
+        for piece in pieces.take(others).to_pylist()
+    ]
+    sizes = is_word.astype(np.int32)
+    sizes[others] = list(map(len, found))
+    from_others = pa.array([word for words in found for word in words], pa.large_string())
+    words = pa.concat_arrays([pieces.filter(is_word), from_others])
+    is_link = pc.equal(words, MENTION)
+    numbered = words.filter(pc.invert(is_link)).dictionary_encode()
+    numbers = np.full(len(words), -1, np.int32)
+    numbers[~is_link.to_numpy(zero_copy_only=False)] = numbered.indices.to_numpy()
+    owners = np.concatenate([np.flatnonzero(is_word), np.repeat(others, sizes[others])])
+    return numbered.dictionary.to_pylist(), numbers[np.argsort(owners, kind="stable")], sizes
+
+
 def tokenize(texts: Sequence[str], language: str = "") -> Tokens:
-    """Arrow cuts the texts at ASCII punctuation, so Unicode's rules run once per distinct piece, not per token."""
+    """Arrow cuts the texts at ASCII punctuation, so Unicode's rules run only on the distinct pieces that need them."""
     plain = (text.replace("I", "ı") if language in ("tr", "az") else text for text in texts)
     blanked = pa.array([text.encode(errors="replace").translate(_ASCII) for text in plain], pa.large_binary())
     split = pc.ascii_split_whitespace(blanked.view(pa.large_string()))
     pieces = split.values.dictionary_encode()
-    numbers: dict[str, int] = {}
-    expanded: list[int] = []
-    sizes = []
-    for piece in pieces.dictionary.to_pylist():
-        if piece == MENTION:
-            found = [-1]
-        else:
-            found = [numbers.setdefault(word, len(numbers)) for word in _words_in(piece.replace(MENTION, ""), language)]
-        expanded += found
-        sizes.append(len(found))
-    which, size = pieces.indices.to_numpy(), np.array(sizes, np.int32)
-    lengths = size[which]
-    ids = np.array(expanded, np.int32)[stretches(offsets_of(size)[which], lengths)]
-    return Tokens(list(numbers), ids, offsets_of(lengths)[split.offsets.to_numpy()])
+    words, numbers, sizes = _words_of_pieces(pieces.dictionary, language)
+    which = pieces.indices.to_numpy()
+    lengths = sizes[which]
+    ids = numbers[stretches(offsets_of(sizes)[which], lengths)]
+    return Tokens(words, ids, offsets_of(lengths)[split.offsets.to_numpy()])
 
 
 def words_of(text: str, language: str = "") -> list[str]:

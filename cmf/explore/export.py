@@ -112,7 +112,7 @@ _REWRITES: dict[str, Callable[[str], object]] = {
     ".bin": lambda name: re.sub(r"\s", "_", name),
     ".parquet": str,
     ".csv": as_cell,
-    ".zip": lambda name: as_cell(re.sub(r"[\t\n\r]", " ", name)),
+    ".zip": lambda name: re.sub(r"[\t\n\r]", " ", name),
 }
 
 

@@ -44,7 +44,7 @@ class Vocabulary:
         self.folded = fold(text.labels, language).split("\n")
         code = language.split("-")[0] or "en"
         try:
-            self._stemmer = Stemmer.Stemmer(code, 0)
+            self._stemmer = Stemmer.Stemmer("no" if code in ("nb", "nn") else code, 0)
         except KeyError:  # Snowball does not know the language
             self._stemmer = None
         self._function_words = _FUNCTION_WORDS if code == "en" else frozenset()

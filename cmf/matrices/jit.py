@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numba
@@ -10,8 +11,16 @@ from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 
-kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 FLOATS_PER_LINE = 16  # of the CPU's cache
+_compiled = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Numba caches beside the code, or in the user's cache folder. Where it can do neither, each process compiles."""
+    try:
+        return _compiled(cache=True)(function)
+    except RuntimeError:
+        return _compiled(function)
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:

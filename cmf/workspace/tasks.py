@@ -65,6 +65,7 @@ class Download(Task):
     source: str
     name: str | None = None
     max_entities: int | None = None
+    contact: str = ""  # for Wikimedia; by default, CMF_CONTACT
 
     @property
     def title(self) -> str:

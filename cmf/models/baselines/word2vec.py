@@ -1,5 +1,6 @@
 """gensim's skip-gram on sentences of numbers, at its fastest: `corpus_file`, on every thread."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from cmf.models.recipes import Recipe
 from cmf.models.settings import DeepWalkSettings, SkipGramSettings
 from cmf.storage.folders import new_folder
 
+ON_WINDOWS = os.name == "nt"
 Sentences = tuple[np.ndarray, np.ndarray]  # tokens, and where each sentence starts
 
 
@@ -33,6 +35,7 @@ def train(
     """A vector for each token below `vocabulary`; zero for those that never occur."""
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
+    from gensim.models.word2vec import LineSentence
 
     settings, progress, path = fitting.settings, fitting.progress, new_folder(fitting.pool.scratch) / "sentences.txt"
     counts = np.zeros(vocabulary, np.int64)
@@ -64,7 +67,10 @@ def train(
         workers=fitting.pool.threads,
     )
     model.build_vocab_from_freq(dict(zip(map(str, seen.tolist()), counts[seen].tolist(), strict=True)))
-    model.train(corpus_file=str(path), total_words=int(counts.sum()), epochs=epochs, callbacks=[EachEpoch()])
+    # On Windows gensim's own reader cannot open a path that is not ASCII, and waits for ever.
+    opens = str(path).isascii() or not ON_WINDOWS
+    text = {"corpus_file": str(path)} if opens else {"corpus_iterable": LineSentence(str(path))}
+    model.train(**text, total_words=int(counts.sum()), epochs=epochs, callbacks=[EachEpoch()])
     path.unlink()
     out[np.array(model.wv.index_to_key, np.int64)] = model.wv.vectors
     return out

@@ -7,13 +7,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from cmf.errors import CmfError
-from cmf.sources.downloads.fetch import Client, Remote
+from cmf.sources.downloads.fetch import Client, Remote, not_the_file
 
 DUMPS = "https://dumps.wikimedia.org"
-WIKI_LICENCE = "CC BY-SA 4.0, by the wiki's contributors"
 _GITHUB = "https://raw.githubusercontent.com"
 _SNAP = "https://snap.stanford.edu/data/wikispeedia"
-_WORDSIM = "https://www.cs.technion.ac.il/~gabr/resources/data/wordsim353/wordsim353.zip"
+_WORDSIM = "https://gabrilovich.com/resources/data/wordsim353/wordsim353.zip"
 _SRS = "Newman-Griffis, Lai and Fosler-Lussier 2018; licence not known"
 _DATABASE = re.compile(
     r"[a-z][a-z0-9_]*(wiki|wikivoyage|wikiquote|wikibooks|wikinews|wikisource|wikiversity|wiktionary)"
@@ -57,7 +56,7 @@ BENCHMARKS = {
     ),
     "simlex-999": Published(
         "Hill, Reichart and Korhonen 2015; licence not known",
-        ("https://www.cl.cam.ac.uk/~fh295/SimLex-999.zip",),
+        ("https://fh295.github.io/SimLex-999.zip",),
         999,
         "SimLex-999.txt",
     ),
@@ -90,6 +89,14 @@ BENCHMARKS = {
 PUBLISHED = {"wikispeedia": WIKISPEEDIA, **BENCHMARKS}
 
 
+def licence_of(source: str) -> str:
+    if source in PUBLISHED:
+        return PUBLISHED[source].licence
+    if source.endswith("wikinews"):
+        return "CC BY 4.0 or, for older articles, 2.5; some languages use CC BY-SA. By the wiki's contributors"
+    return "CC BY-SA 4.0, by the wiki's contributors"
+
+
 def check_known(name: str) -> None:
     if name not in PUBLISHED and not _DATABASE.fullmatch(name):
         raise CmfError(
@@ -98,7 +105,10 @@ def check_known(name: str) -> None:
 
 
 def _classic(client: Client, folder: str) -> list[Remote]:
-    status = json.loads(client.text(f"{folder}/dumpstatus.json") or "{}")
+    try:
+        status = json.loads(client.text(f"{folder}/dumpstatus.json") or "{}")
+    except ValueError:
+        raise not_the_file(f"{folder}/dumpstatus.json") from None
     job = status.get("jobs", {}).get("articlesmultistreamdump", {})
     files = job.get("files", {}) if job.get("status") == "done" else {}
     return [
@@ -119,16 +129,33 @@ def _current(client: Client, folder: str) -> list[Remote]:
     ]
 
 
-def find_dump(client: Client, database: str, begun: Collection[str]) -> tuple[str, list[Remote]]:
-    """The date and files of the newest finished dump, unless one of the dates already `begun` is still there."""
+@dataclass(frozen=True)
+class Dump:
+    folder: str  # as the server names it
+    remotes: list[Remote]
+
+    @property
+    def date(self) -> str:
+        return _as_date(self.folder)
+
+
+def _as_date(folder: str) -> str:
+    return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", folder)
+
+
+def find_dump(client: Client, database: str, begun: Collection[str]) -> Dump:
+    """The newest finished dump of either format, unless one of the folders already `begun` is still there."""
     base = os.environ.get("CMF_MIRROR", DUMPS).rstrip("/")
     layouts: dict[str, Callable[[Client, str], list[Remote]]] = {
-        f"{base}/{database}": _classic,  # articles only, so far smaller
+        f"{base}/{database}": _classic,  # first among those of one date: it has articles only, so it is far smaller
         f"{base}/other/mediawiki_content_current/{database}": _current,
     }
-    for root, files in layouts.items():
-        dates = set(re.findall(r'href="(?:[^"]*/)?(\d{8}|\d{4}-\d\d-\d\d)/?"', client.text(f"{root}/") or ""))
-        for date in sorted(dates, key=lambda date: (date in begun, date), reverse=True):
-            if remotes := files(client, f"{root}/{date}"):
-                return date, remotes
+    listed = [
+        (folder, root)
+        for root in layouts
+        for folder in set(re.findall(r'href="(?:[^"]*/)?(\d{8}|\d{4}-\d\d-\d\d)/?"', client.text(f"{root}/") or ""))
+    ]
+    for folder, root in sorted(listed, key=lambda one: (one[0] in begun, _as_date(one[0])), reverse=True):
+        if remotes := layouts[root](client, f"{root}/{folder}"):
+            return Dump(folder, remotes)
     raise CmfError(f"{base} has no finished dump of '{database}'. Check the database name, or try again in a few days.")

@@ -177,7 +177,7 @@ def _reader_of(file: File) -> Callable[[File, Layout], Iterator[Grid]]:
         module, function = name.split(":")
         return getattr(import_module(f"cmf.sources.{module}"), function)
     if file.suffix == ".xml" or re.match(rb"\s*<(\?xml|!doctype|html)", opening, re.IGNORECASE):
-        raise NotRead(f"'{file.name}' is XML or HTML, but not a wiki dump, GraphML, GEXF or RDF.")
+        raise NotRead(f"'{file.name}' is XML or HTML, but not a MediaWiki dump, GraphML, GEXF or RDF.")
     if opening.startswith(b"format-version:"):
         raise NotRead(f"'{file.name}' is {_REFUSED_SUFFIXES['.obo']}.")
     if re.match(rb"\s*(strict )?(di)?graph\b.*\{", opening):

@@ -64,7 +64,8 @@ def _marks(page: Parsed) -> list[str]:
 
 def parse_batch(work: tuple[Site, list[Page]], scratch: Path) -> Batch:
     site, pages = work
-    parsed = list(map(parser(site), (page.text for page in pages)))
+    parse = parser(site)
+    parsed = [parse(page.text, page.title) for page in pages]
     batch = Batch(scratch / uuid.uuid4().hex, len(parsed), sum(page.other_links for page in parsed))
     batch.folder.mkdir()
     _write_lines(batch.folder / "openings.txt", [opening_of(page.opening) for page in parsed])

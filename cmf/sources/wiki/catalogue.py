@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cmf.corpus.tokens import simplified
+from cmf.sources.wiki.titles import OR_ELSE
 
 MOST_HOPS = 10  # ends a redirect loop
 
@@ -35,7 +36,11 @@ class Catalogue:
             title = target
         return None
 
+    def _page(self, titles: str) -> int:
+        found = (self.pages.get(self.follow(title) or "", -1) for title in titles.split(OR_ELSE))
+        return next((page for page in found if page >= 0), -1)
+
     def find(self, titles: list[str]) -> np.ndarray:
         """Each title's page, or -1."""
         pages = self.pages
-        return np.array([pages[t] if t in pages else pages.get(self.follow(t) or "", -1) for t in titles], np.int32)
+        return np.array([pages[title] if title in pages else self._page(title) for title in titles], np.int32)

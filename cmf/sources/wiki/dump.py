@@ -33,8 +33,12 @@ def _is_dump(file: File) -> bool:
         return ".xml" in file.name.lower()  # cut within its first block; reading it will say so
 
 
+def _as_included(template: str) -> str:
+    return visible(re.sub(r"(?i)</?includeonly>", "", template)).split("<noinclude>")[0]
+
+
 def claims(files: list[File]) -> bool:
-    return any(map(_is_dump, files[:100])) or all(".xml" in file.name.lower() for file in files)
+    return any(map(_is_dump, files[:100]))
 
 
 @dataclass
@@ -90,7 +94,7 @@ class _Wiki:
                 catalogue.redirects[page.title] = target if target_namespace == namespace else None
             elif namespace == TEMPLATE:
                 for what, names in self.marked.items():  # a template that sets a switch whatever its arguments
-                    body = visible(page.text).split("<noinclude>")[0] if "__" in page.text else ""
+                    body = _as_included(page.text) if "__" in page.text else ""
                     if "{{#" not in body and any(switch in body for switch in self.switches(what)):
                         names.add(page.title)
             else:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from cmf.corpus.tokens import MENTION
-from cmf.sources.wiki.titles import ARTICLE, CATEGORY, FILE, LANGUAGE, Site, unescape
+from cmf.sources.wiki.titles import ARTICLE, CATEGORY, FILE, LANGUAGE, OR_ELSE, Site, subpage, unescape
 
 _HIDDEN = (
     "nowiki|pre|math|chem|ce|source|syntaxhighlight|score|timeline|graph|hiero|templatedata|mapframe|maplink|inputbox"
 )
 _ASIDE = "ref|references|gallery|imagemap"  # their links count, their words do not
-_OPENING = re.compile(rf"<(?:!--|({_HIDDEN})(?=[\s/>])[^<>]*+>)", re.IGNORECASE)
-_CLOSING = {tag: re.compile(rf"</{tag}\s*+>", re.IGNORECASE) for tag in _HIDDEN.split("|")}
+_OPENING = re.compile(rf"<(?:!--|({_HIDDEN}|includeonly)(?=[\s/>])[^<>]*+>)", re.IGNORECASE)
+_CLOSING = {tag: re.compile(rf"</{tag}\s*+>", re.IGNORECASE) for tag in [*_HIDDEN.split("|"), "includeonly"]}
 _TOKEN = re.compile(
     r"\[\[(?P<target>[^\[\]{}|<>\n]*+)(?:(?:\|(?P<label>[^\[\]{}<]*+))?(?P<whole>\]\])|\||)"
     r"|\{\{(?P<template>[^\[{}|<]*+)(?P<arguments>[^\[{}<]*+\}\})?"
@@ -35,7 +35,12 @@ _HATNOTES = {
     "vedi anche",
     "hauptartikel",
 }
-_VARIANTS = re.compile(r"-\{([^{}\x01]*+)\}-")
+_VARIANTS = re.compile(r"-\{([^{}]*+)\}-")
+_VARIANT_NAME = re.compile(
+    r"(?<![a-z])(?:zh|sr|kk|gan|wuu|uz|ku|tg|crh|iu|shi|ban|sh)(?:-[a-z]{2,4}){0,2} *+[:：]", re.IGNORECASE
+)
+_VARIANT_FLAGS = re.compile(r"[ A-Za-z;-]*+\|")
+_DEEPEST_VARIANT = 3
 _TABLE_ROW = re.compile(r"\n[ :]*+(?:\{\||\|-)[^\n\x01]*+")
 _ATTRIBUTES = (
     "style|class|align|valign|colspan|rowspan|width|height|bgcolor|scope|border|data-sort-value|data-sort-type"
@@ -61,30 +66,41 @@ class Parsed:
 
 
 def visible(text: str) -> str:
-    """Without comments, and without the blocks that MediaWiki does not parse."""
+    """Without comments, the blocks that MediaWiki does not parse, and what only a page that includes this one shows."""
     kept, position, searched, unclosed = [], 0, 0, set()
     while found := _OPENING.search(text, searched):
         tag, searched = (found[1] or "").lower(), found.end()
         if not tag:
             searched = end + 3 if (end := text.find("-->", searched)) >= 0 else len(text)
         elif not found[0].endswith("/>"):
-            if tag in unclosed or not (closing := _CLOSING[tag].search(text, searched)):
+            closing = None if tag in unclosed else _CLOSING[tag].search(text, searched)
+            if not closing and tag != "includeonly":  # which alone runs on to the end
                 unclosed.add(tag)
                 continue
-            searched = closing.end()
-        kept += [text[position : found.start()], " " if tag else ""]
+            searched = closing.end() if closing else len(text)
+        kept += [text[position : found.start()], "" if tag in ("", "includeonly") else " "]
         position = searched
     return "".join([*kept, text[position:]])
 
 
 def _one_variant(found: re.Match[str]) -> str:
-    """-{text}- is text, -{zh-cn:A;zh-tw:B}- is A, and -{H|...}- is nothing."""
-    flags, bar, rules = found[1].partition("|")
-    if bar and flags.strip() in ("H", "T", "-"):
-        return ""
-    first = (rules if bar else flags).split(";")[0]
-    variant, colon, words = first.partition(":")
-    return words if colon and re.search(r"(zh|sr|kk)(-\w+)?$", variant[-12:].strip()) else first
+    """-{text}- is text, -{zh-cn:A;zh-tw:B}- and -{A=>zh-tw:B}- are A, and -{H|...}- is nothing. Every link stays."""
+    flags = _VARIANT_FLAGS.match(found[1])
+    shown = found[1][flags.end() :] if flags else found[1]
+    if flags and {"H", "T", "-", "N", "D"} & set(flags[0][:-1].replace(" ", "").split(";")):
+        shown = ""
+    elif _VARIANT_NAME.search(shown):
+        before, first, *_ = _VARIANT_NAME.split(shown)
+        shown = before.strip().removesuffix("=>").removesuffix("=&gt;") or first.rstrip("; \n")
+    return shown + f" {MENTION} " * (found[1].count(MENTION) - shown.count(MENTION))
+
+
+def _one_script(text: str) -> str:
+    for _ in range(_DEEPEST_VARIANT):
+        text = _VARIANTS.sub(_one_variant, text)
+        if "-{" not in text:
+            return text
+    return _VARIANT_NAME.sub(" ", text.replace("-{", " "))  # of markup that is cut short
 
 
 def _apostrophe(marks: re.Match[str]) -> str:
@@ -94,7 +110,7 @@ def _apostrophe(marks: re.Match[str]) -> str:
 
 def _plain(text: str) -> str:
     if "-{" in text:
-        text = _VARIANTS.sub(_one_variant, text)
+        text = _one_script(text)
     if "|" in text:
         text = _CELL_STYLE.sub(" ", _TABLE_ROW.sub("\n", "\n" + text))
     if "//" in text:
@@ -105,8 +121,8 @@ def _plain(text: str) -> str:
 class _Scanner:
     """One pass over a page. Templates, notes and files are muted once they close: only their links remain."""
 
-    def __init__(self, resolve: Callable[[str], tuple[int, str, bool]]) -> None:
-        self.resolve, self.page = resolve, Parsed()
+    def __init__(self, resolve: Callable[[str], tuple[int, str, bool]], title: str) -> None:
+        self.resolve, self.title, self.page = resolve, title, Parsed()
         self.pieces: list[str] = []
         self.open: dict[str, list[tuple[int, bool]]] = {"]]": [], "}}": [], "</": []}  # (first piece, mute it?)
         self.muted: list[tuple[int, int]] = []
@@ -114,6 +130,8 @@ class _Scanner:
     def link(self, target: str, label: str | None) -> bool:
         """Record a link, and tell whether a reader sees its label."""
         namespace, title, ordinary = self.resolve(target)
+        if title.startswith(("/", "../")) and not ordinary and (relative := subpage(self.title, title)):
+            title = f"{relative}{OR_ELSE}{title}"  # a dump does not say whether its wiki has subpages
         if namespace == ARTICLE:
             if title:
                 self.page.links.append(title)
@@ -137,7 +155,9 @@ class _Scanner:
             start = len(self.pieces)
             for target in arguments[:-2].split("|"):
                 if target.strip() and "=" not in target:
-                    self.link(target, target + " ")
+                    self.link(
+                        ":" + target.strip().removeprefix(":"), target + " "
+                    )  # it points to a category, and joins none
             self.muted.append((start, len(self.pieces)))
         self.pieces.append(" ")
 
@@ -180,6 +200,10 @@ class _Scanner:
         return self.page
 
 
-def parser(site: Site) -> Callable[[str], Parsed]:
+def parser(site: Site) -> Callable[..., Parsed]:
     resolve = lru_cache(maxsize=2**17)(site.resolve)
-    return lambda text: _Scanner(resolve).scan(visible(text.replace(MENTION, " ")))
+
+    def parse(text: str, title: str = "") -> Parsed:
+        return _Scanner(resolve, title).scan(visible(text.replace(MENTION, " ")))
+
+    return parse

@@ -17,6 +17,15 @@ LONGEST_TITLE = 1000  # MediaWiki allows 255 bytes, which percent-encoding can t
 _ENGLISH = {"media": FILE, "image": FILE, "file": FILE, "template": TEMPLATE, "category": CATEGORY, "special": -1}
 _ENGLISH |= {"talk": 1, "user": 2, "project": PROJECT, "wp": PROJECT, "wikipedia": PROJECT, "mediawiki": 8, "help": 12}
 _ENGLISH |= {f"{name} talk": number + 1 for name, number in _ENGLISH.items() if number > 1}
+# Wikimedia's subdomains that are not BCP 47 codes. Older dumps, and links to other languages, use them.
+_CODES = {"als": "gsw", "bat-smg": "sgs", "be-x-old": "be-tarask", "bh": "bho", "cbk-zam": "cbk", "eml": "egl"}
+_CODES |= {"fiu-vro": "vro", "map-bms": "jv-x-bms", "no": "nb", "nrm": "nrf", "roa-rup": "rup", "simple": "en-simple"}
+_CODES |= {"roa-tara": "nap-x-tara", "zh-classical": "lzh", "zh-min-nan": "nan", "zh-yue": "yue"}
+_WIKIMEDIA = re.compile(
+    r"(^|\.)(wik(ipedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage|imedia|idata)|mediawiki)\.org$"
+)
+_KNOWN_EVERYWHERE = "commons mediawikiwiki meta mw w wikia wikibooks wikiquote wikisource wikt wiktionary"  # interwikis
+OR_ELSE = "|"  # between the titles that a link may mean; no title holds it
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _CHARACTER_REFERENCE = re.compile(r"&#?\w{1,32};")
 
@@ -29,6 +38,19 @@ def _facts() -> dict[str, Any]:
 
 def unescape(text: str) -> str:
     return _CHARACTER_REFERENCE.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
+
+
+def language_code(code: str) -> str:
+    return _CODES.get(code.lower(), code.lower())
+
+
+def subpage(page: str, target: str) -> str | None:
+    """What `/Child`, `../` or `../Sibling` means on a page. None if it climbs too far."""
+    parts, rest = page.split("/"), target.partition("#")[0].strip()
+    while rest.startswith("../") and parts:
+        rest = rest[3:]
+        parts.pop()
+    return "/".join([*parts, rest.strip("/ ")]).rstrip("/") if parts else None
 
 
 @dataclass
@@ -44,8 +66,15 @@ class Site:
         return (languages.get(self.language) or languages.get(self.language.split("-")[0], {})).get(what, [])
 
     @cached_property
+    def _is_wikimedia(self) -> bool:
+        host = self.url.partition("//")[2].partition("/")[0].lower()
+        return bool(_WIKIMEDIA.search(host) if host else re.fullmatch(r"[a-z]{2,3}wiki|Wikipedia", self.name))
+
+    @cached_property
     def _prefixes(self) -> dict[str, int]:
-        prefixes = dict.fromkeys(_facts()["interwiki_prefixes"].split(), INTERWIKI)
+        """On another wiki, IT: and Policy: may well begin ordinary titles."""
+        interwikis = _facts()["interwiki_prefixes"] if self._is_wikimedia else _KNOWN_EVERYWHERE
+        prefixes = dict.fromkeys(interwikis.split(), INTERWIKI)
         prefixes |= dict.fromkeys(_facts()["language_prefixes"].split(), LANGUAGE) | _ENGLISH
         for what, number in {"project": PROJECT, "file": FILE, "template": TEMPLATE, "category": CATEGORY}.items():
             prefixes |= {name.casefold(): number for name in self.local(what)}
@@ -71,6 +100,8 @@ class Site:
         """A title's namespace, and the rest of it."""
         prefix, colon, rest = title.partition(":")
         namespace = self._prefixes.get(prefix.rstrip().casefold()) if colon else None
+        if namespace in (LANGUAGE, INTERWIKI) and not self._is_wikimedia and not prefix.islower():
+            namespace = None
         return (ARTICLE, title) if namespace is None else (namespace, rest.lstrip())
 
     def resolve(self, target: str) -> tuple[int, str, bool]:
@@ -81,6 +112,6 @@ class Site:
         target = " ".join(target.partition("#")[0].replace("_", " ").split())
         namespace, title = self.split(target.removeprefix(":").lstrip())
         ordinary = target.startswith(":")
-        if namespace == LANGUAGE and target.lstrip(": ").partition(":")[0].lower() == self.language:
+        if namespace == LANGUAGE and language_code(target.lstrip(": ").partition(":")[0]) == self.language:
             (namespace, title), ordinary = self.split(title), True  # a wiki's own prefix leads back to it
         return namespace, self.capitalize(title), ordinary

@@ -1,13 +1,15 @@
 """The pages of a MediaWiki export, of any schema, as a stream."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import indexed_bzip2
 from lxml import etree
 
 from cmf.errors import CmfError
 from cmf.sources.files import UNPACKING_ERRORS, File
-from cmf.sources.wiki.titles import ARTICLE, Site
+from cmf.sources.wiki.titles import ARTICLE, Site, language_code
 
 MOST_PAGE_BYTES = 10_000_000  # libxml2's own limit on one text; MediaWiki allows 2 MiB
 _TAGS = ("{*}mediawiki", "{*}siteinfo", "{*}page", "{*}revision")
@@ -32,6 +34,17 @@ def _text(fields: dict[str, Any], name: str) -> str:
     return (fields[name].text or "") if name in fields else ""
 
 
+@contextmanager
+def _unpacked(file: File) -> Iterator[tuple[Any, Callable[[], int]]]:
+    """The stream, and how many bytes of the file have been read. indexed_bzip2 is several times as fast as libbz2."""
+    if not file.name.lower().endswith(".bz2"):
+        with file.open() as (stream, raw):
+            yield stream, raw.tell
+        return
+    with file.path.open("rb") as raw, indexed_bzip2.open(raw) as stream:
+        yield stream, lambda: stream.tell_compressed() // 8
+
+
 class Export:
     """`site` is complete by the time the first page is yielded."""
 
@@ -40,19 +53,20 @@ class Export:
 
     def _events(self) -> Iterator[tuple[str, Any]]:
         parser = etree.XMLPullParser(("start", "end"), tag=_TAGS, resolve_entities=False, no_network=True)
-        position, quiet = 0, 0
-        with self.file.open() as (stream, raw):
-            while chunk := stream.read1(2**18):
+        position, quiet, started = 0, 0, False
+        with _unpacked(self.file) as (stream, bytes_read):
+            while chunk := stream.read1(2**15):
                 try:
-                    parser.feed(chunk if position else chunk.lstrip())
+                    parser.feed(chunk if started else chunk.lstrip())
+                    started = True
                 finally:  # the pages before a fault still count
                     for event in parser.read_events():
                         quiet = 0
                         yield event
                 if (quiet := quiet + len(chunk)) > 4 * MOST_PAGE_BYTES:
                     raise self._too_large()
-                self._on_bytes(raw.tell() - position)
-                position = raw.tell()
+                self._on_bytes(bytes_read() - position)
+                position = bytes_read()
         parser.close()
 
     def _too_large(self) -> CmfError:
@@ -88,7 +102,9 @@ class Export:
                     if tag == "mediawiki":
                         if element.getroottree().docinfo.doctype:
                             raise CmfError(f"'{self.file.name}' has a DTD, which no dump has. Remove its <!DOCTYPE>.")
-                        self.site.language = element.get("{http://www.w3.org/XML/1998/namespace}lang", "").lower()
+                        self.site.language = language_code(
+                            element.get("{http://www.w3.org/XML/1998/namespace}lang", "")
+                        )
                 elif tag == "siteinfo":
                     self._read_site(element)
                 elif tag == "revision":
@@ -103,7 +119,7 @@ class Export:
                         del element.getparent()[0]
                     pages, reached = pages + 1, page.title
                     yield page
-        except (etree.XMLSyntaxError, ValueError, *UNPACKING_ERRORS) as error:
+        except (etree.XMLSyntaxError, ValueError, RuntimeError, *UNPACKING_ERRORS) as error:
             if any(sign in str(error).lower() for sign in ("huge", "excessive depth", "resource limit")):
                 raise self._too_large() from error
             where = f"after page {pages:,}, '{reached}'" if pages else "before its first page"
