@@ -196,7 +196,7 @@ def test_a_language_is_known_by_its_bcp_47_code(tmp_path, language, prefix):
 def test_no_language_converter_markup_is_among_a_real_wikis_words(data):
     corpus = cmf.import_corpus(data / "dumps" / "zhwiki-head.xml", name="zh")
     users = {entity for entity, word in cells(corpus, "words") if word in ("zh", "hant", "tw", "hk")}
-    assert users == {"繁简分歧词表"}  # a page about those codes
+    assert users == set()
 
 
 @pytest.mark.parametrize("suffix", [".xml", ".xml.bz2"])
