@@ -38,7 +38,7 @@ else:
             jobs.submit(workspace(), Train())
             st.rerun()
         st.caption(
-            "It takes seconds, with no network. The built-in corpus is 20,000 nouns from WordNet, not Wikipedia."
+            "It takes seconds, with no network. The built-in corpus is 33,000 nouns from WordNet, not Wikipedia."
         )
         st.page_link(page("corpora"), label="Or bring a wiki, or your own tables", icon=":material/arrow_forward:")
 

@@ -51,7 +51,7 @@ def test_a_newcomer_trains_searches_downloads_and_reports(page):
         expect(page.get_by_text("WordNet, not Wikipedia")).to_be_visible()
         button(page, "Train on the built-in corpus").click()
         expect(page.get_by_role("progressbar")).to_be_visible()
-        expect(page.get_by_text("Spearman, on 327 of 353 pairs")).to_be_visible()
+        expect(page.get_by_text("Spearman, on 330 of 353 pairs")).to_be_visible()
 
         page.get_by_label("Search", exact=True).press_sequentially("violni")
         names_in(page, "near-0").get_by_text("bass fiddle", exact=True).click()
@@ -78,7 +78,7 @@ def test_a_newcomer_trains_searches_downloads_and_reports(page):
         with zipfile.ZipFile(
             io.BytesIO(downloaded(page, page.get_by_role("button", name="Download", exact=True)))
         ) as archive:
-            assert archive.open("wordnet-cmf.txt").readline() == b"20458 200\n"
+            assert archive.open("wordnet-cmf.txt").readline() == b"32831 200\n"
 
         visit(page, f"{app.url}/conflicts")
         page.locator(".st-key-people canvas").first.click(position={"x": 40, "y": 90}, force=True)

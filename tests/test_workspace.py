@@ -28,7 +28,7 @@ def test_the_main_job_from_an_empty_workspace(command):
         read_csv(command("conflicts", "first", "--format", "csv"))
     )
     assert "link path" in command("relate", "first", "violin", "piano")
-    assert read_csv(command("corpora", "--format", "csv")).entities.tolist() == [20458]
+    assert read_csv(command("corpora", "--format", "csv")).entities.tolist() == [32831]
     assert read_csv(command("runs", "--format", "csv")).name.tolist() == ["first"]
 
 

@@ -37,9 +37,12 @@ def download(
 @app.command()
 def corpora(form: AsFormat = Format.table) -> None:
     """List the corpora."""
+    from cmf.workspace.built_in import offers
     from cmf.workspace.upkeep import corpora_table
 
     show(corpora_table(workspace()), form)
+    for name, about in offers(workspace()).items():
+        say(f"Also built in: --corpus {name}. {about}.")
 
 
 @app.command()

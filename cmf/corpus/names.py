@@ -1,6 +1,8 @@
 """Finding the entity that a term names."""
 
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +16,9 @@ from cmf.errors import CmfError
 
 if TYPE_CHECKING:
     from cmf.corpus.corpus import Corpus
+
+SENSE = "sense"  # an alias that names a less prominent sense of a term; those of one term are stored in order
+_QUALIFIED = re.compile(r"(.+?) ?[(（].+[)）]")  # Mercury (planet)
 
 
 class Match(NamedTuple):
@@ -34,7 +39,7 @@ def loosen(name: str, language: str) -> str:
 
 
 class Names:
-    """Looks a term up by title, then by id, alias or redirect, then without regard to case."""
+    """Looks a term up by title, then by id, alias or redirect, then regardless of case or a title's qualifier."""
 
     def __init__(self, corpus: "Corpus") -> None:
         self.corpus = corpus
@@ -47,7 +52,10 @@ class Names:
 
     def _alias_table(self, spell: Callable[[str], str]) -> dict[str, int]:
         aliases = self.corpus.aliases
-        return self._best_known([spell(a) for a, _, _ in aliases], np.array([e for _, e, _ in aliases], np.int64))
+        places = [place for place, (_, _, kind) in enumerate(aliases) if kind != SENSE]
+        entities = np.array([aliases[place][1] for place in places], np.int64)
+        best = self._best_known([spell(aliases[place][0]) for place in places], entities)
+        return {key: places[position] for key, position in best.items()}
 
     def _loosen(self, name: str) -> str:
         return loosen(name, self.corpus.language)
@@ -75,6 +83,45 @@ class Names:
             return {}
         return self._best_known(list(map(self._loosen, self.corpus.ids)), np.arange(self.corpus.size))
 
+    @cached_property
+    def _listed_senses(self) -> dict[str, list[int]]:
+        senses = defaultdict(list)
+        for alias, entity, kind in self.corpus.aliases:
+            if kind == SENSE:
+                senses[alias].append(entity)
+        return {self._loosen(alias): own for alias, own in senses.items()} | senses
+
+    @cached_property
+    def _namesakes(self) -> dict[str, list[int]]:
+        """The titles that add a qualifier to a term, the best known first."""
+        names, namesakes = self.corpus.names, defaultdict(list)
+        for entity in np.argsort(-self.corpus.popularity, kind="stable").tolist():
+            if qualified := _QUALIFIED.fullmatch(names[entity]):
+                namesakes[self._loosen(qualified[1])].append(entity)
+        return dict(namesakes)
+
+    def senses(self, term: str, least_share: float = 0) -> list[int]:
+        """Every entity that a term can mean, starting with its match.
+
+        Unless the corpus lists a term's senses, they are its namesakes, of `least_share` of the match's popularity.
+        """
+        found = self.match(term)
+        if not found:
+            return []
+        key, popularity = self._loosen(term), self.corpus.popularity
+        others = self._listed_senses.get(term) or self._listed_senses.get(key)
+        if others is None:
+            least = least_share * popularity[found.entity]
+            others = [entity for entity in self._namesakes.get(key, []) if popularity[entity] >= least]
+        return list(dict.fromkeys([found.entity, *others]))
+
+    def other_senses(self, entity: int, term: str = "") -> list[int]:
+        """What else the term that led to an entity can mean; by default, its own name without the qualifier."""
+        name = self.corpus.names[entity]
+        bare = qualified[1] if (qualified := _QUALIFIED.fullmatch(name)) else name
+        senses = self.senses(term) if term else []
+        return [other for other in (senses if entity in senses else self.senses(bare)) if other != entity]
+
     def _loosely(self, key: str) -> Match | None:
         ignoring = "ignoring case, spacing or script"
         if key in self._loose_titles:
@@ -84,6 +131,8 @@ class Names:
         if key in self._loose_aliases:
             _, entity, how = self.corpus.aliases[self._loose_aliases[key]]
             return Match(entity, f"{how}, {ignoring}")
+        if key in self._namesakes:
+            return Match(self._namesakes[key][0], "the best-known title with a qualifier")
         return None
 
     def _spellings(self, term: str) -> list[str]:

@@ -1,4 +1,8 @@
-"""Which entities a benchmark's terms name, and which pairs can be scored."""
+"""Which entities a benchmark's terms name, and which pairs can be scored.
+
+A rater thinks of each term's usual sense, or of the senses that fit the other term. So a pair's score is the mean of
+two: that of the most prominent senses, and the highest of any two senses. Neither needs vectors, or a common scale.
+"""
 
 from collections.abc import Sequence
 
@@ -8,6 +12,9 @@ import pandas as pd
 from cmf.corpus.corpus import Corpus
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.explore.run import Run
+
+MOST_SENSES = 10  # of a term
+RARE_SENSE = 0.1  # a namesake with less than this share of the main sense's popularity is not what a rater meant
 
 
 def _match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
@@ -39,7 +46,9 @@ def match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
 def report(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     """The matches, as a user sees them."""
     columns = ["term_1", "entity_1", "match_1", "term_2", "entity_2", "match_2", "rating", "flag"]
-    return match(corpus, benchmark)[columns].assign(benchmark=benchmark.name)
+    table = match(corpus, benchmark)[columns]
+    senses = _sense_pairs(corpus, benchmark).groupby("pair").nunique().reindex(table.index, fill_value=0)
+    return table.assign(benchmark=benchmark.name, senses_1=senses.row_1, senses_2=senses.row_2)
 
 
 def shared_pairs(runs: Sequence[Run], benchmark: Benchmark, distinct: bool = False) -> np.ndarray:
@@ -48,18 +57,33 @@ def shared_pairs(runs: Sequence[Run], benchmark: Benchmark, distinct: bool = Fal
     return np.logical_and.reduce([table.flag == "" if distinct else table.covered for table in tables])
 
 
-def _answers(run: Run, benchmark: Benchmark) -> np.ndarray:
-    table = match(run.corpus, benchmark)
-    scores, covered = np.full(len(table), np.nan), table[table.covered]
-    scores[table.covered] = run.scorer.pairs(covered.row_1.to_numpy(), covered.row_2.to_numpy())
-    return scores
+def _sense_pairs(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
+    """For each covered pair, every two senses of its terms, the most prominent ones first."""
+    covered = match(corpus, benchmark).query("covered")
+    terms = {*covered.term_1, *covered.term_2}
+    senses = {term: corpus.lookup.senses(term, RARE_SENSE)[:MOST_SENSES] for term in terms}
+    rows = pd.DataFrame({f"row_{side}": covered[f"term_{side}"].map(senses) for side in "12"}, dtype=object)
+    return rows.explode("row_1").explode("row_2").astype(np.int64).reset_index(names="pair")
+
+
+def _answers(run: Run, benchmark: Benchmark) -> pd.DataFrame:
+    """For each covered pair, its score and its closest senses."""
+    senses = run.corpus.memo.get(("senses", benchmark), lambda: _sense_pairs(run.corpus, benchmark))
+    senses = senses.assign(score=run.scorer.pairs(senses.row_1.to_numpy(), senses.row_2.to_numpy()))
+    prominent = senses.drop_duplicates("pair").set_index("pair")
+    closest = senses.sort_values("score", ascending=False, kind="stable").drop_duplicates("pair").set_index("pair")
+    answers = closest.assign(score=(prominent.score.fillna(closest.score) + closest.score) / 2)
+    names = run.corpus.names
+    return answers.assign(**{f"entity_{side}": [names[row] for row in answers[f"row_{side}"]] for side in "12"})
 
 
 def scored(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> pd.DataFrame:
-    """The chosen pairs with the run's score. Where it has no answer it gets its lowest, so no pair is dropped."""
+    """The chosen pairs, which must be covered, with the run's score and the senses that it finds closest.
+
+    Where it has no answer it gets its lowest score, so no pair is dropped.
+    """
     table = match(run.corpus, benchmark)[pairs]
-    scores = run.memo.get(("answers", benchmark), lambda: _answers(run, benchmark))[pairs]
-    answered = ~np.isnan(scores)
-    return table.assign(
-        score=np.where(answered, scores, scores[answered].min() if answered.any() else 0), answered=answered
-    )
+    answers = run.memo.get(("answers", benchmark), lambda: _answers(run, benchmark)).loc[table.index]
+    answered = answers.score.notna()
+    lowest = answers.score.min() if answered.any() else 0
+    return table.assign(**answers.assign(score=answers.score.fillna(lowest), answered=answered))

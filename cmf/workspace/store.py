@@ -19,7 +19,7 @@ from cmf.explore.run import Run
 from cmf.storage.folders import is_ours, make_private, new_folder, our_folders, publish, scratch, scratch_name
 from cmf.storage.manifests import read_manifest
 from cmf.workspace import built_in
-from cmf.workspace.built_in import BUILT_IN
+from cmf.workspace.built_in import BUILT_IN, EDITIONS
 from cmf.workspace.holds import Hold, holders
 
 SHELVES = {"corpus": "corpora", "run": "runs", "benchmark": "benchmarks", "pin": "notebook"}
@@ -123,7 +123,7 @@ class Workspace:
         return any(path.name.casefold() == name.casefold() for path in (self.root / SHELVES[kind]).glob("*"))
 
     def check_free(self, kind: str, name: str) -> None:
-        if self.is_taken(kind, check_name(name)) or (kind, name.casefold()) == ("corpus", BUILT_IN):
+        if self.is_taken(kind, check_name(name)) or (kind == "corpus" and name.casefold() in EDITIONS):
             raise CmfError(f"A {kind} named '{name}' already exists. Choose another name, or delete it first.")
 
     def add(self, kind: str, name: str, draft: Path) -> str:
@@ -152,18 +152,18 @@ class Workspace:
         return thing
 
     def corpus(self, name: str) -> Corpus:
-        if name == BUILT_IN and not self.place("corpus", name).exists():
-            self._install_built_in()
+        if name in EDITIONS and not self.place("corpus", name).exists():
+            self._install_built_in(name)
         folder = self.existing("corpus", name)
         return self.open(folder, lambda: Corpus(folder))
 
-    def _install_built_in(self) -> None:
+    def _install_built_in(self, name: str) -> None:
         """The workspace keeps its own copy, so that its runs outlive any change to the bundled tables."""
-        target = self.place("corpus", BUILT_IN)
+        target = self.place("corpus", name)
         with self.scratch() as work, FileLock(self.root / "cmf-built-in.lock"):
             if not target.exists():  # another tab may have been first
                 draft = new_folder(work)
-                built_in.build(draft, work)
+                built_in.build(name, draft)
                 publish(draft, target)
 
     def run(self, name: str) -> Run:
@@ -172,7 +172,7 @@ class Workspace:
     def _run(self, name: str, corpus_named: Callable[[str], Corpus]) -> Run:
         folder = self.existing("run", name)
         needed = read_manifest(folder)["corpus"]
-        if needed != BUILT_IN and not self.place("corpus", needed).exists():
+        if needed not in EDITIONS and not self.place("corpus", needed).exists():
             raise CmfError(f"Run '{name}' needs corpus '{needed}', which is gone. Restore or import it again.")
         corpus = corpus_named(needed)
         return self.open(folder, lambda: Run(folder, corpus), corpus)

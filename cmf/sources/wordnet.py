@@ -1,0 +1,64 @@
+"""The bundled WordNet tables, which data/build_wordnet.py derives, as a draft of either built-in corpus."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from cmf.corpus.draft import Draft, Edges, Text, TextBatch, summarize
+from cmf.corpus.names import SENSE
+from cmf.corpus.tokens import tokenize
+from cmf.storage.blocks import spans
+
+
+def _pointers(table: pa.Table, column: str, senses: int) -> sparse.csr_array:
+    """A column of lists of senses, as a matrix that keeps each list's order."""
+    lists = table[column].combine_chunks()
+    targets = lists.values.to_numpy()
+    return sparse.csr_array((np.ones(len(targets)), targets, lists.offsets.to_numpy()), shape=(len(table), senses))
+
+
+def _edges(matrix: sparse.csr_array, labels: list[str] | None = None, parents: Edges | None = None) -> Edges:
+    cells = matrix.tocoo()
+    return Edges(cells.row, cells.col, labels, parents=parents)
+
+
+def _categories(senses: pa.Table, kept: np.ndarray) -> Edges:
+    """Hypernyms and topics, with all that lies above them."""
+    hypernyms = _pointers(senses, "hypernyms", len(senses))
+    own = (hypernyms + _pointers(senses, "topics", len(senses)))[kept]
+    used = np.unique(own.indices)
+    while len(above := np.setdiff1d(hypernyms[used].indices, used)):
+        used = np.union1d(used, above)
+    labels = senses["name"].take(used).to_pylist()
+    return _edges(own[:, used], labels, _edges(hypernyms[used][:, used], labels))
+
+
+def _aliases(nouns: pa.Table, names: list[str], entity_of: dict[int, int]) -> list[tuple[str, int, str]]:
+    """A noun is an alias of its most prominent sense. Its other senses follow in order."""
+    aliases = []
+    for noun, senses in zip(nouns["noun"].to_pylist(), nouns["senses"].to_pylist(), strict=True):
+        if senses[0] in entity_of:
+            first, *others = (entity_of[sense] for sense in senses if sense in entity_of)
+            if noun != names[first]:
+                aliases.append((noun, first, "alias"))
+            aliases += [(noun, entity, SENSE) for entity in others]
+    return aliases
+
+
+def read(folder: Path, source: str, only_common: bool) -> Draft:
+    senses, nouns = (pq.read_table(folder / f"{name}.parquet") for name in ("senses", "nouns"))
+    kept = np.flatnonzero(senses["common"].to_numpy()) if only_common else np.arange(len(senses))
+    ids, names, definitions, texts = (
+        senses[key].take(kept).to_pylist() for key in ("id", "name", "definition", "text")
+    )
+    batches = [TextBatch(tokenize(texts[span]), definitions[span]) for span in spans(len(kept))]
+    relations: dict[str, Edges | Text] = {
+        "links": _edges(_pointers(senses, "links", len(senses))[kept][:, kept]),
+        "categories": _categories(senses, kept),
+        "words": Text(lambda: batches),
+    }
+    aliases = _aliases(nouns, names, {sense: entity for entity, sense in enumerate(kept.tolist())})
+    return Draft(source, names, {**relations}, ids, list(map(summarize, definitions)), aliases)

@@ -1,0 +1,130 @@
+"""Reading WordNet's database files, and the terms in a gloss."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from gensim.parsing.preprocessing import STOPWORDS
+
+PARTS = {"noun": "1", "verb": "2", "adj": "35", "adv": "4"}  # the part's digits in a sense key
+PART_OF_LETTER = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}
+ENDINGS = {
+    "noun": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
+    "verb": "s: ies:y es:e es: ed:e ed: ing:e ing:",
+    "adj": "er: est: er:e est:e",
+    "adv": "",
+}
+# gensim's stop list holds a few plain nouns, and lacks some of the filler of dictionary prose.
+FUNCTION_WORDS = (STOPWORDS - {"computer", "system", "fire", "bill", "mill", "interest", "cry", "detail"}) | {
+    "having",
+    "especially",
+    "usually",
+    "typically",
+}
+POINTERS_A_TAG = 10  # few senses were ever tagged, so this many pointers count as one tagged use
+
+
+@dataclass
+class Synset:
+    lemmas: list[str]
+    pointers: list[tuple[str, str]]  # (symbol, key of the target)
+    gloss: str
+
+    @cached_property
+    def neighbours(self) -> set[str]:
+        return {key for _, key in self.pointers}
+
+    def targets(self, symbols: set[str]) -> list[str]:
+        return [offset for symbol, offset in self.pointers if symbol in symbols]
+
+
+def records(path: Path) -> Iterator[str]:
+    """The lines of a database file, less the licence, whose lines are indented."""
+    return (line for line in path.read_text(encoding="utf-8").splitlines() if not line.startswith(" "))
+
+
+def read_synsets(folder: Path) -> dict[str, Synset]:
+    """Every synset, keyed by its part of speech and offset."""
+    synsets = {}
+    for part in PARTS:
+        for line in records(folder / f"data.{part}"):
+            head, gloss = line.split(" | ", 1)
+            fields = head.split()
+            end = 4 + 2 * int(fields[3], 16)
+            starts = range(end + 1, end + 1 + 4 * int(fields[end]), 4)
+            pointers = [(fields[i], PART_OF_LETTER[fields[i + 2]] + fields[i + 1]) for i in starts]
+            lemmas = [word.replace("_", " ") for word in fields[4:end:2]]
+            synsets[part + fields[0]] = Synset(lemmas, pointers, gloss.strip())
+    return synsets
+
+
+class Term(NamedTuple):
+    lemma: str
+    part: str  # of speech; empty for a word that WordNet lacks
+
+
+class Lexicon:
+    """Lemmas by part of speech, each with its senses from the most prominent down."""
+
+    def __init__(self, folder: Path, synsets: dict[str, Synset]) -> None:
+        self.senses: dict[Term, list[str]] = {}
+        self.irregular: dict[str, dict[str, list[str]]] = {}
+        for part in PARTS:
+            for fields in map(str.split, records(folder / f"index.{part}")):
+                count = int(fields[2])
+                self.senses[Term(fields[0].replace("_", " "), part)] = [part + offset for offset in fields[-count:]]
+            self.irregular[part] = {form: bases for form, *bases in map(str.split, records(folder / f"{part}.exc"))}
+        self.read = cache(self._read)
+        self.tags: Counter[Term] = Counter()
+        self.sense_tags: Counter[tuple[Term, str]] = Counter()
+        for key, number, times in map(str.split, records(folder / "cntlist.rev")):
+            lemma, code = key.split("%")
+            term = Term(lemma.replace("_", " "), next(part for part in PARTS if code[0] in PARTS[part]))
+            self.tags[term] += int(times)
+            if int(number) <= len(self.senses.get(term, [])):
+                self.sense_tags[term, self.senses[term][int(number) - 1]] += int(times)
+        self.uses: dict[tuple[Term, str], float] = {}
+        for term, senses in self.senses.items():
+            for key in senses:
+                self.uses[term, key] = self.sense_tags[term, key] + len(synsets[key].pointers) / POINTERS_A_TAG
+            senses.sort(key=lambda key, term=term: -self.uses[term, key])
+
+    def readings(self, form: str, part: str) -> list[Term]:
+        rules = (rule.split(":") for rule in ENDINGS[part].split())
+        stems = [form.removesuffix(ending) + base for ending, base in rules if form.endswith(ending)]
+        candidates = [Term(lemma, part) for lemma in (form, *self.irregular[part].get(form, []), *stems)]
+        return [term for term in candidates if term in self.senses]
+
+    def _read(self, form: str) -> Term:
+        """The most often tagged term that a word form can be."""
+        readings = [reading for part in PARTS for reading in self.readings(form, part)]
+        return max(readings, key=self.tags.__getitem__, default=Term(form, ""))
+
+    def analyse(self, gloss: str) -> "Gloss":
+        written = re.findall(r"[A-Za-z]+", gloss)
+        forms = [form.lower() for form in written]
+        found, covered = Gloss([], {}), 0
+        for start, form in enumerate(forms):
+            if len(form) < 3 or form in FUNCTION_WORDS:
+                continue
+            term = self.read(form)
+            found.words.append(term.lemma)
+            if start < covered:
+                continue
+            for stop in range(min(start + 3, len(forms)), start + 1, -1):
+                if compound := self.readings(" ".join(forms[start:stop]), "noun"):
+                    term, covered = compound[0], stop
+                    break
+            if term.part:
+                found.capitalized[term] = written[start][0].isupper()
+        return found
+
+
+@dataclass
+class Gloss:
+    words: list[str]  # its content words in order, as lemmas
+    capitalized: dict[Term, bool]  # each term that it mentions
