@@ -61,7 +61,7 @@ class WordNet:
         """Naive Bayes: log p(sense), plus how much likelier each word is if a share come from its surroundings."""
         surroundings = self.surroundings[sense]
         lifts = (TOPICAL_SHARE / len(surroundings) / self.word_shares[word] for word in context & surroundings)
-        return math.log(self.lexicon.uses[term, sense] + UNTAGGED_USES) + math.fsum(map(math.log1p, lifts))
+        return math.log(self.lexicon.uses[term][sense] + UNTAGGED_USES) + math.fsum(map(math.log1p, lifts))
 
     def _mentioned(self, key: str) -> Iterator[str]:
         """A sense for each term of a gloss: one that WordNet puts near the gloss's own, else the likeliest there."""

@@ -87,11 +87,11 @@ class Lexicon:
             self.tags[term] += int(times)
             if int(number) <= len(self.senses.get(term, [])):
                 self.sense_tags[term, self.senses[term][int(number) - 1]] += int(times)
-        self.uses: dict[tuple[Term, str], float] = {}
+        self.uses: dict[Term, dict[str, float]] = {}
         for term, senses in self.senses.items():
-            for key in senses:
-                self.uses[term, key] = self.sense_tags[term, key] + len(synsets[key].pointers) / POINTERS_A_TAG
-            senses.sort(key=lambda key, term=term: -self.uses[term, key])
+            uses = {key: self.sense_tags[term, key] + len(synsets[key].pointers) / POINTERS_A_TAG for key in senses}
+            senses.sort(key=uses.__getitem__, reverse=True)
+            self.uses[term] = uses
 
     def readings(self, form: str, part: str) -> list[Term]:
         rules = (rule.split(":") for rule in ENDINGS[part].split())

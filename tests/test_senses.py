@@ -8,7 +8,7 @@ import pytest
 from support import edges, planted_frames
 
 import cmf
-from cmf.evaluation.benchmarks import Benchmark, from_frame
+from cmf.evaluation.benchmarks import from_frame
 from cmf.evaluation.matching import scored
 from cmf.workspace import built_in
 
@@ -39,7 +39,7 @@ def test_a_bare_name_opens_its_best_known_namesake(namesakes):
 def test_every_model_is_scored_on_the_prominent_senses_and_the_closest(namesakes, model):
     run = cmf.train(namesakes, model)
     frame = pd.DataFrame({"word1": ["mercury", "e0004"], "word2": ["e0005", "e0008"], "score": ["1", "2"]})
-    table = scored(run, Benchmark("two", from_frame(frame, "two")), np.ones(2, bool))
+    table = scored(run, from_frame(frame, "two"), np.ones(2, bool))
     each = {name: run.relatedness(name, "e0005") for name in ("Mercury (planet)", "Mercury (element)")}
     expected = [(each["Mercury (planet)"] + max(each.values())) / 2, run.relatedness("e0004", "e0008")]
     assert table.score.tolist() == pytest.approx(expected)
