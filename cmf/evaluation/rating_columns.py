@@ -40,7 +40,8 @@ def _is_rating(column: Column) -> bool:
 
 
 def _headed_as_terms(columns: list[Column]) -> list[list[Column]]:
-    pairs = [[a, b] for a, b in combinations(columns, 2) if are_twins(a.heading, b.heading)]
+    twins = [pair for pair in combinations(columns, 2) if are_twins(pair[0].heading, pair[1].heading)]
+    pairs = [sorted(pair, key=lambda column: re.findall(r"\d+", column.heading)) for pair in twins]
     pairs += [[a, b] for a in columns for b in columns if a is not b and a.words & FIRST and b.words & SECOND]
     return [pair for pair in pairs if not any(_is_rating(column) or column.form is Form.DECIMAL for column in pair)]
 

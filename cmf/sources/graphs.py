@@ -17,17 +17,10 @@ from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.column import Role
 from cmf.sources.tables.decoding import text_of
 from cmf.sources.tables.formats import Grid
-from cmf.sources.tables.table import Table
+from cmf.sources.tables.table import Table, with_roles
 
 _DRAWING = {"viz", "graphics", "x", "y", "z", "r", "g", "b", "size", "shape", "shape_type", "pos", "spells"}
 _MOST_ROWS = 50_000_000
-
-
-def with_roles(table: Table, *roles: Role) -> Table:
-    """The format itself says what its first columns hold."""
-    for column, role in zip(table.columns, roles, strict=False):
-        column.role, column.given, column.separator = role, True, ""
-    return table
 
 
 def _attributes(found: dict[Any, Any], taken: tuple[str, ...]) -> dict[str, Any]:
@@ -97,6 +90,31 @@ def read_gml(file: File, layout: Layout) -> Iterator[Grid]:
     if not re.search(r"\bmultigraph\s+\d", text):  # published files repeat edges without saying so
         text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
     return _read_graph(file, "GML", lambda networkx: networkx.parse_gml(text, label=None), encoding=str(encoding))
+
+
+def json_graph(file: File, document: dict[str, Any]) -> list[Grid]:
+    """The shapes of graph in JSON that are not plain lists of records."""
+    if isinstance(document.get("elements"), dict):
+        return list(
+            _read_graph(
+                file,
+                "Cytoscape JSON",
+                lambda networkx: networkx.cytoscape_graph({"data": [], "directed": True} | document),
+            )
+        )
+    if "adjacency" in document and "nodes" in document:
+        return list(_read_graph(file, "JSON", lambda networkx: networkx.adjacency_graph(document)))
+    if not all(isinstance(value, dict) for value in document.values()):
+        return []
+    inner = {key for value in document.values() for key in value}
+    if len(inner & document.keys()) <= len(inner) / 2:
+        return []
+    links = [
+        (source, target, found if isinstance(found, dict) else {"weight": found})
+        for source, targets in document.items()
+        for target, found in targets.items()
+    ]
+    return list(_read_graph(file, "JSON", lambda networkx: networkx.DiGraph(links)))
 
 
 def _pajek_graph(networkx: Any, text: str) -> Any:

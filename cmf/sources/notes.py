@@ -13,12 +13,11 @@ import yaml
 from markdown_it import MarkdownIt
 
 from cmf.sources.files import File
-from cmf.sources.graphs import with_roles
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import column_of
 from cmf.sources.tables.column import Role
 from cmf.sources.tables.decoding import text_of
-from cmf.sources.tables.table import Table
+from cmf.sources.tables.table import Table, with_roles
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _WIKI_LINK = re.compile(r"!?\[\[([^][|#^\n]*)(?:[#^][^][|\n]*)?(?:\|([^][\n]*))?\]\]")

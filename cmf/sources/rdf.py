@@ -9,12 +9,11 @@ import pyoxigraph as rdf
 
 from cmf.errors import CmfError
 from cmf.sources.files import File
-from cmf.sources.graphs import with_roles
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import column_of
 from cmf.sources.tables.column import Role
 from cmf.sources.tables.formats import Grid
-from cmf.sources.tables.table import Table
+from cmf.sources.tables.table import Table, with_roles
 
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _NAMES = ("prefLabel", "label", "name", "title")  # the surest first

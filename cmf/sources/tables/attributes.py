@@ -90,9 +90,12 @@ def _choose_type(table: Table) -> None:
     named = [column for column in named if not (column.unique and column.words & words.ID)]
     labelled = [column for column in columns if column.words == {"label"} and column.form is Form.WORD]
     link = table.having(Role.LINK)[0]
-    bare = [c for c in columns if not c.heading and c.form is Form.WORD and c.position <= link.position + 1]
-    repeated = [c for c in labelled + bare if not c.unique or (c.position < link.position and len(table) < 10)]
-    if chosen := sorted(named, key=lambda column: column.numeric) or repeated:
+    between = [c for c in columns if table.having(Role.ENTITY)[0].position + 1 == c.position == link.position - 1]
+    bare = [column for column in columns if not column.heading and column.position <= link.position + 1]
+    worded = [c for c in between + bare if c.form is Form.WORD and not hinted(c) and not c.words & ends]
+    repeated = sorted((c for c in labelled + worded if not c.unique), key=lambda c: (c.distinct == 1, c.distinct))
+    few_rows = [column for column in between if column in worded and len(table) < 10]
+    if chosen := sorted(named, key=lambda column: column.numeric) or repeated or few_rows:
         chosen[0].role = Role.TYPE
 
 
@@ -152,6 +155,8 @@ def _item_role(table: Table, column: Column, scene: Scene) -> Role:
         return Role.IGNORE
     if hint in (Role.VECTOR, Role.ALIAS, Role.TEXT):
         return hint
+    if not column.numeric and _is_copy(table.having(Role.ENTITY)[0], column):
+        return Role.IGNORE
     if _links_to_entities(table, column, scene):
         return Role.LINK
     is_class = "target" in column.words and 2 * column.distinct <= column.count
@@ -167,7 +172,7 @@ def _item_role(table: Table, column: Column, scene: Scene) -> Role:
         if is_class and any(other.block for other in table.columns):
             return Role.CATEGORY
         return Role.FEATURE if column.words & words.ID and column.distinct < column.count else Role.IGNORE
-    if column.words & words.REMARK or column.share(_ADDRESS.match) > 0.5:
+    if (hint is Role.NAME and column.unique) or column.words & words.REMARK or column.share(_ADDRESS.match) > 0.5:
         return Role.IGNORE
     if column.distinct == column.count > 1 and (column.count > 20 or is_code(column)):
         return Role.IGNORE  # nothing is shared

@@ -11,7 +11,7 @@ from cmf.sources.tables.cells import TEXT, block_column, column_of
 from cmf.sources.tables.column import Block, Column, Form, Role
 from cmf.sources.tables.numbers import is_number
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import words_of
+from cmf.sources.tables.words import KNOWN, words_of
 
 _SHORTEST_RUN = 4
 _VECTOR_WORDS = {"vector", "embedding", "emb", "vec", "embeddings"}
@@ -42,7 +42,8 @@ def _written_vectors(table: Table, column: Column) -> Block | None:
     wanted = column.role is Role.VECTOR or column.words & _VECTOR_WORDS
     if not all(items and all(map(is_number, items)) for items in first):
         return None
-    if not wanted and not all(len(items) >= _SHORTEST_RUN - 1 and "." in "".join(items) for items in first):
+    are_numbers = all("." in "".join(items) or set(items) <= {"0", "1"} for items in first)  # not lists of ids
+    if not wanted and not (are_numbers and min(map(len, first)) >= _SHORTEST_RUN - 1):
         return None
     width = len(_numbers_in(column.cells([int(column.filled().argmax())])[0]))
     numbers = np.full((len(column.values), width), np.nan, np.float32)
@@ -111,8 +112,12 @@ def _as_links(table: Table, rows: list[str], block: Block) -> Table:
     return links
 
 
+def _has_usual_heading(column: Column) -> bool:
+    return bool(column.words) and column.words <= KNOWN
+
+
 def _matrix(table: Table) -> Table | None:
-    """Its columns are named as its rows are or, if neither is named, are as many."""
+    """Its columns are named as its rows are or, if the rows have no names, are as many."""
     first, *others = table.columns
     if table.free != table.columns or not all(c.numeric or c.form in (Form.BLOCK, Form.EMPTY) for c in others):
         return None
@@ -121,10 +126,14 @@ def _matrix(table: Table) -> Table | None:
         names = first.cells()
         if len(set(headings) & set(names)) > 0.8 * max(len(headings), len(names)):
             return _as_links(table, names, block_of(table, others))
-    if not table.headed and first.numeric and len(table.columns) == len(table) >= _SHORTEST_RUN:
+    if (
+        first.numeric
+        and len(table.columns) == len(table) >= _SHORTEST_RUN
+        and not any(map(_has_usual_heading, table.columns))
+    ):
         block = block_of(table, table.columns)
         if (block.numbers == 0).mean() > 0.2 or np.array_equal(block.numbers, block.numbers.T):
-            names = [str(number) for number in range(len(table))]
+            names = [column.heading or str(number) for number, column in enumerate(table.columns)]
             return _as_links(table, names, Block(block.numbers, names))
     return None
 

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, time
 
 import numpy as np
@@ -83,6 +84,13 @@ def column_of(cells: Iterable[str] | pa.Array, heading: str = "") -> Column:
     column = builder.finish()
     column.heading = heading
     return column
+
+
+def without_float_tails(column: Column) -> Column:
+    """pandas writes the ids of a column that has gaps as 7.0."""
+    if not pc.all(pc.match_substring_regex(column.values, r"^([0-9]+\.0)?$")).as_py():
+        return column
+    return replace(column, values=pc.utf8_slice_codeunits(column.values, 0, -2))
 
 
 def block_column(block: Block, heading: str) -> Column:

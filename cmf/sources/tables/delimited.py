@@ -17,13 +17,18 @@ from cmf.sources.files import File
 from cmf.sources.options import SEPARATOR_NAMES, Layout
 from cmf.sources.tables import dialects
 from cmf.sources.tables.cells import TEXT, ColumnBuilder
+from cmf.sources.tables.column import Role
 from cmf.sources.tables.decoding import encoding_of, open_text
-from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide
-from cmf.sources.tables.words import words_of
+from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide, with_roles
+from cmf.sources.tables.words import SETS, words_of
+from cmf.storage.arrays import stretches
 
-LISTS = "a name, then any number of others"
+_LISTS = "a name, then any number of others"
+_SETS = "the members of a group, which goes by the number of its line"
 _BLOCK_CHARACTERS = 2**22
 _ATTRIBUTES = re.compile(r" \{(?:'.*)?\}$", re.MULTILINE)  # how networkx ends a line
+_TUPLE = re.compile(r"^\[? *\(([^()\n]*,[^()\n]*)\)[],]? *$", re.MULTILINE)  # as Python prints a pair
+_PYTHON_STRING = re.compile(r"(?:^|(?<=, )|(?<=,))'([^'\"]*)'")
 _WEIGHT = re.compile(r"'weight': (?:[\w.]+\()?([\d.e+-]+)")
 
 
@@ -64,7 +69,12 @@ class _Reader:
         self.first_block = self._block()
         lines = dialects.first_lines(self.first_block)
         self.has_attributes = bool(lines) and all("\t" not in line and _ATTRIBUTES.search(line) for line in lines)
-        self.separator = separator or (" " if self.has_attributes else dialects.separator_of(lines))
+        self.has_brackets = len(lines) > 1 and all(map(_TUPLE.fullmatch, lines))
+        self.separator = (
+            separator
+            or ("," if self.has_brackets else "")
+            or (" " if self.has_attributes else dialects.separator_of(lines))
+        )
         self.quoting: bool | None = None
         self.line = 1
         self.comments: list[list[str]] = []  # the last one above the data may be its header
@@ -91,6 +101,8 @@ class _Reader:
     def _parse(self, text: str) -> _Rows:
         if self.has_attributes:
             text = _ATTRIBUTES.sub(lambda found: " " + "".join(_WEIGHT.findall(found[0])[:1]), text)
+        if self.has_brackets:
+            text = _TUPLE.sub(lambda found: _PYTHON_STRING.sub(r'"\1"', found[1]), text)
         if '"' in text and self.quoting is None:
             self.quoting = dialects.uses_quotes(text, self.separator)
         if '"' in text and self.quoting:
@@ -123,9 +135,10 @@ class _Reader:
 
 def _are_lists(rows: _Rows, file: File, separator: str) -> bool:
     """Lines of many lengths, each about another thing, and not a table with a few short or overlong rows."""
-    if words_of(file.name) & {"adjlist", "adj", "adjacency"} and separator == " " and len(set(rows.widths)) > 1:
-        return True
     first = rows.column(0)
+    is_named_so = words_of(file.name) & {"adjlist", "adj", "adjacency"} and len(set(rows.widths)) > 1
+    if is_named_so and separator == " " and not pc.match_substring(rows.cells, "{").true_count:
+        return True
     if len(pc.unique(first)) < 0.95 * len(first):
         return False
     body = rows.widths[1:]  # the first line may be a header, or a count
@@ -151,6 +164,12 @@ def _as_pairs(rows: _Rows) -> tuple[list[pa.Array], np.ndarray]:
     return [pc.utf8_rtrim(rows.column(0), ":").take(row), second], rows.lines[row]
 
 
+def _as_sets(rows: _Rows) -> tuple[list[pa.Array], np.ndarray]:
+    """Each cell beside the number of its line."""
+    lines = np.repeat(rows.lines, rows.widths)
+    return [rows.cells.take(stretches(rows.starts, rows.widths)), pa.array(lines).cast(TEXT)], lines
+
+
 def overflow(name: str, line: int) -> CmfError:
     return CmfError(
         f"'{name}', line {line} has more columns than the rest. "
@@ -166,29 +185,42 @@ def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.
     return [rows.column(index) for index in range(width)], rows.lines
 
 
+def _shape_of(rows: _Rows, file: File, separator: str) -> str:
+    """What a line holds, if it is not a row of a table."""
+    is_ragged = len(set(rows.widths[1:].tolist())) > 1
+    if is_ragged and words_of(file.name) & SETS and rows.widths[0] <= rows.widths[1:].max():
+        return _SETS
+    return _LISTS if _are_lists(rows, file, separator) else ""
+
+
 def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     """The grid, and the cells of the last comment above it."""
     encoding = encoding_of(file, layout.encoding)
     builders: list[ColumnBuilder] = []
     lines = [np.zeros(0, np.int32)]
-    lists = False
+    shape = ""
     with open_text(file, encoding) as stream:
         reader = _Reader(file.name, stream, SEPARATOR_NAMES.get(layout.separator or "", layout.separator))
         for rows in reader.blocks():
             if not builders:
-                lists = _are_lists(rows, file, reader.separator)
-                builders = [ColumnBuilder() for _ in range(2 if lists else min(rows.widths.max(), MOST_COLUMNS + 1))]
-            columns, numbers = _as_pairs(rows) if lists else _as_columns(rows, len(builders), file.name)
+                shape = _shape_of(rows, file, reader.separator)
+                builders = [ColumnBuilder() for _ in range(2 if shape else min(rows.widths.max(), MOST_COLUMNS + 1))]
+            if shape:
+                columns, numbers = _as_sets(rows) if shape == _SETS else _as_pairs(rows)
+            else:
+                columns, numbers = _as_columns(rows, len(builders), file.name)
             for builder, cells in zip(builders, columns, strict=True):
                 builder.add(cells)
             lines.append(numbers)
-    named = {separator: name for name, separator in SEPARATOR_NAMES.items()}
+    named = {separator: name for name, separator in SEPARATOR_NAMES.items()} | {dialects.NO_SEPARATOR: "none"}
     grid = Table.of(file.name, file.stem, [builder.finish() for builder in builders], encoding=str(encoding))
     grid.lines = np.concatenate(lines)
     grid.how["separator"] = named.get(reader.separator, reader.separator)
     grid.left_out["comment lines"] = reader.skipped
-    if lists:
-        grid.how["lines"] = LISTS
+    if shape:
+        grid.how["lines"] = shape
+    if shape == _SETS:
+        with_roles(grid, Role.ENTITY, Role.FEATURE)
     if reader.has_attributes:
         grid.notes.append("Of the attributes in braces, only the weight is read.")
     return grid, reader.comments[0] if reader.comments else []

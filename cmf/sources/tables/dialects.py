@@ -10,6 +10,9 @@ from cmf.sources.tables.numbers import is_number
 COMMENT = re.compile(r"[#%]+(\s|$)|```|sep=.$")  # "#tag" is a name, "# note" is not
 _WELL_QUOTED = re.compile(r'"([^"]|"")*"')
 _BRACKETS = re.compile(r"\[[^][]*\]|\{[^{}]*\}")
+_USUAL = ("\t", ";", ",", "|", "->", "::")
+_COMMONEST_WORDS = {"the", "of", "and", "is", "in", "de", "la", "le", "der", "die", "und", "el", "il", "di"}
+NO_SEPARATOR = "\n"
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**21
 
@@ -36,25 +39,36 @@ def _widths(lines: list[str], separator: str) -> list[int]:
     return [len(line.split() if separator == " " else line.split(separator)) for line in lines]
 
 
+def _are_sentences(lines: list[str]) -> bool:
+    words = Counter(word for line in lines for word in line[:2000].split())
+    commonest = {word for word, _ in words.most_common(10)}
+    starts_with_ids = all(re.match(r"\S*\d", line) for line in lines)
+    return words.total() >= 7 * len(lines) and len(commonest & _COMMONEST_WORDS) > 1 and not starts_with_ids
+
+
 def separator_of(lines: list[str]) -> str:
     """The first separator that cuts nearly every line alike. Names hold spaces and colons, so those come last.
 
     General sniffers weigh all candidates equally, and misread two columns of titles under a heading.
     """
     lines = [_BRACKETS.sub("[]", line) for line in lines]
-    widths = {separator: _widths(lines, separator) for separator in ("\t", "::", ";", ",", "|", " ", ":")}
+    widths = {separator: _widths(lines, separator) for separator in (*_USUAL, " ", ":")}
     even = {separator: _evenness(found) for separator, found in widths.items()}
     cut = {separator: sum(width > 1 for width in found) / max(len(found), 1) for separator, found in widths.items()}
     if even[" "] == 1 and all(re.fullmatch(r"[^,;\t]* [^,;\t]* \d+(,\d+)?", line) for line in lines):
         return " "  # its commas are decimal marks
     if cut["\t"] > 0.8 and cut["\t"] >= max(cut[";"], cut[","]):
         return "\t"
-    usual = max(("\t", "::", ";", ",", "|"), key=even.__getitem__)
+    usual = max(_USUAL, key=even.__getitem__)
+    if usual == "|" and even["::"] >= even["|"]:
+        return "::"  # the bars are within a cell
     if even[usual] >= 0.5:
         return usual
     usual = max("\t;,", key=cut.__getitem__)
-    if cut[usual] > 0.7:
+    if cut[usual] > 0.7 and not _are_sentences(lines):
         return usual  # lines of any length
+    if _are_sentences(lines):
+        return NO_SEPARATOR
     if even[":"] > max(even[" "], 0.8):
         return ":"
     return " " if cut[" "] > cut[usual] else usual
@@ -82,8 +96,10 @@ def _quotes_are_a_writers(rows: list[list[str]]) -> bool:
 
 def uses_quotes(text: str, separator: str) -> bool:
     """Files with commas or semicolons do. In others, a quotation mark is as often part of a name."""
-    if separator in (",", ";") or len(separator) > 1:
-        return len(separator) == 1
+    if separator in (",", ";"):
+        return True
+    if len(separator) > 1 or separator == NO_SEPARATOR:
+        return False
     lines = [line for line in text.split("\n") if line.strip() and not COMMENT.match(line)]
     parsed: list[list[str]] = []
     try:

@@ -47,7 +47,7 @@ _READERS = {
     "graphs:read_pajek": (".paj .pajek", rb"(?im)^\*vertices\s+\d"),
     "graphs:read_matrix_market": ("", rb"(?i)\A%+MatrixMarket"),
     "rdf:read_rdf": (".nt .ttl .nq .trig .n3 .rdf .owl .jsonld", rb"(?m)<rdf:RDF|^@prefix |\A<\S+> <\S+> .* \.\s*$"),
-    "tables.formats:read_json": (".json .jsonl .ndjson", rb'\A\s*\[?\s*\{\s*"'),
+    "tables.formats:read_json": (".json .jsonl .ndjson .cyjs", rb'\A\s*\[?\s*\{\s*"'),
     "tables.formats:read_workbook": (".xlsx .xlsm", rb"\APK\x03\x04"),
     "tables.formats:read_parquet": (".parquet .pq", rb"\APAR1\x15"),
 }
@@ -152,7 +152,14 @@ def read_json(file: File, layout: Layout) -> Iterator[Grid]:
             documents.append(document)
     except (ValueError, RecursionError) as error:
         raise _unreadable(file, "JSON", error) from error
-    frames = _json_frames(documents[0] if len(documents) == 1 and file.suffix != ".jsonl" else documents)
+    whole = documents[0] if len(documents) == 1 and file.suffix != ".jsonl" else documents
+    if isinstance(whole, dict):
+        from cmf.sources.graphs import json_graph
+
+        if grids := json_graph(file, whole):
+            yield from grids
+            return
+    frames = _json_frames(whole)
     if not frames:
         raise NotRead(f"'{file.name}' is JSON that holds no list of records.")
     for key, frame in frames.items():

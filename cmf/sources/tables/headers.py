@@ -68,12 +68,14 @@ class Top:
         lower = {cell.casefold() for cell in cells}
         if any(pair <= lower for pair in ({"source", "target"}, {"from", "to"}, {"src", "dst"})):
             return True
+        if not below and len(cells) > 2:
+            return all(words_of(cell) and words_of(cell) <= KNOWN for cell in cells)
         if not below or any(len(cell) > _LONGEST_HEADING for cell in cells):
             return False
         columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*below, strict=True)]
         numeric = [sum(map(is_number, column)) > 0.6 * len(column) for column in columns]
         if cells == [str(number) for number in range(len(cells))] and len(cells) > 1:  # pandas' own headings
-            return not row[0] or len(cells) > 3 or not any(numeric[:2])
+            return not row[0] or not any(numeric[:2]) or any("." in cell for cell in below[0])
         return self._is_worded_header(row, columns, numeric)
 
     def _is_worded_header(self, row: list[str], columns: list[list[str]], numeric: list[bool]) -> bool | None:

@@ -30,6 +30,10 @@ def _usual_key(table: Table, columns: list[Column]) -> Column | None:
     return next(iter(said + ids + first + names), None)
 
 
+def _is_no_accident(numbers: Column, scene: Scene) -> bool:
+    return scene.likeness(numbers) > 0.4 or (numbers.unique and numbers.distinct > 10)
+
+
 def find_key(table: Table, scene: Scene) -> Column | None:
     """The usual one, unless the other tables know the entities by another column."""
     columns = [column for column in table.free if column.form is not Form.EMPTY]
@@ -42,7 +46,7 @@ def find_key(table: Table, scene: Scene) -> Column | None:
         return usual
     known = [c for c in possible if shares[c] >= 0.5 or (not c.numeric and c.unique and shares[c] > 0)]
     # Small numbers fall among the ids by chance.
-    known = [c for c in known if not c.numeric or c.nouns & scene.entity_nouns or scene.likeness(c) > 0.3 or c.unique]
+    known = [c for c in known if not c.numeric or c.nouns & scene.entity_nouns or _is_no_accident(c, scene)]
     if table.name in words.STANDARD and table.name != "entities":
         known = [column for column in known if not column.numeric and not shares.get(usual or column)]
     best = max(known, key=lambda column: shares[column] * column.distinct, default=None)

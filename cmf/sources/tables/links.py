@@ -30,7 +30,7 @@ def partner_of(table: Table, key: Column, others: list[Column], scene: Scene) ->
 def _is_type_between(table: Table, middle: Column, last: Column) -> bool:
     """Triples with no header, whose heads and tails have no name in common."""
     worded = middle.form is last.form is Form.WORD and not (middle.separator or last.separator)
-    return not table.headed and worded and middle.distinct <= last.distinct
+    return not table.headed and worded and middle.distinct <= last.distinct and (not middle.unique or len(table) < 4)
 
 
 def _is_class(table: Table, key: Column, column: Column, scene: Scene) -> bool:

@@ -17,6 +17,7 @@ from cmf.sources.tables.words import CATEGORY, KNOWN
 from cmf.storage.arrays import stretches
 
 BRACKETS = "[]"
+_RECORD = re.compile(r"""\{\s*["'][^"']*["']\s*:""")
 _LONGEST_ITEM = 5  # words, on average; longer pieces are clauses
 _LONGEST_LITERAL = 100_000
 
@@ -107,6 +108,8 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
 def list_separator(column: Column, one_row_each: bool) -> str:
     """What separates the items in its cells, or "". Where an entity has several rows, a cell is seldom a list."""
     if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not _is_plural(column)):
+        return ""
+    if column.share(_RECORD.match) > 0.8:
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS

@@ -1,5 +1,6 @@
 """The two columns of a table that are the ends of its links, where the headings or the cells show them."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from statistics import median
@@ -29,16 +30,22 @@ def could_be_ids(column: Column) -> bool:
     return column.form in (Form.WORD, Form.INTEGER) and column.role in (None, Role.ENTITY, Role.LINK)
 
 
+def _order(column: Column) -> tuple[list[str], int]:
+    """'id1' comes before 'id2', and 'Person A' before 'Person B', wherever they stand."""
+    return re.findall(r"\d+|\b[ab]\b", column.heading.casefold().replace("_", " ")), column.position
+
+
 def _headed_as_ends(first: Column, second: Column) -> bool:
     if first.words & FIRST and second.words & SECOND:
         return True
-    if not are_twins(first.heading, second.heading) or first.position > second.position:
+    if not are_twins(first.heading, second.heading) or _order(first) > _order(second):
         return False
     return hinted(first) in (None, Role.NAME) and first.form is not Form.DECIMAL and not first.words & TYPE
 
 
 def _by_headings(columns: list[Column]) -> Pair | None:
-    usable = [column for column in columns if column.form not in (Form.EMPTY, Form.TIME, Form.BLOCK)]
+    usable = [column for column in columns if column.form not in (Form.TIME, Form.BLOCK)]
+    usable = [column for column in usable if column.count or column.words in ({"source"}, {"target"})]
     pairs = [Pair(a, b, True) for a in usable for b in usable if a is not b and _headed_as_ends(a, b)]
 
     def merit(pair: Pair) -> tuple[bool, ...]:

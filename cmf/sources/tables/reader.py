@@ -18,12 +18,13 @@ from cmf.sources.options import ImportOptions, Question
 from cmf.sources.tables import given, roles
 from cmf.sources.tables.blocks import with_blocks
 from cmf.sources.tables.builder import build
-from cmf.sources.tables.cells import TEXT, table_of
-from cmf.sources.tables.column import Role
+from cmf.sources.tables.cells import TEXT, table_of, without_float_tails
+from cmf.sources.tables.column import Form, Role
 from cmf.sources.tables.loading import Loaded, load
 from cmf.sources.tables.naming import name_relations
 from cmf.sources.tables.report import record_of
 from cmf.sources.tables.table import Table
+from cmf.sources.tables.words import FIRST, ID, RELATIVE
 from cmf.storage.pool import Pool
 
 _MOST_NAMED = 10  # files that are left out for one reason
@@ -60,10 +61,20 @@ def claims(files: list[File]) -> bool:
     return True
 
 
+def _mend_ids(table: Table) -> None:
+    if any(column.form is Form.INTEGER for column in table.columns):
+        for index, column in enumerate(table.columns):
+            holds_ids = column.words & (ID | RELATIVE | FIRST) or column.role in (Role.ENTITY, Role.LINK)
+            if holds_ids and column.form is Form.DECIMAL:
+                table.columns[index] = without_float_tails(column)
+
+
 def _understand(loaded: Loaded, user_roles: Mapping[str, str], named: bool = False) -> Reading:
     """`named` is true where even a lone table's name says what it is."""
     skipped = [key for key in user_roles if any(given.skips({key: user_roles[key]}, name) for name in loaded.unused)]
     given.apply({key: role for key, role in user_roles.items() if key not in skipped}, loaded.tables)
+    for table in loaded.tables:
+        _mend_ids(table)
     tables = [with_blocks(table) for table in loaded.tables]
     wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]
     if not any(len(table.columns) > 1 or table.columns[0].block for table in tables):
@@ -89,6 +100,15 @@ def understand(files: list[File], options: ImportOptions) -> Reading:
     return _understand(load(files, options), options.roles)
 
 
+def _nothing_to_learn(tables: list[Table], draft: Draft) -> str:
+    given_roles = ", ".join(f"'{column.label}' as {column.role}" for column in tables[0].columns[:10])
+    left_out = "".join(f" Left out: {count:,} {what}." for what, count in draft.left_out.items())
+    return (
+        "There is nothing to learn from: no links, categories, text or features were found. "
+        f"'{tables[0].file}' was read with {given_roles}.{left_out} Give its columns other roles."
+    )
+
+
 def draft_of(reading: Reading, source: str) -> Draft:
     if reading.question:
         raise reading.question
@@ -96,6 +116,8 @@ def draft_of(reading: Reading, source: str) -> Draft:
         dict.fromkeys(table.file.split("/")[0] if "format" in table.how else table.file for table in reading.used)
     )
     draft = build(reading.used, f"{source}: {', '.join(names[:_MOST_NAMED])}{'…' * (len(names) > _MOST_NAMED)}")
+    if not any(not isinstance(one, Edges) or len(one.rows) for one in draft.relations.values()):
+        raise CmfError(_nothing_to_learn(reading.used or reading.tables, draft))
     draft.left_out += reading.left_out()
     draft.reading = reading.records()
     return draft

@@ -84,8 +84,10 @@ def _lone_value(table: Table, key: Column, value: Column, scene: Scene) -> Role 
         return hint
     if value.form is Form.PROSE and not value.separator and hint is not Role.NAME and not holds_links(table):
         return Role.TEXT
-    if not key.position and value.unique:
-        return Role.NAME  # a list of names, in the order of their numbers
+    if not key.position and value.form is not Form.PROSE:  # a line for each entity, in the order of their numbers
+        return Role.IGNORE if value.distinct == 1 else Role.NAME if could_be_names(value) else Role.FEATURE
+    if "lines" in table.how and table.words & words.NODES and could_be_names(value) and is_code(key):
+        return Role.NAME
     if scene.lone:
         return Role.CATEGORY if hint is Role.CATEGORY or (table.words & words.CATEGORY and not hint) else None
     if table.name == "entities":
@@ -110,7 +112,7 @@ def _has_a_row_for_each(table: Table, key: Column, others: list[Column]) -> bool
         return True
     if table.headed:
         return len(worded) > 1 or len(others) > 3 or bool(key.words & words.ID and worded)
-    return len(others) > 3 or (key.numeric and len(worded) > 0)
+    return len(others) > 3 or (key.numeric and len(worded) > 0) or (is_code(key) and could_be_names(others[0]))
 
 
 def _read_around(table: Table, key: Column, scene: Scene) -> None:
@@ -198,7 +200,9 @@ def _read(table: Table, pair: Pair | None, scene: Scene) -> None:
 def _first_number(table: Table, key: Column | None, scene: Scene) -> int | None:
     """Where its rows are the entities 0, 1, 2 (or 1, 2, 3) of the other tables, and no column says so."""
     spans = [column.span for column in scene.entities if column.span]
-    if not spans or len(spans) < len(scene.entities) or (key and (key.numeric or scene.share(table, key))):
+    is_class = key is not None and len(table.columns) == 1 and not key.unique
+    names_them = key is not None and not is_class and (key.numeric or scene.share(table, key) > 0)
+    if not spans or len(spans) < len(scene.entities) or names_them:
         return None
     first, stop = min(span.start for span in spans), max(span.stop for span in spans)
     return first if first in (0, 1) and stop - first == len(table) and not table.words & words.TYPE else None

@@ -127,5 +127,12 @@ class Table:
         return numbers
 
 
+def with_roles(table: Table, *roles: Role) -> Table:
+    """The format itself says what its first columns hold."""
+    for column, role in zip(table.columns, roles, strict=False):
+        column.role, column.given, column.separator = role, True, ""
+    return table
+
+
 def too_wide(name: str) -> CmfError:
     return CmfError(f"'{name}' has more than the limit of {MOST_COLUMNS:,} columns.")

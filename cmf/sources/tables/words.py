@@ -37,7 +37,7 @@ CATEGORY = _words(
     "kategorie schlagworte catégorie categoría categoria 类别 分类 标签"
 )
 _WEIGHTS = (  # the surest first
-    "weight gewicht poids peso 权重 strength count rating score value frequency freq similarity confidence "
+    "weight gewicht poids peso 权重 strength count rating overall score value frequency freq similarity confidence "
     "quantity qty amount play star sign w"
 )
 WEIGHT_ORDER = _WEIGHTS.split()
@@ -64,6 +64,7 @@ _OTHER = _words(
 # File names.
 LINKS = _words("link edge edgelist graph network adj adjlist adjacency triple relationship")
 NODES = _words("node vertex vertices entity entities name title map mapping dict vocab")
+SETS = _words("cmty communities baskets transactions hyperedges")
 PARTS = _words("train training test testing valid validation val dev part split chunk shard")
 
 KNOWN = (
@@ -83,6 +84,9 @@ _STANDARD = {
 STANDARD = tuple(_STANDARD)
 
 
+_DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq|\[\])?$")  # as in name:String
+
+
 def _singular(word: str) -> list[str]:
     if word.endswith("id") and word[:-2] in KNOWN and word not in KNOWN | PARTS:
         return [word[:-2], "id"]
@@ -93,7 +97,7 @@ def _singular(word: str) -> list[str]:
 
 def words_of(heading: str) -> frozenset[str]:
     """'FromNodeId', 'userid' and 'word_1' as their plain words."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading[:200]))
     return frozenset(part for word in re.findall(r"[^\W\d_]+", spaced.casefold()) for part in _singular(word))
 
 
