@@ -168,6 +168,9 @@ FILES = {
         table("", lambda i, a, b: f"{1214328887 + a} {1214328887 + b}", NUMBERED),
         "entity link",
     ),
+    "ids that pandas wrote as floats": (table("id,parent_id", lambda i, a, b: f"{a},{b}.0", NUMBERED), "entity link"),
+    "an id for each triple": (table("", lambda i, a, b: f"t{i}\t{a}\tr{i % 2}\t{b}"), "ignore entity type link"),
+    "pairs as Python prints them": (table("", lambda i, a, b: f"{(a, b)}"), "entity link"),
     "a year": (table("source,target,year", lambda i, a, b: f"{a},{b},{2000 + i}"), "entity link ignore"),
     "items and tags": (
         table("item,tag", lambda i, a, b: f"{TREES[b - 1]},{GENRES[a % 4]}", FEW_CHOICES),

@@ -8,7 +8,7 @@ from cmf.corpus.draft import Dense, Draft, Edges, Text, summarize
 from cmf.errors import CmfError
 from cmf.sources.tables.attributes import owner_of
 from cmf.sources.tables.blocks import block_of
-from cmf.sources.tables.column import Column, Role
+from cmf.sources.tables.column import VALUES, Column, Role
 from cmf.sources.tables.lists import Items, items_of
 from cmf.sources.tables.naming import CATEGORIES, RESERVED, WORDS
 from cmf.sources.tables.relations import Cells, by_type, display_names, distinct, edges_of, flag_cells, numbered
@@ -16,7 +16,6 @@ from cmf.sources.tables.table import Table
 from cmf.sources.tables.texts import text_of
 
 _EDGES = (Role.LINK, Role.CATEGORY, Role.FEATURE)
-_VALUES = (*_EDGES, Role.NAME, Role.ALIAS, Role.TEXT, Role.SUMMARY, Role.VECTOR)
 
 
 def _taken(column: Column, rows: np.ndarray | slice) -> Column:
@@ -129,7 +128,7 @@ class _Builder:
         self.texts += [(entities, column) for column in table.having(Role.TEXT)]
         _keep_first(self.summaries, entities, table.having(Role.SUMMARY))
         table.left_out["rows that name no entity"] = int((entities < 0).sum())
-        if (values := table.having(*_VALUES)) and "lines" not in table.how and "format" not in table.how:
+        if (values := table.having(*VALUES)) and "lines" not in table.how and "format" not in table.how:
             filled = np.logical_or.reduce([column.filled() for column in values])
             table.left_out["rows with nothing beside the entity"] = int(((entities >= 0) & ~filled).sum())
 

@@ -46,6 +46,10 @@ class Role(StrEnum):
     IGNORE = "ignore"
 
 
+LISTED = (Role.LINK, Role.CATEGORY, Role.FEATURE, Role.ALIAS)  # a cell may hold several
+VALUES = (*LISTED, Role.TEXT, Role.SUMMARY, Role.NAME, Role.VECTOR)  # what a row gives its entity
+
+
 class Form(Enum):
     EMPTY = auto()
     INTEGER = auto()

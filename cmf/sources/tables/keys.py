@@ -106,3 +106,16 @@ def _name_the_codes(table: Table, key: Column, other: Column) -> None:
         key.role, names[0].role = other.role, Role.NAME
     else:
         table.unused = f"it describes the values of '{other.label}', which are not entities"
+
+
+def first_number(table: Table, key: Column | None, scene: Scene) -> int | None:
+    """Where its rows are the entities 0, 1, 2 (or 1, 2, 3) of the other tables, and no column says so."""
+    spans = [column.span for column in scene.entities if column.span]
+    is_class = key is not None and len(table.columns) == 1 and not key.unique
+    names_them = key is not None and not is_class and (key.numeric or scene.share(table, key) > 0)
+    if not spans or len(spans) < len(scene.entities) or names_them:
+        return None
+    first, stop = min(span.start for span in spans), max(span.stop for span in spans)
+    return first if first in (0, 1) and stop - first == len(table) and not table.words & words.TYPE else None
+
+

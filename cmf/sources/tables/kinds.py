@@ -8,7 +8,7 @@ import numpy as np
 from cmf.sources.tables.column import Column, Form, Role
 from cmf.sources.tables.lists import items_of
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import CHOOSER, FIRST, ID, RELATIVE, THING, nouns_of
+from cmf.sources.tables.words import CHOOSER, FIRST, ID, NODES, RELATIVE, STANDARD, THING, nouns_of
 
 
 class Kinds(Enum):
@@ -53,6 +53,12 @@ class Scene:
     entities: list[Column] = field(default_factory=list)
     others: list[Column] = field(default_factory=list)  # types, categories and features
     entity_nouns: set[str] = field(default_factory=set)
+
+    def is_further(self, table: Table) -> bool:
+        """Two columns, beside tables that have the standard names: by that convention, a relation of its own."""
+        by_convention = not table.how or any(other.name in STANDARD for other in self.tables)
+        is_narrow = len(table.columns) == 2 and table.name not in STANDARD and not table.words & (NODES | ID)
+        return by_convention and is_narrow and not self.lone
 
     def learn(self, table: Table) -> None:
         for column in table.having(Role.ENTITY, Role.LINK):

@@ -17,6 +17,8 @@ def holds_links(table: Table) -> bool:
 
 def partner_of(table: Table, key: Column, others: list[Column], scene: Scene) -> Column | None:
     """The other end of each row, where nothing but its place shows it."""
+    if len(others) == 1 and scene.is_further(table):
+        return others[0]
     if len(others) == 1 and (holds_links(table) or scene.lone or others[0].form is not Form.DECIMAL):
         return others[0] if hinted(others[0]) not in (Role.WEIGHT, Role.IGNORE) or not others[0].numeric else None
     possible = [column for column in others if could_be_ids(column) or column.form is key.form]

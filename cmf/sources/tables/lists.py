@@ -93,6 +93,8 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     if separator == " ":
         if all(item.isdigit() for item in pieces):
             return column.form is not Form.INTEGER or _is_plural(column)
+        if column.heading and not _is_plural(column):
+            return False
         few_items = len(set(pieces)) <= len(lists)
         varied = len(set(map(len, lists))) > 1
         return moving >= 0.5 and varied and several > 0.3 * len(lists) and (few_items or _is_plural(column))

@@ -1,6 +1,7 @@
 """The texts of tables as tokens, a bounded amount at a time."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,8 @@ from cmf.corpus.draft import Text, TextBatch, opening_of
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.sources.tables.column import Column
 
-_BATCH_BYTES = 2**21  # the tokenizer needs about 25 times this
-_BATCH_TEXTS = 4096
+_BATCH_BYTES = 2**23  # the tokenizer needs about 15 times this
+_BATCH_TEXTS = 8192
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -50,8 +51,7 @@ def _spans(sizes: np.ndarray) -> Iterator[range]:
         start = stop
 
 
-def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
-    """`parts` has the entity of each row, or -1, beside a column of text. An entity's texts are joined."""
+def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> list[TextBatch]:
     sizes = np.zeros(entities, np.int64)
     sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array]] = []
     for owners, column in parts:
@@ -69,4 +69,9 @@ def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
             for owner, text in zip(owners[within].tolist(), values.take(codes[within]).to_pylist(), strict=True):
                 found[owner - span.start].append(text.replace(MENTION, " "))
         batches.append(_batch(["\n".join(texts) for texts in found]))
-    return Text(lambda: batches)
+    return batches
+
+
+def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
+    """`parts` has the entity of each row, or -1, beside a column of text. An entity's texts are joined."""
+    return Text(cache(lambda: _batches(entities, parts)))  # a preview never asks for them
