@@ -2,6 +2,7 @@
 
 import io
 import shlex
+from itertools import pairwise
 
 import pandas as pd
 import py7zr
@@ -72,7 +73,7 @@ def test_thousands_and_decimals(saved, separator, written, numbers):
 
 def test_a_doubtful_mark_in_ratings_has_a_way_on(saved):
     file = File.at(saved("a\tb\t8,401\nc\td\t7,001\n"))
-    with pytest.raises(Question, match="(?s)line 1.*8,401.*--decimal ,"):
+    with pytest.raises(Question, match=r"(?s)line 1.*8,401.*--decimal ,"):
         read_benchmark(file)
     assert read_benchmark(file, layout=Layout(decimal=",")).pairs.rating.tolist() == [8.401, 7.001]
 
@@ -140,7 +141,7 @@ def test_where_two_columns_could_be_the_rating_it_asks(saved, header):
 )
 def test_a_file_of_pairs_loses_no_row_and_pairs_the_right_columns(saved, content, pairs):
     names = ["source", "target", "word", "name", "# 1 Hits", "1", "2"]
-    run = cmf.train(cmf.Corpus.from_frames(links=edges(*zip(names, names[1:], strict=False))), "sp")
+    run = cmf.train(cmf.Corpus.from_frames(links=edges(*pairwise(names))), "sp")
     table = score_file([run], File.at(saved(content))).table
     assert list(zip(table.entity_1, table.entity_2, strict=True)) == pairs
 
@@ -148,8 +149,13 @@ def test_a_file_of_pairs_loses_no_row_and_pairs_the_right_columns(saved, content
 def test_scoring_a_file_keeps_its_other_columns_and_counts_the_unmatched(saved):
     run = cmf.train(cmf.Corpus.from_frames(links=edges(("ash", "elm"), ("elm", "oak"))), "sp")
     scored = score_file([run], File.at(saved("note,left,right,code\nnear,ash,elm,007\nlost,ash,fig,1.50\n")))
-    assert scored.table.iloc[:, :4].to_numpy().tolist() == [["near", "ash", "elm", "007"], ["lost", "ash", "fig", "1.50"]]
-    assert scored.table.iloc[:, -1].tolist() == pytest.approx([run.relatedness("ash", "elm"), float("nan")], nan_ok=True)
+    assert scored.table.iloc[:, :4].to_numpy().tolist() == [
+        ["near", "ash", "elm", "007"],
+        ["lost", "ash", "fig", "1.50"],
+    ]
+    assert scored.table.iloc[:, -1].tolist() == pytest.approx(
+        [run.relatedness("ash", "elm"), float("nan")], nan_ok=True
+    )
     assert scored.unmatched == 1
     assert scored.reading[0].startswith("Read 2 pairs from columns 'left' and 'right'; 1 have")
 

@@ -1,20 +1,16 @@
 """Finding the data in a grid: below titles, comments and a header, and above totals and footnotes."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from cmf.errors import CmfError
 from cmf.sources.options import Answer, Question
 from cmf.sources.tables.delimited import overflow
-from cmf.sources.tables.dialects import COMMENT
-from cmf.sources.tables.numbers import is_missing, is_number
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.top_rows import FIRST_COLUMNS, Top
-from cmf.sources.tables.words import FIRST, KNOWN, ORDINALS, SECOND, are_twins, words_of
+from cmf.sources.tables.words import KNOWN, ORDINALS, words_of
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean|合计|总计):?")
 _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header

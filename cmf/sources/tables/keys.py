@@ -117,5 +117,3 @@ def first_number(table: Table, key: Column | None, scene: Scene) -> int | None:
         return None
     first, stop = min(span.start for span in spans), max(span.stop for span in spans)
     return first if first in (0, 1) and stop - first == len(table) and not table.words & words.TYPE else None
-
-

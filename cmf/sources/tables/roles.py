@@ -4,16 +4,15 @@ The tables that show most plainly what the entities are come first, and the othe
 """
 
 from cmf.sources.tables import doubts, words
-from cmf.sources.tables.attributes import could_be_names, describe_items, describe_links, hinted, is_code
-from cmf.sources.tables.column import Column, Form, Role
+from cmf.sources.tables.attributes import describe_items, hinted
+from cmf.sources.tables.column import LISTED, VALUES, Column, Role
 from cmf.sources.tables.keys import as_look_up, find_key, first_number, is_cross_reference, number_rows
 from cmf.sources.tables.kinds import Scene
-from cmf.sources.tables.links import give_ends, holds_links, partner_of
-from cmf.sources.tables.lists import list_separator
+from cmf.sources.tables.links import give_ends, holds_links
 from cmf.sources.tables.pairs import Pair, chooser_and_thing, could_be_ids, evident_pair, numbered_triple
-from cmf.sources.tables.column import LISTED, VALUES
-from cmf.sources.tables.values import describe, find_lists, read_around
 from cmf.sources.tables.table import Table
+from cmf.sources.tables.values import describe, find_lists, read_around
+
 
 def _pair_of(table: Table) -> Pair | None:
     if table.name in words.STANDARD and table.name != "links":

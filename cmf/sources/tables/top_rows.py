@@ -2,14 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
-from cmf.errors import CmfError
-from cmf.sources.options import Answer, Question
-from cmf.sources.tables.delimited import overflow
 from cmf.sources.tables.dialects import COMMENT
 from cmf.sources.tables.numbers import is_missing, is_number
 from cmf.sources.tables.table import Table

@@ -1,16 +1,13 @@
 """What a table gives its entities, once the column that names them is known."""
 
-from cmf.sources.tables import doubts, words
+from cmf.sources.tables import words
 from cmf.sources.tables.attributes import could_be_names, describe_items, describe_links, hinted, is_code
-from cmf.sources.tables.column import Column, Form, Role
-from cmf.sources.tables.keys import as_look_up, find_key, is_cross_reference, number_rows
+from cmf.sources.tables.column import LISTED, VALUES, Column, Form, Role
 from cmf.sources.tables.kinds import Scene
 from cmf.sources.tables.links import give_ends, holds_links, partner_of
 from cmf.sources.tables.lists import list_separator
-from cmf.sources.tables.pairs import Pair, chooser_and_thing, could_be_ids, evident_pair, numbered_triple
+from cmf.sources.tables.pairs import Pair
 from cmf.sources.tables.table import Table
-
-from cmf.sources.tables.column import LISTED, VALUES
 
 _STANDARD_ROLES = {"categories": Role.CATEGORY, "texts": Role.TEXT, "aliases": Role.ALIAS, "summaries": Role.SUMMARY}
 _HEADINGS = {"categories": words.CATEGORY, "texts": words.TEXT, "aliases": words.ALIAS, "summaries": {"summary"}}
