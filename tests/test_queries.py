@@ -68,6 +68,7 @@ def test_an_id_a_list_and_a_vector_are_queries():
         ("wordnet", "cats and dogs", "dog"),
         ("wordnet", "dogs", "dog"),
         ("wikispeedia", "second world war", "World War II"),
+        ("wikispeedia", "capital city of France", "Paris"),
     ],
 )
 def test_free_text(real_runs, corpus, text, fitting):

@@ -53,6 +53,11 @@ class NameIndex:
     def vocabulary(self) -> list[str]:
         return list(dict.fromkeys(self.text.decode().split()))
 
+    @cached_property
+    def _lines(self) -> dict[bytes, int]:
+        names = [b" ".join(name.split()) for name in self.text.split(b"\n")[1:-1]]
+        return dict(zip(reversed(names), reversed(range(len(names))), strict=True))
+
     def _containing(self, pattern: str) -> Iterator[int]:
         wanted, position = pattern.encode(), 0
         while (position := self.text.find(wanted, position)) >= 0:
@@ -109,6 +114,15 @@ class NameIndex:
         return sorted(
             (line for line in chances if chances[line] >= FAR_FETCHED * best), key=lambda line: -chances[line]
         )
+
+    def whole(self, query: str) -> int | None:
+        """The best-known name that is the query, with up to one word in the other number."""
+        words = self._plain([query]).decode().split()
+        spellings = [words]
+        for place, word in enumerate(words):
+            spellings += [[*words[:place], other, *words[place + 1 :]] for other in other_numbers(word)]
+        lines = (self._lines.get(" ".join(spelling).encode()) for spelling in spellings if words)
+        return next((int(self.rows[line]) for line in lines if line is not None), None)
 
     def find(self, query: str, limit: int, typos: bool = True) -> list[Found]:
         """By fit, then by prominence."""

@@ -167,7 +167,8 @@ class Names:
         """Names, then aliases."""
         corpus = self.corpus
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
-        prominence = np.concatenate([corpus.popularity, corpus.popularity[aliased]])
+        is_main = np.array([kind != SENSE for _, _, kind in corpus.aliases], bool)  # a lesser sense comes last
+        prominence = np.concatenate([corpus.popularity, corpus.popularity[aliased] * is_main])
         return NameIndex(corpus.names + [alias for alias, _, _ in corpus.aliases], prominence, corpus.language)
 
     def near(self, term: str, limit: int, typos: bool = True) -> list[Near]:
@@ -178,6 +179,15 @@ class Names:
             alias, entity, _ = ("", one.row, "") if is_name else self.corpus.aliases[one.row - self.corpus.size]
             found.setdefault(entity, Near(entity, one.fit, alias))
         return list(found.values())[:limit]
+
+    def whole(self, term: str) -> int | None:
+        """The entity whose whole name a term is, if need be in another number or without its accents."""
+        if found := self.match(term.strip()):
+            return found.entity
+        line = self._index.whole(term)
+        if line is None or line < self.corpus.size:
+            return line
+        return self.corpus.aliases[line - self.corpus.size][1]
 
     def with_id(self, given: str) -> int | None:
         return self._ids.get(given)

@@ -1,69 +1,32 @@
-"""Entities for free text: matches on names and text, together with nearness in the run's space."""
+"""Entities for free text. docs/method.md gives the score; perf/search.py measures it."""
 
-from dataclasses import dataclass
+import re
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import ENTITY, Kind
-from cmf.corpus.name_index import Fit
 from cmf.corpus.relation import Relation
-from cmf.corpus.tokens import tokenize
 from cmf.errors import CmfError
+from cmf.explore.clues import Clues
 from cmf.explore.neighbors import best_rows
-from cmf.explore.rows import sparse_row
 from cmf.explore.run import Run
+from cmf.explore.search import LONGEST_QUERY
 from cmf.explore.terms import Term, Terms, Vocabulary
 from cmf.models import placement
 
 LONGEST_TEXT = 10_000
-MOST_TERMS = 32  # the rarest
-SATURATION, LENGTH_NORM = 1.2, 0.75  # BM25's k1 and b
-NAME_USES = 2  # a word of the name or an alias counts as this many uses in the text
-CANDIDATES = 150  # whose summaries and names are read
-WEIGHTS = {"text": 1.0, "space": 0.6, "prominence": 0.1, "summary": 0.4, "name": 0.3, "whole name": 1.0}
-
-
-@dataclass
-class _Query:
-    corpus: Corpus
-    vocabulary: Vocabulary
-    terms: list[Term]
-
-    def __post_init__(self) -> None:
-        sizes = np.array([self.vocabulary.text.sizes[list(term.columns)].max() for term in self.terms])
-        idf = np.log(1 + (self.corpus.size - sizes + 0.5) / (sizes + 0.5))
-        rarest = np.argsort(-idf, kind="stable")[:MOST_TERMS]
-        self.terms = [self.terms[place] for place in rarest]
-        self.shares = (idf[rarest] / idf[rarest].sum()).astype(np.float32)
-
-    def text_match(self) -> np.ndarray:
-        """BM25, as a share of the most that it can be."""
-        vocabulary, size = self.vocabulary, self.corpus.size
-        lengths = vocabulary.lengths
-        dilution = 1 - LENGTH_NORM + LENGTH_NORM * lengths / max(lengths.mean(), 1)
-        scores = np.zeros(size, np.float32)
-        for term, share in zip(self.terms, self.shares, strict=True):
-            columns, worth = list(term.columns), np.array(list(term.columns.values()), np.float32)
-            uses = worth @ vocabulary.holders[columns] / dilution + NAME_USES * (worth @ vocabulary.named[columns])
-            scores += share * uses / (uses + SATURATION)
-        return scores
-
-    def row(self) -> placement.Rows:
-        """Each term as its commonest form."""
-        sizes = self.vocabulary.text.sizes
-        forms = [max(term.columns, key=lambda column: (term.columns[column], sizes[column])) for term in self.terms]
-        return sparse_row(dict.fromkeys(forms, 1), self.vocabulary.text.columns)
-
-    def overlap(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """How much of the query each text holds, and how much of the text that is."""
-        tokens, column_of = tokenize(texts, self.corpus.language), self.vocabulary.text.column_of
-        columns = [column_of.get(word, -1) for word in tokens.words]
-        worth = np.array([[term.columns.get(column, 0) for column in columns] for term in self.terms], np.float32)
-        present = tokens.counts(len(columns)).sign()
-        held = np.minimum(present @ worth.T, 1)
-        return held @ self.shares, held.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+MOST_TERMS = 16  # the rarest
+CANDIDATES = 200  # whose names, summaries, labels and links are looked at
+INDIRECT = 0.65  # what any other clue to a word is worth, beside many uses of it in the text
+NEAR_FLOOR = 0.1  # under the logarithm of a cosine
+# Fitted to perf/queries/tuning.tsv, for both corpora at once, and rounded.
+COVERAGE, NEARNESS, PROMINENCE, SUMMARY, LINKED, KIND, OWN_WORDS = 14, 7, 5.5, 3.5, 3, 2, -2
+NAMED = 0.5  # what the query names comes first, by this much
+BEST = COVERAGE + NEARNESS * np.log(1 + 1 / NEAR_FLOOR) + PROMINENCE + SUMMARY + LINKED + KIND
+_BETWEEN_NAMES = re.compile(r",|&| and | or ", re.IGNORECASE)
 
 
 def _text_of(run: Run) -> Relation | None:
@@ -72,24 +35,64 @@ def _text_of(run: Run) -> Relation | None:
     return next(own, run.corpus.main(Kind.TEXT))
 
 
-def _nearness(run: Run, query: _Query) -> np.ndarray:
-    name = query.vocabulary.text.name
-    if not run.has_vectors or name not in run.placers:
-        return np.zeros(run.corpus.size, np.float32)
-    return run.vectors @ placement.transform(run.placers, {name: query.row()})[0]
+def _rarest(text: Relation, terms: list[Term]) -> tuple[list[Term], np.ndarray]:
+    """In the query's order, with their shares of its idf."""
+    sizes = np.array([text.sizes[list(term.columns)].max() for term in terms])
+    idf = np.log(1 + (text.matrix.rows - sizes + 0.5) / (sizes + 0.5))
+    kept = np.sort(np.argsort(-idf, kind="stable")[:MOST_TERMS])
+    return [terms[place] for place in kept], (idf[kept] / idf[kept].sum()).astype(np.float32)
 
 
-def _by_words(run: Run, query: _Query) -> np.ndarray:
+def _nearness(run: Run, text: Relation, terms: list[Term]) -> np.ndarray:
+    """Term by entity: the cosine with where the run places the term's commonest form."""
+    if not run.has_vectors or text.name not in run.placers:
+        return np.zeros((len(terms), run.corpus.size), np.float32)
+    forms = [max(term.columns, key=lambda column: (term.columns[column], text.sizes[column])) for term in terms]
+    rows = sparse.csr_array((np.ones(len(forms)), forms, np.arange(len(forms) + 1)), (len(forms), text.columns))
+    return np.maximum(placement.transform(run.placers, {text.name: rows}) @ run.vectors.T, 0)
+
+
+def _prominence(run: Run) -> np.ndarray:
+    """The share of entities that are less well known."""
+    popularity = run.corpus.popularity
+
+    def build() -> np.ndarray:
+        return (np.searchsorted(np.sort(popularity), popularity) / len(popularity)).astype(np.float32)
+
+    return run.corpus.memo.get("prominence", build)
+
+
+def _by_words(run: Run, vocabulary: Vocabulary, used: list[Term], count: int) -> np.ndarray:
     corpus = run.corpus
-    prominence = np.log1p(corpus.popularity)
-    scores = WEIGHTS["text"] * query.text_match() + WEIGHTS["space"] * _nearness(run, query)
-    scores[scores <= 0] = np.nan
-    scores += WEIGHTS["prominence"] * prominence / max(prominence.max(), 1)
-    best = best_rows(scores, CANDIDATES)
-    in_summary, _ = query.overlap([f"{corpus.names[row]} {corpus.summaries[row]}" for row in best])
-    in_name, of_name = query.overlap([corpus.names[row].split(" (")[0] for row in best])
-    scores[best] += WEIGHTS["summary"] * in_summary + WEIGHTS["name"] * in_name * of_name
+    terms, shares = _rarest(vocabulary.text, used)
+    flatter = np.sqrt(shares) / np.sqrt(shares).sum()  # a word that is merely unusual must not decide
+    clues, nearness = Clues(corpus, vocabulary, terms), _nearness(run, vocabulary.text, terms)
+    covered = np.maximum(clues.in_text, INDIRECT * np.maximum(clues.in_name, nearness))
+    # The logarithm asks an entity to be near all the words, where a sum would settle for one.
+    rough = NEARNESS * np.log1p(nearness / np.float32(NEAR_FLOOR)).mean(axis=0) + PROMINENCE * _prominence(run)
+    coverage = flatter @ covered
+    best = best_rows(np.where(coverage > 0, rough + COVERAGE * coverage, np.nan), max(CANDIDATES, count))
+    is_one = clues.is_one(best)
+    covered = np.maximum(covered[:, best], INDIRECT * np.maximum(is_one, clues.in_neighbours(best)))
+    in_summary, _ = clues.in_phrases([f"{corpus.names[row]} {corpus.summaries[row]}" for row in best])
+    _, own_words = clues.in_phrases([corpus.names[row].split(" (")[0] for row in best])
+    scores = np.full(corpus.size, np.nan)
+    scores[best] = rough[best] + COVERAGE * flatter @ covered
+    scores[best] += shares @ (SUMMARY * in_summary + LINKED * clues.linked_to_it(best))
+    scores[best] += KIND * is_one[0] + OWN_WORDS * own_words  # a description is seldom answered by one of its own words
     return scores
+
+
+def _named(corpus: Corpus, text: str, terms: Terms, count: int) -> list[int]:
+    """What the query names as a whole, or lists: "cats and dogs". If no word of it is known, what it may name."""
+    if not terms.used and not terms.ignored:
+        return [near.entity for near in corpus.lookup.near(text[:LONGEST_QUERY], count)]
+    readings = [[text], _BETWEEN_NAMES.split(text), [" ".join(term.word for term in terms.used)]]
+    for phrases in readings if len(text) <= LONGEST_QUERY and not terms.unknown else []:
+        entities = [corpus.lookup.whole(phrase) for phrase in phrases]
+        if None not in entities:
+            return [entity for entity in entities if entity is not None]
+    return []
 
 
 def search(run: Run, text: str, count: int = 10) -> pd.DataFrame:
@@ -97,15 +100,14 @@ def search(run: Run, text: str, count: int = 10) -> pd.DataFrame:
     corpus, relation = run.corpus, _text_of(run)
     if not isinstance(text, str) or len(text) > LONGEST_TEXT or count < 1:
         raise CmfError(f"A search takes a text of up to {LONGEST_TEXT:,} characters, and a count of at least 1.")
-    scores, terms = np.full(corpus.size, np.nan, np.float32), Terms([], [], [])
+    scores, terms = np.full(corpus.size, np.nan), Terms([], [], [])
     if relation:
         vocabulary = corpus.memo.get(("vocabulary", relation.name), lambda: Vocabulary(relation, corpus.language))
         terms = vocabulary.read(text)
         if terms.used:
-            scores = _by_words(run, _Query(corpus, vocabulary, terms.used))
-    for place, near in enumerate(corpus.lookup.near(text[:300], count, typos=not terms.used and not terms.ignored)):
-        if near.fit < Fit.WORDS or not relation:
-            scores[near.entity] = np.nan_to_num(scores[near.entity]) + WEIGHTS["whole name"] / (place + 1)
+            scores = _by_words(run, vocabulary, terms.used, count)
+    for entity in reversed(_named(corpus, text, terms, count)):
+        scores[entity] = np.nanmax(scores, initial=0) + NAMED
     rows = best_rows(scores, count)
     if not len(rows):
         unknown = f" Unknown: {', '.join(terms.unknown)}." if terms.unknown else ""
@@ -115,7 +117,7 @@ def search(run: Run, text: str, count: int = 10) -> pd.DataFrame:
         "rank": np.arange(1, len(rows) + 1),
         "id": [corpus.ids[row] for row in rows],
         "name": [corpus.names[row] for row in rows],
-        "score": scores[rows] / sum(WEIGHTS.values()),
+        "score": scores[rows] / max(BEST, scores[rows[0]]),
         "kind": ENTITY,
         "query": text,
     }

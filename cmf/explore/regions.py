@@ -8,7 +8,7 @@ from scipy import sparse
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
-from cmf.corpus.relation import Relation
+from cmf.explore.ancestry import with_ancestors
 from cmf.explore.run import Run
 from cmf.models.vectors import unit
 
@@ -16,7 +16,6 @@ REGIONS, DISTRICTS_EACH = 12, 8  # at most
 SMALLEST = 8  # entities that a group should have on average
 SAMPLE = 12_000  # entities that the centres are found from
 ROUNDS, STARTS = 20, 3
-MOST_LABELS_EACH = 20  # ancestors count up to this many labels an entity; in a wiki, far ones are true of anything
 MIN_RECALL = 0.25  # a label says what sets a region apart only if this share of its entities lie there
 MIN_LIFT = 5  # or if it is this much commoner there than elsewhere
 TYPICAL = 3  # members, which name a group that no label is true of
@@ -53,17 +52,6 @@ def cluster(vectors: np.ndarray, most: int) -> np.ndarray:
     return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
 
 
-def _with_ancestors(labels: Relation) -> sparse.csr_array:
-    held = labels.matrix.whole().sign()
-    up = labels.parents.whole() if labels.parents else None
-    while up is not None:
-        wider = (held + held @ up).sign()
-        if wider.nnz == held.nnz or wider.nnz > MOST_LABELS_EACH * held.shape[0]:
-            break
-        held = wider
-    return held
-
-
 @dataclass
 class _Namer:
     """A label that most of a group has, and that sets it apart; else its typical members. No name is given twice."""
@@ -75,7 +63,9 @@ class _Namer:
     def __post_init__(self) -> None:
         relations = self.corpus.of_kind(Kind.LABELS)
         nothing = sparse.csr_array((self.corpus.size, 0), dtype=np.float32)
-        self.held = sparse.hstack([nothing, *map(_with_ancestors, relations)], format="csr")[self.entities]
+        self.held = sparse.hstack(
+            [nothing, *(with_ancestors(self.corpus, labels) for labels in relations)], format="csr"
+        )[self.entities]
         self.sizes = self.held.sum(axis=0)
         self.labels = [
             label if relation is relations[0] or not label.isdigit() else f"{relation.noun} {label}"

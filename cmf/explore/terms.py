@@ -15,10 +15,12 @@ from cmf.corpus.tokens import words_of
 DERIVED = 0.6  # what a use of "swimming" is worth for "swim"; a plural or an accent changes nothing
 # A text that was stripped of these, or is very short, makes them look rare. In other languages their idf serves.
 _FUNCTION_WORDS = frozenset(
-    """about after all also am an and any are as at be because been before being between both but by can could did do
-    does during each for from had has have he her here him his how if in into is it its me my of on onto or our she
-    should so some such than that the their them then there these they this those through to too until up upon us very
-    was we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+    """about after all also am an and any anything are as at be because been before being between both but by can
+    could did do does during each ever for from had has have he her here him his how if in into is it its me my
+    of on only onto or our she should so some something such than that the their them themselves then there
+    these they thing things this those through to too until up upon us very was we were what when where which
+    while who whom whose why will with would you your
+    """.split()  # noqa: SIM905
 )
 
 

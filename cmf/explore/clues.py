@@ -1,0 +1,101 @@
+"""What a corpus says about each word of a query. Every result is term by entity, from 0 to 1."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
+from cmf.corpus.tokens import tokenize
+from cmf.explore.ancestry import with_ancestors
+from cmf.explore.terms import Term, Vocabulary
+
+SATURATION, LENGTH_NORM = 0.5, 0.3  # BM25's k1 and b. Both are low: a word's presence says most.
+NEIGHBOUR_SATURATION = 0.15
+SENSES = 3  # of a word, the most prominent
+_AFTER_THE_HEAD = re.compile(r" (\(|of |in |by |from )")  # Rivers of France
+
+
+def _head_words(labels: list[str], vocabulary: Vocabulary) -> np.ndarray:
+    """For each label, the column of the word that says what kind of thing it holds; -1 if there is none."""
+    phrases = [_AFTER_THE_HEAD.split(label, 1)[0] for label in labels]
+    tokens = tokenize(phrases, vocabulary.language).in_vocabulary(vocabulary.text.column_of)
+    return np.where(np.diff(tokens.offsets) > 0, np.append(tokens.ids, -1)[tokens.offsets[1:] - 1], -1)
+
+
+@dataclass
+class Clues:
+    corpus: Corpus
+    vocabulary: Vocabulary
+    terms: list[Term]
+
+    def _summed(self, holders: sparse.csr_array) -> np.ndarray:
+        """Over each term's forms."""
+        worths = (np.array(list(term.columns.values()), np.float32) for term in self.terms)
+        return np.array([worth @ holders[list(term.columns)] for worth, term in zip(worths, self.terms, strict=True)])
+
+    @cached_property
+    def in_text(self) -> np.ndarray:
+        lengths = self.vocabulary.lengths
+        uses = self._summed(self.vocabulary.holders)
+        return uses / (uses + SATURATION * (1 - LENGTH_NORM + LENGTH_NORM / max(lengths.mean(), 1) * lengths))
+
+    @cached_property
+    def in_name(self) -> np.ndarray:
+        return np.minimum(self._summed(self.vocabulary.named), 1)
+
+    def _links(self, entities: np.ndarray) -> sparse.csr_array:
+        graph = self.corpus.main(Kind.GRAPH)
+        return (
+            self.corpus.both_ways(graph)[entities].sign()
+            if graph
+            else sparse.csr_array((len(entities), self.corpus.size))
+        )
+
+    def in_neighbours(self, entities: np.ndarray) -> np.ndarray:
+        """An elephant's text may lack "trunk", but the trunk's links to it. Hubs count for less at both ends."""
+        links = self._links(entities)
+        if graph := self.corpus.main(Kind.GRAPH):
+            offsets = self.corpus.both_ways(graph).indptr
+            degrees = offsets[links.indices + 1] - offsets[links.indices]
+            links.data /= np.sqrt(degrees * np.repeat(np.diff(links.indptr), np.diff(links.indptr)))
+        uses = np.array([links @ in_text for in_text in self.in_text])
+        return uses / (uses + NEIGHBOUR_SATURATION)
+
+    def _named_by(self, term: Term) -> list[int]:
+        forms = (self.vocabulary.text.labels[column] for column, worth in term.columns.items() if worth == 1)
+        return [entity for form in forms for entity in self.corpus.lookup.senses(form)[:SENSES]]
+
+    def linked_to_it(self, entities: np.ndarray) -> np.ndarray:
+        """Whether an entity has a link with one that the term names."""
+        links = self._links(entities).tocoo()
+        linked = np.zeros((len(self.terms), len(entities)))
+        for place, term in enumerate(self.terms):
+            linked[place, links.row[np.isin(links.col, self._named_by(term))]] = 1
+        return linked
+
+    def is_one(self, entities: np.ndarray) -> np.ndarray:
+        """Whether the term says what kind of thing an entity is, by a label or one above it."""
+        labels = self.corpus.main(Kind.LABELS)
+        if not labels:
+            return np.zeros((len(self.terms), len(entities)))
+        key = ("head words", self.vocabulary.text.name)
+        heads = self.corpus.memo.get(key, lambda: _head_words(labels.labels, self.vocabulary))
+        held = with_ancestors(self.corpus, labels)[entities].tocoo()
+        kinds = np.zeros((len(self.terms), len(entities)))
+        for place, term in enumerate(self.terms):
+            same_word = [column for column, worth in term.columns.items() if worth == 1]
+            kinds[place, held.row[np.isin(heads[held.col], same_word)]] = 1
+        return kinds
+
+    def in_phrases(self, phrases: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Term by phrase; and the share of each phrase's words that are terms."""
+        tokens = tokenize(phrases, self.corpus.language)
+        columns = [self.vocabulary.text.column_of.get(word, -1) for word in tokens.words]
+        worth = np.array([[term.columns.get(column, 0) for column in columns] for term in self.terms], np.float32)
+        present = tokens.counts(len(columns)).sign()
+        held = np.minimum(present @ worth.T, 1).T
+        return held, held.sum(axis=0) / np.maximum(present.sum(axis=1), 1)
