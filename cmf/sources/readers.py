@@ -16,9 +16,12 @@ from cmf.storage.pool import Pool
 READERS = ("wikispeedia", "wiki.dump", "tables.reader")  # the first that claims the files reads them
 
 
-def reader_for(files: list[File]) -> ModuleType:
+def reader_for(files: list[File], options: ImportOptions) -> ModuleType:
     readers = (import_module(f"cmf.sources.{name}") for name in READERS)
-    return next(reader for reader in readers if reader.claims(files))
+    reader = next(reader for reader in readers if reader.claims(files))
+    if options.roles and not reader.__name__.endswith(READERS[-1]):
+        raise CmfError("These files are a wiki, which has no columns to give roles to.")
+    return reader
 
 
 def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
@@ -30,7 +33,7 @@ def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
 def read_draft(paths: Sequence[str | Path], options: ImportOptions, pool: Pool) -> Draft:
     pool.progress.begin("Opening the files")
     files = files_in(paths, pool.scratch)
-    draft = reader_for(files).read(files, options, pool)
+    draft = reader_for(files, options).read(files, options, pool)
     if options.max_entities and options.max_entities < len(draft.names):
         draft = most_linked(draft, options.max_entities)
     draft.source = options.description or draft.source

@@ -44,8 +44,8 @@ def preview(workspace: Workspace, paths: Sequence[str | Path], options: ImportOp
     seen = Preview()
     with workspace.scratch() as work:
         files = files_in(paths, work)
-        if reader_for(files) is not tables:
-            return Preview("These files are a wiki, which has no columns to give roles to.")
+        if reader_for(files, options) is not tables:
+            return Preview("These files will be read as a wiki: articles, their links, categories and text.")
         try:
             reading = tables.understand(files, options)
             seen.records = reading.records()

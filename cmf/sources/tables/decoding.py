@@ -17,7 +17,7 @@ from cmf.sources.options import Answer, Question
 
 _SAMPLE_BYTES = 100_000
 _CELL = re.compile(rb'[^\n\r\t,;"]{0,30}[\x80-\xff][^\n\r\t,;"]*')
-_ACCENTED = re.compile(r'[^\n\r\t,;"]{0,20}[^\x00-\x7f\ufeff][^\n\r\t,;"]{0,20}')
+_ACCENTED = re.compile(r'[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,20}')
 _CLOSE_RIVAL = 0.5  # of the best guess's confidence. In trials on lists of names, most wrong guesses had one.
 
 
