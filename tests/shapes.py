@@ -171,6 +171,12 @@ FILES = {
     "ids that pandas wrote as floats": (table("id,parent_id", lambda i, a, b: f"{a},{b}.0", NUMBERED), "entity link"),
     "an id for each triple": (table("", lambda i, a, b: f"t{i}\t{a}\tr{i % 2}\t{b}"), "ignore entity type link"),
     "pairs as Python prints them": (table("", lambda i, a, b: f"{(a, b)}"), "entity link"),
+    "labels of two words": (
+        "title,genres\nDune,science fiction\nEmma,fiction\nIvanhoe,historical fiction\nCosmos,science\n",
+        "entity category",
+    ),
+    "titles alone": (table("id,title", lambda i, a, b: f"{i + 1},{a}", ITEMS), "entity name"),
+    "lists in Chinese": ("编号,名称,标签\n1,老虎,动物、猫科\n2,狮子,动物、非洲\n3,橡树,植物\n", "entity name category(、)"),
     "a year": (table("source,target,year", lambda i, a, b: f"{a},{b},{2000 + i}"), "entity link ignore"),
     "items and tags": (
         table("item,tag", lambda i, a, b: f"{TREES[b - 1]},{GENRES[a % 4]}", FEW_CHOICES),
@@ -268,6 +274,7 @@ FOLDERS = {
 # Two readings fit: the files, and words of the cause.
 IN_DOUBT = {
     "ratings with no header": ({"u.data": _RATINGS}, "two kinds of thing"),
+    "ratings under letters": ({"r.csv": table("u,i", lambda i, a, b: f"{a},{b}", CHOICES)}, "two kinds of thing"),
     "two numberings": ({"wrote.csv": _WROTE}, "two kinds of thing"),
     "types or weights": ({"train.txt": table("", lambda i, a, b: f"{a}\t{b}\t{i % 3}", NUMBERED)}, "weight or a code"),
     "row numbers or ids": (

@@ -7,6 +7,7 @@ from itertools import pairwise
 import pandas as pd
 import py7zr
 import pytest
+from streamlit.testing.v1 import AppTest
 from support import cells, edges, read_csv
 
 import cmf
@@ -206,3 +207,29 @@ def test_a_dry_run_shows_the_reading_and_the_flags_that_a_question_prints_answer
     assert list(stored) == list(cmf.table("c", "author id")) == ["entity", "value", "weight"]
     assert cmf.table("c").role.tolist() == ["feature", "entity", "weight"]
     assert "It has author id" in command("table", "c", "links", fails=True)
+
+
+def test_an_answer_about_one_file_does_not_spoil_another(saved):
+    links = saved("source;target;weight\nHélène;Zoë;1.234\nZoë;Ann;2\n".encode("cp1252"), "links.csv")
+    labels = saved("entity,category,weight\nHélène,café,0.5\n", "categories.csv")
+    corpus = cmf.import_corpus(links, labels, name="c", encoding="cp1252", decimal=",")
+    assert (cells(corpus)["Hélène", "Zoë"], cells(corpus, "categories")) == (1234, {("Hélène", "café"): 0.5})
+
+
+def test_the_app_offers_each_reading_and_a_role_for_each_column(saved, monkeypatch):
+    monkeypatch.setattr("cmf.ui.access.is_owner", lambda: True)
+    path = saved("author_id,paper_id,note,a,b,c\n1,1,x,0,1,0\n1,2,y,1,1,0\n2,3,x,0,0,1\n", "wrote.csv")
+    app = AppTest.from_string("from cmf.ui import importer; importer.by_path()", default_timeout=60).run()
+    app.text_area[0].set_value(str(path)).run()
+    assert not app.code
+    [button for button in app.button if button.label == "Choose"][1].click().run()
+
+    def roles():
+        return [box for box in app.selectbox if box.label == "Role"]
+
+    roles()[2].select("category").run()
+    roles()[3].select("vector").run()
+    assert [box.value for box in roles()] == ["feature", "entity", "category", "vector"]
+    flags = [word for word in shlex.split(app.code[0].value) if "=" in word]
+    corpus = cmf.import_corpus(path, name="c", roles=dict(flag.split("=") for flag in flags))
+    assert set(corpus.relations) == {"categories", "author_id", "features"}

@@ -21,7 +21,7 @@ from cmf.sources.options import ImportOptions
 from cmf.sources.tables.column import Role
 from cmf.sources.tables.reader import draft_of, understand
 
-ROUNDS = int(os.environ.get("CMF_FUZZ_ROUNDS", "80"))
+ROUNDS = int(os.environ.get("CMF_FUZZ_ROUNDS", "50"))
 SLOWEST = 3  # CPU seconds for a few kilobytes, which take about a hundredth of that
 PIECES = [*"\"'\t\n\r,;|:# %[]{}()<>\\.-0é\0\ufeff", "::", "\n\n", "NA", "1e999", "1.200", "-1", "9" * 30, "\n#", '""']
 

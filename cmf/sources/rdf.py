@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
+from xml.parsers import expat
 
 import pyoxigraph as rdf
 
@@ -106,9 +107,11 @@ def read_rdf(file: File, layout: Layout) -> Iterator[Grid]:
     syntax, statements = _format_of(file), _Statements()
     content = file.content().removeprefix(b"\xef\xbb\xbf")
     try:
+        if b"<!ENTITY" in content and syntax == rdf.RdfFormat.RDF_XML:
+            expat.ParserCreate().Parse(content, True)  # it stops entities that grow without bound, as the other does not
         for statement in rdf.parse(content, syntax, base_iri=_BASE, lenient=True):
             statements.add(statement)
-    except (SyntaxError, ValueError) as error:
+    except (SyntaxError, ValueError, expat.ExpatError) as error:
         raise CmfError(f"'{file.name}' is not readable as {syntax.name}: {str(error)[:200].rstrip('.')}.") from error
     tables = list(statements.tables(file.name, syntax.name))
     if not tables:

@@ -72,6 +72,8 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
         with plain_errors():
             raise seen.problem
     reading.show(seen, choices)
+    if seen.problem:
+        return
     suggested = slug(Path([*paths, *uploads][0]).name.split(".")[0])
     name = st.text_input("Name of the new corpus", suggested, key=f"name-{key}-{suggested}", width=320).strip()
     options: dict[str, Any] = choices.options | for_dumps
@@ -80,7 +82,7 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
     st.caption("The same from the command line:")
     command = shlex.join(["cmf", "import", *paths, *uploads, "--name", name])
     st.code(f"{command} {as_flags(options)}".strip(), language=None, wrap_lines=True)
-    if seen.problem is None and change_button("Import", type="primary", key=f"import-{key}"):
+    if change_button("Import", type="primary", key=f"import-{key}"):
         workspace().check_free("corpus", name)
         jobs.submit(workspace(), Import(name=name, sources=paths, options=ImportOptions(**options)), uploads)
         st.rerun()

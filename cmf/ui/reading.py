@@ -81,6 +81,7 @@ def _column(column: dict[str, Any], roles: dict[str, str], key: str, choices: Ch
         _ROLES,
         _ROLES.index(column["role"]),
         key=key,
+        disabled=not column["address"],
         label_visibility="collapsed",
         on_change=choices.pick_role,
         args=[column["address"], key, roles],
@@ -93,7 +94,7 @@ def _column(column: dict[str, Any], roles: dict[str, str], key: str, choices: Ch
 
 def _table(record: dict[str, Any], number: int, choices: Choices) -> None:
     heading(record["file"], summary_of(record), level=5)
-    roles = {column["address"]: column["role"] for column in record["columns"]}
+    roles = {column["address"]: column["role"] for column in record["columns"] if column["address"]}
     with st.container(horizontal=True):
         for place, column in enumerate(record["columns"][:_MOST_COLUMNS]):
             with st.container(width=168, gap="xsmall"):

@@ -21,6 +21,8 @@ def hinted(column: Column) -> Role | None:
     if said & words.TIME and not said & words.ID and (column.form is not Form.WORD or column.share(_has_digit) > 0.8):
         return Role.IGNORE
     if column.numeric:
+        if said == {"label"} and column.distinct == column.count > 2:
+            return Role.NAME
         if said & words.ID and not said & words.WEIGHT:
             return Role.CATEGORY if said & words.CATEGORY else None
         if said & words.WEIGHT:

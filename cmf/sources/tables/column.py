@@ -98,6 +98,8 @@ class Column:
 
     @property
     def label(self) -> str:
+        if self.block and not self.heading and self.block.headings[0] == str(self.position):
+            return f"{self.position}…{self.block.headings[-1]}"
         return self.heading or str(self.position)
 
     def cells(self, rows: slice | Sequence[int] | np.ndarray = slice(None), longest: int | None = None) -> list[str]:

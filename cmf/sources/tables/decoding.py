@@ -17,7 +17,8 @@ from cmf.sources.options import Answer, Question
 
 _SAMPLE_BYTES = 100_000
 _CELL = re.compile(rb'[^\n\r\t,;"]{0,30}[\x80-\xff][^\n\r\t,;"]*')
-_ACCENTED = re.compile(r'[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,20}')
+_ACCENTED = re.compile(r"[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,20}")
+_SURE = 0.8
 _CLOSE_RIVAL = 0.5  # of the best guess's confidence. In trials on lists of names, most wrong guesses had one.
 
 
@@ -49,12 +50,16 @@ def _examples(sample: bytes, encoding: str) -> str:
 
 
 def encoding_of(file: File, given: str | None = None) -> Encoding:
+    """Unicode shows itself beyond doubt, so `given` may be meant for another file of the import."""
     sample = _telling_bytes(file)
-    if given or not sample:
-        return Encoding(given or "utf-8", _examples(sample, given or "utf-8"))
+    if not sample:
+        return Encoding("utf-8", "")
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
     )
+    is_unicode = str(guesses[0]["encoding"]).lower().startswith("utf") and guesses[0]["confidence"] > _SURE
+    if given and not is_unicode:
+        return Encoding(given, _examples(sample, given))
     if not guesses[0]["encoding"]:
         raise CmfError(f"'{file.name}' is not a text file, a spreadsheet or a wiki dump.")
     readings: dict[str, str] = {}

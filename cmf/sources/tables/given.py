@@ -29,33 +29,41 @@ def _columns_called(table: Table, name: str) -> list[Column]:
     name = name.strip()
     if name == REST:
         return table.free
-    exact = [column for column in table.columns if column.heading == name and not name.isdigit()]
+    exact = [column for column in table.columns if column.label == name and not name.isdigit()]
     loose = [column for column in table.columns if column.heading.casefold() == name.casefold()]
     return exact or [column for column in table.columns if str(column.position) == name] or loose
 
 
-def _find(key: str, tables: list[Table]) -> list[Column]:
+def _narrowed(key: str, tables: list[Table]) -> tuple[list[Table], str]:
+    """The tables that a key speaks of, and what is left of it."""
     for cut in (found.start() for found in re.finditer(":", key)):  # a heading may hold a colon too
         named = [table for table in tables if table.file.casefold() == key[:cut].casefold()]
         if named := named or [table for table in tables if names_file(key[:cut], table.file)]:
-            tables, key = named, key[cut + 1 :]
-            break
-    else:
-        if key.strip().isdigit() and len(tables) > 1:
-            raise CmfError(f"Say which file's column {key} is meant, as in '{tables[0].file}:{key}'.")
-    columns = [column for table in tables for column in _columns_called(table, key)]
-    if not columns and key.strip() != REST:
-        listed = (f"'{table.file}' has {', '.join(column.label for column in table.columns[:20])}" for table in tables)
-        raise CmfError(f"There is no column '{key}' to give a role. {'; '.join(list(listed)[:10])}.")
-    return columns
+            return named, key[cut + 1 :]
+    if key.strip().isdigit() and len(tables) > 1:
+        raise CmfError(f"Say which file's column {key} is meant, as in '{tables[0].file}:{key}'.")
+    return tables, key
 
 
-def apply(roles: Mapping[str, str], tables: list[Table]) -> None:
-    for key in sorted(roles, key=lambda key: str(key).endswith(REST)):
-        found = _ROLE.fullmatch(str(roles[key]))
+def apply(roles: Mapping[str, str], tables: list[Table]) -> dict[str, str]:
+    """Returns those that name no column."""
+    unplaced = {}
+    for key in sorted(roles, key=lambda key: key.endswith(REST)):
+        found = _ROLE.fullmatch(roles[key])
         if not found or found[1].lower() not in list(Role):
             raise CmfError(f"'{roles[key]}' is not a role. The roles are {', '.join(Role)}.")
-        for column in _find(str(key), tables):
+        named, name = _narrowed(key, tables)
+        columns = [column for table in named for column in _columns_called(table, name)]
+        if not columns and name.strip() != REST:
+            unplaced[key] = roles[key]
+        for column in columns:
             column.role, column.given, column.relation = Role(found[1].lower()), True, ""
             if found[2] is not None:
                 column.separator = SEPARATOR_NAMES.get(found[2], found[2])
+    return unplaced
+
+
+def no_such_column(key: str, tables: list[Table]) -> CmfError:
+    named, name = _narrowed(key, tables)
+    listed = [f"'{table.file}' has {', '.join(column.label for column in table.columns[:20])}" for table in named[:10]]
+    return CmfError(f"There is no column '{name}' to give a role. {'; '.join(listed)}.")

@@ -82,7 +82,8 @@ def _is_described_beside(table: Table, column: Column) -> bool:
 
 
 def give_ends(table: Table, pair: Pair, scene: Scene) -> None:
-    kinds = Kinds.SAME if pair.headed else scene.kinds(table, pair.first, pair.second)
+    only_letters = bool(pair.first.words) and pair.first.words <= words.ORDINALS  # 'u' and 'i' say little
+    kinds = Kinds.SAME if pair.headed and not only_letters else scene.kinds(table, pair.first, pair.second)
     given = pair.first.given or pair.second.given
     described = [_is_described_beside(table, column) for column in (pair.first, pair.second)]
     if described == [False, True] and not (pair.headed or given or pair.first.shared(pair.second)):

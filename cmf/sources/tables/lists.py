@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
 from cmf.sources.tables.column import Column, Form
-from cmf.sources.tables.words import CATEGORY, KNOWN
+from cmf.sources.tables.words import CATEGORY, KNOWN, REMARK
 from cmf.storage.arrays import stretches
 
 BRACKETS = "[]"
@@ -83,28 +83,36 @@ def _items_move_about(lists: list[list[str]]) -> float:
     return sum(count for item, count in later.items() if item in firsts) / max(later.total(), 1)
 
 
+def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
+    """Most names hold spaces, so the items must be few, and come in any order."""
+    items = {item for found in lists for item in found}
+    if all(item.isdigit() for item in items):
+        return column.form is not Form.INTEGER or _is_plural(column)
+    if column.heading and not _is_plural(column):
+        return False
+    several = [found for found in lists if len(found) > 1]
+    varied = len(set(map(len, lists))) > 1 and len(several) > 0.3 * len(lists)
+    shuffled = _items_move_about(lists) >= 0.5 and _items_move_about(several) >= 0.25
+    return varied and shuffled and len(items) <= len(lists)
+
+
 def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in set(column.sample)]
-    several = sum(len(items) > 1 for items in lists)
+    several = sum(len(items) > 1 for items in lists) / len(lists)
     pieces = [item for items in lists for item in items]
     if not several or np.mean([len(item.split()) for item in pieces]) > _LONGEST_ITEM:
         return False
-    moving = _items_move_about(lists)
     if separator == " ":
-        if all(item.isdigit() for item in pieces):
-            return column.form is not Form.INTEGER or _is_plural(column)
-        if column.heading and not _is_plural(column):
-            return False
-        few_items = len(set(pieces)) <= len(lists)
-        varied = len(set(map(len, lists))) > 1
-        return moving >= 0.5 and varied and several > 0.3 * len(lists) and (few_items or _is_plural(column))
-    if separator == "|":
-        return _is_plural(column) or moving > 0.1 or several > 0.2 * len(lists)
-    if _is_plural(column) and one_row_each:
+        return _splits_at_spaces(column, lists)
+    moving = _items_move_about(lists)
+    if separator in "|、":
+        return _is_plural(column) or moving > 0.1 or several > 0.2
+    are_clauses = column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3
+    if are_clauses or column.words & REMARK:
+        return False
+    if one_row_each and (_is_plural(column) or (separator == ";" and several > 0.3)):
         return True
-    if separator == ";" and one_row_each and several > 0.3 * len(lists):
-        return True
-    return moving > (0.3 if one_row_each else 0.7) and several > 0.2 * len(lists)
+    return moving > (0.3 if one_row_each else 0.7) and several > 0.2
 
 
 def list_separator(column: Column, one_row_each: bool) -> str:
@@ -115,7 +123,7 @@ def list_separator(column: Column, one_row_each: bool) -> str:
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS
-    for separator in "|;, ":
+    for separator in "|、；，;, ":
         if _splits_at(column, separator, one_row_each):
             return separator
         if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:

@@ -72,10 +72,12 @@ def _mend_ids(table: Table) -> None:
 def _understand(loaded: Loaded, user_roles: Mapping[str, str], named: bool = False) -> Reading:
     """`named` is true where even a lone table's name says what it is."""
     skipped = [key for key in user_roles if any(given.skips({key: user_roles[key]}, name) for name in loaded.unused)]
-    given.apply({key: role for key, role in user_roles.items() if key not in skipped}, loaded.tables)
+    unplaced = given.apply({key: role for key, role in user_roles.items() if key not in skipped}, loaded.tables)
     for table in loaded.tables:
         _mend_ids(table)
     tables = [with_blocks(table) for table in loaded.tables]
+    for key in given.apply(unplaced, tables):  # they may name a run of columns, as the report does
+        raise given.no_such_column(key, tables)
     wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]
     if not any(len(table.columns) > 1 or table.columns[0].block for table in tables):
         raise CmfError(
@@ -116,7 +118,7 @@ def draft_of(reading: Reading, source: str) -> Draft:
         dict.fromkeys(table.file.split("/")[0] if "format" in table.how else table.file for table in reading.used)
     )
     draft = build(reading.used, f"{source}: {', '.join(names[:_MOST_NAMED])}{'…' * (len(names) > _MOST_NAMED)}")
-    if not any(not isinstance(one, Edges) or len(one.rows) for one in draft.relations.values()):
+    if not draft.names or not any(not isinstance(one, Edges) or len(one.rows) for one in draft.relations.values()):
         raise CmfError(_nothing_to_learn(reading.used or reading.tables, draft))
     draft.left_out += reading.left_out()
     draft.reading = reading.records()
@@ -157,4 +159,4 @@ def from_frames(frames: Mapping[str, Any], user_roles: Mapping[str, str] | None 
     loaded = Loaded([table for name, source in frames.items() for table in _tables_of(name, source)])
     if not loaded.tables:
         raise CmfError("There is nothing to learn from: the frames are empty.")
-    return draft_of(_understand(loaded, user_roles or {}, named=True), "Data frames")
+    return draft_of(_understand(loaded, ImportOptions(roles=dict(user_roles or {})).roles, named=True), "Data frames")

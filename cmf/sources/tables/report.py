@@ -39,7 +39,7 @@ def record_of(table: Table) -> dict[str, Any]:
     columns = [
         {
             "column": column.label,
-            "address": table.address(column),
+            "address": table.address(column) if column.position else "",  # none for row numbers that we added
             "role": str(column.role),
             "relation": column.relation,
             "separator": column.separator or "",

@@ -76,7 +76,7 @@ class Table:
         """How --role names a column."""
         alike = [other for other in self.columns if other.heading.casefold() == column.heading.casefold()]
         clear = column.heading and len(alike) == 1 and not column.heading.isdigit()
-        return f"{self.file}:{column.heading if clear else column.position}"
+        return f"{self.file}:{column.label if clear or column.block else column.position}"
 
     def frame(self) -> pd.DataFrame:
         """The cells as text, by line. A column with no heading goes by its position."""
@@ -116,7 +116,8 @@ class Table:
     def numbers(self, column: Column, what: str) -> np.ndarray:
         """One for each of the column's distinct values; NaN for an empty cell, NA and the like."""
         spellings = Spellings(column.values)
-        column.decimal = column.decimal or self._decimal_mark(column, spellings)
+        if column.decimal is None or not (spellings.fits[column.decimal] | spellings.missing).all():
+            column.decimal = self._decimal_mark(column, spellings)  # the user's word may be about another file
         bad = ~spellings.fits[column.decimal] & ~spellings.missing
         if bad.any():
             raise self._refusal(column, bad, what, "is not a number like the others")

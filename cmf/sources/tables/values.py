@@ -5,7 +5,7 @@ from cmf.sources.tables.attributes import could_be_names, describe_items, descri
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form, Role
 from cmf.sources.tables.kinds import Scene
 from cmf.sources.tables.links import give_ends, holds_links, partner_of
-from cmf.sources.tables.lists import list_separator
+from cmf.sources.tables.lists import items_of, list_separator
 from cmf.sources.tables.pairs import Pair
 from cmf.sources.tables.table import Table
 
@@ -47,6 +47,19 @@ def _gives_names(table: Table, key: Column, value: Column) -> bool:
     return hinted(value) is Role.NAME or (is_code(key) and bool(named_so or not value.heading))
 
 
+def _role_in_lone_table(table: Table, key: Column, value: Column) -> Role | None:
+    """Two columns are an edge list, unless the second plainly describes the first."""
+    hint = hinted(value)
+    if hint is Role.CATEGORY or (table.words & words.CATEGORY and not hint):
+        return Role.CATEGORY
+    if not key.unique or holds_links(table) or items_of(value).column.within(key) > 0.3:
+        return None
+    if value.separator and not value.words & words.RELATIVE:
+        return Role.CATEGORY
+    is_name = hint is Role.NAME or (key.numeric and not value.heading and not is_code(value))
+    return Role.NAME if is_name and is_code(key) and value.unique and could_be_names(value) else None
+
+
 def _role_of_sole_value(table: Table, key: Column, value: Column, scene: Scene) -> Role | None:
     """None if it is the other end of a link, or a feature."""
     hint = hinted(value)
@@ -61,7 +74,7 @@ def _role_of_sole_value(table: Table, key: Column, value: Column, scene: Scene) 
     if "lines" in table.how and table.words & words.NODES and _gives_names(table, key, value):
         return Role.NAME
     if scene.lone:
-        return Role.CATEGORY if hint is Role.CATEGORY or (table.words & words.CATEGORY and not hint) else None
+        return _role_in_lone_table(table, key, value)
     if table.name == "entities":
         repeats = value.distinct < 0.5 * value.count
         return Role.CATEGORY if hint is Role.CATEGORY or (repeats and not hint) else Role.NAME
@@ -73,13 +86,13 @@ def _role_of_sole_value(table: Table, key: Column, value: Column, scene: Scene) 
 
 
 def _has_a_row_for_each(table: Table, key: Column, others: list[Column]) -> bool:
-    described = [c for c in others if hinted(c) in (Role.NAME, Role.TEXT, Role.VECTOR) or c.form is Form.PROSE]
+    described = [c for c in others if hinted(c) in (Role.NAME, Role.TEXT) or c.form is Form.PROSE]
     if table.name == "entities" or any(key.determines(column) for column in described):
         return True
     if not key.unique or holds_links(table):
         return False
     worded = [column for column in others if column.form is Form.WORD]
-    if any(column.separator or hinted(column) is Role.CATEGORY for column in others):
+    if any(column.separator or hinted(column) in (Role.CATEGORY, Role.VECTOR) for column in others):
         return True
     if table.headed:
         return len(worded) > 1 or len(others) > 3 or bool(key.words & words.ID and worded)
