@@ -176,7 +176,11 @@ FILES = {
         "entity category",
     ),
     "titles alone": (table("id,title", lambda i, a, b: f"{i + 1},{a}", ITEMS), "entity name"),
-    "lists in Chinese": ("编号,名称,标签\n1,老虎,动物、猫科\n2,狮子,动物、非洲\n3,橡树,植物\n", "entity name category(、)"),
+    "lists in Chinese": (
+        "编号,名称,标签\n1,老虎,动物、猫科\n2,狮子,动物、非洲\n3,橡树,植物\n",
+        "entity name category(、)",
+    ),
+    "a layer before the ids": (table("", lambda i, a, b: f"{i % 2} {a + 9} {b + 9}", NUMBERED), "ignore entity link"),
     "a year": (table("source,target,year", lambda i, a, b: f"{a},{b},{2000 + i}"), "entity link ignore"),
     "items and tags": (
         table("item,tag", lambda i, a, b: f"{TREES[b - 1]},{GENRES[a % 4]}", FEW_CHOICES),
@@ -275,6 +279,10 @@ FOLDERS = {
 IN_DOUBT = {
     "ratings with no header": ({"u.data": _RATINGS}, "two kinds of thing"),
     "ratings under letters": ({"r.csv": table("u,i", lambda i, a, b: f"{a},{b}", CHOICES)}, "two kinds of thing"),
+    "walks": (
+        {"w.txt": table("", lambda i, a, b: f"{a} {b} {(b + i) % 12 + 1} {(a + b) % 11 + 1}", NUMBERED)},
+        "same numbers as the ids",
+    ),
     "two numberings": ({"wrote.csv": _WROTE}, "two kinds of thing"),
     "types or weights": ({"train.txt": table("", lambda i, a, b: f"{a}\t{b}\t{i % 3}", NUMBERED)}, "weight or a code"),
     "row numbers or ids": (

@@ -108,7 +108,9 @@ def read_rdf(file: File, layout: Layout) -> Iterator[Grid]:
     content = file.content().removeprefix(b"\xef\xbb\xbf")
     try:
         if b"<!ENTITY" in content and syntax == rdf.RdfFormat.RDF_XML:
-            expat.ParserCreate().Parse(content, True)  # it stops entities that grow without bound, as the other does not
+            expat.ParserCreate().Parse(
+                content, True
+            )  # it stops entities that grow without bound, as the other does not
         for statement in rdf.parse(content, syntax, base_iri=_BASE, lenient=True):
             statements.add(statement)
     except (SyntaxError, ValueError, expat.ExpatError) as error:

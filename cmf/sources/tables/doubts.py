@@ -89,6 +89,23 @@ def weight_or_type(table: Table, scene: Scene) -> None:
         _ask(table, f"{_called(weight)} counts from 0, so it may be a weight or a code for the type of link", readings)
 
 
+def more_ids_than_ends(table: Table) -> None:
+    """With no header, several further columns range as the ids do, as in walks or groups of one size."""
+    if table.headed or not table.having(Role.LINK) or any(column.given for column in table.columns):
+        return
+    key = table.having(Role.ENTITY)[0]
+    further = [column for column in table.having(Role.WEIGHT, None) if column.form is Form.INTEGER]
+    further = [column for column in further if column.within(key) > 0.7 and column.likeness(key) > 0.5]
+    if len(further) > 1:
+        readings = {
+            "They are linked too": dict.fromkeys(further, Role.LINK),
+            "They are not ids": {column: column.role or Role.IGNORE for column in further},
+        }
+        _ask(
+            table, f"columns {', '.join(column.label for column in further)} hold the same numbers as the ids", readings
+        )
+
+
 def _names_by_id(table: Table) -> dict[str, str]:
     key, name = table.having(Role.ENTITY)[0], table.having(Role.NAME)[0]
     return dict(zip(key.cells(slice(1000)), name.cells(slice(1000)), strict=True))

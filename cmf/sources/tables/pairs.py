@@ -78,7 +78,7 @@ def _share_numbers(first: Column, second: Column) -> bool:
     if first.likeness(second) < 0.4:
         return False
     seen, by_chance = self_pairs(first, second)
-    return seen == 0 and by_chance >= 2
+    return seen == 0 and by_chance >= (1 if first.likeness(second) > 0.8 else 2)
 
 
 def _by_shared_values(columns: list[Column]) -> Pair | None:

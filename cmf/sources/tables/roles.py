@@ -142,6 +142,7 @@ def assign(tables: list[Table], lone: bool) -> None:
         if not _copy_roles(table, ordered[:index]):
             _read(table, pairs[table], scene)
             _drop_repeated_choosers(table, scene)
+            doubts.more_ids_than_ends(table)
             doubts.weight_or_type(table, scene)
         for column in table.free:
             column.role = Role.IGNORE
