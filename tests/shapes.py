@@ -280,7 +280,7 @@ IN_DOUBT = {
     "ratings with no header": ({"u.data": _RATINGS}, "two kinds of thing"),
     "ratings under letters": ({"r.csv": table("u,i", lambda i, a, b: f"{a},{b}", CHOICES)}, "two kinds of thing"),
     "walks": (
-        {"w.txt": table("", lambda i, a, b: f"{a} {b} {(b + i) % 12 + 1} {(a + b) % 11 + 1}", NUMBERED)},
+        {"w.txt": table("", lambda i, a, b: f"{a} {b} {b % 12 + 1} {(b + 4) % 12 + 1}", NUMBERED)},
         "same numbers as the ids",
     ),
     "two numberings": ({"wrote.csv": _WROTE}, "two kinds of thing"),
