@@ -173,7 +173,7 @@ def test_the_size_of_blocks_and_batches_does_not_change_the_result(saved, monkey
         assert cells(pieces, relation) == cells(whole, relation)
 
 
-def test_a_7z_archive_never_writes_outside_its_folder_and_a_damaged_one_is_named(saved):
+def test_a_7z_archive_is_read_and_a_damaged_one_is_named(saved):
     with py7zr.SevenZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("a,b\nb,c\n", "data/links.csv")
     assert cmf.import_corpus(saved(buffer.getvalue(), "t.7z"), name="c").size == 3

@@ -105,6 +105,7 @@ def test_a_first_row_in_doubt_is_asked_about(tmp_path):
     [
         ("", "is empty"),
         ("source,target\n", "no rows"),
+        ("id,title,description,tags,price\n", "no rows"),
         ("one\ntwo\n", "one column"),
         ("a,b\nb,c\nc,Paris, TX\nc,a\n", "line 3 has more columns"),
         ('a,b\n"b,c\nc,a\n', "quotation mark"),

@@ -58,7 +58,8 @@ class ColumnBuilder:
             self._codes.append(codes[known:].astype(np.min_scalar_type(-len(values))))
             self._values = [values]
             if len(values) > 0.95 * sum(map(len, self._codes)) >= 0.95 * _BATCH_ROWS:
-                self._measurements = pc.match_substring_regex(values[:1000], _MEASUREMENT).true_count > 900
+                some = values[:1000]
+                self._measurements = pc.match_substring_regex(some, _MEASUREMENT).true_count > 0.9 * len(some)
         self._waiting = []
 
     def finish(self) -> Column:

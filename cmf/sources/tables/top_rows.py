@@ -64,7 +64,7 @@ class Top:
         if any(pair <= lower for pair in ({"source", "target"}, {"from", "to"}, {"src", "dst"})):
             return True
         if not below and len(cells) > 2:
-            return all(words_of(cell) and words_of(cell) <= KNOWN for cell in cells)
+            return sum(bool(words_of(cell)) and words_of(cell) <= KNOWN for cell in cells) > 0.7 * len(cells)
         if not below or any(len(cell) > _LONGEST_HEADING for cell in cells):
             return False
         columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*below, strict=True)]
