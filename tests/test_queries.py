@@ -238,3 +238,20 @@ def test_a_regions_label_is_true_of_most_of_it_or_names_its_members(real_runs, n
             else:
                 assert any(label.startswith(member) for member in members.name), label
     assert true_labels > 10
+
+
+def test_a_user_as_the_query_recommends_better_than_popularity(data):
+    ratings = pd.read_csv(data / "graphs" / "movielens" / "ratings.csv.xz", dtype={"userId": str, "movieId": str})
+    held = ratings.sample(frac=0.2, random_state=0)
+    known = ratings.drop(held.index)
+    viewers = known[["movieId", "userId", "rating"]].set_axis(["entity", "viewers", "weight"], axis=1)
+    run = cmf.train(cmf.Corpus.from_frames(viewers=viewers.assign(viewers="u" + viewers.viewers)), dimensions=64)
+    ours = run.neighbors(all=True, query_kind="viewers", exclude_linked=True)
+    most_watched = known.movieId.value_counts().index[:400]
+    popular = [
+        (user, film)
+        for user, own in known.groupby("userId").movieId
+        for film in most_watched[~most_watched.isin(own)][:10]
+    ]
+    watched = set(zip(held.userId, held.movieId, strict=True))
+    assert len(watched & set(zip(ours["query"].str[1:], ours.id, strict=True))) > 1.2 * len(watched & set(popular))

@@ -26,7 +26,7 @@ from cmf.storage.manifests import checksums_of, fingerprint, write_manifest
 def _old_row(corpus: Corpus, given_id: str, name: str) -> int:
     """A file may call an old entity by its id or its name. One with an id and a name of its own is new."""
     found = corpus.lookup.with_id(given_id)
-    if found is None and given_id == name and (match := corpus.lookup.exactly(name)):
+    if found is None and given_id == name and (match := corpus.lookup.match(name)):
         found = match.entity
     return -1 if found is None else found
 

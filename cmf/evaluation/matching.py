@@ -28,9 +28,11 @@ def _match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
         return -1, "", f"not matched: {names.why_absent(term) or 'no such entity'}"
 
     for side in "12":
-        found = [find(term, part) for term, part in zip(table[f"term_{side}"], table[f"part_{side}"], strict=True)]
-        for position, column in enumerate(("row", "entity", "match")):
-            table[f"{column}_{side}"] = [row[position] for row in found]
+        asked = table[[f"term_{side}", f"part_{side}"]]
+        distinct = asked.drop_duplicates()
+        columns = [f"{column}_{side}" for column in ("row", "entity", "match")]
+        found = pd.DataFrame([find(*both) for both in distinct.to_numpy()], distinct.index, columns)
+        table[columns] = asked.merge(distinct.join(found), how="left")[columns].set_axis(table.index)
     table["covered"] = (table.row_1 >= 0) & (table.row_2 >= 0)
     unordered = pd.DataFrame(np.sort(table[["row_1", "row_2"]], axis=1)).assign(group=table.group)
     flags = [~table.covered, table.row_1 == table.row_2, unordered.duplicated()]
@@ -60,10 +62,13 @@ def shared_pairs(runs: Sequence[Run], benchmark: Benchmark, distinct: bool = Fal
 def _sense_pairs(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     """For each covered pair, every two senses of its terms, the most prominent ones first."""
     covered = match(corpus, benchmark).query("covered")
-    terms = {*covered.term_1, *covered.term_2}
-    senses = {term: corpus.lookup.senses(term, RARE_SENSE)[:MOST_SENSES] for term in terms}
-    rows = pd.DataFrame({f"row_{side}": covered[f"term_{side}"].map(senses) for side in "12"}, dtype=object)
-    return rows.explode("row_1").explode("row_2").astype(np.int64).reset_index(names="pair")
+    terms = pd.concat([covered.term_1, covered.term_2]).unique()
+    senses = pd.Series({term: corpus.lookup.senses(term, RARE_SENSE)[:MOST_SENSES] for term in terms}, dtype=object)
+    senses = senses.explode().astype(np.int64)
+    pairs = covered[["term_1", "term_2"]].reset_index(names="pair")
+    for side in "12":
+        pairs = pairs.join(senses.rename(f"row_{side}"), on=f"term_{side}")
+    return pairs[["pair", "row_1", "row_2"]].reset_index(drop=True)
 
 
 def _answers(run: Run, benchmark: Benchmark) -> pd.DataFrame:
@@ -73,8 +78,8 @@ def _answers(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     prominent = senses.drop_duplicates("pair").set_index("pair")
     closest = senses.sort_values("score", ascending=False, kind="stable").drop_duplicates("pair").set_index("pair")
     answers = closest.assign(score=(prominent.score.fillna(closest.score) + closest.score) / 2)
-    names = run.corpus.names
-    return answers.assign(**{f"entity_{side}": [names[row] for row in answers[f"row_{side}"]] for side in "12"})
+    names = pd.array(run.corpus.names, "str")
+    return answers.assign(**{f"entity_{side}": names[answers[f"row_{side}"].to_numpy()] for side in "12"})
 
 
 def scored(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> pd.DataFrame:

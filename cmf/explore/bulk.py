@@ -45,7 +45,7 @@ def _by_vectors(run: Run, wanted: Wanted, query_kind: str, progress: Progress) -
     target_rows = np.flatnonzero(things.trained if allowed is None else things.trained & allowed)
     queries = sources.vectors if sources.trained.all() else sources.vectors[query_rows]
     targets = queries if sources is things and allowed is None else things.vectors[target_rows]
-    if (factors := discount(run, sources.noun, things.noun)) is not None:
+    if (factors := discount(run, sources.noun, wanted)) is not None:
         targets *= factors[target_rows, None]
     shape = len(sources.vectors), len(things.vectors)
     barred = sparse.eye_array(*shape, format="csr") if sources is things else sparse.csr_array(shape)

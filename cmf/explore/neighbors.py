@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.kinds import ENTITY
+from cmf.corpus.kinds import ENTITY, Kind
 from cmf.explore.filters import Wanted, linked
 from cmf.explore.queries import Point, resolve_all, untrained, vector_of
 from cmf.explore.run import Run
@@ -26,26 +26,36 @@ def noun_of(run: Run, kind: str) -> str:
     return kind if kind == ENTITY else run.space(kind).noun
 
 
-def discount(run: Run, query_kind: str, kind: str) -> np.ndarray | None:
-    """What each neighbour's cosine is multiplied by. A rare label lies on its few entities, and says little."""
-    return run.space(kind).confidence if kind not in (ENTITY, query_kind) else None
+def discount(run: Run, query_kind: str, wanted: Wanted) -> np.ndarray | None:
+    """What each neighbour's cosine is multiplied by. What was seen once or twice says little."""
+    kind = noun_of(run, wanted.kind)
+    if kind != ENTITY:
+        return run.space(kind).confidence if kind != query_kind else None
+    labels = run.space(query_kind).relation if wanted.exclude_linked and query_kind != ENTITY else None
+    if not labels or labels.kind is not Kind.LABELS:
+        return None
+    # A recommendation: (n + 1) / (n + mean n) for a film with n viewers. Plain cosines lose to the most watched films.
+    return ((labels.lengths + 1) / (labels.lengths + labels.cells / np.count_nonzero(labels.lengths))).astype(
+        np.float32
+    )
 
 
-def _scores(run: Run, query: Hit | Point, kind: str) -> np.ndarray:
+def _scores(run: Run, query: Hit | Point, wanted: Wanted) -> np.ndarray:
+    kind = wanted.kind
     if isinstance(query, Hit) and not run.has_vectors and kind == ENTITY:
         scores = run.scorer.against(query.row)
         if np.isnan(scores).all():
             raise untrained(run, query)
         return np.where(scores == 0, np.nan, scores) if run.spec.zero_is_unrelated else scores
     scores = run.space(kind).cosines(vector_of(run, query))
-    factors = discount(run, query.kind if isinstance(query, Hit) else ENTITY, kind)
+    factors = discount(run, query.kind if isinstance(query, Hit) else ENTITY, wanted)
     return scores if factors is None else scores * factors
 
 
 def nearest_wanted(run: Run, query: Hit | Point, wanted: Wanted) -> pd.DataFrame:
     """Indexed by row among the things of the wanted kind."""
     kind = noun_of(run, wanted.kind)
-    scores = _scores(run, query, kind)
+    scores = _scores(run, query, wanted)
     if (allowed := wanted.allowed(run.corpus)) is not None:
         scores[~allowed] = np.nan
     if wanted.min_score is not None:

@@ -34,7 +34,10 @@ def extend_with(
         progress.begin("Placing the new entities")
         corpus = Corpus(corpus_draft)
         unplaced = deriving.extend(run, corpus, run_draft, sources=sources)
-        progress.note(f"Placed {corpus.size - run.corpus.size - unplaced:,} new entities.")
+        new = corpus.names[run.corpus.size :]
+        progress.note(
+            f"Placed {len(new) - unplaced:,} new entities, from: {', '.join(new[:5])}{'…' if new[5:] else '.'}"
+        )
         if unplaced:
             progress.note(f"{unplaced:,} more have nothing that the run knows, and no vector.")
         workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)
