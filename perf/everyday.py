@@ -63,11 +63,6 @@ def _ours(run: Run) -> Ranker:
     return rank
 
 
-def _encoder_alone(corpus: Corpus) -> Ranker:
-    """As a sentence encoder is used for search: the cosine of the query with "name: summary"."""
-    raise NotImplementedError
-
-
 def free_text() -> None:
     """The share of queries with a fitting entity among the first five. Both sets are model-labelled."""
     dumps.wikispeedia_corpus()

@@ -2,9 +2,11 @@
 
 import re
 import shlex
+import shutil
 
 import nbclient
 import nbformat
+import pandas as pd
 import pytest
 from support import ROOT
 
@@ -27,6 +29,18 @@ def test_the_readmes_examples(command, monkeypatch, tmp_path):
     for block in blocks("README.md", "python") + blocks("docs/commands.md", "python"):
         exec(block, names)
     assert names["run"].name == "mine"
+
+
+def test_the_recipes(command, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    lines = [line for block in blocks("docs/recipes.md", "sh") for line in block.splitlines()]
+    printed = {line.split("#")[0].strip(): command(*shlex.split(line, comments=True)[1:]) for line in lines}
+    related = pd.read_csv("related.csv").query("query == 'Emma'")
+    assert set(related.name[:2]) == {"Pride and Prejudice", "Jane Eyre"}
+    assert "Treasure Island" in printed["cmf neighbors more-books Kidnapped --count 3"]
+    assert "Danube" in printed["cmf relate places Vienna Budapest"]
+    assert r"\bottomrule" in next(text for line, text in printed.items() if "latex" in line)
 
 
 def test_the_notebook(monkeypatch):
