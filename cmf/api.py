@@ -12,16 +12,19 @@ import pandas as pd
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.listing import cells_of, reading_table
 from cmf.corpus.writing import store
+from cmf.errors import CmfError
+from cmf.evaluation import classification, latex, scores
 from cmf.evaluation import conflicts as table_three
-from cmf.evaluation import latex, scores
+from cmf.evaluation import labels as label_files
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
 from cmf.explore.run import Run
 from cmf.models.registry import resolve
 from cmf.progress import Progress
+from cmf.sources.files import File
 from cmf.sources.options import ImportOptions, Layout
 from cmf.sources.tables import reader as tables
 from cmf.storage.folders import make_private, new_folder
-from cmf.workspace import extending, importing, ratings, training, upkeep
+from cmf.workspace import adding, extending, importing, ratings, training, upkeep
 from cmf.workspace.aligning import aligning
 from cmf.workspace.comparison import Comparison
 from cmf.workspace.store import Workspace, survey
@@ -112,19 +115,24 @@ def train(
     threads: int | None = None,
     scheduler: str = "",
     align: Run | str | None = None,
+    join: Run | str | None = None,
     **settings: Any,
 ) -> Run:
     """Settings are those of `cmf train`: relations, dimensions, seed, epochs and so on."""
     workspace = Workspace.default()
     source = workspace.corpus(corpus) if isinstance(corpus, str) else corpus
-    resolved = resolve(source, model, **settings)
+    other = None if join is None else _run(join)
+    if isinstance(settings.get("encoder"), str | Path):
+        settings |= {"encoder": True, "encoder_model": settings["encoder"]}
+    settings = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+    resolved = resolve(source, model, join=other and other.name, **settings)
     if name is not None:
         workspace.check_free("run", name)
         source = _kept(workspace, source, name)
     with ExitStack() as stack:
         work = stack.enter_context(workspace.holding("a run in a Python process", source))
         with aligning(workspace, source, resolved, align) as turn:
-            folder = turn(training.fit_in(work, workspace, Progress(), source, resolved, threads, scheduler))
+            folder = turn(training.fit_in(work, workspace, Progress(), source, resolved, threads, scheduler, other))
         if name is not None:
             return workspace.run(workspace.add("run", name, folder))
         run = Run(folder, source, training.default_name(source, resolved))
@@ -188,6 +196,32 @@ def score(
     """Spearman's correlation, from -1 to 1, of each run on the pairs that all of them cover."""
     listed = [runs] if isinstance(runs, Run | str) else runs
     return scores.score([_run(run) for run in listed], _benchmarks(benchmarks, columns, Layout(**layout)), distinct)
+
+
+def classify(
+    runs: Run | str | Sequence[Run | str],
+    labels: str | Path | pd.DataFrame | pd.Series,
+    share: float = 0.1,
+    columns: str | None = None,
+    **layout: Any,
+) -> pd.DataFrame:
+    """Micro and macro F1, from 0 to 1, of labels predicted from a `share` of them. `attrs` has `notes`."""
+    chosen = [_run(run) for run in ([runs] if isinstance(runs, Run | str) else runs)]
+    if isinstance(labels, pd.DataFrame | pd.Series):
+        return classification.classify(chosen, label_files.from_frame(labels), share)
+    given = label_files.read_labels(File.at(labels), chosen[0].corpus, columns, Layout(**layout))
+    return classification.classify(chosen, given, share)
+
+
+def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | None = None) -> Any:
+    """The table of runs. With `add`, a new run of those vectors: a file, a frame, or gensim's KeyedVectors."""
+    workspace = Workspace.default()
+    if add is None:
+        return upkeep.runs_table(workspace)
+    if corpus is None or name is None:
+        raise CmfError("To add a run, give its corpus and its name too.")
+    source = workspace.corpus(corpus) if isinstance(corpus, str) else _kept(workspace, corpus, name)
+    return workspace.run(adding.add_given(workspace, Progress(), source, name, add))
 
 
 def conflicts(run: Run | str, benchmark: Ratings = "wordsim353", count: int = 10) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import streamlit as st
 from cmf.corpus.kinds import Kind
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
-from cmf.models.registry import MODELS
+from cmf.models.registry import TRAINABLE
 from cmf.ui import activity, exhibits, figures, ratings
 from cmf.ui.widgets import (
     caption,
@@ -33,7 +33,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.popover("Your own ratings", icon=":material/upload:"):
         ratings.upload_form()
 with st.sidebar:
-    models = choose_several("Models to fit", "models", list(MODELS), placeholder="All eight")
+    models = choose_several("Models to fit", "models", TRAINABLE, placeholder="All but the encoder")
     distinct = st.toggle("Leave out repeated pairs, and pairs of one entity", key="distinct", bind="query-params")
     by_links = bool(corpus.main(Kind.GRAPH)) and st.toggle(
         "Score held-out links instead", not chosen, key=f"links-{corpus.name}-{bool(chosen)}"

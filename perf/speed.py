@@ -70,7 +70,7 @@ def solver() -> None:
         bases = []
 
         def solve() -> None:
-            subspace = Subspace([matrix], [transpose(matrix, new_folder(work), pool)], 200, pool)
+            subspace = Subspace(matrix, transpose(matrix, new_folder(work), pool), 200, pool)
             subspace.start(0, fitting.recipe.spare_columns)
             for _ in range(fitting.settings.epochs):
                 subspace.iterate()

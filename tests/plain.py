@@ -43,8 +43,8 @@ def co_occurrences(paths, vertices, window):
     return counts + counts.T
 
 
-def ppmi(counts, smoothing=1.0, min_count=1):
-    contexts = counts.sum(axis=0) ** smoothing
+def ppmi(counts, min_count=1):
+    contexts = counts.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         pmi = np.log(shares(counts) / (contexts / contexts.sum()))
     return np.where((counts >= min_count) & (pmi > 0), pmi, 0)
@@ -61,42 +61,51 @@ def factor(matrix, rank):
     return unit(u[:, :rank] * np.sqrt(s[:rank]))
 
 
-def cmf(links, paths, labels, parents, words, name_words, dimensions):
-    """Entity, category and word vectors. `paths` are the walks on the links. It takes one island with no twins."""
-    both_ways = links + links.T
-    degrees = (both_ways > 0).sum(axis=1)
-    neighbours = shares(both_ways * (degrees + 1.0) ** -0.5)  # P
+def leading(rows, dimensions):
+    return unit(rows @ np.linalg.svd(rows, full_matrices=False)[2][:dimensions].T)
+
+
+def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
+    """Entity, category and word vectors. `paths` are the walks on the links.
+
+    It takes one island with no twins, and vectors that earn their full weight.
+    """
+    degrees = (links + links.T > 0).sum(axis=1)
+    incoming, outgoing = (shares(way * (degrees + 1.0) ** -0.5) for way in (links.T, links))
 
     # 1. Matrices
-    counts = co_occurrences(paths, len(links), window=3) + 6 * (both_ways > 0)
-    visits = counts.sum(axis=1, keepdims=True)
-    x = unit(ppmi(counts, smoothing=0.75, min_count=2)) * (visits / visits.mean()) ** 0.2
+    x = unit(unit(ppmi(co_occurrences(paths, len(links), window=3), min_count=2)) + unit(incoming))
+    x *= ((degrees[:, None] + 1) / degrees.mean()) ** 0.35
     up = 0.5 * shares(parents)
     labels = labels + labels @ up + labels @ up @ up
     y = tf_idf(labels, (labels > 0).sum(axis=0))
     words = np.log1p(words + 6 * name_words * words.any(axis=1, keepdims=True))
     z = tf_idf(words, (words > 0).sum(axis=0))
-    borrowing = unit(np.eye(len(z)) + 8 / np.sqrt(np.maximum((z > 0).sum(axis=1, keepdims=True), 1)) * neighbours)
 
     # 2. Factorize
-    matrices = [(x, 1), (y, 0.2), (borrowing @ z, 1)]
+    matrices = [(x, 1), (y, 0.2), (z, 1)]
     f = np.hstack([weight * factor(matrix, int(np.ceil(weight * dimensions))) for matrix, weight in matrices])
 
     # 3. Join
-    f -= 0.8 * np.average(f, axis=0, weights=(degrees + 1.0) ** -0.5)
-    e = unit(f @ np.linalg.svd(f, full_matrices=False)[2][:dimensions].T)
+    e = leading(f - np.average(f, axis=0, weights=(degrees + 1.0) ** -0.5), dimensions)
 
     # 4. Propagate
     names = tf_idf(name_words, (words > 0).sum(axis=0))
-    cells = degrees + (y > 0).sum(axis=1) + (z > 0).sum(axis=1)
-    need = np.minimum(1, np.sqrt(150 / cells))[:, None]
+    cells = (y > 0).sum(axis=1) + (z > 0).sum(axis=1)
+    need = np.minimum(1, 100 / cells)[:, None]
     for _ in range(2):
-        of_labels = shares(y.T) @ e * np.minimum(1, np.sqrt(10 / (y > 0).sum(axis=0)))[:, None]
-        of_words = shares(z.T) @ e
-        pull = 0.35 * neighbours @ e + 0.35 * shares(y) @ of_labels + 1.2 * shares(z) @ of_words
-        e = unit(e + need * pull + 0.1 * unit(names @ of_words))
+        of_labels, of_words = unit(y.T @ e), unit(z.T @ e)
+        by_links = 0.35 * unit(incoming @ e) + 0.35 * unit(outgoing @ e)
+        by_groups = 0.35 * shares(y) @ of_labels + 1.5 * shares(z) @ of_words
+        e = unit(e + np.sqrt(need) * by_links + need * by_groups + 0.1 * unit(names @ of_words))
 
-    # 5. Place
+    # 5. Blend
+    need = np.minimum(1, 100 / (cells + degrees))[:, None]
+    v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
+    v = unit(v + np.sqrt(need) * 0.35 * unit(incoming @ v))
+    e = leading(np.hstack([e, np.cbrt(need) * v]), dimensions)
+
+    # 6. Place
     used = labels[:, labels.any(axis=0)]
     every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 2 + 3))
     return e, unit(every_label.T @ e), unit(z.T @ e)

@@ -16,21 +16,23 @@ from cmf.storage.cache import Cache
 from cmf.storage.pool import InMemory
 
 
-def test_all_five_steps_match_plain_numpy():
+def test_all_six_steps_match_plain_numpy():
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[::3, "text"] += " " + texts.entity.iloc[::-3].to_numpy()  # so that names pull
+    texts.loc[::5, "text"] += "".join(f" filler{number}" for number in range(150))  # so that some need less help
     corpus = cmf.Corpus.from_frames(name="c", **frames | {"texts": texts})
+    other = cmf.train(corpus, "lsa", dimensions=6)
     links, labels, words = corpus.relations.values()
     forward = links.matrix.whole()
     graph = forward + forward.T.tocsr()
     dense = [matrix.whole().toarray() for matrix in (labels.matrix, labels.parents, words.matrix, words.name_words)]
     paths = plain.walks(graph.indptr, graph.indices, count=20, length=10, seed=0)
-    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, dimensions=16))
+    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, dimensions=16))
 
-    run = cmf.train(corpus, dimensions=16, epochs=60)
+    run = cmf.train(corpus, dimensions=16, epochs=60, join=other)
     found = np.vstack([run.space(kind).vectors for kind in ("entity", "category", "word")])
-    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)  # the axes' signs are free
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=2e-3)  # the axes' signs are free
 
 
 def beside_a_large_graph(*pairs):

@@ -31,12 +31,9 @@ def plain_walks(graph, walking):
     return plain.walks(*graph.arrays()[:2], walking.walks, walking.length, walking.seed)
 
 
-def plain_ppmi(walks, vertices, entities, window, counting, bonus):
-    counts = plain.co_occurrences(walks, vertices, window)[:entities, entities % vertices :] + bonus
-    cells = plain.ppmi(counts, counting.smoothing, counting.min_count)
-    if counting.length_power is None:
-        return cells
-    return plain.unit(cells) * (counts.sum(axis=1, keepdims=True) / counts.sum(axis=1).mean()) ** counting.length_power
+def plain_ppmi(walks, vertices, entities, window, counting):
+    counts = plain.co_occurrences(walks, vertices, window)[:entities, entities % vertices :]
+    return plain.ppmi(counts, counting.min_count)
 
 
 @given(st.lists(st.integers(-3, 40), max_size=60), st.integers(0, 3))
@@ -74,7 +71,7 @@ def test_walks_match_numpy(workspace, pool, relation, directed):
         ("links", True, 2, Counting()),
         ("categories", False, 3, Counting()),
         ("words", False, 5, Counting()),
-        ("links", False, 3, Counting(min_count=2, smoothing=0.75, link_bonus=6, length_power=0.2)),
+        ("links", False, 3, Counting(min_count=2)),
     ],
 )
 def test_ppmi_matches_numpy(workspace, pool, relation, directed, window, counting):
@@ -82,11 +79,7 @@ def test_ppmi_matches_numpy(workspace, pool, relation, directed, window, countin
     frames["links"] = frames["links"].iloc[300 * directed :]
     matrices, walking = matrices_of(workspace, pool, **frames), Walking(4, 8, 1, directed)
     graph = matrices.graph(matrices.corpus.relations[relation], directed)
-    bonus = (
-        counting.link_bonus
-        and counting.link_bonus * matrices.undirected(matrices.corpus.relations["links"], False).whole().toarray()
-    )
-    expected = plain_ppmi(all_walks(graph, walking), graph.vertices, 1100, window, counting, bonus)
+    expected = plain_ppmi(all_walks(graph, walking), graph.vertices, 1100, window, counting)
     np.testing.assert_allclose(
         matrices.ppmi(matrices.corpus.relations[relation], walking, window, counting).whole().toarray(),
         expected,

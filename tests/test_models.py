@@ -1,8 +1,11 @@
-"""The contract that all eight models keep, and the graph measures' own values."""
+"""The contract that all models of relations keep, and the graph measures' own values."""
+
+import re
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+import plain
 import pytest
 from support import GROUPS, edges, planted_frames
 
@@ -12,7 +15,7 @@ from cmf.models.recipes import SkipGramRecipe
 from cmf.models.registry import MODELS
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.reads])
 def test_contract(model):
     lonely = pd.DataFrame([("lonely", "hermit")])
     corpus = cmf.Corpus.from_frames(**planted_frames(), aliases=lonely)
@@ -114,3 +117,22 @@ def test_a_run_that_cannot_fit_is_refused_with_settings_that_would(monkeypatch):
     assert cmf.train(
         corpus, dimensions=int(str(refusal.value).split("--dimensions ")[1].split(".")[0].split()[0]), epochs=1
     ).losses
+
+
+def test_lsa_is_the_svd_of_tf_idf(planted):
+    counts = planted.relations["words"].matrix.whole().toarray()
+    counts = counts[:, (counts > 0).sum(axis=0) >= 2]
+    u, s, _ = np.linalg.svd(plain.unit(np.log1p(counts) * np.log(121 / (counts > 0).sum(axis=0))))
+    expected, found = plain.unit(u[:, :4] * s[:4]), cmf.train(planted, "lsa", dimensions=4, epochs=20).vectors
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)
+
+
+def test_the_papers_words_get_about_its_share_of_the_cells():
+    random = np.random.default_rng(0)
+    texts = [(f"e{entity:04d}", " ".join(f"w{word}" for word in random.zipf(1.3, 60) % 3000)) for entity in range(300)]
+    corpus = cmf.Corpus.from_frames(links=planted_frames(300)["links"], texts=pd.DataFrame(texts))
+    run = cmf.train(corpus, "cmf-paper", dimensions=4, epochs=1)
+    (note,) = (note for note in run.manifest["notes"] if "of the cells" in note)
+    assert 12 <= int(re.search(r"(\d+)% of the cells", note)[1]) <= 20
+    every_word = cmf.train(corpus, "cmf-paper", dimensions=4, epochs=1, min_word_entities=2)
+    assert len(run.space("word").names) < len(every_word.space("word").names) / 2

@@ -43,7 +43,7 @@ def corpus_with_names(workspace, name, graph, labels, text, vectors):
         return workspace.corpus(workspace.add("corpus", name, folder))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.reads])
 def test_a_relations_name_changes_nothing(workspace, model):
     usual = corpus_with_names(workspace, "usual", "links", "categories", "words", "pictures")
     odd = corpus_with_names(workspace, "odd", "words", "word", "links", "categories")
@@ -99,8 +99,8 @@ def test_a_run_of_another_recipe_opens_and_is_not_reused(planted, workspace, mon
 
     first, predicted = compare(), cmf.compare(planted, models=["cmf"], link_prediction=True, dimensions=4).mrr
     assert compare() == first
-    assert cmf.load_run(first[0]).manifest["recipe"]["weighting"]["borrowing"] == 8
-    change_recipe(monkeypatch, weighting=replace(MODELS["cmf"].recipe.weighting, borrowing=0))
+    assert cmf.load_run(first[0]).manifest["recipe"]["weighting"]["hub_damping"] == 0.5
+    change_recipe(monkeypatch, weighting=replace(MODELS["cmf"].recipe.weighting, hub_damping=0))
     second = compare()
     assert set(first).isdisjoint(second)
     assert not np.allclose(cmf.load_run(first[-1]).vectors, cmf.load_run(second[-1]).vectors)

@@ -27,13 +27,12 @@ def test_product_matches_numpy(pool, width):
     np.testing.assert_allclose(means, expected / np.where(sums > 0, sums, 1), atol=1e-4)
 
 
-def test_subspace_iteration_finds_the_svd_of_a_product(pool):
-    (a, first), (b, second) = random_matrix(pool, (600, 600), 0.01, "a"), random_matrix(pool, (600, 60), 0.1, "bb")
-    transposes = [transpose(matrix, pool.scratch / f"t{i}", pool) for i, matrix in enumerate([first, second])]
-    subspace = Subspace([first, second], transposes, 6, pool)
+def test_subspace_iteration_finds_the_svd(pool):
+    whole, matrix = random_matrix(pool, (600, 60), 0.1)
+    subspace = Subspace(matrix, transpose(matrix, pool.scratch / "t", pool), 6, pool)
     subspace.start(0, spare=0.12)
     losses = [subspace.iterate() for _ in range(60)]
-    u, s, _ = np.linalg.svd((a @ b).toarray(), full_matrices=False)
+    u, s, _ = np.linalg.svd(whole.toarray(), full_matrices=False)
     np.testing.assert_allclose(subspace.roots**2, s[:6], rtol=1e-3)
     np.testing.assert_allclose(np.abs(u[:, :6].T @ subspace.basis.read()[:, :6]), np.eye(6), atol=0.02)
     assert losses[0] > losses[1] > losses[-1] > 0
@@ -41,7 +40,7 @@ def test_subspace_iteration_finds_the_svd_of_a_product(pool):
 
 def test_the_shift_converges_sooner_than_plain_iteration(pool):
     whole, matrix = random_matrix(pool, (600, 600), 0.02)
-    subspace, dense = Subspace([matrix], [transpose(matrix, pool.scratch / "t", pool)], 40, pool), whole.toarray()
+    subspace, dense = Subspace(matrix, transpose(matrix, pool.scratch / "t", pool), 40, pool), whole.toarray()
     subspace.start(0, spare=0.12)
     plain = subspace.basis.read().astype(float)
     for _ in range(6):

@@ -6,13 +6,13 @@ import sys
 
 import typer
 
-from cmf.cli import comparing, data, extending, importing, queries, results, training
+from cmf.cli import classifying, comparing, data, extending, importing, queries, results, training
 from cmf.cli.terminal import Command, say
 from cmf.errors import EXPECTED, describe
 from cmf.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (importing, data, training, extending, comparing, queries, results):
+for commands in (importing, data, training, extending, comparing, classifying, queries, results):
     for registered in commands.app.registered_commands:
         registered.cls = Command
     app.add_typer(commands.app)

@@ -46,10 +46,21 @@ def corpora(form: AsFormat = Format.table) -> None:
 
 
 @app.command()
-def runs(form: AsFormat = Format.table) -> None:
-    """List the runs."""
+def runs(
+    add: Annotated[Path | None, typer.Option(help="Make a run of this file of vectors, from any tool.")] = None,
+    corpus: Annotated[str | None, typer.Option(help="Whose entities the vectors are of.")] = None,
+    name: Annotated[str | None, typer.Option(help="Of the new run; by default, the file's.")] = None,
+    form: AsFormat = Format.table,
+) -> None:
+    """List the runs, or add one."""
+    from cmf.workspace.tasks import AddVectors
     from cmf.workspace.upkeep import runs_table
 
+    if add and corpus:
+        task = AddVectors(corpus=corpus, name=name or add.name.partition(".")[0], sources=[str(add.absolute())])
+        say(f"Stored run '{run_job(task)}'.")
+    elif add or corpus or name:
+        raise CmfError("To add a run, give both --add FILE and --corpus CORPUS.")
     show(runs_table(workspace()), form)
 
 

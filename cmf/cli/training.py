@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from cmf.cli.terminal import Format, Scheduler, Threads, run_job, say, show, workspace
-from cmf.models.registry import MODELS, TUNABLE, resolve
+from cmf.models.registry import TRAINABLE, TUNABLE, resolve
 from cmf.models.settings import value_type
 
 app = typer.Typer()
@@ -37,7 +37,7 @@ def with_settings(command: Callable[..., None], as_lists: bool = False) -> Calla
 @with_settings
 def train(
     corpus: str = "wordnet",
-    model: Annotated[str, typer.Option(help=", ".join(MODELS))] = "cmf",
+    model: Annotated[str, typer.Option(help=", ".join(TRAINABLE))] = "cmf",
     relations: Annotated[str | None, typer.Option(help="Such as links,words. By default, all.")] = None,
     name: Annotated[str | None, typer.Option(help="By default, from the corpus and model.")] = None,
     align: Annotated[str | None, typer.Option(help="Rotate the vectors onto those of this earlier run.")] = None,

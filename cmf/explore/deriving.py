@@ -10,9 +10,10 @@ import pandas as pd
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
 from cmf.explore.run import Run
-from cmf.models import placement
+from cmf.models import joined, placement
 from cmf.models.placement import Placer
 from cmf.models.vectors import stem_of
 from cmf.storage.arrays import array_writer, save_array
@@ -34,16 +35,24 @@ def _finish(run: Run, placers: Mapping[str, Placer], folder: Path, **changes: ob
     write_manifest(folder, None, **kept | changes)
 
 
-def _on_larger_corpus(placer: Placer, corpus: Corpus, entities: np.ndarray) -> Placer:
+def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) -> Placer:
     """A label or word that is new has no vector. An entity that is new does, once it is placed."""
-    relation = corpus.relations[placer.relation.name]
     if relation.kind is not Kind.GRAPH:
         return replace(placer, relation=relation)
     old = len(placer.column_weights)
     weights = np.concatenate([placer.column_weights, placement.column_weights(relation, placer.weighting)[old:]])
     return replace(
-        placer, relation=relation, columns=np.arange(corpus.size), column_weights=weights, column_vectors=entities
+        placer, relation=relation, columns=np.arange(len(entities)), column_weights=weights, column_vectors=entities
     )
+
+
+def _extend_joined(run: Run, name: str, corpus: Corpus, folder: Path) -> Relation:
+    """The encoder reads the new entities. A joined run has nothing for them."""
+    old, new = run.placers[name].relation.vectors(), range(run.corpus.size, corpus.size)
+    encoder = run.encoder if name == joined.ENCODER else None
+    rows = encoder.of_entities(corpus, new) if encoder else np.zeros((len(new), old.shape[1]))
+    save_array(folder / joined.file_of(name), np.concatenate([old, rows.astype(old.dtype)]))
+    return joined.relation_of(name, folder.joinpath)
 
 
 def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
@@ -51,7 +60,8 @@ def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
     entities = np.zeros((corpus.size, run.vectors.shape[1]), np.float32)
     entities[: run.corpus.size] = run.vectors
     new = np.arange(run.corpus.size, corpus.size)
-    placers = {name: _on_larger_corpus(placer, corpus, entities) for name, placer in run.placers.items()}
+    relations = corpus.relations | {name: _extend_joined(run, name, corpus, folder) for name in run.settings.joined}
+    placers = {name: _on_larger_corpus(placer, relations[name], entities) for name, placer in run.placers.items()}
     rows = {name: placer.own_rows(new) for name, placer in placers.items()}
     for _ in range(2 if rows else 0):  # the second time, links between new entities count too
         entities[new] = placement.transform(placers, rows)

@@ -14,6 +14,7 @@ from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.explore.run import Run
 from cmf.models import placement
+from cmf.models.joined import ENCODER
 
 
 def sparse_row(cells: Mapping[int, float], columns: int) -> sparse.csr_array:
@@ -50,6 +51,10 @@ def _as_row(corpus: Corpus, relation: Relation, given: Any) -> placement.Rows:
 def transform(run: Run, given: Mapping[str, Any]) -> np.ndarray:
     if not given or not given.keys() <= run.placers.keys():
         raise CmfError(f"Run '{run.name}' places rows of these relations: {', '.join(run.placers) or 'none'}.")
+    if isinstance(given.get(ENCODER), str) and ENCODER in run.settings.joined:
+        if not run.encoder:
+            raise CmfError(f"The encoder of run '{run.name}' knows nothing of its corpus, so it can place no text.")
+        given = {**given, ENCODER: run.encoder.of_texts([given[ENCODER]])[0]}
     rows = {name: _as_row(run.corpus, run.placers[name].relation, value) for name, value in given.items()}
     vector = placement.transform(run.placers, rows)[0]
     if not vector.any():

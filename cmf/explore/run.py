@@ -18,6 +18,7 @@ from cmf.errors import CmfError
 from cmf.memo import Memo
 from cmf.models import placement
 from cmf.models.interface import Fitted, Scorer
+from cmf.models.joined import ENCODER
 from cmf.models.registry import model_named
 from cmf.models.vectors import Space, Vectors
 from cmf.progress import Progress
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
     from cmf.explore.map import Map
     from cmf.explore.search import Index
+    from cmf.models.encoder.entities import Encoder
 
 
 class Run:
@@ -95,6 +97,14 @@ class Run:
         """By relation."""
         self.space()  # a run without vectors says so
         return placement.load(self.fitted)
+
+    @cached_property
+    def encoder(self) -> "Encoder | None":
+        """The text encoder that the run was trained with, unless it was given no weight."""
+        from cmf.models.encoder.entities import Encoder
+
+        weight = self.manifest.get("vector_weights", {}).get(ENCODER, 1)
+        return Encoder(self.fitted) if ENCODER in self.settings.joined and weight else None
 
     @cached_property
     def index(self) -> "Index":

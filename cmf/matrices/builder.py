@@ -121,9 +121,14 @@ class Matrices:
         """The words of each entity's name and aliases, on the columns of the text's `tf_idf`."""
         return self._weighed(text.name_words, text, min_entities, None)
 
-    def neighbour_shares(self, graph: Relation) -> BlockMatrix:
-        links = self.undirected(graph, summed=True)
-        return self._blockwise(weights.neighbour_shares, links.rows, links, self._sizes_folder(links), self.weighting)
+    def neighbour_shares(self, graph: Relation, incoming: bool) -> BlockMatrix:
+        """Of the entities that link to each one, or of those that it links to."""
+        links = self.transposed(graph.matrix) if incoming else graph.matrix
+        degrees = self._sizes_folder(self.undirected(graph, summed=True))
+        return self._blockwise(weights.neighbour_shares, links.rows, links, degrees, self.weighting)
 
-    def borrowing(self, graph: Relation, cells: BlockMatrix) -> BlockMatrix:
-        return self._blockwise(weights.borrowing, cells.rows, self.neighbour_shares(graph), cells, self.weighting)
+    def link_rows(self, graph: Relation, walks: BlockMatrix) -> BlockMatrix:
+        """`walks` is the PPMI of walks on the graph."""
+        incoming = self.neighbour_shares(graph, incoming=True)
+        degrees = self._sizes_folder(self.undirected(graph, summed=True))
+        return self._blockwise(weights.link_rows, walks.rows, walks, incoming, degrees, self.weighting)

@@ -11,7 +11,6 @@ from cmf.matrices.jit import bucket_order, kernel, prefetch
 from cmf.matrices.recipes import Counting, Walking
 from cmf.matrices.shuffle import Spill, rows_of
 from cmf.matrices.walks import END, walk_block
-from cmf.matrices.weights import scale_rows, unit_rows
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.folders import new_folder
@@ -39,7 +38,6 @@ def _count(
     order: np.ndarray,
     visits: np.ndarray,
     first_column: int,
-    bonus: tuple[np.ndarray, np.ndarray, np.ndarray],
     min_count: int,
     out: tuple[np.ndarray, np.ndarray, np.ndarray],
     row_totals: np.ndarray,
@@ -47,7 +45,6 @@ def _count(
 ) -> None:
     """#(a, b) as CSR in `out`. `order[visits[a]:visits[a + 1]]` are the windows round row a."""
     offsets, columns, counts = out
-    bonus_offsets, bonus_columns, bonus_values = bonus
     tally, touched = np.zeros(len(column_totals), np.float32), np.empty(len(column_totals) + 1, np.int32)
     cells, width = 0, windows.shape[1]
     for row in range(len(row_totals)):
@@ -60,10 +57,6 @@ def _count(
                     touched[distinct] = column
                     distinct += tally[column] == 0
                     tally[column] += 1
-        for cell in range(bonus_offsets[row], bonus_offsets[row + 1]):
-            touched[distinct] = bonus_columns[cell]
-            distinct += tally[bonus_columns[cell]] == 0
-            tally[bonus_columns[cell]] += bonus_values[cell]
         for column in touched[:distinct]:
             count, tally[column] = tally[column], 0
             row_totals[row] += count
@@ -82,19 +75,6 @@ def _walk_and_index(span: slice, graph: Graph, walking: Walking, entities: int, 
     return spill
 
 
-def _bonus(span: slice, graph: Graph, amount: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`amount` for each of a row's links on average, shared out by their weights."""
-    offsets, neighbours, shares = graph.arrays()
-    bounds = offsets[span.start : span.stop + 1] * bool(amount)
-    cells, bounds = slice(bounds[0], bounds[-1]), bounds - bounds[0]
-    values = np.full(bounds[-1], amount, np.float32)
-    if len(shares) and len(values):
-        own, degrees = np.diff(shares[cells], prepend=np.float32(0)), np.diff(bounds)
-        own[bounds[:-1][degrees > 0]] = shares[cells][bounds[:-1][degrees > 0]]
-        values *= np.maximum(own * np.repeat(degrees, degrees), 1e-6).astype(np.float32)
-    return bounds, neighbours[cells], values
-
-
 def _count_block(
     span: slice, spills: list[Spill], graph: Graph, window: int, counting: Counting, out: BlockMatrix
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -104,27 +84,22 @@ def _count_block(
         _windows(load_array(spill.path.with_suffix(".npy")), visits, window, windows[filled:])
         filled += len(visits)
     order, starts = bucket_order(windows[:, 0] - np.int32(span.start), 0, height)
-    bonus = _bonus(span, graph, counting.link_bonus)
-    room = int(np.minimum(np.diff(starts) * 2 * window + np.diff(bonus[0]), out.columns).sum()) + 1
+    room = int(np.minimum(np.diff(starts) * 2 * window, out.columns).sum()) + 1
     offsets, columns, counts = np.zeros(height + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
     totals, first_column = (np.zeros(height), np.zeros(out.columns)), graph.vertices - out.columns
-    _count(windows, order, starts, first_column, bonus, counting.min_count, (offsets, columns, counts), *totals)
+    _count(windows, order, starts, first_column, counting.min_count, (offsets, columns, counts), *totals)
     cells = counts[: offsets[-1]], columns[: offsets[-1]], offsets
     out.write(span, sparse.csr_array(cells, shape=(height, out.columns)))
     return totals
 
 
-def _ppmi_block(
-    span: slice, counts: BlockMatrix, totals: tuple[Path, Path], counting: Counting, out: BlockMatrix
-) -> None:
+def _ppmi_block(span: slice, counts: BlockMatrix, totals: tuple[Path, Path], out: BlockMatrix) -> None:
     """max(0, log(#(a, b) / (#a * p(b))))"""
     block, (row_totals, context_shares) = counts.block(span), map(load_array, totals)
     block.data /= row_totals[span][rows_of(block.indptr)] * context_shares[block.indices]
     block.data = np.log(block.data)
     block.data[block.data < 1e-6] = 0  # below float32's rounding of a ratio of 1
     block.eliminate_zeros()
-    if counting.length_power is not None:
-        scale_rows(unit_rows(block), (row_totals[span] / max(row_totals.mean(), 1)) ** counting.length_power)
     out.write(span, block)
 
 
@@ -141,9 +116,9 @@ def ppmi(
         row_totals.append(rows)
         column_totals += columns
         pool.progress.advance()
-    smoothed, totals = column_totals**counting.smoothing, (work / "rows.npy", work / "columns.npy")
+    totals = work / "rows.npy", work / "columns.npy"
     save_array(totals[0], np.concatenate(row_totals).astype(np.float32))
-    save_array(totals[1], (smoothed / max(smoothed.sum(), 1)).astype(np.float32))
-    pool.run(_ppmi_block, counts.spans, counts, totals, counting, out, stage="PPMI")
+    save_array(totals[1], (column_totals / max(column_totals.sum(), 1)).astype(np.float32))
+    pool.run(_ppmi_block, counts.spans, counts, totals, out, stage="PPMI")
     shutil.rmtree(work, ignore_errors=True)
     return out

@@ -16,9 +16,6 @@ class Counting:
     """The defaults give the paper's PPMI."""
 
     min_count: int = 1  # smaller counts make no cell
-    smoothing: float = 1.0  # the power of the context's count
-    link_bonus: float = 0.0  # added to the count of every linked pair, so that no link is lost to sampling
-    length_power: float | None = None  # scale each row to length (#a / the mean #a) ** this
 
 
 @dataclass(frozen=True)
@@ -28,4 +25,4 @@ class Weighting:
     idf_floor: float = 3.0  # what the commonest words still weigh; they tell what kind of thing a text is about
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
     parent_share: float = 0.5  # of a label, which its parents share
-    borrowing: float = 8.0  # an entity with n cells takes borrowing / sqrt(n) parts of its neighbours' mean
+    degree_power: float = 0.35  # a row of links has length degree ** this: more links make it less noisy

@@ -134,9 +134,10 @@ def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, weighting: 
     out.write(span, share_rows(block))
 
 
-def borrowing(span: slice, shares: BlockMatrix, cells: BlockMatrix, weighting: Weighting, out: BlockMatrix) -> None:
-    """I + diag(a) P at unit length: an entity keeps its own row, and the less that says, the more it borrows."""
-    own_cells = np.maximum(np.diff(cells.arrays(span)[0]), 1)
-    borrowed = scale_rows(shares.block(span), weighting.borrowing / np.sqrt(own_cells))
-    own = sparse.eye_array(*borrowed.shape, k=span.start, dtype=np.float32, format="csr")
-    out.write(span, unit_rows(own + borrowed))
+def link_rows(
+    span: slice, walks: BlockMatrix, incoming: BlockMatrix, degrees: Path, weighting: Weighting, out: BlockMatrix
+) -> None:
+    """What walks from an entity meet, and who links to it, in equal parts. Walks miss most links of a dense graph."""
+    block = unit_rows(unit_rows(walks.block(span)) + unit_rows(incoming.block(span)))
+    links = load_array(degrees / SIZES)
+    out.write(span, scale_rows(block, ((links[span] + 1) / links.mean()) ** weighting.degree_power))

@@ -10,10 +10,12 @@ from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.models.recipes import SkipGramRecipe
+from cmf.models.joined import ENCODER
+from cmf.models.recipes import PaperRecipe, SkipGramRecipe
 from cmf.models.settings import (
     CmfSettings,
     DeepWalkSettings,
+    LsaSettings,
     PaperSettings,
     Settings,
     SkipGramSettings,
@@ -23,11 +25,13 @@ from cmf.models.settings import (
 from cmf.storage.blocks import block_rows
 
 BASE_BYTES = 300e6  # Python and the libraries
+JOINED_WIDTH = 384  # of the default encoder
 # Per second and thread.
 STEPS = 3e6  # walked, indexed and counted, for each place in the window
 WEIGHED_CELLS = 2.5e6
 PRODUCT_VALUES = 0.8e9  # cells x dimensions
 DENSE_VALUES = 1.0e9  # rows x dimensions^2
+ENCODED_ENTITIES = 200  # a name and a short summary, by the default encoder
 SGD_VALUES = 1.6e9
 SKIPGRAM_VALUES = 5.5e8  # tokens x window x samples x dimensions
 
@@ -96,6 +100,14 @@ def _factorization(shape: _Shape, settings: CmfSettings | PaperSettings, threads
         if isinstance(settings, CmfSettings) and relation.kind is not Kind.GRAPH:
             filled += min(relation.cells, n * settings.top_cells)
             continue
+        if (
+            isinstance(settings, PaperSettings)
+            and relation.kind is Kind.TEXT
+            and filled
+            and not settings.min_word_entities
+        ):
+            steps, filled = steps + 3 * n * steps_each, filled / (1 - PaperRecipe().word_share)
+            continue
         # A pair that walks meet can be new at most once, and sparse graphs soon repeat themselves.
         walked = (n + width) * steps_each
         degree = 2 * relation.cells / (n + width)
@@ -116,7 +128,15 @@ def _factorization(shape: _Shape, settings: CmfSettings | PaperSettings, threads
 
 
 def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
-    dimensions = min(settings.dimensions, corpus.size) if isinstance(settings, VectorSettings) else 0
+    cost = _of_relations(corpus, settings, threads)
+    rows = 4.0 * JOINED_WIDTH * corpus.size * len(settings.joined)
+    encoding = corpus.size / ENCODED_ENTITIES / threads if ENCODER in settings.joined else 0
+    return Estimate(cost.seconds + encoding, cost.memory + rows, cost.disk + 2 * rows)
+
+
+def _of_relations(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
+    most = corpus.size if settings.relations else JOINED_WIDTH
+    dimensions = min(settings.dimensions, most) if isinstance(settings, VectorSettings) else 0
     shape = _Shape(corpus.size, dimensions, [corpus.relations[name] for name in settings.relations])
     if isinstance(settings, SkipGramSettings | DeepWalkSettings):
         return _skip_gram(shape, settings, threads)
@@ -124,7 +144,9 @@ def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
         return _factorization(shape, settings, threads)
     # Any other model is taken to hold its relations both ways round, and its vectors twice.
     memory = BASE_BYTES + 2 * shape.stored + 40 * shape.cells
-    return Estimate(1 + shape.cells / WEIGHED_CELLS, memory, shape.stored + 8 * corpus.size)
+    products = settings.epochs * 2 * shape.cells * dimensions if isinstance(settings, LsaSettings) else 0
+    seconds = 1 + shape.cells / WEIGHED_CELLS + products / PRODUCT_VALUES / threads
+    return Estimate(seconds, memory, shape.stored + 8 * corpus.size)
 
 
 def memory_at_hand() -> float:

@@ -18,12 +18,12 @@ from cmf.version import __version__
 COMPILING = "Compiling kernels; this happens only once."
 
 
-def fit(corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Pool) -> None:
+def fit(corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Pool, earlier_notes: int = 0) -> None:
+    """The run records the progress's notes, less those that were there before it."""
     model = MODELS[settings.model]
     progress = pool.progress
     fitting: Fitting = Fitting(corpus, settings, model.recipe, folder, cache, pool)
     started = time.perf_counter()
-    earlier_notes = len(progress.notes)
     with on_compile(lambda: progress.note(COMPILING)):
         model.code().fit(fitting)
         if model.has_vectors:

@@ -9,6 +9,7 @@ import numpy as np
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.relation import Relation
+from cmf.models import joined
 from cmf.models.recipes import Recipe, VectorRecipe
 from cmf.models.settings import Settings, VectorSettings
 from cmf.progress import Progress
@@ -61,7 +62,8 @@ class Fitting(Generic[OwnSettings, OwnRecipe]):
 
     @property
     def relations(self) -> list[Relation]:
-        return [self.corpus.relations[name] for name in self.settings.relations]
+        own = [self.corpus.relations[name] for name in self.settings.relations]
+        return own + [joined.relation_of(name, self.folder.joinpath) for name in self.settings.joined]
 
     @cached_property
     def matrices(self: "Fitting[Settings, VectorRecipe]") -> "Matrices":
@@ -92,6 +94,7 @@ class Fitted:
     settings: Settings
     stored: Stored
 
-    @property
+    @cached_property
     def relations(self) -> list[Relation]:
-        return [self.corpus.relations[name] for name in self.settings.relations]
+        own = [self.corpus.relations[name] for name in self.settings.relations]
+        return own + [joined.relation_of(name, self.stored.path) for name in self.settings.joined]

@@ -23,6 +23,8 @@ from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import Pool
 
 load = vectors.Vectors
+THRESHOLD_TRIALS = 4
+
 PaperFitting = Fitting[PaperSettings, PaperRecipe]
 
 AHEAD = 5  # cells between asking for a row and using it
@@ -143,11 +145,38 @@ def converged(losses: list[float], tolerance: float) -> bool:
     return bool(last < tolerance * losses[-1] and last <= before and losses[-1] < 0.99 * losses[0])
 
 
-def cells_of(fitting: PaperFitting, relation: Relation) -> BlockMatrix:
+def cells_of(fitting: PaperFitting, relation: Relation, min_entities: int = 1) -> BlockMatrix:
     settings = fitting.settings
     walking = Walking(settings.walks, settings.walk_length, settings.seed, settings.directed)
-    min_entities = settings.min_entities(relation.kind)
     return fitting.matrices.ppmi(relation, walking, settings.window, fitting.recipe.counting, min_entities)
+
+
+def _word_threshold(fitting: PaperFitting, text: Relation) -> int:
+    """How many entities must use a word, for the words to have about the share of all cells that the paper's had.
+
+    The cells grow about in proportion to the words that are kept, so a few trials from below find it.
+    """
+    share, sizes = fitting.recipe.word_share, np.sort(text.sizes)[::-1]
+    others = sum(cells_of(fitting, one).cells for one in fitting.relations if one.kind is not Kind.TEXT)
+    if not others:
+        return 2
+    wanted = others * share / (1 - share)
+    words = wanted / fitting.corpus.size  # even if they filled every cell, these would not be too many
+    for _ in range(THRESHOLD_TRIALS):
+        threshold = max(int(sizes[min(int(words), len(sizes) - 1)]), 2)
+        cells = cells_of(fitting, text, threshold).cells
+        if abs(cells - wanted) < 0.1 * wanted:
+            break
+        words = np.count_nonzero(sizes >= threshold) * wanted / max(cells, 1)
+    found = f"{np.count_nonzero(sizes >= threshold):,} words that {threshold:,} or more entities use"
+    fitting.progress.note(f"Kept the {found}: {cells / (cells + others):.0%} of the cells, where the paper had 16%.")
+    return threshold
+
+
+def _min_entities(fitting: PaperFitting, relation: Relation) -> int:
+    if relation.kind is not Kind.TEXT:
+        return 1
+    return fitting.settings.min_word_entities or _word_threshold(fitting, relation)
 
 
 def _resume(fitting: PaperFitting, tables: list[np.ndarray]) -> list[float]:
@@ -180,13 +209,14 @@ def _descend_all(fitting: PaperFitting, entities: Factor, others: dict[BlockMatr
 
 def fit(fitting: PaperFitting) -> None:
     settings, size, scale = fitting.settings, fitting.corpus.size, fitting.recipe.start_scale
+    thresholds = {relation: _min_entities(fitting, relation) for relation in fitting.relations}
     columns = {
-        relation: fitting.matrices.columns(relation.matrix, settings.min_entities(relation.kind))
+        relation: fitting.matrices.columns(relation.matrix, thresholds[relation])
         for relation in fitting.relations
         if relation.kind is not Kind.GRAPH
     }
     usable = [relation for relation in fitting.relations if relation.kind is Kind.GRAPH or len(columns[relation])]
-    matrices = {relation: cells_of(fitting, relation) for relation in usable}
+    matrices = {relation: cells_of(fitting, relation, thresholds[relation]) for relation in usable}
     width = min(settings.dimensions, size)
     fitting.report_dimensions(width)
     random = np.random.default_rng(settings.seed)

@@ -26,30 +26,54 @@ class VectorRecipe(Recipe):
 
 
 @dataclass(frozen=True)
+class EncoderRecipe:
+    most_tokens: int = 128  # of a text
+    batch_entities: int = 512  # that are cached together. An 8-bit network's result depends a little on its batch.
+
+
+@dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
     # Step 1
-    counting: Counting = field(default=Counting(min_count=2, smoothing=0.75, link_bonus=6, length_power=0.2))
+    counting: Counting = field(default=Counting(min_count=2))
     min_label_weight: float = 0.2
     full_label_cells: float = 20  # labels weigh as much as links or text once an entity has this many on average
     # Step 2
     spare_columns: float = 0.12  # as a share of the rank; they make the last wanted ones converge
     # Step 3
-    centring: float = 0.8  # share of the mean vector that is taken away
-    obscurity: float = 0.5  # in that mean an entity with n links counts (n + 1) ** -this: it is mostly the average
+    obscurity: float = 0.5  # in the mean, an entity with n links counts (n + 1) ** -this: it is mostly the average
     large_island: float = 0.1  # as a share of the entities
     # Step 4
     rounds: int = 2
-    link_pull: float = 0.35
+    link_pull: float = 0.35  # each way
     label_pull: float = 0.35
-    word_pull: float = 1.2
+    word_pull: float = 1.5
     name_pull: float = 0.1  # towards the texts that use the words of an entity's name
-    few_cells: int = 150  # an entity with n cells is pulled with sqrt(this / n), at most 1: it needs less help
-    small_group: int = 10  # a label of n entities pulls with sqrt(this / n), at most 1
+    few_cells: int = 100  # an entity with more needs less help
+    # Step 5
+    encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
+    encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
+    fewest_tested: int = 30  # entities, on which vectors are tested against the corpus
+    most_tested: int = 400
+    chance_deviations: float = 3  # standard errors of agreement, which earn nothing
+    spelling_margin: float = 1.5  # an encoder must agree this many times as well as on enciphered texts
+    clear_agreement: float = 0.05  # beyond those two, it earns the full weight
+
+
+@dataclass(frozen=True)
+class EncoderModelRecipe(VectorRecipe):
+    encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
+
+
+@dataclass(frozen=True)
+class LsaRecipe(VectorRecipe):
+    weighting: Weighting = field(default=Weighting(idf_power=1, idf_floor=0))
+    spare_columns: float = 0.12
 
 
 @dataclass(frozen=True)
 class PaperRecipe(VectorRecipe):
     counting: Counting = field(default_factory=Counting)
+    word_share: float = 0.16  # of all cells, which the words had in the paper
     start_scale: float = 0.01  # standard deviation of the first values
     turn: int = 16  # cells that a row takes in a turn. Longer is faster, but at 32 the loss is 2% above a shuffle's.
 

@@ -10,10 +10,22 @@ from pydantic import ValidationError
 
 from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
-from cmf.models.recipes import CmfRecipe, DeepWalkRecipe, PaperRecipe, Recipe, SkipGramRecipe
+from cmf.models.recipes import (
+    CmfRecipe,
+    DeepWalkRecipe,
+    EncoderModelRecipe,
+    LsaRecipe,
+    PaperRecipe,
+    Recipe,
+    SkipGramRecipe,
+    VectorRecipe,
+)
 from cmf.models.settings import (
     CmfSettings,
     DeepWalkSettings,
+    EncoderSettings,
+    ImportedSettings,
+    LsaSettings,
     PaperSettings,
     Settings,
     SkipGramSettings,
@@ -37,6 +49,8 @@ class Model:
     baseline: bool = True
     distributes: bool = False
     zero_is_unrelated: bool = False  # so a score of 0 makes no neighbour
+    on_request: bool = False  # a comparison has it only if it is named
+    trains: bool = True
 
     @property
     def has_vectors(self) -> bool:
@@ -58,7 +72,7 @@ class Model:
 
     def lacks(self, corpus: "Corpus") -> str | None:
         """Why a corpus cannot feed this model."""
-        return None if self.readable(corpus) else f"the corpus has no {self.needs}"
+        return None if self.readable(corpus) or not self.reads else f"the corpus has no {self.needs}"
 
 
 MODELS = {
@@ -104,13 +118,34 @@ MODELS = {
         DeepWalkSettings,
         DeepWalkRecipe(),
     ),
+    "lsa": Model(
+        "baselines.lsa", "Latent semantic analysis: an SVD of the texts' tf-idf", (Kind.TEXT,), LsaSettings, LsaRecipe()
+    ),
+    "encoder": Model(
+        "baselines.encoder",
+        "A pretrained text encoder alone, on names and summaries. It is downloaded once (23 MB)",
+        (),
+        EncoderSettings,
+        EncoderModelRecipe(),
+        on_request=True,
+    ),
+    "imported": Model(
+        "baselines.imported",
+        "Another tool's vectors",
+        (),
+        ImportedSettings,
+        VectorRecipe(),
+        on_request=True,
+        trains=False,
+    ),
 }
+TRAINABLE = [name for name, model in MODELS.items() if model.trains]
 TUNABLE = {name: field for model in MODELS.values() for name, field in model.settings.tunable().items()}
 
 
 def model_named(name: str) -> Model:
     if name not in MODELS:
-        raise CmfError(f"There is no model '{name}'. Choose from {', '.join(MODELS)}.")
+        raise CmfError(f"There is no model '{name}'. Choose from {', '.join(TRAINABLE)}.")
     return MODELS[name]
 
 
@@ -121,6 +156,8 @@ def _relations(corpus: "Corpus", model: str, asked: str | Sequence[str] | None) 
     readable = spec.readable(corpus)
     names = asked.split(",") if isinstance(asked, str) else asked or []
     chosen = {corpus.relation(name.strip()).name for name in names if name.strip()}
+    if chosen and not spec.reads:
+        raise CmfError(f"{model} reads names and summaries, not relations. Leave out --relations.")
     if not chosen:
         return tuple(readable[:1] if spec.reads_one else readable)
     if not chosen <= set(readable) or (spec.reads_one and len(chosen) > 1):
@@ -134,13 +171,18 @@ def resolve(
     """Complete settings for a corpus, from those that a user gave. None stands for the default."""
     model = model.lower()
     settings = model_named(model).settings
+    if not MODELS[model].trains:
+        raise CmfError("Another tool's vectors are not trained here. Add them with `cmf runs --add FILE`.")
     given = {name: value for name, value in given.items() if value is not None}
     if unused := [flag(name) for name in given if name not in settings.tunable()]:
         raise CmfError(
             f"{model} does not take {', '.join(unused)}. It takes {', '.join(map(flag, settings.tunable()))}."
         )
     try:
-        return settings(model=model, relations=_relations(corpus, model, relations), **given)
+        resolved = settings(model=model, relations=_relations(corpus, model, relations), **given)
     except ValidationError as error:
         problem = error.errors()[0]
         raise CmfError(f"{flag(str(problem['loc'][0]))} {problem['input']}: {problem['msg'].lower()}.") from None
+    for name in set(resolved.joined) & set(resolved.relations):
+        raise CmfError(f"The corpus has a relation named '{name}' already. Leave it out with --relations.")
+    return resolved

@@ -7,13 +7,16 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
 from cmf.corpus.kinds import Kind
+from cmf.models.joined import ENCODER, OTHER_RUN
 
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 Dimensions = Annotated[int, Field(description="Length of each vector.", ge=1, le=4096)]
 Walks = Annotated[int, Field(description="Random walks from each vertex.", ge=1, le=1000)]
 WalkLength = Annotated[int, Field(description="Vertices in each walk.", ge=2, le=200)]
 Window = Annotated[int, Field(description="How many steps or words apart two things still co-occur.", ge=1, le=100)]
 Directed = Annotated[bool, Field(description="Walk along links in their own direction only.")]
-MinWordEntities = Annotated[int, Field(description="Drop words that fewer entities than this use.", ge=1, le=10**6)]
+_MIN_WORD_ENTITIES = Field(description="Drop words that fewer entities than this use.", ge=1, le=10**7)
+_ENCODER_MODEL = Field(description=f"A Hugging Face name or a folder with an ONNX model; by default {DEFAULT_ENCODER}.")
 Negative = Annotated[int, Field(description="Negative samples for each pair in skip-gram.", ge=1, le=100)]
 _EPOCHS = Field(description="Passes over the data, at most.", ge=1, le=10_000)
 _SUBSAMPLE = Field(description="Skip-gram thins out tokens more frequent than this share.", ge=0, le=0.99)
@@ -40,9 +43,15 @@ class Settings(BaseModel):
     def tunable(cls) -> dict[str, FieldInfo]:
         return {name: field for name, field in cls.model_fields.items() if name not in ("model", "relations")}
 
+    @property
+    def joined(self) -> tuple[str, ...]:
+        """The relations that the run has beyond the corpus's."""
+        return ()
+
     def command(self, corpus: str, **options: object) -> str:
         """The command that trains the same run."""
-        words = ["cmf", "train", "--corpus", corpus, "--model", self.model, "--relations", ",".join(self.relations)]
+        words = ["cmf", "train", "--corpus", corpus, "--model", self.model]
+        words += ["--relations", ",".join(self.relations)] if self.relations else []
         for name, field in self.tunable().items():
             value = getattr(self, name)
             if value != field.default:
@@ -60,24 +69,57 @@ class WalkSettings(VectorSettings):
     walks: Walks = 50
     walk_length: WalkLength = 10
     window: Window = 5
-    min_word_entities: MinWordEntities = 2
+    min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = 2
 
     def min_entities(self, kind: Kind) -> int:
         """How many entities must have a column for it to be kept."""
-        return self.min_word_entities if kind is Kind.TEXT else 1
+        return (self.min_word_entities or 2) if kind is Kind.TEXT else 1
 
 
 class CmfSettings(WalkSettings):
-    epochs: Annotated[int, _EPOCHS] = 6
+    epochs: Annotated[int, _EPOCHS] = 3
     walks: Walks = 20
     window: Window = 3
     top_cells: int = Field(
         1000, description="Words or labels that each entity keeps: its most telling.", ge=1, le=10**6
     )
+    encoder: bool = Field(False, description="Add a text encoder's vectors as a further matrix. It is fetched once.")
+    encoder_model: Annotated[str | None, _ENCODER_MODEL] = None
+    join: str | None = Field(None, description="Add this run's vectors as a further matrix.")
+
+    @property
+    def encoder_source(self) -> str | None:
+        """Naming an encoder asks for it."""
+        return self.encoder_model or (DEFAULT_ENCODER if self.encoder else None)
+
+    @property
+    def joined(self) -> tuple[str, ...]:
+        asked = {ENCODER: self.encoder_source, OTHER_RUN: self.join}
+        return tuple(name for name, source in asked.items() if source)
+
+
+class EncoderSettings(VectorSettings):
+    dimensions: Dimensions = 4096  # so all that the encoder has
+    encoder_model: Annotated[str, _ENCODER_MODEL] = DEFAULT_ENCODER
+
+    @property
+    def joined(self) -> tuple[str, ...]:
+        return (ENCODER,)
+
+
+class ImportedSettings(VectorSettings):
+    def command(self, corpus: str, **options: object) -> str:
+        return shlex.join(["cmf", "runs", "--add", "FILE", "--corpus", corpus])
+
+
+class LsaSettings(VectorSettings):
+    epochs: Annotated[int, _EPOCHS] = 6
+    min_word_entities: Annotated[int, _MIN_WORD_ENTITIES] = 2
 
 
 class PaperSettings(WalkSettings):
     epochs: Annotated[int, _EPOCHS] = 220
+    min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = None  # the one that gives the paper's proportions
     directed: Directed = False
     learning_rate: float = Field(0.01, description="First step size of SGD; it falls linearly.", ge=1e-9, le=10)
     tolerance: float = Field(1e-4, description="Stop when a pass changes the loss by less than this share.", ge=0, le=1)

@@ -25,7 +25,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def stem_of(settings: Settings, relation: Relation | None) -> str:
     """How the names of a relation's files start, or those of the entities'."""
-    return "entities" if relation is None else f"relation-{settings.relations.index(relation.name)}"
+    return "entities" if relation is None else f"relation-{(settings.relations + settings.joined).index(relation.name)}"
 
 
 def store(

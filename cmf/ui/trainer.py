@@ -8,10 +8,10 @@ from cmf.corpus.corpus import Corpus
 from cmf.explore.export import FORMATS, as_archive
 from cmf.explore.run import Run
 from cmf.models.estimate import check_fits
-from cmf.models.registry import MODELS, TUNABLE, resolve
+from cmf.models.registry import MODELS, TRAINABLE, TUNABLE, resolve
 from cmf.models.settings import value_type
 from cmf.storage.pool import usable_cores
-from cmf.ui import access, exhibits, figures
+from cmf.ui import access, exhibits, figures, joining
 from cmf.ui.widgets import caption, change_button, confirmed_delete, notice, panels, plain_errors, remember, workspace
 from cmf.workspace import jobs, upkeep
 from cmf.workspace.tasks import Train
@@ -42,19 +42,23 @@ def _settings(names: list[str], values: dict[str, Any], key: str) -> dict[str, A
 
 def form(corpus: Corpus, template: Run | None) -> None:
     """A `template` run fills the form in."""
-    key, start = f"{corpus.name}-{template and template.name}", template.settings if template else None
+    key, start = (
+        f"{corpus.name}-{template and template.name}",
+        template.settings if template and template.spec.trains else None,
+    )
     model = st.selectbox(
-        "Model", list(MODELS), list(MODELS).index(start.model) if start else 0, key=f"model-{key}", width=320
+        "Model", TRAINABLE, TRAINABLE.index(start.model) if start else 0, key=f"model-{key}", width=320
     )
     st.caption(f"{MODELS[model].about}.")
     values = (start if start and start.model == model else resolve(corpus, model)).model_dump()
     relations, key = None, f"{key}-{model}"
-    if not MODELS[model].reads_one:
+    if len(MODELS[model].reads) > 1:
         relations = st.multiselect(
             "Relations", MODELS[model].readable(corpus), values["relations"], key=f"relations-{key}", placeholder="All"
         )
-    taken = list(MODELS[model].settings.tunable())
+    taken = [name for name in MODELS[model].settings.tunable() if name not in joining.SETTINGS]
     given = _settings([name for name in taken if name in COMMON], values, key)
+    given |= joining.options(corpus, model, values, key)
     with st.expander("More settings"):
         given |= _settings([name for name in taken if name not in COMMON], values, key)
         threads = st.number_input("Threads", 1, max(usable_cores(), 1), usable_cores())

@@ -20,7 +20,10 @@ def chosen_models(task: Compare) -> list[str]:
     asked = [name.strip().lower() for names in task.models for name in names.split(",")]
     for name in asked:
         model_named(name)
-    return [name for name in ORDER if name in asked or not asked]
+    if not asked:
+        asked = [name for name, model in MODELS.items() if not model.on_request]
+        asked += ["encoder"] if task.settings.get("encoder") or task.settings.get("encoder_model") else []
+    return [name for name in ORDER if name in asked]
 
 
 def _subsets(relations: list[str]) -> list[list[str]]:
@@ -40,6 +43,8 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
     model = MODELS[name]
     if unknown := [key for key in task.settings if key not in TUNABLE]:
         raise CmfError(f"No model takes {flag(unknown[0])}.")
+    if task.link_prediction and task.settings.get("join"):
+        raise CmfError("A joined run has seen the links that would be held out. Leave out --join.")
     taken = model.settings.tunable() if model.has_vectors else {}
     swept = {key: _values(value) for key, value in task.settings.items() if key in taken and value is not None}
     budget = {} if task.full else SHORT_BUDGETS.get(name, {})

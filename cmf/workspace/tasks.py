@@ -157,6 +157,31 @@ class Extend(Task):
         return extend(workspace, progress, self)
 
 
+class AddVectors(Task):
+    kind: Literal["vectors"] = "vectors"
+    corpus: str
+    name: str
+    sources: list[str] = []
+    uploaded: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"Add vectors as {self.name}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("corpus", self.corpus)]
+
+    @property
+    def is_private(self) -> bool:
+        return not self.uploaded
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.adding import add
+
+        return add(workspace, progress, self)
+
+
 class DrawMap(Task):
     queue = "map"  # so that a map never holds up training
     kind: Literal["map"] = "map"
@@ -177,5 +202,5 @@ class DrawMap(Task):
 
 
 ANY_TASK: TypeAdapter[Task] = TypeAdapter(
-    Annotated[Import | Download | Train | Compare | Extend | DrawMap, Field(discriminator="kind")]
+    Annotated[Import | Download | Train | Compare | Extend | AddVectors | DrawMap, Field(discriminator="kind")]
 )

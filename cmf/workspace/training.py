@@ -3,13 +3,19 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
+from cmf.explore.run import Run
+from cmf.models import joined
 from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS, resolve
-from cmf.models.settings import Settings
+from cmf.models.settings import CmfSettings, Settings
 from cmf.progress import Progress
+from cmf.storage.arrays import array_writer
+from cmf.storage.blocks import spans
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import open_pool
@@ -30,7 +36,24 @@ def letters(corpus: Corpus, relations: tuple[str, ...]) -> str:
 def default_name(corpus: Corpus, settings: Settings) -> str:
     uses_all = settings.relations == resolve(corpus, settings.model).relations
     ending = f"-{settings.model}" + ("" if uses_all else f"-{letters(corpus, settings.relations)}")
+    if isinstance(settings, CmfSettings):
+        ending += "".join(f"-{name.split()[0]}" for name in settings.joined)
     return with_ending(re.sub(r"\s", "-", corpus.name), ending)
+
+
+def _copy_vectors(workspace: Workspace, progress: Progress, other: Run, corpus: Corpus, draft: Path) -> None:
+    """The new run keeps its own copy of the joined run's vectors, by id."""
+    with workspace.holding(f"a training that joins '{other.name}'", other):
+        row_of = {own_id: row for row, own_id in enumerate(other.ids)}
+        rows = np.array([row_of.get(own_id, -1) for own_id in corpus.ids])
+        found = (rows >= 0) & other.space().trained[rows]
+        if not found.any():
+            raise CmfError(f"Run '{other.name}' has a vector for no id of corpus '{corpus.name}', so it cannot join.")
+        if not found.all():
+            progress.note(f"Run '{other.name}' has no vector for {np.count_nonzero(~found):,} of the entities.")
+        with array_writer(draft / joined.file_of(joined.OTHER_RUN), np.float16, other.vectors.shape[1:]) as append:
+            for span in spans(corpus.size):
+                append((other.vectors[rows[span]] * found[span, None]).astype(np.float16))
 
 
 def fit_in(
@@ -41,8 +64,12 @@ def fit_in(
     settings: Settings,
     threads: int | None,
     scheduler: str = "",
+    other: Run | None = None,
 ) -> Path:
-    """Fit a model into a new folder of the scratch folder `work`, which must hold the corpus."""
+    """Fit a model into a new folder of the scratch folder `work`, which must hold the corpus.
+
+    `other` is the run that the settings join, if it is not in the workspace.
+    """
     from cmf.models.fitting import fit  # it loads Numba, which a look at a comparison does without
 
     if scheduler and not MODELS[settings.model].distributes:
@@ -53,7 +80,10 @@ def fit_in(
         open_pool(temporary, progress, threads, scheduler) as pool,
     ):
         check_fits(corpus, [settings], pool.threads, work, local=not scheduler)
-        fit(corpus, settings, draft, Cache(cache, temporary), pool)
+        earlier_notes = len(progress.notes)
+        if isinstance(settings, CmfSettings) and settings.join:
+            _copy_vectors(workspace, progress, other or workspace.run(settings.join), corpus, draft)
+        fit(corpus, settings, draft, Cache(cache, temporary), pool, earlier_notes)
     caches.trim(workspace, cache.parent)
     return draft
 

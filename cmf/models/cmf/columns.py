@@ -1,4 +1,4 @@
-"""Step 5: a label or word lies at the weighted mean of its entities."""
+"""Step 6: a label or word lies at the weighted mean of its entities."""
 
 from cmf.corpus.kinds import Kind
 from cmf.models import vectors

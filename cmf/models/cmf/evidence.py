@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus.kinds import Kind
-from cmf.corpus.relation import Relation
 from cmf.matrices.jit import kernel, mix
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.vectors import unit
@@ -40,11 +39,6 @@ def islands_of(fitting: CmfFitting, parts: list[Part]) -> np.ndarray:
     """For each entity, the first entity of its island."""
     roots = np.arange(fitting.corpus.size, dtype=np.int32)
     for part in parts:
-        if part.cells is None:  # all vectors are of one space
-            present = np.flatnonzero(part.relation.lengths)
-            offsets = np.searchsorted(present, np.arange(len(roots) + 1)).astype(np.int32)
-            _unite(offsets, np.zeros(len(present), np.int32), 0, np.full(1, -1, np.int32), roots)
-            continue
         is_graph = part.relation.kind is Kind.GRAPH
         matrix = part.relation.matrix if is_graph else part.cells
         holders = np.arange(matrix.columns, dtype=np.int32) if is_graph else np.full(matrix.columns, -1, np.int32)
@@ -75,12 +69,6 @@ def _hash_block(span: slice, matrices: list[BlockMatrix]) -> np.ndarray:
     return hashes
 
 
-def _hash_vectors(relation: Relation) -> np.ndarray:
-    bits = relation.vectors().view(np.uint32)
-    factors = np.random.default_rng(0).integers(2**64, size=relation.columns, dtype=np.uint64)
-    return np.concatenate([bits[span].astype(np.uint64) @ factors for span in spans(len(bits))])
-
-
 def merge_twins(fitting: CmfFitting, entities: DenseMatrix) -> None:
     """Twins get their mean vector, in place."""
     matrices = [
@@ -90,9 +78,6 @@ def merge_twins(fitting: CmfFitting, entities: DenseMatrix) -> None:
     ]
     blocks = spans(fitting.corpus.size)
     hashes = np.concatenate(fitting.pool.run(_hash_block, blocks, matrices))
-    for relation in fitting.relations:
-        if relation.kind is Kind.VECTORS:
-            hashes += _hash_vectors(relation)
     _, family, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
     twins = np.flatnonzero((sizes[family] > 1) & (hashes != 0))
     if not len(twins):

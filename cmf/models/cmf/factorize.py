@@ -2,16 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.kinds import Kind
 from cmf.models.cmf.parts import CmfFitting, Part
-from cmf.models.cmf.subspace import Subspace, leading
+from cmf.models.cmf.subspace import Subspace
 from cmf.models.vectors import unit
-from cmf.storage.arrays import load_array
-from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix
 
 
@@ -32,12 +28,8 @@ def _rank(fitting: CmfFitting, part: Part) -> int:
     return math.ceil(fitting.settings.dimensions * part.weight)
 
 
-def _subspace(fitting: CmfFitting, part: Part, cells: BlockMatrix) -> Subspace:
-    """A text borrows along the first graph."""
-    matrices = fitting.matrices
-    graphs = [relation for relation in fitting.relations if relation.kind is Kind.GRAPH]
-    chain = [matrices.borrowing(graphs[0], cells), cells] if graphs and part.relation.kind is Kind.TEXT else [cells]
-    return Subspace(chain, [matrices.transposed(matrix) for matrix in chain], _rank(fitting, part), fitting.pool)
+def _subspace(fitting: CmfFitting, part: Part) -> Subspace:
+    return Subspace(part.cells, fitting.matrices.transposed(part.cells), _rank(fitting, part), fitting.pool)
 
 
 def _start(fitting: CmfFitting, subspaces: list[Subspace]) -> list[float]:
@@ -55,7 +47,7 @@ def _start(fitting: CmfFitting, subspaces: list[Subspace]) -> list[float]:
 
 def _iterate(fitting: CmfFitting, subspaces: list[Subspace], weights: list[float]) -> None:
     passes = fitting.settings.epochs
-    work_of_a_pass = sum(2 * subspace.cells * subspace.rank for subspace in subspaces)
+    work_of_a_pass = sum(2 * subspace.matrix.cells * subspace.rank for subspace in subspaces)
     fitting.progress.begin("Factorizing", passes * work_of_a_pass)
     losses = _start(fitting, subspaces)
     fitting.progress.advance(len(losses) * work_of_a_pass)
@@ -72,31 +64,10 @@ def _iterate(fitting: CmfFitting, subspaces: list[Subspace], weights: list[float
         )
 
 
-def _dense_gram(span: slice, vectors: Path) -> np.ndarray:
-    rows = unit(load_array(vectors)[span].astype(np.float64))
-    return rows.T @ rows
-
-
-def _dense_basis(span: slice, vectors: Path, rotation: np.ndarray, out: DenseMatrix) -> None:
-    out.write(span, unit(load_array(vectors)[span].astype(np.float64)) @ rotation)
-
-
-def _dense_factor(fitting: CmfFitting, part: Part) -> Factor:
-    """With A'A = V S^2 V', U = A V / S."""
-    pool, blocks, vectors = fitting.pool, spans(fitting.corpus.size), part.relation.parts["vectors"]()
-    squares, axes = leading(np.sum(pool.run(_dense_gram, blocks, vectors, stage="Factorizing"), axis=0))
-    rank = min(_rank(fitting, part), len(squares))
-    basis = pool.dense(fitting.corpus.size, rank)
-    pool.run(_dense_basis, blocks, vectors, axes[:, :rank] / np.sqrt(squares[:rank]), basis)
-    return Factor(basis, (squares[:rank] ** 0.25).astype(np.float32), part.weight, rank < len(squares))
-
-
 def factorize(fitting: CmfFitting, parts: list[Part]) -> list[Factor]:
-    subspaces = {part: _subspace(fitting, part, part.cells) for part in parts if part.cells}
-    if subspaces:
-        _iterate(fitting, list(subspaces.values()), [part.weight for part in subspaces])
-    factors = [
+    subspaces = [_subspace(fitting, part) for part in parts]
+    _iterate(fitting, subspaces, [part.weight for part in parts])
+    return [
         Factor(subspace.basis, subspace.roots, part.weight, subspace.rank < len(subspace.squares))
-        for part, subspace in subspaces.items()
+        for part, subspace in zip(parts, subspaces, strict=True)
     ]
-    return factors + [_dense_factor(fitting, part) for part in parts if part.cells is None]

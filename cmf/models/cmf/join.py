@@ -84,7 +84,7 @@ def _project(
 
 def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> DenseMatrix:
     pool, recipe, settings, entities = fitting.pool, fitting.recipe, fitting.settings, fitting.corpus.size
-    graphs = [fitting.matrices.neighbour_shares(one) for one in fitting.relations if one.kind is Kind.GRAPH]
+    graphs = [fitting.matrices.undirected(one, summed=True) for one in fitting.relations if one.kind is Kind.GRAPH]
     pool.progress.begin("Joining the relations")
     sizes = np.bincount(islands)
     large = np.flatnonzero((sizes > 1) & (sizes >= recipe.large_island * sizes[sizes > 1].sum()))
@@ -92,7 +92,7 @@ def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> Den
     save_array(stack.islands, islands)
     blocks = pool.map(_moments, spans(entities), stack, graphs, recipe.obscurity)
     moments = sum(blocks, next(blocks))
-    centres = recipe.centring * moments.weighted_sums / np.maximum(moments.weights, 1e-9)[:, None]
+    centres = moments.weighted_sums / np.maximum(moments.weights, 1e-9)[:, None]
     # (F - c)'(F - c) = F'F - s c' - c s' + n c c' on each large island, where s is the sum of its n rows
     cross = moments.sums.T.astype(np.float64) @ centres
     _, axes = leading(moments.gram - cross - cross.T + (centres.T.astype(np.float64) * moments.counts) @ centres, 1e-6)

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
-from cmf.errors import CmfError
 from cmf.matrices.recipes import Walking
 from cmf.models.interface import Fitting
 from cmf.models.recipes import CmfRecipe
 from cmf.models.settings import CmfSettings
-from cmf.models.vectors import NOTHING_SHARED
 from cmf.storage.blocks import BlockMatrix
 
 CmfFitting = Fitting[CmfSettings, CmfRecipe]
@@ -18,7 +16,7 @@ CmfFitting = Fitting[CmfSettings, CmfRecipe]
 @dataclass(frozen=True)
 class Part:
     relation: Relation
-    cells: BlockMatrix | None  # None for vectors, which are used as they are
+    cells: BlockMatrix
     weight: float  # in the shared space; the largest is 1
     pull: float  # how hard it draws its entities together
 
@@ -28,13 +26,12 @@ def min_shared(settings: CmfSettings, relation: Relation) -> int:
     return max(settings.min_entities(relation.kind), 2)
 
 
-def cells_of(fitting: CmfFitting, relation: Relation) -> BlockMatrix | None:
+def cells_of(fitting: CmfFitting, relation: Relation) -> BlockMatrix:
     settings = fitting.settings
-    if relation.kind is Kind.VECTORS:
-        return None
     if relation.kind is Kind.GRAPH:
         walking = Walking(settings.walks, settings.walk_length, settings.seed)
-        return fitting.matrices.ppmi(relation, walking, settings.window, fitting.recipe.counting)
+        walks = fitting.matrices.ppmi(relation, walking, settings.window, fitting.recipe.counting)
+        return fitting.matrices.link_rows(relation, walks)
     return fitting.matrices.tf_idf(relation, min_shared(settings, relation), settings.top_cells)
 
 
@@ -53,13 +50,12 @@ def _share(relation: Relation, relations: list[Relation]) -> float:
 
 
 def parts_of(fitting: CmfFitting) -> list[Part]:
+    """Relations of vectors are no parts: they join in step 5."""
     recipe = fitting.recipe
-    matrices = {relation: cells_of(fitting, relation) for relation in fitting.relations}
-    relations = [relation for relation, cells in matrices.items() if cells is None or cells.cells]
-    if not relations:
-        raise CmfError(NOTHING_SHARED)
+    matrices = {one: cells_of(fitting, one) for one in fitting.relations if one.kind is not Kind.VECTORS}
+    relations = [relation for relation, cells in matrices.items() if cells.cells]
     weights = [_weight(fitting, relation) * _share(relation, relations) ** 0.5 for relation in relations]
-    pulls = {Kind.GRAPH: recipe.link_pull, Kind.LABELS: recipe.label_pull, Kind.TEXT: recipe.word_pull, Kind.VECTORS: 0}
+    pulls = {Kind.GRAPH: recipe.link_pull, Kind.LABELS: recipe.label_pull, Kind.TEXT: recipe.word_pull}
     return [
         Part(relation, matrices[relation], weight / max(weights), pulls[relation.kind] * _share(relation, relations))
         for relation, weight in zip(relations, weights, strict=True)

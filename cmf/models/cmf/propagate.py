@@ -1,6 +1,6 @@
 """Step 4: each entity moves towards its neighbours, those that share its labels and words, and its name.
 
-E <- unit(E + min(1, sqrt(few_cells / cells)) * sum of pull * mean + name_pull * unit(name))
+E <- unit(E + sqrt(need) * links + need * (labels + words) + name), with need = min(1, few_cells / labels and words)
 """
 
 from dataclasses import dataclass
@@ -19,62 +19,69 @@ from cmf.storage.pool import DenseMatrix, Pool
 class Pull:
     strength: float
     cells: BlockMatrix  # each entity's
-    towards: DenseMatrix  # a vector for each column
+    towards: DenseMatrix  # a unit vector for each column
+
+    def direction(self, span: slice) -> np.ndarray:
+        """At full strength however varied the columns are: in a dense graph their mean is short."""
+        return np.float32(self.strength) * unit(multiply(span, self.cells, self.towards))
+
+    def mean(self, span: slice) -> np.ndarray:
+        return np.float32(self.strength) * row_means(span, self.cells, self.towards)
 
 
-def _shrinking(sizes: np.ndarray, small: int) -> np.ndarray:
-    """min(1, sqrt(small / size)), as a column."""
-    return np.sqrt(small / np.maximum(sizes, small)).astype(np.float32)[:, None]
+@dataclass(frozen=True)
+class Pulls:
+    links: list[Pull]
+    groups: list[Pull]  # of labels and words
+    names: list[Pull]
 
 
-def _group_means(
-    span: slice, members: BlockMatrix, entities: DenseMatrix, small_group: int | None, out: DenseMatrix
-) -> None:
-    means = row_means(span, members, entities)
-    if small_group:
-        means *= _shrinking(np.diff(members.arrays(span)[0]), small_group)
-    out.write(span, means)
+def need_of(span: slice, matrices: list[BlockMatrix], few_cells: int) -> np.ndarray:
+    """min(1, few_cells / cells), as a column. The more that is known of an entity, the less help it needs."""
+    cells = sum((np.diff(matrix.arrays(span)[0]) for matrix in matrices), np.zeros(span.stop - span.start))
+    return (few_cells / np.maximum(cells, few_cells)).astype(np.float32)[:, None]
 
 
-def group_means(members: BlockMatrix, entities: DenseMatrix, pool: Pool, small_group: int | None = None) -> DenseMatrix:
-    """The weighted mean of each column's entities; with `small_group`, shorter for the larger ones."""
+def _group_means(span: slice, members: BlockMatrix, entities: DenseMatrix, out: DenseMatrix) -> None:
+    out.write(span, unit(row_means(span, members, entities)))
+
+
+def group_means(members: BlockMatrix, entities: DenseMatrix, pool: Pool) -> DenseMatrix:
+    """The direction of the weighted mean of each column's entities."""
     out = pool.dense(members.rows, entities.read().shape[1])
-    pool.run(_group_means, members.spans, members, entities, small_group, out)
+    pool.run(_group_means, members.spans, members, entities, out)
     return out
 
 
-def _move(
-    span: slice, entities: DenseMatrix, pulls: list[Pull], name_pulls: list[Pull], few_cells: int, out: DenseMatrix
-) -> None:
-    own = entities.read()[span]
-    movement = np.zeros_like(own)
-    cells = np.zeros(len(own))
-    for pull in pulls:
-        movement += np.float32(pull.strength) * row_means(span, pull.cells, pull.towards)
-        cells += np.diff(pull.cells.arrays(span)[0])
-    movement *= _shrinking(cells, few_cells)
-    for pull in name_pulls:
-        has_vector = own.any(axis=1, keepdims=True)  # a name alone is no evidence, so it gives no first vector
-        movement += np.float32(pull.strength) * unit(multiply(span, pull.cells, pull.towards)) * has_vector
-    out.write(span, unit(own + movement))
+def _move(span: slice, entities: DenseMatrix, pulls: Pulls, few_cells: int, out: DenseMatrix) -> None:
+    moved = entities.read()[span].copy()
+    has_vector = moved.any(axis=1, keepdims=True)
+    need = need_of(span, [pull.cells for pull in pulls.groups], few_cells)
+    for pull in pulls.links:
+        moved += np.sqrt(need) * pull.direction(span)
+    for pull in pulls.groups:
+        moved += need * pull.mean(span)
+    for pull in pulls.names:
+        moved += has_vector * pull.direction(span)  # a name alone is no evidence, so it gives no first vector
+    out.write(span, unit(moved))
 
 
 def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> DenseMatrix:
     matrices, pool, recipe = fitting.matrices, fitting.pool, fitting.recipe
-    pulls: list[Pull] = []
-    name_pulls: list[Pull] = []
+    pulls = Pulls([], [], [])
     for part in parts:
         relation = part.relation
         if relation.kind is Kind.GRAPH:
-            pulls.append(Pull(part.pull, matrices.neighbour_shares(relation), entities))
-        elif part.cells:
-            members = matrices.transposed(part.cells)
-            pool.progress.begin("Propagating")
-            means = group_means(members, entities, pool, recipe.small_group if relation.kind is Kind.LABELS else None)
-            pulls.append(Pull(part.pull, part.cells, means))
-            if relation.kind is Kind.TEXT and not name_pulls:
-                name_words = matrices.name_words(relation, min_shared(fitting.settings, relation))
-                name_pulls.append(Pull(recipe.name_pull, name_words, means))
+            for incoming in (True, False):
+                pulls.links.append(Pull(part.pull, matrices.neighbour_shares(relation, incoming), entities))
+            continue
+        members = matrices.transposed(part.cells)
+        pool.progress.begin("Propagating")
+        means = group_means(members, entities, pool)
+        pulls.groups.append(Pull(part.pull, part.cells, means))
+        if relation.kind is Kind.TEXT and not pulls.names:
+            name_words = matrices.name_words(relation, min_shared(fitting.settings, relation))
+            pulls.names.append(Pull(recipe.name_pull, name_words, means))
     out = pool.dense(*entities.read().shape)
-    pool.run(_move, spans(fitting.corpus.size), entities, pulls, name_pulls, recipe.few_cells, out, stage="Propagating")
+    pool.run(_move, spans(fitting.corpus.size), entities, pulls, recipe.few_cells, out, stage="Propagating")
     return out

@@ -52,10 +52,10 @@ def _rotate(span: slice, table: DenseMatrix, rotation: np.ndarray, out: DenseMat
 
 @dataclass
 class Subspace:
-    """The leading left singular vectors of A, the product of `chain`, which is never formed."""
+    """The leading left singular vectors of a matrix A."""
 
-    chain: list[BlockMatrix]
-    transposes: list[BlockMatrix]  # of each
+    matrix: BlockMatrix
+    transpose: BlockMatrix
     rank: int
     pool: Pool
     basis: DenseMatrix = field(init=False)  # Q, orthonormal
@@ -64,11 +64,7 @@ class Subspace:
 
     @property
     def rows(self) -> int:
-        return self.chain[0].rows
-
-    @property
-    def cells(self) -> int:
-        return sum(matrix.cells for matrix in self.chain)
+        return self.matrix.rows
 
     @property
     def roots(self) -> np.ndarray:
@@ -99,20 +95,16 @@ class Subspace:
 
         The unwanted eigenvalues lie between 0 and the least of Q's. Centring them on 0 makes them fade sooner.
         """
-        table, width = self.basis, self.basis.read().shape[1]
+        pool, matrix, transpose = self.pool, self.matrix, self.transpose
+        width = self.basis.read().shape[1]
         shift = self.squares[-1] / 2 if len(self.squares) else 0.0
-        *earlier, last = [*self.transposes, *reversed(self.chain)]
-        for step, matrix in enumerate(earlier, 1):
-            out = self.pool.dense(matrix.rows, width)
-            measured = step == len(self.chain) and not self.energy  # the product is then A'Q
-            energy = sum(self.pool.map(_product, matrix.spans, matrix, table, out, measured))
-            table = out
-            if measured:
-                self.energy = energy * self.rows / width  # a random subspace holds its share of |A|^2
-            self.pool.progress.advance(matrix.cells * self.rank)
-        out = self.pool.dense(self.rows, width)
-        gram: Any = sum(self.pool.map(_shifted_product, last.spans, last, table, self.basis, shift, out))
-        del table, self.basis  # room for the next basis
-        self.pool.progress.advance(last.cells * self.rank)
+        columns = pool.dense(transpose.rows, width)  # A'Q
+        energy = sum(pool.map(_product, transpose.spans, transpose, self.basis, columns, not self.energy))
+        self.energy = self.energy or energy * self.rows / width  # a random subspace holds its share of |A|^2
+        pool.progress.advance(matrix.cells * self.rank)
+        out = pool.dense(self.rows, width)
+        gram: Any = sum(pool.map(_shifted_product, matrix.spans, matrix, columns, self.basis, shift, out))
+        del columns, self.basis  # room for the next basis
+        pool.progress.advance(matrix.cells * self.rank)
         self.squares = np.sqrt(self._orthonormalize(out, gram)) + shift
         return max(0.0, 1 - float(self.squares[: self.rank].sum()) / self.energy)

@@ -1,0 +1,91 @@
+"""A user's file of labels: an entity, and its label or labels, on each line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cmf.corpus.corpus import Corpus
+from cmf.errors import CmfError
+from cmf.sources.files import File
+from cmf.sources.options import Answer, Layout, Question
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.lists import items_of, list_separator
+from cmf.sources.tables.loading import read_table
+from cmf.sources.tables.table import Table
+
+_LABEL_WORDS = {"label", "labels", "class", "classes"}
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    name: str
+    pairs: pd.DataFrame  # term, label
+    reading: str  # how they were read
+
+
+def entity_of(corpus: Corpus, term: str) -> int:
+    """By id first, since that is what a file of labels usually holds; -1 if there is none."""
+    by_id = corpus.lookup.with_id(term)
+    if by_id is not None:
+        return by_id
+    return found.entity if (found := corpus.lookup.match(term)) else -1
+
+
+def _named(table: Table, name: str) -> Column:
+    for column in table.columns:
+        if name.strip().casefold() in (column.heading.casefold(), str(column.position)):
+            return column
+    raise CmfError(f"'{table.file}' has no column '{name}'. It has {', '.join(one.label for one in table.columns)}.")
+
+
+def _columns(table: Table, corpus: Corpus, given: str | None) -> list[Column]:
+    """The entities' column, then the labels'."""
+    if given:
+        if given.count(",") != 1:
+            raise CmfError("Give --columns as ENTITY,LABEL, each by heading or number.")
+        return [_named(table, name) for name in given.split(",")]
+    columns = [column for column in table.columns if not table.is_index(column)]
+    if len(columns) < 2:
+        raise CmfError(f"'{table.file}' has one column. Each line needs an entity and its label.")
+
+    def entities_named(column: Column) -> int:
+        return sum(entity_of(corpus, value) >= 0 for value in column.values[:1000].to_pylist())
+
+    entities = max(columns, key=entities_named)
+    others = [column for column in columns if column is not entities]
+    candidates = [column for column in others if column.words & _LABEL_WORDS] or others
+    if len(candidates) > 1:
+        answers = [Answer(one.label, {"columns": f"{entities.position},{one.position}"}) for one in candidates[:10]]
+        raise Question(f"Several columns of '{table.file}' could be the label.", answers)
+    if candidates[0].block:
+        raise CmfError(f"'{table.file}' has a row of numbers for each entity. Give a line for each entity and label.")
+    return [entities, candidates[0]]
+
+
+def _tidy(name: str, terms: pd.Series, labels: pd.Series, reading: str) -> Labels:
+    pairs = pd.DataFrame({"term": terms.to_numpy(), "label": labels.to_numpy()}).explode("label").fillna("")
+    pairs = pairs.astype(str).apply(lambda column: column.str.strip())
+    whole = (pairs != "").all(axis=1)
+    if not whole.all():
+        reading += f" Left out: {np.count_nonzero(~whole):,} rows with an empty cell."
+    return Labels(name, pairs[whole].drop_duplicates(ignore_index=True), reading)
+
+
+def read_labels(file: File, corpus: Corpus, columns: str | None = None, layout: Layout | None = None) -> Labels:
+    table = read_table(file, layout, known=lambda cell: entity_of(corpus, cell) >= 0)
+    entities, labels = _columns(table, corpus, columns)
+    if labels.separator is None:
+        labels.separator = list_separator(labels, entities.unique)
+    items = items_of(labels)
+    several = ", several to a cell" if labels.separator else ""
+    reading = f"'{file.name}': entities from column {entities.label}, and labels from column {labels.label}{several}."
+    return _tidy(file.name, pd.Series(entities.cells(items.rows)), pd.Series(items.column.cells()), reading)
+
+
+def from_frame(given: pd.DataFrame | pd.Series) -> Labels:
+    """Two columns, or labels indexed by entity. A cell may hold a list."""
+    frame = given.reset_index() if given.ndim == 1 or given.shape[1] == 1 else given
+    if frame.shape[1] != 2:
+        raise CmfError(f"Labels are two columns, an entity and its label; these are {frame.shape[1]}.")
+    return _tidy("frame", frame.iloc[:, 0], frame.iloc[:, 1], "A frame of entities and labels.")

@@ -1,0 +1,10 @@
+"""`imported`: another tool's vectors, which are in the run's folder already."""
+
+from cmf.models import vectors
+from cmf.models.interface import Fitting
+
+load = vectors.Vectors
+
+
+def fit(fitting: Fitting) -> None:
+    """There is nothing to fit."""

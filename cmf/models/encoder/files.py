@@ -1,0 +1,90 @@
+"""An encoder's files: in a folder of the user's, or from Hugging Face, which is asked only if they are absent."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from cmf.errors import CmfError, PrivateError
+from cmf.models.estimate import size
+from cmf.progress import Progress
+
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"  # sentence-transformers says there whether the first token stands for the text
+NETWORKS = ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"]  # the fastest first
+
+
+@dataclass(frozen=True)
+class Files:
+    source: str  # a hub name, or a folder's whole path
+    revision: str  # the hub's commit, or a checksum of the folder's files
+    folder: Path
+    network: str
+
+
+def _network_among(names: list[str]) -> str | None:
+    """None unless there is a tokenizer too."""
+    candidates = [name for name in NETWORKS if name in names] + sorted(name for name in names if name.endswith(".onnx"))
+    return candidates[0] if candidates and TOKENIZER in names else None
+
+
+def _network_in(folder: Path) -> str | None:
+    paths = [*folder.glob("*"), *folder.glob("onnx/*")]
+    return _network_among([path.relative_to(folder).as_posix() for path in paths if path.is_file()])
+
+
+def _from_folder(folder: Path, revision: str | None) -> Files:
+    network = _network_in(folder)
+    if not network:
+        raise PrivateError(f"{folder} holds no encoder: that takes {TOKENIZER} and a .onnx file.")
+    checksum = xxhash.xxh3_128()
+    for name in (network, TOKENIZER):
+        checksum.update((folder / name).read_bytes())
+    if revision not in (None, checksum.hexdigest()):
+        raise PrivateError(f"The encoder in {folder} has changed since the run was trained. Restore it, or retrain.")
+    return Files(str(folder), checksum.hexdigest(), folder, network)
+
+
+def _download(name: str, revision: str | None, progress: Progress) -> Files:
+    import huggingface_hub as hub
+
+    progress.begin("Asking the hub for the encoder")
+    found = hub.model_info(name, revision=revision, timeout=30)
+    listed = [file.rfilename for file in found.siblings or []]
+    network = _network_among(listed)
+    if not network:
+        raise CmfError(f"'{name}' has no ONNX model with a {TOKENIZER}. Choose one that has, as those of Xenova do.")
+    # The network comes last, so a folder that has it is whole.
+    wanted = [file for file in (POOLING, TOKENIZER, f"{network}_data", network) if file in listed]
+    total = sum(hub.hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0 for file in wanted)
+    progress.note(f"Downloading the encoder {name} from Hugging Face, once: {size(total)}.")
+    progress.begin("Downloading the encoder", len(wanted))
+    with hub.utils.disable_progress_bars():
+        for file in wanted:
+            path = Path(hub.hf_hub_download(name, file, revision=revision))
+            progress.advance()
+    folder = path.parents[network.count("/")]
+    return Files(name, folder.name, folder, network)
+
+
+def find(source: str, progress: Progress, revision: str | None = None) -> Files:
+    """With a `revision`, the very files that a run was trained with."""
+    import huggingface_hub as hub
+
+    if Path(source).expanduser().is_dir():
+        return _from_folder(Path(source).expanduser().resolve(), revision)
+    with suppress(ValueError):  # it is no hub name, which the download will say
+        tokenizer = hub.try_to_load_from_cache(source, TOKENIZER, revision=revision)
+        if isinstance(tokenizer, str) and (network := _network_in(Path(tokenizer).parent)):
+            return Files(source, Path(tokenizer).parent.name, Path(tokenizer).parent, network)
+    try:
+        return _download(source, revision, progress)
+    except CmfError:
+        raise
+    except Exception as error:  # the hub's client raises those of its HTTP library, which changes
+        reason = str(error).strip().split("\n")[0]
+        raise PrivateError(
+            f"The encoder '{source}' is no folder, and could not be fetched from Hugging Face: {reason} "
+            "Check the name and the connection, or give --encoder-model a folder that holds the model."
+        ) from error

@@ -1,0 +1,104 @@
+"""The text encoder, alone and as a further matrix. These tests fetch the real model, once."""
+
+import shutil
+
+import numpy as np
+import plain
+import pytest
+from support import edges, planted_frames
+
+import cmf
+from cmf.models.cmf.blend import agreement
+from cmf.models.encoder import files
+from cmf.models.encoder.network import Network
+from cmf.models.settings import DEFAULT_ENCODER
+from cmf.progress import Progress
+from cmf.workspace.planning import chosen_models
+from cmf.workspace.tasks import Compare
+
+THINGS = [
+    "violin cello guitar piano flute trumpet drum harp oboe banjo clarinet saxophone",
+    "lion tiger zebra wolf rabbit horse elephant giraffe monkey fox deer leopard",
+    "apple banana cherry grape lemon mango peach pear plum melon apricot strawberry",
+    "France Brazil Japan Kenya Canada Egypt India Norway Peru Spain Vietnam Poland",
+]
+KIND = {name: kind for kind, names in enumerate(THINGS) for name in names.split()}
+
+
+@pytest.fixture
+def things():
+    rings = [names.split() for names in THINGS]
+    links = [(ring[place], ring[place - step]) for ring in rings for place in range(1, 12) for step in (1, 3)]
+    return cmf.Corpus.from_frames(name="things", links=edges(*links), aliases=edges(("tuba", "bass horn")))
+
+
+def test_the_encoder_alone_knows_the_kinds_and_records_its_revision(things, command):
+    command("train", "--corpus", "things", "--model", "encoder")
+    run = cmf.load_run("things-encoder")
+    assert {KIND[name] for name in run.neighbors("tiger", count=3).name} == {1}
+    assert run.vectors.shape == (49, 384)
+    assert run.manifest["encoder"]["revision"] == files.find(DEFAULT_ENCODER, Progress()).folder.name
+    assert cmf.train(things, "encoder", dimensions=8).vectors.shape == (49, 8)
+
+
+def test_it_places_what_the_links_cannot_and_reads_new_things(things):
+    run = cmf.train(things, encoder=True, name="both")
+    assert run.manifest["vector_weights"] == {"encoder": 3}
+    assert KIND[run.neighbors("tuba").name[0]] == 0
+    assert KIND[run.names[(run.vectors @ run.transform(encoder="a sweet fruit")).argmax()]] == 2
+    assert "encoder" in run.explain("lion", "fox").name.tolist()
+    larger = cmf.extend(run, cmf.Corpus.from_frames(links=edges(("Germany", "Sweden"))), name="larger")
+    assert KIND[larger.neighbors("Germany", count=2).query("name != 'Sweden'").name.iloc[0]] == 3
+    assert "encoder" in larger.explain("Germany", "France").name.tolist()
+
+
+@pytest.mark.parametrize("prefix", ["", "user_"])
+def test_where_it_knows_nothing_it_changes_nothing_and_says_so(prefix):
+    links = planted_frames()["links"].map(lambda name: f"{prefix}{int(name[1:])}")
+    corpus = cmf.Corpus.from_frames(links=links)
+    run = cmf.train(corpus, encoder=True, dimensions=8)
+    np.testing.assert_array_equal(run.vectors, cmf.train(corpus, dimensions=8).vectors)
+    assert any("knows nothing" in note for note in run.manifest["notes"])
+
+
+def test_encodings_are_cached_by_batch_and_the_same_on_any_threads(things, monkeypatch):
+    first = cmf.train(things, "encoder", threads=1)
+    network = Network(files.find(DEFAULT_ENCODER, Progress()), 128, threads=2)
+    texts = ["a", "", "two words", "a", *KIND]
+    threaded = network.encode(texts)
+    network.threads = 1
+    np.testing.assert_array_equal(threaded, network.encode(texts))
+    assert not threaded[1].any()
+    monkeypatch.setattr(Network, "encode", lambda *_: pytest.fail("encoded again"))
+    np.testing.assert_array_equal(first.vectors, cmf.train(things, "encoder", threads=2).vectors)
+
+
+def test_a_folder_serves_and_a_change_to_it_is_noticed(things, tmp_path):
+    found = files.find(DEFAULT_ENCODER, Progress())
+    (folder := tmp_path / "mine").mkdir()
+    with pytest.raises(cmf.CmfError, match="holds no encoder"):
+        cmf.train(things, encoder=folder)
+    shutil.copyfile(found.folder / files.TOKENIZER, folder / files.TOKENIZER)
+    shutil.copyfile(found.folder / found.network, folder / "model.onnx")
+    cmf.train(things, encoder=folder, name="own")
+    (folder / "model.onnx").write_bytes(b"not a model")
+    with pytest.raises(cmf.CmfError, match="has changed"):
+        cmf.load_run("own").transform(encoder="a text")
+    with pytest.raises(cmf.CmfError, match="does not run as a text encoder"):
+        cmf.train(things, encoder=folder)
+
+
+def test_nothing_is_fetched_unless_the_encoder_is_asked_for(things, monkeypatch):
+    monkeypatch.setattr(files, "find", lambda *_: pytest.fail("looked for the encoder"))
+    cmf.train(things)
+    planned = chosen_models(Compare())
+    assert "lsa" in planned
+    assert "encoder" not in planned
+
+
+def test_agreement_is_the_correlation_of_cosines():
+    given, noise = np.random.default_rng(0).standard_normal((2, 40, 5))
+    own, pairs = plain.unit(given + noise), np.triu_indices(40, 1)
+    centred = plain.unit(plain.unit(given) - plain.unit(given).mean(axis=0))
+    expected = np.corrcoef((centred @ centred.T)[pairs], np.maximum(own @ own.T, 0)[pairs])[0, 1]
+    assert agreement(given, own) == pytest.approx(expected)
