@@ -36,6 +36,7 @@ WORKSPACE = Workspace(HOME / "workspace")
 WORKSPACE.root.mkdir(parents=True, exist_ok=True)
 os.environ["CMF_HOME"] = str(WORKSPACE.root)
 PEERS = ["wikipedia2vec==2.0.0", "libmf==0.9.2", "scikit-learn", "scipy", "gensim>=4.4", "setuptools"]
+PEERS += ["nodevectors==0.1.23", "pycleora==3.2.1"]
 
 
 @dataclass

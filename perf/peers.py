@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 CORES = os.cpu_count() or 1
+DIMENSIONS = 200
 Result = dict[str, object]
 
 
@@ -47,6 +48,41 @@ def wikipedia2vec(dump: str, out: str) -> Result:
         out, names=[entity.title for entity in entities], vectors=[model.get_vector(entity) for entity in entities]
     )
     return {"seconds": seconds}
+
+
+def netmf(path: str, out: str) -> Result:
+    """Qiu et al. 2018, for a window of 10 at rank 256: the SVD of log max(M, 1), where M is dense."""
+    from scipy.sparse.linalg import eigsh, svds
+
+    links = sparse.load_npz(path).astype(np.float64)
+    scale = np.maximum(np.asarray(links.sum(axis=1)).ravel(), 1) ** -0.5
+    values, axes = eigsh(sparse.diags(scale) @ links @ sparse.diags(scale), 256, which="LA", tol=1e-4)
+    filtered = np.mean([values**power for power in range(1, 11)], axis=0).clip(0)
+    half = (scale[:, None] * axes * np.sqrt(filtered * links.sum())).astype(np.float32)
+    u, s, _ = svds(np.log(np.maximum(half @ half.T, 1)), DIMENSIONS, solver="propack", random_state=0)
+    np.save(out, u * np.sqrt(s))
+    return {}
+
+
+def prone(path: str, out: str) -> Result:
+    import csrgraph
+    from nodevectors import ProNE
+
+    graph = csrgraph.csrgraph(sparse.csr_matrix(sparse.load_npz(path)))
+    np.save(out, ProNE(DIMENSIONS, verbose=False).fit_transform(graph))
+    return {}
+
+
+def cleora(path: str, out: str) -> Result:
+    import pycleora
+
+    links = sparse.triu(sparse.load_npz(path)).tocoo()
+    pairs = (f"{first} {second}" for first, second in zip(links.row, links.col, strict=True))
+    graph = pycleora.SparseMatrix.from_iterator(pairs, "complex::reflexive::entity")
+    vectors = np.zeros((links.shape[0], DIMENSIONS), np.float32)
+    vectors[list(map(int, graph.entity_ids))] = pycleora.embed(graph, DIMENSIONS)
+    np.save(out, vectors)
+    return {}
 
 
 def wikipedia2vec_import(dump: str, folder: str) -> Result:

@@ -1,130 +1,157 @@
 """The quality tables of docs/quality.md: `python perf/quality.py [PART...]`. Finished runs are reused."""
 
 from dataclasses import replace
+from typing import Any
 from unittest.mock import patch
 
 import dumps
 import numpy as np
 import pandas as pd
 from harness import DATA, HOME, WORKSPACE, peer, run_named
-from scipy.stats import spearmanr
+from navboxes import dense_links
+from scipy import sparse
 
 import cmf
-from cmf.evaluation.matching import match
-from cmf.models.registry import MODELS
-from cmf.models.vectors import unit
-from cmf.workspace import ratings
+from cmf.corpus.kinds import Kind
+from cmf.models.registry import MODELS, resolve
 
 MEN, *WIKISRS = (
     DATA / "benchmarks" / name
     for name in ("MEN_dataset_lemma_form.dev", "WikiSRS_relatedness.csv", "WikiSRS_similarity.csv")
 )
-BENCHMARKS = {"wordnet": ["wordsim353", "simlex999", MEN], "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
-PAPER_PASSES = 20  # all 220 would take an hour for the eight rows; `patience` tries them on one
-TRIES = [
-    ("wordnet", "deepwalk", {"window": 9, "subsample": 1e-5}),
-    ("wordnet", "deepwalk", {"epochs": 2}),
-    ("wordnet", "sgm", {"window": 20}),
-    ("wordnet", "sgm", {"subsample": 1e-4}),
-    ("wordnet", "sgm", {"epochs": 15}),
-    ("wikispeedia", "deepwalk", {"epochs": 2}),
-    ("wikispeedia", "deepwalk", {"window": 2}),
-    ("wikispeedia", "deepwalk", {"window": 9, "subsample": 1e-5}),
-    ("wikispeedia", "deepwalk", {"epochs": 2, "subsample": 1e-5}),
-    ("wikispeedia", "sgm", {"window": 5, "epochs": 10}),
-]
+OF_WORDS = ["wordsim353", "simlex999", MEN]
+BENCHMARKS = {"wordnet": OF_WORDS, "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
+UNSEEN = [DATA / "benchmarks" / "report-only" / name for name in ("EN-RG-65.txt", "EN-RW-STANFORD.txt")]
+LABELS = {"blogcatalog": DATA / "graphs" / "blogcatalog-labels.txt", "cora": DATA / "graphs" / "cora-labels.csv"}
+PAPER_PASSES = 20  # `patience` tries all 220
+MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 
 
-def _mean(corpus: str | cmf.Corpus, rated: str, seeds: int, **settings: object) -> list[float]:
-    runs = (cmf.train(corpus, seed=seed, **settings) for seed in range(seeds))
-    return [round(100 * float(cmf.score(run, BENCHMARKS[rated]).spearman.mean()), 1) for run in runs]
+def _run(corpus_name: str, model: str = "cmf", **settings: Any) -> cmf.Run:
+    corpus = WORKSPACE.corpus(corpus_name)
+    wanted = resolve(corpus, model, **settings)
+    for run in WORKSPACE.runs_of(corpus):
+        if run.settings == wanted and run.is_current:
+            return run
+    return cmf.train(corpus, model, name=f"{corpus_name}-{model}-{len(WORKSPACE.names('run'))}", **settings)
 
 
-def tables() -> None:
-    for corpus, benchmarks in BENCHMARKS.items():
-        others = cmf.compare(corpus, benchmarks, models=[name for name in MODELS if name != "cmf-paper"])
-        table = pd.concat([others, cmf.compare(corpus, benchmarks, models=["cmf-paper"], epochs=PAPER_PASSES)])
-        wide = 100 * table.pivot_table("spearman", ["model", "relations"], "benchmark", sort=False)
-        print(corpus, table.groupby("benchmark").pairs.first().to_dict())
-        print(wide.assign(mean=wide.mean(axis=1)).round(1).to_string(), flush=True)
+def _peer_run(corpus_name: str, method: str) -> cmf.Run:
+    """A peer's vectors of the undirected links, added as any other tool's are."""
+    name, corpus = f"{corpus_name}-{method}", WORKSPACE.corpus(corpus_name)
+    if not WORKSPACE.is_taken("run", name):
+        sparse.save_npz(HOME / "links.npz", corpus.both_ways(corpus.of_kind(Kind.GRAPH)[0]).sign())
+        peer(method, HOME / "links.npz", HOME / "peer.npy")
+        vectors = pd.DataFrame(np.nan_to_num(np.load(HOME / "peer.npy")))
+        cmf.runs(vectors.assign(id=corpus.ids), corpus=corpus, name=name)
+    return WORKSPACE.run(name)
+
+
+def _peers(corpus: str) -> dict[str, cmf.Run]:
+    methods = ["prone", "cleora", *(["netmf"] if WORKSPACE.corpus(corpus).size <= MOST_FOR_NETMF else [])]
+    return {method: _peer_run(corpus, method) for method in methods}
+
+
+def _print(corpus: str, runs: dict[str, cmf.Run], benchmarks: list[Any] | None = None) -> None:
+    """Wikispeedia's means are of four benchmarks, then of those with SimLex-999."""
+    rated = benchmarks or [*BENCHMARKS[corpus], *(["simlex999"] if corpus == "wikispeedia" else [])]
+    for label, run in runs.items():
+        table = cmf.score(run, rated)
+        scores = 100 * table.spearman
+        means = f"mean {scores[:4].mean():.1f}" + (f", {scores.mean():.1f}" if len(scores) > 4 else "")
+        print(f"{corpus}, {label}: {scores.round(1).tolist()}, {means}; pairs {table.pairs.tolist()}", flush=True)
+
+
+def ours() -> None:
+    for corpus in BENCHMARKS:
+        for relations in ("links", "links,categories", "links,words", "links,categories,words"):
+            _print(corpus, {f"cmf {relations}": _run(corpus, relations=relations)})
+        _print(corpus, {"cmf --encoder": _run(corpus, encoder=True), "encoder": _run(corpus, "encoder")})
+    _print("wordnet-full", {"cmf": _run("wordnet-full")}, OF_WORDS)
+
+
+def quick_baselines() -> None:
+    for corpus in BENCHMARKS:
+        _print(corpus, {model: _run(corpus, model) for model in ("ic", "sp", "id", "wlm", "lsa")})
+
+
+def slow_baselines() -> None:
+    for corpus in BENCHMARKS:
+        _print(corpus, {model: _run(corpus, model) for model in ("sgm", "deepwalk")})
+
+
+def graph_peers() -> None:
+    for corpus in BENCHMARKS:
+        _print(corpus, _peers(corpus))
+
+
+def paper() -> None:
+    for corpus in reversed(BENCHMARKS):
+        for relations in ("links", "links,categories,words"):
+            run = _run(corpus, "cmf-paper", relations=relations, epochs=PAPER_PASSES)
+            _print(corpus, {f"cmf-paper {relations} {run.manifest['notes']}": run})
 
 
 def patience() -> None:
-    for passes in (PAPER_PASSES, 220):
-        if not WORKSPACE.is_taken("run", name := f"patience-{passes}"):
-            cmf.train("wordnet", "cmf-paper", relations="links", epochs=passes, name=name)
-        print(f"{passes} passes: {100 * cmf.score(name, BENCHMARKS['wordnet']).spearman.mean():.1f}")
+    _print("wikispeedia", {"cmf-paper links, 220 passes": _run("wikispeedia", "cmf-paper", relations="links")})
+
+
+def labels() -> None:
+    for corpus, file in LABELS.items():
+        if not WORKSPACE.is_taken("corpus", corpus):
+            cmf.import_corpus(DATA / "graphs" / corpus, name=corpus)
+        for label, run in ({"cmf": _run(corpus)} | _peers(corpus)).items():
+            row = cmf.classify(run, file).iloc[0]
+            print(f"{corpus}, {label}: micro {100 * row.micro_f1:.1f}, macro {100 * row.macro_f1:.1f}", flush=True)
+
+
+def unseen() -> None:
+    """For the docs only. Nothing may be chosen by these."""
+    runs = {"cmf --encoder": _run("wordnet", encoder=True), "cmf": _run("wordnet")} | _peers("wordnet")
+    runs |= {model: _run("wordnet", model) for model in ("encoder", "lsa", "sp", "id", "wlm", "ic", "sgm", "deepwalk")}
+    _print("wordnet", runs, UNSEEN)
 
 
 def seeds() -> None:
     for corpus in BENCHMARKS:
-        for relations in ("links", "links,categories", "links,words", None):
-            print(corpus, relations or "all", _mean(corpus, corpus, 3, relations=relations), flush=True)
-
-
-def rival_seeds() -> None:
-    """The best baseline, where its gap to ours is close to what seeds make."""
-    for seed in range(3):
-        table = cmf.compare("wikispeedia", BENCHMARKS["wikispeedia"], models=["deepwalk"], seed=seed)
-        print(f"deepwalk, seed {seed}: {100 * table.spearman.mean():.2f}", flush=True)
-
-
-def other_settings() -> None:
-    for corpus, model, settings in TRIES:
-        table = cmf.compare(corpus, BENCHMARKS[corpus], models=[model], **settings)
-        print(f"{corpus} {model} {settings}: {100 * table.spearman.mean():.1f}", flush=True)
+        _print(corpus, {f"seed {seed}": _run(corpus, seed=seed) for seed in range(3)})
 
 
 def wikipedia2vec() -> None:
-    """On the same pairs as our models. An entity that it has no vector for gets its lowest score."""
-    if not (path := HOME / "wikipedia2vec.npz").exists():
-        peer("wikipedia2vec", dumps.wikispeedia_dump(), path)
-    stored, found = np.load(path), []
-    vectors = pd.DataFrame(unit(stored["vectors"]), stored["names"])
-    for name in BENCHMARKS["wikispeedia"]:
-        pairs = match(WORKSPACE.corpus("wikispeedia"), ratings.find(WORKSPACE, name)).query("covered")
-        cosines = (vectors.reindex(pairs.entity_1).to_numpy() * vectors.reindex(pairs.entity_2).to_numpy()).sum(axis=1)
-        found.append(100 * spearmanr(np.nan_to_num(cosines, nan=np.nanmin(cosines)), pairs.rating)[0])
-    print("Wikipedia2Vec", np.round(found, 1), f"mean {np.mean(found):.1f}")
+    if not WORKSPACE.is_taken("run", "wikipedia2vec"):
+        peer("wikipedia2vec", dumps.wikispeedia_dump(), HOME / "wikipedia2vec.npz")
+        stored = np.load(HOME / "wikipedia2vec.npz")
+        cmf.runs(pd.DataFrame(stored["vectors"], stored["names"]), corpus="wikispeedia", name="wikipedia2vec")
+    _print("wikispeedia", {"Wikipedia2Vec": WORKSPACE.run("wikipedia2vec")})
 
 
 def dense() -> None:
-    """Links alone, and many: each Wikispeedia article is linked with those whose titles it uses, wholly or in part."""
-    corpus = WORKSPACE.corpus("wikispeedia")
-    used, titles = corpus.relations["words"].matrix.whole().sign(), corpus.relations["words"].name_words.whole()
-    counts, names = (used @ titles.T).tocoo(), np.array(corpus.names)
-    share = counts.data / titles.sum(axis=1)[counts.col]
-    for kept in (share == 1, share > 0.5, share >= 0.5):
-        links = pd.DataFrame({"source": names[counts.row[kept]], "target": names[counts.col[kept]]})
-        graph = cmf.Corpus.from_frames(links=links)
-        found = {model: _mean(graph, "wikispeedia", 1, model=model) for model in ("wlm", "cmf")}
-        print(f"{graph.counts()['links'] / graph.size:.0f} links an entity:", found, flush=True)
+    if not WORKSPACE.is_taken("corpus", "dense"):
+        cmf.Corpus.from_frames("dense", links=dense_links(WORKSPACE.corpus("wikispeedia")))
+    print(WORKSPACE.corpus("dense").counts())
+    _print("dense", {model: _run("dense", model) for model in ("wlm", "cmf")}, BENCHMARKS["wikispeedia"])
 
 
 def departures() -> None:
     """The default model with one of its steps taken out."""
     model = MODELS["cmf"]
-    weighting, counting = model.recipe.weighting, model.recipe.counting
+    weighting = model.recipe.weighting
     without = {
-        "nothing": {},
         "propagation": {"rounds": 0},
-        "centring": {"centring": 0},
-        "borrowing": {"weighting": replace(weighting, borrowing=0)},
         "title words": {"weighting": replace(weighting, name_count=0)},
-        "parent categories": {"weighting": replace(weighting, parent_share=0)},
         "the pull of names": {"name_pull": 0},
         "obscurity in the centre": {"obscurity": 0},
-        "longer rows for more visits": {"counting": replace(counting, length_power=0)},
+        "longer rows for more links": {"weighting": replace(weighting, degree_power=0)},
         "the floor under idf": {"weighting": replace(weighting, idf_floor=0)},
-        "hub damping": {"weighting": replace(weighting, hub_damping=0)},
         "squared idf": {"weighting": replace(weighting, idf_power=1)},
-        "smoothed PPMI and direct links": {"counting": replace(counting, min_count=1, smoothing=1, link_bonus=0)},
     }
     for step, changes in without.items():
         with patch.dict(MODELS, cmf=replace(model, recipe=replace(model.recipe, **changes))):
-            print(f"without {step}:", {corpus: _mean(corpus, corpus, 1) for corpus in BENCHMARKS}, flush=True)
+            for corpus in BENCHMARKS:
+                _print(corpus, {f"without {step}": cmf.train(corpus)})
 
 
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
-    run_named([tables, patience, seeds, rival_seeds, other_settings, wikipedia2vec, dense, departures])
+    comparisons = [ours, quick_baselines, slow_baselines, graph_peers, wikipedia2vec, paper, labels, dense, unseen]
+    run_named([*comparisons, patience, seeds, departures])

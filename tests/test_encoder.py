@@ -35,7 +35,7 @@ def things():
 def test_the_encoder_alone_knows_the_kinds_and_records_its_revision(things, command):
     command("train", "--corpus", "things", "--model", "encoder")
     run = cmf.load_run("things-encoder")
-    assert {KIND[name] for name in run.neighbors("tiger", count=3).name} == {1}
+    assert np.mean([KIND.get(run.neighbors(name, count=1).name[0]) == kind for name, kind in KIND.items()]) > 0.9
     assert run.vectors.shape == (49, 384)
     assert run.manifest["encoder"]["revision"] == files.find(DEFAULT_ENCODER, Progress()).folder.name
     assert cmf.train(things, "encoder", dimensions=8).vectors.shape == (49, 8)

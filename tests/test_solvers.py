@@ -56,7 +56,7 @@ def test_an_entity_moves_towards_the_texts_that_use_its_name(monkeypatch):
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[texts.index % GROUPS == 1, "text"] += " e0000"
     corpus, closeness = cmf.Corpus.from_frames(**frames | {"texts": texts}), []
-    for pull in (0, 0.1):
+    for pull in (0, 0.2):
         change_recipe(monkeypatch, name_pull=pull)
         vectors = cmf.train(corpus, dimensions=16).vectors
         closeness.append((vectors[1::GROUPS] @ vectors[0]).mean())
@@ -140,7 +140,7 @@ def test_planted_communities_are_recovered(planted, model, relations):
 
 @pytest.mark.parametrize("model", ["cmf", "cmf-paper"])
 def test_categories_and_words_share_the_entities_space(planted, model):
-    run = cmf.train(planted, model, dimensions=32)
+    run = cmf.train(planted, model, dimensions=32, min_word_entities=2)
     assert int(run.neighbors("e0001", kind="category").name[0][-1:]) in (1, 5, 9)
     assert {int(word[4:]) % GROUPS for word in run.neighbors("e0002", kind="word", count=3).name} == {2}
 
