@@ -87,7 +87,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     f = np.hstack([weight * factor(matrix, int(np.ceil(weight * dimensions))) for matrix, weight in matrices])
 
     # 3. Join
-    e = leading(f - np.average(f, axis=0, weights=(degrees + 1.0) ** -0.5), dimensions)
+    e = leading(f - len(f) / (len(f) + 10) * np.average(f, axis=0, weights=(degrees + 1.0) ** -0.5), dimensions)
 
     # 4. Propagate
     names = tf_idf(name_words, (words > 0).sum(axis=0))

@@ -40,6 +40,7 @@ class CmfRecipe(VectorRecipe):
     # Step 2
     spare_columns: float = 0.12  # as a share of the rank; they make the last wanted ones converge
     # Step 3
+    centre_prior: float = 10  # of n entities' mean, n / (n + this) is taken away: a few may truly be alike
     obscurity: float = 0.5  # in the mean, an entity with n links counts (n + 1) ** -this: it is mostly the average
     large_island: float = 0.1  # as a share of the entities
     # Step 4

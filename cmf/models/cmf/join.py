@@ -92,7 +92,8 @@ def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> Den
     save_array(stack.islands, islands)
     blocks = pool.map(_moments, spans(entities), stack, graphs, recipe.obscurity)
     moments = sum(blocks, next(blocks))
-    centres = moments.weighted_sums / np.maximum(moments.weights, 1e-9)[:, None]
+    shares = moments.counts / (moments.counts + recipe.centre_prior)
+    centres = (shares / np.maximum(moments.weights, 1e-9))[:, None] * moments.weighted_sums
     # (F - c)'(F - c) = F'F - s c' - c s' + n c c' on each large island, where s is the sum of its n rows
     cross = moments.sums.T.astype(np.float64) @ centres
     _, axes = leading(moments.gram - cross - cross.T + (centres.T.astype(np.float64) * moments.counts) @ centres, 1e-6)
