@@ -1,33 +1,29 @@
 """CMF Explorer's app: `streamlit run app.py`. Navigation and safety only."""
 
-from pathlib import Path
-
 import streamlit as st
 
-from cmf.ui import access, components, widgets
+from cmf.ui import access, activity, address, components, routes, widgets
 
-PAGES = {
-    "home": "home",
-    "corpora": "database",
-    "train": "model_training",
-    "explore": "search",
-    "relate": "compare_arrows",
-    "map": "map",
-    "scores": "leaderboard",
-    "conflicts": "difference",
-    "notebook": "book",
-}
+PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "corpora", "train", "notebook"]
 
 
 def main() -> None:
-    # Set before the navigation, which would otherwise fetch each page's icon from Google as the favicon.
-    st.set_page_config("CMF Explorer", components.ICON, "wide", initial_sidebar_state=230)
-    folder = Path(__file__).resolve().parent / "pages"
-    pages = [
-        st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:") for name, icon in PAGES.items()
-    ]
+    st.set_page_config(page_icon=components.ICON, layout="wide")
+    pages = [st.Page(address.page_file(name), title=name.title()) for name in PAGES]
+    page = st.navigation(pages, position="hidden")  # Streamlit's own menu would drop the run from the URL
+    st.set_page_config(page_title=f"{page.title} · CMF Explorer")
+    components.frame_page()
+    address.begin()
+    menu = st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xxsmall", key="menu")
     with widgets.plain_errors():
-        st.navigation(pages).run()
+        activity.follow()
+    with menu:
+        st.html('<b class="cmf-brand">CMF Explorer</b>', width="content")
+        for name in PAGES:
+            address.link(name, name.title(), icon=None)
+    widgets.confirmation()
+    with widgets.plain_errors():
+        page.run()
 
 
-app = st.App(main, middleware=access.middleware(), routes=components.ROUTES)
+app = st.App(main, middleware=access.middleware(), routes=routes.ROUTES)

@@ -2,84 +2,74 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import Kind
-from cmf.ui import activity, exhibits, figures, importer
+from cmf.ui import activity, address, controls, exhibits, figures, importer, scope
 from cmf.ui.explorer import plural
 from cmf.ui.widgets import (
     caption,
-    choose_corpus,
+    confirm,
     confirmed_delete,
     damaged,
+    figures_row,
     heading,
     notice,
-    page,
     panels,
     plain_errors,
     workspace,
 )
+from cmf.ui.wording import for_the_page
 from cmf.workspace import upkeep
 from cmf.workspace.built_in import BUILT_IN
 from cmf.workspace.tasks import Download, Import
 
-st.title("Corpora")
-listing = upkeep.corpora_table(workspace())
-exhibits.table(listing, "Corpora", "Workspace", "corpora")
-damaged(workspace().corpora()[1], "corpus", lambda name: upkeep.delete(workspace(), "corpus", name))
+corpus = scope.corpus_page("Corpora")
+context = f"Corpus {corpus.name}"
+
+if (fold := controls.fold("Add a corpus", "add", icon=":material/add:")).open:
+    with fold:
+        forms = {"Upload": importer.by_upload, "By path": importer.by_path, "Download": importer.by_download}
+        forms[controls.tabs(list(forms), "from")]()
 activity.watch(Import, Download)
 
-with st.expander(
-    "Add a corpus",
-    expanded=st.session_state.setdefault("no-corpus-yet", len(listing) == 1),
-    icon=":material/add:",
-    key="add",
-):
-    for tab, form in zip(
-        st.tabs(["Upload", "By path", "Download"]),
-        [importer.by_upload, importer.by_path, importer.by_download],
-        strict=True,
-    ):
-        with tab:
-            form()
-
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    corpus = choose_corpus()
-    st.page_link(
-        page("train"), label="Train on it", icon=":material/arrow_forward:", query_params={"corpus": corpus.name}
-    )
+with st.container(horizontal=True, vertical_alignment="center"):
+    heading(corpus.name, corpus.manifest["source"], 2)
+    address.link("train", "Train on it", corpus=corpus.name)
     deleting = corpus.name != BUILT_IN and confirmed_delete(f"corpus '{corpus.name}'", f"delete-{corpus.name}")
-if deleting:
-    with plain_errors():
+with st.container(), plain_errors():
+    if deleting:
         upkeep.delete(workspace(), "corpus", corpus.name)
+        address.go(corpus=None)
+        confirm(f"Deleted corpus '{corpus.name}'.")
         st.rerun()
-caption(f"{corpus.manifest['source']}.")
-if corpus.manifest["partial"]:
-    notice("This corpus is partial: its dump ended early.", "warning")
-with st.container(horizontal=True):
-    for what, count in (corpus.counts() | {"aliases": corpus.manifest["aliases"]}).items():
-        st.metric(what.capitalize(), f"{count:,}", border=True)
+    if corpus.manifest["partial"]:
+        notice("This corpus is partial: its dump ended early.", "warning")
+    counts = corpus.counts() | {"aliases": corpus.manifest["aliases"]}
+    figures_row({what.capitalize(): f"{count:,}" for what, count in counts.items()})
 
-places = panels(len(corpus.relations), 3)
-for index, relation in enumerate(corpus.relations.values()):
-    with places[index]:
-        heading(relation.name, f"{relation.cells:,} cells")
-        names = (
-            ("out", "in")
-            if relation.kind is Kind.GRAPH
-            else (f"{plural(relation.noun)} of an entity", f"entities of a {relation.noun}")
-        )
-        degrees = dict(zip(names, [relation.lengths, relation.sizes], strict=True))
-        exhibits.figure(
-            figures.degrees(degrees), f"Degrees of {relation.name}", f"Corpus {corpus.name}", f"degrees-{index}"
-        )
+relations = [relation for relation in corpus.relations.values() if relation.kind is not Kind.VECTORS]
+for index, place in enumerate(panels(len(relations), 3)):
+    relation = relations[index]
+    with place, st.container(gap="xxsmall"):
+        heading(relation.name, f"{relation.cells:,} cells", 4)
+        sides = ["links out of an entity", "links into it"]
+        if relation.kind is not Kind.GRAPH:
+            sides = [f"{plural(relation.noun)} of an entity", "entities of each"]
+        degrees = dict(zip(sides, [relation.lengths, relation.sizes], strict=True))
+        exhibits.figure(figures.degrees(degrees), f"Degrees of {relation.name}", context, f"degrees-{index}")
 
-st.subheader("What the import left out")
-if left_out := corpus.manifest["left_out"]:
-    exhibits.table(
-        pd.DataFrame(left_out.items(), columns=["left out", "count"]),
-        "Left out by the import",
-        f"Corpus {corpus.name}",
-        "left-out",
-    )
-else:
-    st.caption("Nothing.")
-if isolated := corpus.manifest["isolated"]:
-    notice(f"{isolated:,} entities have no relations at all, and get no vector.")
+left, right = st.columns([2, 3], gap="large")
+with left:
+    heading("What the import left out")
+    if left_out := corpus.manifest["left_out"]:
+        rows = [(for_the_page(reason), count) for reason, count in left_out.items()]
+        exhibits.table(pd.DataFrame(rows, columns=["what", "count"]), "Left out by the import", context, "left-out")
+    else:
+        caption("Nothing.")
+    if isolated := corpus.manifest["isolated"]:
+        notice(f"{isolated:,} entities have no relations at all, and get no vector.")
+with right:
+    heading("All corpora")
+    listing = upkeep.corpora_table(workspace()).dropna(subset="entities")
+    shown = exhibits.titled(listing.set_index("name", drop=False).drop(columns=["relations", "source", "note"]))
+    picking = {"on_pick": lambda name: address.go(corpus=name), "current": corpus.name}
+    exhibits.table(listing, "Corpora", "Workspace", "corpora", shown, **picking)
+    damaged(workspace().corpora()[1], "corpus", lambda name: upkeep.delete(workspace(), "corpus", name))

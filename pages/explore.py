@@ -3,82 +3,74 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
+from cmf.corpus.kinds import Kind
 from cmf.explore.neighbors import nearest
 from cmf.explore.queries import locate
-from cmf.ui import exhibits, explorer, trainer
-from cmf.ui.widgets import choose_run, choose_several, heading, notice, panels, plain_errors, siblings
+from cmf.ui import address, controls, exhibits, explorer, scope, trainer
+from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
 
 MOST_COLUMNS = 12
 
-
-def open_in_search(picked: dict[str, str]) -> None:
-    explorer.go_to(picked)
-    st.session_state["view"] = "Search"
-
-
-st.title("Explore")
-run = choose_run()
-with st.sidebar:
-    count = st.slider("Neighbours", 5, 50, 10, 5, key="count", bind="query-params")
+row = scope.title_row("Explore")
+run, every_run = scope.current_run()
+with row:
+    look = {"label_visibility": "collapsed", "width": 150, "format_func": "{} nearest".format}
+    count = controls.number("Neighbours", "count", range(5, 55, 5), 10, **look)
     if run.has_vectors:
         trainer.export_button(run)
-search, side_by_side, free_text = st.tabs(
-    ["Search", "Side by side", "Free text"], key="view", bind="query-params", on_change="rerun"
-)
+    scope.run_selector(run, every_run)
 
-with search:
-    hit = explorer.browse(run, count)
 
-if side_by_side.open:
-    with side_by_side:
-        left, right = st.columns(2)
-        examples = ([hit] if hit else []) + explorer.best_known(run, 3)
-        typed = left.text_area(
-            "Names, one on each line",
-            key="names",
-            bind="query-params",
-            placeholder="\n".join(h.name for h in examples[:3]),
-        )
-        names = [line.strip() for line in typed.splitlines() if line.strip()] or [h.name for h in examples[:3]]
-        runs = {other.name: other for other in siblings(run)}
-        with right:
-            chosen = choose_several("Runs", "runs", list(runs), [run.name])
-        wanted, tables = list(product(dict.fromkeys(names), chosen)), []
-        if len(wanted) > MOST_COLUMNS:
-            notice(f"Showing the first {MOST_COLUMNS} of {len(wanted)} lists.")
-        places = panels(min(len(wanted), MOST_COLUMNS), 4)
-        for index, (name, run_name) in enumerate(wanted[:MOST_COLUMNS]):
-            with places[index], plain_errors():
-                found = locate(runs[run_name], name)
-                heading(found.name, run_name if len(chosen) > 1 else "")
-                tables.append(table := nearest(runs[run_name], found, count=count).assign(run=run_name))
-                explorer.ranked(
-                    table, f"Nearest entities to {found.name}", f"Run {run_name}", f"side-{index}", open_in_search
-                )
-        if len(tables) > 1:
-            st.subheader("As one table")
-            wide = pd.DataFrame(
-                {f"{t['query'].iloc[0]} ({t.run.iloc[0]})": t.set_index("rank").name for t in tables if len(t)}
-            )
-            exhibits.table(wide.reset_index(), "Table 2: nearest entities", f"Corpus {run.corpus.name}", "table-2")
+def open_in_search(picked: dict[str, str]) -> None:
+    explorer.go_to(picked, view=None)
 
-if free_text.open:
-    with free_text, plain_errors():
-        text = st.text_input(
-            "Describe something",
-            key="text",
-            bind="query-params",
-            live=True,
-            max_chars=2000,
-            placeholder="a keyboard instrument",
-        )
-        if text.strip():
-            explorer.ranked(
-                run.search(text, count),
-                f"Nearest entities to “{text}”",
-                f"Run {run.name}",
-                "free",
-                open_in_search,
-            )
-        else:
-            notice("Type a few words, and the entities nearest to them appear.")
+
+def side_by_side() -> None:
+    left, right = st.columns(2)
+    chosen = address.get("name") or address.get("q")
+    examples = list(dict.fromkeys(filter(None, [chosen, *(hit.name for hit in explorer.best_known(run, 3))])))[:3]
+    runs = {other.name: other for other in scope.siblings(run)}
+    with left:
+        names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples)) or examples
+    with right:
+        compared = controls.several("Runs", "runs", list(runs), [run.name]) or [run.name]
+    wanted = list(product(dict.fromkeys(names), compared))
+    if len(wanted) > MOST_COLUMNS:
+        notice(f"Showing the first {MOST_COLUMNS} of {len(wanted)} lists.")
+    columns = {}
+    for index, place in enumerate(panels(min(len(wanted), MOST_COLUMNS), 4)):
+        name, other = wanted[index][0], runs[wanted[index][1]]
+        with place, st.container(gap="xsmall"), plain_errors():
+            found = locate(other, name)
+            heading(found.name, other.name if len(compared) > 1 else "")
+            table = nearest(other, found, count=count).assign(run=other.name)
+            title = f"Nearest entities to {found.name}"
+            explorer.ranked(table, title, scope.about(other), f"side-{index}", open_in_search)
+            columns[f"{found.name} ({other.name})"] = table.set_index("rank").name
+    if len(columns) > 1:
+        wide = pd.DataFrame(columns).reset_index(names="Rank")
+        context = ". ".join(scope.about(runs[name]) for name in compared)
+        reading = "All of these lists as one table, like the paper's Table 2:"
+        exhibits.actions(wide, "Nearest entities, side by side (Table 2)", context, "table-2", wide, reading)
+
+
+def free_text() -> None:
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        text = controls.text("Describe something", "text", max_chars=2000, placeholder="A few words, or a sentence")
+    with right, plain_errors():
+        if not text.strip():
+            notice("Type a few words, and the entities that fit them best appear.")
+            return
+        found = run.search(text, count)
+        explorer.ranked(found, f"Entities for “{text}”", scope.about(run), "free", open_in_search)
+        with left:
+            for key, what in {"used": "Used", "ignored": "Too common to count", "unknown": "Not known"}.items():
+                if words := found.attrs.get(key):
+                    caption(f"{what}: {', '.join(words)}")
+
+
+views = {"Search": lambda: explorer.browse(run, count), "Side by side": side_by_side}
+if run.has_vectors and any(relation.kind is Kind.TEXT for relation in run.fitted.relations):
+    views["Free text"] = free_text
+views[controls.tabs(list(views))]()

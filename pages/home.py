@@ -1,65 +1,58 @@
-import pandas as pd
 import streamlit as st
 
-from cmf.corpus.kinds import ENTITY
-from cmf.evaluation.scores import score
-from cmf.explore.example import link_walks, strongest_cells
-from cmf.ui import activity, components, exhibits, explorer, ratings
-from cmf.ui.widgets import caption, change_button, choose_run, heading, page, workspace
-from cmf.workspace import jobs
+from cmf.ui import activity, address, answer, components, controls, explorer, method, scope
+from cmf.ui.widgets import caption, change_button, heading, notice, workspace
 from cmf.workspace.built_in import BUILT_IN
 from cmf.workspace.tasks import Train
-from cmf.workspace.training import letters
 
-st.title("How related are these two things, and why?")
-st.write(
-    "CMF Explorer learns vectors for a wiki's entities, categories and words in one space.  \n"
-    "Search them, map them, check them against human ratings, and take them with you."
-)
-components.mount("matrices", "picture")
+QUESTION = "How related are these two things, and why?"
 
-training = activity.watch(Train)
-run, hit = None, None
+
+def next_step(title: str, text: str, page: str, label: str, **parameters: str) -> None:
+    with st.container(border=True, height="stretch", gap="xsmall", vertical_alignment="distribute"):
+        with st.container(gap="xxsmall"):
+            heading(title, level=4)
+            caption(text)
+        address.link(page, label, **parameters)
+
+
+def next_steps() -> None:
+    own, encoder, comparison = st.columns(3)
+    with own:
+        text = "A spreadsheet, a catalogue, a graph, your notes or a whole wiki."
+        next_step("Your own data", text, "corpora", "Add a corpus", add="true")
+    with encoder:
+        text = "Train with a small text encoder, which brings what the world knows of your words."
+        next_step("The encoder", text, "train", "Train with the encoder", encoder="true")
+    with comparison:
+        text = "See how well each model agrees with people, here or on your own ratings."
+        next_step("The comparison", text, "scores", "Compare the models")
+
+
 if workspace().runs()[0]:
-    run = choose_run()
-    corpus, (benchmarks, covering) = run.corpus, ratings.available(run.corpus)
-    with st.container(horizontal=True):
-        st.metric("Entities", f"{corpus.size:,}", border=True, height="stretch")
-        for row in score([run], [benchmarks[name] for name in covering[:3]]).itertuples():
-            with st.container(border=True, gap=None, height="stretch"):
-                caption(f"Agreement with people: {row.benchmark}{' †' if row.tuned else ''}")
-                heading(f"{row.spearman:.2f}", f"Spearman, on {row.pairs:,} of {row.total:,} pairs", 2)
-    hit = explorer.browse(run, 8)
-    if any(benchmarks[name].tuned for name in covering[:3]):
-        st.caption(ratings.TUNED)
+    run = scope.run_page(QUESTION)
+    pair = answer.ask(run)
+    answer.offer_examples(run)
+    with st.container():
+        if pair:
+            answer.draw(run, pair, count=8)
+        else:
+            notice("Type a name in each box.")
+    next_steps()
+    activity.watch(Train)
+    if (fold := controls.fold("See the method on one entity", "method")).open:
+        with fold:
+            components.mount("matrices", "picture")
+            method.walk_through(run.corpus, (pair or explorer.best_known(run, 1))[0].row)
 else:
-    if not any(job.is_live for job in training):
+    scope.title_row(QUESTION)
+    st.html(
+        '<p class="cmf-lead">CMF Explorer answers that for any wiki, graph or catalogue. It learns vectors for '
+        "entities, categories and words in one space, to search, map, check against people and take with you.</p>"
+    )
+    components.mount("matrices", "picture")
+    if not any(job.is_live for job in activity.watch(Train)):
         if change_button("Train on the built-in corpus", type="primary", icon=":material/play_arrow:"):
-            jobs.submit(workspace(), Train())
-            st.rerun()
-        st.caption(
-            "It takes seconds, with no network. The built-in corpus is 33,000 nouns from WordNet, not Wikipedia."
-        )
-        st.page_link(page("corpora"), label="Or bring a wiki, or your own tables", icon=":material/arrow_forward:")
-
-example = st.expander("See the method on one entity", key="example", on_change="rerun")
-if example.open:
-    with example:
-        corpus = run.corpus if run else workspace().corpus(BUILT_IN)
-        entity = hit.row if hit and hit.kind == ENTITY else int(corpus.popularity.argsort()[-min(corpus.size, 60)])
-        heading(corpus.names[entity], "search above for another" if run else "")
-        if len(walks := link_walks(corpus, entity)):
-            st.write("**1. Walk.** Random walks follow the links from here. Three of them:")
-            st.text("\n".join(" → ".join(corpus.names[step] for step in walk) for walk in walks[:3]))
-        st.write("**2. Count.** What turns up with it more often than chance fills its cells. The strongest:")
-        cells: dict[str, pd.DataFrame] = dict(list(strongest_cells(corpus, entity).items())[:4])
-        for column, (relation, table) in zip(st.columns(len(cells)), cells.items(), strict=True):
-            with column:
-                heading(letters(corpus, (relation,)), relation)
-                exhibits.table(
-                    table,
-                    f"Strongest {relation} of {corpus.names[entity]}",
-                    f"Corpus {corpus.name}",
-                    f"cells-{relation}",
-                )
-        st.write("**3. Factorize.** Entities with similar cells get similar vectors. Relatedness is their cosine.")
+            activity.start(Train(corpus=BUILT_IN))
+        caption("It takes seconds, with no network. The built-in corpus is nouns from WordNet, not Wikipedia.")
+        address.link("corpora", "Or bring your own tables, graph, notes or wiki", add="true")

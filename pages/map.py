@@ -1,19 +1,21 @@
-import pandas as pd
 import streamlit as st
 
-from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.kinds import ENTITY
 from cmf.errors import DamagedError
 from cmf.explore.map import has_map
 from cmf.explore.neighbors import nearest
 from cmf.explore.search import Hit
-from cmf.ui import access, activity, atlas, exhibits, explorer
-from cmf.ui.widgets import caption, change_button, choose_run, notice, plain_errors, remember, workspace
+from cmf.ui import access, activity, address, atlas, controls, exhibits, explorer, scope
+from cmf.ui.widgets import caption, change_button, heading, notice, plain_errors, workspace
 from cmf.workspace import jobs
 from cmf.workspace.tasks import DrawMap
 
-st.title("Map")
-run = choose_run(lambda run: run.has_vectors)
-context = f"Run {run.name}"
+LISTED = 100  # of what is in the lasso
+OFFERED_LABELS = 300
+READING = "Lit points are the true neighbours, by the full vectors; distances on a map are only a guide."
+
+run, runs = scope.current_run(lambda run: run.has_vectors)
+context = scope.about(run)
 
 
 def make_map() -> None:
@@ -22,63 +24,77 @@ def make_map() -> None:
     st.rerun()
 
 
-drawing = activity.watch(DrawMap, of=("run", run.name))
-if not has_map(run):
+def opens() -> bool:
+    try:
+        return has_map(run) and bool(run.map)
+    except DamagedError as error:
+        notice(str(error), "warning")
+        return False
+
+
+if not opens():
+    with scope.title_row("Map"):
+        scope.run_selector(run, runs)
+    drawing = activity.watch(DrawMap, of=("run", run.name))
+    is_first_try = not has_map(run) and run.name not in st.session_state.get("maps-begun", ())
     if not access.may_change():
-        notice("This run has no map yet. The server's owner can make one with: cmf map RUN")
+        notice("This run has no map yet. It is made when the server's owner opens this page.")
     elif any(job.status != "done" for job in drawing):
         notice("A map is made once, and stored with the run. The other pages work meanwhile.")
-    elif run.name not in st.session_state.setdefault("maps-begun", set()) or change_button("Make the map"):
-        make_map()
-    st.stop()
-try:
-    stored = run.map
-except DamagedError as error:
-    notice(str(error), "warning")
-    if change_button("Make the map again"):
+    elif is_first_try or change_button("Make the map", type="primary"):
         make_map()
     st.stop()
 
-picture, side = st.columns([5, 2], gap="medium")
-lit = pd.DataFrame(columns=["kind", "name", "x", "y"])
-with side:
-    if hit := explorer.search(run, limit=3, suggest=False):
-        explorer.introduce(run, hit)
+stored = run.map
+with st.container(key="map-stage"):
+    picture = st.container()
+    panel = st.container(key="map-panel", gap="xsmall")
+    look_bar = st.container(key="map-look", horizontal=True, vertical_alignment="center", gap="xsmall")
+
+with look_bar:
+    scope.run_selector(run, runs, 200)
+    bare = {"label_visibility": "collapsed"}
+    colour = controls.one(
+        "Colour by", "colour", atlas.colour_choices(stored), icon=":material/palette:", width=215, **bare
+    )
+    look = atlas.Look(colour)
+    if colour != atlas.BY_REGION:
+        largest = atlas.label_groups(stored, colour).largest(OFFERED_LABELS)
+        labels = controls.several(
+            "Labels", "labels", largest, placeholder="Or choose labels", accept_new_options=True, width=200, **bare
+        )
+        with panel, plain_errors():
+            atlas.colouring(stored, atlas.Look(colour, tuple(labels)))  # refuses a label that does not exist
+            look = atlas.Look(colour, tuple(labels))
+    kinds = [kind for kind in stored.places_of_kind if kind != ENTITY]
+    layers = controls.several("Also draw", "layers", kinds, placeholder="Also draw", width=150, **bare) if kinds else []
+
+scene = atlas.Scene(run, look, layers, stored.locate([]))
+with panel, st.container(gap="xsmall"):
+    st.title("Map", anchor=False)
+    hit = explorer.search(run, limit=4, inline=True)
+    if atlas.outlines():
+        inside = scene.lassoed()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            heading(f"{len(inside):,} in the lasso")
+            st.button("Clear", on_click=lambda: address.go(lasso=None))
+        exhibits.actions(inside, "Lassoed on the map", context, "lasso")
+        explorer.listed(inside.head(LISTED), "lasso")
+        if len(inside) > LISTED:
+            caption(f"These are the {LISTED} best known. The CSV has all.")
+    elif hit:
+        explorer.introduce(run, hit, level=3)
         with plain_errors():
             near = nearest(run, hit)
-            lit = stored.locate([hit, *(Hit(name, ENTITY, row) for row, name in near.name.items())])
+            scene.lit = stored.locate([hit, *(Hit(name, ENTITY, row) for row, name in near.name.items())])
             explorer.ranked(near, f"Nearest entities to {hit.name}", context, "near")
+            caption(READING)
     else:
-        notice(
-            "Search to fly to a point, or click one. Scroll to zoom in for more names. "
-            "The lasso, at the top right of the map, makes a table."
-        )
+        drawn, total = len(stored.entities), run.corpus.size
+        extent = f"All {total:,} entities." if drawn == total else f"{drawn:,} of {total:,} entities."
+        caption(f"{extent} Search or click a point to see its neighbours. Scroll to zoom in for more names.")
 with picture:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        colours = ["region", *(["category"] if run.corpus.main(Kind.LABELS) else [])]
-        colour = st.selectbox("Colour by", colours, key="colour", bind="query-params", width=160)
-        kinds = [kind for kind in stored.points.kind.unique() if kind != ENTITY]
-        layers = (
-            st.multiselect(
-                "Also draw", kinds, key="layers", bind="query-params", placeholder="Categories, words", width=320
-            )
-            if kinds
-            else []
-        )
-        st.space("stretch")
-        exhibits.pin_button(lambda: atlas.as_figure(stored, colour, layers, lit), "Map", context, "map")
-    atlas.draw(stored, colour, layers, lit)
-    drawn, total = len(stored.entities), run.corpus.size
-    sample = (
-        f"All {total:,} entities."
-        if drawn == total
-        else f"The {drawn:,} best known of {total:,} entities; any other is drawn when you find it."
-    )
-    caption(f"{sample} Lit points are the true neighbours, by the full vectors; distances on a map are only a guide.")
-
-if outline := st.query_params.get("lasso"):
-    inside = atlas.lassoed(stored, outline, layers)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(f"{len(inside):,} in the lasso")
-        st.button("Clear", on_click=lambda: remember(lasso=None))
-    exhibits.table(inside, "Lassoed on the map", context, "lasso")
+    scene.draw()
+with look_bar:
+    sample = f"At most the {atlas.MOST_PINNED:,} best-known entities, coloured by {colour}."
+    exhibits.pin_button(scene.as_figure, "Map", context, "map", f"{sample} {READING}")

@@ -1,125 +1,118 @@
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.kinds import Kind
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
-from cmf.models.registry import TRAINABLE
-from cmf.ui import activity, exhibits, figures, ratings
-from cmf.ui.widgets import (
-    caption,
-    change_button,
-    choose,
-    choose_corpus,
-    choose_several,
-    notice,
-    plain_errors,
-    workspace,
-)
-from cmf.workspace import jobs
-from cmf.workspace.comparison import Comparison
-from cmf.workspace.tasks import Compare
+from cmf.explore.run import Run
+from cmf.ui import address, controls, exhibits, figures, ratings, scope, scoreboard
+from cmf.ui.widgets import caption, heading, notice
+from cmf.workspace.comparison import SHORT_BUDGET, Comparison
 
-st.title("Scores")
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    corpus = choose_corpus()
-    benchmarks, covering = ratings.available(corpus)
-    chosen = [
-        benchmarks[name]
-        for name in choose_several(
-            "Benchmarks", "benchmarks", list(benchmarks), covering[:3], placeholder="None covers this corpus"
-        )
-    ]
-    with st.popover("Your own ratings", icon=":material/upload:"):
-        ratings.upload_form()
-with st.sidebar:
-    models = choose_several("Models to fit", "models", TRAINABLE, placeholder="All but the encoder")
-    distinct = st.toggle("Leave out repeated pairs, and pairs of one entity", key="distinct", bind="query-params")
-    by_links = bool(corpus.main(Kind.GRAPH)) and st.toggle(
-        "Score held-out links instead", not chosen, key=f"links-{corpus.name}-{bool(chosen)}"
-    )
-comparison = Comparison(workspace(), Compare(corpus=corpus.name, models=models, link_prediction=by_links))
+corpus = scope.corpus_page("Scores")
+benchmarks, covering = ratings.available(corpus)
 context = f"Corpus {corpus.name}"
+distinct = address.get("distinct") == "true"
 
-working = activity.watch(Compare, of=("corpus", corpus.name))
-if (missing := comparison.missing()) and not any(job.is_live for job in working):
-    with plain_errors(), st.container(horizontal=True, vertical_alignment="center"):
-        cost = comparison.cost(missing)
-        if change_button("Run the comparison", type="primary", icon=":material/play_arrow:"):
-            jobs.submit(workspace(), comparison.task)
-            st.rerun()
-        caption(f"{len(missing)} runs to fit, the quick ones first: {cost}.")
 
-if by_links:
-    st.subheader("Held-out links")
-    st.caption("Up to a tenth of the links are removed before training. Each is then ranked among all entities.")
-    exhibits.table(comparison.table([]), "Link prediction", context, "link-table")
-    st.stop()
-runs = comparison.every_run()
-if not chosen or not runs:
-    notice(
-        "Run the comparison; its rows appear as they finish."
-        if chosen
-        else "Upload ratings for this corpus's entities to score it."
-    )
-    st.stop()
+def chosen_names(choices: list[str]) -> list[str]:
+    return controls.several("Benchmarks", "benchmarks", choices, covering[:3], label_visibility="collapsed", width=420)
 
-table = comparison.table(chosen, distinct, runs)
-st.subheader("Table 1")
-exhibits.table(table, "Table 1: agreement with human ratings", context, "table-1", ratings.for_reading(corpus, table))
-coverage = "; ".join(
-    f"{row.benchmark}, {row.pairs:,} of {row.total:,}" for row in table.drop_duplicates("benchmark").itertuples()
-)
-caption(
-    f"Spearman × 100 with bootstrap 95% intervals; a gap is to the best baseline, with a paired interval. "
-    "X is links, Y categories, Z words, and + a further relation. "
-    f"Pairs: {coverage}. {ratings.TUNED if table.tuned.eq(True).any() else ''}"
-)
 
-views = [
-    "Chart",
-    "Gain from each relation",
-    "Rating against score",
-    "Coverage",
-    "Settings that differ",
-    "cmf and the paper",
-]
-chart, gain, scatter, covered, settings, departures = st.tabs(views, key="view", bind="query-params", on_change="rerun")
-if chart.open:
-    with chart:
-        exhibits.figure(figures.intervals(table), "Table 1 as a chart", context, "intervals")
-with gain:
-    if gain.open and len(gains := relation_gains(table[table.run.isin([run.name for run in comparison.finished()])])):
-        exhibits.figure(figures.gains(gains), "Gain from each relation", context, "gains")
-    else:
-        notice("Run the comparison: it fits links alone, and links with each other relation.")
-if scatter.open:
-    with scatter:
-        with st.container(horizontal=True):
-            run = {run.name: run for run in runs}[choose("Run", "run", [run.name for run in runs], runs[-1].name)]
-            benchmark = benchmarks[choose("Benchmark", "benchmark", [one.name for one in chosen])]
-        pairs = matching.scored(run, benchmark, matching.shared_pairs(runs, benchmark, distinct))
-        exhibits.figure(
-            figures.pairs(pairs, "rating", "score"),
-            f"Human rating against score, {benchmark.name}",
-            f"Run {run.name}",
-            "scatter",
-        )
-if covered.open:
-    with covered:
-        exhibits.table(
-            table[["run", "benchmark", "pairs", "total", "unanswered", "flagged", "unflagged_spearman"]].dropna(
-                subset="run"
-            ),
-            "Coverage",
-            context,
-            "coverage",
-        )
-        st.caption("How each term was matched, and which pairs were dropped or flagged:")
-        exhibits.table(pd.concat([matching.report(corpus, one) for one in chosen]), "Matches", context, "matches")
-if settings.open:
-    with settings:
-        exhibits.table(differing_settings(runs), "Settings that differ", context, "settings")
-if departures.open:
-    with departures:
-        exhibits.table(ratings.DEPARTURES, "How cmf departs from the paper", "Method", "departures")
+def scatter(runs: list[Run], names: list[str]) -> None:
+    by_name = {run.name: run for run in runs}
+    with st.container(horizontal=True):
+        run = by_name[controls.one("Run", "run", list(by_name), runs[-1].name, width=280)]
+        benchmark = benchmarks[controls.one("Benchmark", "benchmark", names, width=280)]
+    pairs = matching.scored(run, benchmark, matching.shared_pairs(runs, benchmark, distinct))
+    title = f"Rating against score, {benchmark.name}"
+    numbers = pairs[["term_1", "term_2", "entity_1", "entity_2", "rating", "score"]]
+    exhibits.figure(figures.pairs(pairs, "rating", "score"), title, scope.about(run), "scatter", numbers=numbers)
+
+
+def coverage(table: pd.DataFrame) -> None:
+    counts = table.dropna(subset="run")[["run", "benchmark", "pairs", "total", "unanswered", "flagged"]]
+    counts["Spearman × 100 without the flagged"] = (100 * table.unflagged_spearman).round(1)
+    reading = "An unanswered pair gets the run's lowest score. A flagged pair is repeated, or is one entity twice."
+    exhibits.table(counts, "Coverage", context, "coverage", caption=reading)
+
+
+def details(comparison: Comparison, runs: list[Run], names: list[str], table: pd.DataFrame) -> None:
+    planned = {run.name for run in comparison.finished()}
+    gains = relation_gains(table[[str(names).split(",")[0] in planned for names in table.run]])
+    has_gains = len(gains) and not comparison.task.settings
+    more = ["Rating against score", "Coverage", *(["Settings that differ"] if len(runs) > 1 else [])]
+    labels = ["Chart", *(["Gain from each relation"] if has_gains else []), *more, "cmf and the paper"]
+    match controls.tabs(labels, "detail"):
+        case "Chart":
+            reading = scoreboard.ratings_caption(table, distinct)
+            described = f"{reading} {scoreboard.context_of(runs)}"
+            exhibits.figure(figures.intervals(table), "Agreement with people", described, "intervals", numbers=table)
+        case "Gain from each relation":
+            reading = "Points of Spearman × 100 that a model gains over its first relation alone."
+            exhibits.figure(figures.gains(gains), "Gain from each relation", context, "gains", reading, gains)
+        case "Rating against score":
+            scatter(runs, names)
+        case "Coverage":
+            coverage(table)
+        case "Settings that differ":
+            exhibits.table(differing_settings(runs), "Settings that differ", context, "settings")
+        case _:
+            departures = scoreboard.DEPARTURES
+            exhibits.table(departures, "How cmf departs from the paper", "Method", "departures", departures)
+
+
+def by_ratings() -> None:
+    if not covering:
+        notice("No ratings cover this corpus: too few of their terms name its entities.")
+        address.link("scores", "Upload your own ratings", view=ratings.UPLOAD_VIEW)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading("Agreement with people", "the paper's Table 1")
+        names = chosen_names(covering)
+    comparison = scoreboard.launcher(corpus, by_links=False)
+    runs = comparison.every_run()
+    if not names or not runs:
+        notice("Run the comparison; its rows appear as they finish." if names else "Choose a benchmark.")
+        return
+    table = comparison.table([benchmarks[name] for name in names], distinct, runs)
+    title, reading = "Agreement with people (Table 1)", scoreboard.ratings_caption(table, distinct)
+    shown, latex = scoreboard.ratings_table(table), partial(scoreboard.latex_button, table)
+    exhibits.table(table, title, scoreboard.context_of(runs), "table-1", shown, reading, latex)
+    details(comparison, runs, names, table)
+
+
+def by_held_out_links() -> None:
+    heading("Finding links that were held out")
+    table = scoreboard.launcher(corpus, by_links=True).table([])
+    if table.mrr.isna().all():
+        caption(scoreboard.HELD_OUT)
+        return
+    reading = f"{scoreboard.HELD_OUT} {scoreboard.SHORTENED if table.note.eq(SHORT_BUDGET).any() else ''}"
+    shown, latex = scoreboard.links_table(table), partial(scoreboard.latex_button, table)
+    exhibits.table(table, "Finding held-out links", context, "link-table", shown, reading, latex)
+
+
+def matches() -> None:
+    asked = [name for name in address.get_all("benchmarks") if name in benchmarks]
+    first = [*asked[-1:], *covering, *benchmarks][0]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading("Which entity each term was matched to")
+        name = controls.one("Benchmark", "benchmark", list(benchmarks), first, label_visibility="collapsed", width=280)
+    report = matching.report(corpus, benchmarks[name])
+    counted = f"{(report.flag != 'dropped').sum():,} of {len(report):,} pairs name two entities."
+    shown = exhibits.titled(report.drop(columns="benchmark"))
+    exhibits.table(report, f"Matches of {name}", context, "matches", shown, f"{counted} The others are dropped.")
+
+
+def own_ratings() -> None:
+    ratings.upload_form(corpus, [name for name in address.get_all("benchmarks") if name in covering] or covering[:3])
+
+
+views = {"Ratings": by_ratings}
+if scoreboard.can_hold_out_links(corpus):
+    held_out = {"Held-out links": by_held_out_links}
+    views = views | held_out if covering else held_out | views
+views |= {"Matches": matches, ratings.UPLOAD_VIEW: own_ratings}
+views[controls.tabs(list(views))]()

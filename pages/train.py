@@ -1,32 +1,34 @@
 import streamlit as st
 
 from cmf.models.estimate import size
-from cmf.ui import activity, exhibits, trainer
-from cmf.ui.widgets import change_button, choose, choose_corpus, damaged, notice, plain_errors, workspace
+from cmf.ui import activity, address, exhibits, scope, trainer
+from cmf.ui.widgets import change_button, damaged, heading, notice, plain_errors, workspace
 from cmf.workspace import upkeep
 from cmf.workspace.tasks import Compare, Train
 
-st.title("Train")
+corpus = scope.corpus_page("Train")
 left, right = st.columns([2, 3], gap="large")
 every, problems = workspace().runs()
-runs = {run.name: run for run in reversed(every)}
+runs = {run.name: run for run in reversed(every) if run.corpus is corpus}
 
 with left, plain_errors():
-    st.subheader("New run")
-    corpus, template = choose_corpus(), runs.get(st.query_params.get("like", ""))
-    trainer.form(corpus, template if template and template.corpus is corpus else None)
+    heading("New run")
+    trainer.form(corpus, runs.get(address.get("like")))
 
 with right:
-    st.subheader("Runs")
     activity.watch(Train, Compare)
-    damaged(problems, "run", lambda name: upkeep.delete(workspace(), "run", name))
     if runs:
-        listing = upkeep.runs_table(workspace()).dropna(subset="model").drop(columns="note")
-        exhibits.table(listing, "Runs", "Workspace", "runs", listing.drop(columns="created"))
-        trainer.manage(runs[choose("Run", "run", list(runs), width=320)])
+        run = runs.get(address.get("run")) or next(iter(runs.values()))
+        with st.container(border=True, key="managed"), plain_errors():
+            trainer.manage(run)
+        heading(f"Runs of {corpus.name}")
+        listing = upkeep.runs_table(workspace()).set_index("name", drop=False).loc[list(runs)].drop(columns="note")
+        shown = listing.assign(relations=listing.relations.str.replace(",", ", ")).drop(columns=["corpus", "created"])
+        picking = {"on_pick": lambda name: address.go(run=name), "current": run.name}
+        exhibits.table(listing, "Runs", f"Corpus {corpus.name}", "runs", exhibits.titled(shown), **picking)
     else:
-        notice("No runs yet. Press Train; the defaults are a good start.")
-
-with st.sidebar, plain_errors():
-    if change_button("Clear cached matrices", icon=":material/mop:", type="tertiary"):
-        st.toast(f"Freed {size(upkeep.clean(workspace()))}.")
+        notice("No runs of this corpus yet. Press Train; the defaults are a good start.")
+    damaged(problems, "run", lambda name: upkeep.delete(workspace(), "run", name))
+    with plain_errors():
+        if change_button("Clear cached matrices", icon=":material/mop:", type="tertiary"):
+            st.toast(f"Freed {size(upkeep.clean(workspace()))}.")

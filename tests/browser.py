@@ -1,16 +1,19 @@
 """The real app in real Chromium."""
 
+import os
 import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import ROOT, free_port, listens, start, wait_for
+from support import ROOT, free_port, listens, read_csv, start, wait_for
 
-expect.set_options(timeout=90_000)
+PAGES = ["", "explore", "relate", "map", "scores", "conflicts", "corpora", "train", "notebook"]
+PATIENCE_MS = int(os.environ.get("CMF_TEST_PATIENCE", 90)) * 1000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class App:
@@ -45,14 +48,15 @@ def chromium():
 
 
 def new_page(browser, outside):
-    """Any request that leaves loopback is stopped, and noted in `outside`."""
-    page = browser.new_page(viewport={"width": 1400, "height": 1100})
-    page.set_default_timeout(90_000)
+    """Any request that leaves loopback is stopped, and noted in `outside`. So is any fault in a script."""
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(PATIENCE_MS)
     page.route(
         lambda url: urlsplit(url).hostname != "127.0.0.1",
         lambda route: (outside.append(route.request.url), route.abort()),
     )
     page.on("console", lambda message: "Content Security Policy" in message.text and outside.append(message.text))
+    page.on("pageerror", lambda error: outside.append(str(error)))
     return page
 
 
@@ -79,3 +83,40 @@ def downloaded(page, control):
     with page.expect_download() as download:
         control.click()
     return Path(download.value.path()).read_bytes()
+
+
+def csv_of(page, key):
+    return read_csv(downloaded(page, page.locator(f".st-key-csv-{key} button")).decode("utf-8-sig"))
+
+
+def names_in(page, key):
+    return page.locator(f".st-key-{key} .name")
+
+
+def rows_of(page, key):
+    return page.locator(f".st-key-{key} tbody tr")
+
+
+def heading(page, text):
+    return page.get_by_role("heading", name=text).first
+
+
+def menu(page, name):
+    page.locator(".st-key-menu").get_by_role("link", name=name).click()
+    page.wait_for_url(lambda url: urlsplit(url).path.strip("/") == name.lower().replace("home", ""))
+    settled(page)
+
+
+def parameters(page):
+    return parse_qs(urlsplit(page.evaluate("location.href")).query)
+
+
+def select(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settled(page)
+
+
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").last.set_input_files(file)

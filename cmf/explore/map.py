@@ -8,79 +8,82 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.corpus import Corpus
-from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
 from cmf.explore.run import Run
 from cmf.explore.search import Hit
 from cmf.memo import Memo
 from cmf.models.vectors import Space
-from cmf.storage.blocks import spans
 from cmf.storage.manifests import Stored
 
 FOLDER = "map"  # inside the run's
 ANCHORS = 5
-OTHER = "other"
-
-
-def place(vectors: np.ndarray, drawn: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The median place of each vector's nearest drawn entities; a mean would fall between clusters."""
-    count, found = min(ANCHORS, len(drawn)), []
-    for span in spans(len(vectors)):
-        nearest = np.argpartition(-(vectors[span] @ drawn.T), count - 1, axis=1)[:, :count]
-        found.append(np.median(places[nearest], axis=1))
-    return np.concatenate(found)
+MOST_ANCHORS = 25_000  # the best known
 
 
 class Map:
-    """`points` has kind, row, name, x, y and, for entities, region and district. The best known come first."""
+    """`points` has kind, row, x, y and, for entities, region and district.
+
+    The entities come first, and within each kind the best known.
+    """
 
     def __init__(self, run_folder: Path, corpus: Corpus, spaces: dict[str, Space]) -> None:
+        if not (run_folder / FOLDER).exists():
+            raise CmfError(f"Run '{run_folder.name}' has no map yet.")
         stored = Stored(run_folder / FOLDER)
         self.created: str = stored.manifest["created"]
         self.corpus = corpus
         self.spaces = spaces
         self.memo = Memo()
-        points = pd.read_parquet(stored.path("points.parquet"))
-        names = {kind: spaces[kind].names for kind in points.kind.unique()}
-        self.points = points.assign(name=[names[kind][row] for kind, row in zip(points.kind, points.row, strict=True)])
+        self.points = pd.read_parquet(stored.path("points.parquet"))
         self.entities = self.points[self.points.kind == ENTITY]
-        self._places = self.points.set_index(["kind", "row"])[["x", "y"]]
+        self.places_of_kind = {str(kind): places for kind, places in self.points.groupby("kind").indices.items()}
+
+    def names(self, places: Sequence[int] | np.ndarray) -> list[str]:
+        points = self.points.iloc[np.asarray(places, int)]
+        names = {kind: self.spaces[kind].names for kind in points.kind.unique()}
+        return [names[kind][row] for kind, row in zip(points.kind.tolist(), points.row.tolist(), strict=True)]
 
     @cached_property
-    def _drawn(self) -> np.ndarray:
-        return self.spaces[ENTITY].vectors[self.entities.row]
+    def _xy(self) -> np.ndarray:
+        return self.points[["x", "y"]].to_numpy()
+
+    def _place(self, hit: Hit) -> np.ndarray:
+        """One that is not drawn goes to the median of its nearest entities; a mean would fall between clusters."""
+        rows = self.points.row.to_numpy()
+        of_kind = self.places_of_kind.get(hit.kind, np.zeros(0, int))
+        if len(drawn := of_kind[rows[of_kind] == hit.row]):
+            return self._xy[drawn[0]]
+        anchors = self.places_of_kind[ENTITY][:MOST_ANCHORS]
+        cosines = self.spaces[ENTITY].vectors[rows[anchors]] @ self.spaces[hit.kind].vectors[hit.row]
+        return np.median(self._xy[anchors[np.argsort(-cosines)[:ANCHORS]]], axis=0)
 
     def locate(self, hits: Sequence[Hit]) -> pd.DataFrame:
         """A place for each, drawn or not."""
-        table = self._places.reindex(
-            pd.MultiIndex.from_tuples([(hit.kind, hit.row) for hit in hits], names=["kind", "row"])
-        )
-        if (missing := table.x.isna().to_numpy()).any():
-            vectors = np.stack(
-                [self.spaces[hit.kind].vectors[hit.row] for hit, gone in zip(hits, missing, strict=True) if gone]
-            )
-            table.loc[missing, :] = place(vectors, self._drawn, self.entities[["x", "y"]].to_numpy())
-        return table.reset_index().assign(name=[hit.name for hit in hits])
+        table = pd.DataFrame([self._place(hit) for hit in hits], columns=["x", "y"], dtype=float)
+        return table.assign(kind=[hit.kind for hit in hits], name=[hit.name for hit in hits])
 
-    def inside(self, outline: np.ndarray) -> pd.DataFrame:
-        """The points within a polygon: those from which a ray to the right crosses its edge an odd number of times."""
-        x, y, within = self.points.x.to_numpy(), self.points.y.to_numpy(), np.zeros(len(self.points), bool)
+    def inside(self, outline: np.ndarray) -> np.ndarray:
+        """Which points a polygon holds: those from which a ray to the right crosses its edge an odd number of times."""
+        near = np.flatnonzero(((self._xy >= outline.min(axis=0)) & (self._xy <= outline.max(axis=0))).all(axis=1))
+        x, y = self._xy[near].T
+        crosses = np.zeros(len(near), bool)
         for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
             if y0 != y1:
-                within ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
-        return self.points[within]
+                crosses ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+        within = np.zeros(len(self.points), bool)
+        within[near] = crosses
+        return within
 
     def labels(self, level: str) -> pd.DataFrame:
-        return self.entities.groupby(level, sort=False)[["x", "y"]].median().reset_index(names="name")
+        """The name and middle of each region or district, the largest first."""
 
-    @cached_property
-    def categories(self) -> pd.Series:
-        """For each drawn entity, the first that it has of the nine largest categories."""
-        relation = self.corpus.of_kind(Kind.LABELS)[0]
-        chosen = np.full(len(self.entities), OTHER, object)
-        members = relation.matrix.whole()[self.entities.row.to_numpy()].sign().tocsc()
-        for column in np.argsort(-members.sum(axis=0), kind="stable")[:9][::-1]:
-            chosen[members.indices[members.indptr[column] : members.indptr[column + 1]]] = relation.labels[column]
-        return pd.Series(chosen, self.entities.index)
+        def middles() -> pd.DataFrame:
+            groups = self.entities.groupby(level)
+            order = groups.size().sort_values(ascending=False, kind="stable").index
+            return groups[["x", "y"]].median().loc[order].reset_index(names="name")
+
+        return self.memo.get(("labels", level), middles)
 
 
 def has_map(run: Run) -> bool:

@@ -31,12 +31,13 @@ def _on_loopback() -> bool:
     return st.get_option("server.address") in LOOPBACK
 
 
-def is_owner() -> bool:
-    return _on_loopback() and _VISITOR not in st.context.headers
+def is_owner(headers: Headers | None = None) -> bool:
+    """Of the page being drawn, or of the request whose headers are given."""
+    return _on_loopback() and _VISITOR not in (st.context.headers if headers is None else headers)
 
 
-def may_change() -> bool:
-    return is_owner() or os.environ.get("CMF_ALLOW_CHANGES") == "1"
+def may_change(headers: Headers | None = None) -> bool:
+    return is_owner(headers) or os.environ.get("CMF_ALLOW_CHANGES") == "1"
 
 
 def _is_relayed(scope: Scope, headers: Headers) -> bool:

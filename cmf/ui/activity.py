@@ -1,15 +1,43 @@
 """Jobs as they run: stage, time left, loss, and the buttons to cancel or resume."""
 
+from collections.abc import Mapping
+from typing import NoReturn
+
 import streamlit as st
 
 from cmf.models.estimate import duration
-from cmf.ui import access, exhibits, figures
-from cmf.ui.widgets import caption, change_button, heading, notice, plain_errors, workspace
+from cmf.ui import access, address, exhibits
+from cmf.ui.widgets import caption, change_button, confirm, heading, notice, plain_errors, workspace
 from cmf.workspace import jobs
 from cmf.workspace.jobs import Job
-from cmf.workspace.tasks import Task
+from cmf.workspace.tasks import Download, Extend, Import, Task, Train
 
 REFRESH_SECONDS = 0.5
+
+
+def start(task: Task, uploads: Mapping[str, bytes] = {}) -> NoReturn:
+    """The job goes into the URL, so that `follow` opens what it makes, even after a reload."""
+    address.go(job=jobs.submit(workspace(), task, uploads).folder.name)
+    st.rerun()
+
+
+def follow() -> None:
+    """Once the job in the URL is done, show what it made."""
+    awaited = address.get("job")
+    done = [job for job in jobs.listing(workspace()) if job.status == "done"] if awaited else []
+    for job in (job for job in done if job.folder.name == awaited):
+        made = job.state.result
+        if isinstance(job.task, Import | Download) and made in workspace().names("corpus"):
+            address.go(corpus=made, job=None, add=None)
+            confirm(f"Imported '{made}'.")
+        elif isinstance(job.task, Download):
+            address.go(job=None)
+            confirm(f"Downloaded the ratings '{made}'. They are on the Scores page.")
+        elif isinstance(job.task, Train | Extend) and made in workspace().names("run"):
+            address.go(corpus=workspace().run(made).corpus.name, run=made, job=None)
+            confirm(f"Run '{made}' is ready.")
+        else:
+            address.go(job=None)
 
 
 def _live(job: Job) -> None:
@@ -26,6 +54,8 @@ def _live(job: Job) -> None:
     for note in state.notes if is_shown else []:
         notice(note)
     if len(state.losses) > 1:
+        from cmf.ui import figures
+
         exhibits.chart(figures.loss_curve(state.losses), f"loss-{job.folder.name}")
 
 
@@ -33,7 +63,7 @@ def _card(job: Job) -> None:
     key = job.folder.name
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            heading(job.title, job.status)
+            heading(job.title, job.status, 4)
             if job.is_live and change_button("Cancel", key=f"cancel-{key}"):
                 job.cancel()
             if (
@@ -42,6 +72,7 @@ def _card(job: Job) -> None:
                 and change_button("Resume", key=f"resume-{key}", type="primary")
             ):
                 job.start()
+                address.go(job=key)
                 st.rerun()
             if not job.is_live and change_button("Dismiss", key=f"dismiss-{key}"):
                 job.dismiss()
@@ -65,6 +96,8 @@ def watch(*kinds: type[Task], of: tuple[str, str] | None = None) -> list[Job]:
         return found, [(job.folder, job.is_live, job.state.subject) for job in found]
 
     found, before = look()
+    if any(job.status == "done" and job.folder.name == address.get("job") for job in found):
+        st.rerun()  # it ended after `follow` looked
 
     @st.fragment(run_every=REFRESH_SECONDS if any(job.is_live for job in found) else None)
     def cards() -> None:
@@ -76,5 +109,6 @@ def watch(*kinds: type[Task], of: tuple[str, str] | None = None) -> list[Job]:
                 if job.status != "done":
                     _card(job)
 
-    cards()
+    with st.container(key="jobs"):
+        cards()
     return found

@@ -1,86 +1,162 @@
-"""A run's map in the browser."""
+"""A run's map in the browser. The page sends what changes; the browser fetches the points once, as `part`s."""
 
+import json
 import re
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
-from cmf.corpus.kinds import ENTITY
-from cmf.explore.map import OTHER, Map
-from cmf.ui import components
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.errors import CmfError
+from cmf.explore.label_groups import LabelGroups
+from cmf.explore.map import Map
+from cmf.explore.run import Run
+from cmf.ui import address, components
 from cmf.ui.explorer import go_to, plural
-from cmf.ui.figures import GREY, PALETTE, plain
-from cmf.ui.widgets import remember
+from cmf.ui.palette import GREY, MAP_PALETTE
 
-_SYMBOLS = {"category": "square-open", "word": "triangle-up-open"}
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+BY_REGION = "regions of the map"
+MOST_PINNED = 20_000  # points, the best known
+MOST_LASSOS, MOST_CORNERS = 20, 200
 
 
-def _columns(points: pd.DataFrame) -> dict[str, list[Any]]:
-    return {axis: points[axis].astype(float).round(3).tolist() for axis in "xy"} | {"name": plain(points.name)}
+@dataclass(frozen=True)
+class Look:
+    colour: str  # BY_REGION, or a relation of labels
+    labels: tuple[str, ...] = ()  # of that relation; none stands for those that cover most
 
 
-def _scene(atlas: Map, colour: str, layers: tuple[str, ...]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The points drawn, and all that the browser needs of them."""
-    classes = atlas.categories if colour == "category" else atlas.entities.region
-    names = sorted(classes.unique(), key=lambda name: name != OTHER)  # the grey ones lie underneath
-    size, colours = float(np.clip(500 / len(classes) ** 0.5, 3.5, 12)), iter(PALETTE * 2)
-    groups = [
-        {
-            "name": plain([name])[0],
-            "marker": {"color": GREY if name == OTHER else next(colours), "size": size, "opacity": 0.7},
+@dataclass(frozen=True)
+class Colouring:
+    names: list[str]  # the last is for entities in no group
+    groups: np.ndarray  # for each drawn entity
+
+    @property
+    def colours(self) -> list[str]:
+        return [*MAP_PALETTE[: len(self.names) - 1], GREY]
+
+
+def colour_choices(atlas: Map) -> list[str]:
+    return [BY_REGION, *(relation.name for relation in atlas.corpus.of_kind(Kind.LABELS))]
+
+
+def label_groups(atlas: Map, relation: str) -> LabelGroups:
+    rows = atlas.entities.row.to_numpy()
+    return atlas.memo.get(("groups", relation), lambda: LabelGroups(atlas.corpus.relations[relation], rows))
+
+
+def _colouring(atlas: Map, look: Look) -> Colouring:
+    if look.colour not in colour_choices(atlas)[1:]:
+        names = atlas.labels("region").name.tolist()[: len(MAP_PALETTE)]
+        places = pd.Index(names).get_indexer(atlas.entities.region)
+        return Colouring([*names, "other regions"], np.where(places < 0, len(names), places))
+    groups = label_groups(atlas, look.colour)
+    labels = list(map(groups.named, look.labels[: len(MAP_PALETTE)])) or groups.covering(len(MAP_PALETTE))
+    return Colouring([*(groups.relation.labels[label] for label in labels), "none of these"], groups.assign(labels))
+
+
+def colouring(atlas: Map, look: Look) -> Colouring:
+    return atlas.memo.get(look, lambda: _colouring(atlas, look))
+
+
+def part(atlas: Map, name: str, look: Look) -> bytes:
+    if name == "places":
+        return atlas.points[["x", "y"]].to_numpy("<f4").tobytes()
+    if name == "groups":
+        return colouring(atlas, look).groups.astype(np.uint8).tobytes()
+    if name == "names":
+        return json.dumps(atlas.names(np.arange(len(atlas.points))), separators=(",", ":")).encode()
+    raise CmfError("A map has no such part.")
+
+
+def outlines() -> list[np.ndarray]:
+    """The lassos in the URL, each with x and y in turn."""
+    found = []
+    for text in address.get_all("lasso")[-MOST_LASSOS:]:
+        numbers = re.findall(r"-?\d{1,6}\.\d+", text)[: 2 * MOST_CORNERS]
+        found.append(np.array(numbers[: len(numbers) // 2 * 2], float).reshape(-1, 2))
+    return [outline for outline in found if len(outline) > 2]
+
+
+@dataclass
+class Scene:
+    """The map as the URL asks for it."""
+
+    run: Run
+    look: Look
+    layers: list[str]
+    lit: pd.DataFrame  # the selection, then its neighbours
+
+    def __post_init__(self) -> None:
+        self.atlas = self.run.map
+        self.colouring = colouring(self.atlas, self.look)
+        self.hidden = [name in address.get_all("hide") for name in self.colouring.names]
+
+    def visible(self) -> np.ndarray:
+        shown = np.zeros(len(self.atlas.points), bool)
+        shown[self.atlas.places_of_kind[ENTITY]] = ~np.array(self.hidden)[self.colouring.groups]
+        for kind in self.layers:
+            shown[self.atlas.places_of_kind[kind]] = True
+        return shown
+
+    def lassoed(self) -> pd.DataFrame:
+        """What can be seen within any of the lassos, the best known first."""
+        places = np.flatnonzero(self.visible() & np.logical_or.reduce(list(map(self.atlas.inside, outlines()))))
+        points = self.atlas.points.iloc[places]
+        pairs = zip(points.kind.tolist(), points.row.tolist(), strict=True)
+        ids = [self.atlas.spaces[kind].ids[row] for kind, row in pairs]
+        return points.assign(name=self.atlas.names(places), id=ids)[["name", "kind", "id", "region", "district"]]
+
+    def _legend(self) -> list[dict[str, Any]]:
+        names = self.colouring.names
+        counts = np.bincount(self.colouring.groups, minlength=len(names)).tolist()
+        columns = {"name": names, "colour": self.colouring.colours, "count": counts, "hidden": self.hidden}
+        return [dict(zip(columns, entry, strict=True)) for entry in zip(*columns.values(), strict=True)]
+
+    def _pick(self, picked: int | dict[str, str]) -> None:
+        if isinstance(picked, int):
+            picked = {"kind": self.atlas.points.kind[picked], "name": self.atlas.names([picked])[0]}
+        go_to(picked)
+
+    def draw(self) -> None:
+        def lasso(drawn: dict[str, Any]) -> None:
+            earlier = address.get_all("lasso") if drawn["adds"] else []
+            address.go(lasso=[*earlier, drawn["outline"]], q=None, name=None, kind=None)
+
+        def toggle(name: str) -> None:
+            address.go(hide=sorted({*address.get_all("hide")} ^ {name}))
+
+        places = self.atlas.places_of_kind
+        data = {
+            "source": urlencode({"run": self.run.name, "made": self.atlas.created}),
+            "look": urlencode({"colour": self.look.colour, "labels": self.look.labels}, doseq=True),
+            "legend": self._legend(),
+            "layers": [
+                {"name": plural(kind), "start": int(places[kind][0]), "end": int(places[kind][-1]) + 1}
+                for kind in self.layers
+            ],
+            "regions": self.atlas.labels("region").to_dict("records"),
+            "districts": self.atlas.labels("district").to_dict("records"),
+            "lit": self.lit.to_dict("records"),
+            "lassos": [outline.tolist() for outline in outlines()],
         }
-        for name in names
-    ]
-    parts = [atlas.entities.assign(group=classes.map({name: index for index, name in enumerate(names)}))]
-    for kind in layers:
-        parts.append(atlas.points[atlas.points.kind == kind].assign(group=len(groups)))
-        groups.append(
-            {
-                "name": plain([plural(kind)])[0],
-                "marker": {"color": GREY, "size": size + 3, "symbol": _SYMBOLS.get(kind, "diamond-open")},
-            }
-        )
-    points = pd.concat(parts)
-    points = points.iloc[np.argsort(points.groupby("kind").cumcount(), kind="stable")]  # each kind's best known first
-    return points, {
-        "version": f"{atlas.created} {colour} {layers}",
-        "points": _columns(points) | {"group": points.group.tolist()},
-        "groups": groups,
-        "regions": _columns(atlas.labels("region")),
-        "districts": _columns(atlas.labels("district")),
-    }
+        components.mount("map", "map", data, pick=self._pick, lasso=lasso, toggle=toggle)
 
+    def as_figure(self) -> "go.Figure":
+        """The same map as a plain figure, for the notebook."""
+        from cmf.ui import figures
 
-def draw(atlas: Map, colour: str, layers: list[str], lit: pd.DataFrame) -> None:
-    """`lit` is the selection, then its neighbours."""
-    points, scene = atlas.memo.get(("scene", colour, *layers), lambda: _scene(atlas, colour, tuple(layers)))
-
-    def on_pick(key: int | list[str]) -> None:
-        go_to(points.iloc[key].to_dict() if isinstance(key, int) else {"kind": key[0], "name": key[1]})
-
-    glow = _columns(lit) | {"key": lit[["kind", "name"]].to_numpy().tolist()}
-    components.mount("map", "map", scene | {"lit": glow}, pick=on_pick, lasso=lambda outline: remember(lasso=outline))
-
-
-def as_figure(atlas: Map, colour: str, layers: list[str], lit: pd.DataFrame) -> go.Figure:
-    """The same map as a plain figure, for the notebook."""
-    points, scene = atlas.memo.get(("scene", colour, *layers), lambda: _scene(atlas, colour, tuple(layers)))
-    figure = go.Figure(
-        layout={"height": 620, "xaxis_visible": False, "yaxis_visible": False, "legend_itemsizing": "constant"}
-    )
-    for index, part in points.groupby("group"):
-        figure.add_scattergl(
-            x=part.x, y=part.y, text=plain(part.name), mode="markers", hoverinfo="text", **scene["groups"][index]
-        )
-    for label in (lit if len(lit) else atlas.labels("region")).itertuples():
-        figure.add_annotation(x=label.x, y=label.y, text=plain([label.name])[0], showarrow=bool(len(lit)))
-    return figure
-
-
-def lassoed(atlas: Map, outline: str, layers: list[str]) -> pd.DataFrame:
-    """The drawn points inside an outline from the URL: x and y in turn."""
-    numbers = re.findall(r"-?\d{1,6}\.\d+", outline)[:400]
-    inside = atlas.inside(np.array(numbers[: len(numbers) // 2 * 2], float).reshape(-1, 2))
-    return inside.loc[inside.kind.isin([ENTITY, *layers]), ["name", "kind", "region", "district"]]
+        places = np.flatnonzero(self.visible()[: len(self.atlas.entities)])[:MOST_PINNED]
+        groups = np.array(self.colouring.names, object)[self.colouring.groups[places]]
+        parts = [self.atlas.points.iloc[places].assign(group=groups)]
+        parts += [self.atlas.points[self.atlas.points.kind == kind].assign(group=plural(kind)) for kind in self.layers]
+        points = pd.concat(parts)
+        colours = dict(zip(self.colouring.names, self.colouring.colours, strict=True))
+        labels = self.lit if len(self.lit) else self.atlas.labels("region")
+        return figures.scatter_map(points.assign(name=self.atlas.names(points.index.to_numpy())), colours, labels)

@@ -2,32 +2,37 @@
 
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from starlette.responses import FileResponse
-from starlette.routing import Route
 
 STATIC = Path(__file__).parent / "static"
 ICON = (STATIC / "icon.svg").read_text(encoding="utf-8")
-ROUTES = [Route("/plotly.min.js", lambda _: FileResponse(str(files("plotly") / "package_data" / "plotly.min.js")))]
 
 
 @cache
 def _sources(name: str) -> dict[str, Any]:
-    return {path.suffix[1:]: path.read_text(encoding="utf-8") for path in STATIC.glob(f"{name}.*")}
+    """NAME.js and its parts, NAME.PART.js, are joined into one module."""
+    sources: dict[str, str] = {}
+    for path in sorted(STATIC.glob(f"{name}.*")):
+        language = path.suffix[1:]
+        sources[language] = sources.get(language, "") + path.read_text(encoding="utf-8")
+    return sources
 
 
 def mount(name: str, key: str, data: object = None, **handlers: Callable[[Any], None]) -> None:
     """Each handler is called with the value that the component sends under its name."""
+    key = key.replace("__", "_-")  # Streamlit keeps the double underscore for itself
 
     def callback(event: str) -> Callable[[], None]:
         return lambda: None if (value := st.session_state[key][event]) is None else handlers[event](value)
 
-    component = st.components.v2.component(
-        name, **_sources(name), isolate_styles=name != "map"
-    )  # Plotly styles the page
     callbacks: dict[str, Any] = {f"on_{event}_change": callback(event) for event in handlers}
-    component(key=key, data=data, **callbacks)
+    st.components.v2.component(name, **_sources(name))(key=key, data=data, **callbacks)
+
+
+def frame_page() -> None:
+    """What every page has: the style sheet, and the rule for the browser's history."""
+    st.html(f"<style>{_sources('app')['css']}{_sources('answer')['css']}</style>")
+    mount("history", "history")

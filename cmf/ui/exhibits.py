@@ -1,66 +1,134 @@
 """Tables and figures, each of which can be downloaded or pinned to the notebook."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from cmf.explore.spreadsheet import for_spreadsheet
+from cmf.ui import components, widgets
 from cmf.ui.widgets import change_button, slug, workspace
-from cmf.workspace import notebook
+from cmf.workspace.display import as_text, decimals_of, is_numeric
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+MOST_ROWS_WHOLE = 40  # a longer table scrolls, and can be sorted
+SHORT_CELL = 22  # characters that never wrap
 
 
-def pin_button(make: Callable[[], pd.DataFrame | go.Figure], title: str, context: str, key: str) -> None:
+def titled(frame: pd.DataFrame) -> pd.DataFrame:
+    """Our own column names as headings. Not for a table whose headings are the user's."""
+    return frame.rename(columns=lambda name: name[:1].upper() + name[1:].replace("_", " "))
+
+
+def pin_button(
+    make: Callable[[], "pd.DataFrame | go.Figure"],
+    title: str,
+    context: str,
+    key: str,
+    caption: str = "",
+    numbers: pd.DataFrame | None = None,
+) -> None:
     if change_button("Pin", icon=":material/push_pin:", type="tertiary", key=f"pin-{key}"):
-        notebook.pin(workspace(), title, context, make())
-        st.toast("Pinned to the notebook.")
+        from cmf.workspace import notebook  # it loads Plotly, which most views do without
+
+        is_new = notebook.pin(workspace(), title, context, make(), caption, numbers)
+        st.toast("Pinned to the notebook." if is_new else "This is in the notebook already.")
 
 
 def download_button(frame: pd.DataFrame, title: str, key: str) -> None:
-    options: dict[str, Any] = {
-        "icon": ":material/download:",
-        "type": "tertiary",
-        "on_click": "ignore",
-        "key": f"csv-{key}",
+    st.download_button(
+        "CSV",
+        lambda: for_spreadsheet(frame),
+        f"{slug(title)}.csv",
+        "text/csv",
+        icon=":material/download:",
+        type="tertiary",
+        on_click="ignore",
+        key=f"csv-{key}",
+    )
+
+
+def actions(
+    frame: pd.DataFrame | None,
+    title: str,
+    context: str,
+    key: str,
+    shown: "pd.DataFrame | go.Figure | None" = None,
+    caption: str = "",
+    more: Callable[[], None] = lambda: None,
+) -> None:
+    """The row under an exhibit: its caption, a download of all the numbers, and a pin of what is `shown`."""
+    with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center", key=f"actions-{key}"):
+        if caption:
+            widgets.caption(caption)
+        with st.container(horizontal=True, wrap=False, width="content"):
+            more()
+            if frame is not None:
+                download_button(frame, title, key)
+            content = titled(frame) if shown is None and frame is not None else shown
+            pin_button(lambda: content, title, context, key, caption, frame)
+
+
+def _style(column: pd.Series, cells: pd.Series) -> str:
+    if is_numeric(column):
+        return "number"
+    return "short" if max(map(len, cells), default=0) <= SHORT_CELL else "long"
+
+
+def grid(frame: pd.DataFrame, key: str, on_pick: Callable[[str], None] | None = None, current: str = "") -> None:
+    """Headings are shown as they are. A row that is picked is known by its index, as text."""
+    if len(frame) > MOST_ROWS_WHOLE and not on_pick:
+        formats: dict[Any, Any] = {
+            name: st.column_config.NumberColumn(format=f"%.{decimals_of(column)}f")
+            for name, column in frame.items()
+            if column.dtype.kind == "f"
+        }
+        st.dataframe(frame, hide_index=True, placeholder="", height=420, column_config=formats, key=key)
+        return
+    text = as_text(frame)
+    data = {
+        "headings": list(text.columns),
+        "rows": text.to_numpy().tolist(),
+        "styles": [_style(frame.iloc[:, place], text.iloc[:, place]) for place in range(frame.shape[1])],
+        "keys": list(map(str, frame.index)) if on_pick else None,
+        "current": current,
     }
-    st.download_button("CSV", lambda: for_spreadsheet(frame), f"{slug(title)}.csv", "text/csv", **options)
-
-
-def actions(frame: pd.DataFrame, title: str, context: str, key: str) -> None:
-    with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
-        download_button(frame, title, key)
-        pin_button(lambda: frame, title, context, key)
-
-
-def grid(frame: pd.DataFrame, **options: Any) -> Any:
-    formats: dict[Any, Any] = {name: name.replace("_", " ") for name in frame}
-    formats |= {
-        name: st.column_config.NumberColumn(formats[name], format="%.4g") for name in frame.select_dtypes("float")
-    }
-    height: Any = "content" if len(frame) <= 16 else 420
-    return st.dataframe(frame, hide_index=True, placeholder="", height=height, column_config=formats, **options)
+    components.mount("table", key, data, **({"pick": on_pick} if on_pick else {}))
 
 
 def table(
-    frame: pd.DataFrame, title: str, context: str, key: str, shown: pd.DataFrame | None = None, **options: Any
-) -> Any:
-    """`shown` is a shorter form for the eye; the download has everything."""
-    with st.container(gap=None):
-        state = grid(frame if shown is None else shown, key=key, **options)
-        with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
-            download_button(frame, title, key)
-            pin_button(lambda: frame if shown is None else shown, title, context, key)
-    return state
+    frame: pd.DataFrame,
+    title: str,
+    context: str,
+    key: str,
+    shown: pd.DataFrame | None = None,
+    caption: str = "",
+    more: Callable[[], None] = lambda: None,
+    **picking: Any,
+) -> None:
+    """`shown` is the form for the eye, with its final headings; the download has everything."""
+    shown = titled(frame) if shown is None else shown
+    with st.container(gap="xsmall"):
+        grid(shown, key, **picking)
+        actions(frame, title, context, key, shown, caption, more)
 
 
-def chart(drawn: go.Figure, key: str, **options: Any) -> Any:
+def chart(drawn: "go.Figure", key: str, **options: Any) -> Any:
     return st.plotly_chart(drawn, key=key, config={"displayModeBar": False}, **options)
 
 
-def figure(drawn: go.Figure, title: str, context: str, key: str, **options: Any) -> Any:
-    with st.container(gap=None, horizontal_alignment="right"):
-        state = chart(drawn, key, **options)
-        pin_button(lambda: drawn, title, context, key)
-    return state
+def figure(
+    drawn: "go.Figure",
+    title: str,
+    context: str,
+    key: str,
+    caption: str = "",
+    numbers: pd.DataFrame | None = None,
+    **options: Any,
+) -> None:
+    with st.container(gap=None):
+        chart(drawn, key, **options)
+        actions(numbers, title, context, key, drawn, caption)

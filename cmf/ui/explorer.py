@@ -1,6 +1,7 @@
 """Searching for a thing, and seeing what lies near it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,122 +9,147 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
-from cmf.explore.neighbors import nearest
-from cmf.explore.queries import locate
+from cmf.explore.neighbors import best_rows, nearest
+from cmf.explore.queries import entity_hit, locate
 from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY, Hit
-from cmf.ui import components, exhibits
-from cmf.ui.figures import colour_of
-from cmf.ui.widgets import caption, heading, notice, panels, plain_errors, remember
+from cmf.ui import address, components, controls, exhibits, scope
+from cmf.ui.palette import BLUE, colour_of
+from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
 
 _PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
+
+
+@dataclass
+class Choice:
+    name: str
+    value: dict[str, str]  # what a click sends back
+    detail: str = ""
+    share: float = 0  # of the row that its bar fills
+    colour: str = BLUE
+    current: bool = False
 
 
 def plural(kind: str) -> str:
     return _PLURALS.get(kind, kind)
 
 
-def go_to(picked: dict[str, Any]) -> None:
+def go_to(picked: dict[str, str], **more: address.Value) -> None:
     """Make a clicked result the query and the selection."""
-    st.session_state["q"] = picked["name"][:LONGEST_QUERY]
-    remember(name=picked["name"], kind=picked["kind"], lasso=None)
+    address.go(q=picked["name"][:LONGEST_QUERY], name=picked["name"], kind=picked["kind"], lasso=None, **more)
 
 
-def _choices(rows: Sequence[tuple[str, str, str, float, bool]], key: str, on_pick: Callable[[Any], None]) -> None:
-    fields = ("name", "kind", "detail", "share", "current")
-    data = [dict(zip(fields, row, strict=True), colour=colour_of(row[1])) for row in rows]
-    components.mount("choices", key, data, pick=on_pick)
+def choices(rows: list[Choice], key: str, on_pick: Callable[[Any], None], inline: bool = False) -> None:
+    components.mount("choices", key, {"rows": list(map(asdict, rows)), "inline": inline}, pick=on_pick)
+
+
+def listed(table: pd.DataFrame, key: str) -> None:
+    pairs = zip(table.name, table.kind, strict=True)
+    rows = [Choice(name, {"name": name, "kind": kind}, "" if kind == ENTITY else kind) for name, kind in pairs]
+    choices(rows, key, go_to)
 
 
 def ranked(table: pd.DataFrame, title: str, context: str, key: str, on_pick: Callable[[Any], None] = go_to) -> None:
     """Neighbours as a list to click, with a bar for each score."""
-    shares = (table.score / max(table.score.max(), 1)).clip(0)
+    kinds = table.kind if "kind" in table else [ENTITY] * len(table)
+    top = max(float(table.score.max()), 1)
+    rows = [
+        Choice(name, {"name": name, "kind": kind}, f"{score:.2f}", max(score / top, 0), colour_of(kind))
+        for name, kind, score in zip(table.name, kinds, table.score.tolist(), strict=True)
+    ]
     with st.container(gap=None):
-        rows = zip(
-            table.name, table.kind, table.score.map("{:.2f}".format), shares.tolist(), [False] * len(table), strict=True
-        )
-        _choices(list(rows), key, on_pick)
-        exhibits.actions(table, title, context, key)
+        choices(rows, key, on_pick)
+        exhibits.actions(table, title, context, key, exhibits.titled(table[["rank", "name", "score"]]))
 
 
 def best_known(run: Run, count: int) -> list[Hit]:
-    return [Hit(run.corpus.names[row], ENTITY, int(row)) for row in np.argsort(-run.corpus.popularity)[:count]]
+    rows = run.corpus.memo.get(("best known", count), lambda: best_rows(np.asarray(run.corpus.popularity), count))
+    return [entity_hit(run, int(row)) for row in rows]
+
+
+def _detail(hit: Hit) -> str:
+    if hit.alias:
+        return f"also {hit.alias}"
+    return "" if hit.kind == ENTITY else hit.kind
 
 
 def search(
     run: Run,
     label: str = "Search",
-    key: str = "q",
+    parameter: str = "q",
     selection: str = "name",
     kind: str | None = None,
     limit: int = 12,
-    suggest: bool = True,
+    inline: bool = False,
+    default: str = "",
 ) -> Hit | None:
     """A search box and its hits. Returns what is selected: the hit that was clicked, else the first."""
-    hint = "An entity or alias" if kind else "An entity, category or word"
-    query = st.text_input(
-        label,
-        key=key,
-        bind="query-params",
-        live="120ms",
-        type="search",
-        placeholder=hint,
-        max_chars=LONGEST_QUERY,
-        on_change=lambda: remember(**{selection: None, "kind": None}),
-    )
-    hits = run.index.search(query, limit, kind) if query.strip() else best_known(run, limit) if suggest else []
-    selected = hits[0] if hits and query.strip() else None
-    if name := st.query_params.get(selection):
-        with plain_errors():
-            selected = locate(run, name, kind or st.query_params.get("kind"))
-    if query.strip() and (reason := run.corpus.lookup.why_absent(query)) and not run.corpus.lookup.match(query):
-        notice(f"'{query}' was left out of the corpus: {reason}.")
-    elif query.strip() and not hits:
-        notice(f"Nothing matches '{query}'. Try fewer letters, or another spelling.")
-    if hits:
-        if not query.strip():
+    hint = "An entity's name" if kind else "An entity, category or word"
+    look = {"placeholder": hint, "max_chars": LONGEST_QUERY, "label_visibility": "visible" if kind else "collapsed"}
+    query = controls.text(label, parameter, default, **look).strip()
+    hits = run.index.search(query, limit, kind) if query else []
+    selected = hits[0] if hits else None
+    with st.container(gap="xsmall"):
+        if name := address.get(selection):
+            with plain_errors():
+                selected = locate(run, name, kind or address.get("kind") or None)
+        if query and (reason := run.corpus.lookup.why_absent(query)) and not run.corpus.lookup.match(query):
+            notice(f"'{query}' was left out of the corpus: {reason}.")
+        elif query and not hits:
+            notice(f"Nothing matches '{query}'. Try fewer letters, or another spelling.")
+        if not query and not inline:
             caption("Or start from the best known:")
-        rows = [
-            (h.name, h.kind, f"also {h.alias}" if h.alias else h.kind, 0.0, bool(selected and h[:3] == selected[:3]))
-            for h in hits
-        ]
-        _choices(
-            rows, f"hits-{key}", lambda hit: remember(**{selection: hit["name"]}, kind=None if kind else hit["kind"])
-        )
+            hits = best_known(run, limit)
+        rows = [Choice(hit.name, {"name": hit.name, "kind": hit.kind}, _detail(hit)) for hit in hits]
+        for row in rows:
+            row.current = selected is not None and row.value == {"name": selected.name, "kind": selected.kind}
+
+        def pick(picked: dict[str, str]) -> None:
+            address.go(**{selection: picked["name"]}, kind=None if kind else picked["kind"])
+
+        choices(rows, f"hits-{parameter}", pick, inline)
     return selected
 
 
-def introduce(run: Run, hit: Hit) -> None:
+def introduce(run: Run, hit: Hit, level: int = 2) -> None:
+    with st.container(gap="xxsmall"):
+        heading(hit.name, hit.kind, level)
+        if hit.kind == ENTITY and (summary := run.corpus.summaries[hit.row]):
+            caption(summary)
+
+
+def _onward(run: Run, hit: Hit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        heading(hit.name, hit.kind, 2)
+        if hit.kind == ENTITY:
+            address.link("relate", "Relate it to another", "compare_arrows", a=hit.name, first=hit.name)
+        if run.has_vectors:
+            address.link("map", "Show it on the map", "map", q=hit.name, name=hit.name, kind=hit.kind)
         if hit.kind == ENTITY and (url := run.corpus.url(hit.row)):
             st.link_button("Source article", url, icon=":material/open_in_new:", type="tertiary")
-    if hit.kind == ENTITY and (summary := run.corpus.summaries[hit.row]):
-        caption(summary)
 
 
 def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
     introduce(run, hit)
     with plain_errors():
-        tables = {kind: nearest(run, hit, kind, count) for kind in (run.spaces if run.has_vectors else [ENTITY])}
-        places = panels(len(tables), 3)
-        for index, (kind, table) in enumerate(tables.items()):
-            with places[index]:
-                heading(title := f"Nearest {plural(kind)}")
-                if table.empty:
+        kinds = list(run.spaces) if run.has_vectors else [ENTITY]
+        tables = [nearest(run, hit, kind, count) for kind in kinds]
+        for index, place in enumerate(panels(len(kinds), 3)):
+            with place, st.container(gap="xsmall"):
+                title = f"Nearest {plural(kinds[index])}"
+                heading(title, level=4)
+                if tables[index].empty:
                     caption("None in this run.")
                 else:
-                    ranked(table, f"{title} to {hit.name}", f"Run {run.name}", f"near-{index}")
+                    ranked(tables[index], f"{title} to {hit.name}", scope.about(run), f"near-{index}")
+        _onward(run, hit)
 
 
-def browse(run: Run, count: int = 10) -> Hit | None:
+def browse(run: Run, count: int = 10) -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
-        hit = search(run, limit=count)
+        hit = search(run, limit=8)
     with right:
         if hit:
             neighbourhood(run, hit, count)
         else:
-            st.space("small")
             notice("Type a name, or click one, to see what lies nearest to it. Click any result to go on from there.")
-    return hit

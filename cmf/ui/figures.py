@@ -8,15 +8,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-# Okabe and Ito's colours, then three of Tol's: all stay apart for colour-blind readers, on light and dark.
-PALETTE = ["#2A8FD0", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56C4E9", "#C9BE2B", "#7B68C8", "#AA3355", "#88AA88"]
-BLUE, ORANGE, GREEN, PINK = PALETTE[:4]
-GREY = "#8895A2"
-_KINDS = {"entity": BLUE, "category": ORANGE, "word": GREEN}
+from cmf.ui.palette import BLUE, GREY, ORANGE, PALETTE
 
-
-def colour_of(kind: str) -> str:
-    return _KINDS.get(kind, PINK)
+LONGEST_TICK = 24  # characters
+_AXES = {"human_rank": "people's rank", "model_rank": "model's rank", "rating": "people's rating"}
 
 
 def plain(names: Iterable[object]) -> list[str]:
@@ -40,7 +35,7 @@ def loss_curve(losses: Sequence[float]) -> go.Figure:
         mode="lines+markers" if len(losses) < 30 else "lines",
         line_color=BLUE,
     )
-    return _figure([line], 200, "pass", "loss", xaxis_dtick=1 if len(losses) < 12 else None)
+    return _figure([line], 170, "pass", "loss", xaxis_dtick=1 if len(losses) < 12 else None)
 
 
 def degrees(series: dict[str, np.ndarray]) -> go.Figure:
@@ -60,11 +55,11 @@ def degrees(series: dict[str, np.ndarray]) -> go.Figure:
         )
     return _figure(
         traces,
-        260,
+        220,
         "count",
-        "share with at least this many",
+        "at least so many",
         xaxis={"type": "log", "dtick": 1},
-        yaxis={"type": "log", "dtick": 1},
+        yaxis={"type": "log", "dtick": 1, "tickformat": "~%"},
     )
 
 
@@ -111,10 +106,10 @@ def gains(table: pd.DataFrame) -> go.Figure:
         )
         for benchmark, rows in table.groupby("benchmark", sort=False)
     ]
-    return _figure(bars, 340, y="points gained over links alone", showlegend=True)
+    return _figure(bars, 340, y="gain in Spearman × 100", showlegend=True)
 
 
-def pairs(table: pd.DataFrame, x: str, y: str, marked: Sequence[int] = ()) -> go.Figure:
+def pairs(table: pd.DataFrame, x: str, y: str, marked: Sequence[int] = (), chosen: int | None = None) -> go.Figure:
     """A point for each rated pair. Ranks run from the top right, so that agreement rises in every such plot."""
     lit = table.index.isin(marked)
     marker = {
@@ -128,12 +123,16 @@ def pairs(table: pd.DataFrame, x: str, y: str, marked: Sequence[int] = ()) -> go
     points = kind(
         x=table[x],
         y=table[y],
-        text=plain(table.entity_1 + " – " + table.entity_2),
+        text=plain(table.term_1 + " – " + table.term_2),
         mode="markers",
         marker=marker,
         hoverinfo="text+x+y",
     )
-    figure = _figure([points], 430, x.replace("_", " "), y.replace("_", " "))
+    figure = _figure([points], 430, _AXES.get(x, x), _AXES.get(y, y))
+    if chosen is not None:
+        text = plain([f"{table.term_1[chosen]} – {table.term_2[chosen]}"])[0]
+        inwards = 60 if table[x][chosen] > table[x].median() else -60
+        figure.add_annotation(x=table[x][chosen], y=table[y][chosen], text=text, ax=inwards, arrowcolor=GREY)
     if x.endswith("rank"):
         figure.add_shape(
             type="line",
@@ -147,15 +146,46 @@ def pairs(table: pd.DataFrame, x: str, y: str, marked: Sequence[int] = ()) -> go
     return figure
 
 
+def _ticks(names: Sequence[str]) -> dict[str, Any]:
+    """One for every name, shortened so that none takes the room of the plot."""
+    short = [name if len(name) <= LONGEST_TICK else f"{name[: LONGEST_TICK - 1]}…" for name in names]
+    size = 12 if len(names) <= 40 else 8
+    return {"tickvals": list(range(len(names))), "ticktext": plain(short), "tickfont_size": size, "showgrid": False}
+
+
 def heat_map(scores: pd.DataFrame) -> go.Figure:
-    names, axis = plain(scores.index), {"type": "category"}
+    names = plain(scores.index)
     cells = go.Heatmap(
         z=scores.to_numpy(),
-        x=names,
-        y=names,
+        customdata=[[f"{first} – {second}" for second in names] for first in names],
+        hovertemplate="%{customdata}: %{z:.2f}<extra></extra>",
         colorscale="Cividis",
-        xgap=2,
-        ygap=2,
+        colorbar_thickness=12,
+        xgap=1,
+        ygap=1,
         texttemplate="%{z:.2f}" if len(names) < 16 else "",
     )
-    return _figure([cells], min(900, 200 + 32 * len(names)), xaxis=axis, yaxis=axis | {"autorange": "reversed"})
+    axis = _ticks(scores.index.tolist()) | {"zeroline": False}
+    height = min(1200, 240 + 32 * len(names))
+    return _figure([cells], height, xaxis=axis | {"tickangle": -45}, yaxis=axis | {"autorange": "reversed"})
+
+
+def scatter_map(points: pd.DataFrame, colours: dict[str, str], labels: pd.DataFrame) -> go.Figure:
+    """`points` has x, y, name and group."""
+    size = float(np.clip(500 / max(len(points), 1) ** 0.5, 3.5, 12))
+    traces = [
+        go.Scattergl(
+            x=part.x,
+            y=part.y,
+            text=plain(part.name),
+            name=plain([group])[0],
+            mode="markers",
+            hoverinfo="text",
+            marker={"color": colours.get(str(group), GREY), "size": size, "opacity": 0.7},
+        )
+        for group, part in points.groupby("group", sort=False)
+    ]
+    figure = _figure(traces, 680, xaxis_visible=False, yaxis_visible=False, legend_itemsizing="constant")
+    for label in labels.itertuples():
+        figure.add_annotation(x=label.x, y=label.y, text=plain([label.name])[0], showarrow=False, yshift=8)
+    return figure

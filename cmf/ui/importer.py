@@ -8,7 +8,7 @@ import streamlit as st
 
 from cmf.sources.downloads.published import BENCHMARKS, check_known
 from cmf.sources.options import SEPARATOR_NAMES, ImportOptions, Question, as_flags
-from cmf.ui import access, reading
+from cmf.ui import access, activity, reading
 from cmf.ui.widgets import change_button, contents, notice, plain_errors, slug, workspace
 from cmf.workspace import importing, jobs, preview
 from cmf.workspace.tasks import Download, Import
@@ -84,8 +84,7 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
     st.code(f"{command} {as_flags(options)}".strip(), language=None, wrap_lines=True)
     if change_button("Import", type="primary", key=f"import-{key}"):
         workspace().check_free("corpus", name)
-        jobs.submit(workspace(), Import(name=name, sources=paths, options=ImportOptions(**options)), uploads)
-        st.rerun()
+        activity.start(Import(name=name, sources=paths, options=ImportOptions(**options)), uploads)
 
 
 def by_upload() -> None:
@@ -127,5 +126,4 @@ def by_download() -> None:
     if change_button("Download", type="primary"):
         with plain_errors():
             check_known(source)
-            jobs.submit(workspace(), Download(source=source, max_entities=limit))
-            st.rerun()
+            activity.start(Download(source=source, max_entities=limit))

@@ -1,41 +1,38 @@
-"""Choosing, uploading and showing benchmarks and their scores."""
+"""Users' files of pairs: ratings to save as a benchmark, and pairs to score."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from cmf.corpus.corpus import Corpus
 from cmf.evaluation.benchmarks import Benchmark, read_benchmark
 from cmf.evaluation.matching import match
+from cmf.evaluation.pairs import score_file
 from cmf.evaluation.scores import obstacle
+from cmf.explore.run import Run
 from cmf.sources.files import File
-from cmf.ui import access, exhibits
-from cmf.ui.widgets import caption, change_button, confirmed_delete, contents, notice, plain_errors, slug, workspace
+from cmf.sources.options import Layout, Question
+from cmf.ui import access, address, exhibits, reading, scope
+from cmf.ui.widgets import (
+    caption,
+    change_button,
+    confirm,
+    confirmed_delete,
+    contents,
+    heading,
+    notice,
+    plain_errors,
+    workspace,
+)
 from cmf.workspace import jobs, ratings, upkeep
 from cmf.workspace.store import survey
-from cmf.workspace.training import letters
 
-TUNED = "† The defaults of cmf were tuned on this benchmark, so its figures there may flatter it."
-DEPARTURES = pd.DataFrame(
-    [
-        ("Loss", "Non-zero cells only", "All cells, so unrelated entities are pushed apart"),
-        ("Solver", "SGD, up to 220 passes", "Subspace iteration, 3 passes, the same result on any threads"),
-        ("Links (X)", "PPMI of 50 walks, window 5", "Smoothed PPMI of 20 walks, window 3, and every direct link"),
-        ("Categories (Y)", "PPMI of walks", "The labels themselves, weighted by rarity"),
-        ("Words (Z)", "PPMI of walks", "tf-idf with title words"),
-        ("Balance", "The matrix with most cells dominates", "Each relation is scaled to a set share of the space"),
-        (
-            "Last step",
-            "None",
-            "Entities move towards those they share links, categories and words with, and those that name them",
-        ),
-    ],
-    columns=["what", "cmf-paper", "cmf"],
-)
+UPLOAD_VIEW = "Your own ratings"
+
+Result = TypeVar("Result")
 
 
 def available(corpus: Corpus) -> tuple[dict[str, Benchmark], list[str]]:
@@ -47,55 +44,68 @@ def available(corpus: Corpus) -> tuple[dict[str, Benchmark], list[str]]:
     return {one.name: one for one in found}, covering
 
 
-@contextmanager
-def uploaded(upload: UploadedFile) -> Iterator[File]:
-    with workspace().scratch() as work:
-        yield File(upload.name, Path(jobs.save_uploads(work, contents([upload]))[0]))
+def _read(
+    upload: UploadedFile, form: str, hint: str, read: Callable[[File, str | None, Layout], Result]
+) -> Result | None:
+    """None while a question about the file waits for its answer."""
+    choices = reading.Choices.about(form, upload.file_id)
+    layout = dict(choices.options)
+    columns = layout.pop("columns", "")
+    columns = st.text_input("Columns", columns, key=choices.key("columns"), placeholder=hint, width=420)
+    try:
+        with workspace().scratch() as work:
+            file = File(upload.name, Path(jobs.save_uploads(work, contents([upload]))[0]))
+            return read(file, columns.strip() or None, Layout(**layout))
+    except Question as question:
+        reading.ask(question, choices)
+        return None
 
 
-def upload_form() -> None:
-    for saved in workspace().names("benchmark"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            caption(saved)
-            if confirmed_delete(f"benchmark '{saved}'", f"delete-benchmark-{saved}"):
-                upkeep.delete(workspace(), "benchmark", saved)
-                st.rerun()
-    upload = st.file_uploader("A file with two terms and a rating on each row", disabled=not access.may_change())
-    if not upload or not access.may_change():
+def _uploader(label: str, key: str) -> UploadedFile | None:
+    upload = st.file_uploader(label, disabled=not access.may_change(), max_upload_size=100, key=key)
+    return upload if access.may_change() else None
+
+
+def score_upload(run: Run) -> None:
+    if not (upload := _uploader("A file with two names on each row. Its other columns are kept.", "pairs")):
         return
-    columns = st.text_input("Columns, if in doubt", placeholder="term,term,rating: by heading or number", width=320)
-    with plain_errors():
-        with uploaded(upload) as file:
-            benchmark = read_benchmark(file, columns or None)
-        caption(f"{len(benchmark.pairs):,} pairs, read like this:")
-        exhibits.grid(benchmark.pairs[["term_1", "term_2", "rating"]].head(3))
-        name = st.text_input("Name of the benchmark", slug(benchmark.name), width=320).strip()
-        if change_button("Save the ratings", type="primary"):
-            st.query_params["benchmarks"] = [
-                *st.session_state.get("several-benchmarks", []),
-                ratings.save(workspace(), benchmark, name),
-            ]
-            st.rerun()
+    runs = scope.siblings(run)
+    hint = "If these are wrong: term,term by heading or number"
+    if scored := _read(upload, "pairs", hint, lambda file, columns, layout: score_file(runs, file, columns, layout)):
+        counts, *details = scored.reading
+        notice(counts, "warning" if scored.unmatched else "success")
+        context = ". ".join(map(scope.about, runs))
+        title = f"Scores of {upload.name}"
+        exhibits.table(scored.table, title, f"{counts} {context}", "uploaded", scored.table, " ".join(details))
 
 
-def for_reading(corpus: Corpus, table: pd.DataFrame) -> pd.DataFrame:
-    """Table 1 with a row for each run, and Spearman x 100 with its interval under each benchmark."""
-    rows: dict[tuple[object, ...], dict[str, object]] = {}
-    for row in table.itertuples():
-        lead = {"model": row.model, "relations": letters(corpus, tuple(row.relations.split(","))), "run": row.run}
-        cells = rows.setdefault((row.model, str(row.run)), lead)
-        name = row.benchmark + (" †" if table.tuned[table.benchmark == row.benchmark].eq(True).any() else "")
-        cells[name] = "not applicable" if pd.isna(row.run) else "too few pairs"
-        if pd.notna(row.spearman):
-            cells[name] = f"{100 * row.spearman:.1f}  [{100 * row.low:.1f}, {100 * row.high:.1f}]"
-        if pd.notna(row.gap):
-            paired = f"{100 * row.gap:+.1f}  [{100 * row.gap_low:+.1f}, {100 * row.gap_high:+.1f}]"
-            cells[f"gap, {row.benchmark}"] = "best baseline" if row.gap_low == row.gap_high == 0 else paired
-    shown = pd.DataFrame(rows.values())
-    first = table.drop_duplicates(["model", "run"])
-    return shown.assign(
-        **{
-            "seconds to fit": first.seconds.round(1).to_numpy(),
-            "note": first.note.where(first.run.isna(), "").to_numpy(),
-        }
-    ).pipe(lambda frame: frame if frame.note.any() else frame.drop(columns="note"))
+def _save_form(corpus: Corpus, benchmark: Benchmark, chosen: list[str]) -> None:
+    matches = match(corpus, benchmark)
+    covered = f"{matches.covered.sum():,} of its {len(matches):,} pairs name two entities of '{corpus.name}'."
+    problem = obstacle(benchmark, matches.covered.to_numpy())
+    notice(f"{covered} {problem}", "warning" if problem else "info")
+    exhibits.grid(exhibits.titled(matches[["term_1", "entity_1", "term_2", "entity_2", "rating"]].head(5)), "read")
+    caption(" ".join(benchmark.reading))
+    name = st.text_input("Name of the benchmark", benchmark.name, width=320).strip()
+    if change_button("Save the ratings", type="primary"):
+        saved = ratings.save(workspace(), benchmark, name)
+        address.go(benchmarks=[*chosen, saved], benchmark=saved, view="Matches" if problem else "Ratings")
+        confirm(f"Saved the ratings as '{saved}'. {covered}")
+        st.rerun()
+
+
+def upload_form(corpus: Corpus, chosen: list[str]) -> None:
+    left, right = st.columns([3, 2], gap="large")
+    with left, plain_errors():
+        upload = _uploader("A file with two terms and a rating on each row", "ratings")
+        hint = "If these are wrong: term,term,rating by heading or number"
+        if upload and (benchmark := _read(upload, "ratings", hint, read_benchmark)):
+            _save_form(corpus, benchmark, chosen)
+    with right, plain_errors():
+        for saved in workspace().names("benchmark"):
+            with st.container(horizontal=True, vertical_alignment="center", border=True):
+                heading(saved, level=4)
+                if confirmed_delete(f"benchmark '{saved}'", f"delete-benchmark-{saved}"):
+                    upkeep.delete(workspace(), "benchmark", saved)
+                    confirm(f"Deleted the ratings '{saved}'.")
+                    st.rerun()

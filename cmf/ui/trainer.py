@@ -5,22 +5,35 @@ from typing import Any
 import streamlit as st
 
 from cmf.corpus.corpus import Corpus
+from cmf.explore.deriving import MOVED
 from cmf.explore.export import FORMATS, as_archive
 from cmf.explore.run import Run
-from cmf.models.estimate import check_fits
-from cmf.models.registry import MODELS, TRAINABLE, TUNABLE, resolve
+from cmf.models.estimate import check_fits, duration
+from cmf.models.registry import MODELS, TUNABLE, resolve
 from cmf.models.settings import value_type
 from cmf.storage.pool import usable_cores
-from cmf.ui import access, exhibits, figures, joining
-from cmf.ui.widgets import caption, change_button, confirmed_delete, notice, panels, plain_errors, remember, workspace
-from cmf.workspace import jobs, upkeep
+from cmf.ui import access, activity, address, exhibits, scope
+from cmf.ui.widgets import (
+    caption,
+    change_button,
+    confirm,
+    confirmed_delete,
+    heading,
+    notice,
+    panels,
+    plain_errors,
+    workspace,
+)
+from cmf.ui.wording import label_of
+from cmf.workspace import upkeep
 from cmf.workspace.tasks import Train
 
 COMMON = ("dimensions", "epochs")
+MOVERS_SHOWN = 15
 
 
 def _setting(name: str, value: Any, key: str) -> Any:
-    label, field, kind = name.replace("_", " ").capitalize(), TUNABLE[name], value_type(TUNABLE[name])
+    label, field, kind = label_of(name), TUNABLE[name], value_type(TUNABLE[name])
     with st.container(gap="xxsmall"):
         if kind is bool:
             value = st.toggle(label, value, key=key)
@@ -42,37 +55,40 @@ def _settings(names: list[str], values: dict[str, Any], key: str) -> dict[str, A
 
 def form(corpus: Corpus, template: Run | None) -> None:
     """A `template` run fills the form in."""
-    key, start = (
-        f"{corpus.name}-{template and template.name}",
-        template.settings if template and template.spec.trains else None,
-    )
-    model = st.selectbox(
-        "Model", TRAINABLE, TRAINABLE.index(start.model) if start else 0, key=f"model-{key}", width=320
-    )
+    key, start = f"{corpus.name}-{template and template.name}", template.settings if template else None
+    models = [name for name, spec in MODELS.items() if not spec.lacks(corpus)]
+    model = st.selectbox("Model", models, models.index(start.model) if start else 0, key=f"model-{key}")
     st.caption(f"{MODELS[model].about}.")
     values = (start if start and start.model == model else resolve(corpus, model)).model_dump()
     relations, key = None, f"{key}-{model}"
-    if len(MODELS[model].reads) > 1:
+    if not MODELS[model].reads_one:
         relations = st.multiselect(
             "Relations", MODELS[model].readable(corpus), values["relations"], key=f"relations-{key}", placeholder="All"
         )
-    taken = [name for name in MODELS[model].settings.tunable() if name not in joining.SETTINGS]
+    taken = list(MODELS[model].settings.tunable())
     given = _settings([name for name in taken if name in COMMON], values, key)
-    given |= joining.options(corpus, model, values, key)
     with st.expander("More settings"):
         given |= _settings([name for name in taken if name not in COMMON], values, key)
         threads = st.number_input("Threads", 1, max(usable_cores(), 1), usable_cores())
+        earlier = [run.name for run in reversed(workspace().runs()[0]) if run.has_vectors]
+        align = None
+        if earlier and MODELS[model].has_vectors:
+            align = st.selectbox("Align with", earlier, None, key=f"align-{key}", placeholder="No earlier run")
+            st.caption("Its vectors get the same axes, and the run lists what moved.")
         on_cluster = access.is_owner() and MODELS[model].distributes
         scheduler = (
             st.text_input("Dask scheduler", placeholder="tcp://host:8786, to train on a cluster").strip()
             if on_cluster
             else ""
         )
-    name = st.text_input("Name", placeholder="From the corpus and model", width=320).strip() or None
+    name = st.text_input("Name", placeholder="From the corpus and model").strip() or None
     settings = resolve(corpus, model, relations, **given)
-    st.code(settings.command(corpus.name, name=name, scheduler=scheduler), "bash", wrap_lines=True)
-    caption(f"This takes {check_fits(corpus, [settings], threads, workspace().root, local=not scheduler)}.")
-    if change_button("Train", type="primary", icon=":material/play_arrow:"):
+    cost = check_fits(corpus, [settings], threads, workspace().root, local=not scheduler)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_pressed = change_button("Train", type="primary", icon=":material/play_arrow:", key="train")
+        caption(f"This takes {cost}.")
+    st.code(settings.command(corpus.name, name=name, align=align, scheduler=scheduler), "bash", wrap_lines=True)
+    if is_pressed:
         if name:
             workspace().check_free("run", name)
         task = Train(
@@ -81,42 +97,58 @@ def form(corpus: Corpus, template: Run | None) -> None:
             relations=relations,
             settings=given,
             name=name,
+            align=align,
             threads=threads,
             scheduler=scheduler,
         )
-        jobs.submit(workspace(), task)
-        st.rerun()
+        activity.start(task)
 
 
 def export_button(run: Run) -> None:
-    with st.popover("Export vectors", icon=":material/download:"):
+    with st.popover("Export", icon=":material/download:"):
         suffix = st.selectbox("Format", list(FORMATS), format_func=FORMATS.__getitem__)
-        kinds = st.multiselect("Of", list(run.spaces), ["entity"]) or ["entity"]
-        st.caption("A zip. If the format forces names to change, it also holds the mapping.")
+        kinds = st.multiselect("Of", list(run.spaces), ["entity"], key=f"export-{run.name}") or ["entity"]
+        st.caption("The vectors, in a zip. If the format forces names to change, it also holds the mapping.")
         st.download_button(
             "Download", lambda: as_archive(run, suffix, kinds), f"{run.name}.zip", type="primary", on_click="ignore"
         )
 
 
+def _movers(run: Run) -> None:
+    with st.expander("What moved since the run that it was aligned with"):
+        moved = run.moved()
+        reading = "The cosine of each entity with its earlier self, the least first. The CSV has all."
+        shown = exhibits.titled(moved.head(MOVERS_SHOWN))
+        exhibits.table(moved, "What moved", scope.about(run), "moved", shown, reading)
+
+
 def manage(run: Run) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(run.name, f"{run.model}, trained in {duration(run.manifest['seconds'])}")
+        address.link("explore", "Explore it", corpus=run.corpus.name, run=run.name)
     st.code(run.command(), "bash", wrap_lines=True)
     for note in run.manifest["notes"]:
         notice(note)
-    with st.container(horizontal=True):
-        if st.button("Start a new run from this", icon=":material/content_copy:"):
-            remember(like=run.name, corpus=run.corpus.name)
-            st.rerun()
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Start a new run from this", on_click=lambda: address.go(like=run.name, run=run.name))
         if run.has_vectors:
             export_button(run)
         with st.popover("Rename", icon=":material/edit:", key=f"ask-rename-{run.name}"), plain_errors():
             new = st.text_input("New name", run.name, key=f"rename-{run.name}").strip()
             if change_button("Save the name") and new != run.name:
                 upkeep.rename_run(workspace(), run.name, new)
-                remember(run=new)
+                address.go(run=new)
+                confirm(f"Renamed '{run.name}' to '{new}'.")
                 st.rerun()
-        if confirmed_delete(f"run '{run.name}'", f"delete-{run.name}"):
-            upkeep.delete(workspace(), "run", run.name)
-            remember(run=None)
-            st.rerun()
-    if run.manifest["losses"]:
-        exhibits.figure(figures.loss_curve(run.manifest["losses"]), "Loss by pass", f"Run {run.name}", "loss")
+        deleting = confirmed_delete(f"run '{run.name}'", f"delete-{run.name}")
+    if deleting:
+        upkeep.delete(workspace(), "run", run.name)
+        address.go(run=None)
+        confirm(f"Deleted run '{run.name}'.")
+        st.rerun()
+    if run.stored.has(MOVED):
+        _movers(run)
+    if run.losses:
+        from cmf.ui import figures
+
+        exhibits.figure(figures.loss_curve(run.losses), "Loss by pass", scope.about(run), "loss")

@@ -18,11 +18,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cmf.errors import OUT_OF_MEMORY
+from cmf.errors import OUT_OF_MEMORY, CmfError
 from cmf.storage.folders import is_held, make_private, sweep
 from cmf.storage.manifests import write_json
 from cmf.workspace.store import Workspace
-from cmf.workspace.tasks import ANY_TASK, Task
+from cmf.workspace.tasks import ANY_TASK, Import, Task
 
 _JOB_NAME = re.compile(r"\d{19}-[0-9a-f]{6}")
 START_SECONDS = 20  # for a new worker to take its lock
@@ -135,12 +135,36 @@ def save_uploads(folder: Path, uploads: Mapping[str, bytes]) -> list[str]:
     return list(map(str, paths))
 
 
+def _file_names(task: Import, uploads: Mapping[str, bytes] = {}) -> set[str]:
+    return {Path(source).name for source in uploads or task.sources}
+
+
+def _is_retried(old: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
+    """Whether a new task is another try at what a stopped job was for. Training that can be resumed is kept."""
+    if isinstance(old.task, Import) and isinstance(task, Import):
+        has_same_files = _file_names(old.task) == _file_names(task, uploads)
+        return old.task.name == task.name or (old.status == "failed" and has_same_files)
+    return old.task == task or (old.status == "failed" and old.title == task.title)
+
+
+def _is_under_way(job: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
+    if not uploads or not isinstance(task, Import) or not isinstance(job.task, Import):
+        return job.task == task
+    if job.task.name != task.name:
+        return False
+    with suppress(OSError):  # it has just ended, and its uploads are gone
+        saved = [Path(source).read_bytes() for source in job.task.sources] if job.task.uploaded else []
+        if job.task.options != task.options or saved != list(uploads.values()):
+            raise CmfError(f"A corpus named '{task.name}' is being imported. Cancel that, or choose another name.")
+    return True
+
+
 def create(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
-    """A job that is yet to start. It takes the place of a stopped one with the same task."""
+    """A job that is yet to start. It takes the place of the stopped ones that it tries again."""
     ended = [job for job in listing(workspace) if not job.is_live]
     for index, job in enumerate(ended):
         is_old = index < len(ended) - MOST_FINISHED and job.status != "interrupted"
-        if job.task == task or is_old:
+        if is_old or _is_retried(job, task, uploads):
             job.dismiss()
     folder = make_private(make_private(workspace.root) / "jobs") / f"{time.time_ns()}-{os.urandom(3).hex()}"
     make_private(folder)
@@ -154,7 +178,7 @@ def submit(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) 
     """Queue a task, unless the same one is already under way."""
     with workspace.locked():
         for job in listing(workspace):
-            if job.is_live and job.task == task:
+            if job.is_live and _is_under_way(job, task, uploads):
                 return job
         job = create(workspace, task, uploads)
         job.start()

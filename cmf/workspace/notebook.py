@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -12,8 +13,10 @@ import plotly.graph_objects as go
 import plotly.io as pio
 from plotly.offline import get_plotlyjs
 
+from cmf.errors import EXPECTED
 from cmf.storage.folders import new_folder
-from cmf.storage.manifests import Stored, write_json, write_manifest
+from cmf.storage.manifests import Stored, fingerprint, write_json, write_manifest
+from cmf.workspace.display import as_text
 from cmf.workspace.store import Workspace, survey
 
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem;color:#1c2733}
@@ -26,52 +29,93 @@ section{margin:2.5rem 0;overflow-x:auto}p{white-space:pre-wrap}small{color:#5b68
 class Pin:
     folder: Path
     title: str
-    context: str  # the run or corpus that it came from
+    context: str  # the run or corpus that it came from, and the settings
+    caption: str  # how to read it
     content: pd.DataFrame | go.Figure
+    numbers: pd.DataFrame | None  # all that lies behind it, unrounded
     note: str
 
     @classmethod
     def read(cls, folder: Path) -> "Pin":
         stored, note = Stored(folder), folder / "note.json"
-        if stored.has("table.parquet"):
-            content = pd.read_parquet(stored.path("table.parquet"))
-        else:
-            content = pio.from_json(stored.path("figure.json").read_bytes(), skip_invalid=True)
-        text = json.loads(note.read_bytes()) if note.exists() else ""
-        return cls(folder, stored.manifest["title"], stored.manifest["context"], content, text)
+        table, numbers = (
+            pd.read_parquet(stored.path(file)) if stored.has(file) else None
+            for file in ("table.parquet", "numbers.parquet")
+        )
+        content = pio.from_json(stored.path("figure.json").read_bytes(), skip_invalid=True) if table is None else table
+        return cls(
+            folder,
+            stored.manifest["title"],
+            stored.manifest["context"],
+            stored.manifest.get("caption", ""),
+            content,
+            table if numbers is None else numbers,
+            json.loads(note.read_bytes()) if note.exists() else "",
+        )
 
-    def annotate(self, note: str) -> None:
-        write_json(self.folder / "note.json", note)
+
+def annotate(workspace: Workspace, name: str, note: str) -> None:
+    with workspace.locked():
+        write_json(workspace.existing("pin", name) / "note.json", note)
 
 
-def pin(workspace: Workspace, title: str, context: str, content: pd.DataFrame | go.Figure) -> None:
-    """A copy, so it outlives the run."""
+def _write_table(table: pd.DataFrame, path: Path) -> None:
+    """Parquet wants one type in a column."""
+    mixed = [name for name, column in table.items() if column.dtype == object]
+    table.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
+
+
+def _is_pinned(workspace: Workspace, identity: str) -> bool:
+    for name in workspace.names("pin"):
+        with suppress(*EXPECTED):
+            if Stored(workspace.place("pin", name)).manifest.get("identity") == identity:
+                return True
+    return False
+
+
+def pin(
+    workspace: Workspace,
+    title: str,
+    context: str,
+    content: pd.DataFrame | go.Figure,
+    caption: str = "",
+    numbers: pd.DataFrame | None = None,
+) -> bool:
+    """A copy, so it outlives the run. Returns False if just this is pinned already."""
+    is_table = isinstance(content, pd.DataFrame)
+    text = content.to_csv() if is_table else go.Figure(content, layout_template="none").to_json()
+    identity = fingerprint(title, context, caption, text)
+    if _is_pinned(workspace, identity):
+        return False
     with workspace.scratch() as work:
         draft = new_folder(work)
-        if isinstance(content, pd.DataFrame):
-            content.to_parquet(draft / "table.parquet", index=False)
+        if is_table:
+            _write_table(content, draft / "table.parquet")
         else:
-            (draft / "figure.json").write_text(go.Figure(content, layout_template="none").to_json(), encoding="utf-8")
-        write_manifest(draft, title=title, context=context)
+            (draft / "figure.json").write_text(text, encoding="utf-8")
+        if numbers is not None:
+            _write_table(numbers, draft / "numbers.parquet")
+        write_manifest(draft, title=title, context=context, caption=caption, identity=identity)
         workspace.add("pin", f"{time.time_ns()}-{os.urandom(3).hex()}", draft)
+    return True
 
 
 def pins(workspace: Workspace) -> tuple[list[Pin], dict[str, str]]:
     return survey(workspace.names("pin"), lambda name: Pin.read(workspace.place("pin", name)))
 
 
+def _section(item: Pin) -> str:
+    if isinstance(item.content, pd.DataFrame):
+        body = as_text(item.content).to_html(index=False, border=0)
+    else:
+        figure = go.Figure(item.content, layout_template="plotly_white")
+        body = figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
+    top = f"<h2>{escape(item.title)}</h2><small>{escape(item.context)}</small><p>{escape(item.note)}</p>"
+    return f"<section>{top}{body}<p><small>{escape(item.caption)}</small></p></section>"
+
+
 def report(items: list[Pin]) -> str:
     """One HTML file that needs nothing else."""
-    sections = []
-    for item in items:
-        if isinstance(item.content, pd.DataFrame):
-            body = item.content.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
-        else:
-            figure = go.Figure(item.content, layout_template="plotly_white")
-            body = figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
-        sections.append(
-            f"<section><h2>{escape(item.title)}</h2><small>{escape(item.context)}</small><p>{escape(item.note)}</p>{body}</section>"
-        )
     script = f"<script>{get_plotlyjs()}</script>" if any(isinstance(item.content, go.Figure) for item in items) else ""
     head = f'<!doctype html><meta charset="utf-8"><title>CMF Explorer report</title><style>{_STYLE}</style>{script}'
-    return f"{head}<h1>CMF Explorer report</h1>{''.join(sections)}"
+    return f"{head}<h1>CMF Explorer report</h1>{''.join(map(_section, items))}"

@@ -1,100 +1,113 @@
-// Plotly's scatter, with what st.plotly_chart lacks: labels that follow the zoom, flying to a point, clicks and a lasso.
-// Every name in `data` is already escaped for Plotly.
-const MOST_LABELS = 70;
-const FLIGHT_MS = 450;
+// The map. All that is selected, lassoed or hidden comes from the page, which has it from the URL.
+const REACH = 12; // pixels from the pointer to a point that it picks
 
-const loadPlotly = () => (window.cmfPlotly ??= new Promise((resolve) => {
-  const script = Object.assign(document.createElement("script"), { src: "/plotly.min.js" });
-  script.onload = () => resolve(window.Plotly);
-  document.head.append(script);
-}));
+async function fetchPart(name, query) {
+  const reply = await fetch(`/cmf/map/${name}?${query}`);
+  if (!reply.ok) throw new Error(await reply.text());
+  return reply;
+}
 
-const extent = (values, margin, least) => {
-  const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
-  const half = Math.max(high - low, least) * (0.5 + margin);
-  return [(low + high) / 2 - half, (low + high) / 2 + half];
-};
+class View {
+  constructor(root) {
+    Object.assign(this, { root, canvas: root.querySelector("canvas"), camera: new Camera(() => this.repaint()) });
+    this.part(".legend").open = innerWidth > NARROW;
+    this.updates = Promise.resolve();
+    listen(this);
+    new ResizeObserver(() => this.repaint()).observe(root);
+  }
 
-// The most important labels in view that do not overlap: the lit points, then regions, districts and the best known.
-function labels(plot) {
-  const { data, whole } = plot.cmf, { xaxis, yaxis } = plot._fullLayout, boxes = [], shown = [];
-  const zoom = (whole.x[1] - whole.x[0]) / (xaxis.range[1] - xaxis.range[0]), lit = data.lit.name.length > 0;
-  const offer = (points, size, bold, lift, opacity) => {
-    for (let i = 0; i < points.name.length && shown.length < MOST_LABELS; i++) {
-      const x = xaxis.l2p(points.x[i]), y = yaxis.l2p(points.y[i]) - lift, half = points.name[i].length * size * 0.28 + 5;
-      if (x < half || x > xaxis._length - half || y < 8 || y > yaxis._length - 8) continue;
-      if (boxes.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < size + 5)) continue;
-      boxes.push({ x, y, half });
-      shown.push({ x: points.x[i], y: points.y[i], text: points.name[i], yshift: lift, opacity, showarrow: false, font: { size, weight: bold ? 700 : 400 } });
+  part(selector) { return this.root.querySelector(selector); }
+
+  // One at a time, and only the latest.
+  ask(data) {
+    this.latest = data;
+    const fail = (error) => (this.part(".status").textContent = `The map could not be drawn. ${error.message}`);
+    this.updates = this.updates.then(() => this.latest === data && this.update(data)).catch(fail);
+  }
+
+  async update(data) {
+    const before = this.data;
+    const isNewMap = before?.source !== data.source;
+    const bytes = async (name) => (await fetchPart(name, `${data.source}&${data.look}`)).arrayBuffer();
+    const [places, groups] = await Promise.all([
+      isNewMap ? bytes("places").then((buffer) => new Float32Array(buffer)) : this.places,
+      isNewMap || before.look !== data.look ? bytes("groups").then((buffer) => new Uint8Array(buffer)) : this.groups,
+    ]);
+    Object.assign(this, { data, places, groups });
+    Object.assign(this, inksOf(this, getComputedStyle(this.root).color));
+    this.part(".legend div").replaceChildren(...data.legend.filter((entry) => entry.count).map((entry) => this.key(entry)));
+    this.part(".status").textContent = "";
+    this.camera.resize(this.root.clientWidth, this.root.clientHeight);
+    if (isNewMap) {
+      this.names = null;
+      this.camera.bounds = boundsOf(groups.length, (i) => places[2 * i], (i) => places[2 * i + 1]);
     }
-  };
-  offer(data.lit, 13, true, 14, 1);
-  if (zoom < 2.5) offer(data.regions, 15, true, 0, lit ? 0.45 : 1);
-  if (zoom < 5) offer(data.districts, 12, zoom > 1.5, 0, lit ? 0.45 : 0.9);
-  if (zoom > 1.5 || data.points.name.length < 200) offer(data.points, 11, false, 9, lit ? 0.5 : 0.85);
-  return shown;
-}
-
-async function fly(Plotly, plot, to) {
-  const { xaxis, yaxis } = plot._fullLayout, from = { x: [...xaxis.range], y: [...yaxis.range] };
-  const start = performance.now(), flight = (plot.cmf.flight = {});
-  await Plotly.relayout(plot, { annotations: [] });
-  for (let done = 0; done < 1 && plot.cmf.flight === flight;) {
-    await new Promise(requestAnimationFrame);
-    done = Math.min(1, (performance.now() - start) / FLIGHT_MS);
-    const range = (axis) => from[axis].map((value, end) => value + (to[axis][end] - value) * done * (2 - done));
-    await Plotly.relayout(plot, { "xaxis.range": range("x"), "yaxis.range": range("y") });
+    const target = data.lit.length ? this.camera.near(data.lit) : this.camera.whole;
+    if (isNewMap) this.camera.show(target);
+    else if (JSON.stringify(before.lit) !== JSON.stringify(data.lit) && !data.lassos.length) await this.camera.fly(target);
+    this.paint();
+    this.root.dataset.shows = data.lit[0]?.name ?? "";
+    if (isNewMap) {
+      this.names = await (await fetchPart("names", data.source)).json();
+      this.paint();
+    }
   }
-  if (plot.cmf.flight === flight) plot.cmf.flight = null;
-}
 
-async function draw(Plotly, plot, data) {
-  const before = plot.cmf.data, { points, lit } = data, colour = getComputedStyle(plot).color;
-  const whole = { x: extent(points.x, 0.05, 0.1), y: extent(points.y, 0.05, 0.1) };
-  Object.assign(plot.cmf, { data, whole });
-  const glow = { type: "scatter", mode: "markers", x: lit.x, y: lit.y, text: lit.name, customdata: lit.key, hoverinfo: "text", showlegend: false,
-    marker: { color: lit.x.map((_, i) => (i ? "#2A8FD0" : "#D55E00")), size: lit.x.map((_, i) => (i ? 10 : 16)), line: { color: "#fff", width: 1.5 } } };
-  const redraw = before?.version !== data.version || plot.cmf.colour !== colour;
-  if (redraw) {
-    const groups = data.groups.map((group) => ({ ...group, type: "scattergl", mode: "markers", hoverinfo: "text", x: [], y: [], text: [], customdata: [] }));
-    points.group.forEach((index, i) => {
-      const group = groups[index];
-      group.x.push(points.x[i]); group.y.push(points.y[i]); group.text.push(points.name[i]); group.customdata.push(i);
+  key({ name, colour, count, hidden }) {
+    const button = Object.assign(document.createElement("button"), { title: name, ariaPressed: String(!hidden) });
+    button.append(
+      Object.assign(document.createElement("span"), { textContent: name }),
+      Object.assign(document.createElement("small"), { textContent: count.toLocaleString("en") }),
+    );
+    button.style.setProperty("--tint", colour);
+    button.onclick = () => this.send("toggle", name);
+    return button;
+  }
+
+  repaint() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      this.paint();
     });
-    const axis = (range) => ({ visible: false, range: [...range] });
-    await Plotly.react(plot, [...groups, glow], {
-      xaxis: axis(whole.x), yaxis: axis(whole.y), dragmode: "pan", hovermode: "closest", margin: { l: 0, r: 0, t: 0, b: 0 },
-      paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)", font: { color: colour, family: getComputedStyle(plot).fontFamily },
-      legend: { orientation: "h", y: 0, yanchor: "top", itemsizing: "constant", font: { size: 11 } },
-      modebar: { color: "#8895a2", activecolor: "#2A8FD0", bgcolor: "rgba(0,0,0,0)" },
-    }, { scrollZoom: true, responsive: true, displaylogo: false, displayModeBar: true, doubleClick: "reset", modeBarButtons: [["pan2d", "lasso2d", "zoomIn2d", "zoomOut2d", "resetScale2d"]] });
-    plot.cmf.colour = colour;
   }
-  if (!before) listen(Plotly, plot);
-  if (redraw || String(before.lit.key) !== String(lit.key)) {
-    plot.classList.toggle("lit", lit.name.length > 0);
-    await Plotly.react(plot, [...plot.data.slice(0, -1), glow], plot.layout);
-    const near = (axis) => extent(lit[axis], 0.25, (whole[axis][1] - whole[axis][0]) / 70);
-    if (lit.name.length || !redraw) await fly(Plotly, plot, lit.name.length ? { x: near("x"), y: near("y") } : whole);
-    await Plotly.relayout(plot, { annotations: labels(plot) });
-  }
-  plot.dataset.shows = lit.name[0] ?? "";
-}
 
-function listen(Plotly, plot) {
-  plot.on("plotly_relayout", (change) => {
-    if (!plot.cmf.flight && Object.keys(change).some((key) => key.includes("axis"))) Plotly.relayout(plot, { annotations: labels(plot) });
-  });
-  plot.on("plotly_click", ({ points: [{ customdata }] }) => plot.cmf.send("pick", customdata));
-  plot.on("plotly_selected", (event) => {
-    const { x, y } = event?.lassoPoints ?? {}, step = Math.ceil((x?.length ?? 0) / 60);
-    if (x) plot.cmf.send("lasso", x.flatMap((_, i) => (i % step ? [] : [x[i].toFixed(3), y[i].toFixed(3)])).join("_"));
-  });
+  paint() {
+    const { camera, root } = this;
+    if (!camera.bounds || !root.clientWidth) return;
+    camera.resize(root.clientWidth, root.clientHeight);
+    this.inView = pointsInView(this);
+    paintPoints(this);
+    this.part(".labels").replaceChildren(...(camera.flight ? [] : labelsOf(this)));
+    const onScreen = (outline) => pathOf(outline.map(([x, y]) => [camera.across(x), camera.down(y)]));
+    this.part(".outlines").setAttribute("d", this.data.lassos.map(onScreen).join(""));
+  }
+
+  // A lit point if one is in reach, or else the nearest.
+  pointAt([across, down]) {
+    if (!this.inView) return null;
+    const { camera, places } = this;
+    const gap = (x, y) => (camera.across(x) - across) ** 2 + (camera.down(y) - down) ** 2;
+    const [lit] = this.data.lit.toSorted((one, other) => gap(one.x, one.y) - gap(other.x, other.y));
+    if (lit && gap(lit.x, lit.y) < REACH ** 2 / 2) return { ...lit, value: { name: lit.name, kind: lit.kind } };
+    let best = -1;
+    let least = REACH ** 2;
+    for (const i of this.inView) {
+      const distance = gap(places[2 * i], places[2 * i + 1]);
+      if (distance < least) [best, least] = [i, distance];
+    }
+    return best < 0 ? null : { name: this.names?.[best], x: places[2 * best], y: places[2 * best + 1], value: best };
+  }
+
+  hover(here) {
+    const found = here && this.pointAt(here);
+    const tip = Object.assign(this.part(".tip"), { hidden: !found?.name, textContent: found?.name ?? "" });
+    if (found) Object.assign(tip.style, { left: `${this.camera.across(found.x)}px`, top: `${this.camera.down(found.y)}px` });
+  }
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const plot = parentElement.querySelector(".cmf-map") ?? parentElement.appendChild(Object.assign(document.createElement("div"), { className: "cmf-map" }));
-  plot.cmf ??= { drawn: Promise.resolve() };
-  Object.assign(plot.cmf, { send: setTriggerValue, latest: data });
-  plot.cmf.drawn = plot.cmf.drawn.then(loadPlotly).then((Plotly) => plot.cmf.latest === data && draw(Plotly, plot, data)).catch(console.error);
+  const root = parentElement.querySelector(".map");
+  root.view ??= new View(root);
+  root.view.send = setTriggerValue;
+  root.view.ask(data);
 }

@@ -1,13 +1,15 @@
 """The app served beyond its owner's address. 127.0.0.2 stands for such an address, and stays on this machine."""
 
+import http.client
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from socket import create_connection, create_server
 
+import psutil
 import pytest
-from browser import App
+from browser import PAGES, App
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from support import planted_frames, planted_ratings, wait_for
@@ -16,10 +18,9 @@ from websockets.sync.client import connect
 
 import cmf
 from cmf.ui import peers
-from cmf.workspace import jobs, notebook, ratings
+from cmf.workspace import jobs, notebook
 from cmf.workspace.tasks import Train
 
-PAGES = ["", "corpora", "train", "explore", "relate", "scores", "conflicts", "notebook"]
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one loopback address")
 
 
@@ -49,11 +50,15 @@ def session(app, headers=None):
     )
 
 
+def status(app, path="/_stcore/health", method="GET", body=None, **headers):
+    connection = http.client.HTTPConnection(app.host, app.port)
+    connection.request(method, path, body, headers)
+    return connection.getresponse().status
+
+
 @pytest.fixture
-def served(planted, workspace, tmp_path):
-    cmf.train(planted, name="r", dimensions=8)
-    planted_ratings().to_csv(tmp_path / "rated.csv", index=False)
-    ratings.save(workspace, ratings.find(workspace, tmp_path / "rated.csv"), "rated")
+def served(run, workspace, save_ratings):
+    save_ratings("rated")
     notebook.pin(workspace, "Kept", "", planted_ratings())
     return App(host="127.0.0.2")
 
@@ -63,15 +68,17 @@ def test_visitors_change_nothing_and_see_no_paths(served, workspace, command, tm
     workspace.corpus("wordnet")
     before = sorted(path for path in workspace.root.rglob("*") if path.is_file())
     with served, session(served) as socket:
-        for page in [*PAGES, "map"]:
-            elements = view(socket, page, "q=e0001&corpus=planted")
+        for page in PAGES:
+            elements = view(socket, page, "q=e0001&corpus=planted&add=true&from=By+path")
             assert not any(
                 secret in str(elements)
                 for secret in (tmp_path.name, "neil", "plans", "missing.csv", "Dask scheduler", "on this machine,")
             )
             for element in elements:
                 if element.HasField("button"):
-                    view(socket, page, "q=e0001&corpus=planted", press=element.button.id)
+                    view(socket, page, "q=e0001&corpus=planted&add=true&from=By+path", press=element.button.id)
+        assert status(served, f"/cmf/notes/{workspace.names('pin')[0]}", "PUT", "mine") == 403
+        assert status(served, "/cmf/report.html") == 200
     assert sorted(path for path in workspace.root.rglob("*") if path.is_file()) == before
 
 
@@ -79,6 +86,8 @@ def test_the_owner_can_allow_changes(served, workspace, monkeypatch):
     monkeypatch.setenv("CMF_ALLOW_CHANGES", "1")
     with served, session(served) as socket:
         assert "Dask scheduler" not in str(view(socket, "train"))
+        assert status(served, f"/cmf/notes/{workspace.names('pin')[0]}", "PUT", "mine") == 204
+        assert notebook.pins(workspace)[0][0].note == "mine"
         view(
             socket,
             "notebook",
@@ -92,11 +101,13 @@ def test_twenty_visitors_browse_during_training(served, workspace):
     endless = {"epochs": 10_000, "tolerance": 0}
     job = jobs.submit(workspace, Train(corpus="large", model="cmf-paper", settings=endless, threads=1))
 
+    pages = [page for page in PAGES if page != "map"]
+
     def browse(visitor):
         with session(served) as socket:
-            for page in (PAGES * 2)[visitor % len(PAGES) :][:4]:
+            for page in (pages * 2)[visitor % len(pages) :][:4]:
                 elements = view(socket, page, f"corpus=planted&q=e00{visitor:02d}&a=e0001&b=e0002")
-                assert len(elements) > 3
+                assert len(elements) > len(PAGES) + 6
                 assert not any(e.HasField("exception") or 'role="alert"' in e.html.body for e in elements)
 
     try:
@@ -106,6 +117,13 @@ def test_twenty_visitors_browse_during_training(served, workspace):
         assert jobs.Job.read(job.folder).status == "running"
     finally:
         job.cancel()
+
+
+def test_the_app_is_private_by_default(app):
+    assert {socket.laddr.ip for socket in psutil.Process(app.process.pid).net_connections()} == {"127.0.0.1"}
+    assert status(app) == 200
+    for path in ("/_stcore/health", "/cmf/report.html"):
+        assert status(app, path, Host="other.example") == status(app, path, Origin="http://other.example") == 403
 
 
 ASK_AS_NOBODY = """import encodings.idna, http.client, os, sys
@@ -122,17 +140,16 @@ def status_for_another_account(app):
 
 
 @pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can act as another account")
-def test_on_loopback_another_account_or_a_proxy_gets_nothing_unless_the_owner_shares(monkeypatch):
+def test_on_loopback_another_account_or_a_proxy_gets_nothing_unless_the_owner_shares(app, monkeypatch):
     relayed = {"X-Forwarded-For": "192.0.2.1"}
-    with App() as app:
-        assert status_for_another_account(app) == 403
-        with pytest.raises(InvalidStatus):
-            session(app, relayed)
-        with session(app) as socket:
-            assert "Dask scheduler" in str(view(socket, "train"))
+    assert status_for_another_account(app) == 403
+    with pytest.raises(InvalidStatus):
+        session(app, relayed)
+    with session(app) as socket:
+        assert "Dask scheduler" in str(view(socket, "train"))
     monkeypatch.setenv("CMF_SHARE", "1")
-    with App() as app, session(app, relayed) as visitor, session(app) as owner:
-        assert status_for_another_account(app) == 200
+    with App() as shared, session(shared, relayed) as visitor, session(shared) as owner:
+        assert status_for_another_account(shared) == 200
         assert ["Dask scheduler" in str(view(socket, "train")) for socket in (visitor, owner)] == [False, True]
 
 

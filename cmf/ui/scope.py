@@ -1,0 +1,95 @@
+"""The run or corpus that a page is about, chosen beside its title."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from cmf.corpus.corpus import Corpus
+from cmf.explore.run import Run
+from cmf.ui import address, controls
+from cmf.ui.widgets import dead_end, notice, workspace
+from cmf.workspace.built_in import BUILT_IN
+
+if TYPE_CHECKING:
+    from streamlit.delta_generator import DeltaGenerator
+
+SELECTOR_WIDTH = 250
+
+
+def title_row(title: str) -> "DeltaGenerator":
+    row = st.container(horizontal=True, vertical_alignment="center", key="title-row")
+    row.title(title, anchor=False)
+    return row
+
+
+def _is_standard(run: Run) -> tuple[bool, bool]:
+    return run.model == "cmf", len(run.settings.relations) >= len(run.corpus.relations)
+
+
+def current_run(suits: Callable[[Run], bool] = lambda run: True) -> tuple[Run, dict[str, Run]]:
+    """The run in the URL, or else the newest standard one of its corpus; and those to choose from, newest first."""
+    every, problems = workspace().runs()
+    runs = {run.name: run for run in reversed(every) if suits(run)}
+    if not runs:
+        for problem in problems.values():
+            notice(problem, "warning")
+        page = "train" if every or address.get("corpus") else "home"
+        dead_end("There is no run to show here yet. Training one takes a few seconds.", page, "Train a run")
+    asked, corpus = address.get("run"), address.get("corpus")
+    of_corpus = [run for run in runs.values() if run.corpus.name == corpus]
+    run = runs.get(asked) or max(of_corpus or runs.values(), key=_is_standard)
+    if asked and asked not in runs:
+        reason = problems.get(asked, f"Run '{asked}' is gone, or cannot be shown on this page.")
+        notice(f"{reason} This is '{run.name}'.", "warning")
+    elif not asked and not of_corpus and corpus in workspace().names("corpus"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"Corpus '{corpus}' has no run to show here yet. This is '{run.name}', of '{run.corpus.name}'.")
+            address.link("train", "Train on it", corpus=corpus)
+    address.assume(corpus=run.corpus.name, run=run.name)
+    return run, runs
+
+
+def run_selector(run: Run, runs: dict[str, Run], width: int = SELECTOR_WIDTH) -> None:
+    def write(name: str) -> None:
+        address.go(corpus=runs[name].corpus.name, run=name)
+
+    look = {"label_visibility": "collapsed", "icon": ":material/model_training:", "width": width}
+    controls.one("Run", "run", list(runs), run.name, write, **look)
+
+
+def run_page(title: str, suits: Callable[[Run], bool] = lambda run: True) -> Run:
+    row = title_row(title)
+    run, runs = current_run(suits)
+    with row:
+        run_selector(run, runs)
+    return run
+
+
+def corpus_page(title: str) -> Corpus:
+    """The corpus in the URL, or else that of the run there, or else the user's newest."""
+    row = title_row(title)
+    found, problems = workspace().corpora()
+    corpora = {corpus.name: corpus for corpus in found}
+    if not corpora:
+        workspace().corpus(BUILT_IN)  # raises the reason
+    asked = address.get("corpus")
+    if asked and asked not in corpora:
+        notice(problems.get(asked, f"Corpus '{asked}' is gone.") + " Here is another.", "warning")
+    newest = max(found, key=lambda corpus: (corpus.name != BUILT_IN, corpus.manifest["created"]))
+    of_run = [run.corpus for run in workspace().runs()[0] if run.name == address.get("run")]
+    with row:
+        look = {"label_visibility": "collapsed", "icon": ":material/database:", "width": SELECTOR_WIDTH}
+        return corpora[controls.one("Corpus", "corpus", list(corpora), [*of_run, newest][0].name, None, **look)]
+
+
+def siblings(run: Run) -> list[Run]:
+    """The runs of the same corpus, this one first."""
+    return [run, *(other for other in workspace().runs_of(run.corpus) if other.name != run.name)]
+
+
+def about(run: Run) -> str:
+    """Enough to tell a pinned result from that of any other run."""
+    values = {name: getattr(run.settings, name) for name in run.settings.tunable()}
+    settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value is not None)
+    return f"Run {run.name}: {run.model} on {run.corpus.name} ({', '.join(run.settings.relations)}); {settings}"
