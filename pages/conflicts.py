@@ -12,8 +12,7 @@ run, runs = scope.current_run()
 benchmarks, covering = ratings.available(run.corpus)
 with row:
     if covering:
-        look = {"label_visibility": "collapsed", "icon": ":material/groups:", "width": 220}
-        benchmark = benchmarks[controls.one("Benchmark", "benchmark", covering, **look)]
+        benchmark = benchmarks[controls.one("Benchmark", "benchmark", covering, **controls.bare("groups", 220))]
     scope.run_selector(run, runs)
 if not covering:
     message = "No ratings cover this corpus, so there are no people to disagree with. Add your own."

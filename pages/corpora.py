@@ -70,6 +70,13 @@ with right:
     heading("All corpora")
     listing = upkeep.corpora_table(workspace()).dropna(subset="entities")
     shown = exhibits.titled(listing.set_index("name", drop=False).drop(columns=["relations", "source", "note"]))
-    picking = {"on_pick": lambda name: address.go(corpus=name), "current": corpus.name}
-    exhibits.table(listing, "Corpora", "Workspace", "corpora", shown, **picking)
+    exhibits.table(
+        listing,
+        "Corpora",
+        "Workspace",
+        "corpora",
+        shown,
+        on_pick=lambda name: address.go(corpus=name),
+        current=corpus.name,
+    )
     damaged(workspace().corpora()[1], "corpus", lambda name: upkeep.delete(workspace(), "corpus", name))

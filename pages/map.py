@@ -14,6 +14,8 @@ LISTED = 100  # of what is in the lasso
 OFFERED_LABELS = 300
 READING = "Lit points are the true neighbours, by the full vectors; distances on a map are only a guide."
 
+if not any(run.has_vectors for run in workspace().runs()[0]):
+    scope.title_row("Map")
 run, runs = scope.current_run(lambda run: run.has_vectors)
 context = scope.about(run)
 
@@ -53,21 +55,28 @@ with st.container(key="map-stage"):
 
 with look_bar:
     scope.run_selector(run, runs, 200)
-    bare = {"label_visibility": "collapsed"}
-    colour = controls.one(
-        "Colour by", "colour", atlas.colour_choices(stored), icon=":material/palette:", width=215, **bare
-    )
+    colour = controls.one("Colour by", "colour", atlas.colour_choices(stored), **controls.bare("palette", 215))
     look = atlas.Look(colour)
     if colour != atlas.BY_REGION:
         largest = atlas.label_groups(stored, colour).largest(OFFERED_LABELS)
         labels = controls.several(
-            "Labels", "labels", largest, placeholder="Or choose labels", accept_new_options=True, width=200, **bare
+            "Labels",
+            "labels",
+            largest,
+            placeholder="Or choose labels",
+            accept_new_options=True,
+            width=200,
+            label_visibility="collapsed",
         )
         with panel, plain_errors():
             atlas.colouring(stored, atlas.Look(colour, tuple(labels)))  # refuses a label that does not exist
             look = atlas.Look(colour, tuple(labels))
     kinds = [kind for kind in stored.places_of_kind if kind != ENTITY]
-    layers = controls.several("Also draw", "layers", kinds, placeholder="Also draw", width=150, **bare) if kinds else []
+    layers = (
+        controls.several("Also draw", "layers", kinds, placeholder="Also draw", width=150, label_visibility="collapsed")
+        if kinds
+        else []
+    )
 
 scene = atlas.Scene(run, look, layers, stored.locate([]))
 with panel, st.container(gap="xsmall"):

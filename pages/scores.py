@@ -40,10 +40,10 @@ def coverage(table: pd.DataFrame) -> None:
 
 def details(comparison: Comparison, runs: list[Run], names: list[str], table: pd.DataFrame) -> None:
     planned = {run.name for run in comparison.finished()}
-    gains = relation_gains(table[[str(names).split(",")[0] in planned for names in table.run]])
-    has_gains = len(gains) and not comparison.task.settings
+    of_plan = table[table.run.astype("str").str.split(",").str[0].isin(planned)]
+    gains = relation_gains(of_plan) if len(of_plan) and not comparison.task.settings else pd.DataFrame()
     more = ["Rating against score", "Coverage", *(["Settings that differ"] if len(runs) > 1 else [])]
-    labels = ["Chart", *(["Gain from each relation"] if has_gains else []), *more, "cmf and the paper"]
+    labels = ["Chart", *(["Gain from each relation"] if len(gains) else []), *more, "cmf and the paper"]
     match controls.tabs(labels, "detail"):
         case "Chart":
             reading = scoreboard.ratings_caption(table, distinct)

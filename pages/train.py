@@ -24,8 +24,15 @@ with right:
         heading(f"Runs of {corpus.name}")
         listing = upkeep.runs_table(workspace()).set_index("name", drop=False).loc[list(runs)].drop(columns="note")
         shown = listing.assign(relations=listing.relations.str.replace(",", ", ")).drop(columns=["corpus", "created"])
-        picking = {"on_pick": lambda name: address.go(run=name), "current": run.name}
-        exhibits.table(listing, "Runs", f"Corpus {corpus.name}", "runs", exhibits.titled(shown), **picking)
+        exhibits.table(
+            listing,
+            "Runs",
+            f"Corpus {corpus.name}",
+            "runs",
+            exhibits.titled(shown),
+            on_pick=lambda name: address.go(run=name),
+            current=run.name,
+        )
     else:
         notice("No runs of this corpus yet. Press Train; the defaults are a good start.")
     damaged(problems, "run", lambda name: upkeep.delete(workspace(), "run", name))

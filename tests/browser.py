@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import ROOT, free_port, listens, read_csv, start, wait_for
 
 PAGES = ["", "explore", "relate", "map", "scores", "conflicts", "corpora", "train", "notebook"]
+LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PATIENCE_MS = int(os.environ.get("CMF_TEST_PATIENCE", 90)) * 1000
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -38,25 +39,29 @@ class App:
 
 @contextmanager
 def chromium():
+    """One window, whose tabs share a cache."""
     with sync_playwright() as playwright:
         installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
         if not Path(path := next(installed, playwright.chromium.executable_path)).exists():
             pytest.skip("Chromium is not installed")
-        browser = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
-        yield browser
+        browser = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader", *LOOPBACK_ONLY])
+        yield browser.new_context(viewport={"width": 1280, "height": 800})
         browser.close()
 
 
-def new_page(browser, outside):
-    """Any request that leaves loopback is stopped, and noted in `outside`. So is any fault in a script."""
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
+def new_page(context, faults):
+    """A request that would leave loopback is noted in `faults`, and so is any error in a script."""
+
+    def watch(request):
+        address = urlsplit(request.url)
+        if address.scheme.startswith("http") and address.hostname != "127.0.0.1":
+            faults.append(request.url)
+
+    page = context.new_page()
     page.set_default_timeout(PATIENCE_MS)
-    page.route(
-        lambda url: urlsplit(url).hostname != "127.0.0.1",
-        lambda route: (outside.append(route.request.url), route.abort()),
-    )
-    page.on("console", lambda message: "Content Security Policy" in message.text and outside.append(message.text))
-    page.on("pageerror", lambda error: outside.append(str(error)))
+    page.on("request", watch)
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
     return page
 
 

@@ -23,6 +23,11 @@ def _bound(parameter: str, value: object, write: Callable[[Any], None] | None = 
     return {"key": key, "on_change": on_change}
 
 
+def bare(icon: str, width: int) -> dict[str, Any]:
+    """The options of a select box that has an icon in place of its label."""
+    return {"label_visibility": "collapsed", "icon": f":material/{icon}:", "width": width}
+
+
 def text(label: str, parameter: str, default: str = "", **options: Any) -> str:
     """It answers as the user types."""
 

@@ -54,8 +54,7 @@ def run_selector(run: Run, runs: dict[str, Run], width: int = SELECTOR_WIDTH) ->
     def write(name: str) -> None:
         address.go(corpus=runs[name].corpus.name, run=name)
 
-    look = {"label_visibility": "collapsed", "icon": ":material/model_training:", "width": width}
-    controls.one("Run", "run", list(runs), run.name, write, **look)
+    controls.one("Run", "run", list(runs), run.name, write, **controls.bare("model_training", width))
 
 
 def run_page(title: str, suits: Callable[[Run], bool] = lambda run: True) -> Run:
@@ -79,8 +78,8 @@ def corpus_page(title: str) -> Corpus:
     newest = max(found, key=lambda corpus: (corpus.name != BUILT_IN, corpus.manifest["created"]))
     of_run = [run.corpus for run in workspace().runs()[0] if run.name == address.get("run")]
     with row:
-        look = {"label_visibility": "collapsed", "icon": ":material/database:", "width": SELECTOR_WIDTH}
-        return corpora[controls.one("Corpus", "corpus", list(corpora), [*of_run, newest][0].name, None, **look)]
+        look = controls.bare("database", SELECTOR_WIDTH)
+        return corpora[controls.one("Corpus", "corpus", list(corpora), [*of_run, newest][0].name, **look)]
 
 
 def siblings(run: Run) -> list[Run]:

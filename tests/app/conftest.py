@@ -58,7 +58,7 @@ def page(browser, workspace):
     faults = []
     opened = new_page(browser, faults)
     yield opened
-    opened.context.close()
+    opened.close()
     assert faults == []
 
 

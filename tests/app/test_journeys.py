@@ -53,7 +53,7 @@ def test_a_newcomer_trains_gets_an_answer_and_explores(page, url):
     expect(page.get_by_text(re.compile("^coffee → "))).to_be_visible()
 
     menu(page, "Explore")
-    page.get_by_label("Search", exact=True).press_sequentially("violni")
+    page.get_by_role("searchbox", name="Search").press_sequentially("violni")
     nearest = run.neighbors("violin").name.tolist()
     expect(names_in(page, "near-0")).to_have_text(nearest)
     settled(page)
@@ -88,7 +88,9 @@ def test_an_import_and_a_run_are_shown_as_soon_as_they_are_made(page, url, run, 
     visit(page, f"{url}/corpora?corpus=wordnet&add=true")
     upload(page, "books.zip", downloaded(page, button(page, "Example tables to edit")))
     expect(page.get_by_text("How each column will be read")).to_be_visible()
-    page.get_by_role("button", name="Import", exact=True).dblclick(delay=300)
+    expect(page.get_by_label("Name of the new corpus")).to_have_value("books")
+    settled(page)
+    page.get_by_role("button", name="Import", exact=True).dblclick(delay=100)
     expect(page.get_by_text("Imported 'books'")).to_be_visible()
     expect(page.locator(".cmf-figures dd").first).to_have_text(str(workspace.corpus("books").size))
     assert [job.status for job in jobs.listing(workspace)] == ["done"]

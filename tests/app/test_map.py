@@ -23,9 +23,9 @@ def on_screen(page, points):
 
 def lasso(page, left, right):
     """A band of the map, from its top to its bottom."""
-    page.mouse.move(left, 130)
+    page.mouse.move(left, 118)
     page.mouse.down()
-    for corner in [(right, 130), (right, 795), (left, 795)]:
+    for corner in [(right, 118), (right, 795), (left, 795)]:
         page.mouse.move(*corner, steps=2)
     page.mouse.up()
 
@@ -49,7 +49,7 @@ def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, ur
     page.mouse.click(*on_screen(page, first)[0])
     expect(page.locator(f".map[data-shows={clicked}]")).to_be_visible()
     expect(names_in(page, "near")).to_have_text(run.neighbors(clicked).name.tolist())
-    page.get_by_label("Search", exact=True).fill("e0042")
+    page.get_by_role("searchbox", name="Search").fill("e0042")
     expect(page.locator(".map[data-shows=e0042] .labels").get_by_text("e0042")).to_be_visible()
     page.go_back()
     expect(page.locator(f".map[data-shows={clicked}]")).to_be_visible()

@@ -31,7 +31,7 @@ def other_corpus():
 
 def test_back_undoes_one_action_at_a_time(page, url, run):
     visit(page, f"{url}/explore")
-    box, before = page.get_by_label("Search", exact=True), entries(page)
+    box, before = page.get_by_role("searchbox", name="Search"), entries(page)
     box.press_sequentially("e0017", delay=200)
     trail = ["e0017"]
     for _ in range(3):
@@ -63,7 +63,7 @@ def test_back_undoes_one_action_at_a_time(page, url, run):
 
 def test_a_name_pasted_over_a_bookmark_is_a_new_view(page, url, run):
     visit(page, f"{url}/explore?run=r&q=e0001&name=e0001&kind=entity")
-    page.get_by_label("Search", exact=True).fill("e0002")
+    page.get_by_role("searchbox", name="Search").fill("e0002")
     expect(heading(page, "e0002 entity")).to_be_visible()
     assert parameters(page) == {"run": ["r"], "corpus": ["planted"], "q": ["e0002"]}
     page.go_back()
