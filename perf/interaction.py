@@ -71,12 +71,13 @@ def newcomer() -> None:
                 "Click to first trained result",
                 lambda: (
                     button(page, "Train on the built-in corpus").click(),
-                    page.get_by_label("Search", exact=True).wait_for(),
+                    page.locator(".verdict").wait_for(),
                 ),
             )
 
 
 def large() -> None:
+    """One visit to a fresh server. Each page is timed from the click that opens it."""
     _large()
     if not has_map(run := WORKSPACE.run(RUN)):
         print(f"Making the map: {cmf('map', RUN).seconds:.0f} s")
@@ -84,33 +85,35 @@ def large() -> None:
     with App() as app, chromium() as browser:
         page = new_page(browser, [])
 
-        def search(shown: str) -> None:
-            page.locator("input[type=search]").fill(name := next(names))
-            page.wait_for_function(f"name => {shown}", arg=name)
+        def search(shown: str, box: int = 0) -> None:
+            page.get_by_role("searchbox").nth(box).fill(name := next(names))
+            page.locator(shown.format(name)).first.wait_for()
 
         def open_page(name: str, ready: str) -> None:
-            page.get_by_role("link", name=name).first.click()
+            page.get_by_role("link", name=name, exact=True).click()
             page.locator(ready).first.wait_for()
 
-        _wait(
-            "Explore, first opened",
-            lambda: (
-                page.goto(f"{app.url}/explore?run={RUN}&q={next(names)}"),
-                page.locator(".st-key-near-2 .name").first.wait_for(),
-            ),
-        )
+        def wait(what: str, action: Callable[[], object], times: int = 1) -> None:
+            _wait(what, action, times)
+            settled(page)
+
+        neighbours = "h2:has-text('{}')"
+        started = time.perf_counter()
+        page.goto(f"{app.url}/?run={RUN}")
+        page.get_by_role("searchbox").first.wait_for()
+        print(f"First page, to its boxes: {time.perf_counter() - started:.2f} s")
+        page.locator(".verdict").wait_for()
+        print(f"First page, to its example's answer: {time.perf_counter() - started:.2f} s")
         settled(page)
-        _wait(
-            "Keystroke to hits and neighbours",
-            lambda: search("document.querySelector('h2')?.textContent.startsWith(name)"),
-            9,
+        wait(
+            "First Explore, to the first neighbours",
+            lambda: (open_page("Explore", "text=best known"), search(neighbours)),
         )
-        _wait("Opening the map", lambda: open_page("Map", ".cmf-map[data-shows]"))
-        _wait(
-            "Search to landing on the map",
-            lambda: search("document.querySelector('.cmf-map').dataset.shows == name"),
-            3,
-        )
+        wait("Keystroke to hits and neighbours", lambda: search(neighbours), 9)
+        wait("Opening the stored map", lambda: open_page("Map", ".map[data-shows]"))
+        wait("Search to landing on the map", lambda: search(".map[data-shows='{}']"), 3)
+        wait("Opening Relate", lambda: open_page("Relate", ".verdict"))
+        wait("Another pair in Relate", lambda: search(".cmf-answer h3:text-is('{}')", 1), 3)
 
 
 def every_page() -> None:

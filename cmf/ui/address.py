@@ -5,13 +5,16 @@ history. static/history.js keeps it so where one action writes twice: a word as 
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import streamlit as st
 
 from cmf import bundle
 
 Value = str | Sequence[str] | None
+State = dict[str, list[str]]
 
+MOST_OUTDATED = 8
 _CARRIED = ("corpus", "run")  # from page to page
 _FOR_ANY_CORPUS = ("view", "count", "method")  # all else belongs to the corpus
 _BELONGING_TO = {
@@ -26,9 +29,34 @@ _BELONGING_TO = {
 }
 
 
+@dataclass
+class _Visit:
+    """What one browser tab's server side keeps between one drawing of a page and the next."""
+
+    assumed: dict[str, Value] = field(default_factory=dict)
+    has_acted: bool = False  # since the page was last drawn
+    follows_action: bool = False
+    written: State = field(default_factory=dict)  # by the last action
+    outdated: list[State] = field(default_factory=list)  # URLs that the browser may still hold, before it hears of that
+
+
+def _visit() -> _Visit:
+    return st.session_state.setdefault("visit", _Visit())
+
+
 def begin() -> None:
     """Before a page is drawn."""
-    st.session_state["assumed"] = {}
+    visit = _visit()
+    visit.follows_action = visit.has_acted
+    visit.has_acted = False
+    visit.assumed = {}
+    if not visit.follows_action:
+        visit.outdated = []
+
+
+def follows_action() -> bool:
+    """Whether `go` led here, and not a link, Back or a reload."""
+    return _visit().follows_action
 
 
 def get(parameter: str, default: str = "") -> str:
@@ -41,29 +69,36 @@ def get_all(parameter: str) -> list[str]:
 
 def assume(**values: Value) -> None:
     """What the page shows where the URL is silent or out of date. The next action writes it in."""
-    st.session_state["assumed"] |= values
+    _visit().assumed |= values
 
 
-def _as_lists(values: dict[str, Value]) -> dict[str, list[str]]:
+def _as_lists(values: dict[str, Value]) -> State:
     return {name: [value] if isinstance(value, str) else list(value or []) for name, value in values.items()}
 
 
-def whole() -> dict[str, list[str]]:
+def whole() -> State:
     return {name: st.query_params.get_all(name) for name in st.query_params}
+
+
+def _changed(state: State, changes: State) -> State:
+    different = [name for name, value in changes.items() if value != state.get(name, [])]
+    dropped = {belonging for name in different for belonging in _BELONGING_TO.get(name, ())}
+    if "corpus" in different:
+        dropped = state.keys() - _FOR_ANY_CORPUS
+    kept = {name: value for name, value in state.items() if name not in dropped}
+    return {name: value for name, value in (kept | changes).items() if value}
 
 
 def go(**changes: Value) -> None:
     """None removes a parameter. Whatever belonged to an old value goes with it."""
-    state = whole() | _as_lists(st.session_state.get("assumed", {}))
-    new = _as_lists(changes)
-    changed = [name for name, value in new.items() if value != state.get(name, [])]
-    if "corpus" in changed:
-        state = {name: value for name, value in state.items() if name in _FOR_ANY_CORPUS}
-    for name in changed:
-        for belonging in _BELONGING_TO.get(name, ()):
-            state.pop(belonging, None)
-    st.session_state["assumed"] = {}
-    st.query_params.from_dict({name: value for name, value in (state | new).items() if value})
+    visit, sent = _visit(), whole()
+    is_behind = sent in visit.outdated  # a second action came hard on the first
+    state = visit.written if is_behind else sent
+    visit.outdated = [*visit.outdated[-MOST_OUTDATED:], state]
+    visit.written = _changed(state | _as_lists(visit.assumed), _as_lists(changes))
+    visit.assumed = {}
+    visit.has_acted = True
+    st.query_params.from_dict(visit.written)
 
 
 def page_file(page: str) -> str:
@@ -72,6 +107,6 @@ def page_file(page: str) -> str:
 
 def link(page: str, label: str, icon: str | None = "arrow_forward", **parameters: str) -> None:
     """To another page, on the same corpus and run unless others are named."""
-    shown = {name: get(name) for name in _CARRIED} | st.session_state["assumed"]
+    shown = {name: get(name) for name in _CARRIED} | _visit().assumed
     carried = {} if "corpus" in parameters else {name: shown[name] for name in _CARRIED if shown[name]}
     st.page_link(page_file(page), label=label, icon=icon and f":material/{icon}:", query_params=carried | parameters)

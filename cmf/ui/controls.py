@@ -11,7 +11,8 @@ from cmf.ui import address
 def _bound(parameter: str, value: object, write: Callable[[Any], None] | None = None) -> dict[str, Any]:
     """The arguments that tie a control to the URL."""
     key = f"url-{parameter}"
-    if st.session_state.get(key) != value:  # setting it again would undo what has been typed since
+    # After an action, setting the same value again would undo what has been typed since.
+    if not address.follows_action() or st.session_state.get(key) != value:
         st.session_state[key] = value
 
     def on_change() -> None:

@@ -148,14 +148,14 @@ def _is_retried(old: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
 
 
 def _is_under_way(job: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
-    if not uploads or not isinstance(task, Import) or not isinstance(job.task, Import):
+    """Each job keeps its uploads in a place of its own, so they are compared by their content."""
+    if not uploads or job.title != task.title:
         return job.task == task
-    if job.task.name != task.name:
-        return False
+    theirs, ours = (one.model_dump(exclude={"sources", "uploaded"}) for one in (job.task, task))
     with suppress(OSError):  # it has just ended, and its uploads are gone
-        saved = [Path(source).read_bytes() for source in job.task.sources] if job.task.uploaded else []
-        if job.task.options != task.options or saved != list(uploads.values()):
-            raise CmfError(f"A corpus named '{task.name}' is being imported. Cancel that, or choose another name.")
+        saved = {path.read_bytes() for path in (job.folder / "uploads").glob("*/*")}
+        if theirs != ours or saved != set(uploads.values()):
+            raise CmfError(f"Job '{job.title}' is under way with other files or options. Cancel it first.")
     return True
 
 

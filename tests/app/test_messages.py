@@ -44,7 +44,7 @@ def test_an_upload_that_is_under_way_is_not_imported_twice(workspace):
     first = left_as("starting", workspace, Import(name="a"), {"a.csv": b"x,y"})
     try:
         assert jobs.submit(workspace, Import(name="a"), {"a.csv": b"x,y"}).folder == first.folder
-        with pytest.raises(CmfError, match="is being imported"):
+        with pytest.raises(CmfError, match="under way with other files"):
             jobs.submit(workspace, Import(name="a"), {"a.csv": b"x,z"})
     finally:
         first.dismiss()

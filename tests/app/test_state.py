@@ -73,13 +73,16 @@ def test_a_name_pasted_over_a_bookmark_is_a_new_view(page, url, run):
 def test_the_run_follows_from_page_to_page_and_choices_stay_with_their_corpus(page, url, run, save_ratings):
     save_ratings("mine")
     cmf.train(other_corpus(), "wlm", name="of other")
-    visit(page, f"{url}/explore?q=e0001")
+    visit(page, f"{url}/relate")
+    for label, name in {"First thing": "e0003", "Second thing": "e0004"}.items():  # with no pause between
+        page.get_by_label(label).fill(name)
+    expect(page.locator(".cmf-answer h3")).to_have_text(["e0003", "e0004"])
     select(page, "Run", "of other")
     assert parameters(page) == {"run": ["of other"], "corpus": ["other"]}
-    expect(page.get_by_role("tab", name="Free text")).to_be_hidden()
     before = entries(page)
     menu(page, "Conflicts")
     assert entries(page) == before + 1
+    expect(page.get_by_role("combobox", name="Run")).to_have_value("of other")
     page.get_by_role("link", name="Upload ratings").click()
     expect(page.get_by_text("two terms and a rating")).to_be_visible()
     expect(page.get_by_role("combobox", name="Corpus")).to_have_value("other")
