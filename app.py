@@ -13,10 +13,10 @@ def main() -> None:
     page = st.navigation(pages, position="hidden")  # Streamlit's own menu would drop the run from the URL
     st.set_page_config(page_title=f"{page.title} · CMF Explorer")
     components.frame_page()
-    address.begin()
     menu = st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xxsmall", key="menu")
     with widgets.plain_errors():
         activity.follow()
+    address.begin(page.title)
     with menu:
         st.html('<b class="cmf-brand">CMF Explorer</b>', width="content")
         for name in PAGES:

@@ -33,6 +33,7 @@ _BELONGING_TO = {
 class _Visit:
     """What one browser tab's server side keeps between one drawing of a page and the next."""
 
+    page: str = ""
     assumed: dict[str, Value] = field(default_factory=dict)
     has_acted: bool = False  # since the page was last drawn
     follows_action: bool = False
@@ -44,10 +45,11 @@ def _visit() -> _Visit:
     return st.session_state.setdefault("visit", _Visit())
 
 
-def begin() -> None:
+def begin(page: str) -> None:
     """Before a page is drawn."""
     visit = _visit()
-    visit.follows_action = visit.has_acted
+    visit.follows_action = visit.has_acted and visit.page == page
+    visit.page = page
     visit.has_acted = False
     visit.assumed = {}
     if not visit.follows_action:
@@ -108,5 +110,5 @@ def page_file(page: str) -> str:
 def link(page: str, label: str, icon: str | None = "arrow_forward", **parameters: str) -> None:
     """To another page, on the same corpus and run unless others are named."""
     shown = {name: get(name) for name in _CARRIED} | _visit().assumed
-    carried = {} if "corpus" in parameters else {name: shown[name] for name in _CARRIED if shown[name]}
+    carried = {} if "corpus" in parameters else {name: str(shown[name]) for name in _CARRIED if shown[name]}
     st.page_link(page_file(page), label=label, icon=icon and f":material/{icon}:", query_params=carried | parameters)

@@ -68,6 +68,8 @@ def test_a_name_pasted_over_a_bookmark_is_a_new_view(page, url, run):
     assert parameters(page) == {"run": ["r"], "corpus": ["planted"], "q": ["e0002"]}
     page.go_back()
     expect(heading(page, "e0001 entity")).to_be_visible()
+    button(page, "Main menu").click()  # it lies over our own
+    expect(page.get_by_role("menuitemradio", name="Dark")).to_be_visible()
 
 
 def test_the_run_follows_from_page_to_page_and_choices_stay_with_their_corpus(page, url, run, save_ratings):
