@@ -1,10 +1,10 @@
 import streamlit as st
 
 from cmf.models.estimate import size
-from cmf.ui import activity, address, exhibits, scope, trainer
+from cmf.ui import activity, address, exhibits, joining, scope, trainer
 from cmf.ui.widgets import change_button, damaged, heading, notice, plain_errors, workspace
 from cmf.workspace import upkeep
-from cmf.workspace.tasks import Compare, Train
+from cmf.workspace.tasks import AddVectors, Compare, Extend, Train
 
 corpus = scope.corpus_page("Train")
 left, right = st.columns([2, 3], gap="large")
@@ -13,10 +13,11 @@ runs = {run.name: run for run in reversed(every) if run.corpus is corpus}
 
 with left, plain_errors():
     heading("New run")
-    trainer.form(corpus, runs.get(address.get("like")))
+    template = runs.get(address.get("like"))
+    trainer.form(corpus, template if template and template.spec.trains else None)
 
 with right:
-    activity.watch(Train, Compare)
+    activity.watch(Train, Compare, AddVectors, Extend)
     if runs:
         run = runs.get(address.get("run")) or next(iter(runs.values()))
         with st.container(border=True, key="managed"), plain_errors():
@@ -35,6 +36,7 @@ with right:
         )
     else:
         notice("No runs of this corpus yet. Press Train; the defaults are a good start.")
+    joining.add_vectors(corpus)
     damaged(problems, "run", lambda name: upkeep.delete(workspace(), "run", name))
     with plain_errors():
         if change_button("Clear cached matrices", icon=":material/mop:", type="tertiary"):

@@ -7,23 +7,28 @@ import streamlit as st
 from cmf.corpus.corpus import Corpus
 from cmf.models.registry import MODELS
 from cmf.models.settings import DEFAULT_ENCODER
-from cmf.ui import access
+from cmf.ui import access, activity, address
 from cmf.ui.widgets import change_button, plain_errors, workspace
-from cmf.workspace import jobs
 from cmf.workspace.tasks import AddVectors
 
 SETTINGS = ("encoder", "encoder_model", "join")
 
 
+def encoder_switch(model: str, values: dict[str, Any], key: str) -> dict[str, Any]:
+    if "encoder" not in MODELS[model].settings.tunable():
+        return {}
+    asked = bool(values["encoder"] or values["encoder_model"] or address.get("encoder"))
+    with st.container(gap="xxsmall"):
+        is_on = st.toggle("Add a text encoder", asked, key=f"{key}-encoder")
+        st.caption("It reads names and summaries, and knows much that the corpus does not. A 23 MB download, once.")
+    return {"encoder": is_on}
+
+
 def options(corpus: Corpus, model: str, values: dict[str, Any], key: str) -> dict[str, Any]:
-    """Those of `SETTINGS` that the model takes. Only the owner names an encoder: it may be a folder here."""
+    """The others of `SETTINGS` that the model takes. Only the owner names an encoder: it may be a folder here."""
     taken = MODELS[model].settings.tunable()
     given: dict[str, Any] = {}
-    if "encoder" in taken:
-        asked = bool(values["encoder"] or values["encoder_model"])
-        given["encoder"] = st.toggle("Add a text encoder", asked, key=f"{key}-encoder")
-        st.caption("It reads names and summaries, and knows much that the corpus does not. A 23 MB download, once.")
-    if "encoder_model" in taken and given.get("encoder", True) and access.is_owner():
+    if "encoder_model" in taken and values.get("encoder", True) and access.is_owner():
         start = "" if values["encoder_model"] in (None, DEFAULT_ENCODER) else values["encoder_model"]
         label = "Encoder: a Hugging Face name, or a folder with an ONNX model"
         given["encoder_model"] = (
@@ -39,11 +44,12 @@ def options(corpus: Corpus, model: str, values: dict[str, Any], key: str) -> dic
 def add_vectors(corpus: Corpus) -> None:
     with st.expander("Add another tool's vectors as a run"), plain_errors():
         st.caption("word2vec text or .bin, CSV, Parquet, or a zip as this app exports. Rows are matched by id or name.")
-        files = st.file_uploader("Vectors", accept_multiple_files=True, key="vector-files")
+        files = st.file_uploader(
+            "Vectors", accept_multiple_files=True, key="vector-files", disabled=not access.may_change()
+        )
         usual = files[0].name.partition(".")[0] if files else ""
         name = st.text_input("Name of the run", key="vector-name", placeholder=usual).strip() or usual
         if change_button("Add the vectors") and files:
             workspace().check_free("run", name)
             uploads = {file.name: file.getvalue() for file in files}
-            jobs.submit(workspace(), AddVectors(corpus=corpus.name, name=name), uploads)
-            st.rerun()
+            activity.start(AddVectors(corpus=corpus.name, name=name), uploads)

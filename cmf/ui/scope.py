@@ -90,5 +90,7 @@ def siblings(run: Run) -> list[Run]:
 def about(run: Run) -> str:
     """Enough to tell a pinned result from that of any other run."""
     values = {name: getattr(run.settings, name) for name in run.settings.tunable()}
-    settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value is not None)
+    settings = ", ".join(
+        f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value not in (None, "")
+    )
     return f"Run {run.name}: {run.model} on {run.corpus.name} ({', '.join(run.settings.relations)}); {settings}"

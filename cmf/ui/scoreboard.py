@@ -12,8 +12,8 @@ from cmf.evaluation import links
 from cmf.evaluation.latex import to_latex
 from cmf.evaluation.scores import setting_columns
 from cmf.explore.run import Run
-from cmf.models.registry import MODELS, TUNABLE
-from cmf.ui import activity, controls, scope
+from cmf.models.registry import MODELS, TRAINABLE, TUNABLE
+from cmf.ui import activity, controls, joining, scope
 from cmf.ui.widgets import caption, change_button, plain_errors, workspace
 from cmf.ui.wording import label_of
 from cmf.workspace.comparison import SHORT_BUDGET, Comparison
@@ -28,10 +28,10 @@ HELD_OUT = (
 DEPARTURES = pd.DataFrame(
     [
         ("Loss", "Non-zero cells only", "All cells, so unrelated entities are pushed apart"),
-        ("Solver", "SGD, up to 220 passes", "Subspace iteration, 6 passes, the same result on any threads"),
+        ("Solver", "SGD, up to 220 passes", "Subspace iteration, 3 passes, the same result on any threads"),
         ("Links (X)", "PPMI of 50 walks, window 5", "Smoothed PPMI of 20 walks, window 3, and every direct link"),
         ("Categories (Y)", "PPMI of walks", "The labels themselves, weighted by rarity"),
-        ("Words (Z)", "PPMI of walks", "tf-idf with title words; short texts borrow from linked entities"),
+        ("Words (Z)", "PPMI of walks", "tf-idf with title words"),
         ("Balance", "The matrix with most cells dominates", "Each relation is scaled to a set share of the space"),
         (
             "Last step",
@@ -55,10 +55,10 @@ def can_hold_out_links(corpus: Corpus) -> bool:
 
 
 def _options(corpus: Corpus, by_links: bool) -> Compare:
-    applicable = [name for name, model in MODELS.items() if not model.lacks(corpus)]
-    models = controls.several("Models", "models", applicable, placeholder="All")
+    applicable = [name for name in TRAINABLE if not MODELS[name].lacks(corpus)]
+    models = controls.several("Models", "models", applicable, placeholder="All but the encoder")
     seeds = controls.number("Seeds to average over", "seeds", range(1, 11), 1)
-    sweepable = [_NO_SWEEP, *(name for name in TUNABLE if name != "seed")]
+    sweepable = [_NO_SWEEP, *(name for name in TUNABLE if name not in ("seed", *joining.SETTINGS))]
     swept = controls.one("Setting to vary", "sweep", sweepable, format_func=label_of)
     settings: dict[str, Any] = {}
     if swept != _NO_SWEEP and (values := controls.lines("Its values, one on each line", "values", height=100)):

@@ -9,10 +9,10 @@ from cmf.explore.deriving import MOVED
 from cmf.explore.export import FORMATS, as_archive
 from cmf.explore.run import Run
 from cmf.models.estimate import check_fits, duration
-from cmf.models.registry import MODELS, TUNABLE, resolve
+from cmf.models.registry import MODELS, TRAINABLE, TUNABLE, resolve
 from cmf.models.settings import value_type
 from cmf.storage.pool import usable_cores
-from cmf.ui import access, activity, address, exhibits, scope
+from cmf.ui import access, activity, address, exhibits, joining, scope
 from cmf.ui.widgets import (
     caption,
     change_button,
@@ -55,19 +55,22 @@ def _settings(names: list[str], values: dict[str, Any], key: str) -> dict[str, A
 
 def form(corpus: Corpus, template: Run | None) -> None:
     """A `template` run fills the form in."""
-    key, start = f"{corpus.name}-{template and template.name}", template.settings if template else None
-    models = [name for name, spec in MODELS.items() if not spec.lacks(corpus)]
+    key = f"{corpus.name}-{template and template.name}"
+    start = template.settings if template else None
+    models = [name for name in TRAINABLE if not MODELS[name].lacks(corpus)]
     model = st.selectbox("Model", models, models.index(start.model) if start else 0, key=f"model-{key}")
     st.caption(f"{MODELS[model].about}.")
     values = (start if start and start.model == model else resolve(corpus, model)).model_dump()
     relations, key = None, f"{key}-{model}"
-    if not MODELS[model].reads_one:
+    if len(MODELS[model].reads) > 1:
         relations = st.multiselect(
             "Relations", MODELS[model].readable(corpus), values["relations"], key=f"relations-{key}", placeholder="All"
         )
-    taken = list(MODELS[model].settings.tunable())
+    taken = [name for name in MODELS[model].settings.tunable() if name not in joining.SETTINGS]
     given = _settings([name for name in taken if name in COMMON], values, key)
+    given |= joining.encoder_switch(model, values, key)
     with st.expander("More settings"):
+        given |= joining.options(corpus, model, values | given, key)
         given |= _settings([name for name in taken if name not in COMMON], values, key)
         threads = st.number_input("Threads", 1, max(usable_cores(), 1), usable_cores())
         earlier = [run.name for run in reversed(workspace().runs()[0]) if run.has_vectors]
@@ -130,7 +133,8 @@ def manage(run: Run) -> None:
     for note in run.manifest["notes"]:
         notice(note)
     with st.container(horizontal=True, gap="xsmall"):
-        st.button("Start a new run from this", on_click=lambda: address.go(like=run.name, run=run.name))
+        if run.spec.trains:
+            st.button("Start a new run from this", on_click=lambda: address.go(like=run.name, run=run.name))
         if run.has_vectors:
             export_button(run)
         with st.popover("Rename", icon=":material/edit:", key=f"ask-rename-{run.name}"), plain_errors():

@@ -17,6 +17,9 @@ _CONTROLS = {flag(name): label_of(name) for name in TUNABLE} | {
     "--keep-maintenance": "Keep maintenance categories",
     "--header": "A table's first row is: A header",
     "--no-header": "A table's first row is: Data",
+    "--encoder": "Add a text encoder",
+    "--join": "Join a run's vectors",
+    "--align": "Align with",
     "--scheduler": "Dask scheduler",
     "--full": "The paper's full settings",
 }
