@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from cmf.corpus.draft import Dense, Draft, Edges, Text, summarize
+from cmf.corpus.draft import SMALLEST_WEIGHT, Dense, Draft, Edges, Text, summarize
 from cmf.errors import CmfError
 from cmf.sources.tables.attributes import owner_of
 from cmf.sources.tables.blocks import block_of
@@ -57,8 +57,10 @@ class _Builder:
         if len(columns) > 1:
             raise CmfError(f"'{table.file}': '{columns[0].label}' and '{columns[1].label}' cannot both be the weight.")
         numbers = table.numbers(columns[0], "weight")
-        tiny = (numbers > 0) & (numbers < np.finfo(np.float32).tiny)
-        weights = np.where(tiny, np.finfo(np.float32).tiny, numbers).astype(np.float32)[columns[0].codes]
+        positive = numbers > 0
+        numbers = numbers.astype(np.float32)
+        numbers[positive & (numbers < SMALLEST_WEIGHT)] = SMALLEST_WEIGHT
+        weights = numbers[columns[0].codes]
         blank = np.isnan(weights)
         if blank.any():
             table.notes.append(f"{blank.sum():,} rows have no weight, and count as 1.")

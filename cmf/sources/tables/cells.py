@@ -49,7 +49,7 @@ class ColumnBuilder:
     def _number_waiting(self) -> None:
         known = sum(map(len, self._values))
         if self._measurements:
-            self._values += self._waiting
+            self._values += map(pc.utf8_trim_whitespace, self._waiting)
             self._codes.append(np.arange(known, sum(map(len, self._values)), dtype=np.int32))
         else:
             encoded = pa.chunked_array([*self._values, *self._waiting], TEXT).dictionary_encode()
@@ -60,16 +60,20 @@ class ColumnBuilder:
             if len(values) > 0.95 * sum(map(len, self._codes)) >= 0.95 * _BATCH_ROWS:
                 some = values[:1000]
                 self._measurements = pc.match_substring_regex(some, _MEASUREMENT).true_count > 0.9 * len(some)
+                self._values = [pc.utf8_trim_whitespace(values) if self._measurements else values]
         self._waiting = []
 
     def finish(self) -> Column:
         if sum(map(len, self._waiting)):
             self._number_waiting()
         codes = np.concatenate([np.zeros(0, np.int8), *self._codes])
+        self._codes = []
+        pa.default_memory_pool().release_unused()
         written = pa.concat_arrays(self._values) if len(self._values) > 1 else self._values[0]
-        self._codes, self._values = [], []
+        self._values = []
+        pa.default_memory_pool().release_unused()
         if self._measurements:
-            return Column(codes, pc.utf8_trim_whitespace(written))
+            return Column(codes, written)
         values = cleaned(written)
         if values.equals(written):
             return Column(codes, written)

@@ -122,7 +122,7 @@ class Table:
         if bad.any():
             raise self._refusal(column, bad, what, "is not a number like the others")
         numbers = spellings.parse(column.decimal)
-        huge = np.abs(numbers) > LARGEST
+        huge = (numbers > LARGEST) | (numbers < -LARGEST)
         if huge.any():
             raise self._refusal(column, huge, what, "is beyond the limit of 1e18")
         return numbers
