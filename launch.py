@@ -26,7 +26,9 @@ def uv(*arguments: str | Path) -> None:
     search_path = os.pathsep.join([os.environ.get("PATH", ""), str(OWN_UV / "bin")])
     if not shutil.which("uv", path=search_path):
         subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", OWN_UV, "uv"], check=True)
-    subprocess.run([shutil.which("uv", path=search_path) or "uv", "--quiet", *arguments], cwd=ROOT, check=True)
+    command = [shutil.which("uv", path=search_path) or "uv", "--quiet", *arguments]
+    environment = {"UV_SYSTEM_CERTS": "1", **os.environ}  # so that it trusts a company's proxy
+    subprocess.run(command, cwd=ROOT, env=environment, check=True)
 
 
 def install(target: str) -> None:

@@ -19,6 +19,7 @@ from cmf.corpus.tokens import words_of
 from cmf.explore import reasons
 from cmf.explore.neighbors import best_rows
 from cmf.models import placement
+from cmf.models.encoder.entities import texts_of
 
 Ranker = Callable[[str], list[int]]  # a query's first five entities
 
@@ -53,6 +54,13 @@ def _bm25(corpus: Corpus) -> Ranker:
     return rank
 
 
+def _encoder_alone(run: Run) -> Ranker:
+    """As sentence-transformers would search: the cosine of the query with "name: summary"."""
+    network = run.encoder.network
+    documents = network.encode(texts_of(run.corpus, range(run.corpus.size))[1::2])
+    return lambda query: best_rows(documents @ network.encode([query])[0], 5).tolist()
+
+
 def _ours(run: Run) -> Ranker:
     def rank(query: str) -> list[int]:
         try:
@@ -71,7 +79,13 @@ def free_text() -> None:
     test = test[[pair not in seen for pair in zip(test.corpus, test["query"].str.lower(), strict=True)]]
     for name, queries in test.groupby("corpus"):
         run = _run(name, f"{name}-plain")
-        rankers = {"ours": _ours(run), "BM25": _bm25(run.corpus)}
+        encoded = _run(name, f"{name}-encoded", encoder=True)
+        rankers = {
+            "ours": _ours(run),
+            "BM25": _bm25(run.corpus),
+            "the encoder alone": _encoder_alone(encoded),
+            "ours with the encoder": _ours(encoded),
+        }
         fitting = [
             {one for term in terms.split("|") for one in run.corpus.lookup.senses(term)}
             for terms in queries["fitting entities"]

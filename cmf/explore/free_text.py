@@ -1,4 +1,4 @@
-"""Entities for free text. docs/method.md gives the score; perf/search.py measures it."""
+"""Entities for free text. docs/questions.md gives the score; perf/everyday.py measures it."""
 
 import re
 
@@ -16,6 +16,7 @@ from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY
 from cmf.explore.terms import Term, Terms, Vocabulary
 from cmf.models import placement
+from cmf.models.joined import ENCODER
 
 LONGEST_TEXT = 10_000
 MOST_TERMS = 16  # the rarest
@@ -24,6 +25,7 @@ INDIRECT = 0.65  # what any other clue to a word is worth, beside many uses of i
 NEAR_FLOOR = 0.1  # under the logarithm of a cosine
 # Fitted to perf/queries/tuning.tsv, for both corpora at once, and rounded.
 COVERAGE, NEARNESS, PROMINENCE, SUMMARY, LINKED, KIND, OWN_WORDS = 14, 7, 5.5, 3.5, 3, 2, -2
+MEANING = 16  # of the cosine by the encoder, where the run has one
 NAMED = 0.5  # what the query names comes first, by this much
 BEST = COVERAGE + NEARNESS * np.log(1 + 1 / NEAR_FLOOR) + PROMINENCE + SUMMARY + LINKED + KIND
 _BETWEEN_NAMES = re.compile(r",|&| and | or ", re.IGNORECASE)
@@ -83,6 +85,20 @@ def _by_words(run: Run, vocabulary: Vocabulary, used: list[Term], count: int) ->
     return scores
 
 
+def _with_meaning(run: Run, text: str, by_words: np.ndarray) -> np.ndarray:
+    """The encoder reads the whole query, with its unknown words. What it alone finds ranks below the words' finds."""
+    assert run.encoder
+    row = run.encoder.of_texts([text])
+    in_space = run.vectors @ placement.transform(run.placers, {ENCODER: row})[0]
+    by_words_alone = np.flatnonzero(~np.isnan(by_words))
+    candidates = np.union1d(by_words_alone, best_rows(np.where(run.space().trained, in_space, np.nan), CANDIDATES))
+    least = by_words[by_words_alone].min() if len(by_words_alone) else 0
+    cosines = run.placers[ENCODER].own_rows(candidates).astype(np.float32) @ row[0]
+    scores = np.full_like(by_words, np.nan)
+    scores[candidates] = np.fmax(by_words[candidates], least) + MEANING * cosines
+    return scores
+
+
 def _named(corpus: Corpus, text: str, terms: Terms, count: int) -> list[int]:
     """What the query names as a whole, or lists: "cats and dogs". If no word of it is known, what it may name."""
     if not terms.used and not terms.ignored:
@@ -106,6 +122,10 @@ def search(run: Run, text: str, count: int = 10) -> pd.DataFrame:
         terms = vocabulary.read(text)
         if terms.used:
             scores = _by_words(run, vocabulary, terms.used, count)
+    best = BEST
+    says_nothing = not text.strip() or (terms.ignored and not terms.used and not terms.unknown)
+    if run.encoder and not says_nothing:
+        scores, best = _with_meaning(run, text, scores), BEST + MEANING
     for entity in reversed(_named(corpus, text, terms, count)):
         scores[entity] = np.nanmax(scores, initial=0) + NAMED
     rows = best_rows(scores, count)
@@ -117,7 +137,7 @@ def search(run: Run, text: str, count: int = 10) -> pd.DataFrame:
         "rank": np.arange(1, len(rows) + 1),
         "id": [corpus.ids[row] for row in rows],
         "name": [corpus.names[row] for row in rows],
-        "score": scores[rows] / max(BEST, scores[rows[0]]),
+        "score": scores[rows] / max(best, scores[rows[0]]),
         "kind": ENTITY,
         "query": text,
     }
