@@ -4,7 +4,7 @@ import streamlit as st
 
 from cmf.ui import access, activity, address, components, routes, widgets
 
-PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "corpora", "train", "notebook"]
+PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
 
 
 def main() -> None:

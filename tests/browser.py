@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import ROOT, free_port, listens, read_csv, start, wait_for
 
-PAGES = ["", "explore", "relate", "map", "scores", "conflicts", "corpora", "train", "notebook"]
+PAGES = ["", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PATIENCE_MS = int(os.environ.get("CMF_TEST_PATIENCE", 90)) * 1000
 expect.set_options(timeout=PATIENCE_MS)

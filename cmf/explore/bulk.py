@@ -14,7 +14,8 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.explore.closest import NOBODY, closest
 from cmf.explore.filters import Wanted, linked
-from cmf.explore.neighbors import COLUMNS, discount, nearest_wanted, noun_of
+from cmf.explore.neighbors import COLUMNS, best_rows, discount, nearest_wanted, noun_of
+from cmf.explore.queries import entity_hit
 from cmf.explore.run import Run
 from cmf.explore.search import Hit
 from cmf.explore.spreadsheet import to_csv
@@ -25,17 +26,33 @@ FORMATS = (".csv", ".parquet")
 _SCHEMA = pa.schema({name: {"rank": pa.int32(), "score": pa.float32()}.get(name, pa.string()) for name in COLUMNS})
 
 
+def _of_each(run: Run, queries: Iterable[Hit], wanted: Wanted) -> pd.DataFrame:
+    tables = [pd.DataFrame(columns=COLUMNS).astype({"rank": int, "score": float})]
+    run.scorer, wanted.allowed(run.corpus)  # a damaged run or an unknown category is an error; an unknown query is not
+    for query in queries:
+        with suppress(CmfError):  # the model knows nothing of it
+            tables.append(nearest_wanted(run, query, wanted))
+    return pd.concat(tables, ignore_index=True)
+
+
 def _one_by_one(run: Run, wanted: Wanted, progress: Progress) -> Iterator[pd.DataFrame]:
     """For a model without vectors."""
     progress.begin("Finding neighbours", run.corpus.size)
-    run.scorer, wanted.allowed(run.corpus)
     for span in spans(run.corpus.size):
-        tables = [pd.DataFrame(columns=COLUMNS).astype({"rank": int, "score": float})]
-        for entity in range(span.start, span.stop):
-            with suppress(CmfError):  # the model knows nothing of it
-                tables.append(nearest_wanted(run, Hit(run.corpus.names[entity], ENTITY, entity), wanted))
-            progress.advance()
-        yield pd.concat(tables, ignore_index=True)
+        yield _of_each(run, (entity_hit(run, entity) for entity in range(span.start, span.stop)), wanted)
+        progress.advance(span.stop - span.start)
+
+
+def sample(run: Run, wanted: Wanted, query_kind: str, size: int = 3) -> pd.DataFrame:
+    """The rows of a few queries, the best known where they are entities."""
+    if wanted.exclude_linked:
+        linked(run, query_kind, wanted.kind)  # refuses kinds that have no links
+    if query_kind == ENTITY:
+        queries = [entity_hit(run, int(row)) for row in best_rows(np.asarray(run.corpus.popularity), size)]
+    else:
+        space = run.space(query_kind)
+        queries = [Hit(space.names[row], query_kind, int(row)) for row in np.flatnonzero(space.trained)[:size]]
+    return _of_each(run, queries, wanted)
 
 
 def _by_vectors(run: Run, wanted: Wanted, query_kind: str, progress: Progress) -> Iterator[pd.DataFrame]:

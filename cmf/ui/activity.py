@@ -10,7 +10,7 @@ from cmf.ui import access, address, exhibits
 from cmf.ui.widgets import caption, change_button, confirm, heading, notice, plain_errors, workspace
 from cmf.workspace import jobs
 from cmf.workspace.jobs import Job
-from cmf.workspace.tasks import Compare, Download, DrawMap, Import, Task
+from cmf.workspace.tasks import Compare, Download, DrawMap, FindNeighbors, Import, Task
 
 REFRESH_SECONDS = 0.5
 
@@ -33,7 +33,7 @@ def follow() -> None:
         elif isinstance(job.task, Download):
             address.go(job=None)
             confirm(f"Downloaded the ratings '{made}'. They are on the Scores page.")
-        elif not isinstance(job.task, Compare | DrawMap) and made in workspace().names("run"):
+        elif not isinstance(job.task, Compare | DrawMap | FindNeighbors) and made in workspace().names("run"):
             address.go(corpus=workspace().run(made).corpus.name, run=made, job=None)
             confirm(f"Run '{made}' is ready.")
         else:

@@ -16,7 +16,7 @@ State = dict[str, list[str]]
 
 MOST_OUTDATED = 8
 _CARRIED = ("corpus", "run")  # from page to page
-_FOR_ANY_CORPUS = ("view", "count", "method")  # all else belongs to the corpus
+_FOR_ANY_CORPUS = ("view", "count", "method", "format")  # all else belongs to the corpus
 _BELONGING_TO = {
     "run": ("lasso", "hide", "layers", "pair", "runs"),
     "benchmark": ("pair",),

@@ -44,7 +44,7 @@ def _size_limit(key: str) -> int | None:
     )
 
 
-def _layout_controls(choices: reading.Choices) -> None:
+def layout_controls(choices: reading.Choices) -> None:
     with st.container(horizontal=True):
         for option, (label, values) in _LAYOUT.items():
             labels = {None: _WORKED_OUT} | values
@@ -59,12 +59,8 @@ def _layout_controls(choices: reading.Choices) -> None:
             choices.update({option: typed.strip() or None})
 
 
-def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, key: str) -> None:
-    choices = reading.Choices.about(key, version)
-    with st.expander("Options"):
-        _layout_controls(choices)
-        limit = _size_limit(f"most-{key}")
-        for_dumps = {option: st.checkbox(label, key=f"{option}-{key}") for option, label in _DUMP_OPTIONS.items()}
+def read_with_choices(paths: list[str], uploads: dict[str, bytes], choices: reading.Choices) -> importing.Preview:
+    """Shows how the files are read, or the question that must be answered first."""
     seen = _preview(paths, uploads, choices.options, choices.files)
     if isinstance(seen.problem, Question):
         reading.ask(seen.problem, choices)
@@ -72,6 +68,16 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
         with plain_errors():
             raise seen.problem
     reading.show(seen, choices)
+    return seen
+
+
+def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, key: str) -> None:
+    choices = reading.Choices.about(key, version)
+    with st.expander("Options"):
+        layout_controls(choices)
+        limit = _size_limit(f"most-{key}")
+        for_dumps = {option: st.checkbox(label, key=f"{option}-{key}") for option, label in _DUMP_OPTIONS.items()}
+    seen = read_with_choices(paths, uploads, choices)
     if seen.problem:
         return
     suggested = slug(Path([*paths, *uploads][0]).name.split(".")[0])

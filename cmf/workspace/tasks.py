@@ -1,9 +1,11 @@
 """What a job can be asked to do. Each task imports its code when it runs, so that listing jobs stays light."""
 
+import shlex
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from cmf.corpus.kinds import ENTITY
 from cmf.progress import Progress
 from cmf.sources.options import ImportOptions
 from cmf.workspace.built_in import BUILT_IN
@@ -182,6 +184,44 @@ class AddVectors(Task):
         return add(workspace, progress, self)
 
 
+class FindNeighbors(Task):
+    kind: Literal["neighbors"] = "neighbors"
+    of_run: str
+    query_kind: str = ENTITY
+    neighbor_kind: str = ENTITY
+    count: int = 10
+    categories: list[str] = []
+    min_score: float | None = None
+    exclude_linked: bool = False
+    suffix: str = ".csv"
+
+    @property
+    def title(self) -> str:
+        return f"Neighbours in {self.of_run}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("run", self.of_run)]
+
+    def command(self) -> str:
+        words = ["cmf", "neighbors", self.of_run, "--all", "--count", str(self.count)]
+        for flag, kind in {"--query-kind": self.query_kind, "--kind": self.neighbor_kind}.items():
+            if kind != ENTITY:
+                words += [flag, kind]
+        for category in self.categories:
+            words += ["--category", category]
+        if self.min_score is not None:
+            words += ["--min-score", str(self.min_score)]
+        if self.exclude_linked:
+            words += ["--exclude-linked"]
+        return shlex.join([*words, "--output", f"neighbours{self.suffix}"])
+
+    def run(self, workspace: Workspace, progress: Progress) -> str:
+        from cmf.workspace.neighbor_files import find_neighbors
+
+        return find_neighbors(workspace, progress, self)
+
+
 class DrawMap(Task):
     queue = "map"  # so that a map never holds up training
     kind: Literal["map"] = "map"
@@ -202,5 +242,7 @@ class DrawMap(Task):
 
 
 ANY_TASK: TypeAdapter[Task] = TypeAdapter(
-    Annotated[Import | Download | Train | Compare | Extend | AddVectors | DrawMap, Field(discriminator="kind")]
+    Annotated[
+        Import | Download | Train | Compare | Extend | AddVectors | FindNeighbors | DrawMap, Field(discriminator="kind")
+    ]
 )
