@@ -1,5 +1,6 @@
 """The Python API. A corpus or run is kept in the workspace only if it is given a name."""
 
+import logging
 import shutil
 import weakref
 from collections.abc import Sequence
@@ -33,6 +34,28 @@ from cmf.workspace.tasks import Compare, Import
 Ratings: TypeAlias = str | Path | pd.DataFrame
 
 
+def _say(lines: Sequence[str]) -> None:
+    """On standard error, unless the program has set up logging."""
+    if lines:
+        logging.getLogger("cmf").warning("\n".join(lines))
+
+
+def _aloud() -> Progress:
+    """It says each note as it comes: a guess, something left out, a download."""
+    said: list[str] = []
+
+    def say_new(progress: Progress) -> None:
+        _say(progress.notes[len(said) :])
+        said[:] = progress.notes
+
+    return Progress(say_new)
+
+
+def _accounted_for(corpus: Corpus) -> Corpus:
+    _say(importing.account_of(corpus))
+    return corpus
+
+
 def corpus_from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> Corpus:
     workspace = Workspace.default()
     if name is not None:
@@ -40,13 +63,13 @@ def corpus_from_frames(name: str | None = None, roles: dict[str, str] | None = N
     with ExitStack() as stack:
         work = stack.enter_context(workspace.scratch())
         draft = make_private(work / "frames")
-        store(tables.from_frames(frames, roles), draft, Progress())
+        store(tables.from_frames(frames, roles), draft, _aloud())
         if name is not None:
-            return load_corpus(workspace.add("corpus", name, draft))
+            return _accounted_for(load_corpus(workspace.add("corpus", name, draft)))
         corpus = Corpus(draft)
         corpus.scratch = work
         weakref.finalize(corpus.stored, stack.pop_all().close)
-        return corpus
+        return _accounted_for(corpus)
 
 
 def load_corpus(name: str) -> Corpus:
@@ -71,7 +94,7 @@ def import_corpus(
         threads=threads,
         scheduler=scheduler,
     )
-    return load_corpus(task.run(Workspace.default(), Progress()))
+    return _accounted_for(load_corpus(task.run(Workspace.default(), _aloud())))
 
 
 def dry_run(*sources: str | Path, **options: Any) -> pd.DataFrame:
@@ -132,7 +155,7 @@ def train(
     with ExitStack() as stack:
         work = stack.enter_context(workspace.holding("a run in a Python process", source))
         with aligning(workspace, source, resolved, align) as turn:
-            folder = turn(training.fit_in(work, workspace, Progress(), source, resolved, threads, scheduler, other))
+            folder = turn(training.fit_in(work, workspace, _aloud(), source, resolved, threads, scheduler, other))
         if name is not None:
             return workspace.run(workspace.add("run", name, folder))
         run = Run(folder, source, training.default_name(source, resolved))
@@ -162,10 +185,10 @@ def extend(run: Run | str, *sources: str | Path | Corpus, name: str, **options: 
     def read(work: Path) -> Corpus:
         if len(sources) == 1 and isinstance(sources[0], Corpus):
             return sources[0]
-        return extending.read_files(list(map(str, sources)), ImportOptions(**options), work, Progress())
+        return extending.read_files(list(map(str, sources)), ImportOptions(**options), work, _aloud())
 
     files = [source.name if isinstance(source, Corpus) else Path(source).name for source in sources]
-    return workspace.run(extending.extend_with(workspace, Progress(), _run(run), name, read, files))
+    return workspace.run(extending.extend_with(workspace, _aloud(), _run(run), name, read, files))
 
 
 def neighbors(run: Run | str, *queries: Any, **options: Any) -> pd.DataFrame:
@@ -221,7 +244,7 @@ def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | Non
     if corpus is None or name is None:
         raise CmfError("To add a run, give its corpus and its name too.")
     source = workspace.corpus(corpus) if isinstance(corpus, str) else _kept(workspace, corpus, name)
-    return workspace.run(adding.add_given(workspace, Progress(), source, name, add))
+    return workspace.run(adding.add_given(workspace, _aloud(), source, name, add))
 
 
 def conflicts(run: Run | str, benchmark: Ratings = "wordsim353", count: int = 10) -> pd.DataFrame:
@@ -251,5 +274,5 @@ def compare(
         threads=threads,
     )
     comparison = Comparison(workspace, task)
-    comparison.fit(Progress())
+    comparison.fit(_aloud())
     return comparison.table(rated)

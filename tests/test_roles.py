@@ -191,3 +191,10 @@ def test_real_graphs_import_as_they_are(data, name, entities, rows, relations):
     assert corpus.size == entities
     assert rows.items() <= {record["file"]: record["rows"] for record in corpus.manifest["reading"]}.items()
     assert relations.items() <= {name: relation.cells for name, relation in corpus.relations.items()}.items()
+
+
+def test_python_says_how_it_read_a_file_and_what_it_left_out(tmp_path, caplog):
+    (tmp_path / "ties.csv").write_text("from;to;weight\na;b;1\nb;c;2\nc;a;-1\n")
+    cmf.import_corpus(tmp_path / "ties.csv", name="ties")
+    assert "separator: semicolon" in caplog.text
+    assert "Left out: 1 " in caplog.text

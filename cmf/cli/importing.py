@@ -33,18 +33,10 @@ def _say_lines(text: str) -> None:
 
 
 def report(name: str) -> None:
-    from cmf.sources.tables.display import as_text
+    from cmf.workspace.importing import account_of
 
-    corpus = workspace().corpus(name)
-    _say_lines(as_text(corpus.manifest.get("reading", [])))
-    say(f"Corpus '{name}': " + ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items()) + ".")
-    if corpus.manifest.get("reading"):
-        sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())
-        say(f"Relations: {', '.join(sizes)}.")
-    for reason, count in corpus.manifest["left_out"].items():
-        say(f"Left out: {count:,} {reason}")
-    if isolated := corpus.manifest["isolated"]:
-        say(f"{isolated:,} entities have no relations at all, and will get no vector.")
+    for line in account_of(workspace().corpus(name)):
+        say(line)
 
 
 def read_ratings(names: list[Any], columns: str | None, **layout: Any) -> list["Benchmark"]:

@@ -128,8 +128,11 @@ def by_download() -> None:
     source = (
         (st.selectbox("Corpus or benchmark", known, accept_new_options=True, width=320) or known[0]).strip().lower()
     )
-    limit = _size_limit("most-download") if source not in (*BENCHMARKS, "wikispeedia") else None
+    limit, contact = None, ""
+    if source not in (*BENCHMARKS, "wikispeedia"):
+        limit = _size_limit("most-download")
+        contact = st.text_input("Your email or web address, which Wikimedia asks for", width=420).strip()
     if change_button("Download", type="primary"):
         with plain_errors():
             check_known(source)
-            activity.start(Download(source=source, max_entities=limit))
+            activity.start(Download(source=source, max_entities=limit, contact=contact))

@@ -10,6 +10,7 @@ from cmf.errors import CmfError
 from cmf.progress import Progress
 from cmf.sources.options import ImportOptions
 from cmf.sources.readers import files_in, import_files, reader_for
+from cmf.sources.tables.display import as_text
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import open_pool
 from cmf.workspace.store import Workspace
@@ -26,6 +27,21 @@ def import_corpus(
         import_files(task.sources, draft, task.options, pool)
         check(Corpus(draft))
         return workspace.add("corpus", task.name, draft)
+
+
+def account_of(corpus: Corpus) -> list[str]:
+    """How its files were read, what it holds, and what was left out."""
+    reading = corpus.manifest.get("reading", [])
+    lines = as_text(reading).splitlines()
+    counts = ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items())
+    lines.append(f"Corpus '{corpus.name}': {counts}.")
+    if reading:
+        sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())
+        lines.append(f"Relations: {', '.join(sizes)}.")
+    lines += [f"Left out: {count:,} {reason}" for reason, count in corpus.manifest["left_out"].items()]
+    if isolated := corpus.manifest["isolated"]:
+        lines.append(f"{isolated:,} entities have no relations at all, and will get no vector.")
+    return lines
 
 
 @dataclass
