@@ -16,13 +16,10 @@ def blocks(page, language):
 
 
 def test_the_readmes_examples(command, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     lines = [line for block in blocks("README.md", "sh") for line in block.splitlines() if line.startswith("cmf ")]
-    printed = [
-        command(*shlex.split(line, comments=True)[1:])
-        for line in lines
-        if "zhwiki" not in line and "words-240" not in line
-    ]
+    printed = [command(*shlex.split(line, comments=True)[1:]) for line in lines]
     assert any("wordsim353" in output for output in printed)
     assert (tmp_path / "vectors.bin").stat().st_size > 20_000 * 800
     names = {}

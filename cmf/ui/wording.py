@@ -19,6 +19,7 @@ _CONTROLS = {flag(name): label_of(name) for name in TUNABLE} | {
     "--no-header": "A table's first row is: Data",
     "--encoder": "Add a text encoder",
     "--join": "Join a run's vectors",
+    "--contact": "Your email or web address",
     "--align": "Align with",
     "--scheduler": "Dask scheduler",
     "--full": "The paper's full settings",
