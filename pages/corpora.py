@@ -2,7 +2,7 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import Kind
-from cmf.ui import activity, address, controls, exhibits, figures, importer, scope
+from cmf.ui import activity, address, controls, editions, exhibits, figures, importer, scope
 from cmf.ui.explorer import plural
 from cmf.ui.widgets import (
     caption,
@@ -27,7 +27,9 @@ context = f"Corpus {corpus.name}"
 if (fold := controls.fold("Add a corpus", "add", icon=":material/add:")).open:
     with fold:
         forms = {"Upload": importer.by_upload, "By path": importer.by_path, "Download": importer.by_download}
+        forms["Built in"] = editions.choose
         forms[controls.tabs(list(forms), "from")]()
+editions.offer_newer()
 activity.watch(Import, Download)
 
 with st.container(horizontal=True, vertical_alignment="center"):

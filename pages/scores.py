@@ -6,7 +6,7 @@ import streamlit as st
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
 from cmf.explore.run import Run
-from cmf.ui import address, controls, exhibits, figures, ratings, scope, scoreboard
+from cmf.ui import address, controls, exhibits, figures, labels, ratings, scope, scoreboard
 from cmf.ui.widgets import caption, heading, notice
 from cmf.workspace.comparison import SHORT_BUDGET, Comparison
 
@@ -43,8 +43,8 @@ def details(comparison: Comparison, runs: list[Run], names: list[str], table: pd
     of_plan = table[table.run.astype("str").str.split(",").str[0].isin(planned)]
     gains = relation_gains(of_plan) if len(of_plan) and not comparison.task.settings else pd.DataFrame()
     more = ["Rating against score", "Coverage", *(["Settings that differ"] if len(runs) > 1 else [])]
-    labels = ["Chart", *(["Gain from each relation"] if len(gains) else []), *more, "cmf and the paper"]
-    match controls.tabs(labels, "detail"):
+    tabs = ["Chart", *(["Gain from each relation"] if len(gains) else []), *more, "cmf and the paper"]
+    match controls.tabs(tabs, "detail"):
         case "Chart":
             reading = scoreboard.ratings_caption(table, distinct)
             described = f"{reading} {scoreboard.context_of(runs)}"
@@ -114,5 +114,5 @@ views = {"Ratings": by_ratings}
 if scoreboard.can_hold_out_links(corpus):
     held_out = {"Held-out links": by_held_out_links}
     views = views | held_out if covering else held_out | views
-views |= {"Matches": matches, ratings.UPLOAD_VIEW: own_ratings}
+views |= {labels.VIEW: partial(labels.classification, corpus), "Matches": matches, ratings.UPLOAD_VIEW: own_ratings}
 views[controls.tabs(list(views))]()

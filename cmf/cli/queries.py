@@ -36,6 +36,9 @@ def _say_what_was_meant(run: "Run", names: list[str], kind: str | None) -> None:
             say(f"'{name}' is taken as the {hit.kind} '{hit.name}', not as an entity.")
         elif hit.kind == "entity" and not run.corpus.lookup.match(name):
             say(f"'{name}' is taken as '{hit.name}'.")
+        elif hit.kind == "entity" and (others := run.corpus.lookup.senses(name)[1:]):
+            listed = "; ".join(run.corpus.names[other] for other in others)
+            say(f"'{name}' is taken as its most prominent sense, '{hit.name}'. Its others: {listed}.")
 
 
 def _write(tables: "Iterable[pd.DataFrame]", output: Path | None, force: bool) -> None:

@@ -115,7 +115,7 @@ def conflicts(
 
     rated = _benchmarks(benchmark, columns, 1, encoding=encoding, decimal=decimal, sheet=sheet)
     table = pd.concat([find(workspace().run(run), one, count) for one in rated])
-    show(table, form, ["benchmark", "direction", "entity_1", "entity_2", "model_rank", "human_rank"])
+    show(table, form, ["benchmark", "direction", "term_1", "term_2", "model_rank", "human_rank"])
 
 
 @app.command()

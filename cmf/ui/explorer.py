@@ -17,6 +17,7 @@ from cmf.ui import address, components, controls, exhibits, scope
 from cmf.ui.palette import BLUE, colour_of
 from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
 
+MOST_SENSES = 40
 _PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
 
 
@@ -118,6 +119,19 @@ def introduce(run: Run, hit: Hit, level: int = 2) -> None:
             caption(summary)
 
 
+def _other_senses(run: Run, hit: Hit) -> None:
+    """Below the lists, since a common noun has many."""
+    corpus = run.corpus
+    if hit.kind == ENTITY and (others := corpus.lookup.other_senses(hit.row, address.get("q").strip())[:MOST_SENSES]):
+        rows = [
+            Choice(corpus.names[row], {"name": corpus.names[row], "kind": ENTITY}, corpus.summaries[row])
+            for row in others
+        ]
+        with st.container(gap="xsmall"):
+            heading("Other senses", level=4)
+            choices(rows, "senses", lambda picked: address.go(name=picked["name"], kind=ENTITY))
+
+
 def _onward(run: Run, hit: Hit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if hit.kind == ENTITY:
@@ -142,6 +156,7 @@ def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
                 else:
                     ranked(tables[index], f"{title} to {hit.name}", scope.about(run), f"near-{index}")
         _onward(run, hit)
+        _other_senses(run, hit)
 
 
 def browse(run: Run, count: int = 10) -> None:

@@ -44,7 +44,7 @@ def available(corpus: Corpus) -> tuple[dict[str, Benchmark], list[str]]:
     return {one.name: one for one in found}, covering
 
 
-def _read(
+def read_upload(
     upload: UploadedFile, form: str, hint: str, read: Callable[[File, str | None, Layout], Result]
 ) -> Result | None:
     """None while a question about the file waits for its answer."""
@@ -61,17 +61,19 @@ def _read(
         return None
 
 
-def _uploader(label: str, key: str) -> UploadedFile | None:
+def uploader(label: str, key: str) -> UploadedFile | None:
     upload = st.file_uploader(label, disabled=not access.may_change(), max_upload_size=100, key=key)
     return upload if access.may_change() else None
 
 
 def score_upload(run: Run) -> None:
-    if not (upload := _uploader("A file with two names on each row. Its other columns are kept.", "pairs")):
+    if not (upload := uploader("A file with two names on each row. Its other columns are kept.", "pairs")):
         return
     runs = scope.siblings(run)
     hint = "If these are wrong: term,term by heading or number"
-    if scored := _read(upload, "pairs", hint, lambda file, columns, layout: score_file(runs, file, columns, layout)):
+    if scored := read_upload(
+        upload, "pairs", hint, lambda file, columns, layout: score_file(runs, file, columns, layout)
+    ):
         counts, *details = scored.reading
         notice(counts, "warning" if scored.unmatched else "success")
         context = ". ".join(map(scope.about, runs))
@@ -97,9 +99,9 @@ def _save_form(corpus: Corpus, benchmark: Benchmark, chosen: list[str]) -> None:
 def upload_form(corpus: Corpus, chosen: list[str]) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left, plain_errors():
-        upload = _uploader("A file with two terms and a rating on each row", "ratings")
+        upload = uploader("A file with two terms and a rating on each row", "ratings")
         hint = "If these are wrong: term,term,rating by heading or number"
-        if upload and (benchmark := _read(upload, "ratings", hint, read_benchmark)):
+        if upload and (benchmark := read_upload(upload, "ratings", hint, read_benchmark)):
             _save_form(corpus, benchmark, chosen)
     with right, plain_errors():
         for saved in workspace().names("benchmark"):

@@ -29,7 +29,7 @@ DEPARTURES = pd.DataFrame(
     [
         ("Loss", "Non-zero cells only", "All cells, so unrelated entities are pushed apart"),
         ("Solver", "SGD, up to 220 passes", "Subspace iteration, 3 passes, the same result on any threads"),
-        ("Links (X)", "PPMI of 50 walks, window 5", "Smoothed PPMI of 20 walks, window 3, and every direct link"),
+        ("Links (X)", "PPMI of 50 walks, window 5", "PPMI of 20 walks, window 3, and every incoming link"),
         ("Categories (Y)", "PPMI of walks", "The labels themselves, weighted by rarity"),
         ("Words (Z)", "PPMI of walks", "tf-idf with title words"),
         ("Balance", "The matrix with most cells dominates", "Each relation is scaled to a set share of the space"),
