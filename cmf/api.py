@@ -24,6 +24,7 @@ from cmf.progress import Progress
 from cmf.sources.files import File
 from cmf.sources.options import ImportOptions, Layout
 from cmf.sources.tables import reader as tables
+from cmf.sources.trim import most_linked
 from cmf.storage.folders import make_private, new_folder
 from cmf.workspace import adding, extending, importing, ratings, training, upkeep
 from cmf.workspace.aligning import aligning
@@ -56,14 +57,22 @@ def _accounted_for(corpus: Corpus) -> Corpus:
     return corpus
 
 
-def corpus_from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> Corpus:
+def _paths(sources: Sequence[object]) -> list[str]:
+    if not sources or not all(isinstance(source, str | Path) for source in sources):
+        raise CmfError("Give the paths of files. Tables in memory become a corpus through Corpus.from_frames.")
+    return list(map(str, sources))
+
+
+def corpus_from_frames(
+    name: str | None, frames: dict[str, Any], roles: dict[str, str] | None, max_entities: int | None = None
+) -> Corpus:
     workspace = Workspace.default()
     if name is not None:
         workspace.check_free("corpus", name)
     with ExitStack() as stack:
         work = stack.enter_context(workspace.scratch())
         draft = make_private(work / "frames")
-        store(tables.from_frames(frames, roles), draft, _aloud())
+        store(most_linked(tables.from_frames(frames, roles), max_entities), draft, _aloud())
         if name is not None:
             return _accounted_for(load_corpus(workspace.add("corpus", name, draft)))
         corpus = Corpus(draft)
@@ -86,10 +95,11 @@ def import_corpus(
     """Options are those of `cmf import`: roles, header, encoding, max_entities and so on."""
     if sources and not all(isinstance(source, str | Path) for source in sources):
         frames = {"links" if number == 1 else f"table {number}": one for number, one in enumerate(sources, 1)}
-        return corpus_from_frames(name, ImportOptions(**options).roles, **frames)
+        checked = ImportOptions(**options)
+        return corpus_from_frames(name, frames, checked.roles, checked.max_entities)
     task = Import(
         name=name,
-        sources=list(map(str, sources)),
+        sources=_paths(sources),
         options=ImportOptions(**options),
         threads=threads,
         scheduler=scheduler,
@@ -99,7 +109,7 @@ def import_corpus(
 
 def dry_run(*sources: str | Path, **options: Any) -> pd.DataFrame:
     """How `import_corpus` would read each column."""
-    seen = importing.preview(Workspace.default(), sources, ImportOptions(**options))
+    seen = importing.preview(Workspace.default(), _paths(sources), ImportOptions(**options))
     if seen.problem:
         raise seen.problem
     return reading_table(seen.records)
@@ -182,12 +192,12 @@ def extend(run: Run | str, *sources: str | Path | Corpus, name: str, **options: 
     """A run with further entities, from files or from one corpus. The old vectors stay as they are."""
     workspace = Workspace.default()
 
-    def read(work: Path) -> Corpus:
-        if len(sources) == 1 and isinstance(sources[0], Corpus):
-            return sources[0]
-        return extending.read_files(list(map(str, sources)), ImportOptions(**options), work, _aloud())
+    given = sources[0] if len(sources) == 1 and isinstance(sources[0], Corpus) else None
+    files = [given.name] if given else [Path(path).name for path in _paths(sources)]
 
-    files = [source.name if isinstance(source, Corpus) else Path(source).name for source in sources]
+    def read(work: Path) -> Corpus:
+        return given or extending.read_files(_paths(sources), ImportOptions(**options), work, _aloud())
+
     return workspace.run(extending.extend_with(workspace, _aloud(), _run(run), name, read, files))
 
 
@@ -243,6 +253,7 @@ def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | Non
         return upkeep.runs_table(workspace)
     if corpus is None or name is None:
         raise CmfError("To add a run, give its corpus and its name too.")
+    workspace.check_free("run", name)
     source = workspace.corpus(corpus) if isinstance(corpus, str) else _kept(workspace, corpus, name)
     return workspace.run(adding.add_given(workspace, _aloud(), source, name, add))
 

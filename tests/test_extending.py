@@ -77,3 +77,36 @@ def test_an_aligned_run_is_comparable_and_lists_what_moved(planted, command, dim
     np.testing.assert_allclose(new.vectors @ new.vectors.T, plain.vectors @ plain.vectors.T, atol=1e-5)
     np.testing.assert_allclose(*(run.vectors @ run.transform(words="word1 word2") for run in (new, plain)), atol=1e-4)
     assert "--align old" in new.command()
+
+
+def test_rows_that_the_import_numbered_are_new_and_are_numbered_on(tmp_path):
+    rows = pd.DataFrame({"text": planted_frames()["texts"].iloc[:, 1], "category": ["a", "b", "c", "d"] * 30})
+    rows[:100].to_csv(tmp_path / "old.csv", index=False)
+    rows[100:].to_csv(tmp_path / "new.csv", index=False)
+    old = cmf.train(cmf.import_corpus(tmp_path / "old.csv", name="old"), dimensions=4)
+    new = cmf.extend(old, tmp_path / "new.csv", name="new")
+    assert sorted(new.ids, key=int) == sorted(new.names, key=int) == [str(row) for row in range(1, 121)]
+    assert {(str(row), label) for row, label in enumerate(rows.category, 1)} == cells(new.corpus, "categories").keys()
+
+
+def test_a_new_label_places_its_entity_through_its_parent(planted):
+    added = cmf.Corpus.from_frames(
+        categories=edges(("new", "fresh")), category_parents=edges(("fresh", "c1"), ("c1", "top0"))
+    )
+    old = cmf.train(planted, dimensions=8)
+    new = cmf.extend(old, added, name="more")
+    assert set(np.argsort(-old.vectors @ new.vector("new"))[:5] % GROUPS) == {1}
+    assert new.corpus.manifest["left_out"]["parents of old categories"] == 1
+
+
+def test_vectors_with_no_weight_are_no_reason_and_added_ones_cannot_be_extended(planted):
+    noise = pd.DataFrame(np.random.default_rng(0).standard_normal((120, 16)), planted.names)
+    added, more = cmf.runs(noise, corpus=planted, name="noise"), cmf.Corpus.from_frames(links=edges(("new", "e0001")))
+    run = cmf.train(planted, dimensions=8, join=added, align=added)
+    assert run.manifest["vector_weights"] == {"joined run": 0}
+    assert "joined run" not in run.explain("e0001", "e0005").name.tolist()
+    assert cmf.extend(run, more, name="more").vector("new").any()
+    with pytest.raises(cmf.CmfError, match="vectors alone"):
+        cmf.extend(added, more, name="other")
+    with pytest.raises(cmf.CmfError, match="from_frames"):
+        cmf.extend(run, edges(("new", "e0001")), name="other")

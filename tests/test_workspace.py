@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import ROOT, edges, planted_frames, read_csv, start, wait_for
 
@@ -134,3 +135,14 @@ def test_a_workspace_of_format_1_opens_with_its_scores_unchanged(workspace):
     assert len(workspace.run("cmf").map.entities) == 28
     assert cmf.load_run("cmf").neighbors("e0001", kind="word").name.shape == (10,)
     assert cmf.train("tiny", "sgm", dimensions=4).vectors.shape == (28, 4)
+
+
+def test_a_run_named_after_the_built_in_corpus_does_not_take_its_place():
+    run = cmf.train(cmf.Corpus.from_frames(links=edges("ab", "bc", "ca")), name="wordnet")
+    assert run.corpus.name == "wordnet-2"
+
+
+def test_frames_are_trimmed_as_files_are_and_a_weight_is_printed_whole(command):
+    links = pd.DataFrame({"source": ["a", "b", "c"], "target": ["b", "a", "a"], "weight": [1234567, 0.3, 1]})
+    assert cmf.import_corpus(links, name="two", max_entities=2).names == ["a", "b"]
+    assert command("table", "two", "links", "--format", "csv").split()[1:] == ["a,b,1234567", "b,a,0.3"]

@@ -57,7 +57,9 @@ def runs(
     from cmf.workspace.upkeep import runs_table
 
     if add and corpus:
-        task = AddVectors(corpus=corpus, name=name or add.name.partition(".")[0], sources=[str(add.absolute())])
+        task = AddVectors(
+            corpus=corpus, name=name or add.name.partition(".")[0], sources=[str(add.expanduser().absolute())]
+        )
         say(f"Stored run '{run_job(task)}'.")
     elif add or corpus or name:
         raise CmfError("To add a run, give both --add FILE and --corpus CORPUS.")

@@ -122,8 +122,7 @@ def table(
         say(f"Its relations are {', '.join(stored.relations)}.")
     elif form is Format.csv:
         for index, block in enumerate(cells_of(stored, relation)):
-            text = to_csv(block)
-            sys.stdout.write(text.partition("\n")[2] if index else text)
+            sys.stdout.write(to_csv(block, header=index == 0, digits=7))  # all that a stored weight has
     else:
         blocks: list[pd.DataFrame] = []
         for block in cells_of(stored, relation):

@@ -74,7 +74,7 @@ class Corpus:
         """Each frame is a table as `cmf import` reads it, a networkx graph or a SciPy sparse matrix."""
         from cmf.api import corpus_from_frames
 
-        return corpus_from_frames(name, roles, **frames)
+        return corpus_from_frames(name, frames, roles)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"

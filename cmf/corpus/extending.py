@@ -31,13 +31,32 @@ def _old_row(corpus: Corpus, given_id: str, name: str) -> int:
     return -1 if found is None else found
 
 
-def _counterpart(corpus: Corpus, added: Corpus, relation: Relation) -> Relation | None:
-    """The corpus's relation of the same name and kind; else, for the first of a kind, its first of that kind."""
-    same_kind = {one.name.casefold(): one for one in corpus.of_kind(relation.kind)}
-    if relation.name.casefold() in same_kind:
-        return same_kind[relation.name.casefold()]
-    main = corpus.main(relation.kind)
-    return main if main and relation is added.main(relation.kind) and main.name not in added.relations else None
+def _has_ids(corpus: Corpus) -> bool:
+    """Unless no column of its files named the entities, and the import numbered their rows."""
+    columns = [column for record in corpus.manifest.get("reading", []) for column in record["columns"]]
+    return not columns or any(column["address"] for column in columns if column["role"] in ("entity", "link"))
+
+
+def _numbered_on(corpus: Corpus, added: Corpus) -> list[str]:
+    """Ids for the added corpus's rows, which go on from the highest old number."""
+    numbers = [int(own_id) for own_id in added.ids]
+    highest = max((int(own_id) for own_id in corpus.ids if own_id.isdecimal()), default=0)
+    shift = highest + 1 - min(numbers)
+    return [str(number + shift) for number in numbers]
+
+
+def counterparts(corpus: Corpus, added: Corpus) -> dict[str, Relation]:
+    """By old relation: the added one of its name and kind; else, for the first of a kind, the first of that kind."""
+    found = {}
+    for old in corpus.relations.values():
+        for relation in added.of_kind(old.kind):
+            if relation.name.casefold() == old.name.casefold():
+                found[old.name] = relation
+    for kind in Kind:
+        old_main, new_main = corpus.main(kind), added.main(kind)
+        if old_main and new_main and new_main not in found.values():
+            found.setdefault(old_main.name, new_main)
+    return found
 
 
 def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
@@ -51,9 +70,13 @@ class _Extension:
     left_out: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.rows = np.array(
-            [_old_row(self.corpus, *both) for both in zip(self.added.ids, self.added.names, strict=True)]
-        )
+        self.ids, self.names = self.added.ids, self.added.names
+        if _has_ids(self.added):
+            self.rows = np.array([_old_row(self.corpus, *both) for both in zip(self.ids, self.names, strict=True)])
+        else:
+            self.rows = np.full(self.added.size, -1)
+            self.ids = _numbered_on(self.corpus, self.added)
+            self.names = self.ids if self.names == self.added.ids else self.names
         self.new = np.flatnonzero(self.rows < 0)  # in the added corpus
         self.rows[self.new] = self.corpus.size + np.arange(len(self.new))
         self.size = self.corpus.size + len(self.new)
@@ -87,17 +110,26 @@ class _Extension:
         if addition:
             of_old = np.count_nonzero(addition.lengths[self.rows < self.corpus.size])
             self.left_out[f"old entities' rows of {old.name}"] += int(of_old)
-        if old.parents:
-            parents = old.parents.whole()
-            parents.resize(len(columns), len(columns))
-            BlockMatrix.from_csr(folder / "parents", parents)
+        if old.parents or (addition and addition.parents):
+            BlockMatrix.from_csr(folder / "parents", self._hierarchy(old, addition, numbers, len(columns)))
         if old.kind is Kind.TEXT:
             self._text(old, addition, numbers, folder)
             new_names = addition.name_words if addition else None
             self._appended(old.name_words, new_names, numbers, len(columns), folder / "name_words")
-        return self._appended(
-            old.matrix, addition.matrix if addition else None, numbers, len(columns), folder / "cells"
-        )
+        new_cells = addition.matrix if addition else None
+        return self._appended(old.matrix, new_cells, numbers, len(columns), folder / "cells")
+
+    def _hierarchy(self, old: Relation, addition: Relation | None, numbers: np.ndarray, width: int) -> sparse.csr_array:
+        """New labels get their parents. Old ones keep theirs."""
+        parents = old.parents.whole() if old.parents else sparse.csr_array((width, width), dtype=np.float32)
+        parents.resize(width, width)
+        if not addition or not addition.parents:
+            return parents
+        given = addition.parents.whole().tocoo()
+        below, above = numbers[given.row], numbers[given.col]
+        is_new = below >= old.columns
+        self.left_out[f"parents of old {old.name}"] += int((~is_new).sum())
+        return parents + sparse.csr_array((given.data[is_new], (below[is_new], above[is_new])), shape=parents.shape)
 
     def _text(self, old: Relation, addition: Relation | None, numbers: np.ndarray, folder: Path) -> None:
         tokens = Tokens([], np.zeros(0, np.int32), np.zeros(len(self.new) + 1, np.int64))
@@ -143,8 +175,8 @@ class _Extension:
     def entities(self, folder: Path) -> int:
         """Returns the number of aliases. A new entity whose name is taken is told apart by its id."""
         corpus, added, taken = self.corpus, self.added, set(self.corpus.names)
-        ids = [added.ids[entity] for entity in self.new]
-        names = [added.names[entity] for entity in self.new]
+        ids = [self.ids[entity] for entity in self.new]
+        names = [self.names[entity] for entity in self.new]
         names = [f"{name} ({own_id})" if name in taken else name for name, own_id in zip(names, ids, strict=True)]
         summaries = corpus.summaries + [added.summaries[entity] for entity in self.new]
         write_columns(folder / "entities.parquet", id=corpus.ids + ids, name=corpus.names + names, summary=summaries)
@@ -161,11 +193,9 @@ def extend(corpus: Corpus, added: Corpus, folder: Path) -> Counter[str]:
     extension = _Extension(corpus, added, Counter(added.manifest["left_out"]))
     if not len(extension.new):
         raise CmfError(f"All {added.size:,} of these entities are in corpus '{corpus.name}' already.")
-    additions = {}
+    additions = counterparts(corpus, added)
     for relation in added.relations.values():
-        if counterpart := _counterpart(corpus, added, relation):
-            additions[counterpart.name] = relation
-        else:
+        if relation not in additions.values():
             extension.left_out[f"cells of '{relation.name}', a relation that the corpus lacks"] = relation.cells
     relations = [
         extension.relation(old, additions.get(old.name), folder / f"relation-{index}")

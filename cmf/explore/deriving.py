@@ -48,11 +48,20 @@ def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) 
 
 def _extend_joined(run: Run, name: str, corpus: Corpus, folder: Path) -> Relation:
     """The encoder reads the new entities. A joined run has nothing for them."""
-    old, new = run.placers[name].relation.vectors(), range(run.corpus.size, corpus.size)
+    old = joined.relation_of(name, run.stored.path).vectors()
+    new = range(run.corpus.size, corpus.size)
     encoder = run.encoder if name == joined.ENCODER else None
     rows = encoder.of_entities(corpus, new) if encoder else np.zeros((len(new), old.shape[1]))
     save_array(folder / joined.file_of(name), np.concatenate([old, rows.astype(old.dtype)]))
     return joined.relation_of(name, folder.joinpath)
+
+
+def check_extendable(run: Run) -> None:
+    if not run.placers:
+        raise CmfError(
+            f"Run '{run.name}' holds vectors alone, so it has nothing to place new entities by. "
+            "Train with --join on it, and extend that run."
+        )
 
 
 def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
@@ -63,12 +72,12 @@ def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
     relations = corpus.relations | {name: _extend_joined(run, name, corpus, folder) for name in run.settings.joined}
     placers = {name: _on_larger_corpus(placer, relations[name], entities) for name, placer in run.placers.items()}
     rows = {name: placer.own_rows(new) for name, placer in placers.items()}
-    for _ in range(2 if rows else 0):  # the second time, links between new entities count too
+    for _ in range(2):  # the second time, links between new entities count too
         entities[new] = placement.transform(placers, rows)
     unplaced = int((~entities[new].any(axis=1)).sum())
     if unplaced == len(new):
-        used = ", ".join(run.settings.relations)
-        raise CmfError(f"No new entity has any {used} that run '{run.name}' knows, so none can be placed.")
+        used = ", ".join(placers)
+        raise CmfError(f"Run '{run.name}' knows nothing that a new entity has in {used}, so none can be placed.")
     save_array(folder / "entities.npy", entities)
     _finish(run, placers, folder, corpus=corpus.name, corpus_hash=corpus.hash, extends=run.name, **record)
     return unplaced
@@ -81,6 +90,12 @@ def shared_rows(corpus: Corpus, earlier: Run) -> tuple[np.ndarray, np.ndarray]:
     if len(own) < FEWEST_SHARED:
         raise CmfError(f"Run '{earlier.name}' shares too few ids with corpus '{corpus.name}' to align with it.")
     return own, theirs[own]
+
+
+def _turned(placer: Placer, rotation: np.ndarray) -> Placer:
+    """Its column vectors turn with the space, so the lens first turns them back."""
+    lens = placer.lens if placer.column_vectors is None else rotation.T @ placer.lens
+    return replace(placer, lens=lens @ rotation)
 
 
 def align(run: Run, earlier: Run, folder: Path) -> None:
@@ -100,12 +115,7 @@ def align(run: Run, earlier: Run, folder: Path) -> None:
         with array_writer(path, np.float32, rotation.shape[1:]) as append:
             for span in spans(len(space.vectors)):
                 append(space.vectors[span] @ rotation)
-    placers = {
-        name: replace(
-            placer, lens=(placer.lens if placer.column_vectors is None else rotation.T @ placer.lens) @ rotation
-        )
-        for name, placer in run.placers.items()
-    }
+    placers = {name: _turned(placer, rotation) for name, placer in run.placers.items()}
     onto_old = rotation[:, : old.shape[1]]
     cosines = [np.einsum("ij,ij->i", new[own[span]] @ onto_old, old[theirs[span]]) for span in spans(len(own))]
     moved = pd.DataFrame({"id": run.ids, "name": run.names}).iloc[own].assign(cosine=np.concatenate(cosines))

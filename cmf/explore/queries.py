@@ -103,6 +103,8 @@ def resolve_all(run: Run, queries: Iterable[Any], kind: str | None = None) -> li
 
 
 def untrained(run: Run, hit: Hit) -> CmfError:
+    if not run.settings.relations:
+        return CmfError(f"Run '{run.name}' has no vector for '{hit.name}'.")
     used = ", ".join(run.settings.relations)
     return CmfError(f"Run '{run.name}' learned nothing about '{hit.name}': it shares no {used} with anything.")
 

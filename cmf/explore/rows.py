@@ -17,10 +17,6 @@ from cmf.models import placement
 from cmf.models.joined import ENCODER
 
 
-def sparse_row(cells: Mapping[int, float], columns: int) -> sparse.csr_array:
-    return sparse.csr_array((list(cells.values()), list(cells), [0, len(cells)]), (1, columns), np.float32)
-
-
 def _column(corpus: Corpus, relation: Relation, name: str) -> int:
     if relation.kind is Kind.GRAPH:
         return corpus.lookup.find(name)
@@ -45,15 +41,15 @@ def _as_row(corpus: Corpus, relation: Relation, given: Any) -> placement.Rows:
         if relation.kind is not Kind.TEXT or name in relation.column_of:
             column = _column(corpus, relation, str(name))
             cells[column] = cells.get(column, 0) + weight
-    return sparse_row(cells, relation.columns)
+    return sparse.csr_array((list(cells.values()), list(cells), [0, len(cells)]), (1, relation.columns), np.float32)
 
 
 def transform(run: Run, given: Mapping[str, Any]) -> np.ndarray:
+    if ENCODER in given and ENCODER in run.settings.joined and not run.encoder:
+        raise CmfError(f"The encoder of run '{run.name}' knows nothing of its corpus, so it can place no text.")
     if not given or not given.keys() <= run.placers.keys():
         raise CmfError(f"Run '{run.name}' places rows of these relations: {', '.join(run.placers) or 'none'}.")
-    if isinstance(given.get(ENCODER), str) and ENCODER in run.settings.joined:
-        if not run.encoder:
-            raise CmfError(f"The encoder of run '{run.name}' knows nothing of its corpus, so it can place no text.")
+    if isinstance(given.get(ENCODER), str) and run.encoder:
         given = {**given, ENCODER: run.encoder.of_texts([given[ENCODER]])[0]}
     rows = {name: _as_row(run.corpus, run.placers[name].relation, value) for name, value in given.items()}
     vector = placement.transform(run.placers, rows)[0]

@@ -72,6 +72,8 @@ class Run:
 
     @cached_property
     def scorer(self) -> Scorer:
+        if self.has_vectors:
+            return Vectors(self.fitted)  # without the model's code, which loads Numba
         return self.spec.code().load(self.fitted)
 
     @property
@@ -94,17 +96,19 @@ class Run:
 
     @cached_property
     def placers(self) -> dict[str, placement.Placer]:
-        """By relation."""
+        """By relation. Vectors that training gave no weight had no part in the space, and place nothing."""
         self.space()  # a run without vectors says so
-        return placement.load(self.fitted)
+        return {name: placer for name, placer in placement.load(self.fitted).items() if self._has_weight(name)}
+
+    def _has_weight(self, relation: str) -> bool:
+        return self.manifest.get("vector_weights", {}).get(relation, 1) > 0
 
     @cached_property
     def encoder(self) -> "Encoder | None":
         """The text encoder that the run was trained with, unless it was given no weight."""
         from cmf.models.encoder.entities import Encoder
 
-        weight = self.manifest.get("vector_weights", {}).get(ENCODER, 1)
-        return Encoder(self.fitted) if ENCODER in self.settings.joined and weight else None
+        return Encoder(self.fitted) if ENCODER in self.settings.joined and self._has_weight(ENCODER) else None
 
     @cached_property
     def index(self) -> "Index":
@@ -120,7 +124,7 @@ class Run:
 
     def close(self) -> None:
         """Let go of mapped arrays; they are mapped again when next needed."""
-        for name in ("scorer", "placers", "index", "map"):
+        for name in ("scorer", "placers", "encoder", "index", "map"):
             vars(self).pop(name, None)
         self.memo.clear()
 

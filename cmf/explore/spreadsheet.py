@@ -13,19 +13,20 @@ def as_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def to_csv(table: pd.DataFrame, header: bool = True) -> str:
-    safe = (
-        table.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(as_cell)) if len(table) else table
-    )
+def _is_text(cells: pd.Series) -> bool:
+    return cells.dtype.kind not in "biuf"
+
+
+def to_csv(table: pd.DataFrame, header: bool = True, digits: int = 6) -> str:
+    safe = table
+    if len(table):
+        safe = table.apply(lambda cells: cells.map(as_cell) if _is_text(cells) else cells)
     # Text is quoted where a spreadsheet that splits on semicolons or tabs would find the start of a cell in it.
-    risky = any(
-        safe[column].astype("str").str.contains(r"[;\t]").any()
-        for column in safe
-        if safe[column].dtype.kind not in "biuf"
-    )
-    quoting = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
+    texts = (cells.astype("str") for _, cells in safe.items() if _is_text(cells))
+    is_risky = any(cells.str.contains(r"[;\t]").any() for cells in texts)
+    quoting = csv.QUOTE_NONNUMERIC if is_risky else csv.QUOTE_MINIMAL
     return safe.rename(columns=as_cell).to_csv(
-        index=False, header=header, lineterminator="\n", float_format="%.6g", quoting=quoting
+        index=False, header=header, lineterminator="\n", float_format=f"%.{digits}g", quoting=quoting
     )
 
 

@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from cmf.corpus.draft import Draft
 from cmf.corpus.writing import store
 from cmf.errors import CmfError
 from cmf.sources.files import File, gather
@@ -30,15 +29,10 @@ def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
     return files
 
 
-def read_draft(paths: Sequence[str | Path], options: ImportOptions, pool: Pool) -> Draft:
+def import_files(paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool) -> None:
     pool.progress.begin("Opening the files")
     files = files_in(paths, pool.scratch)
     draft = reader_for(files, options).read(files, options, pool)
-    if options.max_entities and options.max_entities < len(draft.names):
-        draft = most_linked(draft, options.max_entities)
+    draft = most_linked(draft, options.max_entities)
     draft.source = options.description or draft.source
-    return draft
-
-
-def import_files(paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool) -> None:
-    store(read_draft(paths, options, pool), folder, pool.progress)
+    store(draft, folder, pool.progress)

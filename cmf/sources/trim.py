@@ -79,8 +79,10 @@ def _evidence(draft: Draft) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return links, labels, words
 
 
-def most_linked(draft: Draft, limit: int) -> Draft:
+def most_linked(draft: Draft, limit: int | None) -> Draft:
     """Among entities with as many links, those with the most labels stay, and then those with the most text."""
+    if not limit or limit >= len(draft.names):
+        return draft
     links, labels, words = _evidence(draft)
     kept = np.zeros(len(draft.names), bool)
     kept[np.lexsort((-words, -labels, -links))[:limit]] = True

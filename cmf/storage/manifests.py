@@ -70,6 +70,13 @@ def write_manifest(folder: Path, checksums: dict[str, str] | None = None, **fiel
     write_json(folder / MANIFEST, manifest | {"seal": fingerprint(as_read)})
 
 
+def _size_of(folder: Path, name: str) -> int | None:
+    try:
+        return os.stat(f"{folder}/{name}").st_size  # noqa: PTH116 (the app asks on every keystroke; pathlib is slow)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -85,7 +92,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if (seal or manifest["format"] != 1) and seal != fingerprint(manifest):
         raise DamagedError(f"'{folder.name}' is damaged: {MANIFEST} is not as it was written. {REMEDY}")
     for name, size in sizes:
-        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+        if _size_of(folder, name) != size:
             raise DamagedError(f"'{folder.name}' is damaged: {name} is missing or truncated. {REMEDY}")
     return manifest
 

@@ -22,22 +22,25 @@ def extend_with(
     workspace: Workspace, progress: Progress, run: Run, name: str, read: Callable[[Path], Corpus], sources: list[str]
 ) -> str:
     """Makes a run and its larger corpus, both of that name. `read` gives the additions, from a scratch folder."""
-    run.space()  # a run without vectors says so
+    deriving.check_extendable(run)
     for kind in ("run", "corpus"):
         workspace.check_free(kind, name)
     with workspace.holding(f"the extension of '{run.name}'", run, run.corpus) as work:
         added = read(work)
         progress.begin("Adding to the corpus")
-        corpus_draft, run_draft = make_private(new_folder(work) / name), new_folder(work)
+        for old_name, relation in extending.counterparts(run.corpus, added).items():
+            if relation.name != old_name:
+                progress.note(f"The files' '{relation.name}' are taken as the corpus's '{old_name}'.")
+        corpus_draft = make_private(new_folder(work) / name)
+        run_draft = new_folder(work)
         for reason, count in extending.extend(run.corpus, added, corpus_draft).items():
             progress.note(f"Left out: {count:,} {reason}")
         progress.begin("Placing the new entities")
         corpus = Corpus(corpus_draft)
         unplaced = deriving.extend(run, corpus, run_draft, sources=sources)
         new = corpus.names[run.corpus.size :]
-        progress.note(
-            f"Placed {len(new) - unplaced:,} new entities, from: {', '.join(new[:5])}{'…' if new[5:] else '.'}"
-        )
+        examples = ", ".join(new[:5]) + ("…" if len(new) > 5 else ".")
+        progress.note(f"Placed {len(new) - unplaced:,} new entities, from: {examples}")
         if unplaced:
             progress.note(f"{unplaced:,} more have nothing that the run knows, and no vector.")
         workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)

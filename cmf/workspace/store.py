@@ -119,11 +119,13 @@ class Workspace:
         return folder
 
     def is_taken(self, kind: str, name: str) -> bool:
-        """By anything, and in any letter case, as on macOS and Windows."""
+        """By anything, and in any letter case, as on macOS and Windows. A built-in corpus's name always is."""
+        if kind == "corpus" and name.casefold() in EDITIONS:
+            return True
         return any(path.name.casefold() == name.casefold() for path in (self.root / SHELVES[kind]).glob("*"))
 
     def check_free(self, kind: str, name: str) -> None:
-        if self.is_taken(kind, check_name(name)) or (kind == "corpus" and name.casefold() in EDITIONS):
+        if self.is_taken(kind, check_name(name)):
             raise CmfError(f"A {kind} named '{name}' already exists. Choose another name, or delete it first.")
 
     def add(self, kind: str, name: str, draft: Path) -> str:

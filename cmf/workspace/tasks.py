@@ -100,7 +100,8 @@ class Train(Task):
 
     @property
     def needs(self) -> list[tuple[str, str]]:
-        return [("corpus", self.corpus), *([("run", self.align)] if self.align else [])]
+        runs = [self.align, self.settings.get("join")]
+        return [("corpus", self.corpus), *(("run", str(run)) for run in runs if run)]
 
     def run(self, workspace: Workspace, progress: Progress) -> str:
         from cmf.workspace.training import train
