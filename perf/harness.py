@@ -103,13 +103,14 @@ def timed(action: Callable[[], object], times: int = 3) -> float:
 
 
 def peer(task: str, *arguments: object) -> dict[str, Any]:
-    """A function of peers.py, in the peers' own environment."""
+    """A function of peers.py, in the peers' own environment. `whole` is its process's seconds."""
     python = HOME / "peers" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not (stamp := HOME / "peers" / "installed").exists():
         venv.create(HOME / "peers", with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
         stamp.touch()
-    return json.loads(measure(python, HERE / "peers.py", task, *arguments).output.splitlines()[-1])
+    cost = measure(python, HERE / "peers.py", task, *arguments)
+    return json.loads(cost.output.splitlines()[-1]) | {"whole": cost.seconds}
 
 
 def report(work: str, ours: float, theirs: float, detail: str = "") -> None:

@@ -85,6 +85,36 @@ def cleora(path: str, out: str) -> Result:
     return {}
 
 
+def _edge_list(path: str) -> np.ndarray:
+    import pandas as pd
+
+    return pd.read_csv(path, sep=" ", header=None).to_numpy()
+
+
+def prone_from_file(path: str, out: str) -> Result:
+    """From an edge list of the numbers 0 to n - 1 to vectors on disk."""
+    import csrgraph
+    from nodevectors import ProNE
+
+    sources, targets = _edge_list(path).T
+    size = max(sources.max(), targets.max()) + 1
+    links = sparse.csr_matrix((np.ones(len(sources)), (sources, targets)), (size, size))
+    np.save(out, ProNE(DIMENSIONS, verbose=False).fit_transform(csrgraph.csrgraph(links.maximum(links.T))))
+    return {}
+
+
+def cleora_from_file(path: str, out: str) -> Result:
+    import pycleora
+
+    graph = pycleora.SparseMatrix.from_files([path], "complex::reflexive::entity")
+    embedded = pycleora.embed(graph, DIMENSIONS)
+    numbers = np.array(graph.entity_ids, int)
+    vectors = np.zeros((numbers.max() + 1, DIMENSIONS), np.float32)
+    vectors[numbers] = embedded
+    np.save(out, vectors)
+    return {}
+
+
 def wikipedia2vec_import(dump: str, folder: str) -> Result:
     shutil.rmtree(folder, ignore_errors=True)
     Path(folder).mkdir()

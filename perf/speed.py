@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dumps
 import numpy as np
+import pandas as pd
 import synthetic
 from harness import DATA, HOME, WORKSPACE, cmf, fitting_of, forget, peer, report, run_named, timed, train_afresh
 from scipy import sparse
@@ -15,7 +16,7 @@ from cmf.models.cmf.parts import cells_of
 from cmf.models.cmf.subspace import Subspace
 from cmf.models.products import multiply
 from cmf.models.registry import resolve
-from cmf.models.vectors import space_of
+from cmf.models.vectors import space_of, unit
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import open_pool, usable_cores
@@ -56,6 +57,31 @@ def wikispeedia() -> None:
 
     theirs = peer("wikipedia2vec", dumps.wikispeedia_dump(), HOME / "wikipedia2vec.npz")["seconds"]
     report("Wikispeedia against Wikipedia2Vec", statistics.median(ours() for _ in range(3)), theirs)
+
+
+def _links_alone(size: float, density: float) -> None:
+    """Whole processes, from an edge list to stored vectors."""
+    edges, path = synthetic.draft(size, density=density).relations["links"], HOME / "links.txt"
+    links = pd.DataFrame({"source": edges.rows, "target": edges.columns}).drop_duplicates()
+    links.to_csv(path, sep=" ", header=False, index=False)
+    for _ in range(2):  # the first compiles
+        forget("corpus", "links")
+        ours = cmf("import", path, "--name", "links").seconds, train_afresh("links", "links").seconds
+    run = WORKSPACE.run("links")
+    precision = synthetic.topic_precision(run.vectors[np.argsort(np.array(run.ids, int))])
+    print(f"{len(links):,} links among {run.corpus.size:,}: import {ours[0]:.1f} s, train {ours[1]:.1f} s")
+    for name in ("cleora", "prone"):
+        seconds = peer(f"{name}_from_file", path, HOME / "peer.npy")["whole"]
+        theirs = synthetic.topic_precision(unit(np.load(HOME / "peer.npy")))
+        report(f"Links alone against {name}", sum(ours), seconds, f"Topic precision {precision:.3f}, {theirs:.3f}")
+
+
+def links() -> None:
+    _links_alone(0.14, 5)
+
+
+def many_links() -> None:
+    _links_alone(1.05, 5)
 
 
 def solver() -> None:
@@ -190,4 +216,4 @@ def stages() -> None:
 
 
 if __name__ == "__main__":
-    run_named([wordnet, generated, wikispeedia, solver, product, sgd, shuffle, dump, stages])
+    run_named([wordnet, generated, wikispeedia, links, many_links, solver, product, sgd, shuffle, dump, stages])

@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -18,7 +19,7 @@ import cmf
 from cmf.explore.map import has_map
 from cmf.workspace import jobs
 
-KILLS = int(os.environ.get("CMF_KILLS", 2))  # for each of the four tasks; 13 makes the full fifty
+KILLS = int(os.environ.get("CMF_KILLS", 2))  # for each task; 13 makes the full check
 
 
 def run_with(prelude, *arguments):
@@ -87,6 +88,45 @@ def test_kill_at_random_moments(task, workspace, tmp_path, monkeypatch, command)
             kills += not check()
         attempt(None)
         assert check()
+
+
+@pytest.mark.parametrize("task", ["extend", "add", "align", "encoder", "neighbors"])
+def test_a_kill_leaves_a_result_whole_or_absent(task, planted, workspace, tmp_path):
+    safe = cmf.train(planted, name="safe", dimensions=8)
+    before = np.array(safe.vectors)
+    safe.to_gensim().save_word2vec_format(tmp_path / "vectors.txt")
+    (tmp_path / "links.csv").write_text("source,target\nfresh,e0001\nfresh,e0005\n")
+    (out := tmp_path / "out").mkdir()
+    training = ["train", "--corpus", planted.name, "--name", "new", "--dimensions", 8, "--threads", 1]
+    arguments = {
+        "extend": ["extend", "safe", tmp_path / "links.csv", "--name", "new"],
+        "add": ["runs", "--add", tmp_path / "vectors.txt", "--corpus", planted.name, "--name", "new"],
+        "align": [*training, "--align", "safe"],
+        "encoder": [*training, "--encoder"],
+        "neighbors": ["neighbors", "safe", "--all", "--output", out / "near.csv"],
+    }[task]
+
+    def take_result():
+        assert set(cmf.check().status) == {"ok"}
+        made = [file.read_bytes() for file in out.iterdir()]
+        made += [cmf.load_run("new").vectors.tobytes()] if workspace.is_taken("run", "new") else []
+        (out / "near.csv").unlink(missing_ok=True)
+        for kind in ("run", "corpus"):
+            workspace.discard(workspace.place(kind, "new"))
+        return made
+
+    started = time.monotonic()
+    assert start(*arguments).wait() == 0
+    seconds, whole, moments = time.monotonic() - started, take_result(), random.Random(task)
+    assert len(whole) == 1
+    for _ in range(KILLS // 2):
+        process = start(*arguments)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(moments.uniform(0.5, 1) * seconds)  # the first half is Python starting
+        process.kill()
+        process.wait()
+        assert take_result() in ([], whole)
+    np.testing.assert_array_equal(cmf.load_run("safe").vectors, before)
 
 
 @pytest.mark.parametrize("model", ["cmf", "cmf-paper"])
