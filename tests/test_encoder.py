@@ -102,3 +102,10 @@ def test_agreement_is_the_correlation_of_cosines():
     centred = plain.unit(plain.unit(given) - plain.unit(given).mean(axis=0))
     expected = np.corrcoef((centred @ centred.T)[pairs], np.maximum(own @ own.T, 0)[pairs])[0, 1]
     assert agreement(given, own) == pytest.approx(expected)
+
+
+def test_free_text_uses_the_encoder_for_words_that_the_corpus_lacks(things):
+    found = cmf.train(things, encoder=True).search("a striped African animal", 3)
+    assert "zebra" in found.name.tolist()
+    with pytest.raises(cmf.CmfError, match="fits these words"):
+        cmf.train(things).search("a striped African animal")

@@ -15,6 +15,7 @@ from cmf.explore.terms import Term, Vocabulary
 
 SATURATION, LENGTH_NORM = 0.5, 0.3  # BM25's k1 and b. Both are low: a word's presence says most.
 NEIGHBOUR_SATURATION = 0.15
+OPENING_WORDS = 200  # enough to pass an infobox
 SENSES = 3  # of a word, the most prominent
 _AFTER_THE_HEAD = re.compile(r" (\(|of |in |by |from )")  # Rivers of France
 
@@ -46,6 +47,15 @@ class Clues:
     @cached_property
     def in_name(self) -> np.ndarray:
         return np.minimum(self._summed(self.vocabulary.named), 1)
+
+    def in_opening(self, entities: np.ndarray) -> np.ndarray:
+        tokens, offsets = self.vocabulary.text.tokens()
+        openings = np.full((len(entities), OPENING_WORDS), -1)
+        for place, entity in enumerate(entities):
+            own = tokens[offsets[entity] : offsets[entity + 1]][: 2 * OPENING_WORDS]
+            words = own[own >= 0][:OPENING_WORDS]  # the others are links
+            openings[place, : len(words)] = words
+        return np.array([np.isin(openings, list(term.columns)).any(axis=1) for term in self.terms])
 
     def _links(self, entities: np.ndarray) -> sparse.csr_array:
         graph = self.corpus.main(Kind.GRAPH)

@@ -21,13 +21,15 @@ from cmf.models.joined import ENCODER
 LONGEST_TEXT = 10_000
 MOST_TERMS = 16  # the rarest
 CANDIDATES = 200  # whose names, summaries, labels and links are looked at
-INDIRECT = 0.65  # what any other clue to a word is worth, beside many uses of it in the text
+INDIRECT = 0.8  # what any other clue to a word is worth, beside many uses of it in the text
 NEAR_FLOOR = 0.1  # under the logarithm of a cosine
-# Fitted to perf/queries/tuning.tsv, for both corpora at once, and rounded.
-COVERAGE, NEARNESS, PROMINENCE, SUMMARY, LINKED, KIND, OWN_WORDS = 14, 7, 5.5, 3.5, 3, 2, -2
+# Fitted to perf/queries/tuning.tsv, for both corpora at once, and rounded. docs/questions.md says what each weighs.
+COVERAGE, NEARNESS, PROMINENCE = 15, 5.5, 4.5
+TOGETHER, NEIGHBOURS, SUMMARY, OPENING, LINKED, KIND, OWN_WORDS = 3.5, 5, 3, 2, 1, 1, -2.5
 MEANING = 16  # of the cosine by the encoder, where the run has one
 NAMED = 0.5  # what the query names comes first, by this much
-BEST = COVERAGE + NEARNESS * np.log(1 + 1 / NEAR_FLOOR) + PROMINENCE + SUMMARY + LINKED + KIND
+BEST = COVERAGE + NEARNESS * np.log(1 + 1 / NEAR_FLOOR) + PROMINENCE
+BEST += TOGETHER + NEIGHBOURS + SUMMARY + OPENING + LINKED + KIND
 _BETWEEN_NAMES = re.compile(r",|&| and | or ", re.IGNORECASE)
 
 
@@ -45,13 +47,14 @@ def _rarest(text: Relation, terms: list[Term]) -> tuple[list[Term], np.ndarray]:
     return [terms[place] for place in kept], (idf[kept] / idf[kept].sum()).astype(np.float32)
 
 
-def _nearness(run: Run, text: Relation, terms: list[Term]) -> np.ndarray:
-    """Term by entity: the cosine with where the run places the term's commonest form."""
+def _cosines(run: Run, text: Relation, terms: list[Term]) -> np.ndarray:
+    """Of every entity with where the run places each term's commonest form and, in the last row, all of them."""
     if not run.has_vectors or text.name not in run.placers:
-        return np.zeros((len(terms), run.corpus.size), np.float32)
+        return np.zeros((len(terms) + 1, run.corpus.size), np.float32)
     forms = [max(term.columns, key=lambda column: (term.columns[column], text.sizes[column])) for term in terms]
-    rows = sparse.csr_array((np.ones(len(forms)), forms, np.arange(len(forms) + 1)), (len(forms), text.columns))
-    return np.maximum(placement.transform(run.placers, {text.name: rows}) @ run.vectors.T, 0)
+    singly = sparse.csr_array((np.ones(len(forms)), forms, np.arange(len(forms) + 1)), (len(forms), text.columns))
+    rows = sparse.vstack([singly, sparse.csr_array(np.ones((1, len(forms)))) @ singly], format="csr")
+    return placement.transform(run.placers, {text.name: rows}) @ run.vectors.T
 
 
 def _prominence(run: Run) -> np.ndarray:
@@ -68,19 +71,24 @@ def _by_words(run: Run, vocabulary: Vocabulary, used: list[Term], count: int) ->
     corpus = run.corpus
     terms, shares = _rarest(vocabulary.text, used)
     flatter = np.sqrt(shares) / np.sqrt(shares).sum()  # a word that is merely unusual must not decide
-    clues, nearness = Clues(corpus, vocabulary, terms), _nearness(run, vocabulary.text, terms)
+    clues = Clues(corpus, vocabulary, terms)
+    cosines = _cosines(run, vocabulary.text, terms)
+    nearness, together = np.maximum(cosines[:-1], 0), cosines[-1]
     covered = np.maximum(clues.in_text, INDIRECT * np.maximum(clues.in_name, nearness))
     # The logarithm asks an entity to be near all the words, where a sum would settle for one.
     rough = NEARNESS * np.log1p(nearness / np.float32(NEAR_FLOOR)).mean(axis=0) + PROMINENCE * _prominence(run)
     coverage = flatter @ covered
     best = best_rows(np.where(coverage > 0, rough + COVERAGE * coverage, np.nan), max(CANDIDATES, count))
-    is_one = clues.is_one(best)
-    covered = np.maximum(covered[:, best], INDIRECT * np.maximum(is_one, clues.in_neighbours(best)))
+    is_one, in_neighbours = clues.is_one(best), clues.in_neighbours(best)
+    covered = np.maximum(covered[:, best], INDIRECT * np.maximum(is_one, in_neighbours))
     in_summary, _ = clues.in_phrases([f"{corpus.names[row]} {corpus.summaries[row]}" for row in best])
     _, own_words = clues.in_phrases([corpus.names[row].split(" (")[0] for row in best])
     scores = np.full(corpus.size, np.nan)
-    scores[best] = rough[best] + COVERAGE * flatter @ covered
-    scores[best] += shares @ (SUMMARY * in_summary + LINKED * clues.linked_to_it(best))
+    scores[best] = rough[best] + TOGETHER * together[best]
+    scores[best] += flatter @ (COVERAGE * covered + NEIGHBOURS * in_neighbours)
+    scores[best] += shares @ (
+        SUMMARY * in_summary + OPENING * clues.in_opening(best) + LINKED * clues.linked_to_it(best)
+    )
     scores[best] += KIND * is_one[0] + OWN_WORDS * own_words  # a description is seldom answered by one of its own words
     return scores
 
