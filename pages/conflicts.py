@@ -19,7 +19,7 @@ if not covering:
     dead_end(message, "scores", "Upload ratings", view=ratings.UPLOAD_VIEW)
 
 every, worst = ranks(run, benchmark), conflicts(run, benchmark)
-context = f"{scope.about(run)}. Ratings: {benchmark.name}, {len(every):,} pairs"
+context = f"{scope.about(run)}. Ratings: {benchmark.name}, {len(every):,} pairs. {READING}"
 pair = {str(place): place for place in every.index}.get(address.get("pair"), every.gap.abs().idxmax())
 caption(
     f"Where the run and people disagree most, of {len(every):,} pairs (the paper's Table 3). {READING} "
@@ -37,34 +37,44 @@ def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-for column, direction in zip(st.columns(2, gap="large"), (UNDERRATED, OVERRATED), strict=True):
+def largest_gaps(direction: str) -> None:
     rows, key = worst[worst.direction == direction], direction.split()[0]
-    with column, st.container(gap="xsmall"):
-        heading(direction.capitalize())
-        shown = for_reading(rows)
-        exhibits.grid(shown, key, lambda picked: address.go(pair=picked), str(pair))
-        title = f"Pairs where {direction} (Table 3)"
-        exhibits.actions(rows, title, f"{context}. {READING}", key, shown)
+    shown = for_reading(rows)
+    heading(direction.capitalize())
+    exhibits.grid(shown, key, lambda picked: address.go(pair=picked), str(pair))
+    exhibits.actions(rows, f"Pairs where {direction} (Table 3)", context, key, shown)
 
-left, right = st.columns(2, gap="large")
-with left:
+
+def chosen_pair() -> None:
     chosen = every.loc[pair]
-    names = f"{chosen.entity_1} and {chosen.entity_2}"
+    names = f"{chosen.term_1} and {chosen.term_2}"
     heading(names, "do the other models miss it too?")
-    caption(f"People rated “{chosen.term_1}” and “{chosen.term_2}” at {chosen.rating:g}.")
+    caption(f"People gave it {chosen.rating:g}, which ranks {chosen.human_rank:,.8g} of {len(every):,}.")
     others = ranks_of_pair(scope.siblings(run), benchmark, pair)
-    shown = exhibits.titled(others).rename(columns={"Model rank": "Model's rank", "Human rank": "People's rank"})
-    exhibits.table(others, f"Ranks of {names}", f"{context}. {READING}", "others", shown)
+    shown = pd.DataFrame({"Run": others.run, "Its rank": others.model_rank, "People's rank": others.human_rank})
+    if not others.answered.all():
+        shown["Note"] = others.answered.map({True: "", False: "no answer"})
+    exhibits.table(others, f"Ranks of {names}", context, "others", shown)
     target = {"a": chosen.entity_1, "first": chosen.entity_1, "b": chosen.entity_2, "second": chosen.entity_2}
     address.link("relate", "Open this pair in Relate", "compare_arrows", **target)
-with right:
-    heading("Rank against rank")
+
+
+def rank_against_rank() -> None:
     key = f"ranks-{run.name}-{benchmark.name}-{pair}"  # so that the chart keeps no selection of its own
 
     def select_point() -> None:
         for point in st.session_state[key].selection.points[:1]:
             address.go(pair=str(every.index[point["point_index"]]))
 
-    drawn = figures.pairs(every, "human_rank", "model_rank", worst.index, pair)
+    drawn = figures.pairs(every, "human_rank", "model_rank", worst.index, pair).update_layout(height=330)
     exhibits.chart(drawn, key, on_select=select_point, selection_mode="points")
-    exhibits.actions(every, "Rank against rank", f"{context}. {READING}", "ranks", drawn)
+    exhibits.actions(every, "Rank against rank", context, "ranks", drawn)
+
+
+left, right = st.columns([3, 2], gap="large")
+with left, st.container(gap="xsmall"):
+    largest_gaps(UNDERRATED)
+    largest_gaps(OVERRATED)
+with right, st.container(gap="xsmall", border=True, key="in-view"):
+    chosen_pair()
+    rank_against_rank()

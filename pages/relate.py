@@ -33,10 +33,11 @@ def two_entities() -> None:
 def heat_map() -> None:
     from cmf.ui import figures
 
-    examples = [hit.name for hit in explorer.best_known(run, 8)]
+    examples = [name for pair in answer.examples(run)[:4] for name in pair]
+    examples = list(dict.fromkeys(examples)) or [hit.name for hit in explorer.best_known(run, 8)]
     left, right = st.columns([1, 3], gap="large")
     with left:
-        names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples), height=260)
+        names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples), height=220)
     table, unknown = relate.grid(run, names or examples)
     with right:
         if unknown:

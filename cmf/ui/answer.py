@@ -41,11 +41,14 @@ def _examples(run: Run) -> list[tuple[str, str]]:
     return list(pairs.values())
 
 
+def examples(run: Run) -> list[tuple[str, str]]:
+    return run.memo.get("examples", lambda: _examples(run))
+
+
 def ask(run: Run) -> tuple[Hit, Hit] | None:
     """Two search boxes, and pairs to try. Until either is touched, they hold the first of those."""
-    examples = run.memo.get("examples", lambda: _examples(run))
     is_untouched = not {"a", "b", "first", "second"} & address.whole().keys()
-    defaults = examples[0] if examples and is_untouched else ("", "")
+    defaults = examples(run)[0] if is_untouched and examples(run) else ("", "")
     if is_untouched:
         address.assume(a=defaults[0], b=defaults[1])
     left, right = st.columns(2, gap="medium")
@@ -57,7 +60,7 @@ def ask(run: Run) -> tuple[Hit, Hit] | None:
 
 
 def offer_examples(run: Run) -> None:
-    pairs = run.memo.get("examples", lambda: _examples(run))
+    pairs = examples(run)
     rows = [explorer.Choice(f"{first} and {second}", {"a": first, "b": second}) for first, second in pairs]
     if rows:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -115,7 +118,7 @@ def _bridge(run: Run, pair: tuple[Hit, Hit], why: reasons.Explanation, colours: 
     first = _entity(run, pair[0], _chips(why, "first", colours, count // 2))
     second = _entity(run, pair[1], _chips(why, "second", colours, count // 2))
     shared = _chips(why, "both", colours, count)
-    middle = f"<small>Both have</small>{shared}" if shared else "<small>Nothing that both have counts</small>"
+    middle = f"<small>Both have</small>{shared}" if shared else "<small>Nothing shared directly</small>"
     return f'<div class="bridge">{first}<div class="both"><div>{middle}</div></div>{second}</div>'
 
 

@@ -41,7 +41,9 @@ def go_to(picked: dict[str, str], **more: address.Value) -> None:
 
 
 def choices(rows: list[Choice], key: str, on_pick: Callable[[Any], None], inline: bool = False) -> None:
-    components.mount("choices", key, {"rows": list(map(asdict, rows)), "inline": inline}, pick=on_pick)
+    """On a phone, names without bars are always in a line."""
+    look = "inline" if inline else "ranked" if any(row.share for row in rows) else "plain"
+    components.mount("choices", key, {"rows": list(map(asdict, rows)), "look": look}, pick=on_pick)
 
 
 def listed(table: pd.DataFrame, key: str) -> None:

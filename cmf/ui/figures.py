@@ -161,6 +161,7 @@ def heat_map(scores: pd.DataFrame) -> go.Figure:
         hovertemplate="%{customdata}: %{z:.2f}<extra></extra>",
         colorscale="Cividis",
         colorbar_thickness=12,
+        showscale=len(names) >= 16,
         xgap=1,
         ygap=1,
         texttemplate="%{z:.2f}" if len(names) < 16 else "",

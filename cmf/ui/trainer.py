@@ -87,7 +87,7 @@ def form(corpus: Corpus, template: Run | None) -> None:
     name = st.text_input("Name", placeholder="From the corpus and model").strip() or None
     settings = resolve(corpus, model, relations, **given)
     cost = check_fits(corpus, [settings], threads, workspace().root, local=not scheduler)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         is_pressed = change_button("Train", type="primary", icon=":material/play_arrow:", key="train")
         caption(f"This takes {cost}.")
     st.code(settings.command(corpus.name, name=name, align=align, scheduler=scheduler), "bash", wrap_lines=True)

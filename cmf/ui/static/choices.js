@@ -2,7 +2,7 @@
 export default function ({ data, parentElement, setTriggerValue }) {
   const list = parentElement.querySelector("nav") ?? parentElement.appendChild(document.createElement("nav"));
   const part = (className, textContent) => Object.assign(document.createElement("span"), { className, textContent });
-  list.className = data.inline ? "inline" : "";
+  list.className = data.look === "plain" && innerWidth <= 760 ? "inline" : data.look;
   list.replaceChildren(...data.rows.map((row) => {
     const button = document.createElement("button");
     button.append(part("name", row.name));
