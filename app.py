@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cmf.ui import access, activity, address, components, routes, widgets
+from cmf.ui import access, activity, address, components, routes, warming, widgets
 
 PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
 
@@ -26,4 +26,4 @@ def main() -> None:
         page.run()
 
 
-app = st.App(main, middleware=access.middleware(), routes=routes.ROUTES)
+app = st.App(main, lifespan=warming.lifespan, middleware=access.middleware(), routes=routes.ROUTES)

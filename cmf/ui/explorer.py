@@ -13,7 +13,7 @@ from cmf.explore.neighbors import best_rows, nearest
 from cmf.explore.queries import entity_hit, locate
 from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY, Hit
-from cmf.ui import address, components, controls, exhibits, scope
+from cmf.ui import address, components, controls, exhibits, scope, warming
 from cmf.ui.palette import BLUE, colour_of
 from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
 
@@ -90,6 +90,10 @@ def search(
     hint = "An entity's name" if kind else "An entity, category or word"
     look = {"placeholder": hint, "max_chars": LONGEST_QUERY, "label_visibility": "visible" if kind else "collapsed"}
     query = controls.text(label, parameter, default, **look).strip()
+    if kind is None:
+        opening = warming.begin(run)
+        if query:
+            opening.join()
     hits = run.index.search(query, limit, kind) if query else []
     selected = hits[0] if hits else None
     with st.container(gap="xsmall"):

@@ -1,6 +1,6 @@
 """The run or corpus that a page is about, chosen beside its title."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -23,8 +23,9 @@ def title_row(title: str) -> "DeltaGenerator":
     return row
 
 
-def _is_standard(run: Run) -> tuple[bool, bool]:
-    return run.model == "cmf", len(run.settings.relations) >= len(run.corpus.relations)
+def default_of(runs: Iterable[Run]) -> Run:
+    """The first of the default model that read all of its corpus, as far as there is one."""
+    return max(runs, key=lambda run: (run.model == "cmf", len(run.settings.relations) >= len(run.corpus.relations)))
 
 
 def current_run(suits: Callable[[Run], bool] = lambda run: True) -> tuple[Run, dict[str, Run]]:
@@ -38,7 +39,7 @@ def current_run(suits: Callable[[Run], bool] = lambda run: True) -> tuple[Run, d
         dead_end("There is no run to show here yet. Training one takes a few seconds.", page, "Train a run")
     asked, corpus = address.get("run"), address.get("corpus")
     of_corpus = [run for run in runs.values() if run.corpus.name == corpus]
-    run = runs.get(asked) or max(of_corpus or runs.values(), key=_is_standard)
+    run = runs.get(asked) or default_of(of_corpus or runs.values())
     if asked and asked not in runs:
         reason = problems.get(asked, f"Run '{asked}' is gone, or cannot be shown on this page.")
         notice(f"{reason} This is '{run.name}'.", "warning")
