@@ -86,21 +86,23 @@ def large() -> None:
         page = new_page(browser, [])
 
         def search(shown: str, box: int = 0) -> None:
-            page.get_by_role("searchbox").nth(box).fill(name := next(names))
-            page.locator(shown.format(name)).first.wait_for()
+            page.locator("input[type=search]").nth(box).fill(name := next(names))
+            page.wait_for_function(f"name => {shown}", arg=name)
 
         def open_page(name: str, ready: str) -> None:
-            page.get_by_role("link", name=name, exact=True).click()
+            page.locator(".st-key-menu a", has_text=name).click()
             page.locator(ready).first.wait_for()
 
         def wait(what: str, action: Callable[[], object], times: int = 1) -> None:
             _wait(what, action, times)
             settled(page)
 
-        neighbours = "h2:has-text('{}')"
+        neighbours = "document.querySelector(`.st-key-onward a[href*='name=${name}']`)"  # it is drawn after the lists
+        the_map = "[...document.querySelectorAll('.st-key-map *')].find(part => part.shadowRoot).shadowRoot"
+        landed = f"{the_map}.querySelector('.map').dataset.shows == name"
         started = time.perf_counter()
         page.goto(f"{app.url}/?run={RUN}")
-        page.get_by_role("searchbox").first.wait_for()
+        page.locator("input[type=search]").first.wait_for()
         print(f"First page, to its boxes: {time.perf_counter() - started:.2f} s")
         page.locator(".verdict").wait_for()
         print(f"First page, to its example's answer: {time.perf_counter() - started:.2f} s")
@@ -109,11 +111,20 @@ def large() -> None:
             "First Explore, to the first neighbours",
             lambda: (open_page("Explore", "text=best known"), search(neighbours)),
         )
-        wait("Keystroke to hits and neighbours", lambda: search(neighbours), 9)
+        wait(
+            "Keystroke to hits and heading",
+            lambda: search("document.querySelector('h2')?.textContent.startsWith(name)"),
+            9,
+        )
+        wait("Keystroke to all neighbours", lambda: search(neighbours), 9)
         wait("Opening the stored map", lambda: open_page("Map", ".map[data-shows]"))
-        wait("Search to landing on the map", lambda: search(".map[data-shows='{}']"), 3)
+        wait("Search to landing on the map", lambda: search(landed), 3)
         wait("Opening Relate", lambda: open_page("Relate", ".verdict"))
-        wait("Another pair in Relate", lambda: search(".cmf-answer h3:text-is('{}')", 1), 3)
+        wait(
+            "Another pair in Relate",
+            lambda: search("document.querySelector('.entity:last-child h3')?.textContent == name", 1),
+            3,
+        )
 
 
 def every_page() -> None:

@@ -139,7 +139,7 @@ def _other_senses(run: Run, hit: Hit) -> None:
 
 
 def _onward(run: Run, hit: Hit) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="onward"):
         if hit.kind == ENTITY:
             address.link("relate", "Relate it to another", "compare_arrows", a=hit.name, first=hit.name)
         if run.has_vectors:
@@ -152,11 +152,13 @@ def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
     introduce(run, hit)
     with plain_errors():
         kinds = list(run.spaces) if run.has_vectors else [ENTITY]
-        tables = [nearest(run, hit, kind, count) for kind in kinds]
+        tables = [nearest(run, hit, count=count)]  # if the run knows nothing of it, there are no columns to draw
         for index, place in enumerate(panels(len(kinds), 3)):
             with place, st.container(gap="xsmall"):
                 title = f"Nearest {plural(kinds[index])}"
                 heading(title, level=4)
+                if index:
+                    tables.append(nearest(run, hit, kinds[index], count))
                 if tables[index].empty:
                     caption("None in this run.")
                 else:
