@@ -39,6 +39,7 @@ def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
 
 def largest_gaps(direction: str) -> None:
     rows, key = worst[worst.direction == direction], direction.split()[0]
+    rows = rows[["term_1", "term_2", *rows.columns.drop(["term_1", "term_2"])]]
     shown = for_reading(rows)
     heading(direction.capitalize())
     exhibits.grid(shown, key, lambda picked: address.go(pair=picked), str(pair))

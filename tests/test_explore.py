@@ -150,9 +150,8 @@ def test_a_map_keeps_communities_together_and_leaves_out_zero_vectors(planted, w
     places, rows = atlas.entities[["x", "y"]].to_numpy(), atlas.entities.row.to_numpy()
     distances = np.linalg.norm(places - places[:, None], axis=2) + 1e9 * np.eye(120)
     assert (rows[distances.argmin(axis=1)] % GROUPS == rows % GROUPS).mean() > 0.95
-    assert set(atlas.inside(np.array([[0, -99], [99, -99], [99, 99], [0, 99]])).index) == set(
-        atlas.points.index[atlas.points.x >= 0]
-    )
+    right_half = np.array([[0, -99], [99, -99], [99, 99], [0, 99]])
+    assert atlas.inside(right_half).tolist() == (atlas.points.x >= 0).tolist()
 
     cmf.train(cmf.Corpus.from_frames(links=edges("ab"), aliases=edges("zy")), name="two")
-    assert sorted(workspace.run(draw_map(workspace, Progress(), "two")).map.points.name) == ["a", "b"]
+    assert sorted(workspace.run(draw_map(workspace, Progress(), "two")).map.names([0, 1])) == ["a", "b"]

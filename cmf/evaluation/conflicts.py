@@ -23,8 +23,8 @@ def ranks(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     both = table.groupby("group")[["score", "rating"]].rank(ascending=False)
     table = table.assign(model_rank=both.score, human_rank=both.rating, gap=both.score - both.rating)
     table["direction"] = np.select([table.gap > 0, table.gap < 0], [UNDERRATED, OVERRATED], "")
-    columns = ["term_1", "entity_1", "term_2", "entity_2", "model_rank", "human_rank", "gap", "direction"]
-    return table[[*columns, "score", "rating", "answered"]].assign(benchmark=benchmark.name)
+    columns = ["entity_1", "entity_2", "model_rank", "human_rank", "gap", "direction", "score", "rating", "answered"]
+    return table[[*columns, "term_1", "term_2"]].assign(benchmark=benchmark.name)
 
 
 def conflicts(run: Run, benchmark: Benchmark, count: int = 10) -> pd.DataFrame:
