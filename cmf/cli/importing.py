@@ -27,11 +27,6 @@ _ROLE_HELP = (
 _MOST_SHOWN = 1000  # rows of a table for the eye
 
 
-def _say_lines(text: str) -> None:
-    for line in filter(None, text.split("\n")):
-        say(line)
-
-
 def report(name: str) -> None:
     from cmf.workspace.importing import account_of
 
@@ -46,7 +41,8 @@ def read_ratings(names: list[Any], columns: str | None, **layout: Any) -> list["
 
     benchmarks = [ratings.find(workspace(), name, columns, Layout(**layout)) for name in names]
     for benchmark in benchmarks:
-        _say_lines("\n".join(benchmark.reading))
+        for line in benchmark.reading:
+            say(line)
     return benchmarks
 
 

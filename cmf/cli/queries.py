@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Count, Format, progress_bar, say, show, workspace
+from cmf.cli.terminal import AsFormat, Count, Force, Format, progress_bar, say, show, workspace
 from cmf.errors import CmfError
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 KINDS = "entity, category, word, or a further relation's name"
 Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 
 
 def _with_ids(table: "pd.DataFrame", columns: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
-from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Count, Format, progress_bar, say, show, workspace
+from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Count, Force, Format, progress_bar, say, show, workspace
 from cmf.errors import CmfError
 
 if TYPE_CHECKING:
@@ -38,9 +38,8 @@ def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> 
     if form is ResultFormat.latex:
         print(to_latex(table, lead), end="")
     elif "mrr" in table:
-        show(
-            table, Format(form), [*lead, "mrr", "mrr_sd", "hits_at_10", "hits_at_10_sd", "held_out", "seconds", "note"]
-        )
+        figures = ["mrr", "mrr_sd", "hits_at_10", "hits_at_10_sd", "held_out"]
+        show(table, Format(form), [*lead, *figures, "seconds", "note"])
     else:
         figures = ["spearman", "spearman_sd", "low", "high", "pairs", "total", "unanswered", "flagged"]
         show(table, Format(form), ["benchmark", *lead, *figures, "gap", "gap_low", "gap_high", "seconds", "note"])
@@ -127,9 +126,10 @@ def export(
     kind: Annotated[
         list[str] | None, typer.Option(help="entity (the default), category, word or all; repeatable.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a run's vectors to a file."""
     from cmf.explore.export import save_vectors
 
-    say("Wrote " + " and ".join(map(str, save_vectors(workspace().run(run), file, kind or ["entity"], force))) + ".")
+    written = save_vectors(workspace().run(run), file, kind or ["entity"], force)
+    say(f"Wrote {' and '.join(map(str, written))}.")

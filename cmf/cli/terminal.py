@@ -30,6 +30,7 @@ Threads = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, 
 Scheduler = Annotated[str, typer.Option(help="The address of a Dask scheduler to do the work on.")]
 Benchmarks = Annotated[list[str] | None, typer.Option("--benchmark", help="A name or a file; repeat it for more.")]
 Columns = Annotated[str | None, typer.Option(help="TERM,TERM,RATING by heading or number, if a file leaves doubt.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 Count = Annotated[int, typer.Option(min=1)]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a name must not steer the terminal
 
@@ -55,9 +56,18 @@ def say(message: str) -> None:
     print(_CONTROL.sub(" ", message), file=sys.stderr)
 
 
+def _cell(value: Any) -> str:
+    import pandas as pd
+
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.3f}".rstrip("0").rstrip(".")
+    return _CONTROL.sub(" ", str(value))
+
+
 def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:
     """CSV has every column. A person sees `columns`, less those that are empty."""
-    import pandas as pd
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -68,12 +78,7 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
         sys.stdout.write(to_csv(table))
         return
 
-    def cell(value: Any) -> str:
-        return (
-            "" if pd.isna(value) else f"{value:.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
-        )
-
-    cells = {name: [_CONTROL.sub(" ", cell(value)) for value in table[name].tolist()] for name in columns or table}
+    cells = {name: list(map(_cell, table[name].tolist())) for name in columns or table}
     cells = {name: values for name, values in cells.items() if any(values) or table.empty}
     shown = Table(box=None, pad_edge=False, header_style="bold")
     for name in cells:
@@ -98,7 +103,8 @@ def progress_bar(title: str) -> Iterator[Progress]:
         redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     )
-    line, told = bar.add_task(title, total=None), set[str]()
+    line = bar.add_task(title, total=None)
+    told: set[str] = set()
 
     def on_change(progress: Progress) -> None:
         nonlocal line
@@ -107,10 +113,11 @@ def progress_bar(title: str) -> Iterator[Progress]:
             bar.remove_task(line)
             line = bar.add_task(stage, total=progress.total)
         bar.update(line, completed=progress.done)
-        losses = [
-            f"{progress.subject} pass {len(progress.losses)}: loss {loss:.6g}".strip() for loss in progress.losses[-1:]
-        ]
-        news = [*progress.notes, *([stage] if bar.disable else []), *([] if progress.subject else losses)]
+        news = list(progress.notes)
+        if bar.disable:
+            news.append(stage)
+        if progress.losses and not progress.subject:
+            news.append(f"pass {len(progress.losses)}: loss {progress.losses[-1]:.6g}")
         for message in news:
             if message not in told:
                 told.add(message)

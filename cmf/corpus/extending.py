@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from scipy import sparse
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
-from cmf.corpus.writing import write_columns
+from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns
 from cmf.errors import CmfError
 from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -146,10 +144,9 @@ class _Extension:
             append(ids)
             append(tokens.ids)
         save_array(folder / "token_offsets.npy", np.concatenate([offsets, offsets[-1] + tokens.offsets[1:]]))
-        schema = pa.schema({"opening": pa.string()})
-        with pq.ParquetWriter(folder / "openings.parquet", schema, use_dictionary=False) as writer:
+        with openings_writer(folder / "openings.parquet") as append_openings:
             for batch in chain(old.openings(), [openings]):
-                writer.write_table(pa.table({"opening": batch}, schema))
+                append_openings(batch)
 
     def _vectors(self, old: Relation, addition: Relation | None, folder: Path) -> int:
         if addition and addition.columns != old.columns:
@@ -168,22 +165,22 @@ class _Extension:
             matrix = (self._graph if old.kind is Kind.GRAPH else self._labelled)(old, addition, folder)
             used = int(np.count_nonzero(matrix.column_lengths()))
             shape = {"columns": matrix.columns, "used_columns": used, "cells": matrix.cells}
-        parts = {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
         weighted = old.weighted or bool(addition and addition.weighted)
-        return {"name": old.name, "kind": old.kind, "weighted": weighted, "parts": parts} | shape
+        return {"name": old.name, "kind": old.kind, "weighted": weighted, "parts": parts_in(folder)} | shape
 
     def entities(self, folder: Path) -> int:
         """Returns the number of aliases. A new entity whose name is taken is told apart by its id."""
-        corpus, added, taken = self.corpus, self.added, set(self.corpus.names)
+        corpus, added = self.corpus, self.added
+        taken = set(corpus.names)
         ids = [self.ids[entity] for entity in self.new]
         names = [self.names[entity] for entity in self.new]
         names = [f"{name} ({own_id})" if name in taken else name for name, own_id in zip(names, ids, strict=True)]
         summaries = corpus.summaries + [added.summaries[entity] for entity in self.new]
         write_columns(folder / "entities.parquet", id=corpus.ids + ids, name=corpus.names + names, summary=summaries)
         renumbered = ((alias, int(self.rows[entity]), kind) for alias, entity, kind in added.aliases)
-        aliases = corpus.aliases + [alias for alias in renumbered if alias[1] >= corpus.size]
-        columns = {name: [row[place] for row in aliases] for place, name in enumerate(["alias", "entity", "kind"])}
-        write_columns(folder / "aliases.parquet", **columns)
+        of_new = [(alias, entity, kind) for alias, entity, kind in renumbered if entity >= corpus.size]
+        aliases = corpus.aliases + of_new
+        write_aliases(folder, aliases)
         shutil.copyfile(corpus.stored.path("absent.parquet"), folder / "absent.parquet")
         return len(aliases)
 
@@ -203,7 +200,6 @@ def extend(corpus: Corpus, added: Corpus, folder: Path) -> Counter[str]:
     ]
     aliases = extension.entities(folder)
     checksums = checksums_of(folder)
-    kept = {key: value for key, value in corpus.manifest.items() if key not in ("format", "created", "checksums")}
     changed = {
         "hash": fingerprint(checksums),
         "source": f"{corpus.manifest['source']}; with {len(extension.new):,} more entities",
@@ -213,5 +209,5 @@ def extend(corpus: Corpus, added: Corpus, folder: Path) -> Counter[str]:
         "left_out": dict(Counter(corpus.manifest["left_out"]) + extension.left_out),
         "reading": corpus.manifest.get("reading", []) + added.manifest["reading"],
     }
-    write_manifest(folder, checksums, **kept | changed)
+    write_manifest(folder, checksums, **corpus.stored.fields | changed)
     return +extension.left_out

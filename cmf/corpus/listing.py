@@ -8,21 +8,17 @@ import pandas as pd
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
-from cmf.errors import CmfError
 from cmf.storage.blocks import spans
 
 
 def cells_of(corpus: Corpus, name: str) -> Iterator[pd.DataFrame]:
     """Entity, value and weight, a block at a time. A word's weight is its count; a vector's value is a dimension."""
-    by_name = {other.casefold(): relation for other, relation in corpus.relations.items()}
-    relation = corpus.relations.get(name) or by_name.get(name.casefold())
-    if relation is None:
-        raise CmfError(f"Corpus '{corpus.name}' has no relation '{name}'. It has {', '.join(corpus.relations)}.")
+    relation = corpus.relation(name)
     names = np.array(corpus.names, object)
     if relation.kind is Kind.VECTORS:
         values = np.arange(relation.columns).astype(str)
     else:
-        values = names if relation.kind is Kind.GRAPH else np.array(relation.labels, object)
+        values = np.array(corpus.column_names(relation), object)
     for span in spans(corpus.size):
         if relation.kind is Kind.VECTORS:
             vectors = relation.vectors()[span]

@@ -1,7 +1,8 @@
 """A draft becomes a stored corpus."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -28,6 +29,28 @@ MOST_WORDS = 1_000_000
 def write_columns(path: Path, **columns: Iterable[object]) -> None:
     kinds = {name: pa.int32() if name == "entity" else pa.string() for name in columns}
     pq.write_table(pa.table({name: pa.array(values, kinds[name]) for name, values in columns.items()}), path)
+
+
+def write_aliases(folder: Path, aliases: list[tuple[str, int, str]]) -> None:
+    write_columns(
+        folder / "aliases.parquet",
+        alias=[alias for alias, _, _ in aliases],
+        entity=[entity for _, entity, _ in aliases],
+        kind=[kind for _, _, kind in aliases],
+    )
+
+
+@contextmanager
+def openings_writer(path: Path) -> Iterator[Callable[[list[str]], None]]:
+    """Yields a function that appends the openings of some consecutive entities."""
+    schema = pa.schema({"opening": pa.string()})
+    with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        yield lambda openings: writer.write_table(pa.table({"opening": openings}, schema))
+
+
+def parts_in(folder: Path) -> dict[str, str]:
+    """A relation's parts, each with its place in the corpus's folder."""
+    return {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
 
 
 def _vocabulary(batches: Iterable[Tokens], left_out: Counter[str]) -> dict[str, int]:
@@ -67,8 +90,7 @@ class _Writer:
         else:
             described = self._dense(source, folder)
         weighted = isinstance(source, Edges) and source.weights is not None
-        parts = {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
-        return described | {"weighted": weighted, "parts": parts}
+        return described | {"weighted": weighted, "parts": parts_in(folder)}
 
     def _describe(self, kind: Kind, matrix: BlockMatrix) -> dict[str, Any]:
         used = matrix.column_lengths() > 0
@@ -104,10 +126,9 @@ class _Writer:
         vocabulary = _vocabulary(chain([names], (batch.tokens for batch in text.batches())), self.draft.left_out)
         lengths: list[np.ndarray] = []
         summaries: list[str] = []
-        schema = pa.schema({"opening": pa.string()})
         with (
             array_writer(folder / "tokens.npy", np.int32) as append_tokens,
-            pq.ParquetWriter(folder / "openings.parquet", schema, use_dictionary=False) as openings,
+            openings_writer(folder / "openings.parquet") as append_openings,
         ):
 
             def counted() -> Iterator[sparse.csr_array]:
@@ -115,7 +136,7 @@ class _Writer:
                     tokens = batch.tokens.in_vocabulary(vocabulary)
                     append_tokens(tokens.ids)
                     lengths.append(np.diff(tokens.offsets))
-                    openings.write_table(pa.table({"opening": batch.openings}, schema))
+                    append_openings(batch.openings)
                     if self.summaries is None:
                         summaries.extend(map(summarize, batch.openings))
                     yield tokens.counts(len(vocabulary))
@@ -162,12 +183,7 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
         name=draft.names,
         summary=writer.summaries or [""] * writer.entities,
     )
-    write_columns(
-        folder / "aliases.parquet",
-        alias=[alias for alias, _, _ in draft.aliases],
-        entity=[entity for _, entity, _ in draft.aliases],
-        kind=[kind for _, _, kind in draft.aliases],
-    )
+    write_aliases(folder, draft.aliases)
     write_columns(folder / "absent.parquet", name=list(draft.absent), reason=list(draft.absent.values()))
     checksums = checksums_of(folder)
     write_manifest(

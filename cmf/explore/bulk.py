@@ -28,7 +28,9 @@ _SCHEMA = pa.schema({name: {"rank": pa.int32(), "score": pa.float32()}.get(name,
 
 def _of_each(run: Run, queries: Iterable[Hit], wanted: Wanted) -> pd.DataFrame:
     tables = [pd.DataFrame(columns=COLUMNS).astype({"rank": int, "score": float})]
-    run.scorer, wanted.allowed(run.corpus)  # a damaged run or an unknown category is an error; an unknown query is not
+    # A damaged run or an unknown category is an error, so both are looked at before errors are suppressed.
+    run.scorer  # noqa: B018
+    wanted.allowed(run.corpus)
     for query in queries:
         with suppress(CmfError):  # the model knows nothing of it
             tables.append(nearest_wanted(run, query, wanted))

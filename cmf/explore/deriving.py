@@ -31,8 +31,7 @@ def _finish(run: Run, placers: Mapping[str, Placer], folder: Path, **changes: ob
     for name in run.manifest["files"]:
         if not (folder / name).exists() and name != MOVED:
             shutil.copyfile(run.stored.path(name), folder / name)
-    kept = {key: value for key, value in run.manifest.items() if key not in ("format", "created", "checksums")}
-    write_manifest(folder, None, **kept | changes)
+    write_manifest(folder, None, **run.stored.fields | changes)
 
 
 def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) -> Placer:

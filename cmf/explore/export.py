@@ -40,7 +40,8 @@ def unique_keys(names: Sequence[str], rewrite: Callable[[str], object]) -> list[
     for name, base in zip(names, wanted, strict=True):
         key, number = base, 1
         while key in used or (key in unchanged and key != name):
-            key = f"{base}~{(number := number + 1)}"
+            number += 1
+            key = f"{base}~{number}"
         used.add(key)
         keys.append(key)
     return keys
@@ -80,10 +81,13 @@ def to_gensim(run: Run, kinds: Sequence[str]) -> Any:
 
 def _write_lines(file: IO[bytes], vectors: np.ndarray, separator: str, heads: Sequence[str] | None = None) -> None:
     for span in spans(len(vectors)):
-        text, options = io.BytesIO(), arrow_csv.WriteOptions(include_header=False, delimiter=separator)
+        text = io.BytesIO()
+        options = arrow_csv.WriteOptions(include_header=False, delimiter=separator)
         arrow_csv.write_csv(pa.table(list(vectors[span].T), names=[""] * vectors.shape[1]), text, options)
-        starts = [(head + separator).encode() for head in heads[span]] if heads else [b""] * (span.stop - span.start)
-        file.writelines(start + line for start, line in zip(starts, text.getvalue().splitlines(True), strict=True))
+        lines = text.getvalue().splitlines(keepends=True)
+        if heads:
+            lines = [(head + separator).encode() + line for head, line in zip(heads[span], lines, strict=True)]
+        file.writelines(lines)
 
 
 def _quoted(text: object) -> str:
@@ -102,7 +106,8 @@ def _write_projector(file: IO[bytes], keys: list[str], found: Collected, changed
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("vectors.tsv", "w", force_zip64=True) as member:
             _write_lines(member, found.vectors, "\t")
-        archive.writestr("metadata.tsv", "".join(map("{}\t{}\n".format, ["name", *keys], ["kind", *found.kinds])))
+        rows = "".join(f"{key}\t{kind}\n" for key, kind in zip(keys, found.kinds, strict=True))
+        archive.writestr("metadata.tsv", f"name\tkind\n{rows}")
         if changed:
             archive.writestr("names.json", mapping_json(changed))
 

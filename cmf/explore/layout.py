@@ -108,8 +108,12 @@ def make_map(run: Run, folder: Path, progress: Progress) -> None:
     progress.begin("Placing the rest")
     layers = []
     for kind, space in run.spaces.items():
-        rows = entities if kind == ENTITY else _best_known(space)[:MOST_OTHERS]
-        own, rest = ([places], rows[len(drawn) :]) if kind == ENTITY else ([], rows)
+        if kind == ENTITY:
+            rows = entities
+            own, rest = [places], rows[len(drawn) :]
+        else:
+            rows = _best_known(space)[:MOST_OTHERS]
+            own, rest = [], rows
         if len(rest):
             own.append(place_among(space.vectors[rest], drawn, places))
         if own:

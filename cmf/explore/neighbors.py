@@ -35,9 +35,8 @@ def discount(run: Run, query_kind: str, wanted: Wanted) -> np.ndarray | None:
     if not labels or labels.kind is not Kind.LABELS:
         return None
     # A recommendation: (n + 1) / (n + mean n) for a film with n viewers. Plain cosines lose to the most watched films.
-    return ((labels.lengths + 1) / (labels.lengths + labels.cells / np.count_nonzero(labels.lengths))).astype(
-        np.float32
-    )
+    mean_length = labels.cells / np.count_nonzero(labels.lengths)
+    return ((labels.lengths + 1) / (labels.lengths + mean_length)).astype(np.float32)
 
 
 def _scores(run: Run, query: Hit | Point, wanted: Wanted) -> np.ndarray:

@@ -63,9 +63,8 @@ class _Namer:
     def __post_init__(self) -> None:
         relations = self.corpus.of_kind(Kind.LABELS)
         nothing = sparse.csr_array((self.corpus.size, 0), dtype=np.float32)
-        self.held = sparse.hstack(
-            [nothing, *(with_ancestors(self.corpus, labels) for labels in relations)], format="csr"
-        )[self.entities]
+        of_each = [with_ancestors(self.corpus, labels) for labels in relations]
+        self.held = sparse.hstack([nothing, *of_each], format="csr")[self.entities]
         self.sizes = self.held.sum(axis=0)
         self.labels = [
             label if relation is relations[0] or not label.isdigit() else f"{relation.noun} {label}"
@@ -85,14 +84,11 @@ class _Namer:
     def _typical(self, members: np.ndarray) -> str:
         """The best known of the quarter that lies nearest the centre."""
         vectors = self.vectors[members]
-        central = members[
-            np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")[: max(len(members) // 4, TYPICAL)]
-        ]
-        known = self.entities[central]
-        known = known[np.argsort(-self.corpus.popularity[known], kind="stable")]
-        return ", ".join(self.corpus.names[entity] for entity in known[:TYPICAL]) + (
-            "…" if len(members) > TYPICAL else ""
-        )
+        by_closeness = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
+        central = self.entities[members[by_closeness[: max(len(members) // 4, TYPICAL)]]]
+        best_known = central[np.argsort(-self.corpus.popularity[central], kind="stable")]
+        listed = ", ".join(self.corpus.names[entity] for entity in best_known[:TYPICAL])
+        return f"{listed}…" if len(members) > TYPICAL else listed
 
     def names(self, groups: np.ndarray) -> np.ndarray:
         """For each entity, its group's."""

@@ -29,6 +29,5 @@ def grid(run: Run, terms: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
     entities = pd.unique(found[found >= 0])
     scores = run.scorer.pairs(np.repeat(entities, len(entities)), np.tile(entities, len(entities)))
     names = [run.corpus.names[entity] for entity in entities]
-    return pd.DataFrame(scores.reshape(len(names), len(names)), names, names), [
-        t for t, e in zip(terms, found, strict=True) if e < 0
-    ]
+    unknown = [term for term, entity in zip(terms, found, strict=True) if entity < 0]
+    return pd.DataFrame(scores.reshape(len(names), len(names)), names, names), unknown

@@ -11,6 +11,7 @@ from cmf.models.vectors import Space
 
 LONGEST_QUERY = 300
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
+FEW_USES = 5  # a word that fewer texts have may be a typo in them
 CLEAR_LEAD = 2  # times as well known as the next entity with that word in its name
 
 
@@ -94,4 +95,6 @@ class Index:
         return best.fit < Fit.WORDS or self._is_its_own_word(query, best.hit.row)
 
     def _is_rare(self, one: _Fitting) -> bool:
-        return one.hit.kind == ENTITY or one.fit > Fit.WORDS or self.spaces[one.hit.kind].popularity[one.hit.row] < 5
+        if one.hit.kind == ENTITY or one.fit > Fit.WORDS:
+            return True
+        return bool(self.spaces[one.hit.kind].popularity[one.hit.row] < FEW_USES)

@@ -100,6 +100,10 @@ def too_large(name: str) -> CmfError:
     return CmfError(f"'{name}' unpacks to more than the limit of {MOST_BYTES / 2**30:g} GiB or {MOST_MEMBERS:,} files.")
 
 
+def unreadable(file: File, what: str, error: Exception) -> CmfError:
+    return CmfError(f"'{file.name}' is not readable as {what}: {str(error)[:200].rstrip('.')}.")
+
+
 def check_zip(file: File, archive: zipfile.ZipFile) -> None:
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise too_large(file.name)

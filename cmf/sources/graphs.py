@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from cmf.errors import CmfError
-from cmf.sources.files import File
+from cmf.sources.files import File, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.column import Role
@@ -65,7 +65,7 @@ def _parsed(file: File, what: str, parse: Callable[[], Any]) -> Any:
     except (CmfError, MemoryError):
         raise
     except Exception as error:  # on a damaged file, these parsers raise whatever they happen to meet
-        raise CmfError(f"'{file.name}' is not readable as {what}: {str(error)[:200].rstrip('.')}.") from error
+        raise unreadable(file, what, error) from error
 
 
 def _read_graph(file: File, what: str, parse: Callable[[Any], Any], **how: str) -> Iterator[Grid]:
@@ -95,13 +95,8 @@ def read_gml(file: File, layout: Layout) -> Iterator[Grid]:
 def json_graph(file: File, document: dict[str, Any]) -> list[Grid]:
     """The shapes of graph in JSON that are not plain lists of records."""
     if isinstance(document.get("elements"), dict):
-        return list(
-            _read_graph(
-                file,
-                "Cytoscape JSON",
-                lambda networkx: networkx.cytoscape_graph({"data": [], "directed": True} | document),
-            )
-        )
+        whole = {"data": [], "directed": True} | document
+        return list(_read_graph(file, "Cytoscape JSON", lambda networkx: networkx.cytoscape_graph(whole)))
     if "adjacency" in document and "nodes" in document:
         return list(_read_graph(file, "JSON", lambda networkx: networkx.adjacency_graph(document)))
     if not all(isinstance(value, dict) for value in document.values()):

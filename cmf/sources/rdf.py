@@ -9,7 +9,7 @@ from xml.parsers import expat
 import pyoxigraph as rdf
 
 from cmf.errors import CmfError
-from cmf.sources.files import File
+from cmf.sources.files import File, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import column_of
 from cmf.sources.tables.column import Role
@@ -108,13 +108,12 @@ def read_rdf(file: File, layout: Layout) -> Iterator[Grid]:
     content = file.content().removeprefix(b"\xef\xbb\xbf")
     try:
         if b"<!ENTITY" in content and syntax == rdf.RdfFormat.RDF_XML:
-            expat.ParserCreate().Parse(
-                content, True
-            )  # it stops entities that grow without bound, as the other does not
+            # Unlike the RDF parser, expat stops entities that grow without bound.
+            expat.ParserCreate().Parse(content, True)
         for statement in rdf.parse(content, syntax, base_iri=_BASE, lenient=True):
             statements.add(statement)
     except (SyntaxError, ValueError, expat.ExpatError) as error:
-        raise CmfError(f"'{file.name}' is not readable as {syntax.name}: {str(error)[:200].rstrip('.')}.") from error
+        raise unreadable(file, syntax.name, error) from error
     tables = list(statements.tables(file.name, syntax.name))
     if not tables:
         raise CmfError(f"'{file.name}' is empty.")

@@ -3,6 +3,7 @@
 import json
 import math
 import uuid
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,15 +59,20 @@ class BlockMatrix:
     @classmethod
     def from_parts(cls, folder: Path, shape: tuple[int, int], parts: Iterable[sparse.csr_array]) -> "BlockMatrix":
         """Store consecutive groups of rows, of any sizes, holding about one block at a time."""
-        matrix, waiting = cls.create(folder, *shape), []
-        remaining = iter(matrix.spans)
-        span = next(remaining, None)
+        matrix = cls.create(folder, *shape)
+        unwritten = deque(matrix.spans)
+        waiting: list[sparse.csr_array] = []
+        waiting_rows = 0
         for part in parts:
             waiting.append(part)
-            while span and sum(piece.shape[0] for piece in waiting) >= (height := span.stop - span.start):
-                head = waiting[-1].shape[0] - (sum(piece.shape[0] for piece in waiting) - height)
-                matrix.write(span, sparse.vstack([*waiting[:-1], waiting[-1][:head]], format="csr"))
-                waiting, span = [waiting[-1][head:]], next(remaining, None)
+            waiting_rows += part.shape[0]
+            while unwritten and waiting_rows >= unwritten[0].stop - unwritten[0].start:
+                span = unwritten.popleft()
+                waiting_rows -= span.stop - span.start
+                last = waiting.pop()
+                cut = last.shape[0] - waiting_rows  # its other rows belong to the next block
+                matrix.write(span, sparse.vstack([*waiting, last[:cut]], format="csr"))
+                waiting = [last[cut:]]
         return matrix
 
     @classmethod

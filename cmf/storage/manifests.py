@@ -110,6 +110,12 @@ class Stored:
         """Format 1 has sizes only, but for one hash of all a corpus's files."""
         return "checksums" in self.manifest or "hash" in self.manifest
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """What `write_manifest` was given, without what it adds."""
+        added = ("format", "created", "files", "checksums")
+        return {key: value for key, value in self.manifest.items() if key not in added}
+
     def has(self, name: str) -> bool:
         return name in self.manifest["files"]
 

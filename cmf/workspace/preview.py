@@ -14,7 +14,8 @@ def entities_that_fit() -> int:
 
 
 def example_archive() -> bytes:
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for path in sorted((bundle.ROOT / "data" / "example").iterdir()):
             archive.write(path, path.name)
     return buffer.getvalue()

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -57,12 +58,18 @@ def default_root() -> Path:
     return Path(home).expanduser().resolve()
 
 
+@dataclass(frozen=True)
+class _Opened:
+    version: object
+    thing: Any
+
+
 class Workspace:
     """It keeps what it has opened, so that a long-lived one, such as the app's, opens each thing once."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._opened: dict[Path, tuple[object, Any]] = {}  # each thing, after the version of it that was opened
+        self._opened: dict[Path, _Opened] = {}
 
     @classmethod
     def default(cls) -> "Workspace":
@@ -147,11 +154,10 @@ class Workspace:
     def open(self, folder: Path, load: Callable[[], Item], *parents: object) -> Item:
         """The same object as last time, unless the folder or its parents have been replaced."""
         version = (read_manifest(folder)["created"], *parents)
-        opened_version, thing = self._opened.get(folder, (None, None))
-        if opened_version != version:
-            thing = load()
-            self._opened[folder] = version, thing
-        return thing
+        opened = self._opened.get(folder)
+        if opened is None or opened.version != version:
+            opened = self._opened[folder] = _Opened(version, load())
+        return opened.thing
 
     def corpus(self, name: str) -> Corpus:
         if name in EDITIONS and not self.place("corpus", name).exists():
@@ -194,9 +200,9 @@ class Workspace:
 
     def close(self, folder: Path) -> None:
         """Before it is moved: Windows cannot move a folder that holds a mapped file."""
-        _, thing = self._opened.pop(folder, (None, None))
-        if isinstance(thing, Run):
-            thing.close()
+        opened = self._opened.pop(folder, None)
+        if opened and isinstance(opened.thing, Run):
+            opened.thing.close()
 
     def discard(self, folder: Path) -> None:
         """Only a folder that is provably ours. It is moved away first, so that it is never seen half deleted."""

@@ -27,8 +27,8 @@ def corpora_table(workspace: Workspace) -> pd.DataFrame:
             **corpus.counts(),
             "relations": ",".join(corpus.relations),
             "source": corpus.manifest["source"],
+            "note": "partial: its dump ended early" if corpus.manifest["partial"] else "",
         }
-        | {"note": "partial: its dump ended early" if corpus.manifest["partial"] else ""}
         for corpus in corpora
     ]
     return _with_problems(rows, problems, ["name", "entities", "categories", "words", "links", "relations", "source"])
@@ -37,8 +37,15 @@ def corpora_table(workspace: Workspace) -> pd.DataFrame:
 def runs_table(workspace: Workspace) -> pd.DataFrame:
     runs, problems = workspace.runs()
     rows = [
-        {"name": run.name, "corpus": run.corpus.name, "model": run.model, "relations": ",".join(run.settings.relations)}
-        | {"seconds": round(run.manifest["seconds"], 1), "created": run.manifest["created"][:19], "note": ""}
+        {
+            "name": run.name,
+            "corpus": run.corpus.name,
+            "model": run.model,
+            "relations": ",".join(run.settings.relations),
+            "seconds": round(run.manifest["seconds"], 1),
+            "created": run.manifest["created"][:19],
+            "note": "",
+        }
         for run in runs
     ]
     return _with_problems(rows, problems, ["name", "corpus", "model", "relations", "seconds", "created"])
@@ -60,9 +67,8 @@ def check(workspace: Workspace, name: str | None = None) -> pd.DataFrame:
     """Every stored file against its checksum: of all things, or of those of one name and what they need."""
     things = [(kind, own) for kind in SHELVES for own in workspace.names(kind)]
     if name is not None:
-        things = [
-            (kind, own) for kind, own in things if own == name or (kind, own) == ("corpus", _corpus_of(workspace, name))
-        ]
+        its_corpus = ("corpus", _corpus_of(workspace, name))
+        things = [(kind, own) for kind, own in things if own == name or (kind, own) == its_corpus]
         if not things:
             raise CmfError(f"There is no corpus, run or benchmark named '{name}'.")
     rows = []

@@ -90,11 +90,8 @@ class Client:
 
     def size(self, url: str) -> int | None:
         with self.request(url, "HEAD") as response:
-            return (
-                int(response.headers["Content-Length"])
-                if response.ok and "Content-Length" in response.headers
-                else None
-            )
+            length = response.headers.get("Content-Length") if response.ok else None
+        return None if length is None else int(length)
 
     def _continue(self, remote: Remote, part: Path) -> None:
         progress = self.progress

@@ -71,9 +71,8 @@ class _Builder:
 
     def _add_cells(self, table: Table, column: Column, entities: np.ndarray, weights: np.ndarray | None) -> None:
         items = self.items[column]
-        types = (
-            next(iter(table.having(Role.TYPE)), None) if column is next(iter(table.having(Role.LINK)), None) else None
-        )
+        is_main_link = table.having(Role.LINK)[:1] == [column]
+        types = next(iter(table.having(Role.TYPE)), None) if is_main_link else None
         rows = entities[items.rows]
         whole = (rows >= 0) & items.column.filled()
         if weights is not None:

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from cmf.errors import CmfError
-from cmf.sources.files import MOST_BYTES, File, check_zip, too_large
+from cmf.sources.files import MOST_BYTES, File, check_zip, too_large, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.decoding import text_of
@@ -66,10 +66,6 @@ class Grid:
     comment: list[str] = field(default_factory=list)
 
 
-def _unreadable(file: File, what: str, error: Exception) -> CmfError:
-    return CmfError(f"'{file.name}' is not readable as {what}: {str(error)[:200].rstrip('.')}.")
-
-
 def read_parquet(file: File, layout: Layout) -> Iterator[Grid]:
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -81,7 +77,7 @@ def read_parquet(file: File, layout: Layout) -> Iterator[Grid]:
             raise too_large(file.name)
         frame = pd.read_parquet(content)
     except (ValueError, KeyError, OSError, TypeError, pa.ArrowException) as error:
-        raise _unreadable(file, "Parquet", error) from error
+        raise unreadable(file, "Parquet", error) from error
     yield Grid(table_of(frame, file.name, file.stem, format="Parquet"))
 
 
@@ -94,7 +90,7 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
     except CmfError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
-        raise _unreadable(file, "an Excel workbook", error) from error
+        raise unreadable(file, "an Excel workbook", error) from error
     titles = [title for title, sheet in sheets.items() if sheet.size]
     if layout.sheet:
         by_number = {str(number): title for number, title in enumerate(sheets, 1)}
@@ -119,9 +115,10 @@ def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
     for record in records:
         row: dict[str, Any] = {}
         for key, value in record.items():
-            row |= (
-                {f"{key}.{inner}": cell for inner, cell in value.items()} if isinstance(value, dict) else {key: value}
-            )
+            if isinstance(value, dict):
+                row |= {f"{key}.{inner}": cell for inner, cell in value.items()}
+            else:
+                row[key] = value
         flat.append(row)
     return pd.DataFrame(flat, dtype=object)
 
@@ -151,7 +148,7 @@ def read_json(file: File, layout: Layout) -> Iterator[Grid]:
             document, position = decoder.raw_decode(text, position)
             documents.append(document)
     except (ValueError, RecursionError) as error:
-        raise _unreadable(file, "JSON", error) from error
+        raise unreadable(file, "JSON", error) from error
     whole = documents[0] if len(documents) == 1 and file.suffix != ".jsonl" else documents
     if isinstance(whole, dict):
         from cmf.sources.graphs import json_graph

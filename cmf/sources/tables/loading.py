@@ -91,7 +91,7 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
             try:
                 found = grids_of(file, options)
             except CmfError as error:
-                _leave_out(error, name, file.suffix, len(files) == 1, loaded)
+                _leave_out(error, name, len(files) == 1, loaded)
                 continue
             for grid in found:
                 grid.table.file = name + grid.table.file.removeprefix(file.name)
@@ -101,7 +101,7 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
     return grids
 
 
-def _leave_out(error: CmfError, name: str, suffix: str, alone: bool, loaded: Loaded) -> None:
+def _leave_out(error: CmfError, name: str, alone: bool, loaded: Loaded) -> None:
     """A fault in a table stops the import. What is empty, or was never a table, does not."""
     is_standard = table_name(name.rpartition("/")[2].partition(".")[0]) in STANDARD
     if alone or isinstance(error, Question) or (isinstance(error, NotRead) and is_standard and "Save it" in str(error)):
@@ -126,7 +126,7 @@ def _with_headers(grids: list[Grid], options: ImportOptions, loaded: Loaded) -> 
             try:
                 tables[index] = _finish(grid, options, header_of(grid), known)
             except CmfError as error:
-                _leave_out(error, grid.table.file, "", len(grids) == 1, loaded)
+                _leave_out(error, grid.table.file, len(grids) == 1, loaded)
         return tables
 
     if options.header is None or len(grids) == 1:

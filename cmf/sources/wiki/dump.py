@@ -115,18 +115,23 @@ class _Wiki:
         templates, marked = self.titles[TEMPLATE], self.marked[what]
         setting = marked | {title for title in templates.redirects if templates.follow(title) in marked}
         known = self.switches(what) | {title.casefold() for title in setting}
-        return _edges(
-            batches, "marks", lambda names: np.array([0 if n in known or pattern.fullmatch(n) else -1 for n in names])
-        )[0].rows
+
+        def find(names: list[str]) -> np.ndarray:
+            return np.array([0 if name in known or pattern.fullmatch(name) else -1 for name in names])
+
+        marks, _ = _edges(batches, "marks", find)
+        return marks.rows
 
 
 def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarray]) -> tuple[Edges, int]:
     """From each page to what its list names, and how many names led nowhere."""
-    rows, columns, start, missed = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)], 0, 0
+    rows, columns = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    start = missed = 0
     for batch in batches:
         lists = batch[part].read()
         targets = find(lists.words).astype(np.int32)[lists.ids]
-        pages = np.arange(start, start := start + batch.pages, dtype=np.int32)
+        pages = np.arange(start, start + batch.pages, dtype=np.int32)
+        start += batch.pages
         rows.append(np.repeat(pages, np.diff(lists.offsets))[targets >= 0])
         columns.append(targets[targets >= 0])
         missed += int((targets < 0).sum())
@@ -182,9 +187,8 @@ def _without_disambiguation(draft: Draft, edges: Edges, flagged: np.ndarray) -> 
         term = page_types.DISAMBIGUATION_TITLE.sub("", draft.names[page]).casefold()
         if listed:
             meaning[page] = max(listed, key=lambda entity: (term in draft.names[entity].casefold(), popularity[entity]))
-    called = [(draft.names[page], page) for page in meaning] + [
-        (a, page) for a, page, _ in draft.aliases if page in meaning
-    ]
+    called = [(draft.names[page], page) for page in meaning]
+    called += [(alias, page) for alias, page, _ in draft.aliases if page in meaning]
     draft.aliases += [(name, meaning[page], "most linked meaning of a disambiguation page") for name, page in called]
     return only(draft, ~ambiguous, "disambiguation pages", "it is a disambiguation page (see --keep-disambiguation)")
 
@@ -198,10 +202,10 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     pool.progress.begin("Reading the dump", sum(file.path.stat().st_size for file in files))
     wiki = _Wiki(left_out=Counter({"files that are not dumps": len(strangers)}))
     parsed = list(pool.stream(parse_batch, wiki.batches(wiki.pages(files, options, pool.progress)), pool.scratch))
-    articles, categories = (
-        [b for b, ns in zip(parsed, wiki.order, strict=True) if ns == n] for n in (ARTICLE, CATEGORY)
-    )
-    catalogue, listed = wiki.titles[ARTICLE], ", ".join(f"'{file.name}'" for file in files)
+    articles = [batch for batch, namespace in zip(parsed, wiki.order, strict=True) if namespace == ARTICLE]
+    categories = [batch for batch, namespace in zip(parsed, wiki.order, strict=True) if namespace == CATEGORY]
+    catalogue = wiki.titles[ARTICLE]
+    listed = ", ".join(f"'{file.name}'" for file in files)
     if not articles:
         raise CmfError(f"{listed} holds no articles. Import it together with the wiki's pages-articles file.")
     pool.progress.begin("Resolving links")
@@ -238,9 +242,8 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     )
     if options.keep_disambiguation:
         return draft
-    draft = _without_disambiguation(
-        draft, links, wiki.flagged(articles, "disambiguation", page_types.DISAMBIGUATION_TEMPLATE)
-    )
+    flagged = wiki.flagged(articles, "disambiguation", page_types.DISAMBIGUATION_TEMPLATE)
+    draft = _without_disambiguation(draft, links, flagged)
     if not draft.names:
         raise CmfError(f"{listed} holds no articles but disambiguation pages. Pass --keep-disambiguation to keep them.")
     return draft

@@ -155,9 +155,8 @@ class _Scanner:
             start = len(self.pieces)
             for target in arguments[:-2].split("|"):
                 if target.strip() and "=" not in target:
-                    self.link(
-                        ":" + target.strip().removeprefix(":"), target + " "
-                    )  # it points to a category, and joins none
+                    # With a colon before it, a category is pointed to, and not joined.
+                    self.link(":" + target.strip().removeprefix(":"), target + " ")
             self.muted.append((start, len(self.pieces)))
         self.pieces.append(" ")
 
