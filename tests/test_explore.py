@@ -113,7 +113,7 @@ def test_csv_opens_in_a_spreadsheet_and_runs_nothing():
 
 def test_the_report_keeps_text_as_text(workspace):
     notebook.pin(workspace, "<b>x</b>", "run", pd.DataFrame({"name": ["<script>boom()</script>"]}))
-    notebook.pins(workspace)[0][0].annotate("<i>note</i>")
+    notebook.annotate(workspace, workspace.names("pin")[0], "<i>note</i>")
     report = notebook.report(notebook.pins(workspace)[0])
     assert all(text in report for text in ("&lt;b&gt;x", "&lt;script&gt;boom", "&lt;i&gt;note"))
     assert "<script" not in report
