@@ -110,3 +110,10 @@ def test_vectors_with_no_weight_are_no_reason_and_added_ones_cannot_be_extended(
         cmf.extend(added, more, name="other")
     with pytest.raises(cmf.CmfError, match="from_frames"):
         cmf.extend(run, edges(("new", "e0001")), name="other")
+
+
+def test_an_extension_says_what_it_guessed(planted, caplog):
+    added = cmf.Corpus.from_frames(links=edges(("new", "E0001"), ("new", "e0002")), tags=edges(("new", "c1")))
+    cmf.extend(cmf.train(planted, dimensions=4), added, name="more")
+    assert "1 names are taken as old entities, such as 'E0001' as 'e0001'." in caplog.text
+    assert "'tags' are taken as the corpus's 'categories'" in caplog.text

@@ -29,6 +29,18 @@ def _old_row(corpus: Corpus, given_id: str, name: str) -> int:
     return -1 if found is None else found
 
 
+def guesses(corpus: Corpus, added: Corpus) -> dict[str, str]:
+    """The added names that are taken for old entities though they are neither their ids nor their names."""
+    if not _has_ids(added):
+        return {}
+    found = {}
+    for given_id, name in zip(added.ids, added.names, strict=True):
+        row = _old_row(corpus, given_id, name)
+        if row >= 0 and given_id not in (corpus.ids[row], corpus.names[row]):
+            found[given_id] = corpus.names[row]
+    return found
+
+
 def _has_ids(corpus: Corpus) -> bool:
     """Unless no column of its files named the entities, and the import numbered their rows."""
     columns = [column for record in corpus.manifest.get("reading", []) for column in record["columns"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from cmf.corpus import extending
@@ -18,6 +19,15 @@ from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Extend
 
 
+def _note_guesses(progress: Progress, corpus: Corpus, added: Corpus) -> None:
+    for old_name, relation in extending.counterparts(corpus, added).items():
+        if relation.name != old_name:
+            progress.note(f"The files' '{relation.name}' are taken as the corpus's '{old_name}'.")
+    if guesses := extending.guesses(corpus, added):
+        examples = ", ".join(f"'{given}' as '{name}'" for given, name in islice(guesses.items(), 5))
+        progress.note(f"{len(guesses):,} names are taken as old entities, such as {examples}.")
+
+
 def extend_with(
     workspace: Workspace, progress: Progress, run: Run, name: str, read: Callable[[Path], Corpus], sources: list[str]
 ) -> str:
@@ -28,9 +38,7 @@ def extend_with(
     with workspace.holding(f"the extension of '{run.name}'", run, run.corpus) as work:
         added = read(work)
         progress.begin("Adding to the corpus")
-        for old_name, relation in extending.counterparts(run.corpus, added).items():
-            if relation.name != old_name:
-                progress.note(f"The files' '{relation.name}' are taken as the corpus's '{old_name}'.")
+        _note_guesses(progress, run.corpus, added)
         corpus_draft = make_private(new_folder(work) / name)
         run_draft = new_folder(work)
         for reason, count in extending.extend(run.corpus, added, corpus_draft).items():
