@@ -26,7 +26,7 @@ NEAR_FLOOR = 0.1  # under the logarithm of a cosine
 # Fitted to perf/queries/tuning.tsv, for both corpora at once, and rounded. docs/questions.md says what each weighs.
 COVERAGE, NEARNESS, PROMINENCE = 15, 5.5, 4.5
 TOGETHER, NEIGHBOURS, SUMMARY, OPENING, LINKED, KIND, OWN_WORDS = 3.5, 5, 3, 2, 1, 1, -2.5
-MEANING = 16  # of the cosine by the encoder, where the run has one
+MEANING = 12  # of the cosine by the encoder, where the run has one
 NAMED = 0.5  # what the query names comes first, by this much
 BEST = COVERAGE + NEARNESS * np.log(1 + 1 / NEAR_FLOOR) + PROMINENCE
 BEST += TOGETHER + NEIGHBOURS + SUMMARY + OPENING + LINKED + KIND
