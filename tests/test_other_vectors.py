@@ -1,15 +1,18 @@
 """Another tool's vectors as a run, any run as a further matrix, and labels as a way to score."""
 
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
-from support import AWKWARD, GROUPS, planted_frames, read_csv
+from support import AWKWARD, GROUPS, planted_frames, planted_ratings, read_csv
 
 import cmf
-from cmf.evaluation import classification
+from cmf.evaluation import classification, scores
+from cmf.evaluation.benchmarks import from_frame
 from cmf.explore.export import FORMATS, as_archive
 
 NAMES = [f"e{entity:04d}" for entity in range(120)]
@@ -28,6 +31,28 @@ def test_what_we_export_comes_back(command, tmp_path, suffix):
     np.testing.assert_allclose(
         cmf.runs(tmp_path / "download.zip", corpus="c", name="z").vectors, run.vectors, atol=1e-6
     )
+
+
+def test_compressed_vectors_are_read(planted, tmp_path):
+    (packed := tmp_path / "glove.txt.gz").write_bytes(gzip.compress(b"e0001 3 4\ne0002 1 0\n"))
+    assert cmf.runs(packed, corpus=planted, name="glove").relatedness("e0001", "e0002") == pytest.approx(0.6)
+
+
+def test_added_runs_are_never_taken_for_each_other(planted, command):
+    def add(name, seed):
+        return cmf.runs(cmf.train(planted, dimensions=4, seed=seed).to_gensim(), corpus=planted, name=name)
+
+    ratings = [from_frame(planted_ratings(), "rated", None)]
+    assert scores.score([add("one", 1), add("two", 2)], ratings, over_seeds=True).run.tolist() == ["one", "two"]
+
+    def compared():
+        return set(cmf.compare(planted, planted_ratings(), models=["cmf"], join="one", dimensions=4).run)
+
+    first = compared()
+    assert compared() == first
+    command("delete", "run", "one", "--yes")
+    add("one", 3)
+    assert compared().isdisjoint(first)
 
 
 def test_what_is_not_matched_is_reported(planted, tmp_path):

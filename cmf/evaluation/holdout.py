@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from scipy import sparse
 
 from cmf.corpus.corpus import Corpus
@@ -20,6 +18,7 @@ from cmf.corpus.kinds import Kind
 from cmf.corpus.phrases import Phrase, name_phrases
 from cmf.corpus.relation import Relation
 from cmf.corpus.tokens import Tokens
+from cmf.corpus.writing import openings_writer
 from cmf.storage.arrays import array_writer, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.folders import new_folder
@@ -97,11 +96,11 @@ def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
             lengths.append(np.diff(batch.offsets))
             matrix.write(span, batch.counts(text.columns))
     save_array(paths["token_offsets"], offsets_of(np.concatenate(lengths)))
-    schema, start = pa.schema({"opening": pa.string()}), 0
-    with pq.ParquetWriter(paths["openings"], schema) as writer:
+    start = 0
+    with openings_writer(paths["openings"]) as append_openings:
         for openings in text.openings():
             cleaned = [eraser.as_written(entity, opening) for entity, opening in enumerate(openings, start)]
-            writer.write_table(pa.table({"opening": cleaned}, schema))
+            append_openings(cleaned)
             start += len(openings)
     parts = {part: partial(Path, path) for part, path in paths.items()}
     return replace(text, parts={**text.parts, **parts}, cells=matrix.cells)

@@ -124,7 +124,8 @@ def score(
     """
     groups: dict[object, list[Run]] = {}
     for place, run in enumerate(runs):
-        groups.setdefault(but_for_seed(run.settings) if over_seeds else place, []).append(run)
+        has_seeds = over_seeds and run.spec.trains  # added vectors share their settings, and nothing else
+        groups.setdefault(but_for_seed(run.settings) if has_seeds else place, []).append(run)
     tables = (_rows(list(groups.values()), one, distinct, progress or Progress()) for one in benchmarks if runs)
     return as_table([row for table in tables for row in table])
 

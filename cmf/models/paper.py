@@ -22,7 +22,6 @@ from cmf.models.settings import PaperSettings
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import Pool
 
-load = vectors.Vectors
 THRESHOLD_TRIALS = 4
 
 PaperFitting = Fitting[PaperSettings, PaperRecipe]

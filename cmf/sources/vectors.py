@@ -60,7 +60,7 @@ def _from_word2vec(file: File, work: Path) -> Vectors:
     from gensim.models import KeyedVectors
 
     plain = work / "vectors"
-    with file.open() as (_, stream), plain.open("wb") as out:
+    with file.open() as (stream, _), plain.open("wb") as out:
         shutil.copyfileobj(stream, out)
     first = file.read(10**6).split(b"\n")[0].split()
     has_header = len(first) == 2 and all(word.isdigit() for word in first)
@@ -73,7 +73,7 @@ def _from_word2vec(file: File, work: Path) -> Vectors:
 
 
 def _from_projector(vectors: File, metadata: File) -> Vectors:
-    with vectors.open() as (_, stream):
+    with vectors.open() as (stream, _):
         values = np.loadtxt(stream, np.float32, delimiter="\t", ndmin=2)
     lines = [line.removesuffix("\r").split("\t") for line in metadata.content().decode("utf-8-sig").split("\n") if line]
     keys = pd.DataFrame(lines[1:], columns=lines[0]) if len(lines) > len(values) else pd.DataFrame(lines)

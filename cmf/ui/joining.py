@@ -8,7 +8,7 @@ from cmf.corpus.corpus import Corpus
 from cmf.models.registry import MODELS
 from cmf.models.settings import DEFAULT_ENCODER
 from cmf.ui import access, activity, address
-from cmf.ui.widgets import change_button, plain_errors, workspace
+from cmf.ui.widgets import change_button, contents, plain_errors, workspace
 from cmf.workspace.tasks import AddVectors
 
 SETTINGS = ("encoder", "encoder_model", "join")
@@ -51,5 +51,4 @@ def add_vectors(corpus: Corpus) -> None:
         name = st.text_input("Name of the run", key="vector-name", placeholder=usual).strip() or usual
         if change_button("Add the vectors") and files:
             workspace().check_free("run", name)
-            uploads = {file.name: file.getvalue() for file in files}
-            activity.start(AddVectors(corpus=corpus.name, name=name), uploads)
+            activity.start(AddVectors(corpus=corpus.name, name=name), contents(files))

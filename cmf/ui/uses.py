@@ -1,6 +1,7 @@
 """Putting a run to work: neighbours in bulk, new entities, and regions."""
 
 import shlex
+from typing import Any
 
 import streamlit as st
 
@@ -28,7 +29,7 @@ def _neighbor_form(run: Run) -> FindNeighbors:
         least = controls.one("Least score", "least", LEAST_SCORES)
     categories = []
     if kind == ENTITY:
-        look = {"accept_new_options": True, "placeholder": "Type a category or other label"}
+        look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a category or other label"}
         categories = controls.several("Only under", "under", [], **look)
     is_lacking = controls.switch("Only what it is not yet linked with", "unlinked")
     return FindNeighbors(

@@ -25,7 +25,7 @@ from cmf.storage.pool import usable_cores
 from cmf.workspace.planning import MOST_RUNS, ORDER, chosen_models, is_shortened, rows_of
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Compare
-from cmf.workspace.training import default_name, fit_in, letters
+from cmf.workspace.training import default_name, fit_in, joins_what_is_there, letters
 
 _LINK_COLUMNS = ["model", "relations", "mrr", "hits_at_10", "held_out", "seconds", "note"]
 _LINK_COLUMNS += ["seed", "mrr_sd", "hits_at_10_sd"]
@@ -65,8 +65,9 @@ class Comparison:
         return self.corpus.main(Kind.GRAPH) is not None
 
     def finished(self) -> list[Run]:
-        """A run that was made with another recipe does not count."""
-        runs = {run.settings: run for run in self.workspace.runs_of(self.corpus) if run.is_current}
+        """A run that was made with another recipe, or with other joined vectors, does not count."""
+        planned = (run for run in self.workspace.runs_of(self.corpus) if run.settings in self.rows and run.is_current)
+        runs = {run.settings: run for run in planned if joins_what_is_there(self.workspace, run)}
         return [runs[row] for row in self.rows if row in runs]
 
     def every_run(self) -> list[Run]:

@@ -14,7 +14,7 @@ from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS, resolve
 from cmf.models.settings import CmfSettings, Settings
 from cmf.progress import Progress
-from cmf.storage.arrays import array_writer
+from cmf.storage.arrays import array_writer, load_array
 from cmf.storage.blocks import spans
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
@@ -41,12 +41,27 @@ def default_name(corpus: Corpus, settings: Settings) -> str:
     return with_ending(re.sub(r"\s", "-", corpus.name), ending)
 
 
+def _rows_in(other: Run, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    """For each entity, the other run's row of the same id, and whether that has a vector."""
+    row_of = {own_id: row for row, own_id in enumerate(other.ids)}
+    rows = np.array([row_of.get(own_id, -1) for own_id in corpus.ids])
+    return rows, (rows >= 0) & other.space().trained[rows]
+
+
+def joins_what_is_there(workspace: Workspace, run: Run) -> bool:
+    """False if the run that it joined has since been replaced by another of that name."""
+    name = getattr(run.settings, "join", None)
+    if not name or not workspace.is_taken("run", name):
+        return True
+    other, copied = workspace.run(name), load_array(run.stored.path(joined.file_of(joined.OTHER_RUN)))
+    rows, found = _rows_in(other, run.corpus)
+    return np.array_equal(copied[found], other.vectors[rows[found]].astype(np.float16))
+
+
 def _copy_vectors(workspace: Workspace, progress: Progress, other: Run, corpus: Corpus, draft: Path) -> None:
     """The new run keeps its own copy of the joined run's vectors, by id."""
     with workspace.holding(f"a training that joins '{other.name}'", other):
-        row_of = {own_id: row for row, own_id in enumerate(other.ids)}
-        rows = np.array([row_of.get(own_id, -1) for own_id in corpus.ids])
-        found = (rows >= 0) & other.space().trained[rows]
+        rows, found = _rows_in(other, corpus)
         if not found.any():
             raise CmfError(f"Run '{other.name}' has a vector for no id of corpus '{corpus.name}', so it cannot join.")
         if not found.all():

@@ -14,8 +14,6 @@ from cmf.models.settings import DeepWalkSettings
 from cmf.storage.arrays import offsets_of
 from cmf.storage.blocks import spans
 
-load = vectors.Vectors
-
 
 def fit(fitting: Fitting[DeepWalkSettings, DeepWalkRecipe]) -> None:
     settings, matrices, entities = fitting.settings, fitting.matrices, fitting.corpus.size

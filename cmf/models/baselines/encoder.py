@@ -11,8 +11,6 @@ from cmf.models.recipes import EncoderModelRecipe
 from cmf.models.settings import EncoderSettings
 from cmf.storage.blocks import spans
 
-load = vectors.Vectors
-
 
 def fit(fitting: Fitting[EncoderSettings, EncoderModelRecipe]) -> None:
     Encoding(fitting, fitting.settings.encoder_model, fitting.recipe.encoding).store()

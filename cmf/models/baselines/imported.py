@@ -1,9 +1,6 @@
 """`imported`: another tool's vectors, which are in the run's folder already."""
 
-from cmf.models import vectors
 from cmf.models.interface import Fitting
-
-load = vectors.Vectors
 
 
 def fit(fitting: Fitting) -> None:

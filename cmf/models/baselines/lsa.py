@@ -8,8 +8,6 @@ from cmf.models.interface import Fitting
 from cmf.models.recipes import LsaRecipe
 from cmf.models.settings import LsaSettings
 
-load = vectors.Vectors
-
 
 def fit(fitting: Fitting[LsaSettings, LsaRecipe]) -> None:
     settings, matrices, pool = fitting.settings, fitting.matrices, fitting.pool

@@ -16,8 +16,6 @@ from cmf.models.settings import SkipGramSettings
 from cmf.storage.arrays import offsets_of
 from cmf.storage.blocks import spans
 
-load = vectors.Vectors
-
 
 def _with_mentions(text: np.ndarray, entities: list[int], phrases: dict[int, list[Phrase]]) -> np.ndarray:
     """Where links have no place in the text, an entity's token goes wherever the text names it."""

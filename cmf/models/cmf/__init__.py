@@ -11,8 +11,6 @@ from cmf.models.cmf.propagate import propagate
 from cmf.models.encoder.entities import Encoding
 from cmf.storage.pool import DenseMatrix
 
-load = vectors.Vectors
-
 
 def _from_cells(fitting: CmfFitting, parts: list[Part]) -> DenseMatrix:
     entities = join(fitting, factorize(fitting, parts), islands_of(fitting, parts))
