@@ -140,7 +140,6 @@ def departures() -> None:
         "propagation": {"rounds": 0},
         "title words": {"weighting": replace(weighting, name_count=0)},
         "the pull of names": {"name_pull": 0},
-        "obscurity in the centre": {"obscurity": 0},
         "longer rows for more links": {"weighting": replace(weighting, degree_power=0)},
         "the floor under idf": {"weighting": replace(weighting, idf_floor=0)},
         "squared idf": {"weighting": replace(weighting, idf_power=1)},

@@ -68,14 +68,18 @@ def leading(rows, dimensions):
 def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     """Entity, category and word vectors. `paths` are the walks on the links.
 
-    It takes one island with no twins, and vectors that earn their full weight.
+    It takes one island with no twins, links without weights, and vectors that earn their full weight.
     """
     degrees = (links + links.T > 0).sum(axis=1)
     incoming, outgoing = (shares(way * (degrees + 1.0) ** -0.5) for way in (links.T, links))
 
     # 1. Matrices
-    x = unit(unit(ppmi(co_occurrences(paths, len(links), window=3), min_count=2)) + unit(incoming))
-    x *= ((degrees[:, None] + 1) / degrees.mean()) ** 0.35
+    mutual = links * links.T
+    boxed = 1 - min(1, 8 / mutual.sum(axis=1).mean())
+    direct = (links.T + boxed * (links - 2 * mutual)) * (degrees + 1.0) ** -0.5
+    x = unit(unit(ppmi(co_occurrences(paths, len(links), window=3), min_count=2)) + unit(direct))
+    standing = degrees + 1 + (links.T - mutual).sum(axis=1) * boxed / (1 - boxed)
+    x *= (standing[:, None] / degrees.mean()) ** 0.35
     up = 0.5 * shares(parents)
     labels = labels + labels @ up + labels @ up @ up
     y = tf_idf(labels, (labels > 0).sum(axis=0))
@@ -83,11 +87,12 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     z = tf_idf(words, (words > 0).sum(axis=0))
 
     # 2. Factorize
-    matrices = [(x, 1), (y, 0.2), (z, 1)]
-    f = np.hstack([weight * factor(matrix, int(np.ceil(weight * dimensions))) for matrix, weight in matrices])
+    u, s, _ = np.linalg.svd(x)
+    of_links = unit(u[:, :dimensions] * (s[:dimensions] ** 2 - 0.99 * s[dimensions] ** 2) ** (1 / 6))
+    f = np.hstack([of_links, 0.2 * factor(y, int(np.ceil(0.2 * dimensions))), factor(z, dimensions)])
 
     # 3. Join
-    e = leading(f - len(f) / (len(f) + 10) * np.average(f, axis=0, weights=(degrees + 1.0) ** -0.5), dimensions)
+    e = leading(f - f.sum(axis=0) / (len(f) + 10), dimensions)
 
     # 4. Propagate
     names = tf_idf(name_words, (words > 0).sum(axis=0))
@@ -102,7 +107,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     # 5. Blend
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
-    v = unit(v + np.sqrt(need) * 0.35 * unit(incoming @ v))
+    v = unit(v + need * 0.35 * unit(incoming @ v))
     e = leading(np.hstack([e, np.cbrt(need) * v]), dimensions)
 
     # 6. Place

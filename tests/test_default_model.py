@@ -21,6 +21,8 @@ def test_all_six_steps_match_plain_numpy():
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[::3, "text"] += " " + texts.entity.iloc[::-3].to_numpy()  # so that names pull
     texts.loc[::5, "text"] += "".join(f" filler{number}" for number in range(150))  # so that some need less help
+    boxes = [(f"e{a:04d}", f"e{b:04d}") for a in range(120) for b in range(120) if a != b and a // 12 == b // 12]
+    frames["links"] = pd.concat([frames["links"], pd.DataFrame(boxes, columns=["source", "target"])])
     corpus = cmf.Corpus.from_frames(name="c", **frames | {"texts": texts})
     other = cmf.train(corpus, "lsa", dimensions=6)
     links, labels, words = corpus.relations.values()

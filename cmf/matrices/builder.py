@@ -129,6 +129,8 @@ class Matrices:
 
     def link_rows(self, graph: Relation, walks: BlockMatrix) -> BlockMatrix:
         """`walks` is the PPMI of walks on the graph."""
-        incoming = self.neighbour_shares(graph, incoming=True)
-        degrees = self._sizes_folder(self.undirected(graph, summed=True))
-        return self._blockwise(weights.link_rows, walks.rows, walks, incoming, degrees, self.weighting)
+        links = self.undirected(graph, summed=True)
+        mutual_each = (2 * graph.matrix.cells - links.cells) / links.rows
+        boxed = 1 - self.weighting.few_mutual / max(mutual_each, self.weighting.few_mutual)
+        both_ways = graph.matrix, self.transposed(graph.matrix), self._sizes_folder(links)
+        return self._blockwise(weights.link_rows, walks.rows, walks, *both_ways, boxed, self.weighting)

@@ -26,3 +26,4 @@ class Weighting:
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
     parent_share: float = 0.5  # of a label, which its parents share
     degree_power: float = 0.35  # a row of links has length degree ** this: more links make it less noisy
+    few_mutual: float = 8  # links an entity. More come from boxes and lists, whose cliques crowd out the rest.

@@ -135,9 +135,26 @@ def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, weighting: 
 
 
 def link_rows(
-    span: slice, walks: BlockMatrix, incoming: BlockMatrix, degrees: Path, weighting: Weighting, out: BlockMatrix
+    span: slice,
+    walks: BlockMatrix,
+    forward: BlockMatrix,
+    backward: BlockMatrix,
+    sizes: Path,
+    boxed: float,
+    weighting: Weighting,
+    out: BlockMatrix,
 ) -> None:
-    """What walks from an entity meet, and who links to it, in equal parts. Walks miss most links of a dense graph."""
-    block = unit_rows(unit_rows(walks.block(span)) + unit_rows(incoming.block(span)))
-    links = load_array(degrees / SIZES)
-    out.write(span, scale_rows(block, ((links[span] + 1) / links.mean()) ** weighting.degree_power))
+    """What walks from an entity meet, and who links to it, in equal parts: walks miss most links of a dense graph.
+
+    As far as the graph is `boxed`, mutual links give way to those that go one way, and a row's length to those that
+    come in.
+    """
+    outgoing, incoming = forward.block(span), backward.block(span)
+    mutual_out, mutual_in = outgoing.multiply(incoming.sign()), incoming.multiply(outgoing.sign())
+    direct = share_rows(sparse.csr_array(incoming + np.float32(boxed) * (outgoing - mutual_out - mutual_in)))
+    degrees = load_array(sizes / SIZES)
+    direct.data *= damping(degrees, weighting)[direct.indices]
+    block = unit_rows(unit_rows(walks.block(span)) + unit_rows(direct))
+    only_in = degrees[span] - np.diff(outgoing.indptr)
+    standing = (degrees[span] + 1 + only_in * boxed / (1 - boxed)) / degrees.mean()
+    out.write(span, scale_rows(block, standing**weighting.degree_power))

@@ -39,9 +39,10 @@ class CmfRecipe(VectorRecipe):
     full_label_cells: float = 20  # labels weigh as much as links or text once an entity has this many on average
     # Step 2
     spare_columns: float = 0.12  # as a share of the rank; they make the last wanted ones converge
+    noise_share: float = 0.99  # of the first S^2 that is left out; under 1, so that equal directions all stay
+    excess_power: float = 1 / 6
     # Step 3
     centre_prior: float = 10  # of n entities' mean, n / (n + this) is taken away: a few may truly be alike
-    obscurity: float = 0.5  # in the mean, an entity with n links counts (n + 1) ** -this: it is mostly the average
     large_island: float = 0.1  # as a share of the entities
     # Step 4
     rounds: int = 2

@@ -1,6 +1,6 @@
 """Step 5: relations of vectors join, as far as the corpus shows that they know something of it.
 
-V <- unit(V + sqrt(need) * pull * the direction of those that link to it)
+V <- unit(V + need * pull * the direction of those that link to it)
 E <- unit([E, weight * need ** (1 / 3) * V] on its leading directions)
 """
 
@@ -101,7 +101,7 @@ class Blend:
         need = need_of(span, self.evidence, self.few_cells)
         blocks = [self.entities.read()[span]] if self.entities else []
         for source in self.sources:
-            pulled = sum(np.sqrt(need) * pull.direction(span) for pull in source.pulls)
+            pulled = sum(need * pull.direction(span) for pull in source.pulls)
             blocks.append(np.float32(source.weight) * np.cbrt(need) * unit(source.rows.read()[span] + pulled))
         return np.hstack(blocks)
 

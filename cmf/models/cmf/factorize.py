@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cmf.corpus.kinds import Kind
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.subspace import Subspace
 from cmf.models.vectors import unit
@@ -16,7 +17,7 @@ class Factor:
     """U sqrt(S) of one relation."""
 
     basis: DenseMatrix  # U, and perhaps further columns
-    roots: np.ndarray  # sqrt(S)
+    roots: np.ndarray  # sqrt(S), or what stands for it
     weight: float
     truncated: bool  # the matrix may have further directions
 
@@ -64,10 +65,16 @@ def _iterate(fitting: CmfFitting, subspaces: list[Subspace], weights: list[float
         )
 
 
+def _factor(fitting: CmfFitting, part: Part, subspace: Subspace) -> Factor:
+    """Walks are noisy, so a graph's directions count by how far they stand above the first that is left out."""
+    roots, truncated = subspace.roots, subspace.rank < len(subspace.squares)
+    if truncated and part.relation.kind is Kind.GRAPH:
+        excess = subspace.squares[: subspace.rank] - fitting.recipe.noise_share * subspace.squares[subspace.rank]
+        roots = (excess**fitting.recipe.excess_power).astype(np.float32)
+    return Factor(subspace.basis, roots, part.weight, truncated)
+
+
 def factorize(fitting: CmfFitting, parts: list[Part]) -> list[Factor]:
     subspaces = [_subspace(fitting, part) for part in parts]
     _iterate(fitting, subspaces, [part.weight for part in parts])
-    return [
-        Factor(subspace.basis, subspace.roots, part.weight, subspace.rank < len(subspace.squares))
-        for part, subspace in zip(parts, subspaces, strict=True)
-    ]
+    return [_factor(fitting, part, subspace) for part, subspace in zip(parts, subspaces, strict=True)]

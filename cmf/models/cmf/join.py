@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.kinds import Kind
 from cmf.models.cmf.factorize import Factor
 from cmf.models.cmf.parts import CmfFitting
 from cmf.models.cmf.subspace import leading
 from cmf.models.vectors import unit
 from cmf.storage.arrays import load_array, save_array
-from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.blocks import spans
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import DenseMatrix
 
@@ -41,20 +40,15 @@ class Moments:
     gram: np.ndarray  # F'F
     sums: np.ndarray  # of each large island's rows
     counts: np.ndarray
-    weighted_sums: np.ndarray  # by obscurity
-    weights: np.ndarray
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 
 
-def _moments(span: slice, stack: Stack, graphs: list[BlockMatrix], obscurity: float) -> Moments:
+def _moments(span: slice, stack: Stack) -> Moments:
     rows = stack.rows(span)
     members = stack.members(span, rows)
-    degrees = sum(np.diff(graph.arrays(span)[0]) for graph in graphs)
-    weighted = (members * (degrees + 1.0) ** -obscurity).astype(np.float32)
-    gram = (rows.T @ rows).astype(np.float64)
-    return Moments(gram, members @ rows, members.sum(axis=1), weighted @ rows, weighted.sum(axis=1))
+    return Moments((rows.T @ rows).astype(np.float64), members @ rows, members.sum(axis=1))
 
 
 def _turn(vectors: np.ndarray, islands: np.ndarray, rotation: np.ndarray, seed: int) -> np.ndarray:
@@ -84,16 +78,14 @@ def _project(
 
 def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> DenseMatrix:
     pool, recipe, settings, entities = fitting.pool, fitting.recipe, fitting.settings, fitting.corpus.size
-    graphs = [fitting.matrices.undirected(one, summed=True) for one in fitting.relations if one.kind is Kind.GRAPH]
     pool.progress.begin("Joining the relations")
     sizes = np.bincount(islands)
     large = np.flatnonzero((sizes > 1) & (sizes >= recipe.large_island * sizes[sizes > 1].sum()))
     stack = Stack(factors, new_folder(pool.scratch) / "islands.npy", large)
     save_array(stack.islands, islands)
-    blocks = pool.map(_moments, spans(entities), stack, graphs, recipe.obscurity)
+    blocks = pool.map(_moments, spans(entities), stack)
     moments = sum(blocks, next(blocks))
-    shares = moments.counts / (moments.counts + recipe.centre_prior)
-    centres = (shares / np.maximum(moments.weights, 1e-9))[:, None] * moments.weighted_sums
+    centres = moments.sums / (moments.counts[:, None] + np.float32(recipe.centre_prior))
     # (F - c)'(F - c) = F'F - s c' - c s' + n c c' on each large island, where s is the sum of its n rows
     cross = moments.sums.T.astype(np.float64) @ centres
     _, axes = leading(moments.gram - cross - cross.T + (centres.T.astype(np.float64) * moments.counts) @ centres, 1e-6)
