@@ -3,7 +3,6 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.kinds import Kind
 from cmf.explore.neighbors import nearest
 from cmf.explore.queries import locate
 from cmf.ui import address, controls, exhibits, explorer, scope, trainer
@@ -70,7 +69,5 @@ def free_text() -> None:
                     caption(f"{what}: {', '.join(words)}")
 
 
-views = {"Search": lambda: explorer.browse(run, count), "Side by side": side_by_side}
-if run.has_vectors and any(relation.kind is Kind.TEXT for relation in run.fitted.relations):
-    views["Free text"] = free_text
+views = {"Search": lambda: explorer.browse(run, count), "Side by side": side_by_side, "Free text": free_text}
 views[controls.tabs(list(views))]()

@@ -57,7 +57,7 @@ def details(comparison: Comparison, runs: list[Run], names: list[str], table: pd
         case "Coverage":
             coverage(table)
         case "Settings that differ":
-            exhibits.table(differing_settings(runs), "Settings that differ", context, "settings")
+            exhibits.table(scope.without_paths(differing_settings(runs)), "Settings that differ", context, "settings")
         case _:
             departures = scoreboard.DEPARTURES
             exhibits.table(departures, "How cmf departs from the paper", "Method", "departures", departures)
@@ -76,7 +76,7 @@ def by_ratings() -> None:
     if not names or not runs:
         notice("Run the comparison; its rows appear as they finish." if names else "Choose a benchmark.")
         return
-    table = comparison.table([benchmarks[name] for name in names], distinct, runs)
+    table = scope.without_paths(comparison.table([benchmarks[name] for name in names], distinct, runs))
     title, reading = "Agreement with people (Table 1)", scoreboard.ratings_caption(table, distinct)
     shown, latex = scoreboard.ratings_table(table), partial(scoreboard.latex_button, table)
     exhibits.table(table, title, scoreboard.context_of(runs), "table-1", shown, reading, latex)

@@ -117,6 +117,8 @@ def parameters(page):
 
 
 def select(page, label, option):
+    page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")  # scrolling closes an open list
+    settled(page)
     page.get_by_role("combobox", name=label).first.click()
     page.get_by_role("option", name=option, exact=True).click()
     settled(page)

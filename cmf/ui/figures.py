@@ -133,6 +133,7 @@ def pairs(table: pd.DataFrame, x: str, y: str, marked: Sequence[int] = (), chose
         text = plain([f"{table.term_1[chosen]} – {table.term_2[chosen]}"])[0]
         inwards = 60 if table[x][chosen] > table[x].median() else -60
         figure.add_annotation(x=table[x][chosen], y=table[y][chosen], text=text, ax=inwards, arrowcolor=GREY)
+        figure.update_annotations(bgcolor=PALETTE[4], font_color="white", borderpad=2)
     if x.endswith("rank"):
         figure.add_shape(
             type="line",

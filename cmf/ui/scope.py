@@ -1,8 +1,10 @@
 """The run or corpus that a page is about, chosen beside its title."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 import streamlit as st
 
 from cmf.corpus.corpus import Corpus
@@ -88,10 +90,23 @@ def siblings(run: Run) -> list[Run]:
     return [run, *(other for other in workspace().runs_of(run.corpus) if other.name != run.name)]
 
 
+def without_path(setting: Any) -> Any:
+    """An encoder may be a folder on the server. Results name only the folder, since visitors see pins."""
+    is_path = isinstance(setting, str) and (Path(setting).is_absolute() or setting.startswith(("~", ".")))
+    return Path(setting).name if is_path else setting
+
+
+def without_paths(table: pd.DataFrame) -> pd.DataFrame:
+    """Of a table with a column for each setting."""
+    return table.assign(**{name: table[name].map(without_path) for name in table if name == "encoder_model"})
+
+
 def about(run: Run) -> str:
     """Enough to tell a pinned result from that of any other run."""
-    values = {name: getattr(run.settings, name) for name in run.settings.tunable()}
+    values = {name: without_path(getattr(run.settings, name)) for name in run.settings.tunable()}
     settings = ", ".join(
-        f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value not in (None, "")
+        f"{name.replace('_', ' ')} {value}"
+        for name, value in values.items()
+        if value not in (None, "") and value is not False
     )
     return f"Run {run.name}: {run.model} on {run.corpus.name} ({', '.join(run.settings.relations)}); {settings}"

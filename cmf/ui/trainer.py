@@ -129,7 +129,9 @@ def manage(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(run.name, f"{run.model}, trained in {duration(run.manifest['seconds'])}")
         address.link("explore", "Explore it", corpus=run.corpus.name, run=run.name)
-    st.code(run.command(), "bash", wrap_lines=True)
+    encoder = getattr(run.settings, "encoder_model", None)
+    if access.is_owner() or scope.without_path(encoder) == encoder:
+        st.code(run.command(), "bash", wrap_lines=True)
     for note in run.manifest["notes"]:
         notice(note)
     with st.container(horizontal=True, gap="xsmall"):

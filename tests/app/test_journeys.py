@@ -27,7 +27,9 @@ import cmf
 from cmf.explore import reasons
 from cmf.progress import Progress
 from cmf.workspace import jobs
+from cmf.workspace.comparison import Comparison
 from cmf.workspace.mapping import draw_map
+from cmf.workspace.tasks import Compare
 
 
 def test_a_newcomer_trains_gets_an_answer_and_explores(page, url):
@@ -176,3 +178,17 @@ def test_awkward_names_stay_text_and_a_damaged_run_breaks_no_page(page, url, wor
         visit(page, f"{url}/{name}?{odd}")
         assert page.locator("[data-testid=stMain] img").count() == 0
     expect(heading(page, "Notebook")).to_be_visible()
+
+
+def test_held_out_links_are_spelled_out_with_seeds_and_a_sweep(page, url, planted, workspace):
+    task = Compare(
+        corpus="planted", models=["wlm", "lsa"], link_prediction=True, seeds=2, settings={"dimensions": "4,8"}
+    )
+    Comparison(workspace, task).fit(Progress())
+    visit(page, f"{url}/scores?corpus=planted&models=wlm&models=lsa&seeds=2&sweep=dimensions&values=4%0A8")
+    expect(page.get_by_text("Every run of this comparison is fitted")).to_be_visible()
+    expect(page.locator(".st-key-link-table th")).to_contain_text(["Mean reciprocal rank", "In the top 10"])
+    table = Comparison(workspace, task).table([])
+    expect(rows_of(page, "link-table")).to_contain_text([f"{mrr:.3f}" for mrr in table.mrr])
+    expect(rows_of(page, "link-table").filter(has_text="dimensions 8")).to_contain_text("±")
+    assert b"toprule" in downloaded(page, button(page, "LaTeX"))

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from socket import create_connection, create_server
 
+import numpy as np
 import psutil
 import pytest
 from browser import PAGES, App
@@ -17,6 +18,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 import cmf
+from cmf.models import joined
+from cmf.storage.manifests import read_manifest, write_manifest
 from cmf.ui import peers
 from cmf.workspace import jobs, notebook
 from cmf.workspace.tasks import Train
@@ -66,8 +69,15 @@ def served(run, workspace, save_ratings):
 def test_visitors_change_nothing_and_see_no_paths(served, workspace, command, tmp_path):
     command("import", tmp_path / "o'neil's secret plans" / "missing.csv", "--name", "x", fails=True)
     workspace.corpus("wordnet")
+    folder = cmf.train("planted", name="encoded", dimensions=4).folder
+    manifest = read_manifest(folder)
+    manifest["settings"]["encoder_model"] = str(tmp_path / "models" / "mini")
+    np.save(folder / joined.file_of(joined.ENCODER), np.ones((120, 2), np.float32))  # in place of a real encoder's
+    (folder / "manifest.json").unlink()
+    write_manifest(folder, **manifest | {"checksums": None})
     before = sorted(path for path in workspace.root.rglob("*") if path.is_file())
     with served, session(served) as socket:
+        assert "mini" in str(view(socket, "scores", "corpus=planted"))
         for page in PAGES:
             elements = view(socket, page, "q=e0001&corpus=planted&add=true&from=By+path")
             assert not any(
