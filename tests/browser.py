@@ -1,6 +1,5 @@
 """The real app in real Chromium."""
 
-import os
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from support import ROOT, free_port, listens, read_csv, start, wait_for
 
 PAGES = ["", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE_MS = int(os.environ.get("CMF_TEST_PATIENCE", 90)) * 1000
+PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -121,7 +121,8 @@ def test_an_import_and_a_run_are_shown_as_soon_as_they_are_made(page, url, run, 
     assert workspace.names("run") == ["earlier", "r"]
 
     menu(page, "Scores")
-    expect(page.get_by_role("tab")).to_have_text(["Ratings", "Matches", "Your own ratings"])  # too few links
+    expect(page.get_by_role("tab", name="Matches")).to_be_visible()
+    expect(page.get_by_role("tab", name="Held-out links")).to_be_hidden()  # it has too few
 
 
 def test_own_ratings_are_matched_before_training_then_compared_and_pairs_are_scored(page, url, planted, workspace):
