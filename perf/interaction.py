@@ -77,7 +77,7 @@ def newcomer() -> None:
 
 
 def large() -> None:
-    """One visit to a fresh server. Each page is timed from the click that opens it."""
+    """One visit to a fresh server, with each page timed from the click that opens it. Then a cold bookmark."""
     _large()
     if not has_map(run := WORKSPACE.run(RUN)):
         print(f"Making the map: {cmf('map', RUN).seconds:.0f} s")
@@ -124,6 +124,13 @@ def large() -> None:
             "Another pair in Relate",
             lambda: search("document.querySelector('.entity:last-child h3')?.textContent == name", 1),
             3,
+        )
+    with App() as app, chromium() as browser:
+        page = new_page(browser, [])
+        bookmark = f"{app.url}/explore?run={RUN}&q={next(names)}"
+        _wait(
+            "A bookmark of Explore, on a fresh server",
+            lambda: (page.goto(bookmark), page.wait_for_selector(".st-key-onward a")),
         )
 
 

@@ -29,7 +29,11 @@ function inksOf({ places, groups, data }, textColour) {
       if (inkOf[i] !== HIDDEN && !isChosen) inkOf[i] += full.length;
     }
   }
-  const inks = [0.8, 0.2].flatMap((opacity) => full.map((colour) => ({ colour, opacity })));
+  const ungrouped = data.legend.length - 1;
+  const inks = [
+    ...full.map((colour, place) => ({ colour, opacity: place === ungrouped ? 0.3 : 0.8 })),
+    ...full.map((colour) => ({ colour, opacity: 0.2 })),
+  ];
   return { inkOf, inks };
 }
 
@@ -46,7 +50,19 @@ function pointsInView({ places, inkOf, camera }) {
   return found.subarray(0, count);
 }
 
-function paintPixels(context, { places, inkOf, inks, inView, camera }, side, density) {
+// Faint points lie beneath the others, and among each the best known lie on top.
+function inPaintingOrder({ inkOf, inks, inView }) {
+  const order = new Uint32Array(inView.length);
+  let count = 0;
+  for (const faint of [true, false]) {
+    for (let k = inView.length - 1; k >= 0; k--) {
+      if (inks[inkOf[inView[k]]].opacity < 0.5 === faint) order[count++] = inView[k];
+    }
+  }
+  return order;
+}
+
+function paintPixels(context, { places, inkOf, inks, order, camera }, side, density) {
   const { width, height } = context.canvas;
   const image = context.createImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
@@ -54,8 +70,7 @@ function paintPixels(context, { places, inkOf, inks, inView, camera }, side, den
     context.fillStyle = colour; // read back as #rrggbb
     return [...context.fillStyle.match(/\w\w/g).map((hex) => parseInt(hex, 16)), 255 * opacity];
   })).buffer);
-  for (let k = inView.length - 1; k >= 0; k--) { // the best known come last, and lie on top
-    const i = inView[k];
+  for (const i of order) {
     const left = Math.min(camera.across(places[2 * i]) * density, width - side) | 0;
     const top = Math.min(camera.down(places[2 * i + 1]) * density, height - side) | 0;
     for (let row = top; row < top + side; row++) {
@@ -71,9 +86,8 @@ function disc(context, across, down, radius) {
   context.fill();
 }
 
-function paintDiscs(context, { places, groups, inkOf, inks, inView, camera }, radius) {
-  for (let k = inView.length - 1; k >= 0; k--) {
-    const i = inView[k];
+function paintDiscs(context, { places, groups, inkOf, inks, order, camera }, radius) {
+  for (const i of order) {
     const across = camera.across(places[2 * i]);
     const down = camera.down(places[2 * i + 1]);
     context.fillStyle = context.strokeStyle = inks[inkOf[i]].colour;
@@ -86,6 +100,7 @@ function paintDiscs(context, { places, groups, inkOf, inks, inView, camera }, ra
 
 function paintPoints(view) {
   const { canvas, camera, inView } = view;
+  view.order = inPaintingOrder(view);
   const density = Math.min(devicePixelRatio, 2);
   Object.assign(canvas, { width: camera.width * density, height: camera.height * density });
   const context = canvas.getContext("2d", { willReadFrequently: true });
