@@ -107,7 +107,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     # 5. Blend
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
-    v = unit(v + need * 0.35 * unit(incoming @ v))
+    v = unit(v + need * 0.5 * unit(incoming @ v))
     e = leading(np.hstack([e, np.cbrt(need) * v]), dimensions)
 
     # 6. Place

@@ -109,3 +109,8 @@ def test_free_text_uses_the_encoder_for_words_that_the_corpus_lacks(things):
     assert "zebra" in found.name.tolist()
     with pytest.raises(cmf.CmfError, match="fits these words"):
         cmf.train(things).search("a striped African animal")
+
+
+def test_it_knows_nothing_of_latgalian(data):
+    corpus = cmf.import_corpus(data / "dumps" / "ltgwiki-pages-articles.xml.bz2", name="ltg", max_entities=150)
+    assert cmf.train(corpus, encoder=True).manifest["vector_weights"] == {"encoder": 0}

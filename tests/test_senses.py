@@ -36,12 +36,12 @@ def test_a_bare_name_opens_its_best_known_namesake(namesakes):
 
 
 @pytest.mark.parametrize("model", ["cmf", "sp", "wlm"])
-def test_every_model_is_scored_on_the_prominent_senses_and_the_closest(namesakes, model):
+def test_every_model_is_scored_on_its_first_1_2_4_and_8_senses(namesakes, model):
     run = cmf.train(namesakes, model)
     frame = pd.DataFrame({"word1": ["mercury", "e0004"], "word2": ["e0005", "e0008"], "score": ["1", "2"]})
     table = scored(run, from_frame(frame, "two"), np.ones(2, bool))
     each = {name: run.relatedness(name, "e0005") for name in ("Mercury (planet)", "Mercury (element)")}
-    expected = [(each["Mercury (planet)"] + max(each.values())) / 2, run.relatedness("e0004", "e0008")]
+    expected = [(each["Mercury (planet)"] + 3 * max(each.values())) / 4, run.relatedness("e0004", "e0008")]
     assert table.score.tolist() == pytest.approx(expected)
     assert table.entity_1[0] == max(each, key=each.get)
 

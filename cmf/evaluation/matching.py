@@ -1,7 +1,7 @@
 """Which entities a benchmark's terms name, and which pairs can be scored.
 
-A rater thinks of each term's usual sense, or of the senses that fit the other term. So a pair's score is the mean of
-two: that of the most prominent senses, and the highest of any two senses. Neither needs vectors, or a common scale.
+A rater thinks of each term's usual sense, or of a rarer one that fits the other term. So a pair's score is the mean of
+four: the highest among the terms' first 1, 2, 4 and 8 senses. That needs no vectors, and no common scale.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from cmf.corpus.corpus import Corpus
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.explore.run import Run
 
-MOST_SENSES = 10  # of a term
+DEPTHS = (1, 2, 4, 8)  # how many of a term's senses are considered
 RARE_SENSE = 0.1  # a namesake with less than this share of the main sense's popularity is not what a rater meant
 
 
@@ -63,21 +63,23 @@ def _sense_pairs(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     """For each covered pair, every two senses of its terms, the most prominent ones first."""
     covered = match(corpus, benchmark).query("covered")
     terms = pd.concat([covered.term_1, covered.term_2]).unique()
-    senses = pd.Series({term: corpus.lookup.senses(term, RARE_SENSE)[:MOST_SENSES] for term in terms}, dtype=object)
-    senses = senses.explode().astype(np.int64)
+    senses = pd.Series({term: corpus.lookup.senses(term, RARE_SENSE)[: DEPTHS[-1]] for term in terms}, dtype=object)
+    rows = senses.explode().astype(np.int64)
+    ranked = pd.DataFrame({"row": rows, "rank": rows.groupby(level=0).cumcount()})
     pairs = covered[["term_1", "term_2"]].reset_index(names="pair")
     for side in "12":
-        pairs = pairs.join(senses.rename(f"row_{side}"), on=f"term_{side}")
-    return pairs[["pair", "row_1", "row_2"]].reset_index(drop=True)
+        pairs = pairs.join(ranked.add_suffix(f"_{side}"), on=f"term_{side}")
+    pairs["depth"] = np.maximum(pairs.rank_1, pairs.rank_2) + 1
+    return pairs[["pair", "row_1", "row_2", "depth"]].reset_index(drop=True)
 
 
 def _answers(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     """For each covered pair, its score and its closest senses."""
     senses = run.corpus.memo.get(("senses", benchmark), lambda: _sense_pairs(run.corpus, benchmark))
     senses = senses.assign(score=run.scorer.pairs(senses.row_1.to_numpy(), senses.row_2.to_numpy()))
-    prominent = senses.drop_duplicates("pair").set_index("pair")
+    highest = [senses[senses.depth <= depth].groupby("pair").score.max() for depth in DEPTHS]
     closest = senses.sort_values("score", ascending=False, kind="stable").drop_duplicates("pair").set_index("pair")
-    answers = closest.assign(score=(prominent.score.fillna(closest.score) + closest.score) / 2)
+    answers = closest.drop(columns="depth").assign(score=pd.concat(highest, axis=1).mean(axis=1))
     names = pd.array(run.corpus.names, "str")
     return answers.assign(**{f"entity_{side}": names[answers[f"row_{side}"].to_numpy()] for side in "12"})
 

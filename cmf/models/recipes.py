@@ -54,6 +54,7 @@ class CmfRecipe(VectorRecipe):
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
+    vector_pull: float = 0.5  # towards the vectors of those that link to an entity
     fewest_tested: int = 30  # entities, on which vectors are tested against the corpus
     most_tested: int = 400
     chance_deviations: float = 3  # standard errors of agreement, which earn nothing

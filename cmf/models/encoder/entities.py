@@ -1,5 +1,6 @@
 """An entity's row: unit(name - mean name) + unit(description - mean description), at unit length."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -85,8 +86,10 @@ class Encoding:
     def enciphered(self, entities: np.ndarray) -> np.ndarray:
         """The rows of some entities if each letter stood for another: alike in spelling, but without meaning."""
         texts = [text.lower() for text in texts_of(self.fitting.corpus, entities.tolist())]
-        letters = sorted(filter(str.isalpha, set("".join(texts))))
-        cipher = dict(zip(map(ord, letters), np.random.default_rng(0).permutation(letters).tolist(), strict=True))
+        # Letters that are about as common change places, so that words stay in their script.
+        letters = [letter for letter, _ in Counter("".join(texts)).most_common() if letter.isalpha()]
+        swaps = dict(zip(letters[::2], letters[1::2], strict=False))
+        cipher = str.maketrans(swaps | {second: first for first, second in swaps.items()})
         self.fitting.progress.begin("Testing what the encoder knows")
         pairs = load_array(self._cached([text.translate(cipher) for text in texts])).astype(np.float32)
         return _combined(pairs, _centres(lambda: [pairs]))
