@@ -113,7 +113,9 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     pool.run(_centre, blocks, path, mean, rows)
     graphs = [part for part in parts if part.relation.kind is Kind.GRAPH]
     strength = fitting.recipe.vector_pull / fitting.recipe.link_pull
-    pulls = [Pull(strength * part.pull, fitting.matrices.neighbour_shares(part.relation, True), rows) for part in graphs]
+    pulls = [
+        Pull(strength * part.pull, fitting.matrices.neighbour_shares(part.relation, True), rows) for part in graphs
+    ]
     return Source(weight, rows, pulls)
 
 
