@@ -40,14 +40,15 @@ def queries() -> None:
         ours,
         timed(lambda: [keyed.most_similar(name) for name in names], 5) / len(names),
     )
-    scan = timed(lambda: process.extract(names[0].lower() + "x", index.keys, scorer=fuzz.ratio), 9)
+    every_name = [name.lower() for space in run.spaces.values() for name in space.names]
+    scan = timed(lambda: process.extract(names[0].lower() + "x", every_name, scorer=fuzz.ratio), 9)
     for what, query in {
         "a prefix": names[0][:3],
         "a whole name": names[0],
         "a typo": names[0][:4] + "x" + names[0][4:],
     }.items():
         report(
-            f"Search of {len(index.keys):,} names for {what}", timed(lambda query=query: index.search(query), 9), scan
+            f"Search of {len(every_name):,} names for {what}", timed(lambda query=query: index.search(query), 9), scan
         )
 
 

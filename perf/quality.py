@@ -14,6 +14,7 @@ from scipy import sparse
 import cmf
 from cmf.corpus.kinds import Kind
 from cmf.models.registry import MODELS, resolve
+from cmf.workspace.planning import PAPER_PASSES, short_budget
 
 MEN, *WIKISRS = (
     DATA / "benchmarks" / name
@@ -23,7 +24,6 @@ OF_WORDS = ["wordsim353", "simlex999", MEN]
 BENCHMARKS = {"wordnet": OF_WORDS, "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
 UNSEEN = [DATA / "benchmarks" / "report-only" / name for name in ("EN-RG-65.txt", "EN-RW-STANFORD.txt")]
 LABELS = {"blogcatalog": DATA / "graphs" / "blogcatalog-labels.txt", "cora": DATA / "graphs" / "cora-labels.csv"}
-PAPER_PASSES = 20  # `patience` tries all 220
 MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 
 
@@ -34,6 +34,10 @@ def _run(corpus_name: str, model: str = "cmf", **settings: Any) -> cmf.Run:
         if run.settings == wanted and run.is_current:
             return run
     return cmf.train(corpus, model, name=f"{corpus_name}-{model}-{len(WORKSPACE.names('run'))}", **settings)
+
+
+def _short_run(corpus_name: str, model: str) -> cmf.Run:
+    return _run(corpus_name, model, **short_budget(WORKSPACE.corpus(corpus_name), model))
 
 
 def _peer_run(corpus_name: str, method: str) -> cmf.Run:
@@ -77,7 +81,11 @@ def quick_baselines() -> None:
 
 def slow_baselines() -> None:
     for corpus in BENCHMARKS:
-        _print(corpus, {model: _run(corpus, model) for model in ("sgm", "deepwalk")})
+        _print(corpus, {model: _short_run(corpus, model) for model in ("sgm", "deepwalk")})
+
+
+def full_budgets() -> None:
+    _print("wordnet", {model: _run("wordnet", model) for model in ("sgm", "deepwalk")})
 
 
 def graph_peers() -> None:
@@ -108,7 +116,9 @@ def labels() -> None:
 def unseen() -> None:
     """For the docs only. Nothing may be chosen by these."""
     runs = {"cmf --encoder": _run("wordnet", encoder=True), "cmf": _run("wordnet")} | _peers("wordnet")
-    runs |= {model: _run("wordnet", model) for model in ("encoder", "lsa", "sp", "id", "wlm", "ic", "sgm", "deepwalk")}
+    runs |= {
+        model: _short_run("wordnet", model) for model in ("encoder", "lsa", "sp", "id", "wlm", "ic", "sgm", "deepwalk")
+    }
     _print("wordnet", runs, UNSEEN)
 
 
@@ -153,4 +163,4 @@ def departures() -> None:
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
     comparisons = [ours, quick_baselines, slow_baselines, graph_peers, wikipedia2vec, paper, labels, dense, unseen]
-    run_named([*comparisons, patience, seeds, departures])
+    run_named([*comparisons, full_budgets, patience, seeds, departures])

@@ -50,7 +50,7 @@ def extremes() -> None:
 def paper_cells() -> None:
     """Window 2 and 52 walks, not 50, bring this corpus up to the paper's 229 million cells."""
     corpus, passes = synthetic.ensure(WORKSPACE, 1), 3
-    flags = ["--model", "cmf-paper", "--window", 2, "--walks", 52, "--epochs", passes]
+    flags = ["--model", "cmf-paper", "--window", 2, "--walks", 52, "--min-word-entities", 2, "--epochs", passes]
     _describe("paper", train_afresh(corpus.name, "paper", *flags))
     run = WORKSPACE.run("paper")
     with fitting_of(corpus, run.settings) as fitting:
@@ -59,7 +59,7 @@ def paper_cells() -> None:
 
 
 def comparison() -> None:
-    """All fourteen rows, rated by the planted topics. The slow models' walks and epochs are cut short."""
+    """Every row, rated by the planted topics. The slow models' walks and epochs are cut short."""
     corpus, random = synthetic.ensure(WORKSPACE, 1), np.random.default_rng(0)
     topics, left = synthetic.topics_of(corpus.size), random.integers(corpus.size // 2, size=500)
     right = left + np.where(np.arange(500) % 2, topics.max() + 1, 1)

@@ -10,6 +10,8 @@ import cmf
 from cmf.evaluation import holdout, links, statistics
 from cmf.evaluation.benchmarks import built_in, read_benchmark
 from cmf.sources.files import File
+from cmf.workspace.comparison import Comparison
+from cmf.workspace.tasks import Compare
 
 
 def read(tmp_path, content, name="ratings.csv", columns=None):
@@ -226,3 +228,12 @@ def test_held_out_links_leave_no_trace_so_random_links_score_chance(source, tmp_
     openings = next(reduced.relations["words"].openings())
     for one, other in [*held, *held[:, ::-1]]:
         assert corpus.names[other].lower() not in (openings[one] + reduced.summaries[one]).lower()
+
+
+def test_only_a_corpus_that_is_slow_shortens_gensims_models(planted, workspace):
+    def budgets(corpus, **options):
+        rows = Comparison(workspace, Compare(corpus=corpus, models=["sgm", "deepwalk"], **options)).rows
+        return [row.epochs if row.model == "sgm" else row.walks for row in rows]
+
+    assert budgets(planted.name) == budgets("wordnet", full=True) == [None, 50]
+    assert budgets("wordnet") == [20, 10]

@@ -53,7 +53,7 @@ class Comparison:
 
     @property
     def is_shortened(self) -> bool:
-        return any(is_shortened(dict(row), self.task) for row in self.rows)
+        return any(is_shortened(self.corpus, dict(row), self.task) for row in self.rows)
 
     def obstacles(self, benchmarks: Sequence[Benchmark]) -> str:
         """Why none of these ratings can score the corpus; empty if one can."""
@@ -139,7 +139,7 @@ class Comparison:
         scores = score(runs, benchmarks, distinct, self.task.seeds > 1, progress)
         rows = scores.to_dict("records")
         for row in rows:
-            if not row["note"] and is_shortened(row, self.task):
+            if not row["note"] and is_shortened(self.corpus, row, self.task):
                 row["note"] = SHORT_BUDGET
         absent = [row | {"benchmark": benchmark.name} for benchmark in benchmarks for row in self._absent()]
         return as_table([*rows, *absent])
@@ -153,6 +153,6 @@ class Comparison:
         for first, results in groups.items():
             figures = pd.DataFrame(results.values())
             spreads = figures[["mrr", "hits_at_10"]].std().add_suffix("_sd").to_dict()
-            note = SHORT_BUDGET if is_shortened(dict(first), self.task) else ""
+            note = SHORT_BUDGET if is_shortened(self.corpus, dict(first), self.task) else ""
             rows.append(describe_seeds(list(results), self.rows) | figures.mean().to_dict() | spreads | {"note": note})
         return with_settings([*rows, *self._absent()], _LINK_COLUMNS).astype({"held_out": "Int64"})

@@ -5,15 +5,33 @@ from itertools import product
 from typing import Any
 
 from cmf.corpus.corpus import Corpus
+from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
+from cmf.models.recipes import SkipGramRecipe
 from cmf.models.registry import MODELS, TUNABLE, model_named, resolve
 from cmf.models.settings import Settings, flag
 from cmf.workspace.tasks import Compare
 
 ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
 MOST_RUNS = 1000
-# The least that costs a slow model under a point; docs/quality.md has the measurements.
-SHORT_BUDGETS: dict[str, dict[str, Any]] = {"cmf-paper": {"epochs": 20}}
+# Short budgets. A small corpus is quick anyway, and needs all its walks and epochs.
+PAPER_PASSES = 20
+LEAST_WALKS, WALKS_IN_ALL = 10, 330_000  # from each entity; from all
+SGM_EPOCHS, SMALL_TEXT = 20, 100_000  # tokens
+
+
+def short_budget(corpus: Corpus, model: str) -> dict[str, Any]:
+    """The settings of a slow model that a comparison lowers, unless it is asked for the full ones."""
+    if model == "cmf-paper":
+        return {"epochs": PAPER_PASSES}
+    if model == "deepwalk":
+        walks = max(LEAST_WALKS, WALKS_IN_ALL // corpus.size)
+        return {"walks": walks} if walks < MODELS[model].settings.model_fields["walks"].default else {}
+    if model == "sgm" and (text := corpus.main(Kind.TEXT)):
+        tokens = len(text.tokens()[0])
+        is_slow = tokens > SMALL_TEXT and SkipGramRecipe().epochs_for(tokens) > SGM_EPOCHS
+        return {"epochs": SGM_EPOCHS} if is_slow else {}
+    return {}
 
 
 def chosen_models(task: Compare) -> list[str]:
@@ -47,7 +65,7 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
         raise CmfError("A joined run has seen the links that would be held out. Leave out --join.")
     taken = model.settings.tunable() if model.has_vectors else {}
     swept = {key: _values(value) for key, value in task.settings.items() if key in taken and value is not None}
-    budget = {} if task.full else SHORT_BUDGETS.get(name, {})
+    budget = {} if task.full else short_budget(corpus, name)
     for subset in [[]] if model.baseline else _subsets(model.readable(corpus)):
         for values in product(*swept.values()):
             given = budget | dict(zip(swept, values, strict=True))
@@ -56,7 +74,7 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
                 yield resolve(corpus, name, subset, **given | {"seed": seed})
 
 
-def is_shortened(row: dict[str, Any], task: Compare) -> bool:
+def is_shortened(corpus: Corpus, row: dict[str, Any], task: Compare) -> bool:
     """Whether a row of settings, or of results, has a short budget that the user did not ask for."""
-    budget = {} if task.full else SHORT_BUDGETS.get(row["model"], {})
+    budget = {} if task.full else short_budget(corpus, row["model"])
     return any(task.settings.get(key) is None and row.get(key) == value for key, value in budget.items())
