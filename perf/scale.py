@@ -42,6 +42,11 @@ def growth() -> None:
         _describe(f"size-{size}", train_afresh(corpus.name, f"size-{size}"))
 
 
+def large() -> None:
+    """300,000 entities: the run that everyday.py and interaction.py ask."""
+    _describe("large", train_afresh(synthetic.ensure(WORKSPACE, 1.03).name, "large"))
+
+
 def extremes() -> None:
     """A hub with 100,000 links each way, and a word in every text."""
     _describe("extremes", train_afresh(synthetic.ensure(WORKSPACE, 1, extremes=True).name, "extremes"))
@@ -143,4 +148,4 @@ def cluster() -> None:
 
 
 if __name__ == "__main__":
-    run_named([growth, extremes, paper_cells, comparison, streaming, dump_memory, cluster])
+    run_named([growth, large, extremes, paper_cells, comparison, streaming, dump_memory, cluster])
