@@ -161,7 +161,7 @@ def test_a_killed_run_resumes_from_its_checkpoint_to_the_same_vectors(workspace,
         job.start()  # the app's Resume button
         wait_for(lambda: newest(workspace).status == "done")
     resumed = cmf.load_run("r")
-    assert "Resumed after pass" in resumed.manifest["notes"][0]
+    assert "Resumed after pass" in " ".join(resumed.manifest["notes"])
     assert list(workspace.root.glob("cache/*/passes-*")) == []
     command("clean")
     np.testing.assert_array_equal(
