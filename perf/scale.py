@@ -16,7 +16,6 @@ from harness import WORKSPACE, Cost, cmf, fitting_of, forget, run_named, train_a
 
 from cmf.models import paper
 from cmf.models.estimate import estimate
-from cmf.models.vectors import space_of
 from cmf.storage.pool import usable_cores
 
 
@@ -140,9 +139,7 @@ def cluster() -> None:
         _describe("far", cost)
         if density == 1:
             _describe("near", local := train_afresh(name, "near", "--threads", 2, *flags))
-            gap = np.abs(
-                np.subtract(*(space_of(WORKSPACE.run(run), "entity").vectors for run in ("far", "near")))
-            ).max()
+            gap = np.abs(np.subtract(*(WORKSPACE.run(run).vectors for run in ("far", "near")))).max()
             print(f"Two workers take {cost.seconds / local.seconds:.2f} times as long; vectors differ by {gap:g}")
     shutil.rmtree(WORKSPACE.root / "cache")
 

@@ -16,7 +16,7 @@ from cmf.models.cmf.parts import cells_of
 from cmf.models.cmf.subspace import Subspace
 from cmf.models.products import multiply
 from cmf.models.registry import resolve
-from cmf.models.vectors import space_of, unit
+from cmf.models.vectors import unit
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import open_pool, usable_cores
@@ -43,10 +43,7 @@ def wordnet() -> None:
 
 def generated() -> None:
     seconds = _against_deepwalk(name := synthetic.ensure(WORKSPACE, 0.1).name)
-    found = [
-        synthetic.topic_precision(space_of(WORKSPACE.run(f"{name}-{pace}"), "entity").vectors)
-        for pace in ("fast", "slow")
-    ]
+    found = [synthetic.topic_precision(WORKSPACE.run(f"{name}-{pace}").vectors) for pace in ("fast", "slow")]
     report("size 0.1 against DeepWalk", *seconds, f"Topic precision {found[0]:.3f} against {found[1]:.3f}")
 
 

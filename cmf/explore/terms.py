@@ -20,6 +20,7 @@ _FUNCTION_WORDS = frozenset(
     of on only onto or our she should so some something such than that the their them themselves then there
     these they thing things this those through to too until up upon us very was we were what when where which
     while who whom whose why will with would you your
+    aren couldn didn doesn don hasn haven isn ll re shouldn ve wasn weren wouldn
     """.split()  # noqa: SIM905
 )
 
