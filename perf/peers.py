@@ -103,11 +103,11 @@ def prone_from_file(path: str, out: str) -> Result:
     return {}
 
 
-def cleora_from_file(path: str, out: str) -> Result:
+def cleora_from_file(path: str, out: str, iterations: str) -> Result:
     import pycleora
 
     graph = pycleora.SparseMatrix.from_files([path], "complex::reflexive::entity")
-    embedded = pycleora.embed(graph, DIMENSIONS)
+    embedded = pycleora.embed(graph, DIMENSIONS, num_iterations=int(iterations))
     numbers = np.array(graph.entity_ids, int)
     vectors = np.zeros((numbers.max() + 1, DIMENSIONS), np.float32)
     vectors[numbers] = embedded

@@ -67,10 +67,15 @@ def _links_alone(size: float, density: float) -> None:
     run = WORKSPACE.run("links")
     precision = synthetic.topic_precision(run.vectors[np.argsort(np.array(run.ids, int))])
     print(f"{len(links):,} links among {run.corpus.size:,}: import {ours[0]:.1f} s, train {ours[1]:.1f} s")
-    for name in ("cleora", "prone"):
-        seconds = peer(f"{name}_from_file", path, HOME / "peer.npy")["whole"]
+    for name, *settings in (("cleora", 4), ("cleora", 40), ("prone",)):  # Cleora's default is 40 iterations
+        seconds = peer(f"{name}_from_file", path, HOME / "peer.npy", *settings)["whole"]
         theirs = synthetic.topic_precision(unit(np.load(HOME / "peer.npy")))
-        report(f"Links alone against {name}", sum(ours), seconds, f"Topic precision {precision:.3f}, {theirs:.3f}")
+        report(
+            f"Links alone against {name} {settings}",
+            sum(ours),
+            seconds,
+            f"Topic precision {precision:.3f}, {theirs:.3f}",
+        )
 
 
 def links() -> None:
