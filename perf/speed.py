@@ -198,7 +198,7 @@ def shuffle() -> None:
 
 
 def dump() -> None:
-    path = dumps.repeated_dump(200)
+    path = dumps.repeated_dump(100)
 
     forget("corpus", "dump")
     seconds = cmf("import", path, "--name", "dump").seconds
