@@ -188,6 +188,10 @@ def _run(run: Run | str) -> Run:
     return load_run(run) if isinstance(run, str) else run
 
 
+def _runs(given: Run | str | Sequence[Run | str]) -> list[Run]:
+    return [_run(run) for run in ([given] if isinstance(given, Run | str) else given)]
+
+
 def extend(run: Run | str, *sources: str | Path | Corpus, name: str, **options: Any) -> Run:
     """A run with further entities, from files or from one corpus. The old vectors stay as they are."""
     workspace = Workspace.default()
@@ -227,8 +231,7 @@ def score(
     **layout: Any,
 ) -> pd.DataFrame:
     """Spearman's correlation, from -1 to 1, of each run on the pairs that all of them cover."""
-    listed = [runs] if isinstance(runs, Run | str) else runs
-    return scores.score([_run(run) for run in listed], _benchmarks(benchmarks, columns, Layout(**layout)), distinct)
+    return scores.score(_runs(runs), _benchmarks(benchmarks, columns, Layout(**layout)), distinct)
 
 
 def classify(
@@ -239,7 +242,7 @@ def classify(
     **layout: Any,
 ) -> pd.DataFrame:
     """Micro and macro F1, from 0 to 1, of labels predicted from a `share` of them. `attrs` has `notes`."""
-    chosen = [_run(run) for run in ([runs] if isinstance(runs, Run | str) else runs)]
+    chosen = _runs(runs)
     if isinstance(labels, pd.DataFrame | pd.Series):
         return classification.classify(chosen, label_files.from_frame(labels), share)
     given = label_files.read_labels(File.at(labels), chosen[0].corpus, columns, Layout(**layout))

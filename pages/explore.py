@@ -3,7 +3,7 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
-from cmf.explore.neighbors import nearest
+from cmf.explore.neighbors import best_known, nearest
 from cmf.explore.queries import locate
 from cmf.ui import address, controls, exhibits, explorer, scope, trainer
 from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
@@ -27,7 +27,7 @@ def open_in_search(picked: dict[str, str]) -> None:
 def side_by_side() -> None:
     left, right = st.columns(2)
     chosen = address.get("name") or address.get("q")
-    examples = list(dict.fromkeys(filter(None, [chosen, *(hit.name for hit in explorer.best_known(run, 3))])))[:3]
+    examples = list(dict.fromkeys(filter(None, [chosen, *(hit.name for hit in best_known(run, 3))])))[:3]
     runs = {other.name: other for other in scope.siblings(run)}
     with left:
         names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples)) or examples

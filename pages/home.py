@@ -1,6 +1,7 @@
 import streamlit as st
 
-from cmf.ui import activity, address, answer, components, controls, explorer, method, scope
+from cmf.explore.neighbors import best_known
+from cmf.ui import activity, address, answer, components, controls, method, scope
 from cmf.ui.widgets import caption, change_button, heading, notice, workspace
 from cmf.workspace.built_in import BUILT_IN
 from cmf.workspace.tasks import Train
@@ -43,7 +44,7 @@ if workspace().runs()[0]:
     if (fold := controls.fold("See the method on one entity", "method")).open:
         with fold:
             components.mount("matrices", "picture")
-            method.walk_through(run.corpus, (pair or explorer.best_known(run, 1))[0].row)
+            method.walk_through(run.corpus, (pair or best_known(run, 1))[0].row)
 else:
     scope.title_row(QUESTION)
     st.html(

@@ -1,7 +1,8 @@
 import streamlit as st
 
 from cmf.explore import reasons, relate
-from cmf.ui import address, answer, controls, exhibits, explorer, ratings, scope
+from cmf.explore.neighbors import best_known
+from cmf.ui import address, answer, controls, exhibits, ratings, scope
 from cmf.ui.widgets import heading, notice
 
 run = scope.run_page("Relate")
@@ -34,7 +35,7 @@ def heat_map() -> None:
     from cmf.ui import figures
 
     examples = [name for pair in answer.examples(run)[:4] for name in pair]
-    examples = list(dict.fromkeys(examples)) or [hit.name for hit in explorer.best_known(run, 8)]
+    examples = list(dict.fromkeys(examples)) or [hit.name for hit in best_known(run, 8)]
     left, right = st.columns([1, 3], gap="large")
     with left:
         names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples), height=220)

@@ -14,7 +14,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.explore.closest import NOBODY, closest
 from cmf.explore.filters import Wanted, linked
-from cmf.explore.neighbors import COLUMNS, best_rows, discount, nearest_wanted, noun_of
+from cmf.explore.neighbors import COLUMNS, best_known, discount, nearest_wanted, noun_of
 from cmf.explore.queries import entity_hit
 from cmf.explore.run import Run
 from cmf.explore.search import Hit
@@ -50,7 +50,7 @@ def sample(run: Run, wanted: Wanted, query_kind: str, size: int = 3) -> pd.DataF
     if wanted.exclude_linked:
         linked(run, query_kind, wanted.kind)  # refuses kinds that have no links
     if query_kind == ENTITY:
-        queries = [entity_hit(run, int(row)) for row in best_rows(np.asarray(run.corpus.popularity), size)]
+        queries = best_known(run, size)
     else:
         space = run.space(query_kind)
         queries = [Hit(space.names[row], query_kind, int(row)) for row in np.flatnonzero(space.trained)[:size]]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.explore.filters import Wanted, linked
-from cmf.explore.queries import Point, resolve_all, untrained, vector_of
+from cmf.explore.queries import Point, entity_hit, resolve_all, untrained, vector_of
 from cmf.explore.run import Run
 from cmf.explore.search import Hit
 
@@ -20,6 +20,11 @@ def best_rows(scores: np.ndarray, count: int) -> np.ndarray:
     rows = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
     rows = rows[np.lexsort((rows, -scores[rows]))]
     return rows[~np.isnan(scores[rows])]
+
+
+def best_known(run: Run, count: int) -> list[Hit]:
+    rows = run.corpus.memo.get(("best known", count), lambda: best_rows(np.asarray(run.corpus.popularity), count))
+    return [entity_hit(run, int(row)) for row in rows]
 
 
 def noun_of(run: Run, kind: str) -> str:

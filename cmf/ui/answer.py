@@ -8,7 +8,7 @@ import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
 from cmf.explore import reasons
-from cmf.explore.neighbors import nearest
+from cmf.explore.neighbors import best_known, nearest
 from cmf.explore.run import Run
 from cmf.explore.search import Hit
 from cmf.ui import address, explorer
@@ -31,7 +31,7 @@ def _examples(run: Run) -> list[tuple[str, str]]:
     if run.corpus.name == BUILT_IN:
         return [pair for pair in _BUILT_IN_EXAMPLES if all(map(run.corpus.lookup.match, pair))]
     pairs: dict[frozenset[str], tuple[str, str]] = {}
-    for hit in explorer.best_known(run, 4):
+    for hit in best_known(run, 4):
         if run.has_vectors and not run.space().trained[hit.row]:
             continue
         near = nearest(run, hit, count=8) if run.has_vectors else pd.DataFrame()

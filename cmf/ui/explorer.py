@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
-from cmf.explore.neighbors import best_rows, nearest
-from cmf.explore.queries import entity_hit, locate
+from cmf.explore.neighbors import best_known, nearest
+from cmf.explore.queries import locate
 from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY, Hit
 from cmf.ui import address, components, controls, exhibits, scope, warming
@@ -63,11 +62,6 @@ def ranked(table: pd.DataFrame, title: str, context: str, key: str, on_pick: Cal
     with st.container(gap=None):
         choices(rows, key, on_pick)
         exhibits.actions(table, title, context, key, exhibits.titled(table[["rank", "name", "score"]]))
-
-
-def best_known(run: Run, count: int) -> list[Hit]:
-    rows = run.corpus.memo.get(("best known", count), lambda: best_rows(np.asarray(run.corpus.popularity), count))
-    return [entity_hit(run, int(row)) for row in rows]
 
 
 def _detail(hit: Hit) -> str:

@@ -102,8 +102,9 @@ class Comparison:
                 return
             progress.note(f"Fitting {len(missing)} runs: {self.cost(missing)}.")
             if self.task.link_prediction:
-                held = links.choose(links.both_ways(corpus))
-                test = links.LinkTest(links.both_ways(corpus), held, holdout.without(corpus, held, shared))
+                graph = links.both_ways(corpus)
+                held = links.choose(graph)
+                test = links.LinkTest(graph, held, holdout.without(corpus, held, shared))
             for number, row in enumerate(missing, 1):
                 progress.restart(f"{number} of {len(missing)}, {row.model} {letters(corpus, row.relations)}")
                 with workspace.scratch() as work:
