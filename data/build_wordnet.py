@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from wordnet_files import FUNCTION_WORDS, Lexicon, Synset, Term, read_synsets
+from wordnet_files import VAGUE, Lexicon, Synset, Term, read_synsets
 
 HYPERNYM, TOPIC = {"@", "@i"}, {";c"}
 NOUN_FORM = {"+", "\\", "="}  # from a verb or adjective to its noun: derivation, pertainym, attribute
@@ -104,7 +104,7 @@ def definition(synset: Synset) -> str:
 
 def _opening(text: str) -> str:
     words = text.split()[:QUALIFIER_WORDS]
-    while len(words) > 1 and words[-1] in FUNCTION_WORDS:
+    while len(words) > 1 and words[-1] in VAGUE:
         words.pop()
     return " ".join(words).rstrip(";,:")
 
@@ -154,10 +154,30 @@ def links_of(wordnet: WordNet, key: str, common: set[str]) -> list[str]:
     return sorted({target for target in targets if target in wordnet.glosses and target != key})
 
 
+def other_forms(wordnet: WordNet) -> dict[str, list[str]]:
+    """For each noun sense, the verbs and adjectives that stand for it: "steal" for theft."""
+    forms = defaultdict(list)
+    for key, synset in wordnet.synsets.items():
+        if key not in wordnet.glosses:
+            for noun in dict.fromkeys(synset.targets(NOUN_FORM)):
+                forms[noun].append(key)
+    return forms
+
+
+def text_of(wordnet: WordNet, key: str, forms: list[str]) -> str:
+    """Its gloss; then, once each, the further words that its verbs and adjectives are called and defined by."""
+    own, further = wordnet.glosses[key].text, []
+    for synset in (wordnet.synsets[form] for form in forms):
+        lemmas = (re.sub(r"\(\w+\)$", "", lemma) for lemma in synset.lemmas)  # an adjective's place is marked so
+        further += wordnet.lexicon.analyse("; ".join([*lemmas, definition(synset)])).text
+    return " ".join([*own, *(word for word in dict.fromkeys(further) if word not in own)])
+
+
 def build(folder: Path) -> dict[str, pd.DataFrame]:
     """`senses` has a row for each entity; its lists hold row numbers. `nouns` gives each lemma's senses in order."""
     wordnet = WordNet(folder)
     common, names = wordnet.common(), name_senses(wordnet)
+    forms = other_forms(wordnet)
     row = {key: number for number, key in enumerate(wordnet.nouns)}
     senses = [
         {
@@ -165,7 +185,7 @@ def build(folder: Path) -> dict[str, pd.DataFrame]:
             "name": names[key],
             "common": key in common,
             "definition": definition(wordnet.synsets[key]),
-            "text": " ".join(wordnet.glosses[key].words),
+            "text": text_of(wordnet, key, forms[key]),
             "links": [row[target] for target in links_of(wordnet, key, common)],
             "hypernyms": [row[target] for target in wordnet.synsets[key].targets(HYPERNYM)],
             "topics": [row[target] for target in wordnet.synsets[key].targets(TOPIC) if target in row],

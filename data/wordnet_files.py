@@ -8,23 +8,24 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import Stemmer
 from gensim.parsing.preprocessing import STOPWORDS
+
+from cmf.explore.terms import FUNCTION_WORDS
 
 PARTS = {"noun": "1", "verb": "2", "adj": "35", "adv": "4"}  # the part's digits in a sense key
 PART_OF_LETTER = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}
 ENDINGS = {
     "noun": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
-    "verb": "s: ies:y es:e es: ed:e ed: ing:e ing:",
+    "verb": "s: ies:y ses:s xes:x zes:z ches:ch shes:sh oes:o ed:e ed: ing:e ing:",
     "adj": "er: est: er:e est:e",
     "adv": "",
 }
-# gensim's stop list holds a few plain nouns, and lacks some of the filler of dictionary prose.
-FUNCTION_WORDS = (STOPWORDS - {"computer", "system", "fire", "bill", "mill", "interest", "cry", "detail"}) | {
-    "having",
-    "especially",
-    "usually",
-    "typically",
-}
+FILLER = FUNCTION_WORDS | {"having", "especially", "usually", "typically"}  # of dictionary prose; it is left out
+# These stay in a text, but make no link. gensim's stop list also holds a few plain nouns.
+VAGUE = FILLER | (STOPWORDS - {"computer", "system", "fire", "bill", "mill", "interest", "cry", "detail"})
+_DOUBLES = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")  # strip, but stripped: so "striped" is of stripe
+_STEMMER = Stemmer.Stemmer("en")
 POINTERS_A_TAG = 10  # few senses were ever tagged, so this many pointers count as one tagged use
 
 
@@ -94,8 +95,14 @@ class Lexicon:
             self.uses[term] = uses
 
     def readings(self, form: str, part: str) -> list[Term]:
-        rules = (rule.split(":") for rule in ENDINGS[part].split())
-        stems = [form.removesuffix(ending) + base for ending, base in rules if form.endswith(ending)]
+        """The terms of one part of speech that a word form can be. "Outer" is no comparative: it has an entry."""
+        if part == "adj" and Term(form, part) in self.senses:
+            return [Term(form, part)]
+        stems = []
+        for ending, base in (rule.split(":") for rule in ENDINGS[part].split()):
+            stem = form.removesuffix(ending) + base
+            if form.endswith(ending) and not (ending[0] in "ei" and _DOUBLES.fullmatch(stem)):
+                stems.append(stem)
         candidates = [Term(lemma, part) for lemma in (form, *self.irregular[part].get(form, []), *stems)]
         return [term for term in candidates if term in self.senses]
 
@@ -107,11 +114,16 @@ class Lexicon:
     def analyse(self, gloss: str) -> "Gloss":
         written = re.findall(r"[A-Za-z]+", gloss)
         forms = [form.lower() for form in written]
-        found, covered = Gloss([], {}), 0
+        found, covered = Gloss([], [], {}), 0
         for start, form in enumerate(forms):
-            if len(form) < 3 or form in FUNCTION_WORDS:
+            if len(form) < 3 or form in FILLER:
                 continue
             term = self.read(form)
+            found.text.append(term.lemma)
+            if _STEMMER.stemWord(form) != _STEMMER.stemWord(term.lemma):
+                found.text.append(form)  # so that a search finds both "frozen" and "freeze"
+            if form in VAGUE:
+                continue
             found.words.append(term.lemma)
             if start < covered:
                 continue
@@ -126,5 +138,6 @@ class Lexicon:
 
 @dataclass
 class Gloss:
-    words: list[str]  # its content words in order, as lemmas
+    text: list[str]  # its words in order, as lemmas, less the filler
+    words: list[str]  # those that are not vague
     capitalized: dict[Term, bool]  # each term that it mentions

@@ -64,6 +64,16 @@ def test_an_older_built_in_corpus_stays_and_the_new_one_is_offered(planted, work
     assert cmf.load_corpus("wordnet").size == 120
     command("corpora")
     assert "--corpus wordnet-senses" in command.output.err
-    assert cmf.load_corpus("wordnet-senses").size == 32_831
+    assert cmf.load_corpus("wordnet-senses").size == 32_834
     assert list(built_in.offers(workspace)) == ["wordnet-full"]
     assert cmf.load_corpus("wordnet").size == 120
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("honey", "bee"), ("zebra", "striped"), ("coat", "outer"), ("ice", "freeze frozen"), ("thief", "steal")],
+)
+def test_a_built_in_text_has_the_words_of_its_gloss_and_its_verbs(real_runs, name, words):
+    corpus = real_runs["wordnet"].corpus
+    text = corpus.relations["words"]
+    assert set(words.split()) <= {text.labels[column] for column in text.matrix.row(corpus.lookup.find(name))[0]}

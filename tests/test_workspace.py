@@ -29,7 +29,7 @@ def test_the_main_job_from_an_empty_workspace(command):
         read_csv(command("conflicts", "first", "--format", "csv"))
     )
     assert "link path" in command("relate", "first", "violin", "piano")
-    assert read_csv(command("corpora", "--format", "csv")).entities.tolist() == [32831]
+    assert read_csv(command("corpora", "--format", "csv")).entities.tolist() == [32834]
     assert read_csv(command("runs", "--format", "csv")).name.tolist() == ["first"]
 
 

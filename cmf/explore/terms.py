@@ -14,7 +14,7 @@ from cmf.corpus.tokens import words_of
 
 DERIVED = 0.6  # what a use of "swimming" is worth for "swim"; a plural or an accent changes nothing
 # A text that was stripped of these, or is very short, makes them look rare. In other languages their idf serves.
-_FUNCTION_WORDS = frozenset(
+FUNCTION_WORDS = frozenset(
     """about after all also am an and any anything are as at be because been before being between both but by can
     could did do does during each ever for from had has have he her here him his how if in into is it its me my
     of on only onto or our she should so some something such than that the their them themselves then there
@@ -50,7 +50,7 @@ class Vocabulary:
             self._stemmer = Stemmer.Stemmer("no" if code in ("nb", "nn") else code, 0)
         except KeyError:  # Snowball does not know the language
             self._stemmer = None
-        self._function_words = _FUNCTION_WORDS if code == "en" else frozenset()
+        self._function_words = FUNCTION_WORDS if code == "en" else frozenset()
         self._by_stem: dict[str, list[int]] = defaultdict(list)
         for column, stem in enumerate(self._stems(self.folded)):
             self._by_stem[stem].append(column)
