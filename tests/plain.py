@@ -92,7 +92,8 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     f = np.hstack([of_links, 0.2 * factor(y, int(np.ceil(0.2 * dimensions))), factor(z, dimensions)])
 
     # 3. Join
-    e = leading(f - f.sum(axis=0) / (len(f) + 10), dimensions)
+    u, s, _ = np.linalg.svd(f - f.sum(axis=0) / (len(f) + 10), full_matrices=False)
+    e = unit((u * s ** (1 - 0.5 * len(f) / (len(f) + 100 * dimensions)))[:, :dimensions])
 
     # 4. Propagate
     names = tf_idf(name_words, (words > 0).sum(axis=0))

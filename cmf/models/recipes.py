@@ -44,6 +44,7 @@ class CmfRecipe(VectorRecipe):
     # Step 3
     centre_prior: float = 10  # of n entities' mean, n / (n + this) is taken away: a few may truly be alike
     large_island: float = 0.1  # as a share of the entities
+    entities_a_direction: float = 100  # with this many, the directions are evened out by half of the most
     # Step 4
     rounds: int = 2
     link_pull: float = 0.35  # each way
