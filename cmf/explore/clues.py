@@ -48,14 +48,19 @@ class Clues:
     def in_name(self) -> np.ndarray:
         return np.minimum(self._summed(self.vocabulary.named), 1)
 
-    def in_opening(self, entities: np.ndarray) -> np.ndarray:
+    def openings(self, entities: np.ndarray) -> np.ndarray:
+        """Entity by place: the columns of the first words of each text, and -1 after its end."""
         tokens, offsets = self.vocabulary.text.tokens()
         openings = np.full((len(entities), OPENING_WORDS), -1)
         for place, entity in enumerate(entities):
             own = tokens[offsets[entity] : offsets[entity + 1]][: 2 * OPENING_WORDS]
             words = own[own >= 0][:OPENING_WORDS]  # the others are links
             openings[place, : len(words)] = words
-        return np.array([np.isin(openings, list(term.columns)).any(axis=1) for term in self.terms])
+        return openings
+
+    def among(self, words: np.ndarray) -> np.ndarray:
+        """Whether each row of columns has the term."""
+        return np.array([np.isin(words, list(term.columns)).any(axis=1) for term in self.terms])
 
     def _links(self, entities: np.ndarray) -> sparse.csr_array:
         graph = self.corpus.main(Kind.GRAPH)
@@ -75,16 +80,19 @@ class Clues:
         uses = np.array([links @ in_text for in_text in self.in_text])
         return uses / (uses + NEIGHBOUR_SATURATION)
 
-    def _named_by(self, term: Term) -> list[int]:
-        forms = (self.vocabulary.text.labels[column] for column, worth in term.columns.items() if worth == 1)
-        return [entity for form in forms for entity in self.corpus.lookup.senses(form)[:SENSES]]
+    @cached_property
+    def named(self) -> list[list[int]]:
+        """The entities that each term names."""
+        labels, senses = self.vocabulary.text.labels, self.corpus.lookup.senses
+        same_words = ([labels[column] for column, worth in term.columns.items() if worth == 1] for term in self.terms)
+        return [[entity for form in forms for entity in senses(form)[:SENSES]] for forms in same_words]
 
-    def linked_to_it(self, entities: np.ndarray) -> np.ndarray:
-        """Whether an entity has a link with one that the term names."""
+    def linked_with(self, groups: list[list[int]], entities: np.ndarray) -> np.ndarray:
+        """Group by entity: whether it has a link with one of the group."""
         links = self._links(entities).tocoo()
-        linked = np.zeros((len(self.terms), len(entities)))
-        for place, term in enumerate(self.terms):
-            linked[place, links.row[np.isin(links.col, self._named_by(term))]] = 1
+        linked = np.zeros((len(groups), len(entities)))
+        for place, group in enumerate(groups):
+            linked[place, links.row[np.isin(links.col, group)]] = 1
         return linked
 
     def is_one(self, entities: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ FUNCTION_WORDS = frozenset(
     aren couldn didn doesn don hasn haven isn ll re shouldn ve wasn weren wouldn
     """.split()  # noqa: SIM905
 )
+_QUESTION_WORDS = ("what", "who", "where", "when", "why", "how")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,17 @@ class Terms:
     used: list[Term]
     ignored: list[str]  # function words
     unknown: list[str]
+    head: Term | None = None  # says what kind of thing is wanted
+
+
+def _head(words: list[str], terms: dict[str, Term]) -> Term | None:
+    """The last word of the opening noun phrase: "small boat with oars", "dish served cold". A question has none."""
+    head = None
+    for word in words if words and words[0] not in _QUESTION_WORDS else []:
+        if head and (word not in terms or word.endswith(("ed", "ing"))):
+            break
+        head = terms.get(word)
+    return head
 
 
 class Vocabulary:
@@ -89,15 +101,15 @@ class Vocabulary:
         return max(slips, key=lambda meant: slips[meant] * (sizes[meant] + 1), default=word)
 
     def read(self, query: str) -> Terms:
-        terms = Terms([], [], [])
-        for word in dict.fromkeys(words_of(query, self.language)):
+        words, used, ignored, unknown = words_of(query, self.language), {}, [], []
+        for word in dict.fromkeys(words):
             folded = fold([word], self.language)
             if folded in self._function_words:
-                terms.ignored.append(word)
+                ignored.append(word)
             elif forms := self._forms(folded):
-                terms.used.append(Term(word, forms))
+                used[word] = Term(word, forms)
             elif (meant := self._corrected(folded)) != folded:
-                terms.used.append(Term(meant, self._forms(meant)))
+                used[word] = Term(meant, self._forms(meant))
             else:
-                terms.unknown.append(word)
-        return terms
+                unknown.append(word)
+        return Terms(list(used.values()), ignored, unknown, _head(words, used))

@@ -1,0 +1,56 @@
+"""What a run's space says about each word of a query. Every result is term by entity, from 0 to 1."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from cmf.corpus.relation import Relation
+from cmf.explore.run import Run
+from cmf.explore.terms import Term
+from cmf.models import placement
+
+
+@dataclass
+class Nearness:
+    """All zero for a run that cannot place a word."""
+
+    run: Run
+    text: Relation
+    terms: list[Term]
+
+    @property
+    def _places_words(self) -> bool:
+        return self.run.has_vectors and self.text.name in self.run.placers
+
+    def _placed(self, columns: list[int] | np.ndarray) -> np.ndarray:
+        cells = np.ones(len(columns)), columns, np.arange(len(columns) + 1)
+        singly = sparse.csr_array(cells, (len(columns), self.text.columns))
+        return placement.transform(self.run.placers, {self.text.name: singly})
+
+    @cached_property
+    def _vectors(self) -> np.ndarray:
+        """Of each term's commonest form."""
+        sizes = self.text.sizes
+        return self._placed([max(term.columns, key=lambda one: (term.columns[one], sizes[one])) for term in self.terms])
+
+    def to_entities(self) -> np.ndarray:
+        if not self._places_words:
+            return np.zeros((len(self.terms), self.run.corpus.size), np.float32)
+        return np.maximum(self._vectors @ self.run.vectors.T, 0)
+
+    def to_words(self, words: np.ndarray) -> np.ndarray:
+        """To the closest in each row of columns, where -1 is none: "poisonous" is near "venomous"."""
+        if not self._places_words:
+            return np.zeros((len(self.terms), len(words)))
+        distinct, places = np.unique(words, return_inverse=True)
+        cosines = self._vectors @ self._placed(np.maximum(distinct, 0)).T * (distinct >= 0)
+        return cosines[:, places.reshape(words.shape)].max(axis=2, initial=0)
+
+    def of_groups(self, groups: list[list[int]], entities: np.ndarray) -> np.ndarray:
+        """Group by entity: the cosine with the group's closest."""
+        if not self.run.has_vectors:
+            return np.zeros((len(groups), len(entities)))
+        vectors = self.run.vectors[entities]
+        return np.array([(self.run.vectors[group] @ vectors.T).max(axis=0, initial=0) for group in groups])
