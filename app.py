@@ -1,29 +1,17 @@
-"""CMF Explorer's app: `streamlit run app.py`. Navigation and safety only."""
+"""CMF Explorer's app: `streamlit run app.py`. It imports little, so that the server answers at once."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from cmf.ui import access, activity, address, components, routes, warming, widgets
-
-PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
+from cmf.ui import access, routes, warming
 
 
 def main() -> None:
-    st.set_page_config(page_icon=components.ICON, layout="wide")
-    pages = [st.Page(address.page_file(name), title=name.title()) for name in PAGES]
-    page = st.navigation(pages, position="hidden")  # Streamlit's own menu would drop the run from the URL
-    st.set_page_config(page_title=f"{page.title} · CMF Explorer")
-    components.frame_page()
-    menu = st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xxsmall", key="menu")
-    with widgets.plain_errors():
-        activity.follow()
-    address.begin(page.title)
-    with menu:
-        st.html('<b class="cmf-brand">CMF Explorer</b>', width="content")
-        for name in PAGES:
-            address.link(name, name.title(), icon=None)
-    widgets.confirmation()
-    with widgets.plain_errors():
-        page.run()
+    warming.wait_for_libraries()
+    from cmf.ui import frame
+
+    frame.draw()
 
 
-app = st.App(main, lifespan=warming.lifespan, middleware=access.middleware(), routes=routes.ROUTES)
+middleware = [Middleware(access.Guard), Middleware(warming.Herald)]
+app = st.App(main, lifespan=warming.lifespan, middleware=middleware, routes=routes.ROUTES)

@@ -14,7 +14,7 @@ from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
-from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns
+from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns, write_counts
 from cmf.errors import CmfError
 from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -175,7 +175,7 @@ class _Extension:
             shape = {"columns": old.columns, "used_columns": old.columns, "cells": self._vectors(old, addition, folder)}
         else:
             matrix = (self._graph if old.kind is Kind.GRAPH else self._labelled)(old, addition, folder)
-            used = int(np.count_nonzero(matrix.column_lengths()))
+            used = int(np.count_nonzero(write_counts(matrix)[1]))
             shape = {"columns": matrix.columns, "used_columns": used, "cells": matrix.cells}
         weighted = old.weighted or bool(addition and addition.weighted)
         return {"name": old.name, "kind": old.kind, "weighted": weighted, "parts": parts_in(folder)} | shape

@@ -42,7 +42,7 @@ class NameIndex:
         self.language = language
         self.rows = np.argsort(-prominence, kind="stable")
         self.prominence = prominence[self.rows]
-        lines = self._plain([names[row] for row in self.rows.tolist()])
+        lines = self._plain(np.array(names, object)[self.rows].tolist())
         self.text = b"\n " + lines.replace(b"\n", b" \n ") + b" \n"
         self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
 
@@ -88,10 +88,13 @@ class NameIndex:
     def _literal(self, query: list[str], forms: list[set[str]], limit: int) -> dict[int, Fit]:
         longest = max(range(len(query)), key=lambda place: len(query[place]))
         phrase = " ".join(query)
-        lines = list(islice(self._containing(f"\n {phrase} \n"), limit))
-        for pattern in (f" {phrase}", phrase):
-            lines += islice(self._containing(pattern), limit)
-        lines += self._candidates([f" {form} " for form in forms[longest]])
+        lines, patterns = list(islice(self._containing(phrase), limit)), [f" {form} " for form in forms[longest]]
+        if len(lines) < limit:  # those are all that hold the phrase, and each scan reads every name
+            patterns = [pattern for pattern in patterns if phrase not in pattern]
+        else:
+            for pattern in (f"\n {phrase} \n", f" {phrase}"):
+                lines += islice(self._containing(pattern), limit)
+        lines += self._candidates(patterns)
         if len(query) > 1:
             lines += self._candidates([f" {query[-1]}"])
         fits = {line: self._fit(query, forms, line) for line in lines}

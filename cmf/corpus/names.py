@@ -95,7 +95,8 @@ class Names:
     def _namesakes(self) -> dict[str, list[int]]:
         """The titles that add a qualifier to a term, the best known first."""
         names, namesakes = self.corpus.names, defaultdict(list)
-        for entity in np.argsort(-self.corpus.popularity, kind="stable").tolist():
+        bracketed = np.array([entity for entity, name in enumerate(names) if name.endswith((")", "）"))], int)
+        for entity in bracketed[np.argsort(-self.corpus.popularity[bracketed], kind="stable")].tolist():
             if qualified := _QUALIFIED.fullmatch(names[entity]):
                 namesakes[self._loosen(qualified[1])].append(entity)
         return dict(namesakes)

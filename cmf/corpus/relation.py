@@ -1,8 +1,8 @@
 """A stored relation: what each entity has of one kind of thing."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -45,19 +45,29 @@ class Relation:
     def column_of(self) -> dict[str, int]:
         return {label: column for column, label in enumerate(self.labels)}
 
+    def _stored(self, part: str, count: Callable[[BlockMatrix], np.ndarray]) -> np.ndarray:
+        """Format 1 has no such part, and nor has a relation whose cells were changed."""
+        return load_array(self.parts[part]()) if part in self.parts else count(self.matrix)
+
+    def with_cells(self, matrix: BlockMatrix, **paths: Path) -> "Relation":
+        """With other cells, and other parts that go with them."""
+        kept = {part: place for part, place in self.parts.items() if part not in ("lengths", "sizes")}
+        changed = {part: partial(Path, path) for part, path in (paths | {"cells": matrix.folder}).items()}
+        return replace(self, parts=kept | changed, cells=matrix.cells)
+
     @cached_property
     def lengths(self) -> np.ndarray:
         """How many columns each entity has."""
         if self.kind is Kind.VECTORS:
             return np.where(self.vectors().any(axis=1), self.columns, 0)
-        return self.matrix.row_lengths()
+        return self._stored("lengths", BlockMatrix.row_lengths)
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many entities have each column."""
         if self.kind is Kind.VECTORS:
             return np.full(self.columns, self.cells // self.columns)
-        return self.matrix.column_lengths()
+        return self._stored("sizes", BlockMatrix.column_lengths)
 
     @cached_property
     def parents(self) -> BlockMatrix | None:

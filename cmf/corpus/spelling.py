@@ -19,7 +19,9 @@ _VOWELS = set("aeiouy")
 
 def fold(texts: list[str], language: str) -> str:
     """A line for each text, without case, accents or traditional script."""
-    folded = "\n".join([text.replace("\n", " ") for text in texts])
+    folded = "\n".join(texts)
+    if folded.count("\n") >= len(texts):
+        folded = "\n".join([text.replace("\n", " ") for text in texts])
     if folded.isascii():
         return folded.lower()
     folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", folded).lower())

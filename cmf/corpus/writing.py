@@ -53,6 +53,14 @@ def parts_in(folder: Path) -> dict[str, str]:
     return {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
 
 
+def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
+    """The cells in each row and in each column, beside the matrix, so that a search need not read it."""
+    lengths, sizes = matrix.row_lengths(), matrix.column_lengths()
+    save_array(matrix.folder.parent / "lengths.npy", lengths)
+    save_array(matrix.folder.parent / "sizes.npy", sizes)
+    return lengths, sizes
+
+
 def _vocabulary(batches: Iterable[Tokens], left_out: Counter[str]) -> dict[str, int]:
     """The commonest words, in alphabetical order, which spreads the busy ones evenly over the blocks."""
     counts: Counter[str] = Counter()
@@ -93,8 +101,9 @@ class _Writer:
         return described | {"weighted": weighted, "parts": parts_in(folder)}
 
     def _describe(self, kind: Kind, matrix: BlockMatrix) -> dict[str, Any]:
-        used = matrix.column_lengths() > 0
-        self.related[matrix.row_lengths() > 0] = True
+        lengths, sizes = write_counts(matrix)
+        used = sizes > 0
+        self.related[lengths > 0] = True
         if kind is Kind.GRAPH:
             self.related[used] = True
         return {"kind": kind, "columns": matrix.columns, "used_columns": int(used.sum()), "cells": matrix.cells}

@@ -6,8 +6,7 @@ A link leaves words behind: its anchor, and the name of its target. They would g
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +30,7 @@ def _unlinked(graph: Relation, held: np.ndarray, folder: Path) -> Relation:
     links = graph.matrix.whole()
     ends = np.concatenate([held, held[:, ::-1]])
     mask = sparse.csr_array((np.ones(len(ends), np.float32), tuple(ends.T)), shape=links.shape)
-    matrix = BlockMatrix.from_csr(folder, links - links.multiply(mask))
-    return replace(graph, parts={"cells": partial(Path, folder)}, cells=matrix.cells)
+    return graph.with_cells(BlockMatrix.from_csr(folder, links - links.multiply(mask)))
 
 
 @dataclass
@@ -84,9 +82,9 @@ class _Eraser:
 def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
     text = eraser.text
     ids, offsets = text.tokens()
-    files = {"cells": "cells", "tokens": "tokens.npy", "token_offsets": "offsets.npy", "openings": "openings.parquet"}
+    files = {"tokens": "tokens.npy", "token_offsets": "offsets.npy", "openings": "openings.parquet"}
     paths = {part: folder / name for part, name in files.items()}
-    matrix = BlockMatrix.create(paths["cells"], entities, text.columns)
+    matrix = BlockMatrix.create(folder / "cells", entities, text.columns)
     lengths = []
     with array_writer(paths["tokens"], np.int32) as append:
         for span in spans(entities):
@@ -102,8 +100,7 @@ def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
             cleaned = [eraser.as_written(entity, opening) for entity, opening in enumerate(openings, start)]
             append_openings(cleaned)
             start += len(openings)
-    parts = {part: partial(Path, path) for part, path in paths.items()}
-    return replace(text, parts={**text.parts, **parts}, cells=matrix.cells)
+    return text.with_cells(matrix, **paths)
 
 
 def without(corpus: Corpus, held: np.ndarray, folder: Path) -> Corpus:

@@ -4,7 +4,6 @@ An entity's vector is close to the `transform` of its own rows, which is a sum w
 word. So each of those has a part in the cosine with the other entity. A model without vectors gives its own reasons.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +18,7 @@ from cmf.models.interface import Reason
 
 RANDOM_PAIRS = 1000
 REASONS_SHOWN = 5  # of each relation, in the table
+_SIDES = pd.Index(["first", "second", "both"])
 
 
 @dataclass(frozen=True)
@@ -46,29 +46,32 @@ def percentile(run: Run, score: float) -> float:
     return np.nan if np.isnan(score) else float(100 * (1 - (others > score).mean() - (others == score).mean() / 2))
 
 
-def _from_vectors(run: Run, first: int, second: int) -> list[Reason]:
-    """A reason's weight is its part of the cosine, as the mean of the two ways round."""
+def _from_vectors(run: Run, first: int, second: int) -> pd.DataFrame:
+    """A reason's weight is its part of the cosine, as the mean of the two ways round. A hub has 100,000 reasons."""
     pair = np.array([first, second])
     rows = {name: placer.own_rows(pair) for name, placer in run.placers.items()}
     placed = sum((run.placers[name].place(own) for name, own in rows.items()), np.zeros_like(run.vectors[pair]))
     lengths = np.maximum(np.linalg.norm(placed, axis=1), 1e-9)
-    reasons = []
+    tables = []
     for name, placer in run.placers.items():
-        weights: dict[int, float] = defaultdict(float)
-        sides: dict[int, str] = {}
-        for own, side in enumerate(("first", "second")):
+        weights, sides = np.zeros(placer.relation.columns), np.zeros(placer.relation.columns, np.int8)
+        for own in (0, 1):
             columns, parts = placer.parts_along(rows[name][[own]], run.vectors[pair[1 - own]])
-            for column, part in zip(columns.tolist(), (parts / lengths[own] / 2).tolist(), strict=True):
-                weights[column] += part
-                sides[column] = "both" if column in sides else side
+            weights[columns] += parts / lengths[own] / 2
+            sides[columns] += 1 + own
+        held = np.flatnonzero(sides)
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
-        reasons += [Reason(name, names[column], sides[column], weight) for column, weight in weights.items()]
-    return reasons
+        found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}
+        tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
+    return pd.concat(tables, ignore_index=True) if tables else _listed([])
 
 
-def _as_shares(reasons: list[Reason]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _listed(reasons: list[Reason]) -> pd.DataFrame:
+    return pd.DataFrame(map(vars, reasons), columns=["relation", "name", "side", "weight"]).astype({"weight": float})
+
+
+def _as_shares(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A relation's share is of its net weight. Its reasons in favour divide that share between them."""
-    table = pd.DataFrame(map(vars, reasons), columns=["relation", "name", "side", "weight"]).astype({"weight": float})
     net = table.groupby("relation", sort=False).weight.sum().clip(lower=0)
     shares = net / (net.sum() or 1)
     table = table[table.weight > 0]
@@ -87,11 +90,11 @@ def link_path(run: Run, first: int, second: int) -> list[str]:
 def explain(run: Run, first: int, second: int) -> Explanation:
     score = float(run.scorer.pairs(np.array([first]), np.array([second]))[0])
     if np.isnan(score):
-        reasons = []
+        reasons = _listed([])
     elif run.has_vectors:
         reasons = _from_vectors(run, first, second)
     else:
-        reasons = getattr(run.scorer, "reasons", lambda first, second: [])(first, second)
+        reasons = _listed(getattr(run.scorer, "reasons", lambda first, second: [])(first, second))
     shares, table = _as_shares(reasons)
     return Explanation(score, percentile(run, score), random_scores(run), shares, table, link_path(run, first, second))
 

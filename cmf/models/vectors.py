@@ -82,7 +82,7 @@ class Space:
     def names(self) -> list[str]:
         if self.relation is None:
             return self.fitted.corpus.names
-        return [self.relation.labels[column] for column in self.columns.tolist()]
+        return np.array(self.relation.labels, object)[self.columns].tolist()
 
     @property
     def ids(self) -> list[str]:

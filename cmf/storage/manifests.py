@@ -26,8 +26,11 @@ def fingerprint(*parts: object) -> str:
 
 
 def _digest(path: Path, algorithm: Any = xxhash.xxh3_128) -> str:
+    digest = algorithm()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
+        while piece := file.read(2**22):  # large, since after each a thread must wait for the GIL
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def files_in(folder: Path) -> list[str]:
@@ -140,7 +143,7 @@ class Stored:
 
     def _verify_format_1(self) -> None:
         if self.has_checksums:
-            digests = {name: _digest(self.folder / name, "sha256") for name in self.manifest["files"]}
+            digests = {name: _digest(self.folder / name, hashlib.sha256) for name in self.manifest["files"]}
             if fingerprint(digests) != self.manifest["hash"]:
                 raise DamagedError(f"'{self.folder.name}' is damaged: one of its files has changed. {REMEDY}")
         self._unverified.clear()

@@ -1,13 +1,13 @@
 """Who may reach the app, and what they may do there."""
 
 import os
+import re
 from enum import Enum
 from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,6 +17,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 POLICY = "img-src 'self' data: blob:; font-src 'self' data:; media-src 'self'; frame-ancestors 'self'"
 READ_ONLY = "This server is read-only. Only its owner can allow changes."
 REFUSAL = "This app is for its owner's own browser. Its owner can let others in with: cmf app --share"
+_STREAMLITS_OWN = re.compile(r"/static/(js|css|media)/[\w-][\w.-]*")  # public code, of which a page needs some 80 files
 _VISITOR = "x-cmf-visitor"  # the header by which the guard tells the pages
 _RELAY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-original-", "x-real-ip", "cf-connecting-ip", "tailscale-")
 
@@ -55,7 +56,7 @@ def role_of(scope: Scope) -> Role:
     try:
         if origin is not None and urlsplit(origin).netloc != host:
             return Role.STRANGER  # another site's page
-        if not _on_loopback():
+        if not _on_loopback() or (scope["type"] == "http" and _STREAMLITS_OWN.fullmatch(scope["path"])):
             return Role.VISITOR
         if not _is_relayed(scope, headers) and is_own_account(tuple(scope["client"]), tuple(scope["server"])):
             return Role.OWNER
@@ -85,7 +86,3 @@ class Guard:
             await send({"type": "websocket.close", "code": 1008})
         else:
             await PlainTextResponse(REFUSAL, 403)(scope, receive, send)
-
-
-def middleware() -> list[Middleware]:
-    return [Middleware(Guard)]

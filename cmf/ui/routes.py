@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from cmf.errors import EXPECTED, describe
 from cmf.ui import access
-from cmf.ui.widgets import workspace
+from cmf.ui.warming import wait_for_libraries, workspace
 
 LONGEST_NOTE = 20_000  # characters
 _FRESH = {"Cache-Control": "no-store"}
@@ -18,6 +18,7 @@ _FRESH = {"Cache-Control": "no-store"}
 def _plainly(answer: Callable[[Request], Awaitable[Response]]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
+            await run_in_threadpool(wait_for_libraries)
             return await answer(request)
         except EXPECTED as error:
             return PlainTextResponse(describe(error, private=access.is_owner(request.headers)), 400)

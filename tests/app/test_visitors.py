@@ -132,7 +132,7 @@ def test_twenty_visitors_browse_during_training(served, workspace):
 def test_the_app_is_private_by_default(app):
     assert {socket.laddr.ip for socket in psutil.Process(app.process.pid).net_connections()} == {"127.0.0.1"}
     assert status(app) == 200
-    for path in ("/_stcore/health", "/cmf/report.html"):
+    for path in ("/_stcore/health", "/cmf/report.html", "/static/js/../../cmf/report.html"):
         assert status(app, path, Host="other.example") == status(app, path, Origin="http://other.example") == 403
 
 
