@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from support import GROUPS, edges, planted_frames
 
 import cmf
+from cmf.models import products
 from cmf.models.cmf import evidence
 from cmf.models.cmf.parts import parts_of
 from cmf.models.interface import Fitting
@@ -16,7 +17,9 @@ from cmf.storage.cache import Cache
 from cmf.storage.pool import InMemory
 
 
-def test_all_six_steps_match_plain_numpy():
+@pytest.mark.parametrize(("most_exact", "tolerance"), [(products.MOST_EXACT_BYTES, 2e-3), (0, 0.03)])
+def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance):
+    monkeypatch.setattr(products, "MOST_EXACT_BYTES", most_exact)
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[::3, "text"] += " " + texts.entity.iloc[::-3].to_numpy()  # so that names pull
@@ -34,7 +37,7 @@ def test_all_six_steps_match_plain_numpy():
 
     run = cmf.train(corpus, dimensions=16, epochs=60, join=other)
     found = np.vstack([run.space(kind).vectors for kind in ("entity", "category", "word")])
-    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=2e-3)  # the axes' signs are free
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=tolerance)  # the axes' signs are free
 
 
 def beside_a_large_graph(*pairs):

@@ -38,32 +38,39 @@ def _count(
     order: np.ndarray,
     visits: np.ndarray,
     first_column: int,
+    width: int,
     min_count: int,
     out: tuple[np.ndarray, np.ndarray, np.ndarray],
     row_totals: np.ndarray,
     column_totals: np.ndarray,
 ) -> None:
-    """#(a, b) as CSR in `out`. `order[visits[a]:visits[a + 1]]` are the windows round row a."""
+    """#(a, b) as CSR in `out`. `order[visits[a]:visits[a + 1]]` are the windows round row a.
+
+    A column's count in this row is how far its tally stands above `base`, so no tally is ever cleared.
+    """
     offsets, columns, counts = out
-    tally, touched = np.zeros(len(column_totals), np.float32), np.empty(len(column_totals) + 1, np.int32)
-    cells, width = 0, windows.shape[1]
+    tally = np.zeros(width, np.uint32)
+    cells, base, slots, last = 0, 0, windows.shape[1], len(order) - 1
     for row in range(len(row_totals)):
-        distinct = 0
+        total = 0
         for visit in range(visits[row], visits[row + 1]):
-            prefetch(windows, np.int64(order[min(visit + AHEAD, len(order) - 1)]) * width)
-            for slot in range(1, width):
-                column = windows[order[visit], slot] - first_column
+            prefetch(windows, np.int64(order[min(visit + 2 * AHEAD, last)]) * slots)
+            prefetch(windows, np.int64(order[min(visit + 2 * AHEAD, last)]) * slots + slots - 1)
+            here, later = windows[order[visit]], windows[order[min(visit + AHEAD // 2, last)]]
+            for slot in range(1, slots):
+                prefetch(tally, np.int64(later[slot] - first_column))
+                column = here[slot] - first_column
                 if column >= 0:
-                    touched[distinct] = column
-                    distinct += tally[column] == 0
-                    tally[column] += 1
-        for column in touched[:distinct]:
-            count, tally[column] = tally[column], 0
-            row_totals[row] += count
-            column_totals[column] += count
-            columns[cells], counts[cells] = column, count
-            cells += count >= min_count
-        offsets[row + 1] = cells
+                    tally[column] = raised = max(tally[column], base) + 1
+                    columns[cells] = column
+                    cells += raised == base + min_count
+                    total += 1
+                    if len(column_totals):
+                        column_totals[column] += 1
+        for cell in range(offsets[row], cells):
+            counts[cell] = tally[columns[cell]] - base
+        offsets[row + 1], row_totals[row] = cells, total
+        base += total
 
 
 def _walk_and_index(span: slice, graph: Graph, walking: Walking, entities: int, folder: Path) -> Spill:
@@ -86,8 +93,9 @@ def _count_block(
     order, starts = bucket_order(windows[:, 0] - np.int32(span.start), 0, height)
     room = int(np.minimum(np.diff(starts) * 2 * window, out.columns).sum()) + 1
     offsets, columns, counts = np.zeros(height + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
-    totals, first_column = (np.zeros(height), np.zeros(out.columns)), graph.vertices - out.columns
-    _count(windows, order, starts, first_column, counting.min_count, (offsets, columns, counts), *totals)
+    first_column = graph.vertices - out.columns
+    totals = np.zeros(height), np.zeros(out.columns if first_column else 0)  # among entities, the counts are symmetric
+    _count(windows, order, starts, first_column, out.columns, counting.min_count, (offsets, columns, counts), *totals)
     cells = counts[: offsets[-1]], columns[: offsets[-1]], offsets
     out.write(span, sparse.csr_array(cells, shape=(height, out.columns)))
     return totals
@@ -111,11 +119,13 @@ def ppmi(
     counts, out = BlockMatrix.create(work / "counts", *shape), BlockMatrix.create(folder, *shape)
     spills = pool.run(_walk_and_index, spans(graph.vertices), graph, walking, entities, work, stage="Walking")
     pool.progress.begin("Counting", len(counts.spans))
-    row_totals, column_totals = [], np.zeros(shape[1])
+    row_totals, column_totals = [], np.zeros(graph.vertices - entities)
     for rows, columns in pool.map(_count_block, counts.spans, spills, graph, window, counting, counts):
         row_totals.append(rows)
         column_totals += columns
         pool.progress.advance()
+    if not len(column_totals):
+        column_totals = np.concatenate(row_totals)
     totals = work / "rows.npy", work / "columns.npy"
     save_array(totals[0], np.concatenate(row_totals).astype(np.float32))
     save_array(totals[1], (column_totals / max(column_totals.sum(), 1)).astype(np.float32))

@@ -130,7 +130,7 @@ def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed:
 def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, weighting: Weighting, out: BlockMatrix) -> None:
     """Rows that sum to 1, in which a hub counts for less."""
     block = share_rows(links.block(span))  # first, or damping could take a tiny weight to zero
-    block.data *= damping(load_array(degrees / SIZES), weighting)[block.indices]
+    block.data *= damping(load_array(degrees / SIZES)[block.indices], weighting)
     out.write(span, share_rows(block))
 
 
@@ -153,7 +153,7 @@ def link_rows(
     mutual_out, mutual_in = outgoing.multiply(incoming.sign()), incoming.multiply(outgoing.sign())
     direct = share_rows(sparse.csr_array(incoming + np.float32(boxed) * (outgoing - mutual_out - mutual_in)))
     degrees = load_array(sizes / SIZES)
-    direct.data *= damping(degrees, weighting)[direct.indices]
+    direct.data *= damping(degrees[direct.indices], weighting)
     block = unit_rows(unit_rows(walks.block(span)) + unit_rows(direct))
     only_in = degrees[span] - np.diff(outgoing.indptr)
     standing = (degrees[span] + 1 + only_in * boxed / (1 - boxed)) / degrees.mean()

@@ -18,6 +18,7 @@ from cmf.models.cmf.propagate import Pull, need_of
 from cmf.models.cmf.subspace import leading
 from cmf.models.encoder.entities import Encoding
 from cmf.models.joined import ENCODER
+from cmf.models.products import Table
 from cmf.models.vectors import NOTHING_SHARED, unit
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -113,8 +114,9 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     pool.run(_centre, blocks, path, mean, rows)
     graphs = [part for part in parts if part.relation.kind is Kind.GRAPH]
     strength = fitting.recipe.vector_pull / fitting.recipe.link_pull
+    table = Table.of(pool, rows)
     pulls = [
-        Pull(strength * part.pull, fitting.matrices.neighbour_shares(part.relation, True), rows) for part in graphs
+        Pull(strength * part.pull, fitting.matrices.neighbour_shares(part.relation, True), table) for part in graphs
     ]
     return Source(weight, rows, pulls)
 

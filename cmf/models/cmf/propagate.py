@@ -9,7 +9,7 @@ import numpy as np
 
 from cmf.corpus.kinds import Kind
 from cmf.models.cmf.parts import CmfFitting, Part, min_shared
-from cmf.models.products import multiply, row_means
+from cmf.models.products import Table, multiply, row_means
 from cmf.models.vectors import unit
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix, Pool
@@ -19,7 +19,7 @@ from cmf.storage.pool import DenseMatrix, Pool
 class Pull:
     strength: float
     cells: BlockMatrix  # each entity's
-    towards: DenseMatrix  # a unit vector for each column
+    towards: Table  # a unit vector for each column
 
     def direction(self, span: slice) -> np.ndarray:
         """At full strength however varied the columns are: in a dense graph their mean is short."""
@@ -42,14 +42,14 @@ def need_of(span: slice, matrices: list[BlockMatrix], few_cells: int) -> np.ndar
     return (few_cells / np.maximum(cells, few_cells)).astype(np.float32)[:, None]
 
 
-def _group_means(span: slice, members: BlockMatrix, entities: DenseMatrix, out: DenseMatrix) -> None:
+def _group_means(span: slice, members: BlockMatrix, entities: Table, out: DenseMatrix | Table) -> None:
     out.write(span, unit(row_means(span, members, entities)))
 
 
 def group_means(members: BlockMatrix, entities: DenseMatrix, pool: Pool) -> DenseMatrix:
     """The direction of the weighted mean of each column's entities."""
     out = pool.dense(members.rows, entities.read().shape[1])
-    pool.run(_group_means, members.spans, members, entities, out)
+    pool.run(_group_means, members.spans, members, Table.of(pool, entities), out)
     return out
 
 
@@ -68,16 +68,17 @@ def _move(span: slice, entities: DenseMatrix, pulls: Pulls, few_cells: int, out:
 
 def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> DenseMatrix:
     matrices, pool, recipe = fitting.matrices, fitting.pool, fitting.recipe
-    pulls = Pulls([], [], [])
+    pulls, table = Pulls([], [], []), Table.of(pool, entities)
     for part in parts:
         relation = part.relation
         if relation.kind is Kind.GRAPH:
             for incoming in (True, False):
-                pulls.links.append(Pull(part.pull, matrices.neighbour_shares(relation, incoming), entities))
+                pulls.links.append(Pull(part.pull, matrices.neighbour_shares(relation, incoming), table))
             continue
         members = matrices.transposed(part.cells)
         pool.progress.begin("Propagating")
-        means = group_means(members, entities, pool)
+        means = Table.empty(pool, members.rows, table.width)
+        pool.run(_group_means, members.spans, members, table, means)
         pulls.groups.append(Pull(part.pull, part.cells, means))
         if relation.kind is Kind.TEXT and not pulls.names:
             name_words = matrices.name_words(relation, min_shared(fitting.settings, relation))
