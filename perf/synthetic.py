@@ -78,17 +78,20 @@ def draft(size: float, seed: int = 0, density: float = 1, extremes: bool = False
     adopters = unused % count + count * random.integers(entities // count, size=len(unused))
     children = np.arange(count, categories)
 
+    def text_of(span: slice) -> tuple[np.ndarray, np.ndarray]:
+        own = np.random.default_rng([seed, span.start])
+        lengths = _lengths(span.stop - span.start, TOKENS_EACH * density, own)
+        ids = _draw(np.repeat(topics[span], lengths), count, words, OWN_TOPIC["words"], own, 0.85)
+        return lengths, ids.astype(np.int32)
+
     def texts() -> Iterator[TextBatch]:
-        for span in spans(entities):
-            own = np.random.default_rng([seed, span.start])
-            lengths = _lengths(span.stop - span.start, TOKENS_EACH * density, own)
-            ids = _draw(np.repeat(topics[span], lengths), count, words, OWN_TOPIC["words"], own, 0.85)
+        blocks = spans(entities)
+        for start in range(0, len(blocks), 20):  # each batch lists the whole vocabulary, so they are few
+            lengths, ids = map(np.concatenate, zip(*map(text_of, blocks[start : start + 20]), strict=True))
             offsets = offsets_of(lengths)
             if extremes:
                 ids[offsets[:-1]] = 0
-            used, ids = np.unique(ids, return_inverse=True)
-            tokens = Tokens([vocabulary[word] for word in used.tolist()], ids.astype(np.int32), offsets)
-            yield TextBatch(tokens, [""] * len(lengths))
+            yield TextBatch(Tokens(vocabulary, ids, offsets), [""] * len(lengths))
 
     parents = Edges(children, children // count // 4 * count + children % count)
     titles = np.array(vocabulary)[random.choice(words, entities, replace=False)]  # so that titles add no words

@@ -1,14 +1,16 @@
 """What a source hands over; writing.py stores it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from cmf.corpus.tokens import MENTION, Tokens
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 OPENING_CHARACTERS = 1200  # about the 256 word pieces that a sentence encoder reads
 SUMMARY_CHARACTERS = 240
@@ -25,8 +27,10 @@ class Edges:
     weights: np.ndarray | None = None
     parents: "Edges | None" = None  # from each label to those above it
 
-    def matrix(self, rows: int) -> sparse.csr_array:
+    def matrix(self, rows: int) -> "sparse.csr_array":
         """Repeated cells add up if they have weights, and count once if not."""
+        from scipy import sparse  # a dump's parsers start sooner without it
+
         if self.weights is None:
             values = np.ones(len(self.rows), np.float32)
         else:
@@ -38,6 +42,27 @@ class Edges:
         if self.weights is None:
             matrix.data[:] = 1
         return matrix
+
+    def matrices(self, rows: int) -> Iterator["sparse.csr_array"]:
+        """As `Links` gives them."""
+        yield self.matrix(rows)
+
+
+@dataclass
+class Links:
+    """A graph without weights, which is never held whole. A batch lists the targets of some consecutive entities."""
+
+    batches: Callable[[], Iterable[Tokens]]
+
+    def matrices(self, entities: int) -> Iterator["sparse.csr_array"]:
+        """The rows of each batch. A repeated link counts once."""
+        from scipy import sparse
+
+        for batch in self.batches():
+            cells = np.ones(len(batch.ids), np.float32), batch.ids, batch.offsets
+            rows = sparse.csr_array(cells, shape=(len(batch.offsets) - 1, entities))
+            rows.sum_duplicates()
+            yield rows.sign()
 
 
 @dataclass
@@ -58,11 +83,14 @@ class Dense:
     vectors: np.ndarray  # a row for each entity; zero if it has none
 
 
+Source = Edges | Links | Text | Dense
+
+
 @dataclass
 class Draft:
     source: str  # one line that tells a reader what this corpus is
     names: list[str]  # distinct
-    relations: dict[str, Edges | Text | Dense]  # the first of each kind is its main one
+    relations: dict[str, Source]  # the first of each kind is its main one
     ids: list[str] | None = None  # the user's own, if they are not the names
     summaries: list[str] | None = None  # by default, how the main text opens
     aliases: list[tuple[str, int, str]] = field(default_factory=list)  # (alias, entity, what kind of alias)

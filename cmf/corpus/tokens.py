@@ -4,15 +4,18 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
-from scipy import sparse
 
-from cmf.storage.arrays import offsets_of, stretches
+from cmf.storage.arrays import offsets_of
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 MENTION = "\x01"  # stands in a text, between spaces, where a link is
 LONGEST_WORD = 40
@@ -38,22 +41,35 @@ class Tokens:
 
     def keep(self, wanted: np.ndarray) -> "Tokens":
         """Without the tokens that are not wanted."""
-        return Tokens(self.words, self.ids[wanted], offsets_of(wanted)[self.offsets])
+        dropped_before = np.searchsorted(np.flatnonzero(~wanted), self.offsets)
+        return Tokens(self.words, self.ids[wanted], self.offsets - dropped_before)
+
+    def relinked(self, targets: np.ndarray) -> "Tokens":
+        """With each link in turn leading to one of `targets`, or dropped where that is -1. It changes these tokens."""
+        places, wanted = np.flatnonzero(self.ids < 0), np.ones(len(self.ids), bool)
+        self.ids[places], wanted[places] = ~targets, targets >= 0
+        return self.keep(wanted)
 
     def select(self, texts: np.ndarray) -> "Tokens":
         lengths = np.diff(self.offsets)[texts]
-        return Tokens(self.words, self.ids[stretches(self.offsets[texts], lengths)], offsets_of(lengths))
+        pieces = [
+            self.ids[start:stop] for start, stop in zip(self.offsets[texts], self.offsets[texts + 1], strict=True)
+        ]
+        return Tokens(self.words, np.concatenate([self.ids[:0], *pieces]), offsets_of(lengths))
 
     def in_vocabulary(self, vocabulary: dict[str, int]) -> "Tokens":
         """Numbered as a vocabulary numbers them, and without the words that it lacks."""
         unknown = len(vocabulary)
-        numbers = np.array([*(vocabulary.get(word, unknown) for word in self.words), unknown], np.int32)
-        ids = np.where(self.ids < 0, self.ids, numbers[np.maximum(self.ids, 0)])
+        numbers = np.array([*map(vocabulary.get, self.words, repeat(unknown)), unknown], np.int32)
+        ids = numbers.take(self.ids, mode="clip")
+        np.copyto(ids, self.ids, where=self.ids < 0)
         renumbered = Tokens([], ids, self.offsets)
         return renumbered.keep(ids != unknown) if (ids == unknown).any() else renumbered
 
-    def counts(self, words: int) -> sparse.csr_array:
+    def counts(self, words: int) -> "sparse.csr_array":
         """Text by word."""
+        from scipy import sparse  # a dump's parsers start sooner without it
+
         plain = self.keep(self.ids >= 0) if (self.ids < 0).any() else self
         cells = (np.ones(len(plain.ids), np.float32), plain.ids, plain.offsets)
         # Transposing is a counting sort, which brings a word's repeats together in linear time.
@@ -97,25 +113,43 @@ def _words_in(piece: str, language: str) -> list[str]:
     ]
 
 
+def _shared(numbers: np.ndarray) -> pa.Array:
+    """`pa.array` and `to_numpy` import pandas, which takes as long as cutting 20 MB into words."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
+
+
+def _numbers(array: pa.Array) -> np.ndarray:
+    return np.from_dlpack(array)
+
+
+def _truths(array: pa.Array) -> np.ndarray:
+    return _numbers(array.cast(pa.uint8())).view(bool)
+
+
+def _as_arrow(texts: list[bytes]) -> pa.Array:
+    offsets = offsets_of(np.array(list(map(len, texts)), np.int64))
+    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(texts)))
+
+
 def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The distinct words; each piece's words in turn as numbers, -1 for a link; and how many each piece has."""
-    lengths = pc.binary_length(pieces).to_numpy()
-    is_simple = pc.ascii_is_alnum(pieces).to_numpy(zero_copy_only=False)
-    is_number = pc.ascii_is_decimal(pieces).to_numpy(zero_copy_only=False)
+    lengths = _numbers(pc.binary_length(pieces))
+    is_simple = _truths(pc.ascii_is_alnum(pieces))
+    is_number = _truths(pc.ascii_is_decimal(pieces))
     is_word = is_simple & ~is_number & (lengths > 1) & (lengths <= LONGEST_WORD)
     others = np.flatnonzero(~is_simple)
     found = [
         [MENTION] if piece == MENTION else _words_in(piece.replace(MENTION, ""), language)
-        for piece in pieces.take(others).to_pylist()
+        for piece in pieces.take(_shared(others)).to_pylist()
     ]
     sizes = is_word.astype(np.int32)
     sizes[others] = list(map(len, found))
-    from_others = pa.array([word for words in found for word in words], pa.large_string())
-    words = pa.concat_arrays([pieces.filter(is_word), from_others])
-    is_link = pc.equal(words, MENTION)
+    from_others = _as_arrow([word.encode() for words in found for word in words])
+    words = pa.concat_arrays([pieces.take(_shared(np.flatnonzero(is_word))), from_others])
+    is_link = pc.starts_with(words, MENTION)
     numbered = words.filter(pc.invert(is_link)).dictionary_encode()
     numbers = np.full(len(words), -1, np.int32)
-    numbers[~is_link.to_numpy(zero_copy_only=False)] = numbered.indices.to_numpy()
+    numbers[~_truths(is_link)] = _numbers(numbered.indices)
     owners = np.concatenate([np.flatnonzero(is_word), np.repeat(others, sizes[others])])
     return numbered.dictionary.to_pylist(), numbers[np.argsort(owners, kind="stable")], sizes
 
@@ -123,14 +157,12 @@ def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.nda
 def tokenize(texts: Sequence[str], language: str = "") -> Tokens:
     """Arrow cuts the texts at ASCII punctuation, so Unicode's rules run only on the distinct pieces that need them."""
     plain = (text.replace("I", "ı") if language in ("tr", "az") else text for text in texts)
-    blanked = pa.array([text.encode(errors="replace").translate(_ASCII) for text in plain], pa.large_binary())
-    split = pc.ascii_split_whitespace(blanked.view(pa.large_string()))
+    split = pc.ascii_split_whitespace(_as_arrow([text.encode(errors="replace").translate(_ASCII) for text in plain]))
     pieces = split.values.dictionary_encode()
     words, numbers, sizes = _words_of_pieces(pieces.dictionary, language)
-    which = pieces.indices.to_numpy()
-    lengths = sizes[which]
-    ids = numbers[stretches(offsets_of(sizes)[which], lengths)]
-    return Tokens(words, ids, offsets_of(lengths)[split.offsets.to_numpy()])
+    of_pieces = pa.LargeListArray.from_arrays(_shared(offsets_of(sizes)), _shared(numbers)).take(pieces.indices)
+    offsets = _numbers(of_pieces.offsets)[_numbers(split.offsets)]
+    return Tokens(words, np.array(_numbers(of_pieces.values)), offsets)
 
 
 def words_of(text: str, language: str = "") -> list[str]:

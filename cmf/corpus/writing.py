@@ -1,10 +1,11 @@
 """A draft becomes a stored corpus."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from cmf.corpus.draft import Dense, Draft, Edges, Text, summarize
+from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch, summarize
 from cmf.corpus.kinds import Kind
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.errors import CmfError
@@ -61,20 +62,47 @@ def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
     return lengths, sizes
 
 
+def _made_ahead(text: Text) -> Iterator[TextBatch]:
+    """Another thread makes the next batch while this one is stored."""
+    batches = iter(text.batches())
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, batches, None)
+        while batch := coming.result():
+            coming = maker.submit(next, batches, None)
+            yield batch
+
+
+class _WordCounts:
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
+        self.times = np.zeros(0, np.int64)
+
+    def add(self, batch: Tokens) -> None:
+        times = np.bincount(np.maximum(batch.ids + 1, 0), minlength=len(batch.words) + 1)[1:]
+        numbers = np.fromiter(map(self.numbers.__getitem__, compress(batch.words, times.tolist())), np.int64)
+        if len(self.numbers) > len(self.times):
+            self.times = np.pad(self.times, (0, len(self.numbers)))
+        self.times[numbers] += times[times > 0]
+
+    def keep_commonest(self, most: int) -> None:
+        words = list(self.numbers)
+        kept = np.argsort(-self.times[: len(words)], kind="stable")[:most]
+        self.times = self.times[kept]
+        numbered = {words[old]: new for new, old in enumerate(kept.tolist())}
+        self.numbers = defaultdict(count(len(kept)).__next__, numbered)
+
+
 def _vocabulary(batches: Iterable[Tokens], left_out: Counter[str]) -> dict[str, int]:
     """The commonest words, in alphabetical order, which spreads the busy ones evenly over the blocks."""
-    counts: Counter[str] = Counter()
+    counts = _WordCounts()
     for batch in batches:
-        times = np.bincount(batch.ids[batch.ids >= 0], minlength=len(batch.words)).tolist()
-        for word, count in zip(batch.words, times, strict=True):
-            if count:
-                counts[word] = counts.get(word, 0) + count
-        if len(counts) > 4 * MOST_WORDS:
-            counts = Counter(dict(counts.most_common(2 * MOST_WORDS)))
-    if len(counts) > MOST_WORDS:
-        left_out["rare words"] += len(counts) - MOST_WORDS
-        counts = Counter(dict(counts.most_common(MOST_WORDS)))
-    return {word: index for index, word in enumerate(sorted(counts))}
+        counts.add(batch)
+        if len(counts.numbers) > 4 * MOST_WORDS:
+            counts.keep_commonest(2 * MOST_WORDS)
+    if len(counts.numbers) > MOST_WORDS:
+        left_out["rare words"] += len(counts.numbers) - MOST_WORDS
+        counts.keep_commonest(MOST_WORDS)
+    return {word: index for index, word in enumerate(sorted(counts.numbers))}
 
 
 @dataclass
@@ -89,10 +117,12 @@ class _Writer:
         self.looped = np.zeros(self.entities, bool)  # a link to itself counts once, in however many relations
         self.summaries = self.draft.summaries
 
-    def relation(self, source: Edges | Text | Dense, folder: Path) -> dict[str, Any]:
+    def relation(self, source: Source, folder: Path) -> dict[str, Any]:
         folder.mkdir()
-        if isinstance(source, Edges):
-            described = self._edges(source, folder)
+        if isinstance(source, Edges) and source.labels is not None:
+            described = self._labels(source, source.labels, folder)
+        elif isinstance(source, Edges | Links):
+            described = self._graph(source, folder)
         elif isinstance(source, Text):
             described = self._text(source, folder)
         else:
@@ -108,19 +138,28 @@ class _Writer:
             self.related[used] = True
         return {"kind": kind, "columns": matrix.columns, "used_columns": int(used.sum()), "cells": matrix.cells}
 
-    def _edges(self, edges: Edges, folder: Path) -> dict[str, Any]:
+    def _graph(self, links: Edges | Links, folder: Path) -> dict[str, Any]:
+        def without_loops() -> Iterator[sparse.csr_array]:
+            start = 0
+            for rows in links.matrices(self.entities):
+                sources = np.arange(start, start + rows.shape[0], dtype=np.int32)
+                start += len(sources)
+                own = rows.indices == np.repeat(sources, np.diff(rows.indptr))
+                self.looped[rows.indices[own & (rows.data != 0)]] = True
+                rows.data[own] = 0
+                rows.eliminate_zeros()
+                yield rows
+
+        shape = self.entities, self.entities
+        return self._describe(Kind.GRAPH, BlockMatrix.from_parts(folder / "cells", shape, without_loops()))
+
+    def _labels(self, edges: Edges, labels: list[str], folder: Path) -> dict[str, Any]:
+        write_columns(folder / "labels.parquet", label=labels)
+        if edges.parents and len(edges.parents.rows):
+            BlockMatrix.from_csr(folder / "parents", edges.parents.matrix(len(labels)))
         matrix = edges.matrix(self.entities)
-        if edges.labels is None:
-            own = matrix.indices == np.repeat(np.arange(self.entities, dtype=np.int32), np.diff(matrix.indptr))
-            self.looped[matrix.indices[own & (matrix.data != 0)]] = True
-            matrix.data[own] = 0
-        else:
-            write_columns(folder / "labels.parquet", label=edges.labels)
-            if edges.parents and len(edges.parents.rows):
-                BlockMatrix.from_csr(folder / "parents", edges.parents.matrix(len(edges.labels)))
         matrix.eliminate_zeros()
-        kind = Kind.GRAPH if edges.labels is None else Kind.LABELS
-        return self._describe(kind, BlockMatrix.from_csr(folder / "cells", matrix))
+        return self._describe(Kind.LABELS, BlockMatrix.from_csr(folder / "cells", matrix))
 
     def _name_tokens(self) -> Tokens:
         called = [[name] for name in self.draft.names]
@@ -132,7 +171,7 @@ class _Writer:
     def _text(self, text: Text, folder: Path) -> dict[str, Any]:
         """Tokens, counts and openings stream to disk."""
         names = self._name_tokens()
-        vocabulary = _vocabulary(chain([names], (batch.tokens for batch in text.batches())), self.draft.left_out)
+        vocabulary = _vocabulary(chain([names], (batch.tokens for batch in _made_ahead(text))), self.draft.left_out)
         lengths: list[np.ndarray] = []
         summaries: list[str] = []
         with (
@@ -141,7 +180,7 @@ class _Writer:
         ):
 
             def counted() -> Iterator[sparse.csr_array]:
-                for batch in text.batches():
+                for batch in _made_ahead(text):
                     tokens = batch.tokens.in_vocabulary(vocabulary)
                     append_tokens(tokens.ids)
                     lengths.append(np.diff(tokens.offsets))

@@ -59,7 +59,7 @@ class Table:
     def write(self, span: slice, block: np.ndarray) -> None:
         if self.is_rounded:
             room = self.stored.room(span)
-            _round(np.require(block, np.float32, "CW"), room.view(np.int8), room[:, -1])
+            _round(np.require(block, np.float32, ["C", "W"]), room.view(np.int8), room[:, -1])
             block = room
         self.stored.write(span, block)
 

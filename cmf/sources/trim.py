@@ -7,14 +7,15 @@ from itertools import compress
 
 import numpy as np
 
-from cmf.corpus.draft import Dense, Draft, Edges, Text, TextBatch
+from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch
+from cmf.corpus.tokens import Tokens
 
 
-def in_links(draft: Draft) -> np.ndarray:
-    entities = len(draft.names)
-    graphs = (edges for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels is None)
-    matrices = (edges.matrix(entities) for edges in graphs)
-    return sum((np.bincount(matrix.indices, minlength=entities) for matrix in matrices), np.zeros(entities))
+def in_links(links: Links, entities: int) -> np.ndarray:
+    counts = np.zeros(entities, np.int64)
+    for rows in links.matrices(entities):
+        np.add.at(counts, rows.indices, 1)
+    return counts
 
 
 def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
@@ -30,22 +31,29 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
         weights = None if edges.weights is None else edges.weights[stays]
         return replace(edges, rows=rows[stays], columns=columns[stays], weights=weights)
 
+    def cut_links(links: Links) -> Iterator[Tokens]:
+        """A link to an entity that goes is -1."""
+        start = 0
+        for batch in links.batches():
+            stays = kept[start : start + len(batch.offsets) - 1]
+            start += len(stays)
+            staying = batch.select(np.flatnonzero(stays))
+            yield Tokens([], number[staying.ids], staying.offsets)
+
     def cut_text(text: Text) -> Iterator[TextBatch]:
         start = 0
         for batch in text.batches():
             stays = kept[start : start + len(batch.openings)]
             start += len(stays)
             tokens = batch.tokens.select(np.flatnonzero(stays))
-            is_link = tokens.ids < 0
-            targets = number[~tokens.ids[is_link]]
-            tokens.ids[is_link] = ~targets
-            wanted = np.ones(len(is_link), bool)
-            wanted[is_link] = targets >= 0
-            yield TextBatch(tokens.keep(wanted), list(compress(batch.openings, stays)))
+            yield TextBatch(tokens.relinked(number[~tokens.ids[tokens.ids < 0]]), list(compress(batch.openings, stays)))
 
-    def cut(relation: Edges | Text | Dense) -> Edges | Text | Dense:
+    def cut(relation: Source) -> Source:
         if isinstance(relation, Text):
             return Text(lambda: cut_text(relation))
+        if isinstance(relation, Links):
+            left_out[f"links to {what}"] += sum(int((batch.ids < 0).sum()) for batch in cut_links(relation))
+            return Links(lambda: (batch.keep(batch.ids >= 0) for batch in cut_links(relation)))
         return cut_edges(relation) if isinstance(relation, Edges) else Dense(relation.vectors[kept])
 
     gone = [*compress(draft.names, ~kept), *(alias for alias, entity, _ in draft.aliases if not kept[entity])]
@@ -70,12 +78,14 @@ def _evidence(draft: Draft) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             words += np.concatenate([np.diff(batch.tokens.offsets) for batch in relation.batches()])
         elif isinstance(relation, Dense):
             labels += relation.vectors.any(axis=1)
-        elif relation.labels is not None:
+        elif isinstance(relation, Edges) and relation.labels is not None:
             labels += np.diff(relation.matrix(entities).indptr)
         else:
-            matrix = relation.matrix(entities)
-            links += np.diff(matrix.indptr) + np.bincount(matrix.indices, minlength=entities)
-            links -= 2 * (matrix.diagonal() != 0)
+            start = 0
+            for rows in relation.matrices(entities):
+                links[start : start + rows.shape[0]] += np.diff(rows.indptr) - 2 * (rows.diagonal(start) != 0)
+                np.add.at(links, rows.indices, 1.0)
+                start += rows.shape[0]
     return links, labels, words
 
 

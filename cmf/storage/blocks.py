@@ -64,20 +64,19 @@ class BlockMatrix:
         waiting: list[sparse.csr_array] = []
         waiting_rows = 0
         for part in parts:
-            waiting.append(part)
-            waiting_rows += part.shape[0]
-            while unwritten and waiting_rows >= unwritten[0].stop - unwritten[0].start:
+            used = 0  # rows of this part that are written
+            while unwritten and waiting_rows + part.shape[0] - used >= unwritten[0].stop - unwritten[0].start:
                 span = unwritten.popleft()
-                waiting_rows -= span.stop - span.start
-                last = waiting.pop()
-                cut = last.shape[0] - waiting_rows  # its other rows belong to the next block
-                matrix.write(span, sparse.vstack([*waiting, last[:cut]], format="csr"))
-                waiting = [last[cut:]]
+                cut = used + span.stop - span.start - waiting_rows
+                matrix.write(span, sparse.vstack([*waiting, part[used:cut]], format="csr"))
+                waiting, waiting_rows, used = [], 0, cut
+            waiting.append(part[used:] if used else part)
+            waiting_rows += part.shape[0] - used
         return matrix
 
     @classmethod
     def from_csr(cls, folder: Path, whole: sparse.csr_array) -> "BlockMatrix":
-        return cls.from_parts(folder, whole.shape, (whole[span] for span in spans(whole.shape[0])))
+        return cls.from_parts(folder, whole.shape, [whole])
 
     @property
     def spans(self) -> list[slice]:

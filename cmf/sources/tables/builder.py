@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from cmf.corpus.draft import SMALLEST_WEIGHT, Dense, Draft, Edges, Text, summarize
+from cmf.corpus.draft import SMALLEST_WEIGHT, Dense, Draft, Edges, Source, summarize
 from cmf.errors import CmfError
 from cmf.sources.tables.attributes import owner_of
 from cmf.sources.tables.blocks import block_of
@@ -166,8 +166,8 @@ class _Builder:
             edges.parents = Edges(below[whole], above[whole])
         return edges
 
-    def relations(self) -> dict[str, Edges | Text | Dense]:
-        relations: dict[str, Edges | Text | Dense] = {}
+    def relations(self) -> dict[str, Source]:
+        relations: dict[str, Source] = {}
         for name in sorted(self.cells, key=lambda name: (name != "links", name != CATEGORIES)):
             parts = self.cells[name]
             if name not in self.graphs:

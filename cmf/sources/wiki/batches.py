@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from cmf.corpus.draft import opening_of
+from cmf.corpus.draft import TextBatch, opening_of
 from cmf.corpus.tokens import Tokens, tokenize
 from cmf.sources.wiki.markup import Parsed, parser
-from cmf.sources.wiki.titles import Site
-from cmf.sources.wiki.xml import Page
-from cmf.storage.arrays import load_array, save_array
+from cmf.sources.wiki.titles import Page, Site
+from cmf.storage.arrays import load_array, offsets_of, save_array
 
 
 def _write_lines(path: Path, lines: list[str]) -> None:
-    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    path.write_bytes("\n".join([*lines, ""]).encode())
 
 
 def _read_lines(path: Path) -> list[str]:
@@ -33,9 +34,15 @@ class Lists:
         save_array(self.stem.with_suffix(".ids"), lists.ids)
         save_array(self.stem.with_suffix(".offsets"), lists.offsets)
 
+    def numbers(self) -> tuple[np.ndarray, ...]:
+        return tuple(np.array(load_array(self.stem.with_suffix(suffix))) for suffix in (".ids", ".offsets"))
+
     def read(self) -> Tokens:
-        ids, offsets = (np.array(load_array(self.stem.with_suffix(suffix))) for suffix in (".ids", ".offsets"))
-        return Tokens(_read_lines(self.stem.with_suffix(".txt")), ids, offsets)
+        return Tokens(_read_lines(self.stem.with_suffix(".txt")), *self.numbers())
+
+    def words(self) -> pa.Array:
+        lines = pa.array([self.stem.with_suffix(".txt").read_bytes()], pa.large_string())
+        return pc.split_pattern(lines, "\n").values[:-1]
 
 
 def _numbered(lists: list[list[str]]) -> Tokens:
@@ -51,11 +58,27 @@ class Batch:
     other_links: int
 
     def __getitem__(self, part: str) -> Lists:
-        """`text`, `links`, `categories`, or `marks`: a page's templates and switches."""
+        """`text`, `links`, `categories`, `marks` (templates and switches) or, once they are found, `targets`."""
         return Lists(self.folder / part)
 
     def openings(self) -> list[str]:
         return _read_lines(self.folder / "openings.txt")
+
+
+def texts_of(batches: list[Batch]) -> TextBatch:
+    """On one list of words, since batches share most of theirs, and Arrow finds those faster than Python does."""
+    words = [batch["text"].words() for batch in batches]
+    numbered = pa.concat_arrays(words).dictionary_encode()
+    numberings = np.split(numbered.indices.to_numpy(), np.cumsum(list(map(len, words)))[:-1])
+    texts = []
+    for batch, numbers in zip(batches, numberings, strict=True):
+        ids, offsets = batch["text"].numbers()
+        renumbered = np.append(numbers, np.int32(-1))[ids]  # a link stays -1
+        texts.append(Tokens([], renumbered, offsets).relinked(batch["targets"].read().ids))
+    ids = np.concatenate([text.ids for text in texts])
+    offsets = offsets_of(np.concatenate([np.diff(text.offsets) for text in texts]))
+    openings = [opening for batch in batches for opening in batch.openings()]
+    return TextBatch(Tokens(numbered.dictionary.to_pylist(), ids, offsets), openings)
 
 
 def _marks(page: Parsed) -> list[str]:

@@ -7,22 +7,23 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cmf.corpus.draft import Draft, Edges, Text, TextBatch
-from cmf.corpus.tokens import is_chinese, simplified
+from cmf.corpus.draft import Draft, Edges, Links, Text, TextBatch
+from cmf.corpus.tokens import Tokens, is_chinese, simplified
 from cmf.errors import CmfError
 from cmf.progress import Progress
 from cmf.sources.files import File
 from cmf.sources.options import ImportOptions
 from cmf.sources.trim import in_links, only
 from cmf.sources.wiki import page_types
-from cmf.sources.wiki.batches import Batch, parse_batch
+from cmf.sources.wiki.batches import Batch, parse_batch, texts_of
 from cmf.sources.wiki.catalogue import Catalogue
 from cmf.sources.wiki.markup import visible
-from cmf.sources.wiki.titles import ARTICLE, CATEGORY, TEMPLATE, Site
-from cmf.sources.wiki.xml import EndedEarly, Export, Page
+from cmf.sources.wiki.titles import ARTICLE, CATEGORY, TEMPLATE, Page, Site
+from cmf.sources.wiki.xml import EndedEarly, Export
 from cmf.storage.pool import Pool
 
 BATCH_CHARACTERS = 4_000_000
+BATCHES_STORED_TOGETHER = 6
 _SWITCHES = {"disambiguation": "__DISAMBIG__", "hidden": "__HIDDENCAT__"}
 
 
@@ -119,14 +120,13 @@ class _Wiki:
         def find(names: list[str]) -> np.ndarray:
             return np.array([0 if name in known or pattern.fullmatch(name) else -1 for name in names])
 
-        marks, _ = _edges(batches, "marks", find)
-        return marks.rows
+        return _edges(batches, "marks", find).rows
 
 
-def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarray]) -> tuple[Edges, int]:
-    """From each page to what its list names, and how many names led nowhere."""
+def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarray]) -> Edges:
+    """From each page to what its list names."""
     rows, columns = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
-    start = missed = 0
+    start = 0
     for batch in batches:
         lists = batch[part].read()
         targets = find(lists.words).astype(np.int32)[lists.ids]
@@ -134,8 +134,7 @@ def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarr
         start += batch.pages
         rows.append(np.repeat(pages, np.diff(lists.offsets))[targets >= 0])
         columns.append(targets[targets >= 0])
-        missed += int((targets < 0).sum())
-    return Edges(np.concatenate(rows), np.concatenate(columns)), missed
+    return Edges(np.concatenate(rows), np.concatenate(columns))
 
 
 def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options: ImportOptions) -> Edges:
@@ -162,27 +161,43 @@ def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options:
     def find(titles: list[str]) -> np.ndarray:
         return np.array([number(title) for title in titles])
 
-    members, parents = _edges(articles, "categories", find)[0], _edges(pages, "categories", find)[0]
+    members, parents = _edges(articles, "categories", find), _edges(pages, "categories", find)
     ordinary = np.array([not is_maintenance(label) for label in labels], bool)[parents.rows]
     wiki.left_out["maintenance categories"] = len(dropped)
     hierarchy = Edges(parents.rows[ordinary], parents.columns[ordinary])
     return Edges(members.rows, members.columns, labels, parents=hierarchy)
 
 
-def _without_disambiguation(draft: Draft, edges: Edges, flagged: np.ndarray) -> Draft:
+def _resolve_links(articles: list[Batch], catalogue: Catalogue) -> int:
+    """Each batch gets its `targets`, which stay on disk. Returns how many links lead to no article, and so are -1."""
+    missed = 0
+    for batch in articles:
+        links = batch["links"].read()
+        targets = catalogue.find(links.words)[links.ids]
+        batch["targets"].write(Tokens([], targets, links.offsets))
+        missed += int((targets < 0).sum())
+    return missed
+
+
+def _listed(links: Links, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each of the chosen pages, with the distinct pages that it links to."""
+    start = 0
+    for batch in links.batches():
+        pages = len(batch.offsets) - 1
+        for page in np.flatnonzero(chosen[start : start + pages]).tolist():
+            yield start + page, np.unique(batch.ids[batch.offsets[page] : batch.offsets[page + 1]])
+        start += pages
+
+
+def _without_disambiguation(draft: Draft, links: Links, flagged: np.ndarray) -> Draft:
     """Their titles and redirects become aliases of the most linked article that they list."""
     ambiguous = np.array([bool(page_types.DISAMBIGUATION_TITLE.search(name)) for name in draft.names])
     ambiguous[flagged] = True
     if not ambiguous.any():
         return draft
-    links, popularity = edges.matrix(len(ambiguous)), in_links(draft)
-    meaning = {}
-    for page in np.flatnonzero(ambiguous).tolist():
-        listed = [
-            entity
-            for entity in links.indices[links.indptr[page] : links.indptr[page + 1]].tolist()
-            if not ambiguous[entity]
-        ]
+    popularity, meaning = in_links(links, len(ambiguous)), {}
+    for page, targets in _listed(links, ambiguous):
+        listed = targets[~ambiguous[targets]].tolist()
         # "Mercury" lists planets and elements, but also links to Rome: prefer titles that hold the term.
         term = page_types.DISAMBIGUATION_TITLE.sub("", draft.names[page]).casefold()
         if listed:
@@ -210,20 +225,17 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
         raise CmfError(f"{listed} holds no articles. Import it together with the wiki's pages-articles file.")
     pool.progress.begin("Resolving links")
 
-    def find_links(titles: list[str]) -> np.ndarray:
-        found.append(catalogue.find(titles))
-        return found[-1]
+    def targets() -> Iterator[Tokens]:
+        for batch in articles:
+            found = batch["targets"].read()
+            yield found.keep(found.ids >= 0)
 
     def texts() -> Iterator[TextBatch]:
-        for batch, entities in zip(articles, found, strict=True):
-            text = batch["text"].read()
-            targets, places = entities[batch["links"].read().ids], text.ids < 0
-            wanted = np.ones(len(places), bool)
-            text.ids[places], wanted[places] = ~targets, targets >= 0
-            yield TextBatch(text.keep(wanted), batch.openings())
+        for start in range(0, len(articles), BATCHES_STORED_TOGETHER):
+            yield texts_of(articles[start : start + BATCHES_STORED_TOGETHER])
 
-    found: list[np.ndarray] = []
-    links, wiki.left_out["links to missing pages"] = _edges(articles, "links", find_links)
+    links = Links(targets)
+    wiki.left_out["links to missing pages"] = _resolve_links(articles, catalogue)
     wiki.left_out["links to other namespaces or wikis"] = sum(batch.other_links for batch in articles)
     members = _categories(wiki, articles, categories, options)
     redirects = zip(catalogue.redirects, catalogue.find(list(catalogue.redirects)).tolist(), strict=True)

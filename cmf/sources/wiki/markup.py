@@ -45,9 +45,11 @@ _TABLE_ROW = re.compile(r"\n[ :]*+(?:\{\||\|-)[^\n\x01]*+")
 _ATTRIBUTES = (
     "style|class|align|valign|colspan|rowspan|width|height|bgcolor|scope|border|data-sort-value|data-sort-type"
 )
-_CELL_STYLE = re.compile(rf"""[|!](?: *+(?i:{_ATTRIBUTES}) *+= *+(?:"[^"|!\n\x01]*+"|[^|!\n\x01]*+))++""")
+_STYLE = rf"""(?: *+(?i:{_ATTRIBUTES}) *+= *+(?:"[^"|!\n\x01]*+"|[^|!\n\x01]*+))++"""
+# A pattern that starts in one way only is found ten times as fast.
+_CELL_STYLES = [re.compile(start + _STYLE) for start in (r"\|", "!")]
+_ADDRESSES = [re.compile(start + r"//[^\s\]\x01]*+") for start in (r"\[", "https?:", "ftp:")]
 _TAG = re.compile(r"</?[a-zA-Z][^<>\x01]*+>")
-_ADDRESS = re.compile(r"(?:https?:|ftp:|\[)//[^\s\]\x01]*+")
 _SWITCH = re.compile(r"__[^\W_]++(?:_[^\W_]++){0,4}__")
 _EMPHASIS = re.compile(r"''++")
 _HEADING = re.compile(r"\n=[^\n]*+")
@@ -108,13 +110,19 @@ def _apostrophe(marks: re.Match[str]) -> str:
     return "'" if len(marks[0]) == 4 else ""
 
 
+def _blanked(patterns: list[re.Pattern[str]], text: str) -> str:
+    for pattern in patterns:
+        text = pattern.sub(" ", text)
+    return text
+
+
 def _plain(text: str) -> str:
     if "-{" in text:
         text = _one_script(text)
     if "|" in text:
-        text = _CELL_STYLE.sub(" ", _TABLE_ROW.sub("\n", "\n" + text))
+        text = _blanked(_CELL_STYLES, _TABLE_ROW.sub("\n", "\n" + text))
     if "//" in text:
-        text = _ADDRESS.sub(" ", text)
+        text = _blanked(_ADDRESSES, text)
     return unescape(_SWITCH.sub(" ", _EMPHASIS.sub(_apostrophe, _TAG.sub(" ", text))))
 
 
@@ -130,6 +138,10 @@ class _Scanner:
     def link(self, target: str, label: str | None) -> bool:
         """Record a link, and tell whether a reader sees its label."""
         namespace, title, ordinary = self.resolve(target)
+        if namespace == ARTICLE and title[:1] not in "./":  # nearly every link
+            self.page.links.append(title)
+            self.pieces.append(f" {MENTION} {target if label is None else label}")
+            return True
         if title.startswith(("/", "../")) and not ordinary and (relative := subpage(self.title, title)):
             title = f"{relative}{OR_ELSE}{title}"  # a dump does not say whether its wiki has subpages
         if namespace == ARTICLE:
@@ -172,8 +184,9 @@ class _Scanner:
     def scan(self, text: str) -> Parsed:
         pieces, position = self.pieces, 0
         for found in _TOKEN.finditer(text):
-            pieces.append(text[position : found.start()])
-            position = found.end()
+            start, end = found.span()
+            pieces.append(text[position:start])
+            position = end
             target, label, whole, template, arguments, slash = found.groups()
             if whole:
                 self.link(target, label)

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 ARTICLE, PROJECT, FILE, TEMPLATE, CATEGORY = 0, 4, 6, 10, 14
@@ -28,6 +28,13 @@ _KNOWN_EVERYWHERE = "commons mediawikiwiki meta mw w wikia wikibooks wikiquote w
 OR_ELSE = "|"  # between the titles that a link may mean; no title holds it
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _CHARACTER_REFERENCE = re.compile(r"&#?\w{1,32};")
+
+
+class Page(NamedTuple):
+    namespace: int
+    title: str  # without the namespace
+    redirect: str | None
+    text: str
 
 
 @cache

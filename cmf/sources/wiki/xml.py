@@ -2,24 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import indexed_bzip2
 from lxml import etree
 
 from cmf.errors import CmfError
 from cmf.sources.files import UNPACKING_ERRORS, File
-from cmf.sources.wiki.titles import ARTICLE, Site, language_code
+from cmf.sources.wiki.titles import ARTICLE, Page, Site, language_code
 
 MOST_PAGE_BYTES = 10_000_000  # libxml2's own limit on one text; MediaWiki allows 2 MiB
 _TAGS = ("{*}mediawiki", "{*}siteinfo", "{*}page", "{*}revision")
-
-
-class Page(NamedTuple):
-    namespace: int
-    title: str  # without the namespace
-    redirect: str | None
-    text: str
 
 
 class EndedEarly(CmfError):
@@ -55,7 +48,7 @@ class Export:
         parser = etree.XMLPullParser(("start", "end"), tag=_TAGS, resolve_entities=False, no_network=True)
         position, quiet, started = 0, 0, False
         with _unpacked(self.file) as (stream, bytes_read):
-            while chunk := stream.read1(2**15):
+            while chunk := stream.read1(2**16):
                 try:
                     parser.feed(chunk if started else chunk.lstrip())
                     started = True
