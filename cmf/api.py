@@ -288,5 +288,7 @@ def compare(
         threads=threads,
     )
     comparison = Comparison(workspace, task)
+    if not benchmarks:
+        comparison = comparison.by_default(rated, lambda note: _say([note]))
     comparison.fit(_aloud())
     return comparison.table(rated)

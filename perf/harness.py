@@ -4,6 +4,7 @@ They keep corpora, runs and the peers' environment in CMF_PERF (by default, a fo
 """
 
 import json
+import math
 import os
 import shutil
 import statistics
@@ -37,6 +38,7 @@ WORKSPACE.root.mkdir(parents=True, exist_ok=True)
 os.environ["CMF_HOME"] = str(WORKSPACE.root)
 PEERS = ["wikipedia2vec==2.0.0", "libmf==0.9.2", "scikit-learn", "scipy", "gensim>=4.4", "setuptools"]
 PEERS += ["nodevectors==0.1.23", "pycleora==3.2.1"]
+ENVIRONMENTS = {"peers": PEERS, "pecanpy": ["pecanpy==2.0.9", "setuptools"]}  # PecanPy needs NumPy 1
 
 
 @dataclass
@@ -46,8 +48,8 @@ class Cost:
     output: str
 
 
-def measure(*command: object, **options: Any) -> Cost:
-    """A whole process, from start to exit."""
+def measure(*command: object, limit: float = math.inf, **options: Any) -> Cost:
+    """A whole process, from start to exit. After `limit` seconds it is ended, with a TimeoutError."""
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8") as output,
         tempfile.TemporaryFile("w+", encoding="utf-8") as log,
@@ -56,6 +58,11 @@ def measure(*command: object, **options: Any) -> Cost:
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=log, **options)
         family, polls = [process], 0
         while process.poll() is None:
+            if time.perf_counter() - started > limit:
+                for member in [*process.children(recursive=True), process]:
+                    member.kill()
+                process.wait()
+                raise TimeoutError
             try:
                 family = [process, *process.children(recursive=True)] if (polls := polls + 1) % 20 == 0 else family
                 peak = max(peak, sum(member.memory_info().rss for member in family))
@@ -102,14 +109,15 @@ def timed(action: Callable[[], object], times: int = 3) -> float:
     return statistics.median(seconds[1:])
 
 
-def peer(task: str, *arguments: object) -> dict[str, Any]:
+def peer(task: str, *arguments: object, limit: float = math.inf) -> dict[str, Any]:
     """A function of peers.py, in the peers' own environment. `whole` is its process's seconds."""
-    python = HOME / "peers" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    if not (stamp := HOME / "peers" / "installed").exists():
-        venv.create(HOME / "peers", with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
+    folder = HOME / ("pecanpy" if task.startswith("pecanpy") else "peers")
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not (stamp := folder / "installed").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *ENVIRONMENTS[folder.name]], check=True)
         stamp.touch()
-    cost = measure(python, HERE / "peers.py", task, *arguments)
+    cost = measure(python, HERE / "peers.py", task, *arguments, limit=limit)
     return json.loads(cost.output.splitlines()[-1]) | {"whole": cost.seconds}
 
 

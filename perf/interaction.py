@@ -1,11 +1,13 @@
 """What a person waits for in the app, and its queries beside their peers: `python perf/interaction.py [PART...]`."""
 
 import os
+import shutil
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from unittest.mock import patch
 
 import synthetic
@@ -75,6 +77,17 @@ def newcomer() -> None:
                     page.locator(".verdict").wait_for(),
                 ),
             )
+
+
+def bare() -> None:
+    """What Streamlit and the browser need for a page that has only a search box."""
+    with tempfile.TemporaryDirectory() as folder, patch("browser.ROOT", Path(folder)), chromium() as browser:
+        shutil.copytree(HERE.parent / ".streamlit", Path(folder, ".streamlit"))
+        Path(folder, "app.py").write_text("import streamlit as st\nst.text_input('Search', type='search')")
+        page, started = new_page(browser, []), time.perf_counter()
+        with App() as app:
+            _wait("A bare page, on a fresh server", lambda: (page.goto(app.url), page.wait_for_selector("input")))
+            print(f"Launch to a bare page: {time.perf_counter() - started:.2f} s")
 
 
 def large() -> None:
@@ -155,4 +168,4 @@ def every_page() -> None:
 
 
 if __name__ == "__main__":
-    run_named([queries, newcomer, large, every_page])
+    run_named([queries, bare, newcomer, large, every_page])

@@ -103,15 +103,28 @@ def prone_from_file(path: str, out: str) -> Result:
     return {}
 
 
+def _save_by_number(out: str, ids: list[str], embedded: np.ndarray) -> None:
+    numbers = np.array(ids, int)
+    vectors = np.zeros((numbers.max() + 1, DIMENSIONS), np.float32)
+    vectors[numbers] = embedded
+    np.save(out, vectors)
+
+
 def cleora_from_file(path: str, out: str, iterations: str) -> Result:
     import pycleora
 
     graph = pycleora.SparseMatrix.from_files([path], "complex::reflexive::entity")
-    embedded = pycleora.embed(graph, DIMENSIONS, num_iterations=int(iterations))
-    numbers = np.array(graph.entity_ids, int)
-    vectors = np.zeros((numbers.max() + 1, DIMENSIONS), np.float32)
-    vectors[numbers] = embedded
-    np.save(out, vectors)
+    _save_by_number(out, graph.entity_ids, pycleora.embed(graph, DIMENSIONS, num_iterations=int(iterations)))
+    return {}
+
+
+def pecanpy_from_file(path: str, out: str) -> Result:
+    """Its defaults, in its fastest mode, which serves p = q = 1."""
+    from pecanpy.pecanpy import FirstOrderUnweighted
+
+    graph = FirstOrderUnweighted(workers=CORES)
+    graph.read_edg(path, weighted=False, directed=False, delimiter=" ")
+    _save_by_number(out, graph.nodes, graph.embed(DIMENSIONS))
     return {}
 
 
@@ -136,7 +149,9 @@ def wikicorpus(dump: str) -> Result:
 def randomized_svd(path: str, captured: str) -> Result:
     """The fewest iterations that capture as much of the matrix's energy, to within 0.1% of the residual."""
     from sklearn.utils.extmath import randomized_svd as solve
+    from threadpoolctl import threadpool_limits
 
+    threadpool_limits(1)
     matrix, found = sparse.load_npz(path), []
     energy = float(np.square(matrix.data, dtype=np.float64).sum())
     for iterations in range(1, 30):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,7 +16,13 @@ import synthetic
 from harness import WORKSPACE, Cost, cmf, fitting_of, forget, run_named, train_afresh
 
 from cmf.models import paper
+from cmf.models.encoder import files
+from cmf.models.encoder.entities import texts_of
+from cmf.models.encoder.network import Network
 from cmf.models.estimate import estimate
+from cmf.models.recipes import EncoderRecipe
+from cmf.models.settings import DEFAULT_ENCODER
+from cmf.progress import Progress
 from cmf.storage.pool import usable_cores
 
 
@@ -44,6 +51,27 @@ def growth() -> None:
 def large() -> None:
     """300,000 entities: the run that everyday.py and interaction.py ask."""
     _describe("large", train_afresh(synthetic.ensure(WORKSPACE, 1.03).name, "large"))
+
+
+def ten_times() -> None:
+    """Near half of English Wikipedia. It needs 50 GiB of disk."""
+    _describe("size-10", train_afresh(synthetic.ensure(WORKSPACE, 10).name, "size-10"))
+
+
+def encoder() -> None:
+    """The generated corpus has names and no summaries. Those are scaled up from Wikispeedia's, which are real."""
+    corpus, real = synthetic.ensure(WORKSPACE, 1.03), dumps.wikispeedia_corpus()
+    network = Network(files.find(DEFAULT_ENCODER, Progress()), EncoderRecipe().most_tokens, usable_cores())
+    texts = texts_of(real, range(real.size))
+    for what, own in {"names": texts[::2], "names and summaries": texts}.items():
+        step = len(own) // real.size * EncoderRecipe().batch_entities
+        started = time.perf_counter()
+        for start in range(0, len(own), step):
+            network.encode(own[start : start + step])
+        print(f"Wikispeedia's {what}, scaled up: {(time.perf_counter() - started) / real.size * corpus.size:.0f} s")
+    cost = train_afresh(corpus.name, "encoded", "--model", "encoder")
+    print(f"{corpus.size:,} generated names: {cost.seconds:.0f} s, peak {cost.peak:.2f} GiB", flush=True)
+    forget("run", "encoded")
 
 
 def extremes() -> None:
@@ -145,4 +173,4 @@ def cluster() -> None:
 
 
 if __name__ == "__main__":
-    run_named([growth, large, extremes, paper_cells, comparison, streaming, dump_memory, cluster])
+    run_named([growth, large, ten_times, encoder, extremes, paper_cells, comparison, streaming, dump_memory, cluster])

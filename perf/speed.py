@@ -1,26 +1,46 @@
 """Each speed claim beside its peer, on the same cores: `python perf/speed.py [PART...]`."""
 
+import shutil
 import statistics
-from concurrent.futures import ThreadPoolExecutor
+import sys
+import time
+from collections.abc import Callable
 
 import dumps
+import indexed_bzip2
 import numpy as np
 import pandas as pd
 import synthetic
-from harness import DATA, HOME, WORKSPACE, cmf, fitting_of, forget, peer, report, run_named, timed, train_afresh
+from harness import (
+    DATA,
+    HOME,
+    WORKSPACE,
+    cmf,
+    fitting_of,
+    forget,
+    measure,
+    peer,
+    report,
+    run_named,
+    timed,
+    train_afresh,
+)
 from scipy import sparse
 
+from cmf import api
 from cmf.evaluation.scores import score
 from cmf.models import paper
 from cmf.models.cmf.parts import cells_of
 from cmf.models.cmf.subspace import Subspace
-from cmf.models.products import multiply
+from cmf.models.products import Table, multiply
 from cmf.models.registry import resolve
 from cmf.models.vectors import unit
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
-from cmf.storage.pool import open_pool, usable_cores
+from cmf.storage.pool import open_pool
 from cmf.workspace import ratings
+
+PATIENCE = 4.5  # a peer is stopped after this many times our seconds
 
 
 def _default_seconds(corpus: str) -> float:
@@ -56,43 +76,69 @@ def wikispeedia() -> None:
     report("Wikispeedia against Wikipedia2Vec", statistics.median(ours() for _ in range(3)), theirs)
 
 
-def _links_alone(size: float, density: float) -> None:
-    """Whole processes, from an edge list to stored vectors."""
-    edges, path = synthetic.draft(size, density=density).relations["links"], HOME / "links.txt"
-    links = pd.DataFrame({"source": edges.rows, "target": edges.columns}).drop_duplicates()
-    links.to_csv(path, sep=" ", header=False, index=False)
+def _links_alone(links: pd.DataFrame, quality: Callable[[np.ndarray], float], peers: list[tuple[object, ...]]) -> None:
+    """One process on each side, from an edge list to stored vectors. `quality` takes a row for each number."""
+    links.to_csv(path := HOME / "links.txt", sep=" ", header=False, index=False)
+    code = "import cmf, sys; cmf.train(cmf.import_corpus(sys.argv[1], name='links'), name='links')"
     for _ in range(2):  # the first compiles
-        forget("corpus", "links")
-        ours = cmf("import", path, "--name", "links").seconds, train_afresh("links", "links").seconds
-    run = WORKSPACE.run("links")
-    precision = synthetic.topic_precision(run.vectors[np.argsort(np.array(run.ids, int))])
-    print(f"{len(links):,} links among {run.corpus.size:,}: import {ours[0]:.1f} s, train {ours[1]:.1f} s")
-    for name, *settings in (("cleora", 4), ("cleora", 40), ("prone",)):  # Cleora's default is 40 iterations
-        seconds = peer(f"{name}_from_file", path, HOME / "peer.npy", *settings)["whole"]
-        theirs = synthetic.topic_precision(unit(np.load(HOME / "peer.npy")))
-        report(
-            f"Links alone against {name} {settings}",
-            sum(ours),
-            seconds,
-            f"Topic precision {precision:.3f}, {theirs:.3f}",
-        )
+        for kind in ("run", "corpus"):
+            forget(kind, "links")
+        shutil.rmtree(WORKSPACE.root / "cache", ignore_errors=True)
+        ours = measure(sys.executable, "-c", code, path)
+    run, numbers = WORKSPACE.run("links"), np.array(WORKSPACE.run("links").ids, int)
+    vectors = np.zeros((numbers.max() + 1, run.vectors.shape[1]), np.float32)
+    vectors[numbers] = run.vectors
+    shape = f"{len(links):,} links among {len(numbers):,}"
+    print(f"{shape}: {ours.seconds:.1f} s, {ours.peak:.2f} GiB, quality {quality(vectors):.3f}", flush=True)
+    for name, *settings in peers:
+        limit = max(PATIENCE * ours.seconds, 100)
+        try:
+            seconds = peer(f"{name}_from_file", path, HOME / "peer.npy", *settings, limit=limit)["whole"]
+        except TimeoutError:
+            print(f"Against {name} {settings}: stopped after {limit:.0f} s", flush=True)
+            continue
+        theirs = quality(unit(np.nan_to_num(np.load(HOME / "peer.npy"))))
+        report(f"Against {name} {settings}", ours.seconds, seconds, f"Its quality: {theirs:.3f}")
+
+
+def _generated_links(size: float) -> pd.DataFrame:
+    edges = synthetic.draft(size, density=5).relations["links"]
+    return pd.DataFrame({"source": edges.rows, "target": edges.columns}).drop_duplicates()
 
 
 def links() -> None:
-    _links_alone(0.14, 5)
+    """Cleora's default is 40 iterations."""
+    peers = [*(("cleora", iterations) for iterations in (8, 16, 40)), ("prone",), ("pecanpy",)]
+    _links_alone(_generated_links(0.14), synthetic.topic_precision, peers)
 
 
 def many_links() -> None:
-    _links_alone(1.05, 5)
+    _links_alone(_generated_links(1.05), synthetic.topic_precision, [("cleora", 16), ("prone",)])
+
+
+def blogcatalog() -> None:
+    """The quality is micro-F1, as in quality.py."""
+    if not WORKSPACE.is_taken("corpus", "blogcatalog"):
+        cmf("import", DATA / "graphs" / "blogcatalog", "--name", "blogcatalog")
+    corpus = WORKSPACE.corpus("blogcatalog")
+    pairs = sparse.triu(corpus.both_ways(corpus.relations["links"])).tocoo()
+
+    def micro_f1(vectors: np.ndarray) -> float:
+        forget("run", "timed")
+        api.runs(pd.DataFrame(vectors).assign(id=corpus.ids), corpus=corpus, name="timed")
+        return api.classify(WORKSPACE.run("timed"), DATA / "graphs" / "blogcatalog-labels.txt").micro_f1[0]
+
+    peers = [("cleora", 40), ("prone",), ("pecanpy",)]
+    _links_alone(pd.DataFrame({"source": pairs.row, "target": pairs.col}), micro_f1, peers)
 
 
 def solver() -> None:
-    """On X of size 0.1. Our time includes the transpose, which scikit-learn gets for nothing."""
+    """On X of size 0.1, with one thread on each side. Our time includes the transpose, which is free to the peer."""
     from cmf.matrices.shuffle import transpose
     from cmf.storage.folders import new_folder
 
     corpus = synthetic.ensure(WORKSPACE, 0.1)
-    with fitting_of(corpus, resolve(corpus)) as fitting:
+    with fitting_of(corpus, resolve(corpus), threads=1) as fitting:
         work, pool = fitting.folder, fitting.pool
         matrix = cells_of(fitting, corpus.relations["links"])
         bases = []
@@ -129,33 +175,20 @@ def _scattered(cells_each: int = 40) -> sparse.csr_array:
     return sparse.csr_array((random.random(len(columns), np.float32), columns, offsets), shape=(rows, rows))
 
 
-def _bandwidth() -> float:
-    """Bytes a second that all cores can read, each streaming through an array far larger than the cache."""
-    arrays = [np.ones(2**27, np.uint32) for _ in range(usable_cores())]
-    with ThreadPoolExecutor(len(arrays)) as threads:
-        return sum(array.nbytes for array in arrays) / timed(lambda: list(threads.map(np.max, arrays)), 5)
-
-
 def product() -> None:
+    """One thread on each side, since SciPy has no more. Ours includes rounding the table."""
     whole, width = _scattered(), 224
-    with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
-        matrix, table = BlockMatrix.from_csr(work / "matrix", whole), pool.dense(whole.shape[1], width)
-        table.write(slice(None), np.random.default_rng(0).random((whole.shape[1], width), np.float32))
+    with WORKSPACE.scratch() as work, open_pool(work, Progress(), threads=1) as pool:
+        matrix, dense = BlockMatrix.from_csr(work / "matrix", whole), pool.dense(whole.shape[1], width)
+        dense.write(slice(None), np.random.default_rng(0).random((whole.shape[1], width), np.float32))
 
         def run() -> None:
-            out = pool.dense(matrix.rows, width)
+            table, out = Table.of(pool, dense), pool.dense(matrix.rows, width)
             pool.run(lambda span: out.write(span, multiply(span, matrix, table, out.room(span))), matrix.spans)
 
-        ours = timed(run, 5)
+        ours = timed(run)
         sparse.save_npz(work / "x.npz", whole, compressed=False)
-        theirs = peer("scipy_product", work / "x.npz", width)["seconds"]
-    moved, possible = 4 * width * (whole.nnz + matrix.rows) / ours, _bandwidth()
-    report(
-        "Product against scipy",
-        ours,
-        theirs,
-        f"{moved / 1e9:.1f} GB/s, {moved / possible:.0%} of {possible / 1e9:.1f} GB/s",
-    )
+        report("Product against scipy", ours, peer("scipy_product", work / "x.npz", width)["seconds"])
 
 
 def _factors(matrix: BlockMatrix) -> tuple[paper.Factor, paper.Factor]:
@@ -198,14 +231,18 @@ def shuffle() -> None:
 
 
 def dump() -> None:
-    path = dumps.repeated_dump(100)
-
-    forget("corpus", "dump")
-    seconds = cmf("import", path, "--name", "dump").seconds
-    report("Import against WikiCorpus", seconds, peer("wikicorpus", path)["seconds"])
-    report(
-        "Import against Wikipedia2Vec", seconds, peer("wikipedia2vec_import", path, HOME / "wikipedia2vec")["seconds"]
-    )
+    for megabytes in (100, 500):
+        forget("corpus", "dump")
+        cost = cmf("import", path := dumps.repeated_dump(megabytes), "--name", "dump")
+        started = time.perf_counter()
+        with indexed_bzip2.open(str(path)) as stream:
+            size = sum(map(len, iter(lambda: stream.read(2**24), b""))) / 1e6
+        unpacking = f"unpacking alone, on one thread, {size / (time.perf_counter() - started):.0f} MB/s"
+        print(f"{size:.0f} MB in {cost.seconds:.1f} s, {size / cost.seconds:.1f} MB/s; {unpacking}", flush=True)
+        if megabytes == 100:
+            report("Import against WikiCorpus", cost.seconds, peer("wikicorpus", path)["seconds"])
+            theirs = peer("wikipedia2vec_import", path, HOME / "wikipedia2vec")["seconds"]
+            report("Import against Wikipedia2Vec", cost.seconds, theirs)
 
 
 def stages() -> None:
@@ -218,4 +255,6 @@ def stages() -> None:
 
 
 if __name__ == "__main__":
-    run_named([wordnet, generated, wikispeedia, links, many_links, solver, product, sgd, shuffle, dump, stages])
+    run_named(
+        [wordnet, generated, wikispeedia, links, many_links, blogcatalog, solver, product, sgd, shuffle, dump, stages]
+    )

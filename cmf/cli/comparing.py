@@ -46,11 +46,10 @@ def compare(
     comparison = Comparison(workspace(), task)
     wanted = [] if link_prediction else benchmark or list(BUILT_IN)
     rated = read_ratings(wanted, columns, encoding=encoding, decimal=decimal, sheet=sheet)
-    if obstacles := comparison.obstacles(rated):
-        if benchmark or not comparison.has_links:
-            raise CmfError(f"{obstacles} Give other ratings, or pass --link-prediction.")
-        say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
-        comparison = Comparison(workspace(), task.model_copy(update={"link_prediction": True}))
+    if not benchmark:
+        comparison = comparison.by_default(rated, say)
+    if not comparison.task.link_prediction and (obstacles := comparison.obstacles(rated)):
+        raise CmfError(f"{obstacles} Give other ratings, or pass --link-prediction.")
     run_job(comparison.task)
     with progress_bar("Scoring") as progress:
         table = comparison.table(rated, distinct, progress=progress)

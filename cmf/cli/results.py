@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cmf.evaluation.benchmarks import Benchmark
 
 app = typer.Typer()
+_SCALED = "spearman × 100"
 Distinct = Annotated[bool, typer.Option("--distinct", help="Leave out repeated pairs, and pairs of one entity.")]
 ResultFormat = StrEnum("ResultFormat", ["table", "csv", "latex"])
 AsResultFormat = Annotated[ResultFormat, typer.Option("--format", case_sensitive=False)]
@@ -32,7 +33,7 @@ def _benchmarks(
 def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> None:
     """Scores on ratings, or on held-out links."""
     from cmf.evaluation.latex import to_latex
-    from cmf.evaluation.scores import setting_columns
+    from cmf.evaluation.scores import setting_columns, times_100
 
     lead = [*lead, *setting_columns(table)]
     if form is ResultFormat.latex:
@@ -41,8 +42,12 @@ def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> 
         figures = ["mrr", "mrr_sd", "hits_at_10", "hits_at_10_sd", "held_out"]
         show(table, Format(form), [*lead, *figures, "seconds", "note"])
     else:
-        figures = ["spearman", "spearman_sd", "low", "high", "pairs", "total", "unanswered", "flagged"]
-        show(table, Format(form), ["benchmark", *lead, *figures, "gap", "gap_low", "gap_high", "seconds", "note"])
+        figures = [_SCALED, "spearman_sd", "low", "high", "pairs", "total", "unanswered", "flagged"]
+        columns = ["benchmark", *lead, *figures, "gap", "gap_low", "gap_high", "seconds", "note"]
+        if form is ResultFormat.csv:
+            show(table, Format.csv)
+        else:
+            show(times_100(table).rename(columns={"spearman": _SCALED}), Format.table, columns)
     if "mrr" not in table:
         _comment_on_ratings(table)
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
@@ -62,9 +62,8 @@ def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
     return lengths, sizes
 
 
-def _made_ahead(text: Text) -> Iterator[TextBatch]:
+def _made_ahead(batches: Iterator[TextBatch]) -> Iterator[TextBatch]:
     """Another thread makes the next batch while this one is stored."""
-    batches = iter(text.batches())
     with ThreadPoolExecutor(1) as maker:
         coming = maker.submit(next, batches, None)
         while batch := coming.result():
@@ -171,7 +170,9 @@ class _Writer:
     def _text(self, text: Text, folder: Path) -> dict[str, Any]:
         """Tokens, counts and openings stream to disk."""
         names = self._name_tokens()
-        vocabulary = _vocabulary(chain([names], (batch.tokens for batch in _made_ahead(text))), self.draft.left_out)
+        vocabulary = _vocabulary(
+            chain([names], (batch.tokens for batch in _made_ahead(iter(text.batches())))), self.draft.left_out
+        )
         lengths: list[np.ndarray] = []
         summaries: list[str] = []
         with (
@@ -180,8 +181,9 @@ class _Writer:
         ):
 
             def counted() -> Iterator[sparse.csr_array]:
-                for batch in _made_ahead(text):
-                    tokens = batch.tokens.in_vocabulary(vocabulary)
+                numbered = (replace(one, tokens=one.tokens.in_vocabulary(vocabulary)) for one in text.batches())
+                for batch in _made_ahead(numbered):
+                    tokens = batch.tokens
                     append_tokens(tokens.ids)
                     lengths.append(np.diff(tokens.offsets))
                     append_openings(batch.openings)

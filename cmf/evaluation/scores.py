@@ -22,6 +22,12 @@ COLUMNS += ["flagged", "unflagged_spearman", "best_baseline", "gap", "gap_low", 
 COLUMNS += ["seed", "spearman_sd"]
 
 
+def times_100(table: pd.DataFrame) -> pd.DataFrame:
+    """As a person reads Spearman's correlation. Programs get it from -1 to 1."""
+    correlations = [name for name in COLUMNS if "spearman" in name or name.startswith(("low", "high", "gap"))]
+    return table.assign(**{name: (100 * table[name].astype(float)).round(1) for name in correlations})
+
+
 def obstacle(benchmark: Benchmark, pairs: np.ndarray) -> str:
     """Why these pairs give no number, if they do not."""
     if pairs.sum() < FEWEST_PAIRS:

@@ -1,7 +1,7 @@
 """Table 1: every model on one corpus. It is planned, fitted and tabulated here, for all three faces."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -60,9 +60,12 @@ class Comparison:
         reasons = [obstacle(one, match(self.corpus, one).covered.to_numpy()) for one in benchmarks]
         return " ".join(reasons) if all(reasons) else ""
 
-    @property
-    def has_links(self) -> bool:
-        return self.corpus.main(Kind.GRAPH) is not None
+    def by_default(self, built_in: Sequence[Benchmark], say: Callable[[str], None]) -> "Comparison":
+        """For a user who named no ratings: on held-out links, if those that are built in cannot score the corpus."""
+        if self.task.link_prediction or not self.obstacles(built_in) or not self.corpus.main(Kind.GRAPH):
+            return self
+        say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
+        return Comparison(self.workspace, self.task.model_copy(update={"link_prediction": True}))
 
     def finished(self) -> list[Run]:
         """A run that was made with another recipe, or with other joined vectors, does not count."""

@@ -30,6 +30,15 @@ def lasso(page, left, right):
     page.mouse.up()
 
 
+def pinch(page, *gaps):
+    """Two fingers, which go from one distance to another."""
+    touch = page.context.new_cdp_session(page)
+    for kind, gap in zip(("touchStart", "touchMove"), gaps, strict=True):
+        fingers = [{"id": 0, "x": 600, "y": 400}, {"id": 1, "x": 600 + gap, "y": 400}]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, url, browser, run, workspace):
     with new_page(browser, []) as other:
         for tab in (page, other):
@@ -98,6 +107,11 @@ def test_lassos_add_up_hold_only_what_is_seen_and_go_with_their_run(page, url, p
     select(page, "Run", "second")
     expect(heading(page, "in the lasso")).to_be_hidden()
     assert not {"lasso", "hide"} & parameters(page).keys()
+
+    expect(page.locator(".map[data-shows]")).to_be_visible()
+    before = page.locator(".map").evaluate("map => map.view.camera.scale")
+    pinch(page, 100, 200)
+    assert page.locator(".map").evaluate("map => map.view.camera.scale") == pytest.approx(2 * before)
 
 
 @pytest.mark.parametrize("has_cycle", [False, True])

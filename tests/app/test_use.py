@@ -34,6 +34,17 @@ def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     menu(page, "Explore")
     assert parameters(page)["run"] == ["r-extended"]
 
+    menu(page, "Train")
+    page.get_by_label("Dimensions").fill("8")
+    page.get_by_text("More settings").click()
+    page.get_by_role("combobox", name="Align with").click()
+    page.get_by_role("option", name="r", exact=True).click()
+    expect(page.get_by_text("--align r")).to_be_visible()
+    page.locator(".st-key-train button").click()
+    page.get_by_text("What moved").click()
+    moved = cmf.load_run(parameters(page)["run"][0]).moved()
+    expect(rows_of(page, "moved").first).to_contain_text(moved.name.iloc[0])
+
 
 def test_regions_are_summed_up_and_exported_for_every_entity(page, url, run):
     visit(page, f"{url}/use?view=Regions")
