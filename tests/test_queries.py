@@ -67,6 +67,8 @@ def test_an_id_a_list_and_a_vector_are_queries():
         ("wordnet", "birds of prey", "bird of prey"),
         ("wordnet", "cats and dogs", "dog"),
         ("wordnet", "dogs", "dog"),
+        ("wordnet", "what do bees make", "honey"),
+        ("wordnet", "poisonous snakes", "viper"),
         ("wikispeedia", "second world war", "World War II"),
         ("wikispeedia", "capital city of France", "Paris"),
     ],

@@ -58,9 +58,11 @@ class Clues:
             openings[place, : len(words)] = words
         return openings
 
-    def among(self, words: np.ndarray) -> np.ndarray:
-        """Whether each row of columns has the term."""
-        return np.array([np.isin(words, list(term.columns)).any(axis=1) for term in self.terms])
+    def among(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each row of columns has the term; and the share of the terms that it has just before the next."""
+        places = np.array([np.isin(words, list(term.columns)) for term in self.terms])
+        in_order = (places[:-1, :, :-1] & places[1:, :, 1:]).any(axis=2)
+        return places.any(axis=2), in_order.sum(axis=0) / max(len(in_order), 1)
 
     def _links(self, entities: np.ndarray) -> sparse.csr_array:
         graph = self.corpus.main(Kind.GRAPH)

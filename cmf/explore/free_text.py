@@ -25,13 +25,14 @@ INDIRECT = 0.8  # what any other clue to a word is worth, beside many uses of it
 DEFINING_WORDS = 12  # the first of a text, which may put a term in other words
 NEAR_FLOOR = 0.15  # under the logarithm of a cosine
 # Fitted to perf/queries/tuning.tsv, for both corpora at once, and rounded. docs/questions.md says what each weighs.
-COVERAGE, NEARNESS, PROMINENCE = 14.5, 6.5, 3
+COVERAGE, NEARNESS, PROMINENCE = 15, 6, 3
 NEAR_NAMED, NEIGHBOURS, KIND, SUMMARY, OPENING, LINKED, OWN_WORDS = 5, 4, 2.5, 1.5, 1.5, 1.2, -2.6
+IN_ORDER = 2.3
 BESIDE_NAMED = 4  # of a link with what the whole query names
 MEANING = 18  # of the cosine by the encoder, where the run has one
 NAMED = 0.5  # what the query names comes first, by this much
 BEST = COVERAGE + NEARNESS * np.log(1 + 1 / NEAR_FLOOR) + PROMINENCE
-BEST += NEAR_NAMED + NEIGHBOURS + KIND + SUMMARY + OPENING + LINKED
+BEST += NEAR_NAMED + NEIGHBOURS + KIND + SUMMARY + OPENING + LINKED + IN_ORDER
 _BETWEEN_NAMES = re.compile(r",|&| and | or ", re.IGNORECASE)
 
 
@@ -80,9 +81,10 @@ def _by_words(
     _, own_words = clues.in_phrases([corpus.names[row].split(" (")[0] for row in best])
     by_term = COVERAGE * np.maximum(covered[:, best], INDIRECT * indirect)
     by_term += NEAR_NAMED * space.of_groups(clues.named, best) + LINKED * clues.linked_with(clues.named, best)
-    by_term += SUMMARY * in_summary + OPENING * clues.among(openings)
+    in_opening, in_order = clues.among(openings)
+    by_term += SUMMARY * in_summary + OPENING * in_opening
     scores = np.full(corpus.size, np.nan)
-    scores[best] = rough[best] + shares @ by_term + NEIGHBOURS * in_neighbours.min(axis=0)
+    scores[best] = rough[best] + shares @ by_term + NEIGHBOURS * in_neighbours.min(axis=0) + IN_ORDER * in_order
     scores[best] += BESIDE_NAMED * clues.linked_with([named], best)[0]
     scores[best] += OWN_WORDS * own_words  # a description is seldom answered by one of its own words
     if query.head in terms:

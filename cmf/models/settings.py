@@ -18,6 +18,7 @@ Directed = Annotated[bool, Field(description="Walk along links in their own dire
 _MIN_WORD_ENTITIES = Field(description="Drop words that fewer entities than this use.", ge=1, le=10**7)
 _ENCODER_MODEL = Field(description=f"A Hugging Face name or a folder with an ONNX model; by default {DEFAULT_ENCODER}.")
 Negative = Annotated[int, Field(description="Negative samples for each pair in skip-gram.", ge=1, le=100)]
+LearningRate = Annotated[float, Field(description="First step size of SGD; it falls linearly.", ge=1e-9, le=10)]
 _EPOCHS = Field(description="Passes over the data, at most.", ge=1, le=10_000)
 _SUBSAMPLE = Field(description="Skip-gram thins out tokens more frequent than this share.", ge=0, le=0.99)
 
@@ -121,7 +122,7 @@ class PaperSettings(WalkSettings):
     epochs: Annotated[int, _EPOCHS] = 220
     min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = None  # the one that gives the paper's proportions
     directed: Directed = False
-    learning_rate: float = Field(0.01, description="First step size of SGD; it falls linearly.", ge=1e-9, le=10)
+    learning_rate: LearningRate = 0.01
     tolerance: float = Field(1e-4, description="Stop when a pass changes the loss by less than this share.", ge=0, le=1)
     entity_penalty: float = Field(0.01, description="The paper's lambda: weight decay of entities.", ge=0, le=1000)
     category_penalty: float = Field(0.005, description="The paper's gamma: weight decay of labels.", ge=0, le=1000)
@@ -131,6 +132,7 @@ class PaperSettings(WalkSettings):
 class DeepWalkSettings(WalkSettings):
     epochs: Annotated[int, _EPOCHS] = 1
     directed: Directed = False
+    learning_rate: LearningRate = 0.025
     negative: Negative = 5
     subsample: Annotated[float, _SUBSAMPLE] = 1e-3
 
@@ -140,5 +142,6 @@ class SkipGramSettings(VectorSettings):
 
     epochs: Annotated[int | None, _EPOCHS] = None
     window: Window = 10
+    learning_rate: LearningRate = 0.025
     negative: Negative = 5
     subsample: Annotated[float | None, _SUBSAMPLE] = None

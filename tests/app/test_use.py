@@ -41,7 +41,7 @@ def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     page.get_by_role("option", name="r", exact=True).click()
     expect(page.get_by_text("--align r")).to_be_visible()
     page.locator(".st-key-train button").click()
-    page.get_by_text("What moved").click()
+    page.get_by_text("What moved since").click()
     moved = cmf.load_run(parameters(page)["run"][0]).moved()
     expect(rows_of(page, "moved").first).to_contain_text(moved.name.iloc[0])
 

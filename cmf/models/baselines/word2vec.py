@@ -14,6 +14,7 @@ from cmf.models.settings import DeepWalkSettings, SkipGramSettings
 from cmf.storage.folders import new_folder
 
 ON_WINDOWS = os.name == "nt"
+LAST_RATE = 1e-4  # gensim's own
 Sentences = tuple[np.ndarray, np.ndarray]  # tokens, and where each sentence starts
 
 
@@ -60,6 +61,8 @@ def train(
         vector_size=width,
         sg=1,
         window=settings.window,
+        alpha=settings.learning_rate,
+        min_alpha=min(settings.learning_rate, LAST_RATE),
         negative=settings.negative,
         sample=subsample,
         min_count=1,
