@@ -14,7 +14,7 @@ from scipy import sparse
 import cmf
 from cmf.corpus.kinds import Kind
 from cmf.models.registry import MODELS, resolve
-from cmf.workspace.planning import PAPER_PASSES, short_budget
+from cmf.workspace.planning import PAPER_BUDGET, short_budget
 
 MEN, *WIKISRS = (
     DATA / "benchmarks" / name
@@ -85,7 +85,8 @@ def slow_baselines() -> None:
 
 
 def full_budgets() -> None:
-    _print("wordnet", {model: _run("wordnet", model) for model in ("sgm", "deepwalk")})
+    for corpus in BENCHMARKS:
+        _print(corpus, {model: _run(corpus, model) for model in ("sgm", "deepwalk", "cmf-paper")})
 
 
 def graph_peers() -> None:
@@ -96,12 +97,8 @@ def graph_peers() -> None:
 def paper() -> None:
     for corpus in reversed(BENCHMARKS):
         for relations in ("links", "links,categories,words"):
-            run = _run(corpus, "cmf-paper", relations=relations, epochs=PAPER_PASSES)
+            run = _run(corpus, "cmf-paper", relations=relations, **PAPER_BUDGET)
             _print(corpus, {f"cmf-paper {relations} {run.manifest['notes']}": run})
-
-
-def patience() -> None:
-    _print("wikispeedia", {"cmf-paper links, 220 passes": _run("wikispeedia", "cmf-paper", relations="links")})
 
 
 def labels() -> None:
@@ -119,12 +116,13 @@ def unseen() -> None:
     runs |= {
         model: _short_run("wordnet", model) for model in ("encoder", "lsa", "sp", "id", "wlm", "ic", "sgm", "deepwalk")
     }
+    runs |= {f"{model}, full": _run("wordnet", model) for model in ("sgm", "deepwalk")}
     _print("wordnet", runs, UNSEEN)
 
 
 def seeds() -> None:
     for corpus in BENCHMARKS:
-        _print(corpus, {f"seed {seed}": _run(corpus, seed=seed) for seed in range(3)})
+        _print(corpus, {f"seed {seed}": _run(corpus, seed=seed) for seed in range(5)})
 
 
 def wikipedia2vec() -> None:
@@ -148,6 +146,7 @@ def departures() -> None:
     weighting = model.recipe.weighting
     without = {
         "propagation": {"rounds": 0},
+        "evening out the directions": {"entities_a_direction": 1e12},
         "title words": {"weighting": replace(weighting, name_count=0)},
         "the pull of names": {"name_pull": 0},
         "longer rows for more links": {"weighting": replace(weighting, degree_power=0)},
@@ -163,4 +162,4 @@ def departures() -> None:
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
     comparisons = [ours, quick_baselines, slow_baselines, graph_peers, wikipedia2vec, paper, labels, dense, unseen]
-    run_named([*comparisons, full_budgets, patience, seeds, departures])
+    run_named([*comparisons, full_budgets, seeds, departures])

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from support import dump, edges, planted_ratings, read_csv
 
 import cmf
 from cmf.evaluation import holdout, links, statistics
+from cmf.evaluation import labels as label_files
 from cmf.evaluation.benchmarks import built_in, read_benchmark
 from cmf.sources.files import File
 from cmf.workspace.comparison import Comparison
@@ -233,7 +236,18 @@ def test_held_out_links_leave_no_trace_so_random_links_score_chance(source, tmp_
 def test_only_a_corpus_that_is_slow_shortens_gensims_models(planted, workspace):
     def budgets(corpus, **options):
         rows = Comparison(workspace, Compare(corpus=corpus, models=["sgm", "deepwalk"], **options)).rows
-        return [row.epochs if row.model == "sgm" else row.walks for row in rows]
+        return [(row.epochs if row.model == "sgm" else row.walks, row.learning_rate) for row in rows]
 
-    assert budgets(planted.name) == budgets("wordnet", full=True) == [None, 50]
-    assert budgets("wordnet") == [20, 10]
+    assert budgets(planted.name) == budgets("wordnet", full=True) == [(None, 0.025), (50, 0.025)]
+    (epochs, _), (walks, rate) = budgets("wordnet")
+    tokens = len(workspace.corpus("wordnet").relations["words"].tokens()[0])
+    assert (epochs, rate) == (math.ceil(2_000_000 / tokens), 0.06)
+    assert 10 <= walks < 2_000_000 / (3 * workspace.corpus("wordnet").size)
+    assert budgets("wordnet", settings={"walks": 40})[1] == (40, 0.025)
+
+
+def test_a_label_in_another_spelling_is_the_same_label():
+    given = ["Fruit", "FRUIT", "Fruit.", "Ｆｒｕｉｔ", "Fruit", "a", "A"]
+    read = label_files.from_frame(pd.Series(given, list("tuvwxyz")))
+    assert read.pairs.label.tolist() == [*["Fruit"] * 5, "a", "A"]
+    assert "3 labels were read in their commonest spelling, such as 'FRUIT' as 'Fruit'" in read.reading

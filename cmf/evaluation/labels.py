@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.corpus import Corpus
+from cmf.corpus.names import loosen
 from cmf.errors import CmfError
 from cmf.sources.files import File
 from cmf.sources.options import Answer, Layout, Question
@@ -14,6 +15,7 @@ from cmf.sources.tables.lists import items_of, list_separator
 from cmf.sources.tables.loading import read_table
 from cmf.sources.tables.table import Table
 
+SHORT_CODE = 2  # characters
 _LABEL_WORDS = {"label", "labels", "class", "classes"}
 
 
@@ -63,13 +65,25 @@ def _columns(table: Table, corpus: Corpus, given: str | None) -> list[Column]:
     return [entities, candidates[0]]
 
 
+def _commonest_spellings(labels: pd.Series) -> pd.Series:
+    """Fruit, FRUIT and "Fruit." are one label. Short codes, such as a and A, may well be two."""
+    spellings = labels.value_counts().index
+    keys = [loosen(label, "").rstrip(".") if len(label) > SHORT_CODE else label for label in spellings]
+    return labels.map(spellings.to_series().groupby(keys).transform("first"))
+
+
 def _tidy(name: str, terms: pd.Series, labels: pd.Series, reading: str) -> Labels:
     pairs = pd.DataFrame({"term": terms.to_numpy(), "label": labels.to_numpy()}).explode("label").fillna("")
     pairs = pairs.astype(str).apply(lambda column: column.str.strip())
     whole = (pairs != "").all(axis=1)
     if not whole.all():
         reading += f" Left out: {np.count_nonzero(~whole):,} rows with an empty cell."
-    return Labels(name, pairs[whole].drop_duplicates(ignore_index=True), reading)
+    pairs = pairs[whole].reset_index(drop=True)
+    spelled = _commonest_spellings(pairs.label)
+    if len(changed := np.flatnonzero(spelled != pairs.label)):
+        example = f"'{pairs.label[changed[0]]}' as '{spelled[changed[0]]}'"
+        reading += f" {len(changed):,} labels were read in their commonest spelling, such as {example}."
+    return Labels(name, pairs.assign(label=spelled).drop_duplicates(ignore_index=True), reading)
 
 
 def read_labels(file: File, corpus: Corpus, columns: str | None = None, layout: Layout | None = None) -> Labels:

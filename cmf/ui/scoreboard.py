@@ -20,7 +20,7 @@ from cmf.workspace.comparison import SHORT_BUDGET, Comparison
 from cmf.workspace.tasks import Compare
 
 TUNED = "† The defaults of cmf were tuned on this benchmark, so its figures there may flatter it."
-SHORTENED = "A short budget is fewer passes or walks than in the paper, which “Options” can restore."
+SHORTENED = "A short budget is fewer passes or walks than in the paper, with longer steps, which “Options” can restore."
 HELD_OUT = (
     "Up to a tenth of the links are removed before training, and each is then ranked among all entities. "
     "The mean reciprocal rank (MRR) is the mean of 1 / rank, so 1 is perfect; in the top 10 is the share ranked there."

@@ -6,6 +6,7 @@ from typing import Any
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
 from cmf.models.recipes import SkipGramRecipe
 from cmf.models.registry import MODELS, TUNABLE, model_named, resolve
@@ -14,24 +15,38 @@ from cmf.workspace.tasks import Compare
 
 ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
 MOST_RUNS = 1000
-# Short budgets. A small corpus is quick anyway, and needs all its walks and epochs.
-PAPER_PASSES = 20
-LEAST_WALKS, WALKS_IN_ALL = 10, 330_000  # from each entity; from all
-SGM_EPOCHS, SMALL_TEXT = 20, 100_000  # tokens
+# Short budgets take fewer steps, and so longer ones. docs/quality.md has what they cost.
+PAPER_BUDGET = {"epochs": 15, "learning_rate": 0.03}  # at 0.1 it diverges
+SKIP_GRAM_RATE = 0.06
+LEAST_WALKS, WALKS_IN_ALL = 10, 2_000_000  # from each vertex of each graph; from all
+SGM_TOKENS = 2_000_000  # that its epochs see in all
+
+
+def _vertices(corpus: Corpus, relation: Relation) -> int:
+    return corpus.size + (0 if relation.kind is Kind.GRAPH else int((relation.sizes > 1).sum()))
 
 
 def short_budget(corpus: Corpus, model: str) -> dict[str, Any]:
-    """The settings of a slow model that a comparison lowers, unless it is asked for the full ones."""
+    """What a comparison gives a slow model, unless it is asked for the full settings. A small corpus needs none."""
     if model == "cmf-paper":
-        return {"epochs": PAPER_PASSES}
+        return PAPER_BUDGET
     if model == "deepwalk":
-        walks = max(LEAST_WALKS, WALKS_IN_ALL // corpus.size)
-        return {"walks": walks} if walks < MODELS[model].settings.model_fields["walks"].default else {}
+        vertices = sum(_vertices(corpus, corpus.relations[name]) for name in MODELS[model].readable(corpus))
+        walks = max(LEAST_WALKS, WALKS_IN_ALL // max(vertices, 1))
+        if walks < MODELS[model].settings.model_fields["walks"].default:
+            return {"walks": walks, "learning_rate": SKIP_GRAM_RATE}
     if model == "sgm" and (text := corpus.main(Kind.TEXT)):
         tokens = len(text.tokens()[0])
-        is_slow = tokens > SMALL_TEXT and SkipGramRecipe().epochs_for(tokens) > SGM_EPOCHS
-        return {"epochs": SGM_EPOCHS} if is_slow else {}
+        epochs = SkipGramRecipe(tokens_to_see=SGM_TOKENS).epochs_for(tokens)
+        if epochs < SkipGramRecipe().epochs_for(tokens):
+            return {"epochs": epochs, "learning_rate": SKIP_GRAM_RATE}
     return {}
+
+
+def _budget(corpus: Corpus, model: str, task: Compare) -> dict[str, Any]:
+    """Its settings go together, so a user who gives one of them gets none."""
+    budget = {} if task.full else short_budget(corpus, model)
+    return {} if any(task.settings.get(key) is not None for key in budget) else budget
 
 
 def chosen_models(task: Compare) -> list[str]:
@@ -65,7 +80,7 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
         raise CmfError("A joined run has seen the links that would be held out. Leave out --join.")
     taken = model.settings.tunable() if model.has_vectors else {}
     swept = {key: _values(value) for key, value in task.settings.items() if key in taken and value is not None}
-    budget = {} if task.full else short_budget(corpus, name)
+    budget = _budget(corpus, name, task)
     for subset in [[]] if model.baseline else _subsets(model.readable(corpus)):
         for values in product(*swept.values()):
             given = budget | dict(zip(swept, values, strict=True))
@@ -76,5 +91,5 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
 
 def is_shortened(corpus: Corpus, row: dict[str, Any], task: Compare) -> bool:
     """Whether a row of settings, or of results, has a short budget that the user did not ask for."""
-    budget = {} if task.full else short_budget(corpus, row["model"])
-    return any(task.settings.get(key) is None and row.get(key) == value for key, value in budget.items())
+    budget = _budget(corpus, row["model"], task)
+    return bool(budget) and all(row.get(key) == value for key, value in budget.items())
