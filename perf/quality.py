@@ -141,7 +141,7 @@ def dense() -> None:
 
 
 def departures() -> None:
-    """The default model with one of its steps taken out."""
+    """The default model with one of its steps taken out. Run `labels` first."""
     model = MODELS["cmf"]
     weighting = model.recipe.weighting
     without = {
@@ -157,6 +157,9 @@ def departures() -> None:
         with patch.dict(MODELS, cmf=replace(model, recipe=replace(model.recipe, **changes))):
             for corpus in BENCHMARKS:
                 _print(corpus, {f"without {step}": cmf.train(corpus)})
+            for corpus, file in LABELS.items():
+                micro_f1 = cmf.classify(cmf.train(corpus), file).micro_f1[0]
+                print(f"{corpus}, without {step}: micro {100 * micro_f1:.1f}", flush=True)
 
 
 if __name__ == "__main__":
