@@ -80,7 +80,7 @@ def _links_alone(links: pd.DataFrame, quality: Callable[[np.ndarray], float], pe
     """One process on each side, from an edge list to stored vectors. `quality` takes a row for each number."""
     links.to_csv(path := HOME / "links.txt", sep=" ", header=False, index=False)
     code = "import cmf, sys; cmf.train(cmf.import_corpus(sys.argv[1], name='links'), name='links')"
-    for _ in range(2):  # the first compiles
+    for _ in range(2 if len(links) < 10**7 else 1):  # the first compiles
         for kind in ("run", "corpus"):
             forget(kind, "links")
         shutil.rmtree(WORKSPACE.root / "cache", ignore_errors=True)

@@ -149,7 +149,7 @@ def test_a_killed_run_resumes_from_its_checkpoint_to_the_same_vectors(workspace,
         "--walks",
         10,
     ]
-    process = run_with("import cmf.storage.cache as c; c.CHECKPOINT_SECONDS = 0", *arguments)
+    process = run_with("import cmf.storage.cache as c; c.CHECKPOINT_SECONDS = 0; c.CHECKPOINT_SHARE = 1e9", *arguments)
     wait_for(lambda: any(int(found.name) > 2 for found in workspace.root.glob("cache/*/passes-*/*")))
     process.kill()
     process.communicate()

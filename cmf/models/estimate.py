@@ -29,7 +29,7 @@ JOINED_WIDTH = 384  # of the default encoder
 # Per second and thread.
 STEPS = 3e6  # walked, indexed and counted, for each place in the window
 WEIGHED_CELLS = 2.5e6
-PRODUCT_VALUES = 0.8e9  # cells x dimensions
+PRODUCT_VALUES = 2.5e9  # cells x dimensions
 DENSE_VALUES = 1.0e9  # rows x dimensions^2
 ENCODED_ENTITIES = 200  # a name and a short summary, by the default encoder
 SGD_VALUES = 1.6e9
@@ -121,9 +121,10 @@ def _factorization(shape: _Shape, settings: CmfSettings | PaperSettings, threads
         work += settings.epochs * filled * k / SGD_VALUES
         disk = shape.stored + 2 * tables + 8 * steps + 16 * filled + 20 * shape.cells
     else:
-        tables = 4.5 * k * (n * (relations + 1) + max(n, *shape.columns))
+        tables = 4.5 * k * (n * (relations + 1) + max(n, *shape.columns) / 4)  # the last is rounded to bytes
         work += settings.epochs * (2 * filled * k / PRODUCT_VALUES + relations * n * k * k / DENSE_VALUES / 10)
-        disk = shape.stored + 9.0 * k * n * relations + 8 * steps + 28 * filled + 40 * shape.cells
+        links = sum(one.cells for one in shape.relations if one.kind is Kind.GRAPH)
+        disk = shape.stored + 9.0 * k * n * relations + 8 * steps + 28 * filled + 8 * shape.cells + 56 * links
     return Estimate(2 + work / threads, BASE_BYTES + counting + tables + 36 * (3 * k) ** 2, disk)
 
 

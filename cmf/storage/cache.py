@@ -18,6 +18,7 @@ from cmf.storage.manifests import Stored, fingerprint, write_manifest
 from cmf.version import __version__
 
 CHECKPOINT_SECONDS = 20.0
+CHECKPOINT_SHARE = 0.05  # of the time, at most, goes into saving
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Checkpoints:
     cache: Cache
     key: object
     _saved_at: float = field(default_factory=time.monotonic)
+    _seconds_to_save: float = 0
 
     @property
     def folder(self) -> Path:
@@ -95,7 +97,8 @@ class Checkpoints:
 
     def offer(self, losses: list[float], arrays: Iterable[np.ndarray], **state: object) -> None:
         """Save after a pass, unless the last save is recent."""
-        if time.monotonic() - self._saved_at < CHECKPOINT_SECONDS:
+        started = time.monotonic()
+        if started - self._saved_at < max(CHECKPOINT_SECONDS, self._seconds_to_save / CHECKPOINT_SHARE):
             return
         older, draft = list(self.folder.glob("*/")), new_folder(self.cache.scratch)
         for index, array in enumerate(arrays):
@@ -105,6 +108,7 @@ class Checkpoints:
             for folder in older:
                 self.cache.discard(folder)
         self._saved_at = time.monotonic()
+        self._seconds_to_save = self._saved_at - started
 
     def clear(self) -> None:
         self.cache.discard(self.folder)
