@@ -29,7 +29,7 @@ JOINED_WIDTH = 384  # of the default encoder
 # Per second and thread.
 STEPS = 3e6  # walked, indexed and counted, for each place in the window
 WEIGHED_CELLS = 2.5e6
-PRODUCT_VALUES = 2.5e9  # cells x dimensions
+PRODUCT_VALUES = 1.4e9  # cells x dimensions
 DENSE_VALUES = 1.0e9  # rows x dimensions^2
 ENCODED_ENTITIES = 200  # a name and a short summary, by the default encoder
 SGD_VALUES = 1.6e9
