@@ -242,7 +242,7 @@ def test_only_a_corpus_that_is_slow_shortens_gensims_models(planted, workspace):
     (epochs, _), (walks, rate) = budgets("wordnet")
     tokens = len(workspace.corpus("wordnet").relations["words"].tokens()[0])
     assert (epochs, rate) == (math.ceil(2_000_000 / tokens), 0.06)
-    assert 10 <= walks < 2_000_000 / (3 * workspace.corpus("wordnet").size)
+    assert 10 <= walks < 2_500_000 / (3 * workspace.corpus("wordnet").size)
     assert budgets("wordnet", settings={"walks": 40})[1] == (40, 0.025)
 
 

@@ -61,8 +61,8 @@ class Clues:
     def among(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each row of columns has the term; and the share of the terms that it has just before the next."""
         places = np.array([np.isin(words, list(term.columns)) for term in self.terms])
-        in_order = (places[:-1, :, :-1] & places[1:, :, 1:]).any(axis=2)
-        return places.any(axis=2), in_order.sum(axis=0) / max(len(in_order), 1)
+        in_order = (places[:-1, :, :-1] & places[1:, :, 1:]).max(axis=2)
+        return places.max(axis=2), in_order.sum(axis=0) / max(len(in_order), 1)
 
     def _links(self, entities: np.ndarray) -> sparse.csr_array:
         graph = self.corpus.main(Kind.GRAPH)

@@ -34,8 +34,10 @@ class Spill:
         return cls(path, sorted_records.shape[1], size, offsets)
 
     def read(self, span: slice) -> np.ndarray:
-        start, stop = self.offsets[span.start // self.size :][:2] * self.width
-        return np.fromfile(self.path, np.int32, stop - start, offset=4 * start).reshape(-1, self.width)
+        start, stop = (self.offsets[span.start // self.size :][:2] * self.width * 4).tolist()  # bytes
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return np.frombuffer(file.read(stop - start), np.int32).reshape(-1, self.width)
 
 
 def rows_of(offsets: np.ndarray) -> np.ndarray:

@@ -1,8 +1,12 @@
 """`.npy` files, written as a stream and read as a memory map."""
 
+import io
+import math
+import mmap
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +14,7 @@ from numpy.typing import DTypeLike
 
 # NumPy parses a header with `ast`, which before Python 3.11.8 crashes when two threads use it at once.
 _READING_HEADER = threading.Lock()
+_MAGIC_BYTES = 8
 
 
 @contextmanager
@@ -38,9 +43,20 @@ def save_array(path: Path, array: np.ndarray) -> None:
         append(array)
 
 
-def load_array(path: Path) -> np.ndarray:
+@lru_cache(maxsize=4096)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """Parsing a header takes longer than mapping the file, and a block is mapped again on every pass."""
     with _READING_HEADER:
-        return np.asarray(np.load(str(path), mmap_mode="r"))  # given a Path, NumPy first resolves its every part
+        return np.lib.format.read_array_header_1_0(io.BytesIO(header[_MAGIC_BYTES:]))
+
+
+def load_array(path: Path) -> np.ndarray:
+    """Mapped, and read-only."""
+    with path.open("rb") as file:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = mapped.find(b"\n", _MAGIC_BYTES + 2) + 1  # a header is one line, after its two bytes of length
+    shape, _, dtype = _layout(mapped[:start])
+    return np.frombuffer(mapped, dtype, math.prod(shape), start).reshape(shape)
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ MOST_RUNS = 1000
 # Short budgets take fewer steps, and so longer ones. docs/quality.md has what they cost.
 PAPER_BUDGET = {"epochs": 10, "learning_rate": 0.03}  # at 0.1 it diverges
 SKIP_GRAM_RATE = 0.06
-LEAST_WALKS, WALKS_IN_ALL = 10, 2_000_000  # from each vertex of each graph; from all
+LEAST_WALKS, WALKS_IN_ALL = 10, 2_500_000  # from each vertex of each graph; from all
 SGM_TOKENS = 2_000_000  # that its epochs see in all
 
 

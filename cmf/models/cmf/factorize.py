@@ -57,6 +57,8 @@ def _iterate(fitting: CmfFitting, subspaces: list[Subspace], weights: list[float
         unexplained = [subspace.iterate() for subspace in subspaces]
         losses.append(float(np.average(unexplained, weights=np.square(weights))))
         fitting.report_losses(losses)
+        if len(losses) == passes:
+            break
         fitting.checkpoints.offer(
             losses,
             (subspace.basis.read() for subspace in subspaces),
