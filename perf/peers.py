@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -126,18 +125,6 @@ def pecanpy_from_file(path: str, out: str) -> Result:
     graph.read_edg(path, weighted=False, directed=False, delimiter=" ")
     _save_by_number(out, graph.nodes, graph.embed(DIMENSIONS))
     return {}
-
-
-def wikipedia2vec_import(dump: str, folder: str) -> Result:
-    shutil.rmtree(folder, ignore_errors=True)
-    Path(folder).mkdir()
-    database, dictionary, graph = (Path(folder) / name for name in ("db", "dictionary", "graph"))
-    steps = [
-        ("build-dump-db", dump, database),
-        ("build-dictionary", database, dictionary),
-        ("build-link-graph", database, dictionary, graph),
-    ]
-    return {"seconds": sum(_seconds(lambda step=step: _wikipedia2vec(*step, "--pool-size", CORES)) for step in steps)}
 
 
 def wikicorpus(dump: str) -> Result:

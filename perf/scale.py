@@ -1,7 +1,6 @@
 """Time and memory at the paper's size, and on a cluster: `python perf/scale.py [PART...]`. It needs Linux."""
 
 import resource
-import shutil
 import subprocess
 import sys
 import threading
@@ -159,17 +158,14 @@ def _two_workers() -> Iterator[tuple[str, list[float]]]:
 
 
 def cluster() -> None:
-    for density, flags in ((1, ["--epochs", 4]), (4.6, ["--epochs", 4, "--walks", 80])):
-        name = synthetic.ensure(WORKSPACE, 0.3, density).name
-        with _two_workers() as (address, peaks):
-            cost = train_afresh(name, "far", "--scheduler", address, *flags)
-        print(f"Density {density}: a worker's peak is {peaks[0]:.2f} GiB, or {peaks[1]:.2f} less mapped files")
-        _describe("far", cost)
-        if density == 1:
-            _describe("near", local := train_afresh(name, "near", "--threads", 2, *flags))
-            gap = np.abs(np.subtract(*(WORKSPACE.run(run).vectors for run in ("far", "near")))).max()
-            print(f"Two workers take {cost.seconds / local.seconds:.2f} times as long; vectors differ by {gap:g}")
-    shutil.rmtree(WORKSPACE.root / "cache")
+    name = synthetic.ensure(WORKSPACE, 0.3).name
+    with _two_workers() as (address, peaks):
+        cost = train_afresh(name, "far", "--scheduler", address)
+    print(f"A worker's peak is {peaks[0]:.2f} GiB, or {peaks[1]:.2f} less mapped files")
+    _describe("far", cost)
+    _describe("near", local := train_afresh(name, "near", "--threads", 2))
+    gap = np.abs(np.subtract(*(WORKSPACE.run(run).vectors for run in ("far", "near")))).max()
+    print(f"Two workers take {cost.seconds / local.seconds:.2f} times as long; vectors differ by {gap:g}")
 
 
 if __name__ == "__main__":

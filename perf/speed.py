@@ -40,7 +40,7 @@ from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import open_pool
 from cmf.workspace import ratings
 
-PATIENCE = 4.5  # a peer is stopped after this many times our seconds
+PATIENCE = 4.2  # a peer is stopped after this many times our seconds, or 70 s
 
 
 def _default_seconds(corpus: str) -> float:
@@ -91,7 +91,7 @@ def _links_alone(links: pd.DataFrame, quality: Callable[[np.ndarray], float], pe
     shape = f"{len(links):,} links among {len(numbers):,}"
     print(f"{shape}: {ours.seconds:.1f} s, {ours.peak:.2f} GiB, quality {quality(vectors):.3f}", flush=True)
     for name, *settings in peers:
-        limit = max(PATIENCE * ours.seconds, 100)
+        limit = max(PATIENCE * ours.seconds, 70)
         try:
             seconds = peer(f"{name}_from_file", path, HOME / "peer.npy", *settings, limit=limit)["whole"]
         except TimeoutError:
@@ -107,13 +107,14 @@ def _generated_links(size: float) -> pd.DataFrame:
 
 
 def links() -> None:
-    """Cleora's default is 40 iterations."""
-    peers = [*(("cleora", iterations) for iterations in (8, 16, 40)), ("prone",), ("pecanpy",)]
+    """Cleora's default is 40 iterations. With 12 its precision is 0.83, and with 8 it is 0.07."""
+    peers = [*(("cleora", iterations) for iterations in (16, 40)), ("prone",), ("pecanpy",)]
     _links_alone(_generated_links(0.14), synthetic.topic_precision, peers)
 
 
 def many_links() -> None:
-    _links_alone(_generated_links(1.05), synthetic.topic_precision, [("cleora", 16), ("prone",)])
+    """Against the fastest peer of `links`."""
+    _links_alone(_generated_links(1.05), synthetic.topic_precision, [("cleora", 16)])
 
 
 def blogcatalog() -> None:
@@ -241,8 +242,6 @@ def dump() -> None:
         print(f"{size:.0f} MB in {cost.seconds:.1f} s, {size / cost.seconds:.1f} MB/s; {unpacking}", flush=True)
         if megabytes == 100:
             report("Import against WikiCorpus", cost.seconds, peer("wikicorpus", path)["seconds"])
-            theirs = peer("wikipedia2vec_import", path, HOME / "wikipedia2vec")["seconds"]
-            report("Import against Wikipedia2Vec", cost.seconds, theirs)
 
 
 def stages() -> None:

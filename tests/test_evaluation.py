@@ -244,6 +244,7 @@ def test_only_a_corpus_that_is_slow_shortens_gensims_models(planted, workspace):
     assert (epochs, rate) == (math.ceil(2_000_000 / tokens), 0.06)
     assert 10 <= walks < 2_500_000 / (3 * workspace.corpus("wordnet").size)
     assert budgets("wordnet", settings={"walks": 40})[1] == (40, 0.025)
+    assert budgets("wordnet", settings={"learning_rate": 0.05})[1] == (walks, 0.05)
 
 
 def test_a_label_in_another_spelling_is_the_same_label():

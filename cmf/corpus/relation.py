@@ -47,7 +47,9 @@ class Relation:
 
     def _stored(self, part: str, count: Callable[[BlockMatrix], np.ndarray]) -> np.ndarray:
         """Format 1 has no such part, and nor has a relation whose cells were changed."""
-        return load_array(self.parts[part]()) if part in self.parts else count(self.matrix)
+        if part not in self.parts:
+            return count(self.matrix)
+        return np.array(load_array(self.parts[part]()))  # Windows cannot delete a corpus while a file is mapped
 
     def with_cells(self, matrix: BlockMatrix, **paths: Path) -> "Relation":
         """With other cells, and other parts that go with them."""

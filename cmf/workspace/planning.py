@@ -44,9 +44,10 @@ def short_budget(corpus: Corpus, model: str) -> dict[str, Any]:
 
 
 def _budget(corpus: Corpus, model: str, task: Compare) -> dict[str, Any]:
-    """Its settings go together, so a user who gives one of them gets none."""
+    """Less what the user gave. Its long steps are for its few passes or walks, and go with them."""
     budget = {} if task.full else short_budget(corpus, model)
-    return {} if any(task.settings.get(key) is not None for key in budget) else budget
+    left = {key: value for key, value in budget.items() if task.settings.get(key) is None}
+    return {} if left.keys() == {"learning_rate"} else left
 
 
 def chosen_models(task: Compare) -> list[str]:
