@@ -217,8 +217,11 @@ def test_damage_to_format_1_is_noticed_as_far_as_it_can_be(workspace, command):
 
 
 def test_no_two_threads_parse_a_header_at_once(tmp_path, monkeypatch):
-    arrays.save_array(tmp_path / "a.npy", np.zeros(3))
-    inside, overlaps, load = threading.Lock(), [], np.load
+    paths = [tmp_path / f"{length}.npy" for length in range(6)]
+    for length, path in enumerate(paths):
+        arrays.save_array(path, np.zeros(length))
+    arrays._layout.cache_clear()
+    inside, overlaps, load = threading.Lock(), [], np.lib.format.read_array_header_1_0
 
     def watched(*arguments, **options):
         overlaps.append(inside.locked())
@@ -226,8 +229,8 @@ def test_no_two_threads_parse_a_header_at_once(tmp_path, monkeypatch):
             threading.Event().wait(0.01)
             return load(*arguments, **options)
 
-    monkeypatch.setattr(np, "load", watched)
-    threads = [threading.Thread(target=arrays.load_array, args=[tmp_path / "a.npy"]) for _ in range(6)]
+    monkeypatch.setattr(np.lib.format, "read_array_header_1_0", watched)
+    threads = [threading.Thread(target=arrays.load_array, args=[path]) for path in paths]
     for step in (threading.Thread.start, threading.Thread.join):
         list(map(step, threads))
     assert overlaps == [False] * 6

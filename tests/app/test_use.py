@@ -1,8 +1,11 @@
 """The Use page gives what the commands give."""
 
+from contextlib import suppress
+
 import numpy as np
 from browser import button, csv_of, downloaded, expect, menu, parameters, rows_of, select, settled, upload, visit
-from support import read_csv
+from playwright.sync_api import Error
+from support import read_csv, wait_for
 
 import cmf
 
@@ -35,10 +38,19 @@ def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     assert parameters(page)["run"] == ["r-extended"]
 
     menu(page, "Train")
-    page.get_by_label("Dimensions").fill("8")
     page.get_by_text("More settings").click()
-    page.get_by_role("combobox", name="Align with").click()
-    page.get_by_role("option", name="r", exact=True).click()
+    page.get_by_label("Dimensions").fill("8")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("--dimensions 8").first).to_be_visible()
+
+    def is_aligned():  # the page scrolls as the settings unfold, which closes an open list
+        with suppress(Error):
+            page.get_by_role("combobox", name="Align with").click()
+            page.get_by_role("option", name="r", exact=True).click(timeout=3000)
+            return True
+
+    settled(page)
+    wait_for(is_aligned)
     expect(page.get_by_text("--align r")).to_be_visible()
     page.locator(".st-key-train button").click()
     page.get_by_text("What moved since").click()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -72,10 +73,15 @@ class Encoding:
         fitting, step = self.fitting, self.recipe.batch_entities
         entities = range(fitting.corpus.size)
         fitting.progress.begin("Encoding names and summaries", len(entities))
-        paths = []
-        for start in entities[::step]:
-            paths.append(self._cached(texts_of(fitting.corpus, entities[start : start + step])))
-            fitting.progress.advance(len(entities[start : start + step]))
+        batches, paths = [entities[start : start + step] for start in entities[::step]], []
+        corpus, threads = fitting.corpus, ThreadPoolExecutor(min(self.network.threads, 2))  # one fills the other's gaps
+        try:
+            encoded = threads.map(lambda batch: self._cached(texts_of(corpus, batch)), batches)
+            for batch, path in zip(batches, encoded, strict=True):
+                paths.append(path)
+                fitting.progress.advance(len(batch))
+        finally:
+            threads.shutdown(cancel_futures=True)
         centres = _centres(lambda: (load_array(path).astype(np.float32) for path in paths))
         save_array(fitting.folder / CENTRES, centres)
         with array_writer(fitting.folder / file_of(ENCODER), np.float16, (self.network.width,)) as append:
