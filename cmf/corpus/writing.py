@@ -62,8 +62,9 @@ def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
     return lengths, sizes
 
 
-def _made_ahead(batches: Iterator[TextBatch]) -> Iterator[TextBatch]:
+def _made_ahead(unmade: Iterable[TextBatch]) -> Iterator[TextBatch]:
     """Another thread makes the next batch while this one is stored."""
+    batches = iter(unmade)
     with ThreadPoolExecutor(1) as maker:
         coming = maker.submit(next, batches, None)
         while batch := coming.result():
@@ -170,9 +171,8 @@ class _Writer:
     def _text(self, text: Text, folder: Path) -> dict[str, Any]:
         """Tokens, counts and openings stream to disk."""
         names = self._name_tokens()
-        vocabulary = _vocabulary(
-            chain([names], (batch.tokens for batch in _made_ahead(iter(text.batches())))), self.draft.left_out
-        )
+        texts = (batch.tokens for batch in _made_ahead(text.batches()))
+        vocabulary = _vocabulary(chain([names], texts), self.draft.left_out)
         lengths: list[np.ndarray] = []
         summaries: list[str] = []
         with (

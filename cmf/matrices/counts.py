@@ -124,10 +124,11 @@ def ppmi(
         row_totals.append(rows)
         column_totals += columns
         pool.progress.advance()
+    of_rows = np.concatenate(row_totals)
     if not len(column_totals):
-        column_totals = np.concatenate(row_totals)
+        column_totals = of_rows
     totals = work / "rows.npy", work / "columns.npy"
-    save_array(totals[0], np.concatenate(row_totals).astype(np.float32))
+    save_array(totals[0], of_rows.astype(np.float32))
     save_array(totals[1], (column_totals / max(column_totals.sum(), 1)).astype(np.float32))
     pool.run(_ppmi_block, counts.spans, counts, totals, out, stage="PPMI")
     shutil.rmtree(work, ignore_errors=True)

@@ -33,6 +33,10 @@ def _round(block: np.ndarray, out: np.ndarray, scales: np.ndarray) -> None:
             out[row, k] = np.int32(np.rint(block[row, k] * factor))
 
 
+def _stays_exact(rows: int, width: int) -> bool:
+    return 4 * rows * width <= MOST_EXACT_BYTES
+
+
 @dataclass(frozen=True)
 class Table:
     """The dense side of a product. A rounded row fills whole cache lines, and ends with its scale."""
@@ -43,14 +47,14 @@ class Table:
 
     @classmethod
     def empty(cls, pool: Pool, rows: int, width: int) -> "Table":
-        if 4 * rows * width <= MOST_EXACT_BYTES:
+        if _stays_exact(rows, width):
             return cls(pool.dense(rows, width), width)
         return cls(pool.dense(rows, (width + 4 + LINE - 1) // LINE * FLOATS_PER_LINE), width, True)
 
     @classmethod
     def of(cls, pool: Pool, dense: DenseMatrix) -> "Table":
         rows, width = dense.read().shape
-        if 4 * rows * width <= MOST_EXACT_BYTES:
+        if _stays_exact(rows, width):
             return cls(dense, width)
         table = cls.empty(pool, rows, width)
         pool.run(_copy, spans(rows), dense, table)
