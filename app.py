@@ -7,7 +7,7 @@ from cmf.ui import access, routes, warming
 
 
 def main() -> None:
-    warming.wait_for_libraries()
+    warming.wait_for_frame()
     from cmf.ui import frame
 
     frame.draw()

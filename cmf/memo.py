@@ -1,5 +1,6 @@
 """What higher layers work out from a corpus or a run, kept on it."""
 
+import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -13,8 +14,17 @@ class Memo:
 
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}  # the most recently used last
+        self._turns: dict[Hashable, threading.Lock] = {}  # only of keys in use, so that an idle memo can be pickled
 
     def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """A thread that asks for what another is building waits for it."""
+        with self._turns.setdefault(key, threading.Lock()):
+            try:
+                return self._fetch(key, build)
+            finally:
+                self._turns.pop(key, None)
+
+    def _fetch(self, key: Hashable, build: Callable[[], Value]) -> Value:
         try:
             value = self._values.pop(key)
         except KeyError:

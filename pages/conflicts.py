@@ -3,11 +3,11 @@ import streamlit as st
 
 from cmf.evaluation.conflicts import OVERRATED, UNDERRATED, conflicts, ranks, ranks_of_pair
 from cmf.ui import address, controls, exhibits, figures, ratings, scope
-from cmf.ui.widgets import caption, dead_end, heading
+from cmf.ui.widgets import caption, dead_end, heading, title_row
 
 READING = "Rank 1 is the most related pair, and tied pairs share the mean of their ranks."
 
-row = scope.title_row("Conflicts")
+row = title_row("Conflicts")
 run, runs = scope.current_run()
 benchmarks, covering = ratings.available(run.corpus)
 with row:

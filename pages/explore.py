@@ -6,11 +6,11 @@ import streamlit as st
 from cmf.explore.neighbors import best_known, nearest
 from cmf.explore.queries import locate
 from cmf.ui import address, controls, exhibits, explorer, scope, trainer
-from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
+from cmf.ui.widgets import caption, heading, notice, panels, plain_errors, title_row
 
 MOST_COLUMNS = 12
 
-row = scope.title_row("Explore")
+row = title_row("Explore")
 run, every_run = scope.current_run()
 with row:
     look = {"label_visibility": "collapsed", "width": 150, "format_func": "{} nearest".format}

@@ -1,12 +1,9 @@
 import streamlit as st
 
 from cmf.explore.neighbors import best_known
-from cmf.ui import activity, address, answer, components, controls, method, scope
-from cmf.ui.widgets import caption, change_button, heading, notice, workspace
-from cmf.workspace.built_in import BUILT_IN
+from cmf.ui import activity, address, answer, components, controls, method, scope, welcome
+from cmf.ui.widgets import caption, heading, notice, workspace
 from cmf.workspace.tasks import Train
-
-QUESTION = "How related are these two things, and why?"
 
 
 def next_step(title: str, text: str, page: str, label: str, **parameters: str) -> None:
@@ -31,7 +28,7 @@ def next_steps() -> None:
 
 
 if workspace().runs()[0]:
-    run = scope.run_page(QUESTION)
+    run = scope.run_page(welcome.QUESTION)
     pair = answer.ask(run)
     answer.offer_examples(run)
     with st.container():
@@ -46,14 +43,4 @@ if workspace().runs()[0]:
             components.mount("matrices", "picture")
             method.walk_through(run.corpus, (pair or best_known(run, 1))[0].row)
 else:
-    scope.title_row(QUESTION)
-    st.html(
-        '<p class="cmf-lead">CMF Explorer answers that for any wiki, graph or catalogue. It learns vectors for '
-        "entities, categories and words in one space, to search, map, check against people and take with you.</p>"
-    )
-    components.mount("matrices", "picture")
-    if not any(job.is_live for job in activity.watch(Train)):
-        if change_button("Train on the built-in corpus", type="primary", icon=":material/play_arrow:"):
-            activity.start(Train(corpus=BUILT_IN))
-        caption("It takes seconds, with no network. The built-in corpus is nouns from WordNet, not Wikipedia.")
-        address.link("corpora", "Or bring your own tables, graph, notes or wiki", add="true")
+    welcome.draw()

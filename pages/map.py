@@ -6,7 +6,7 @@ from cmf.explore.map import has_map
 from cmf.explore.neighbors import nearest
 from cmf.explore.search import Hit
 from cmf.ui import access, activity, address, atlas, controls, exhibits, explorer, scope
-from cmf.ui.widgets import caption, change_button, heading, notice, plain_errors, workspace
+from cmf.ui.widgets import caption, change_button, heading, notice, plain_errors, title_row, workspace
 from cmf.workspace import jobs
 from cmf.workspace.tasks import DrawMap
 
@@ -15,7 +15,7 @@ OFFERED_LABELS = 300
 READING = "Lit points are the true neighbours, by the full vectors; distances on a map are only a guide."
 
 if not any(run.has_vectors for run in workspace().runs()[0]):
-    scope.title_row("Map")
+    title_row("Map")
 run, runs = scope.current_run(lambda run: run.has_vectors)
 context = scope.about(run)
 
@@ -35,7 +35,7 @@ def opens() -> bool:
 
 
 if not opens():
-    with scope.title_row("Map"):
+    with title_row("Map"):
         scope.run_selector(run, runs)
     drawing = activity.watch(DrawMap, of=("run", run.name))
     is_first_try = not has_map(run) and run.name not in st.session_state.get("maps-begun", ())

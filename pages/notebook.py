@@ -1,12 +1,12 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.ui import access, components, exhibits, scope
+from cmf.ui import access, components, exhibits
 from cmf.ui.routes import LONGEST_NOTE
-from cmf.ui.widgets import caption, confirmed_delete, damaged, dead_end, heading, workspace
+from cmf.ui.widgets import caption, confirmed_delete, damaged, dead_end, heading, title_row, workspace
 from cmf.workspace import notebook, upkeep
 
-row = scope.title_row("Notebook")
+row = title_row("Notebook")
 pins, problems = notebook.pins(workspace())
 damaged(problems, "pin", lambda name: upkeep.delete(workspace(), "pin", name))
 if not pins:

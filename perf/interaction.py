@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import synthetic
 from harness import HERE, WORKSPACE, cmf, report, run_named, timed
+from playwright.sync_api import Page
 from rapidfuzz import fuzz, process
 
 from cmf import load_run
@@ -63,18 +64,23 @@ def _wait(what: str, action: Callable[[], object], times: int = 1) -> None:
     print(f"{what}: {statistics.median(seconds):.2f} s", flush=True)
 
 
+def _appears(page: Page, selector: str) -> None:
+    """Looks on every frame. Playwright's own wait looks twice a second, and so adds up to half of one."""
+    page.wait_for_function("selector => document.querySelector(selector)?.checkVisibility()", arg=selector)
+
+
 def newcomer() -> None:
     with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, CMF_HOME=home), chromium() as browser:
         page, started = new_page(browser, []), time.perf_counter()
         with App() as app:
             page.goto(app.url)
-            button(page, "Train on the built-in corpus").wait_for()
+            _appears(page, "button[kind=primary]")
             print(f"Launch to first page: {time.perf_counter() - started:.2f} s")
             _wait(
                 "Click to first trained result",
                 lambda: (
                     button(page, "Train on the built-in corpus").click(),
-                    page.locator(".verdict").wait_for(),
+                    _appears(page, ".verdict"),
                 ),
             )
 
@@ -86,7 +92,7 @@ def bare() -> None:
         Path(folder, "app.py").write_text("import streamlit as st\nst.text_input('Search', type='search')")
         page, started = new_page(browser, []), time.perf_counter()
         with App() as app:
-            _wait("A bare page, on a fresh server", lambda: (page.goto(app.url), page.wait_for_selector("input")))
+            _wait("A bare page, on a fresh server", lambda: (page.goto(app.url), _appears(page, "input")))
             print(f"Launch to a bare page: {time.perf_counter() - started:.2f} s")
 
 
@@ -116,9 +122,9 @@ def large() -> None:
         landed = f"{the_map}.querySelector('.map').dataset.shows == name"
         started = time.perf_counter()
         page.goto(f"{app.url}/?run={RUN}")
-        page.locator("input[type=search]").first.wait_for()
+        _appears(page, "input[type=search]")
         print(f"First page, to its boxes: {time.perf_counter() - started:.2f} s")
-        page.locator(".verdict").wait_for()
+        _appears(page, ".verdict")
         print(f"First page, to its example's answer: {time.perf_counter() - started:.2f} s")
         settled(page)
         wait(
@@ -144,7 +150,7 @@ def large() -> None:
         bookmark = f"{app.url}/explore?run={RUN}&q={next(names)}"
         _wait(
             "A bookmark of Explore, on a fresh server",
-            lambda: (page.goto(bookmark), page.wait_for_selector(".st-key-onward a")),
+            lambda: (page.goto(bookmark), _appears(page, ".st-key-onward a")),
         )
 
 

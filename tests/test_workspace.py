@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pytest
 from support import ROOT, edges, planted_frames, read_csv, start, wait_for
 
 import cmf
+from cmf.memo import Memo
 from cmf.workspace import jobs, notebook, ratings
 from cmf.workspace.tasks import Train
 
@@ -38,6 +41,25 @@ def test_help_and_import_load_nothing_heavy():
     done = subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, text=True, cwd=ROOT, check=True)
     assert "neighbors" in done.stdout
     assert {"umap", "gensim", "numba", "streamlit", "pandas"}.isdisjoint(done.stderr.split())
+
+
+def test_a_newcomers_first_page_loads_nothing_heavy():
+    code = "import sys, app, cmf.ui.frame; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=True)
+    assert "cmf.ui.welcome" in done.stdout.split()
+    assert {"numpy", "scipy", "pandas", "pyarrow"}.isdisjoint(done.stdout.split())
+
+
+def test_threads_that_want_the_same_thing_work_it_out_once():
+    memo, built = Memo(), []
+
+    def build():
+        time.sleep(0.05)
+        built.append(object())
+        return built[-1]
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(lambda _: memo.get("key", build), range(4))) == built * 4
 
 
 def test_a_runs_command_trains_the_same_run(planted, command, workspace):

@@ -17,6 +17,8 @@ from cmf.memo import Memo
 from cmf.storage.manifests import Stored, fingerprint
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from cmf.corpus.names import Names
 
 
@@ -120,12 +122,16 @@ class Corpus:
         }
 
     def _column(self, file: str, column: str) -> list[Any]:
-        return read_column(self.stored.path(file), column)
+        return read_column(self.stored.path(file), column).to_pylist()
+
+    @cached_property
+    def name_array(self) -> "pa.ChunkedArray":
+        return read_column(self.stored.path("entities.parquet"), "name")
 
     @cached_property
     def names(self) -> list[str]:
         """What each entity is called. No two are alike."""
-        return self._column("entities.parquet", "name")
+        return self.name_array.to_pylist()
 
     @cached_property
     def ids(self) -> list[str]:

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cmf.corpus.spelling import fold, near_misses, other_numbers
 
@@ -38,16 +40,17 @@ class Found:
 class NameIndex:
     """All names in one string, best known first, so that a scan can stop at the first few hits."""
 
-    def __init__(self, names: list[str], prominence: np.ndarray, language: str) -> None:
+    def __init__(self, names: pa.ChunkedArray, prominence: np.ndarray, language: str) -> None:
         self.language = language
         self.rows = np.argsort(-prominence, kind="stable")
         self.prominence = prominence[self.rows]
-        lines = self._plain(np.array(names, object)[self.rows].tolist())
-        self.text = b"\n " + lines.replace(b"\n", b" \n ") + b" \n"
+        lines = pc.replace_substring(names.cast(pa.string()).take(self.rows), "\n", " ").combine_chunks()
+        joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), " \n ")[0].as_py()
+        self.text = b"\n " + self._plain(joined) + b" \n"
         self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
 
-    def _plain(self, names: list[str]) -> bytes:
-        return fold(names, self.language).encode(errors="replace").translate(_BLANKS)
+    def _plain(self, text: str) -> bytes:
+        return fold(text, self.language).encode(errors="replace").translate(_BLANKS)
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -120,7 +123,7 @@ class NameIndex:
 
     def whole(self, query: str) -> int | None:
         """The best-known name that is the query, with up to one word in the other number."""
-        words = self._plain([query]).decode().split()
+        words = self._plain(query).decode().split()
         spellings = [words]
         for place, word in enumerate(words):
             spellings += [[*words[:place], other, *words[place + 1 :]] for other in other_numbers(word)]
@@ -129,7 +132,7 @@ class NameIndex:
 
     def find(self, query: str, limit: int, typos: bool = True) -> list[Found]:
         """By fit, then by prominence."""
-        words = self._plain([query]).decode().split()
+        words = self._plain(query).decode().split()
         if not words:
             return []
         forms = [{word, *other_numbers(word)} for word in words]

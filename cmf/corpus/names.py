@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.tokens import is_chinese, simplified
@@ -95,7 +97,7 @@ class Names:
     def _namesakes(self) -> dict[str, list[int]]:
         """The titles that add a qualifier to a term, the best known first."""
         names, namesakes = self.corpus.names, defaultdict(list)
-        bracketed = np.array([entity for entity, name in enumerate(names) if name.endswith((")", "）"))], int)
+        bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(self.corpus.name_array, end) for end in ")）")))
         for entity in bracketed[np.argsort(-self.corpus.popularity[bracketed], kind="stable")].tolist():
             if qualified := _QUALIFIED.fullmatch(names[entity]):
                 namesakes[self._loosen(qualified[1])].append(entity)
@@ -170,7 +172,9 @@ class Names:
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
         is_main = np.array([kind != SENSE for _, _, kind in corpus.aliases], bool)  # a lesser sense comes last
         prominence = np.concatenate([corpus.popularity, corpus.popularity[aliased] * is_main])
-        return NameIndex(corpus.names + [alias for alias, _, _ in corpus.aliases], prominence, corpus.language)
+        names = corpus.name_array
+        aliases = pa.array([alias for alias, _, _ in corpus.aliases], names.type)
+        return NameIndex(pa.chunked_array([*names.chunks, aliases]), prominence, corpus.language)
 
     def near(self, term: str, limit: int, typos: bool = True) -> list[Near]:
         """The entities that a person may mean, the likeliest first."""

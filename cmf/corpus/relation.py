@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from cmf.corpus.kinds import Kind
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix
 
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-def read_column(path: Path, column: str) -> list[Any]:
+
+def read_column(path: Path, column: str) -> "pa.ChunkedArray":
     import pyarrow.parquet as pq  # training reads no names, and starts sooner without it
 
     with pq.ParquetFile(path) as file:
-        return file.read([column])[column].to_pylist()
+        return file.read([column])[column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +39,14 @@ class Relation:
         """The cells of any kind but vectors. Those of a text are word counts."""
         return BlockMatrix.open(self.parts["cells"]())
 
+    def label_array(self) -> "pa.ChunkedArray":
+        """`labels` without a Python object for each, which takes far longer than reading them."""
+        return read_column(self.parts["labels"](), "label")
+
     @cached_property
     def labels(self) -> list[str]:
         """The names of the columns of labels or of a text."""
-        return read_column(self.parts["labels"](), "label")
+        return self.label_array().to_pylist()
 
     @cached_property
     def column_of(self) -> dict[str, int]:

@@ -17,14 +17,11 @@ _IRREGULAR |= {"children": "child", "fungi": "fungus", "cacti": "cactus", "bacte
 _VOWELS = set("aeiouy")
 
 
-def fold(texts: list[str], language: str) -> str:
-    """A line for each text, without case, accents or traditional script."""
-    folded = "\n".join(texts)
-    if folded.count("\n") >= len(texts):
-        folded = "\n".join([text.replace("\n", " ") for text in texts])
-    if folded.isascii():
-        return folded.lower()
-    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", folded).lower())
+def fold(text: str, language: str) -> str:
+    """Without case, accents or traditional script. Many names are quickest as the lines of one text."""
+    if text.isascii():
+        return text.lower()
+    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
     for letter, plain in _LETTERS.items():
         folded = folded.replace(letter, plain)
     return "\n".join(map(simplified, folded.split("\n"))) if is_chinese(language) else folded

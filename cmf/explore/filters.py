@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import ENTITY, Kind
@@ -18,6 +17,8 @@ def _holders(labels: Relation, column: int) -> np.ndarray:
     """The entities that have a label, or one below it."""
     below = np.array([column])
     if labels.parents:
+        from scipy.sparse.csgraph import breadth_first_order  # it loads all of scipy.linalg
+
         below = breadth_first_order(labels.parents.whole().T, column, return_predecessors=False)
     return labels.matrix.take_columns(below).indices
 

@@ -69,15 +69,18 @@ def nearest_wanted(run: Run, query: Hit | Point, wanted: Wanted) -> pd.DataFrame
     if isinstance(query, Hit) and wanted.exclude_linked:
         scores[linked(run, query.kind, kind)[[query.row]].indices] = np.nan
     rows = best_rows(scores, wanted.count)
-    things = run.corpus if kind == ENTITY else run.space(kind)
+    if kind == ENTITY:
+        names, ids = [run.corpus.names[row] for row in rows], [run.corpus.ids[row] for row in rows]
+    else:
+        names = ids = [run.space(kind).name_of(row) for row in rows]
     query_kind = query.kind if isinstance(query, Hit) else "vector"
     found = {
         "query": query.name,
         "rank": np.arange(1, len(rows) + 1),
-        "name": [things.names[row] for row in rows],
+        "name": names,
         "kind": kind,
         "score": scores[rows],
-        "id": [things.ids[row] for row in rows],
+        "id": ids,
         "query_id": run.corpus.ids[query.row] if isinstance(query, Hit) and query_kind == ENTITY else query.name,
         "query_kind": query_kind,
     }

@@ -44,9 +44,9 @@ class Index:
     def _others(self, kind: str, query: str, limit: int, typos: bool) -> list[_Fitting]:
         space = self.spaces[kind]
         if kind not in self._indexes:
-            self._indexes[kind] = NameIndex(space.names, space.popularity, self.corpus.language)
+            self._indexes[kind] = NameIndex(space.name_array, space.popularity, self.corpus.language)
         found = self._indexes[kind].find(query, limit, typos)
-        return [_Fitting(Hit(space.names[one.row], kind, one.row), one.fit) for one in found]
+        return [_Fitting(Hit(space.name_of(one.row), kind, one.row), one.fit) for one in found]
 
     def _is_its_own_word(self, query: str, entity: int) -> bool:
         """Texts that say Beethoven mostly link to the composer. Those that say bank seldom link to the World Bank."""

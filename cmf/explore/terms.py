@@ -56,7 +56,7 @@ class Vocabulary:
     def __init__(self, text: Relation, language: str) -> None:
         self.text = text
         self.language = language
-        self.folded = fold(text.labels, language).split("\n")
+        self.folded = fold("\n".join(text.labels), language).split("\n")
         code = language.split("-")[0] or "en"
         try:
             self._stemmer = Stemmer.Stemmer("no" if code in ("nb", "nn") else code, 0)
@@ -103,7 +103,7 @@ class Vocabulary:
     def read(self, query: str) -> Terms:
         words, used, ignored, unknown = words_of(query, self.language), {}, [], []
         for word in dict.fromkeys(words):
-            folded = fold([word], self.language)
+            folded = fold(word, self.language)
             if folded in self._function_words:
                 ignored.append(word)
             elif forms := self._forms(folded):

@@ -22,6 +22,7 @@ from cmf.models.settings import (
     VectorSettings,
     flag,
 )
+from cmf.progress import duration
 from cmf.storage.blocks import block_rows
 
 BASE_BYTES = 300e6  # Python and the libraries
@@ -47,12 +48,6 @@ class Estimate:
 
     def __str__(self) -> str:
         return f"about {duration(self.seconds)}, {size(self.memory)} of memory and {size(self.disk)} of disk"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def size(count: float) -> str:

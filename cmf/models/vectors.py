@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from cmf.models.settings import Settings
 from cmf.storage.arrays import array_writer, load_array, save_array
 from cmf.storage.blocks import spans
 from cmf.storage.manifests import REMEDY
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 NOTHING_SHARED = "There is nothing to learn from: no two entities share anything in these relations."
 
@@ -79,10 +83,17 @@ class Space:
         return self._array(".columns.npy")
 
     @cached_property
-    def names(self) -> list[str]:
+    def name_array(self) -> "pa.ChunkedArray":
         if self.relation is None:
-            return self.fitted.corpus.names
-        return np.array(self.relation.labels, object)[self.columns].tolist()
+            return self.fitted.corpus.name_array
+        return self.relation.label_array().take(self.columns)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.fitted.corpus.names if self.relation is None else self.name_array.to_pylist()
+
+    def name_of(self, row: int) -> str:
+        return self.name_array[row].as_py()
 
     @property
     def ids(self) -> list[str]:

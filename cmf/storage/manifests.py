@@ -1,5 +1,6 @@
 """A stored folder's manifest: what the folder is, and the size and checksum of each of its files."""
 
+import copy
 import hashlib
 import json
 import os
@@ -8,6 +9,7 @@ import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -80,20 +82,28 @@ def _size_of(folder: Path, name: str) -> int | None:
         return None
 
 
+@lru_cache(maxsize=512)
+def _parsed(name: str, content: bytes) -> dict[str, Any]:
+    """Kept, since the app looks at every run's manifest whenever it draws a page."""
+    manifest = json.loads(content)
+    if manifest["format"] > FORMAT_VERSION:
+        raise CmfError(
+            f"'{name}' was written by a newer version of CMF Explorer (format {manifest['format']}; "
+            f"this one reads up to {FORMAT_VERSION}). Upgrade CMF Explorer to open it."
+        )
+    seal = manifest.pop("seal", None)
+    if (seal or manifest["format"] != 1) and seal != fingerprint(manifest):
+        raise DamagedError(f"'{name}' is damaged: {MANIFEST} is not as it was written. {REMEDY}")
+    return manifest
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """Every reader shares the result, so copy it before any change."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT_VERSION:
-            raise CmfError(
-                f"'{folder.name}' was written by a newer version of CMF Explorer (format {manifest['format']}; "
-                f"this one reads up to {FORMAT_VERSION}). Upgrade CMF Explorer to open it."
-            )
+        manifest = _parsed(folder.name, (folder / MANIFEST).read_bytes())
         sizes = manifest["files"].items()
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise DamagedError(f"'{folder.name}' is damaged: its manifest is missing or unreadable. {REMEDY}") from error
-    seal = manifest.pop("seal", None)
-    if (seal or manifest["format"] != 1) and seal != fingerprint(manifest):
-        raise DamagedError(f"'{folder.name}' is damaged: {MANIFEST} is not as it was written. {REMEDY}")
     for name, size in sizes:
         if _size_of(folder, name) != size:
             raise DamagedError(f"'{folder.name}' is damaged: {name} is missing or truncated. {REMEDY}")
@@ -105,7 +115,7 @@ class Stored:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = read_manifest(folder)
+        self.manifest = copy.deepcopy(read_manifest(folder))
         self._unverified = set(self.manifest["files"])
 
     @property

@@ -49,6 +49,10 @@ def _is_relayed(scope: Scope, headers: Headers) -> bool:
     )
 
 
+def _is_public_code(scope: Scope) -> bool:
+    return scope["type"] == "http" and bool(_STREAMLITS_OWN.fullmatch(scope["path"]))
+
+
 def role_of(scope: Scope) -> Role:
     """Beyond loopback everyone is a visitor. On it, only the owner gets in, unless the owner shares."""
     headers = Headers(scope=scope)
@@ -56,7 +60,7 @@ def role_of(scope: Scope) -> Role:
     try:
         if origin is not None and urlsplit(origin).netloc != host:
             return Role.STRANGER  # another site's page
-        if not _on_loopback() or (scope["type"] == "http" and _STREAMLITS_OWN.fullmatch(scope["path"])):
+        if not _on_loopback() or _is_public_code(scope):
             return Role.VISITOR
         if not _is_relayed(scope, headers) and is_own_account(tuple(scope["client"]), tuple(scope["server"])):
             return Role.OWNER
@@ -77,7 +81,10 @@ class Guard:
                 MutableHeaders(scope=message)["Content-Security-Policy"] = POLICY
             await send(message)
 
-        role = Role.OWNER if scope["type"] == "lifespan" else await run_in_threadpool(role_of, scope)
+        if scope["type"] == "lifespan":
+            role = Role.OWNER
+        else:  # only to find the account takes long enough for a thread
+            role = role_of(scope) if _is_public_code(scope) else await run_in_threadpool(role_of, scope)
         if role is Role.VISITOR:
             MutableHeaders(scope=scope)[_VISITOR] = "1"
         if role is not Role.STRANGER:

@@ -5,8 +5,8 @@ from typing import NoReturn
 
 import streamlit as st
 
-from cmf.models.estimate import duration
-from cmf.ui import access, address, exhibits
+from cmf.progress import duration
+from cmf.ui import access, address, warming
 from cmf.ui.widgets import caption, change_button, confirm, heading, notice, plain_errors, workspace
 from cmf.workspace import jobs
 from cmf.workspace.jobs import Job
@@ -26,6 +26,7 @@ def follow() -> None:
     awaited = address.get("job")
     done = [job for job in jobs.listing(workspace()) if job.status == "done"] if awaited else []
     for job in (job for job in done if job.folder.name == awaited):
+        warming.wait_for_libraries()
         made = job.state.result
         if isinstance(job.task, Import | Download) and made in workspace().names("corpus"):
             address.go(corpus=made, job=None, add=None)
@@ -54,7 +55,7 @@ def _live(job: Job) -> None:
     for note in state.notes if is_shown else []:
         notice(note)
     if len(state.losses) > 1:
-        from cmf.ui import figures
+        from cmf.ui import exhibits, figures
 
         exhibits.chart(figures.loss_curve(state.losses), f"loss-{job.folder.name}")
 

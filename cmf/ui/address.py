@@ -56,6 +56,12 @@ def begin(page: str) -> None:
         visit.outdated = []
 
 
+def begin_part() -> None:
+    """Before a part of a page is drawn, which may be drawn again by itself after an action in it."""
+    if _visit().has_acted:
+        begin(_visit().page)
+
+
 def follows_action() -> bool:
     """Whether `go` led here, and not a link, Back or a reload."""
     return _visit().follows_action

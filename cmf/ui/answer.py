@@ -45,6 +45,16 @@ def examples(run: Run) -> list[tuple[str, str]]:
     return run.memo.get("examples", lambda: _examples(run))
 
 
+def _explanation(run: Run, first: Hit, second: Hit) -> reasons.Explanation:
+    return run.memo.get(("explanation", first.row, second.row), lambda: reasons.explain(run, first.row, second.row))
+
+
+def prepare(run: Run) -> None:
+    """Work out what an untouched page shows."""
+    for names in examples(run)[:1]:
+        _explanation(run, *(run.index.search(name, 1, ENTITY)[0] for name in names))
+
+
 def ask(run: Run) -> tuple[Hit, Hit] | None:
     """Two search boxes, and pairs to try. Until either is touched, they hold the first of those."""
     is_untouched = not {"a", "b", "first", "second"} & address.whole().keys()
@@ -130,7 +140,7 @@ def _path(why: reasons.Explanation) -> str:
 def draw(run: Run, pair: tuple[Hit, Hit], count: int = 12) -> bool:
     """`count` limits the shared things. Returns whether the run has an answer."""
     first, second = pair
-    why = run.memo.get(("explanation", first.row, second.row), lambda: reasons.explain(run, first.row, second.row))
+    why = _explanation(run, first, second)
     if np.isnan(why.score):
         notice(f"This run has no answer for '{first.name}' and '{second.name}': it knows nothing of one of them.")
         return False

@@ -36,7 +36,7 @@ def text(label: str, parameter: str, default: str = "", **options: Any) -> str:
         address.go(**{parameter: typed})
 
     bound = _bound(parameter, address.get(parameter, default), write)
-    return st.text_input(label, type="search", live="50ms", **bound, **options) or ""
+    return st.text_input(label, type="search", live="10ms", **bound, **options) or ""
 
 
 def lines(label: str, parameter: str, **options: Any) -> list[str]:

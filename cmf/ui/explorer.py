@@ -8,13 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
 from cmf.explore.neighbors import best_known, nearest
 from cmf.explore.queries import locate
 from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY, Hit
 from cmf.ui import address, components, controls, exhibits, scope, warming
 from cmf.ui.palette import BLUE, colour_of
-from cmf.ui.widgets import caption, heading, notice, panels, plain_errors
+from cmf.ui.widgets import caption, heading, notice, panels, plain_errors, workspace
 
 MOST_SENSES = 40
 _PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
@@ -146,13 +147,11 @@ def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
     introduce(run, hit)
     with plain_errors():
         kinds = list(run.spaces) if run.has_vectors else [ENTITY]
-        tables = [nearest(run, hit, count=count)]  # if the run knows nothing of it, there are no columns to draw
+        tables = [nearest(run, hit, kind, count) for kind in kinds]  # all first: a browser draws each burst anew
         for index, place in enumerate(panels(len(kinds), 3)):
             with place, st.container(gap="xsmall"):
                 title = f"Nearest {plural(kinds[index])}"
                 heading(title, level=4)
-                if index:
-                    tables.append(nearest(run, hit, kinds[index], count))
                 if tables[index].empty:
                     caption("None in this run.")
                 else:
@@ -161,7 +160,7 @@ def neighbourhood(run: Run, hit: Hit, count: int = 10) -> None:
         _other_senses(run, hit)
 
 
-def browse(run: Run, count: int = 10) -> None:
+def _search_and_neighbourhood(run: Run, count: int) -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
         hit = search(run, limit=8)
@@ -170,3 +169,20 @@ def browse(run: Run, count: int = 10) -> None:
             neighbourhood(run, hit, count)
         else:
             notice("Type a name, or click one, to see what lies nearest to it. Click any result to go on from there.")
+
+
+def _is_still_there(run: Run) -> bool:
+    try:
+        return workspace().run(run.name) is run
+    except CmfError:
+        return False
+
+
+@st.fragment
+def browse(run: Run, count: int) -> None:
+    """A keystroke or a click here draws only this again."""
+    address.begin_part()
+    with plain_errors():
+        if not _is_still_there(run):
+            st.rerun()
+        _search_and_neighbourhood(run, count)

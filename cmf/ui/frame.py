@@ -2,9 +2,14 @@
 
 import streamlit as st
 
-from cmf.ui import activity, address, components, widgets
+from cmf.ui import activity, address, components, warming, welcome, widgets
+from cmf.workspace import jobs
 
 PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
+
+
+def _is_blank() -> bool:
+    return not widgets.workspace().names("run") and not jobs.listing(widgets.workspace())
 
 
 def draw() -> None:
@@ -23,4 +28,9 @@ def draw() -> None:
             address.link(name, name.title(), icon=None)
     widgets.confirmation()
     with widgets.plain_errors():
-        page.run()
+        if page.title == "Home" and _is_blank():
+            welcome.draw()
+            warming.in_background(warming.wait_for_libraries)
+        else:
+            warming.wait_for_libraries()
+            page.run()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,19 +10,10 @@ import streamlit as st
 from cmf.corpus.corpus import Corpus
 from cmf.explore.run import Run
 from cmf.ui import address, controls
-from cmf.ui.widgets import dead_end, notice, workspace
+from cmf.ui.widgets import dead_end, notice, title_row, workspace
 from cmf.workspace.built_in import BUILT_IN
 
-if TYPE_CHECKING:
-    from streamlit.delta_generator import DeltaGenerator
-
 SELECTOR_WIDTH = 250
-
-
-def title_row(title: str) -> "DeltaGenerator":
-    row = st.container(horizontal=True, vertical_alignment="center", key="title-row")
-    row.title(title, anchor=False)
-    return row
 
 
 def default_of(runs: Iterable[Run]) -> Run:

@@ -8,9 +8,10 @@ from cmf.corpus.corpus import Corpus
 from cmf.explore.deriving import MOVED
 from cmf.explore.export import FORMATS, as_archive
 from cmf.explore.run import Run
-from cmf.models.estimate import check_fits, duration
+from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS, TRAINABLE, TUNABLE, resolve
 from cmf.models.settings import value_type
+from cmf.progress import duration
 from cmf.storage.pool import usable_cores
 from cmf.ui import access, activity, address, exhibits, joining, scope
 from cmf.ui.widgets import (

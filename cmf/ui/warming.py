@@ -1,5 +1,8 @@
 """The libraries and a large run take seconds to load. That is done while the browser starts, or the user reads."""
 
+import gc
+import os
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -8,18 +11,23 @@ from typing import TYPE_CHECKING
 
 from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import delta_generator
 
 from cmf.errors import EXPECTED
+from cmf.workspace.store import Workspace
 
 if TYPE_CHECKING:
     from cmf.explore.run import Run
-    from cmf.workspace.store import Workspace
 
-_IMPORTING = threading.Lock()  # two threads that import pandas at once may each see half of it
+# Two threads that import pandas at once may each see half of it.
+_IMPORTING_FRAME, _IMPORTING_LIBRARIES = threading.Lock(), threading.Lock()
+_ASKED = threading.Event()  # for a page of a run
+OBJECTS_BETWEEN_SWEEPS = 20_000  # at Python's 700, looking for cycles takes a sixth of the time that loading does
+TURN_SECONDS = 0.0003  # a request waits for the GIL some ten times, and at Python's 5 ms a page's files take seconds
 _OF_PAIRS, _OF_NAMES = ("/", "/relate"), ("/explore", "/map")  # pages
 
 
-def _in_background(action: Callable[[], object]) -> threading.Thread:
+def in_background(action: Callable[[], object]) -> threading.Thread:
     def quietly() -> None:
         with suppress(*EXPECTED):  # a page that needs any of this reports its failure
             action()
@@ -29,13 +37,19 @@ def _in_background(action: Callable[[], object]) -> threading.Thread:
     return thread
 
 
+def wait_for_frame() -> None:
+    with _IMPORTING_FRAME:
+        import_module("cmf.ui.frame")
+
+
 def wait_for_libraries() -> None:
-    with _IMPORTING:
-        for module in ("frame", "answer", "scope"):
+    wait_for_frame()
+    with _IMPORTING_LIBRARIES:
+        for module in ("answer", "scope"):
             import_module(f"cmf.ui.{module}")
 
 
-def workspace() -> "Workspace":
+def workspace() -> Workspace:
     wait_for_libraries()
     from cmf.ui import widgets
 
@@ -43,7 +57,8 @@ def workspace() -> "Workspace":
 
 
 def _for_names(run: "Run") -> None:
-    run.corpus.summaries  # noqa: B018 (it is loaded on first use)
+    run.corpus.summaries  # noqa: B018 (each is loaded on first use)
+    run.corpus.ids  # noqa: B018
     run.index.search(run.names[0], 1)
     for space in run.spaces.values() if run.has_vectors else []:
         space.trained  # noqa: B018
@@ -51,21 +66,30 @@ def _for_names(run: "Run") -> None:
 
 def begin(run: "Run") -> threading.Thread:
     """Once for each run. Join the thread before a search, which would otherwise do the same work again."""
-    return run.memo.get("warming", lambda: _in_background(lambda: _for_names(run)))
+    return run.memo.get("warming", lambda: in_background(lambda: _for_names(run)))
+
+
+def _run_shown(asked: str) -> "Run | None":
+    if not Workspace.default().names("run"):
+        return None  # and the libraries wait until the first page is drawn
+    runs = {run.name: run for run in reversed(workspace().runs()[0])}
+    from cmf.ui import scope
+
+    return runs.get(asked) or scope.default_of(runs.values()) if runs else None
 
 
 def _for_page(path: str, asked: str) -> None:
-    runs = {run.name: run for run in reversed(workspace().runs()[0])}
-    from cmf.ui import answer, scope
+    wait_for_frame()
+    if run := _run_shown(asked):
+        from cmf.ui import answer
 
-    if not runs:
-        return
-    run = runs.get(asked) or scope.default_of(runs.values())
-    if path in _OF_NAMES:
+        (begin if path in _OF_NAMES else answer.prepare)(run)
+
+
+def _at_start() -> None:
+    """Until the browser says which page it wants, open the likeliest run."""
+    if (run := _run_shown("")) and not _ASKED.is_set():
         begin(run)
-    else:
-        answer.examples(run)
-        run.index.search(run.names[0], 1, "entity")
 
 
 class Herald:
@@ -75,12 +99,18 @@ class Herald:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] in (*_OF_PAIRS, *_OF_NAMES):
-            _in_background(lambda: _for_page(scope["path"], QueryParams(scope["query_string"]).get("run", "")))
         await self.app(scope, receive, send)
+        if scope["type"] == "http" and scope["path"] in (*_OF_PAIRS, *_OF_NAMES):
+            _ASKED.set()
+            in_background(lambda: _for_page(scope["path"], QueryParams(scope["query_string"]).get("run", "")))
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    _in_background(wait_for_libraries)
+    sys.setswitchinterval(TURN_SECONDS)
+    # To word a warning that is not for a server, the first element drawn would look up the path of every module.
+    delta_generator._use_warning_has_been_displayed = True
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # log2 of cycles; longer spinning holds up the browser
+    gc.set_threshold(OBJECTS_BETWEEN_SWEEPS)
+    in_background(_at_start)
     yield

@@ -30,6 +30,12 @@ def workspace() -> Workspace:
     return _workspace_at(str(default_root()))
 
 
+def title_row(title: str) -> "DeltaGenerator":
+    row = st.container(horizontal=True, vertical_alignment="center", key="title-row")
+    row.title(title, anchor=False)
+    return row
+
+
 def heading(text: str, detail: str = "", level: int = 3) -> None:
     small = f" <small>{escape(detail)}</small>" if detail else ""
     st.html(f'<h{level} class="cmf-heading">{escape(text)}{small}</h{level}>')

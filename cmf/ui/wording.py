@@ -2,15 +2,13 @@
 
 import re
 
-from cmf.models.registry import TUNABLE
-from cmf.models.settings import flag
-
 
 def label_of(setting: str) -> str:
     return setting.replace("_", " ").capitalize()
 
 
-_CONTROLS = {flag(name): label_of(name) for name in TUNABLE} | {
+# Any other control is called as its flag is.
+_CONTROLS = {
     "--max-entities": "Keep at most this many entities",
     "--allow-partial": "Take a dump that ends early",
     "--keep-disambiguation": "Keep disambiguation pages",

@@ -1,4 +1,9 @@
-"""The workspace: named corpora, runs and benchmarks in one folder, which may hold the user's own things too."""
+"""The workspace: named corpora, runs and benchmarks in one folder, which may hold the user's own things too.
+
+It loads no numerical library until something is opened, so that the app's first page need not wait for them.
+"""
+
+from __future__ import annotations
 
 import os
 import re
@@ -9,19 +14,21 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import platformdirs
 from filelock import FileLock
 
-from cmf.corpus.corpus import Corpus
 from cmf.errors import EXPECTED, CmfError, describe
-from cmf.explore.run import Run
 from cmf.storage.folders import is_ours, make_private, new_folder, our_folders, publish, scratch, scratch_name
 from cmf.storage.manifests import read_manifest
 from cmf.workspace import built_in
 from cmf.workspace.built_in import BUILT_IN, EDITIONS
 from cmf.workspace.holds import Hold, holders
+
+if TYPE_CHECKING:
+    from cmf.corpus.corpus import Corpus
+    from cmf.explore.run import Run
 
 SHELVES = {"corpus": "corpora", "run": "runs", "benchmark": "benchmarks", "pin": "notebook"}
 LONGEST_NAME = 80
@@ -72,7 +79,7 @@ class Workspace:
         self._opened: dict[Path, _Opened] = {}
 
     @classmethod
-    def default(cls) -> "Workspace":
+    def default(cls) -> Workspace:
         return cls(default_root())
 
     def scratch(self) -> AbstractContextManager[Path]:
@@ -119,7 +126,7 @@ class Workspace:
                 f"{SHELVES[kind]}/{name} in the workspace was not made by CMF Explorer, or has lost its manifest, so "
                 "it is left alone. Restore it from a backup, or move it away."
             )
-        if name not in (path.name for path in folder.parent.glob("*")):  # as stored, even where the disk ignores case
+        if not folder.exists() or name not in os.listdir(folder.parent):  # noqa: PTH208 (some disks ignore case)
             known = [*self.names(kind), *([BUILT_IN] if kind == "corpus" else [])]
             others = f"The workspace has {', '.join(dict.fromkeys(known[-20:]))}." if known else "There is none yet."
             raise CmfError(f"There is no {kind} named '{name}'. {others}")
@@ -160,6 +167,8 @@ class Workspace:
         return opened.thing
 
     def corpus(self, name: str) -> Corpus:
+        from cmf.corpus.corpus import Corpus
+
         if name in EDITIONS and not self.place("corpus", name).exists():
             self._install_built_in(name)
         folder = self.existing("corpus", name)
@@ -178,6 +187,8 @@ class Workspace:
         return self._run(name, self.corpus)
 
     def _run(self, name: str, corpus_named: Callable[[str], Corpus]) -> Run:
+        from cmf.explore.run import Run
+
         folder = self.existing("run", name)
         needed = read_manifest(folder)["corpus"]
         if needed not in EDITIONS and not self.place("corpus", needed).exists():
@@ -201,7 +212,7 @@ class Workspace:
     def close(self, folder: Path) -> None:
         """Before it is moved: Windows cannot move a folder that holds a mapped file."""
         opened = self._opened.pop(folder, None)
-        if opened and isinstance(opened.thing, Run):
+        if opened and folder.parent.name == SHELVES["run"]:
             opened.thing.close()
 
     def discard(self, folder: Path) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import button, csv_of, expect, heading, names_in, new_page, parameters, select, settled, visit
+from support import wait_for
 
 import cmf
 from cmf.explore.label_groups import LabelGroups
@@ -68,6 +69,7 @@ def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, ur
     button(page, "Pin").click()
     expect(page.get_by_text("Pinned to the notebook")).to_be_visible()
     page.locator(".st-key-pin-map button").click()
+    wait_for(lambda: len(notebook.pins(workspace)[0]) == 2)
     visit(page, f"{url}/map?colour=categories&labels=TOP1&layers=word")
     expect(page.locator(".legend span")).to_have_text(["top1", "none of these"])
     assert [pin.title for pin in notebook.pins(workspace)[0]][-1] == "Map"

@@ -72,6 +72,15 @@ def test_a_name_pasted_over_a_bookmark_is_a_new_view(page, url, run):
     expect(page.get_by_role("menuitemradio", name="Dark")).to_be_visible()
 
 
+def test_a_search_does_not_answer_from_a_run_that_was_deleted_meanwhile(page, url, run, workspace):
+    other = cmf.train(run.corpus, name="other", dimensions=4)
+    visit(page, f"{url}/explore?run=r&q=e0001")
+    workspace.discard(run.folder)
+    page.get_by_role("searchbox", name="Search").fill("e0002")
+    expect(page.get_by_text("Run 'r' is gone")).to_be_visible()
+    expect(names_in(page, "near-0")).to_have_text(other.neighbors("e0002").name.tolist())
+
+
 def test_the_run_follows_from_page_to_page_and_choices_stay_with_their_corpus(page, url, run, save_ratings):
     save_ratings("mine")
     cmf.train(other_corpus(), "wlm", name="of other")
