@@ -69,6 +69,8 @@ def test_an_id_a_list_and_a_vector_are_queries():
         ("wordnet", "dogs", "dog"),
         ("wordnet", "what do bees make", "honey"),
         ("wordnet", "poisonous snakes", "viper"),
+        ("wordnet", "kinds of nuts", "nut"),
+        ("wordnet", "who fixes teeth", "dentist"),
         ("wikispeedia", "second world war", "World War II"),
         ("wikispeedia", "capital city of France", "Paris"),
     ],
@@ -90,6 +92,22 @@ def test_free_text_reads_inflections_and_accents_and_says_what_it_used(command):
     ]
     assert command.output.err.splitlines() == ["Words used: cafe", "Words ignored: the, of", "Words unknown: xanadu"]
     assert "Too common" in command("search", "r", "the of and", fails=True)
+
+
+@pytest.mark.parametrize("text", ["the Second World War", "world war two", "World War 2"])
+def test_a_number_in_words_finds_a_title_with_a_numeral(text):
+    texts = edges(("World War I", "not the second world war, nor war two or 2"), ("World War II", "a world war"))
+    assert cmf.train(cmf.Corpus.from_frames(texts=texts)).search(text).name[0] == "World War II"
+
+
+def test_the_frame_of_a_query_is_ignored_unless_it_is_part_of_a_name():
+    texts = edges(("rye", "a dark bread"), ("font", "a type or kind of print"), ("Kind of Blue", "a jazz record"))
+    run = cmf.train(cmf.Corpus.from_frames(texts=texts), "lsa", min_word_entities=1)
+    found = run.search("Different kinds of bread")
+    assert (found.name[0], found.attrs["used"]) == ("rye", ["bread"])
+    assert found.attrs["ignored"] == ["different", "kinds", "of"]
+    assert run.search("kind of blue").name[0] == "Kind of Blue"
+    assert run.search("kind").attrs["used"] == ["kind"]
 
 
 def test_free_text_in_either_chinese_script(data):

@@ -14,6 +14,10 @@ _LETTERS = {"ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i", "æ": "ae",
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"), ("ae", "a")]
 _IRREGULAR = {"mice": "mouse", "lice": "louse", "geese": "goose", "teeth": "tooth", "feet": "foot", "oxen": "ox"}
 _IRREGULAR |= {"children": "child", "fungi": "fungus", "cacti": "cactus", "bacteria": "bacterium", "people": "person"}
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"]
+_NUMERALS = dict(zip([*_ORDINALS, *_CARDINALS, *map(str, range(1, 11))], _ROMAN * 3, strict=True))
 _VOWELS = set("aeiouy")
 
 
@@ -40,6 +44,16 @@ def other_numbers(word: str) -> list[str]:
     if word.endswith(("s", "x", "z", "ch", "sh")):
         return [*singulars, word + "es"]
     return [*singulars, word[:-1] + "ies" if word[-1] == "y" and word[-2] not in _VOWELS else word + "s"]
+
+
+def with_numeral(phrase: str) -> str:
+    """As titles count wars and kings: "the second world war" is "world war II", and "Henry the Eighth" "henry VIII"."""
+    words = [word for word in phrase.lower().split() if word != "the"]
+    if len(words) > 1 and words[-1] in _NUMERALS:
+        return " ".join([*words[:-1], _NUMERALS[words[-1]]])
+    if len(words) > 1 and words[0] in _ORDINALS:
+        return " ".join([*words[1:], _NUMERALS[words[0]]])
+    return phrase
 
 
 def _likelihood(typed: str, meant: str, edits: int) -> float:

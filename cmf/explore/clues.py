@@ -14,6 +14,8 @@ from cmf.explore.ancestry import with_ancestors
 from cmf.explore.terms import Term, Vocabulary
 
 SATURATION, LENGTH_NORM = 0.5, 0.3  # BM25's k1 and b. Both are low: a word's presence says most.
+MANY_USES = 8  # in a text of the mean length
+SHORTEST_TEXT = 0.1  # of that length
 NEIGHBOUR_SATURATION = 0.15
 OPENING_WORDS = 200  # enough to pass an infobox
 SENSES = 3  # of a word, the most prominent
@@ -39,10 +41,18 @@ class Clues:
         return np.array([worth @ holders[list(term.columns)] for worth, term in zip(worths, self.terms, strict=True)])
 
     @cached_property
+    def _uses(self) -> np.ndarray:
+        return self._summed(self.vocabulary.holders)
+
+    @cached_property
     def in_text(self) -> np.ndarray:
-        lengths = self.vocabulary.lengths
-        uses = self._summed(self.vocabulary.holders)
-        return uses / (uses + SATURATION * (1 - LENGTH_NORM + LENGTH_NORM / max(lengths.mean(), 1) * lengths))
+        divisors = self._uses + SATURATION * (1 - LENGTH_NORM + LENGTH_NORM * self.vocabulary.lengths)
+        return np.divide(self._uses, divisors, out=divisors)
+
+    def many_uses(self, entities: np.ndarray) -> np.ndarray:
+        """Tells the text that is about a word from those that mention it."""
+        uses = self._uses[:, entities]
+        return uses / (uses + MANY_USES * np.maximum(self.vocabulary.lengths[entities], SHORTEST_TEXT))
 
     @cached_property
     def in_name(self) -> np.ndarray:
@@ -58,11 +68,11 @@ class Clues:
             openings[place, : len(words)] = words
         return openings
 
-    def among(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each row of columns has the term; and the share of the terms that it has just before the next."""
+    def in_order(self, words: np.ndarray) -> np.ndarray:
+        """For each row of columns, the share of the terms that it has just before the next."""
         places = np.array([np.isin(words, list(term.columns)) for term in self.terms])
         in_order = (places[:-1, :, :-1] & places[1:, :, 1:]).max(axis=2)
-        return places.max(axis=2), in_order.sum(axis=0) / max(len(in_order), 1)
+        return in_order.sum(axis=0) / max(len(in_order), 1)
 
     def _links(self, entities: np.ndarray) -> sparse.csr_array:
         graph = self.corpus.main(Kind.GRAPH)
@@ -71,6 +81,13 @@ class Clues:
             if graph
             else sparse.csr_array((len(entities), self.corpus.size))
         )
+
+    def cited_by(self, citing: np.ndarray, entities: np.ndarray) -> np.ndarray:
+        """For each entity, the share of the `citing` ones that link to it."""
+        graph = self.corpus.main(Kind.GRAPH)
+        if not graph or not len(citing):
+            return np.zeros(len(entities))
+        return graph.matrix.take(citing)[:, entities].sign().sum(axis=0) / len(citing)
 
     def in_neighbours(self, entities: np.ndarray) -> np.ndarray:
         """An elephant's text may lack "trunk", but the trunk's links to it. Hubs count for less at both ends."""
@@ -89,18 +106,10 @@ class Clues:
         same_words = ([labels[column] for column, worth in term.columns.items() if worth == 1] for term in self.terms)
         return [[entity for form in forms for entity in senses(form)[:SENSES]] for forms in same_words]
 
-    def linked_with(self, groups: list[list[int]], entities: np.ndarray) -> np.ndarray:
-        """Group by entity: whether it has a link with one of the group."""
-        links = self._links(entities).tocoo()
-        linked = np.zeros((len(groups), len(entities)))
-        for place, group in enumerate(groups):
-            linked[place, links.row[np.isin(links.col, group)]] = 1
-        return linked
-
     def is_one(self, entities: np.ndarray) -> np.ndarray:
         """Whether the term says what kind of thing an entity is, by a label or one above it."""
         labels = self.corpus.main(Kind.LABELS)
-        if not labels:
+        if not labels or not self.terms:
             return np.zeros((len(self.terms), len(entities)))
         key = ("head words", self.vocabulary.text.name)
         heads = self.corpus.memo.get(key, lambda: _head_words(labels.labels, self.vocabulary))

@@ -10,6 +10,7 @@ from cmf.corpus.relation import Relation
 from cmf.explore.run import Run
 from cmf.explore.terms import Term
 from cmf.models import placement
+from cmf.models.vectors import unit
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Nearness:
     def to_entities(self) -> np.ndarray:
         if not self._places_words:
             return np.zeros((len(self.terms), self.run.corpus.size), np.float32)
-        return np.maximum(self._vectors @ self.run.vectors.T, 0)
+        cosines = self._vectors @ self.run.vectors.T
+        return np.maximum(cosines, 0, out=cosines)
 
     def to_words(self, words: np.ndarray) -> np.ndarray:
         """To the closest in each row of columns, where -1 is none: "poisonous" is near "venomous"."""
@@ -54,3 +56,13 @@ class Nearness:
             return np.zeros((len(groups), len(entities)))
         vectors = self.run.vectors[entities]
         return np.array([(self.run.vectors[group] @ vectors.T).max(axis=0, initial=0) for group in groups])
+
+    def centrality(self, entities: np.ndarray) -> np.ndarray:
+        """For each entity, its cosine with the mean target of a link. What lies there is near any query."""
+        if not self.run.has_vectors:
+            return np.zeros(len(entities))
+
+        def centre() -> np.ndarray:
+            return unit(self.run.corpus.popularity[None].astype(np.float32) @ self.run.vectors)[0]
+
+        return self.run.vectors[entities] @ self.run.memo.get("centre", centre)

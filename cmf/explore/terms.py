@@ -1,5 +1,6 @@
 """A query's words, as a corpus's text knows them."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,12 @@ FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _QUESTION_WORDS = ("what", "who", "where", "when", "why", "how")
+_FOR_A_PERSON = re.compile(r"(who|someone|somebody|(a |the )?(person|people) who) ")
+# Says how a thing is asked for, and nothing of it: "kinds of bread", "stuff to spread on toast".
+_FRAME = re.compile(
+    r"(what are )?(the |some |all )?(different |various )?((kind|type|sort|example)s? of|words? for) "
+    r"|(different|various|stuff) "
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Terms:
     ignored: list[str]  # function words
     unknown: list[str]
     head: Term | None = None  # says what kind of thing is wanted
+    asks_who: bool = False
 
 
 def _head(words: list[str], terms: dict[str, Term]) -> Term | None:
@@ -82,7 +90,9 @@ class Vocabulary:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.text.tokens()[1]).astype(np.float32)
+        """Of each text, as a multiple of the mean."""
+        lengths = np.diff(self.text.tokens()[1]).astype(np.float32)
+        return lengths / max(lengths.mean(), 1)
 
     def _forms(self, word: str) -> dict[int, float]:
         same = [word, *other_numbers(word)]
@@ -101,7 +111,10 @@ class Vocabulary:
         return max(slips, key=lambda meant: slips[meant] * (sizes[meant] + 1), default=word)
 
     def read(self, query: str) -> Terms:
-        words, used, ignored, unknown = words_of(query, self.language), {}, [], []
+        words, used, unknown = words_of(query, self.language), {}, []
+        frame = _FRAME.match(" ".join(words))
+        ignored = frame[0].split() if frame else []
+        words = words[len(ignored) :]
         for word in dict.fromkeys(words):
             folded = fold(word, self.language)
             if folded in self._function_words:
@@ -112,4 +125,5 @@ class Vocabulary:
                 used[word] = Term(meant, self._forms(meant))
             else:
                 unknown.append(word)
-        return Terms(list(used.values()), ignored, unknown, _head(words, used))
+        asks_who = bool(_FOR_A_PERSON.match(" ".join(words) + " "))
+        return Terms(list(used.values()), list(dict.fromkeys(ignored)), unknown, _head(words, used), asks_who)
