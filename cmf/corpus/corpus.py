@@ -11,15 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus.kinds import ENTITY, Kind
-from cmf.corpus.relation import Relation, read_column
+from cmf.corpus.relation import Relation, read_texts
 from cmf.errors import CmfError
 from cmf.memo import Memo
 from cmf.storage.manifests import Stored, fingerprint
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from cmf.corpus.names import Names
+    from cmf.corpus.text_column import TextColumn
 
 
 def _relations_of_format_1(stored: Stored) -> list[dict[str, Any]]:
@@ -121,40 +120,56 @@ class Corpus:
             "links": graph.cells if graph else 0,
         }
 
-    def _column(self, file: str, column: str) -> list[Any]:
-        return read_column(self.stored.path(file), column).to_pylist()
+    def _columns(self, file: str) -> dict[str, list[Any]]:
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(self.stored.path(file)) as opened:
+            return opened.read().to_pydict()
 
     @cached_property
-    def name_array(self) -> "pa.ChunkedArray":
-        return read_column(self.stored.path("entities.parquet"), "name")
+    def name_column(self) -> "TextColumn":
+        """What each entity is called. No two are alike."""
+        return read_texts(self.stored.path("entities.parquet"), "name")
+
+    @cached_property
+    def id_column(self) -> "TextColumn":
+        """Each entity's id in the user's files. Format 1 kept it among the aliases."""
+        if self.manifest["format"] > 1:
+            return read_texts(self.stored.path("entities.parquet"), "id")
+        import pyarrow as pa
+
+        from cmf.corpus.text_column import TextColumn
+
+        given = {entity: alias for alias, entity, kind in self.aliases if kind == "id"}
+        return TextColumn(pa.chunked_array([[given.get(entity, name) for entity, name in enumerate(self.names)]]))
+
+    @cached_property
+    def summary_column(self) -> "TextColumn":
+        return read_texts(self.stored.path("entities.parquet"), "summary")
 
     @cached_property
     def names(self) -> list[str]:
-        """What each entity is called. No two are alike."""
-        return self.name_array.to_pylist()
+        return self.name_column.texts
 
     @cached_property
     def ids(self) -> list[str]:
-        """Each entity's id in the user's files. Format 1 kept it among the aliases."""
-        if self.manifest["format"] > 1:
-            return self._column("entities.parquet", "id")
-        given = {entity: alias for alias, entity, kind in self.aliases if kind == "id"}
-        return [given.get(entity, name) for entity, name in enumerate(self.names)]
+        return self.id_column.texts
 
     @cached_property
     def summaries(self) -> list[str]:
-        return self._column("entities.parquet", "summary")
+        return self.summary_column.texts
 
     @cached_property
     def aliases(self) -> list[tuple[str, int, str]]:
         """(alias, entity, what kind of alias)"""
-        columns = (self._column("aliases.parquet", name) for name in ("alias", "entity", "kind"))
-        return list(zip(*columns, strict=True))
+        columns = self._columns("aliases.parquet")
+        return list(zip(columns["alias"], columns["entity"], columns["kind"], strict=True))
 
     @cached_property
     def absent(self) -> dict[str, str]:
         """Names that the import left out, with the reason."""
-        return dict(zip(self._column("absent.parquet", "name"), self._column("absent.parquet", "reason"), strict=True))
+        columns = self._columns("absent.parquet")
+        return dict(zip(columns["name"], columns["reason"], strict=True))
 
     @cached_property
     def lookup(self) -> "Names":
@@ -180,4 +195,4 @@ class Corpus:
 
     def url(self, entity: int) -> str | None:
         base = self.manifest["url"]
-        return base + quote(self.names[entity].replace(" ", "_")) if base else None
+        return base + quote(self.name_column[entity].replace(" ", "_")) if base else None

@@ -44,7 +44,7 @@ class NameIndex:
         self.language = language
         self.rows = np.argsort(-prominence, kind="stable")
         self.prominence = prominence[self.rows]
-        lines = pc.replace_substring(names.cast(pa.string()).take(self.rows), "\n", " ").combine_chunks()
+        lines = pc.replace_substring(names.take(self.rows), "\n", " ").combine_chunks()
         joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), " \n ")[0].as_py()
         self.text = b"\n " + self._plain(joined) + b" \n"
         self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))

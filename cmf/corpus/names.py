@@ -45,7 +45,6 @@ class Names:
 
     def __init__(self, corpus: "Corpus") -> None:
         self.corpus = corpus
-        self._titles = dict(zip(corpus.names, range(corpus.size), strict=True))
 
     def _best_known(self, keys: list[str], entities: np.ndarray) -> dict[str, int]:
         """For each key, the position at which it goes with the best-known entity."""
@@ -63,11 +62,6 @@ class Names:
         return loosen(name, self.corpus.language)
 
     @cached_property
-    def _ids(self) -> dict[str, int]:
-        ids = self.corpus.ids
-        return self._titles if ids == self.corpus.names else dict(zip(ids, range(len(ids)), strict=True))
-
-    @cached_property
     def _aliases(self) -> dict[str, int]:
         return self._alias_table(str)
 
@@ -81,7 +75,7 @@ class Names:
 
     @cached_property
     def _loose_ids(self) -> dict[str, int]:
-        if self._ids is self._titles:
+        if self.corpus.id_column.array.equals(self.corpus.name_column.array):
             return {}
         return self._best_known(list(map(self._loosen, self.corpus.ids)), np.arange(self.corpus.size))
 
@@ -96,8 +90,8 @@ class Names:
     @cached_property
     def _namesakes(self) -> dict[str, list[int]]:
         """The titles that add a qualifier to a term, the best known first."""
-        names, namesakes = self.corpus.names, defaultdict(list)
-        bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(self.corpus.name_array, end) for end in ")）")))
+        names, namesakes = self.corpus.name_column, defaultdict(list)
+        bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(names.array, end) for end in ")）")))
         for entity in bracketed[np.argsort(-self.corpus.popularity[bracketed], kind="stable")].tolist():
             if qualified := _QUALIFIED.fullmatch(names[entity]):
                 namesakes[self._loosen(qualified[1])].append(entity)
@@ -120,7 +114,7 @@ class Names:
 
     def other_senses(self, entity: int, term: str = "") -> list[int]:
         """What else the term that led to an entity can mean; by default, its own name without the qualifier."""
-        name = self.corpus.names[entity]
+        name = self.corpus.name_column[entity]
         bare = qualified[1] if (qualified := _QUALIFIED.fullmatch(name)) else name
         senses = self.senses(term) if term else []
         return [other for other in (senses if entity in senses else self.senses(bare)) if other != entity]
@@ -147,10 +141,10 @@ class Names:
 
     def exactly(self, term: str) -> Match | None:
         for spelling in self._spellings(term):
-            if spelling in self._titles:
-                return Match(self._titles[spelling], "title")
-            if spelling in self._ids:
-                return Match(self._ids[spelling], "id")
+            if (entity := self.corpus.name_column.row_of(spelling)) is not None:
+                return Match(entity, "title")
+            if (entity := self.with_id(spelling)) is not None:
+                return Match(entity, "id")
             if spelling in self._aliases:
                 return Match(*self.corpus.aliases[self._aliases[spelling]][1:])
         return None
@@ -172,7 +166,7 @@ class Names:
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
         is_main = np.array([kind != SENSE for _, _, kind in corpus.aliases], bool)  # a lesser sense comes last
         prominence = np.concatenate([corpus.popularity, corpus.popularity[aliased] * is_main])
-        names = corpus.name_array
+        names = corpus.name_column.array
         aliases = pa.array([alias for alias, _, _ in corpus.aliases], names.type)
         return NameIndex(pa.chunked_array([*names.chunks, aliases]), prominence, corpus.language)
 
@@ -195,7 +189,7 @@ class Names:
         return self.corpus.aliases[line - self.corpus.size][1]
 
     def with_id(self, given: str) -> int | None:
-        return self._ids.get(given)
+        return self.corpus.id_column.row_of(given)
 
     def find(self, term: str) -> int:
         if found := self.match(term):

@@ -13,14 +13,13 @@ from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from cmf.corpus.text_column import TextColumn
 
 
-def read_column(path: Path, column: str) -> "pa.ChunkedArray":
-    import pyarrow.parquet as pq  # training reads no names, and starts sooner without it
+def read_texts(path: Path, column: str) -> "TextColumn":
+    from cmf.corpus.text_column import TextColumn  # training reads no names, and starts sooner without Arrow
 
-    with pq.ParquetFile(path) as file:
-        return file.read([column])[column]
+    return TextColumn.read(path, column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +38,13 @@ class Relation:
         """The cells of any kind but vectors. Those of a text are word counts."""
         return BlockMatrix.open(self.parts["cells"]())
 
-    def label_array(self) -> "pa.ChunkedArray":
-        """`labels` without a Python object for each, which takes far longer than reading them."""
-        return read_column(self.parts["labels"](), "label")
+    def label_column(self) -> "TextColumn":
+        return read_texts(self.parts["labels"](), "label")
 
     @cached_property
     def labels(self) -> list[str]:
         """The names of the columns of labels or of a text."""
-        return self.label_array().to_pylist()
+        return self.label_column().texts
 
     @cached_property
     def column_of(self) -> dict[str, int]:

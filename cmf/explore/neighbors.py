@@ -69,19 +69,18 @@ def nearest_wanted(run: Run, query: Hit | Point, wanted: Wanted) -> pd.DataFrame
     if isinstance(query, Hit) and wanted.exclude_linked:
         scores[linked(run, query.kind, kind)[[query.row]].indices] = np.nan
     rows = best_rows(scores, wanted.count)
-    if kind == ENTITY:
-        names, ids = [run.corpus.names[row] for row in rows], [run.corpus.ids[row] for row in rows]
-    else:
-        names = ids = [run.space(kind).name_of(row) for row in rows]
+    names = run.corpus.name_column if kind == ENTITY else run.space(kind).name_column
+    ids = run.corpus.id_column if kind == ENTITY else names
     query_kind = query.kind if isinstance(query, Hit) else "vector"
+    query_id = run.corpus.id_column[query.row] if isinstance(query, Hit) and query_kind == ENTITY else query.name
     found = {
         "query": query.name,
         "rank": np.arange(1, len(rows) + 1),
-        "name": names,
+        "name": [names[row] for row in rows],
         "kind": kind,
         "score": scores[rows],
-        "id": ids,
-        "query_id": run.corpus.ids[query.row] if isinstance(query, Hit) and query_kind == ENTITY else query.name,
+        "id": [ids[row] for row in rows],
+        "query_id": query_id,
         "query_kind": query_kind,
     }
     return pd.DataFrame(found, index=rows)

@@ -35,15 +35,16 @@ def entity_of(run: Run, query: object) -> int:
 
 
 def entity_hit(run: Run, entity: int) -> Hit:
-    return Hit(run.corpus.names[entity], ENTITY, entity)
+    return Hit(run.corpus.name_column[entity], ENTITY, entity)
 
 
 def _column(run: Run, name: str, kind: str) -> Hit | None:
     space = run.space(kind)
-    spelling = next((one for one in (name, name.lower()) if one in space.rows), None)
-    if spelling is None and space.relation and space.relation.kind is Kind.LABELS:
-        spelling = next((one for one in space.names if one.casefold() == name.casefold()), None)
-    return None if spelling is None else Hit(spelling, space.noun, space.rows[spelling])
+    rows = map(space.name_column.row_of, (name, name.lower()))
+    row = next((row for row in rows if row is not None), None)
+    if row is None and space.relation and space.relation.kind is Kind.LABELS:
+        row = next((row for row, one in enumerate(space.names) if one.casefold() == name.casefold()), None)
+    return None if row is None else Hit(space.name_column[row], space.noun, row)
 
 
 def locate(run: Run, query: str | int, kind: str | None = None) -> Hit:

@@ -35,7 +35,7 @@ class Index:
         self._indexes: dict[str, NameIndex] = {}
 
     def _entities(self, query: str, limit: int, typos: bool) -> list[_Fitting]:
-        names = self.corpus.names
+        names = self.corpus.name_column
         return [
             _Fitting(Hit(names[near.entity], ENTITY, near.entity, near.alias), near.fit)
             for near in self.corpus.lookup.near(query, limit, typos)
@@ -44,9 +44,9 @@ class Index:
     def _others(self, kind: str, query: str, limit: int, typos: bool) -> list[_Fitting]:
         space = self.spaces[kind]
         if kind not in self._indexes:
-            self._indexes[kind] = NameIndex(space.name_array, space.popularity, self.corpus.language)
+            self._indexes[kind] = NameIndex(space.name_column.array, space.popularity, self.corpus.language)
         found = self._indexes[kind].find(query, limit, typos)
-        return [_Fitting(Hit(space.name_of(one.row), kind, one.row), one.fit) for one in found]
+        return [_Fitting(Hit(space.name_column[one.row], kind, one.row), one.fit) for one in found]
 
     def _is_its_own_word(self, query: str, entity: int) -> bool:
         """Texts that say Beethoven mostly link to the composer. Those that say bank seldom link to the World Bank."""
@@ -75,7 +75,7 @@ class Index:
         if kind in (None, ENTITY):
             if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey"; an id; an article's address
                 alias = "" if exact.how == "title" else query
-                first.append(Hit(self.corpus.names[exact.entity], ENTITY, exact.entity, alias))
+                first.append(Hit(self.corpus.name_column[exact.entity], ENTITY, exact.entity, alias))
             found += self._entities(query, limit, typos=not exact)
             if found and found[0].fit <= Fit.WORDS and self._stands_for(query, found[0]):
                 first.append(found[0].hit)

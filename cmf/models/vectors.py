@@ -16,7 +16,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.manifests import REMEDY
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from cmf.corpus.text_column import TextColumn
 
 NOTHING_SHARED = "There is nothing to learn from: no two entities share anything in these relations."
 
@@ -83,25 +83,18 @@ class Space:
         return self._array(".columns.npy")
 
     @cached_property
-    def name_array(self) -> "pa.ChunkedArray":
+    def name_column(self) -> "TextColumn":
         if self.relation is None:
-            return self.fitted.corpus.name_array
-        return self.relation.label_array().take(self.columns)
+            return self.fitted.corpus.name_column
+        return self.relation.label_column().take(self.columns)
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
-        return self.fitted.corpus.names if self.relation is None else self.name_array.to_pylist()
-
-    def name_of(self, row: int) -> str:
-        return self.name_array[row].as_py()
+        return self.name_column.texts
 
     @property
     def ids(self) -> list[str]:
         return self.fitted.corpus.ids if self.relation is None else self.names
-
-    @cached_property
-    def rows(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.names)}
 
     @cached_property
     def confidence(self) -> np.ndarray:

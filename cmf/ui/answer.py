@@ -121,7 +121,8 @@ def _chips(why: reasons.Explanation, side: str, colours: dict[str, str], count: 
 
 def _entity(run: Run, hit: Hit, chips: str) -> str:
     own = f"<small>Of its own, and near the other</small>{chips}" if chips else ""
-    return f'<div class="entity"><h3>{escape(hit.name)}</h3><p>{escape(run.corpus.summaries[hit.row])}</p>{own}</div>'
+    summary = run.corpus.summary_column[hit.row]
+    return f'<div class="entity"><h3>{escape(hit.name)}</h3><p>{escape(summary)}</p>{own}</div>'
 
 
 def _bridge(run: Run, pair: tuple[Hit, Hit], why: reasons.Explanation, colours: dict[str, str], count: int) -> str:

@@ -116,7 +116,7 @@ def search(
 def introduce(run: Run, hit: Hit, level: int = 2) -> None:
     with st.container(gap="xxsmall"):
         heading(hit.name, hit.kind, level)
-        if hit.kind == ENTITY and (summary := run.corpus.summaries[hit.row]):
+        if hit.kind == ENTITY and (summary := run.corpus.summary_column[hit.row]):
             caption(summary)
 
 
@@ -124,10 +124,8 @@ def _other_senses(run: Run, hit: Hit) -> None:
     """Below the lists, since a common noun has many."""
     corpus = run.corpus
     if hit.kind == ENTITY and (others := corpus.lookup.other_senses(hit.row, address.get("q").strip())[:MOST_SENSES]):
-        rows = [
-            Choice(corpus.names[row], {"name": corpus.names[row], "kind": ENTITY}, corpus.summaries[row])
-            for row in others
-        ]
+        names, summaries = corpus.name_column, corpus.summary_column
+        rows = [Choice(names[row], {"name": names[row], "kind": ENTITY}, summaries[row]) for row in others]
         with st.container(gap="xsmall"):
             heading("Other senses", level=4)
             choices(rows, "senses", lambda picked: address.go(name=picked["name"], kind=ENTITY))

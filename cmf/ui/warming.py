@@ -57,9 +57,9 @@ def workspace() -> Workspace:
 
 
 def _for_names(run: "Run") -> None:
-    run.corpus.summaries  # noqa: B018 (each is loaded on first use)
-    run.corpus.ids  # noqa: B018
-    run.index.search(run.names[0], 1)
+    run.corpus.summary_column  # noqa: B018 (each is loaded on first use)
+    run.corpus.id_column  # noqa: B018
+    run.index.search(run.corpus.name_column[0], 1)
     for space in run.spaces.values() if run.has_vectors else []:
         space.trained  # noqa: B018
 
