@@ -70,6 +70,8 @@ def test_an_id_a_list_and_a_vector_are_queries():
         ("wordnet", "what do bees make", "honey"),
         ("wordnet", "poisonous snakes", "viper"),
         ("wordnet", "kinds of nuts", "nut"),
+        ("wordnet", "pain killers", "analgesic"),
+        ("wordnet", "place where beer is made", "brewery"),
         ("wordnet", "who fixes teeth", "dentist"),
         ("wikispeedia", "second world war", "World War II"),
         ("wikispeedia", "capital city of France", "Paris"),

@@ -64,7 +64,7 @@ def gather(
     _, own_words = clues.in_phrases([name.split(" (")[0] for name in names])
     is_head = np.array([term == query.head for term in terms], np.float32)
     length = min(math.log(len(terms), FULL_LENGTH), 1)
-    persons = vocabulary.read("person people").used if query.asks_who else []
+    implied = Clues(corpus, vocabulary, vocabulary.known(query.asked_for))
     full_coverage, in_order = shares @ np.maximum(covered[:, rows], INDIRECT * indirect), clues.in_order(openings)
     best_matches = rows[best_rows(full_coverage + ROUGH_ORDER * in_order, CITING)]
     return rows, {
@@ -78,7 +78,7 @@ def gather(
         "all in neighbours": in_neighbours.min(axis=0) ** 2,
         "of the kind": is_head @ is_one,
         "named for the kind": is_head @ clues.in_name[:, rows],
-        "a person": Clues(corpus, vocabulary, persons).is_one(rows).max(axis=0, initial=0),
+        "of the implied kind": implied.is_one(rows).max(axis=0, initial=0),
         "prominence": prominence[rows],
         "central": space.centrality(rows),
         "too well known": length * prominence[rows] ** 10,  # a long description seldom means a hub

@@ -21,22 +21,22 @@ LONGEST_TEXT = 10_000
 CANDIDATES = 200  # whose names, summaries, labels and links are looked at
 # For a run without an encoder, and for one with it. `perf/search.py weights` fits them, to both corpora at once.
 WEIGHTS = {
-    "coverage": (15.9, 13.5),
-    "nearness": (8.8, 2.6),
-    "many uses": (11.7, 6.0),
-    "in summary": (2.3, 0.0),
+    "coverage": (15.9, 13.6),
+    "nearness": (7.8, 3.3),
+    "many uses": (13.6, 7.7),
+    "in summary": (2.3, -0.0),
     "in order": (1.8, 2.0),
-    "cited": (3.5, 2.4),
-    "near the named": (8.3, 2.9),
-    "all in neighbours": (3.7, 1.9),
-    "of the kind": (1.7, 1.6),
+    "cited": (4.0, 2.5),
+    "near the named": (8.9, 3.4),
+    "all in neighbours": (3.1, 1.6),
+    "of the kind": (1.8, 1.8),
     "named for the kind": (0.9, 0.5),
-    "a person": (8.5, 7.5),
-    "prominence": (2.3, 1.4),
-    "central": (-2.7, -4.5),
-    "too well known": (-4.5, -3.3),
-    "lesser sense": (-1.6, -1.4),
-    "own words": (-3.4, -6.7),
+    "of the implied kind": (6.5, 5.5),
+    "prominence": (2.1, 1.5),
+    "central": (-2.5, -4.9),
+    "too well known": (-5.1, -3.9),
+    "lesser sense": (-1.5, -1.4),
+    "own words": (-3.0, -6.3),
     "meaning": (0, 17.2),
 }
 NAMED = 0.5  # what the query names comes first, by this much
@@ -90,7 +90,8 @@ def named_by(corpus: Corpus, text: str, terms: Terms, count: int) -> list[int]:
     """What the query names as a whole, or lists: "cats and dogs". If no word of it is known, what it may name."""
     if not terms.used and not terms.ignored:
         return [near.entity for near in corpus.lookup.near(text[:LONGEST_QUERY], count)]
-    readings = [[text], [with_numeral(text)], _BETWEEN_NAMES.split(text), [" ".join(term.word for term in terms.used)]]
+    used = [term.word for term in terms.used]
+    readings = [[text], [with_numeral(text)], _BETWEEN_NAMES.split(text), [" ".join(used)], [text.replace(" ", "")]]
     for phrases in readings if len(text) <= LONGEST_QUERY and not terms.unknown else []:
         entities = [corpus.lookup.whole(phrase) for phrase in phrases]
         if None not in entities:

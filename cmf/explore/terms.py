@@ -25,7 +25,12 @@ FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _QUESTION_WORDS = ("what", "who", "where", "when", "why", "how")
-_FOR_A_PERSON = re.compile(r"(who|someone|somebody|(a |the )?(person|people) who) ")
+# How a query opens, and the words by which labels call the kind of thing that it then asks for.
+_ASKED_FOR = {
+    r"(who|someone|somebody|(a |the )?(person|people) who) ": "person people",
+    r"(where|somewhere|(a |the )?place) ": "place location structure facility building",
+    r"(something|things?|for|used|what .*\b(use|wear)) ": "artifact",
+}
 # Says how a thing is asked for, and nothing of it: "kinds of bread", "stuff to spread on toast".
 _FRAME = re.compile(
     r"(what are )?(the |some |all )?(different |various )?((kind|type|sort|example)s? of|words? for) "
@@ -45,7 +50,7 @@ class Terms:
     ignored: list[str]  # function words
     unknown: list[str]
     head: Term | None = None  # says what kind of thing is wanted
-    asks_who: bool = False
+    asked_for: str = ""  # the same, where a word such as "who" only implies it
 
 
 def _head(words: list[str], terms: dict[str, Term]) -> Term | None:
@@ -110,6 +115,10 @@ class Vocabulary:
         sizes = {meant: self.text.sizes[list(self._forms(meant))].sum() for meant in slips}
         return max(slips, key=lambda meant: slips[meant] * (sizes[meant] + 1), default=word)
 
+    def known(self, words: str) -> list[Term]:
+        """Those of some plain words that the text has."""
+        return [Term(word, forms) for word in words.split() if (forms := self._forms(word))]
+
     def read(self, query: str) -> Terms:
         words, used, unknown = words_of(query, self.language), {}, []
         frame = _FRAME.match(" ".join(words))
@@ -125,5 +134,6 @@ class Vocabulary:
                 used[word] = Term(meant, self._forms(meant))
             else:
                 unknown.append(word)
-        asks_who = bool(_FOR_A_PERSON.match(" ".join(words) + " "))
-        return Terms(list(used.values()), list(dict.fromkeys(ignored)), unknown, _head(words, used), asks_who)
+        phrase = " ".join(words) + " "
+        asked_for = next((kind for opening, kind in _ASKED_FOR.items() if re.match(opening, phrase)), "")
+        return Terms(list(used.values()), list(dict.fromkeys(ignored)), unknown, _head(words, used), asked_for)
