@@ -4,11 +4,16 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import plain
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from support import GROUPS, edges, planted_frames, read_csv
 
 import cmf
+from cmf.corpus.name_index import NameIndex
+from cmf.corpus.text_column import SCANS, TextColumn
 from cmf.explore import closest, reasons
 from cmf.models.baselines.routes import shortest_path
 
@@ -100,6 +105,17 @@ def test_free_text_reads_inflections_and_accents_and_says_what_it_used(command):
 def test_a_number_in_words_finds_a_title_with_a_numeral(text):
     texts = edges(("World War I", "not the second world war, nor war two or 2"), ("World War II", "a world war"))
     assert cmf.train(cmf.Corpus.from_frames(texts=texts)).search(text).name[0] == "World War II"
+
+
+@given(st.lists(st.tuples(st.text("ab \n", max_size=4), st.integers(0, 40)), max_size=20), st.text("ab", max_size=2))
+def test_a_column_and_its_index_agree_with_plain_lists(rows, wanted):
+    texts, prominence = [text for text, _ in rows], np.array([eighths / 8 for _, eighths in rows])
+    column = TextColumn(pa.chunked_array([texts], pa.string()))
+    first = texts.index(wanted) if wanted in texts else None
+    assert {column.row_of(wanted) for _ in range(SCANS + 1)} == {first}
+    index = NameIndex(column.array, prominence, "en")
+    assert index.rows.tolist() == np.argsort(-prominence, kind="stable").tolist()
+    assert [index._words(line) for line in range(len(rows))] == [texts[row].split() for row in index.rows]
 
 
 def test_the_frame_of_a_query_is_ignored_unless_it_is_part_of_a_name():

@@ -1,5 +1,7 @@
 """A stored corpus. What it loads lazily lives on it, and goes with it."""
 
+from __future__ import annotations
+
 import copy
 import weakref
 from functools import cached_property, partial
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import numpy as np
-from scipy import sparse
+import scipy  # it loads scipy.sparse on first use; a search needs none
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.relation import Relation, read_texts
@@ -71,7 +73,7 @@ class Corpus:
         return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)
 
     @staticmethod
-    def from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> "Corpus":
+    def from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> Corpus:
         """Each frame is a table as `cmf import` reads it, a networkx graph or a SciPy sparse matrix."""
         from cmf.api import corpus_from_frames
 
@@ -80,7 +82,7 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"
 
-    def with_relations(self, changed: list[Relation], change: object) -> "Corpus":
+    def with_relations(self, changed: list[Relation], change: object) -> Corpus:
         """A corpus of the same entities, with some relations replaced or added. `change` tells it from this one."""
         other = copy.copy(self)
         for name, member in vars(Corpus).items():
@@ -127,12 +129,12 @@ class Corpus:
             return opened.read().to_pydict()
 
     @cached_property
-    def name_column(self) -> "TextColumn":
+    def name_column(self) -> TextColumn:
         """What each entity is called. No two are alike."""
         return read_texts(self.stored.path("entities.parquet"), "name")
 
     @cached_property
-    def id_column(self) -> "TextColumn":
+    def id_column(self) -> TextColumn:
         """Each entity's id in the user's files. Format 1 kept it among the aliases."""
         if self.manifest["format"] > 1:
             return read_texts(self.stored.path("entities.parquet"), "id")
@@ -144,7 +146,7 @@ class Corpus:
         return TextColumn(pa.chunked_array([[given.get(entity, name) for entity, name in enumerate(self.names)]]))
 
     @cached_property
-    def summary_column(self) -> "TextColumn":
+    def summary_column(self) -> TextColumn:
         return read_texts(self.stored.path("entities.parquet"), "summary")
 
     @cached_property
@@ -172,7 +174,7 @@ class Corpus:
         return dict(zip(columns["name"], columns["reason"], strict=True))
 
     @cached_property
-    def lookup(self) -> "Names":
+    def lookup(self) -> Names:
         from cmf.corpus.names import Names
 
         return Names(weakref.proxy(self))  # no cycle, so a corpus with no name is removed as soon as it is dropped
@@ -184,10 +186,10 @@ class Corpus:
         own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
         return pointing + own / (own + 1)
 
-    def both_ways(self, graph: Relation) -> sparse.csr_array:
+    def both_ways(self, graph: Relation) -> scipy.sparse.csr_array:
         """A graph without its direction, whole and in memory."""
 
-        def build() -> sparse.csr_array:
+        def build() -> scipy.sparse.csr_array:
             links = graph.matrix.whole()
             return (links + links.T).tocsr()
 

@@ -1,10 +1,12 @@
 """Which neighbours are wanted."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import scipy  # it loads scipy.sparse on first use; a search needs none
 
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import ENTITY, Kind
@@ -17,9 +19,7 @@ def _holders(labels: Relation, column: int) -> np.ndarray:
     """The entities that have a label, or one below it."""
     below = np.array([column])
     if labels.parents:
-        from scipy.sparse.csgraph import breadth_first_order  # it loads all of scipy.linalg
-
-        below = breadth_first_order(labels.parents.whole().T, column, return_predecessors=False)
+        below = scipy.sparse.csgraph.breadth_first_order(labels.parents.whole().T, column, return_predecessors=False)
     return labels.matrix.take_columns(below).indices
 
 
@@ -62,10 +62,10 @@ class Wanted:
         return corpus.memo.get(("members", *self.categories), build)
 
 
-def _linked(run: Run, query_kind: str, kind: str) -> sparse.csr_array:
+def _linked(run: Run, query_kind: str, kind: str) -> scipy.sparse.csr_array:
     corpus = run.corpus
     if query_kind == kind == ENTITY:
-        nothing = sparse.csr_array((corpus.size, corpus.size), dtype=np.float32)
+        nothing = scipy.sparse.csr_array((corpus.size, corpus.size), dtype=np.float32)
         return sum((corpus.both_ways(graph) for graph in corpus.of_kind(Kind.GRAPH)), nothing)
     if ENTITY not in (query_kind, kind):
         raise CmfError(f"A {query_kind} has no links with a {kind}, so there are none to exclude.")
@@ -75,6 +75,6 @@ def _linked(run: Run, query_kind: str, kind: str) -> sparse.csr_array:
     return cells if query_kind == ENTITY else cells.T.tocsr()
 
 
-def linked(run: Run, query_kind: str, kind: str) -> sparse.csr_array:
+def linked(run: Run, query_kind: str, kind: str) -> scipy.sparse.csr_array:
     """Query by neighbour: the pairs that the corpus already joins, with each row's columns in order."""
     return run.memo.get(("linked", query_kind, kind), lambda: _linked(run, query_kind, kind).sorted_indices())

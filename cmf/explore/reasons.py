@@ -83,8 +83,13 @@ def _as_shares(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def link_path(run: Run, first: int, second: int) -> list[str]:
     graphs = [relation for relation in run.fitted.relations if relation.kind is Kind.GRAPH]
-    steps = shortest_path(run.corpus.both_ways(graphs[0]), first, second) if graphs else []
-    return [run.corpus.names[entity] for entity in steps]
+    if not graphs:
+        return []
+    steps = [first, second]
+    links = graphs[0].matrix
+    if second not in links.row(first)[0] and first not in links.row(second)[0]:  # only then is the whole graph read
+        steps = shortest_path(run.corpus.both_ways(graphs[0]), first, second)
+    return [run.corpus.name_column[entity] for entity in dict.fromkeys(steps)]
 
 
 def explain(run: Run, first: int, second: int) -> Explanation:

@@ -1,9 +1,11 @@
 """Weightings of rows. Those that take a span write that span of `out`."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+import scipy  # it loads scipy.sparse on first use; a search needs none
 
 from cmf.matrices.recipes import Weighting
 from cmf.storage.arrays import load_array, save_array
@@ -13,7 +15,7 @@ SIZES = "sizes.npy"
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
-def scale_rows(block: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
+def scale_rows(block: scipy.sparse.csr_array, factors: np.ndarray) -> scipy.sparse.csr_array:
     """In place. A tiny weight needs a factor beyond float32, and only then is the product taken in float64."""
     precision = np.float32 if factors.max(initial=0) < 1e30 else np.float64
     block.data *= np.repeat(factors.astype(precision), np.diff(block.indptr))
@@ -29,11 +31,11 @@ def row_sums(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(sums > 0, sums, 1)
 
 
-def unit_rows(block: sparse.csr_array) -> sparse.csr_array:
+def unit_rows(block: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     return scale_rows(block, row_sums(block.indptr, np.square(block.data, dtype=np.float64)) ** -0.5)
 
 
-def share_rows(block: sparse.csr_array, total: float = 1) -> sparse.csr_array:
+def share_rows(block: scipy.sparse.csr_array, total: float = 1) -> scipy.sparse.csr_array:
     """Each row sums to `total`."""
     return scale_rows(block, total / row_sums(block.indptr, block.data))
 
@@ -48,13 +50,15 @@ def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:
     return (degrees.astype(np.float32) + 1) ** -weighting.hub_damping
 
 
-def with_names(counts: sparse.csr_array, name_words: sparse.csr_array, weighting: Weighting) -> sparse.csr_array:
+def with_names(
+    counts: scipy.sparse.csr_array, name_words: scipy.sparse.csr_array, weighting: Weighting
+) -> scipy.sparse.csr_array:
     """A name alone is no evidence, so an entity without text gets nothing."""
     has_text = np.diff(counts.indptr) > 0
     return counts + scale_rows(name_words, weighting.name_count * has_text)
 
 
-def with_ancestors(labels: sparse.csr_array, up: sparse.csr_array) -> sparse.csr_array:
+def with_ancestors(labels: scipy.sparse.csr_array, up: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """Labels spread two levels up the hierarchy, so that cousins have something in common."""
     above = labels @ up
     return labels + above + above @ up
@@ -78,23 +82,23 @@ def store_parent_shares(parents: BlockMatrix, weighting: Weighting, folder: Path
 
 def label_frequencies(span: slice, labels: BlockMatrix, shares: Path, out: BlockMatrix) -> None:
     arrays = tuple(load_array(shares / f"{part}.npy") for part in _CSR_PARTS)
-    up = sparse.csr_array(arrays, shape=(labels.columns, labels.columns))
+    up = scipy.sparse.csr_array(arrays, shape=(labels.columns, labels.columns))
     out.write(span, with_ancestors(labels.block(span), up))
 
 
-def _keep_best(block: sparse.csr_array, count: int) -> None:
+def _keep_best(block: scipy.sparse.csr_array, count: int) -> None:
     for row in np.flatnonzero(np.diff(block.indptr) > count):
         values = block.data[block.indptr[row] : block.indptr[row + 1]]
         values[np.argpartition(-values, count)[count:]] = 0
     block.eliminate_zeros()
 
 
-def _on_columns(block: sparse.csr_array, kept: np.ndarray, columns: int) -> sparse.csr_array:
+def _on_columns(block: scipy.sparse.csr_array, kept: np.ndarray, columns: int) -> scipy.sparse.csr_array:
     """The kept columns, renumbered from 0."""
     block.data *= kept[block.indices]
     block.eliminate_zeros()
     numbers = np.cumsum(kept, dtype=np.int32) - 1
-    return sparse.csr_array((block.data, numbers[block.indices], block.indptr), shape=(block.shape[0], columns))
+    return scipy.sparse.csr_array((block.data, numbers[block.indices], block.indptr), shape=(block.shape[0], columns))
 
 
 def common_columns(span: slice, matrix: BlockMatrix, sizes: Path, min_entities: int, out: BlockMatrix) -> None:
@@ -151,7 +155,7 @@ def link_rows(
     """
     outgoing, incoming = forward.block(span), backward.block(span)
     mutual_out, mutual_in = outgoing.multiply(incoming.sign()), incoming.multiply(outgoing.sign())
-    direct = share_rows(sparse.csr_array(incoming + np.float32(boxed) * (outgoing - mutual_out - mutual_in)))
+    direct = share_rows(scipy.sparse.csr_array(incoming + np.float32(boxed) * (outgoing - mutual_out - mutual_in)))
     degrees = load_array(sizes / SIZES)
     direct.data *= damping(degrees[direct.indices], weighting)
     block = unit_rows(unit_rows(walks.block(span)) + unit_rows(direct))

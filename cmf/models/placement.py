@@ -6,6 +6,8 @@ The columns of a graph are entities. A mean of many vectors is blurred, and draw
 it is the linear map that best takes the training entities' own means to their vectors, times the relation's say.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +15,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
+import scipy  # it loads scipy.sparse on first use; a search needs none
 
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
@@ -26,7 +28,7 @@ from cmf.models.vectors import stem_of, unit
 from cmf.storage.arrays import load_array, save_array
 
 # Rows on a relation's own columns, as a corpus stores them: links, labels, word counts or dense vectors.
-Rows: TypeAlias = sparse.csr_array | np.ndarray
+Rows: TypeAlias = "scipy.sparse.csr_array | np.ndarray"
 ArrayNamed: TypeAlias = Callable[[str], np.ndarray | None]  # a run's file, if it has one of that name
 
 
@@ -42,7 +44,7 @@ class Placer:
     lens: np.ndarray
 
     @cached_property
-    def _parent_shares(self) -> sparse.csr_array | None:
+    def _parent_shares(self) -> scipy.sparse.csr_array | None:
         parents = self.relation.parents
         return weights.share_rows(parents.whole(), self.weighting.parent_share) if parents else None
 
@@ -58,9 +60,9 @@ class Placer:
             return weights.with_names(rows, relation.name_words.take(entities), self.weighting)
         return rows
 
-    def weigh(self, rows: sparse.csr_array) -> sparse.csr_array:
+    def weigh(self, rows: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
         """At unit length, on `columns`."""
-        rows = sparse.csr_array(rows, dtype=np.float32, copy=True)
+        rows = scipy.sparse.csr_array(rows, dtype=np.float32, copy=True)
         if self.relation.kind is Kind.TEXT:
             rows.data = np.log1p(rows.data)
         if self._parent_shares is not None:

@@ -1,5 +1,7 @@
 """A sparse matrix as row blocks on disk."""
 
+from __future__ import annotations
+
 import json
 import math
 import uuid
@@ -10,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+import scipy  # it loads scipy.sparse on first use; a search needs none
 
 from cmf.storage.arrays import array_writer, load_array, offsets_of, stretches
 
@@ -47,42 +49,42 @@ class BlockMatrix:
     columns: int
 
     @classmethod
-    def create(cls, folder: Path, rows: int, columns: int) -> "BlockMatrix":
+    def create(cls, folder: Path, rows: int, columns: int) -> BlockMatrix:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "shape.json").write_text(json.dumps([int(rows), int(columns)]))
         return cls(folder, int(rows), int(columns))
 
     @classmethod
-    def open(cls, folder: Path) -> "BlockMatrix":
+    def open(cls, folder: Path) -> BlockMatrix:
         return cls(folder, *json.loads((folder / "shape.json").read_bytes()))
 
     @classmethod
-    def from_parts(cls, folder: Path, shape: tuple[int, int], parts: Iterable[sparse.csr_array]) -> "BlockMatrix":
+    def from_parts(cls, folder: Path, shape: tuple[int, int], parts: Iterable[scipy.sparse.csr_array]) -> BlockMatrix:
         """Store consecutive groups of rows, of any sizes, holding about one block at a time."""
         matrix = cls.create(folder, *shape)
         unwritten = deque(matrix.spans)
-        waiting: list[sparse.csr_array] = []
+        waiting: list[scipy.sparse.csr_array] = []
         waiting_rows = 0
         for part in parts:
             used = 0  # rows of this part that are written
             while unwritten and waiting_rows + part.shape[0] - used >= unwritten[0].stop - unwritten[0].start:
                 span = unwritten.popleft()
                 cut = used + span.stop - span.start - waiting_rows
-                matrix.write(span, sparse.vstack([*waiting, part[used:cut]], format="csr"))
+                matrix.write(span, scipy.sparse.vstack([*waiting, part[used:cut]], format="csr"))
                 waiting, waiting_rows, used = [], 0, cut
             waiting.append(part[used:] if used else part)
             waiting_rows += part.shape[0] - used
         return matrix
 
     @classmethod
-    def from_csr(cls, folder: Path, whole: sparse.csr_array) -> "BlockMatrix":
+    def from_csr(cls, folder: Path, whole: scipy.sparse.csr_array) -> BlockMatrix:
         return cls.from_parts(folder, whole.shape, [whole])
 
     @property
     def spans(self) -> list[slice]:
         return spans(self.rows)
 
-    def write(self, span: slice, block: sparse.csr_array) -> None:
+    def write(self, span: slice, block: scipy.sparse.csr_array) -> None:
         bits = block.data.astype(np.float32, copy=False).view(np.int32)
         write_whole(block_file(self.folder, span), block.indptr, block.indices, bits)
 
@@ -93,11 +95,11 @@ class BlockMatrix:
         cells = packed[len(offsets) :]
         return offsets, cells[: offsets[-1]], cells[offsets[-1] :].view(np.float32)
 
-    def block(self, span: slice) -> sparse.csr_array:
+    def block(self, span: slice) -> scipy.sparse.csr_array:
         offsets, columns, values = self.arrays(span)
-        return sparse.csr_array((values, columns, offsets), shape=(len(offsets) - 1, self.columns), copy=True)
+        return scipy.sparse.csr_array((values, columns, offsets), shape=(len(offsets) - 1, self.columns), copy=True)
 
-    def blocks(self) -> Iterator[sparse.csr_array]:
+    def blocks(self) -> Iterator[scipy.sparse.csr_array]:
         return map(self.block, self.spans)
 
     def row(self, index: int) -> tuple[np.ndarray, np.ndarray]:
@@ -105,11 +107,11 @@ class BlockMatrix:
         row = self.take(np.array([index]))
         return row.indices, row.data
 
-    def take(self, rows: np.ndarray) -> sparse.csr_array:
+    def take(self, rows: np.ndarray) -> scipy.sparse.csr_array:
         """Some rows, in the order given, reading nothing else."""
         size = block_rows(self.rows)
         order = np.argsort(rows, kind="stable")
-        parts = [sparse.csr_array((0, self.columns), dtype=np.float32)]
+        parts = [scipy.sparse.csr_array((0, self.columns), dtype=np.float32)]
         for block in np.unique(rows // size).tolist():
             span = self.spans[block]
             offsets, columns, values = self.arrays(span)
@@ -117,10 +119,10 @@ class BlockMatrix:
             lengths = offsets[wanted + 1] - offsets[wanted]
             cells = stretches(offsets[wanted], lengths)
             part = (values[cells], columns[cells], offsets_of(lengths))
-            parts.append(sparse.csr_array(part, shape=(len(wanted), self.columns)))
-        return sparse.vstack(parts, format="csr")[np.argsort(order)]
+            parts.append(scipy.sparse.csr_array(part, shape=(len(wanted), self.columns)))
+        return scipy.sparse.vstack(parts, format="csr")[np.argsort(order)]
 
-    def take_columns(self, wanted: np.ndarray) -> sparse.csr_array:
+    def take_columns(self, wanted: np.ndarray) -> scipy.sparse.csr_array:
         """Some columns, as rows. It scans the whole matrix."""
         distinct, order = np.unique(wanted, return_inverse=True)
         is_wanted = np.zeros(self.columns, bool)
@@ -133,12 +135,12 @@ class BlockMatrix:
             places.append(np.searchsorted(distinct, columns[cells]))
             found.append(values[cells])
         triples = np.concatenate(found), (np.concatenate(places), np.concatenate(rows))
-        return sparse.csr_array(triples, shape=(len(distinct), self.rows))[order]
+        return scipy.sparse.csr_array(triples, shape=(len(distinct), self.rows))[order]
 
-    def whole(self) -> sparse.csr_array:
+    def whole(self) -> scipy.sparse.csr_array:
         if not self.rows:
-            return sparse.csr_array((0, self.columns), dtype=np.float32)
-        return sparse.vstack(list(self.blocks()), format="csr")
+            return scipy.sparse.csr_array((0, self.columns), dtype=np.float32)
+        return scipy.sparse.vstack(list(self.blocks()), format="csr")
 
     def row_lengths(self) -> np.ndarray:
         return np.concatenate([np.zeros(0, np.int32), *(np.diff(self.arrays(span)[0]) for span in self.spans)])

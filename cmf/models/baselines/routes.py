@@ -1,13 +1,15 @@
 """One shortest chain of links, to show a person."""
 
+from __future__ import annotations
+
 import numpy as np
-from scipy import sparse
+import scipy  # it loads scipy.sparse on first use; a search needs none
 
 UNSEEN = -1
 
 
 def shortest_path(
-    links: sparse.csr_array, first: int, second: int, backward: sparse.csr_array | None = None
+    links: scipy.sparse.csr_array, first: int, second: int, backward: scipy.sparse.csr_array | None = None
 ) -> list[int]:
     """Through the least linked entities, which say most. Empty if there is none. Give `backward` for directed links."""
     backward = links if backward is None else backward
