@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from cmf.ui import access, routes, warming
+from cmf.ui import access, routes, tuning, warming
 
 
 def main() -> None:
@@ -13,5 +13,6 @@ def main() -> None:
     frame.draw()
 
 
+tuning.apply()
 middleware = [Middleware(access.Guard), Middleware(warming.Herald)]
 app = st.App(main, lifespan=warming.lifespan, middleware=middleware, routes=routes.ROUTES)

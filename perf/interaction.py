@@ -87,13 +87,18 @@ def newcomer() -> None:
 
 def bare() -> None:
     """What Streamlit and the browser need for a page that has only a search box."""
-    with tempfile.TemporaryDirectory() as folder, patch("browser.ROOT", Path(folder)), chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, patch("browser.ROOT", Path(folder)):
         shutil.copytree(HERE.parent / ".streamlit", Path(folder, ".streamlit"))
         Path(folder, "app.py").write_text("import streamlit as st\nst.text_input('Search', type='search')")
-        page, started = new_page(browser, []), time.perf_counter()
-        with App() as app:
+        with chromium() as browser:  # in the order of `newcomer`
+            page, started = new_page(browser, []), time.perf_counter()
+            with App() as app:
+                page.goto(app.url)
+                _appears(page, "input")
+                print(f"Launch to a bare page: {time.perf_counter() - started:.2f} s")
+        with App() as app, chromium() as browser:  # in that of `large`, where Chromium is still starting
+            page = new_page(browser, [])
             _wait("A bare page, on a fresh server", lambda: (page.goto(app.url), _appears(page, "input")))
-            print(f"Launch to a bare page: {time.perf_counter() - started:.2f} s")
 
 
 def large() -> None:

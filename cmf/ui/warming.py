@@ -1,8 +1,5 @@
 """The libraries and a large run take seconds to load. That is done while the browser starts, or the user reads."""
 
-import gc
-import os
-import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -11,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
-from streamlit import delta_generator
 
 from cmf.errors import EXPECTED
 from cmf.workspace.store import Workspace
@@ -22,8 +18,6 @@ if TYPE_CHECKING:
 # Two threads that import pandas at once may each see half of it.
 _IMPORTING_FRAME, _IMPORTING_LIBRARIES = threading.Lock(), threading.Lock()
 _ASKED = threading.Event()  # for a page of a run
-OBJECTS_BETWEEN_SWEEPS = 20_000  # at Python's 700, looking for cycles takes a sixth of the time that loading does
-TURN_SECONDS = 0.0003  # a request waits for the GIL some ten times, and at Python's 5 ms a page's files take seconds
 _OF_PAIRS, _OF_NAMES = ("/", "/relate"), ("/explore", "/map")  # pages
 
 
@@ -107,10 +101,5 @@ class Herald:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    sys.setswitchinterval(TURN_SECONDS)
-    # To word a warning that is not for a server, the first element drawn would look up the path of every module.
-    delta_generator._use_warning_has_been_displayed = True
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # log2 of cycles; longer spinning holds up the browser
-    gc.set_threshold(OBJECTS_BETWEEN_SWEEPS)
     in_background(_at_start)
     yield
