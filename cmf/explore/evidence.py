@@ -62,6 +62,8 @@ def gather(
     names = [corpus.names[row] for row in rows]
     in_summary, _ = clues.in_phrases([f"{corpus.names[row]} {corpus.summaries[row]}" for row in rows])
     _, own_words = clues.in_phrases([name.split(" (")[0] for name in names])
+    if query.has_subject:
+        own_words = np.maximum(own_words, is_one[0])
     is_head = np.array([term == query.head for term in terms], np.float32)
     length = min(math.log(len(terms), FULL_LENGTH), 1)
     implied = Clues(corpus, vocabulary, vocabulary.known(query.asked_for))

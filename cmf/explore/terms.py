@@ -31,6 +31,7 @@ _ASKED_FOR = {
     r"(where|somewhere|(a |the )?place) ": "place location structure facility building",
     r"(something|things?|for|used|what .*\b(use|wear)) ": "artifact",
 }
+_WITH_SUBJECT = re.compile(r"what (do|does) (?!(you|i|we) )")
 # Says how a thing is asked for, and nothing of it: "kinds of bread", "stuff to spread on toast".
 _FRAME = re.compile(
     r"(what are )?(the |some |all )?(different |various )?((kind|type|sort|example)s? of|words? for) "
@@ -51,6 +52,7 @@ class Terms:
     unknown: list[str]
     head: Term | None = None  # says what kind of thing is wanted
     asked_for: str = ""  # the same, where a word such as "who" only implies it
+    has_subject: bool = False  # its first term is asked about, not for: "what do bees make"
 
 
 def _head(words: list[str], terms: dict[str, Term]) -> Term | None:
@@ -136,4 +138,7 @@ class Vocabulary:
                 unknown.append(word)
         phrase = " ".join(words) + " "
         asked_for = next((kind for opening, kind in _ASKED_FOR.items() if re.match(opening, phrase)), "")
-        return Terms(list(used.values()), list(dict.fromkeys(ignored)), unknown, _head(words, used), asked_for)
+        has_subject = bool(_WITH_SUBJECT.match(phrase))
+        return Terms(
+            list(used.values()), list(dict.fromkeys(ignored)), unknown, _head(words, used), asked_for, has_subject
+        )
