@@ -13,7 +13,7 @@ import numpy as np
 import scipy  # it loads scipy.sparse on first use; a search needs none
 
 from cmf.corpus.kinds import ENTITY, Kind
-from cmf.corpus.relation import Relation, read_texts
+from cmf.corpus.relation import Relation, read_table, read_texts
 from cmf.errors import CmfError
 from cmf.memo import Memo
 from cmf.storage.manifests import Stored, fingerprint
@@ -122,12 +122,6 @@ class Corpus:
             "links": graph.cells if graph else 0,
         }
 
-    def _columns(self, file: str) -> dict[str, list[Any]]:
-        import pyarrow.parquet as pq
-
-        with pq.ParquetFile(self.stored.path(file)) as opened:
-            return opened.read().to_pydict()
-
     @cached_property
     def name_column(self) -> TextColumn:
         """What each entity is called. No two are alike."""
@@ -164,13 +158,13 @@ class Corpus:
     @cached_property
     def aliases(self) -> list[tuple[str, int, str]]:
         """(alias, entity, what kind of alias)"""
-        columns = self._columns("aliases.parquet")
+        columns = read_table(self.stored.path("aliases.parquet")).to_pydict()
         return list(zip(columns["alias"], columns["entity"], columns["kind"], strict=True))
 
     @cached_property
     def absent(self) -> dict[str, str]:
         """Names that the import left out, with the reason."""
-        columns = self._columns("absent.parquet")
+        columns = read_table(self.stored.path("absent.parquet")).to_pydict()
         return dict(zip(columns["name"], columns["reason"], strict=True))
 
     @cached_property

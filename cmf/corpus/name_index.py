@@ -38,7 +38,7 @@ class Found:
 
 
 def _highest_first(values: np.ndarray) -> np.ndarray:
-    """A stable argsort, ten times as fast: a float32 of 0 or more sorts as its bits do, and the row can follow them."""
+    """A stable argsort by a plain sort: a float32 of 0 or more sorts as its bits do, and the row can follow them."""
     keys = (~values.astype(np.float32).view(np.uint32)).astype(np.uint64) << 32
     return (np.sort(keys | np.arange(len(keys), dtype=np.uint64)) & 0xFFFFFFFF).astype(np.int64)
 

@@ -13,13 +13,22 @@ from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from cmf.corpus.text_column import TextColumn
 
 
-def read_texts(path: Path, column: str) -> "TextColumn":
-    from cmf.corpus.text_column import TextColumn  # training reads no names, and starts sooner without Arrow
+def read_table(path: Path, columns: list[str] | None = None) -> "pa.Table":
+    import pyarrow.parquet as pq  # training reads no names, and starts sooner without it
 
-    return TextColumn.read(path, column)
+    with pq.ParquetFile(path) as file:
+        return file.read(columns)
+
+
+def read_texts(path: Path, column: str) -> "TextColumn":
+    from cmf.corpus.text_column import TextColumn
+
+    return TextColumn(read_table(path, [column])[column])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,10 @@
 """A stored column of text. Making a Python string of each row takes far longer than reading it, so that is put off."""
 
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 SCANS = 60  # take about as long as making a dictionary
 
@@ -15,11 +13,6 @@ class TextColumn:
     def __init__(self, array: pa.ChunkedArray) -> None:
         self.array = array.cast(pa.string())
         self._scans = 0
-
-    @classmethod
-    def read(cls, path: Path, column: str) -> "TextColumn":
-        with pq.ParquetFile(path) as file:
-            return cls(file.read([column])[column])
 
     def __getitem__(self, row: int) -> str:
         return self.array[row].as_py()

@@ -69,7 +69,9 @@ def _run_shown(asked: str) -> "Run | None":
     runs = {run.name: run for run in reversed(workspace().runs()[0])}
     from cmf.ui import scope
 
-    return runs.get(asked) or scope.default_of(runs.values()) if runs else None
+    if not runs:
+        return None
+    return runs.get(asked) or scope.default_of(runs.values())
 
 
 def _for_page(path: str, asked: str) -> None:
@@ -77,7 +79,10 @@ def _for_page(path: str, asked: str) -> None:
     if run := _run_shown(asked):
         from cmf.ui import answer
 
-        (begin if path in _OF_NAMES else answer.prepare)(run)
+        if path in _OF_NAMES:
+            begin(run)
+        else:
+            answer.prepare(run)
 
 
 def _at_start() -> None:
