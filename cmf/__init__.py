@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from cmf.errors import CmfError
+from cmf.privacy import turn_telemetry_off
 from cmf.version import __version__
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ __all__ = [
     "to_latex",
     "train",
 ]
+
+turn_telemetry_off()
 
 
 def __getattr__(name: str) -> object:

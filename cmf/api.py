@@ -20,6 +20,7 @@ from cmf.evaluation import labels as label_files
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
 from cmf.explore.run import Run
 from cmf.models.registry import resolve
+from cmf.printable import printable
 from cmf.progress import Progress
 from cmf.sources.files import File
 from cmf.sources.options import ImportOptions, Layout
@@ -38,7 +39,7 @@ Ratings: TypeAlias = str | Path | pd.DataFrame
 def _say(lines: Sequence[str]) -> None:
     """On standard error, unless the program has set up logging."""
     if lines:
-        logging.getLogger("cmf").warning("\n".join(lines))
+        logging.getLogger("cmf").warning(printable("\n".join(lines)))
 
 
 def _aloud() -> Progress:
@@ -63,16 +64,14 @@ def _paths(sources: Sequence[object]) -> list[str]:
     return list(map(str, sources))
 
 
-def corpus_from_frames(
-    name: str | None, frames: dict[str, Any], roles: dict[str, str] | None, max_entities: int | None = None
-) -> Corpus:
+def corpus_from_frames(name: str | None, frames: dict[str, Any], options: ImportOptions) -> Corpus:
     workspace = Workspace.default()
     if name is not None:
         workspace.check_free("corpus", name)
     with ExitStack() as stack:
         work = stack.enter_context(workspace.scratch())
         draft = make_private(work / "frames")
-        store(most_linked(tables.from_frames(frames, roles), max_entities), draft, _aloud())
+        store(most_linked(tables.from_frames(frames, options), options.max_entities), draft, _aloud())
         if name is not None:
             return _accounted_for(load_corpus(workspace.add("corpus", name, draft)))
         corpus = Corpus(draft)
@@ -95,8 +94,7 @@ def import_corpus(
     """Options are those of `cmf import`: roles, header, encoding, max_entities and so on."""
     if sources and not all(isinstance(source, str | Path) for source in sources):
         frames = {"links" if number == 1 else f"table {number}": one for number, one in enumerate(sources, 1)}
-        checked = ImportOptions(**options)
-        return corpus_from_frames(name, frames, checked.roles, checked.max_entities)
+        return corpus_from_frames(name, frames, ImportOptions(**options))
     task = Import(
         name=name,
         sources=_paths(sources),
@@ -154,18 +152,19 @@ def train(
     """Settings are those of `cmf train`: relations, dimensions, seed, epochs and so on."""
     workspace = Workspace.default()
     source = workspace.corpus(corpus) if isinstance(corpus, str) else corpus
-    other = None if join is None else _run(join)
+    other = join if isinstance(join, Run) else None
     if isinstance(settings.get("encoder"), str | Path):
         settings |= {"encoder": True, "encoder_model": settings["encoder"]}
     settings = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
-    resolved = resolve(source, model, join=other and other.name, **settings)
+    resolved = resolve(source, model, join=other.name if other else join, **settings)
     if name is not None:
         workspace.check_free("run", name)
         source = _kept(workspace, source, name)
+    progress = _aloud()
     with ExitStack() as stack:
         work = stack.enter_context(workspace.holding("a run in a Python process", source))
-        with aligning(workspace, source, resolved, align) as turn:
-            folder = turn(training.fit_in(work, workspace, _aloud(), source, resolved, threads, scheduler, other))
+        with aligning(workspace, progress, source, resolved, align) as turn:
+            folder = turn(training.fit_in(work, workspace, progress, source, resolved, threads, scheduler, other))
         if name is not None:
             return workspace.run(workspace.add("run", name, folder))
         run = Run(folder, source, training.default_name(source, resolved))
@@ -196,13 +195,14 @@ def extend(run: Run | str, *sources: str | Path | Corpus, name: str, **options: 
     """A run with further entities, from files or from one corpus. The old vectors stay as they are."""
     workspace = Workspace.default()
 
+    base = _run(run)
     given = sources[0] if len(sources) == 1 and isinstance(sources[0], Corpus) else None
     files = [given.name] if given else [Path(path).name for path in _paths(sources)]
 
     def read(work: Path) -> Corpus:
-        return given or extending.read_files(_paths(sources), ImportOptions(**options), work, _aloud())
+        return given or extending.read_files(_paths(sources), ImportOptions(**options), base.corpus, work, _aloud())
 
-    return workspace.run(extending.extend_with(workspace, _aloud(), _run(run), name, read, files))
+    return workspace.run(extending.extend_with(workspace, _aloud(), base, name, read, files))
 
 
 def neighbors(run: Run | str, *queries: Any, **options: Any) -> pd.DataFrame:
@@ -244,9 +244,12 @@ def classify(
     """Micro and macro F1, from 0 to 1, of labels predicted from a `share` of them. `attrs` has `notes`."""
     chosen = _runs(runs)
     if isinstance(labels, pd.DataFrame | pd.Series):
-        return classification.classify(chosen, label_files.from_frame(labels), share)
-    given = label_files.read_labels(File.at(labels), chosen[0].corpus, columns, Layout(**layout))
-    return classification.classify(chosen, given, share)
+        given = label_files.from_frame(labels)
+    else:
+        given = label_files.read_labels(File.at(labels), chosen[0].corpus, columns, Layout(**layout))
+    table = classification.classify(chosen, given, share)
+    _say(table.attrs["notes"])
+    return table
 
 
 def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | None = None) -> Any:

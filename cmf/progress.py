@@ -20,6 +20,7 @@ class Progress:
     total: float | None = None
     losses: list[float] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    _passing: set[str] = field(default_factory=set)
     _seconds: dict[str, float] = field(default_factory=dict)
     _stage_started: float = field(default_factory=time.perf_counter)
 
@@ -41,7 +42,13 @@ class Progress:
         self.losses = list(losses)
         self.on_change(self)
 
-    def note(self, text: str) -> None:
+    def lasting_notes(self, start: int = 0) -> list[str]:
+        return [note for note in self.notes[start:] if note not in self._passing]
+
+    def note(self, text: str, passing: bool = False) -> None:
+        """A `passing` note is shown only while the task runs. Any other stays with what the task makes."""
+        if passing:
+            self._passing.add(text)
         if text not in self.notes:
             self.notes.append(text)
             self.on_change(self)

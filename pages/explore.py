@@ -3,6 +3,7 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
+from cmf.explore.free_text import caveat, search
 from cmf.explore.neighbors import best_known, nearest
 from cmf.explore.queries import locate
 from cmf.ui import address, controls, exhibits, explorer, scope, trainer
@@ -61,7 +62,9 @@ def free_text() -> None:
         if not text.strip():
             notice("Type a few words, and the entities that fit them best appear.")
             return
-        found = run.search(text, count)
+        found = search(run, text, count)
+        if note := caveat(run):
+            notice(note, "warning")
         explorer.ranked(found, f"Entities for “{text}”", scope.about(run), "free", open_in_search)
         with left:
             for key, what in {"used": "Used", "ignored": "Too common to count", "unknown": "Not known"}.items():

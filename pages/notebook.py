@@ -32,4 +32,4 @@ for pin in pins:
         if pin.caption:
             caption(pin.caption)
         note = {"pin": key, "text": pin.note, "longest": LONGEST_NOTE, "disabled": not access.may_change()}
-        components.mount("note", f"note-{key}", note)
+        components.mount("note", f"note-{key}", note | {"version": notebook.version_of(pin.note)})

@@ -1,6 +1,10 @@
 """The text encoder, alone and as a further matrix. These tests fetch the real model, once."""
 
+import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import plain
@@ -9,7 +13,7 @@ from support import edges, planted_frames
 
 import cmf
 from cmf.models.cmf.blend import agreement
-from cmf.models.encoder import files
+from cmf.models.encoder import files, usage
 from cmf.models.encoder.network import Network
 from cmf.models.settings import DEFAULT_ENCODER
 from cmf.progress import Progress
@@ -73,17 +77,19 @@ def test_encodings_are_cached_by_batch_and_the_same_on_any_threads(things, monke
     np.testing.assert_array_equal(first.vectors, cmf.train(things, "encoder", threads=2).vectors)
 
 
-def test_a_folder_serves_and_a_change_to_it_is_noticed(things, tmp_path):
+def test_a_folder_serves_and_a_change_to_it_is_noticed(things, tmp_path, caplog):
     found = files.find(DEFAULT_ENCODER, Progress())
     (folder := tmp_path / "mine").mkdir()
     with pytest.raises(cmf.CmfError, match="holds no encoder"):
         cmf.train(things, encoder=folder)
     shutil.copyfile(found.folder / files.TOKENIZER, folder / files.TOKENIZER)
     shutil.copyfile(found.folder / found.network, folder / "model.onnx")
-    cmf.train(things, encoder=folder, name="own")
+    cmf.train(things, encoder=folder, encoder_pooling="mean", name="own")
     (folder / "model.onnx").write_bytes(b"not a model")
     with pytest.raises(cmf.CmfError, match="has changed"):
         cmf.load_run("own").transform(encoder="a text")
+    assert cmf.search("own", "violin").name[0] == "violin"
+    assert "did without it" in caplog.text
     with pytest.raises(cmf.CmfError, match="does not run as a text encoder"):
         cmf.train(things, encoder=folder)
 
@@ -114,3 +120,50 @@ def test_free_text_uses_the_encoder_for_words_that_the_corpus_lacks(things):
 def test_it_knows_nothing_of_latgalian(data):
     corpus = cmf.import_corpus(data / "dumps" / "ltgwiki-pages-articles.xml.bz2", name="ltg", max_entities=150)
     assert cmf.train(corpus, encoder=True).manifest["vector_weights"] == {"encoder": 0}
+
+
+@pytest.mark.parametrize(
+    ("pooling", "prompts", "expected"),
+    [
+        ({"pooling_mode": "cls"}, {"prompts": {"query": "query: ", "passage": "passage: "}}, ("cls", "query: ")),
+        ({"pooling_mode_max_tokens": True}, {"prompts": {"query": "Find: ", "document": ""}}, ("max", "")),
+        ({"pooling_mode": "mean"}, None, "whether a text needs a prefix"),
+        (None, None, "how its tokens are pooled"),
+    ],
+)
+def test_an_encoder_is_used_as_it_declares_or_the_user_is_asked(things, tmp_path, pooling, prompts, expected):
+    found = files.find(DEFAULT_ENCODER, Progress())
+    (folder := tmp_path / "mine" / "1_Pooling").mkdir(parents=True)
+    shutil.copyfile(found.folder / files.TOKENIZER, folder.parent / files.TOKENIZER)
+    shutil.copyfile(found.folder / found.network, folder.parent / "model.onnx")
+    for path, config in {folder / "config.json": pooling, folder.parent / usage.PROMPTS: prompts}.items():
+        if config:
+            path.write_text(json.dumps(config))
+    if isinstance(expected, str):
+        with pytest.raises(cmf.CmfError, match=expected):
+            cmf.train(things, encoder=folder.parent)
+        return
+    network = cmf.train(things, encoder=folder.parent).encoder.network
+    tokens = network._run(f"{expected[1]}a violin")
+    pooled = tokens[0] if expected[0] == "cls" else tokens.max(axis=0)
+    np.testing.assert_allclose(network.encode(["a violin"]), plain.unit(pooled[None]), atol=1e-6)
+
+
+def test_an_onnx_copy_declares_what_its_original_does(monkeypatch):
+    monkeypatch.setattr(usage, "DEFAULT_ENCODER", "another")
+    assert usage.usage_of(files.find(DEFAULT_ENCODER, Progress()), False, None, None) == usage.Usage("mean", "")
+
+
+def test_an_encoding_does_not_depend_on_the_other_texts():
+    network = Network(files.find(DEFAULT_ENCODER, Progress()), 128)
+    np.testing.assert_allclose(network.encode(["violin"])[0], network.encode(list(KIND))[0], atol=1e-6)
+
+
+def test_encoding_leaves_no_telemetry(things, tmp_path):
+    (user := tmp_path / "user").mkdir()
+    folder = files.find(DEFAULT_ENCODER, Progress()).folder
+    environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name and name != "CI"}
+    environment |= {"HOME": str(user), "XDG_CACHE_HOME": str(user), "HF_HUB_CACHE": str(folder.parents[2])}
+    arguments = [sys.executable, "-m", "cmf", "train", "--corpus", "things", "--model", "encoder"]
+    subprocess.run(arguments, env=environment, check=True, capture_output=True)
+    assert [path for path in user.rglob("*") if path.is_file()] == []

@@ -81,6 +81,7 @@ def test_a_published_shape(case):
     graphs = [name for name, relation in corpus.relations.items() if relation.kind == "graph"]
     links = cells(corpus) if graphs else {}
     pairs = [(last_part(a), last_part(b)) for a, b in expected["links"]]
+    pairs += [(b, a) for a, b in pairs if expected.get("undirected")]
     assert (corpus.size, set(links)) == (expected["entities"], set(pairs))
     assert graphs == expected.get("joining", graphs)
     if "weights" in expected:

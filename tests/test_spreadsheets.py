@@ -133,8 +133,9 @@ def test_where_two_columns_could_be_the_rating_it_asks(saved, header):
 @pytest.mark.parametrize(
     ("content", "pairs"),
     [
-        ("source,target\nword,name\n", [("source", "target"), ("word", "name")]),
-        ("Word,Name\n1,2\n", [("word", "name"), ("1", "2")]),
+        ("source,target\nword,name\n", [("word", "name")]),
+        ("Word,Name\n1,2\n", [("1", "2")]),
+        ("Target,1\n1,2\n", [("target", "1"), ("1", "2")]),
         ("# 1 Hits,word\nname,word\n", [("# 1 Hits", "word"), ("name", "word")]),
         ("# My pairs\nid,a,b\n1,2,word\n2,name,1\n", [("2", "word"), ("name", "1")]),
         ("id,a,b\n1,2,1\n2,1,2\n", [("2", "1"), ("1", "2")]),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cmf.cli.importing import Decimal, Encoding, Header, Separator, Sheet
+from cmf.cli.importing import Decimal, Encoding, Header, Separator, Sheet, Undirected
 from cmf.cli.terminal import run_job, say
 
 app = typer.Typer()
@@ -22,6 +22,7 @@ def extend(
     separator: Separator = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
+    undirected: Undirected = False,
 ) -> None:
     """A run with further entities, placed without retraining. The old vectors stay as they are."""
     from cmf.sources.options import ImportOptions, roles_from_flags
@@ -29,7 +30,13 @@ def extend(
 
     roles = roles_from_flags(role or [])
     options = ImportOptions(
-        roles=roles, header=header, encoding=encoding, separator=separator, decimal=decimal, sheet=sheet
+        roles=roles,
+        header=header,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        sheet=sheet,
+        undirected=undirected,
     )
     paths = [str(path.expanduser().absolute()) for path in sources]
     say(f"Stored run '{run_job(Extend(of_run=run, name=name, sources=paths, options=options))}'.")

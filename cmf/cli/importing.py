@@ -1,12 +1,11 @@
 """The commands that read users' own files, and show how they were read."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Format, Scheduler, Threads, run_job, say, show, workspace
+from cmf.cli.terminal import AsFormat, Format, Scheduler, Threads, emit, run_job, say, show, workspace
 from cmf.errors import CmfError
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ Encoding = Annotated[str | None, typer.Option(help="Of text files, such as cp125
 Separator = Annotated[str | None, typer.Option(help="tab, comma, semicolon, space, bar, or the characters.")]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ',', where 1.200 leaves doubt.")]
 Sheet = Annotated[str | None, typer.Option(help="One sheet of a workbook, by title or number.")]
+Undirected = Annotated[bool, typer.Option("--undirected", help="Store each link both ways.")]
 _ROLE_HELP = (
     "[FILE:]COLUMN=ROLE; repeat it for more. COLUMN is a heading, a position from 1, or * for the rest. ROLE is "
     "entity, link, type, weight, name, alias, text, summary, category, parent, feature, vector or ignore."
@@ -52,7 +52,7 @@ def _dry_run(paths: list[str], options: "ImportOptions") -> None:
 
     seen = preview(workspace(), paths, options)
     left_out = [f"Left out: {count:,} {reason}" for reason, count in seen.left_out.items()]
-    print("\n".join(filter(None, [seen.source, as_text(seen.records), *left_out])))
+    emit("\n".join(filter(None, [seen.source, as_text(seen.records), *left_out])) + "\n")
     if seen.problem:
         raise seen.problem
 
@@ -68,6 +68,7 @@ def import_corpus(
     separator: Separator = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
+    undirected: Undirected = False,
     max_entities: MaxEntities = None,
     allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Take a dump that ends early.")] = False,
     keep_disambiguation: Annotated[bool, typer.Option("--keep-disambiguation", help="Keep such pages.")] = False,
@@ -86,6 +87,7 @@ def import_corpus(
         separator=separator,
         decimal=decimal,
         sheet=sheet,
+        undirected=undirected,
         max_entities=max_entities,
         allow_partial=allow_partial,
         keep_disambiguation=keep_disambiguation,
@@ -118,7 +120,7 @@ def table(
         say(f"Its relations are {', '.join(stored.relations)}.")
     elif form is Format.csv:
         for index, block in enumerate(cells_of(stored, relation)):
-            sys.stdout.write(to_csv(block, header=index == 0, digits=7))  # all that a stored weight has
+            emit(to_csv(block, header=index == 0, digits=7))  # all that a stored weight has
     else:
         blocks: list[pd.DataFrame] = []
         for block in cells_of(stored, relation):

@@ -1,12 +1,11 @@
 """Commands that ask a run about its entities."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Count, Force, Format, progress_bar, say, show, workspace
+from cmf.cli.terminal import AsFormat, Count, Force, Format, emit, progress_bar, say, show, workspace
 from cmf.errors import CmfError
 
 if TYPE_CHECKING:
@@ -41,11 +40,12 @@ def _say_what_was_meant(run: "Run", names: list[str], kind: str | None) -> None:
 
 
 def _write(tables: "Iterable[pd.DataFrame]", output: Path | None, force: bool) -> None:
-    from cmf.explore.bulk import write_tables
+    from cmf.explore.bulk import csv_pieces, write_tables
     from cmf.storage.outputs import outputs
 
     if output is None:
-        write_tables(tables, sys.stdout.buffer, ".csv", mark=False)
+        for piece in csv_pieces(tables):
+            emit(piece)
         return
     with outputs(force) as files:
         rows = write_tables(tables, files.open(output), output.suffix.lower())

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
-from cmf.cli.terminal import AsFormat, Benchmarks, Columns, Count, Force, Format, progress_bar, say, show, workspace
+from cmf.cli.terminal import (
+    AsFormat,
+    Benchmarks,
+    Columns,
+    Count,
+    Force,
+    Format,
+    emit,
+    progress_bar,
+    say,
+    show,
+    workspace,
+)
 from cmf.errors import CmfError
 
 if TYPE_CHECKING:
@@ -37,7 +49,7 @@ def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> 
 
     lead = [*lead, *setting_columns(table)]
     if form is ResultFormat.latex:
-        print(to_latex(table, lead), end="")
+        emit(to_latex(table, lead))
     elif "mrr" in table:
         figures = ["mrr", "mrr_sd", "hits_at_10", "hits_at_10_sd", "held_out"]
         show(table, Format(form), [*lead, *figures, "seconds", "note"])

@@ -1,6 +1,5 @@
 """What commands share: tables on standard output; messages and progress on standard error."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from cmf.errors import CmfError
+from cmf.printable import printable, printable_line
 from cmf.progress import Progress
 
 if TYPE_CHECKING:
@@ -32,7 +32,6 @@ Benchmarks = Annotated[list[str] | None, typer.Option("--benchmark", help="A nam
 Columns = Annotated[str | None, typer.Option(help="TERM,TERM,RATING by heading or number, if a file leaves doubt.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 Count = Annotated[int, typer.Option(min=1)]
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a name must not steer the terminal
 
 
 class Command(TyperCommand):
@@ -53,7 +52,12 @@ def workspace() -> "Workspace":
 
 
 def say(message: str) -> None:
-    print(_CONTROL.sub(" ", message), file=sys.stderr)
+    print(printable_line(message), file=sys.stderr)
+
+
+def emit(text: str) -> None:
+    """Write to standard output. A file or a pipe gets the text as it is, and a terminal no control characters."""
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
 
 
 def _cell(value: Any) -> str:
@@ -63,7 +67,7 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return f"{value:.3f}".rstrip("0").rstrip(".")
-    return _CONTROL.sub(" ", str(value))
+    return printable_line(str(value))
 
 
 def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:
@@ -75,7 +79,7 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
     if form is Format.csv:
         from cmf.explore.spreadsheet import to_csv
 
-        sys.stdout.write(to_csv(table))
+        emit(to_csv(table))
         return
 
     cells = {name: list(map(_cell, table[name].tolist())) for name in columns or table}
@@ -108,7 +112,7 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
     def on_change(progress: Progress) -> None:
         nonlocal line
-        stage = _CONTROL.sub(" ", ": ".join(filter(None, [progress.subject, progress.stage])))
+        stage = printable_line(": ".join(filter(None, [progress.subject, progress.stage])))
         if stage != bar.tasks[0].description:
             bar.remove_task(line)
             line = bar.add_task(stage, total=progress.total)

@@ -75,9 +75,9 @@ class Corpus:
     @staticmethod
     def from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> Corpus:
         """Each frame is a table as `cmf import` reads it, a networkx graph or a SciPy sparse matrix."""
-        from cmf.api import corpus_from_frames
+        from cmf.api import ImportOptions, corpus_from_frames
 
-        return corpus_from_frames(name, frames, roles)
+        return corpus_from_frames(name, frames, ImportOptions(roles=roles or {}))
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"
@@ -188,6 +188,10 @@ class Corpus:
             return (links + links.T).tocsr()
 
         return self.memo.get(("both ways", graph.name), build)
+
+    def rows_of(self, other: Corpus) -> np.ndarray:
+        """Return, for each entity of another corpus, the row that has its id here, or -1."""
+        return self.id_column.rows_of(other.id_column)
 
     def url(self, entity: int) -> str | None:
         base = self.manifest["url"]

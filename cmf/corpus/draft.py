@@ -97,6 +97,7 @@ class Draft:
     absent: dict[str, str] = field(default_factory=dict)  # a name that is no entity, and why
     left_out: Counter[str] = field(default_factory=Counter)
     reading: list[dict[str, Any]] = field(default_factory=list)  # how each file was read
+    options: dict[str, Any] = field(default_factory=dict)  # what else the user said about reading them
     language: str = ""
     url: str = ""  # an article's address, less its title
     wiki: bool = False  # its names follow a wiki's title rules

@@ -35,3 +35,7 @@ class TextColumn:
         self._scans += 1
         row = pc.index(self.array.cast(pa.binary()), text.encode(errors="surrogatepass")).as_py()
         return row if row >= 0 else None
+
+    def rows_of(self, other: "TextColumn") -> np.ndarray:
+        """Return, for each text of another column, the first row that has it here, or -1."""
+        return pc.index_in(other.array, self.array).fill_null(-1).to_numpy()

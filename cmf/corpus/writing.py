@@ -251,6 +251,7 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
         relations=_main_ones_first(relations),
         left_out=dict(+draft.left_out),
         reading=draft.reading,
+        options=draft.options,
         versions={"cmf": __version__, "numpy": np.__version__, "pyarrow": pa.__version__},
         seconds=progress.seconds(),
     )

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
-from cmf.evaluation.labels import Labels, entity_of
+from cmf.evaluation.labels import Labels, entity_of, label_key
+from cmf.explore import lineage
 from cmf.explore.run import Run
 from cmf.progress import Progress
 
@@ -109,9 +109,12 @@ def _truth(runs: Sequence[Run], labels: Labels) -> _Truth:
 
 
 def _leak(run: Run, labels: list[str]) -> str:
-    for relation in run.fitted.relations:
-        if relation.kind is Kind.LABELS and np.mean([label in relation.column_of for label in labels]) > 0.5:
-            return f"trained on '{relation.name}', which has labels of these names"
+    """Say so if most of the labels, in any spelling, were learned from by the run or by one that it joined."""
+    wanted = set(map(label_key, labels))
+    for how, seen in {"": lineage.own_labels(run), " through the joined run": lineage.labels_of_joined(run)}.items():
+        for relation, names in seen.items():
+            if len(wanted.intersection(map(label_key, names))) > len(wanted) / 2:
+                return f"trained on '{relation}'{how}, which has labels of these names"
     return ""
 
 
@@ -133,7 +136,8 @@ def classify(runs: Sequence[Run], labels: Labels, share: float = 0.1, progress: 
         rows.append({"run": run.name, "model": run.model, "share": share, "note": _leak(run, truth.labels)})
         rows[-1] |= figures | counts
     table = pd.DataFrame(rows, columns=COLUMNS)
-    table.attrs["notes"] = [labels.reading]
+    leaks = [f"Run '{row['run']}' was {row['note']}, so its score is too high." for row in rows if row["note"]]
+    table.attrs["notes"] = [labels.reading, *leaks]
     if truth.unmatched:
         examples = ", ".join(map(repr, truth.unmatched[:3]))
         table.attrs["notes"].append(f"Left out: {len(truth.unmatched):,} that name no entity, such as {examples}.")

@@ -14,9 +14,11 @@ from cmf.sources.tables.column import Column
 from cmf.sources.tables.lists import items_of, list_separator
 from cmf.sources.tables.loading import read_table
 from cmf.sources.tables.table import Table
+from cmf.sources.tables.words import CATEGORY, ID, NAME, words_of
 
 SHORT_CODE = 2  # characters
 _LABEL_WORDS = {"label", "labels", "class", "classes"}
+_HEADINGS = CATEGORY | ID | NAME | {"entity", "node", "item", "word", "term", "type"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +67,15 @@ def _columns(table: Table, corpus: Corpus, given: str | None) -> list[Column]:
     return [entities, candidates[0]]
 
 
+def label_key(label: str) -> str:
+    """Return a label without regard to case, spacing or a final stop."""
+    return loosen(label, "").rstrip(".")
+
+
 def _commonest_spellings(labels: pd.Series) -> pd.Series:
     """Fruit, FRUIT and "Fruit." are one label. Short codes, such as a and A, may well be two."""
     spellings = labels.value_counts().index
-    keys = [loosen(label, "").rstrip(".") if len(label) > SHORT_CODE else label for label in spellings]
+    keys = [label_key(label) if len(label) > SHORT_CODE else label for label in spellings]
     return labels.map(spellings.to_series().groupby(keys).transform("first"))
 
 
@@ -87,7 +94,11 @@ def _tidy(name: str, terms: pd.Series, labels: pd.Series, reading: str) -> Label
 
 
 def read_labels(file: File, corpus: Corpus, columns: str | None = None, layout: Layout | None = None) -> Labels:
-    table = read_table(file, layout, known=lambda cell: entity_of(corpus, cell) >= 0)
+    def is_data(cell: str) -> bool:
+        is_heading = bool(words_of(cell)) and words_of(cell) <= _HEADINGS  # though a dictionary has these words too
+        return not is_heading and entity_of(corpus, cell) >= 0
+
+    table = read_table(file, layout, is_data)
     entities, labels = _columns(table, corpus, columns)
     if labels.separator is None:
         labels.separator = list_separator(labels, entities.unique)

@@ -35,6 +35,15 @@ def _tabular(texts: pd.DataFrame, figures: dict[str, list[str]], comment: str) -
     )
 
 
+def _labels(rows: pd.DataFrame, lead: list[str]) -> pd.DataFrame:
+    """Return the leading columns and, if those do not tell every row apart, its seeds or its run."""
+    for more in ([], ["seed"], ["run"]):
+        labels = rows[[column for column in dict.fromkeys(lead + more) if column in rows]]
+        if not labels.duplicated().any():
+            break
+    return labels
+
+
 def to_latex(table: pd.DataFrame, lead: list[str]) -> str:
     """Scores on ratings get a column for each benchmark, and held-out links one for each measure."""
     lead = [column for column in lead if column in table]
@@ -43,11 +52,11 @@ def to_latex(table: pd.DataFrame, lead: list[str]) -> str:
         rows = table.dropna(subset="mrr")
         measures = {"MRR": "mrr", "Hits@10": "hits_at_10"}
         figures = {name: _figures(rows[column], rows[f"{column}_sd"], 3) for name, column in measures.items()}
-        return _tabular(rows[lead], figures, f"Held-out links. {spread}")
+        return _tabular(_labels(rows, lead), figures, f"Held-out links. {spread}")
     scored = table.dropna(subset="run")
     by_benchmark = dict(list(scored.groupby("benchmark", sort=False)))
     figures = {
         str(name): _figures(100 * rows.spearman, 100 * rows.spearman_sd, 1) for name, rows in by_benchmark.items()
     }
-    texts = next(iter(by_benchmark.values()), scored)[lead]
+    texts = _labels(next(iter(by_benchmark.values()), scored), lead)
     return _tabular(texts, figures, f"Spearman x 100. {spread}")

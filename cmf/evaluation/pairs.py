@@ -1,6 +1,7 @@
 """Scoring the pairs in a user's file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,9 @@ import pandas as pd
 
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import check_size
-from cmf.evaluation.rating_columns import chosen, term_columns
+from cmf.evaluation.rating_columns import are_headings, chosen, term_columns
 from cmf.explore.run import Run
-from cmf.sources.files import File
+from cmf.sources.files import File, NoTable
 from cmf.sources.options import Layout
 from cmf.sources.tables.loading import read_table
 from cmf.sources.tables.report import left_out_of, summary_of_table
@@ -38,7 +39,13 @@ def score_file(runs: Sequence[Run], file: File, columns: str | None = None, layo
         return corpus.lookup.match(term) is not None
 
     source = read_table(file, layout, known)
-    if layout.header is None and source.headed and all(known(column.heading) for column in source.columns):
+    if layout.header is None and not source.headed:
+        with suppress(NoTable):  # It has one row.
+            headed = read_table(file, replace(layout, header=True), known)
+            source = headed if are_headings(headed.columns) else source
+    elif (
+        layout.header is None and all(known(one.heading) for one in source.columns) and not are_headings(source.columns)
+    ):
         source = read_table(file, replace(layout, header=False), known)
     if len(source.columns) < 2:
         raise CmfError(f"'{file.name}' has one column. Each row needs two terms.")

@@ -8,7 +8,7 @@ from cmf.errors import CmfError
 from cmf.sources.options import Answer, Question
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import FIRST, SECOND, are_twins
+from cmf.sources.tables.words import FIRST, ORDINALS, SECOND, are_twins
 
 PARTS = {"n": "", "noun": "", "v": "verb", "verb": "verb"} | dict.fromkeys(["a", "j", "adj", "adjective"], "adjective")
 PARTS |= dict.fromkeys(["r", "adv", "adverb"], "adverb")
@@ -44,6 +44,12 @@ def _headed_as_terms(columns: list[Column]) -> list[list[Column]]:
     pairs = [sorted(pair, key=lambda column: re.findall(r"\d+", column.heading)) for pair in twins]
     pairs += [[a, b] for a in columns for b in columns if a is not b and a.words & FIRST and b.words & SECOND]
     return [pair for pair in pairs if not any(_is_rating(column) or column.form is Form.DECIMAL for column in pair)]
+
+
+def are_headings(columns: list[Column]) -> bool:
+    """Tell whether a first row reads as the headings of pairs, even where a corpus has entities of those names."""
+    usual = FIRST | SECOND | ORDINALS | _TERM | _TITLE | _RATING | {"query", "candidate", "neighbor", "neighbour"}
+    return bool(_headed_as_terms(columns)) or all(column.words and column.words <= usual for column in columns)
 
 
 def _numbered_terms(columns: list[Column]) -> list[Column]:

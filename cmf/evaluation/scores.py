@@ -1,5 +1,6 @@
 """Table 1: runs against human ratings, all on the same pairs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +13,11 @@ from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import scored, shared_pairs
 from cmf.evaluation.statistics import bootstrap, interval, spearman
 from cmf.explore.run import Run
+from cmf.models.joined import file_of
 from cmf.models.registry import MODELS, TUNABLE
 from cmf.models.settings import Settings
 from cmf.progress import Progress
+from cmf.storage.manifests import fingerprint
 
 FEWEST_PAIRS = 10
 COLUMNS = ["run", "model", "relations", "benchmark", "spearman", "low", "high", "pairs", "total", "unanswered"]
@@ -117,6 +120,20 @@ def but_for_seed(settings: Settings) -> Settings:
     return settings.model_copy(update={"seed": 0})
 
 
+def _by_seeds(runs: Sequence[Run]) -> list[list[Run]]:
+    """Group the runs that differ in nothing but their seeds. A second run of one seed is no further seed."""
+    groups: dict[object, list[Run]] = {}
+    repeats: Counter[object] = Counter()
+    for place, run in enumerate(runs):
+        joined = [run.manifest["checksums"][file_of(name)] for name in run.settings.joined]
+        origin = fingerprint(run.manifest.get("recipe"), run.manifest.get("extends"), joined)
+        repeats[run.settings, origin] += 1
+        alike = but_for_seed(run.settings), origin, repeats[run.settings, origin]
+        has_seeds = run.spec.trains and run.has_vectors  # Added vectors share their settings, and nothing else.
+        groups.setdefault(alike if has_seeds else place, []).append(run)
+    return list(groups.values())
+
+
 def score(
     runs: Sequence[Run],
     benchmarks: Sequence[Benchmark],
@@ -128,11 +145,8 @@ def score(
 
     With `distinct`, flagged pairs are left out.
     """
-    groups: dict[object, list[Run]] = {}
-    for place, run in enumerate(runs):
-        has_seeds = over_seeds and run.spec.trains  # added vectors share their settings, and nothing else
-        groups.setdefault(but_for_seed(run.settings) if has_seeds else place, []).append(run)
-    tables = (_rows(list(groups.values()), one, distinct, progress or Progress()) for one in benchmarks if runs)
+    groups = _by_seeds(runs) if over_seeds else [[run] for run in runs]
+    tables = (_rows(groups, one, distinct, progress or Progress()) for one in benchmarks if runs)
     return as_table([row for table in tables for row in table])
 
 

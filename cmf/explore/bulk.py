@@ -1,5 +1,6 @@
 """Everything's neighbours, a table at a time."""
 
+import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO
@@ -101,19 +102,29 @@ def all_neighbors(run: Run, wanted: Wanted, query_kind: str | None, progress: Pr
     return _by_vectors(run, wanted, query_kind or ENTITY, progress)
 
 
-def write_tables(tables: Iterable[pd.DataFrame], file: IO[bytes], suffix: str, mark: bool = True) -> int:
-    """Returns the rows written. Excel takes a CSV for UTF-8 only with the byte order `mark`."""
+def csv_pieces(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
+    """Yield the header, and then the lines of each table."""
+    yield f"{','.join(COLUMNS)}\n"
+    for table in tables:
+        yield to_csv(table, header=False)
+
+
+def write_tables(tables: Iterable[pd.DataFrame], file: IO[bytes], suffix: str) -> int:
+    """Write the tables as one file, and return the number of rows."""
     if suffix not in FORMATS:
         raise CmfError(f"Cannot tell the format from '{suffix}'. End the name with {' or '.join(FORMATS)}.")
-    rows = 0
+    lengths = []
+
+    def counted() -> Iterator[pd.DataFrame]:
+        for table in tables:
+            lengths.append(len(table))
+            yield table
+
     if suffix == ".parquet":
         with pq.ParquetWriter(file, _SCHEMA) as writer:
-            for table in tables:
+            for table in counted():
                 writer.write_table(pa.Table.from_pandas(table, _SCHEMA, preserve_index=False))
-                rows += len(table)
-        return rows
-    file.write(f"{','.join(COLUMNS)}\n".encode("utf-8-sig" if mark else "utf-8"))
-    for table in tables:
-        file.write(to_csv(table, header=False).encode())
-        rows += len(table)
-    return rows
+    else:
+        file.write(codecs.BOM_UTF8)  # Excel takes a CSV for UTF-8 only with this mark.
+        file.writelines(piece.encode() for piece in csv_pieces(counted()))
+    return sum(lengths)

@@ -16,6 +16,7 @@ from cmf.explore.run import Run
 from cmf.models import joined, placement
 from cmf.models.placement import Placer
 from cmf.models.vectors import stem_of
+from cmf.progress import Progress
 from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import spans
 from cmf.storage.manifests import write_manifest
@@ -63,8 +64,17 @@ def check_extendable(run: Run) -> None:
         )
 
 
-def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
-    """`corpus` is the run's with further entities at its end. Returns how many of those got no vector."""
+def _note_placed(corpus: Corpus, new: np.ndarray, is_placed: np.ndarray, progress: Progress) -> None:
+    def some(entities: np.ndarray) -> str:
+        return ", ".join(corpus.names[entity] for entity in entities[:5]) + ("…" if len(entities) > 5 else ".")
+
+    progress.note(f"Placed {is_placed.sum():,} new entities: {some(new[is_placed])}")
+    if len(unplaced := new[~is_placed]):
+        progress.note(f"{len(unplaced):,} more have nothing that the run knows, and no vector: {some(unplaced)}")
+
+
+def extend(run: Run, corpus: Corpus, folder: Path, sources: list[str], progress: Progress) -> None:
+    """`corpus` is the run's with further entities at its end."""
     entities = np.zeros((corpus.size, run.vectors.shape[1]), np.float32)
     entities[: run.corpus.size] = run.vectors
     new = np.arange(run.corpus.size, corpus.size)
@@ -73,18 +83,18 @@ def extend(run: Run, corpus: Corpus, folder: Path, **record: object) -> int:
     rows = {name: placer.own_rows(new) for name, placer in placers.items()}
     for _ in range(2):  # the second time, links between new entities count too
         entities[new] = placement.transform(placers, rows)
-    unplaced = int((~entities[new].any(axis=1)).sum())
-    if unplaced == len(new):
+    if not entities[new].any():
         used = ", ".join(placers)
         raise CmfError(f"Run '{run.name}' knows nothing that a new entity has in {used}, so none can be placed.")
     save_array(folder / "entities.npy", entities)
-    _finish(run, placers, folder, corpus=corpus.name, corpus_hash=corpus.hash, extends=run.name, **record)
-    return unplaced
+    _note_placed(corpus, new, entities[new].any(axis=1), progress)
+    parent = {"extends": run.name, "extends_created": run.manifest["created"], "sources": sources}
+    _finish(run, placers, folder, corpus=corpus.name, corpus_hash=corpus.hash, notes=progress.lasting_notes(), **parent)
 
 
 def shared_rows(corpus: Corpus, earlier: Run) -> tuple[np.ndarray, np.ndarray]:
     """Of the entities that have the same id in a corpus and in an earlier run, which has a vector for them."""
-    theirs = pd.Index(earlier.ids).get_indexer(corpus.ids)
+    theirs = earlier.corpus.rows_of(corpus)
     own = np.flatnonzero((theirs >= 0) & earlier.space().trained[theirs])
     if len(own) < FEWEST_SHARED:
         raise CmfError(f"Run '{earlier.name}' shares too few ids with corpus '{corpus.name}' to align with it.")
@@ -97,7 +107,7 @@ def _turned(placer: Placer, rotation: np.ndarray) -> Placer:
     return replace(placer, lens=lens @ rotation)
 
 
-def align(run: Run, earlier: Run, folder: Path) -> None:
+def align(run: Run, earlier: Run, folder: Path, progress: Progress) -> None:
     """Orthogonal Procrustes: with new' old = U S V', R = U V' brings the shared entities closest. Cosines stay.
 
     If the earlier run has fewer dimensions, they are the first of the new run's.
@@ -119,7 +129,18 @@ def align(run: Run, earlier: Run, folder: Path) -> None:
     cosines = [np.einsum("ij,ij->i", new[own[span]] @ onto_old, old[theirs[span]]) for span in spans(len(own))]
     moved = pd.DataFrame({"id": run.ids, "name": run.names}).iloc[own].assign(cosine=np.concatenate(cosines))
     moved[run.space().trained[own]].sort_values("cosine", kind="stable").to_parquet(folder / MOVED, index=False)
-    _finish(run, placers, folder, aligned_to=earlier.name)
+    notes = []
+    if new.shape[1] < old.shape[1]:
+        notes.append(
+            f"Its {new.shape[1]} dimensions were turned into the {old.shape[1]} of '{earlier.name}', "
+            f"so each vector has {old.shape[1]} numbers. The cosines are unchanged."
+        )
+    elif new.shape[1] > old.shape[1]:
+        notes.append(f"The first {old.shape[1]} of its {new.shape[1]} dimensions are those of '{earlier.name}'.")
+    for note in notes:
+        progress.note(note)
+    parent = {"aligned_to": earlier.name, "aligned_to_created": earlier.manifest["created"]}
+    _finish(run, placers, folder, notes=run.manifest["notes"] + notes, **parent)
 
 
 def moved(run: Run) -> pd.DataFrame:

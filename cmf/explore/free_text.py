@@ -15,6 +15,8 @@ from cmf.explore.run import Run
 from cmf.explore.search import LONGEST_QUERY
 from cmf.explore.terms import Terms, Vocabulary
 from cmf.models import placement
+from cmf.models.encoder.entities import Encoder
+from cmf.models.encoder.files import EncoderUnavailable
 from cmf.models.joined import ENCODER
 
 LONGEST_TEXT = 10_000
@@ -40,6 +42,7 @@ WEIGHTS = {
     "meaning": (0, 17.1),
 }
 NAMED = 0.5  # what the query names comes first, by this much
+WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
 _BETWEEN_NAMES = re.compile(r",|&| and | or ", re.IGNORECASE)
 
 
@@ -49,6 +52,23 @@ def vocabulary_of(run: Run) -> Vocabulary | None:
     own = (relation for relation in run.fitted.relations if relation.kind is Kind.TEXT)
     text = next(own, corpus.main(Kind.TEXT))
     return corpus.memo.get(("vocabulary", text.name), lambda: Vocabulary(text, corpus.language)) if text else None
+
+
+def _encoder_at_hand(run: Run) -> Encoder | None:
+    """Return the run's encoder, unless its files are missing. They are looked for once."""
+
+    def look() -> Encoder | None:
+        try:
+            return run.encoder
+        except EncoderUnavailable:
+            return None
+
+    return run.memo.get("encoder at hand", look)
+
+
+def caveat(run: Run) -> str:
+    """Return what a user should be told beside any answer of this run, if anything."""
+    return WITHOUT_ENCODER if run.uses_encoder and not _encoder_at_hand(run) else ""
 
 
 def _nearest(run: Run, vector: np.ndarray, count: int) -> np.ndarray:
@@ -62,8 +82,8 @@ def candidates(
     rows, meaning = np.zeros(0, np.int64), None
     found: dict[str, np.ndarray] = {}
     says_nothing = not text.strip() or (terms.ignored and not terms.used and not terms.unknown)
-    if run.encoder and not says_nothing:
-        meaning = run.encoder.of_texts([text])
+    if (encoder := _encoder_at_hand(run)) and not says_nothing:
+        meaning = encoder.of_texts([text])
         rows = _nearest(run, placement.transform(run.placers, {ENCODER: meaning})[0], count)
     elif named and terms.used and run.has_vectors:
         rows = _nearest(run, run.vectors[named].sum(axis=0), count)
@@ -111,7 +131,8 @@ def search(run: Run, text: str, count: int = 10) -> pd.DataFrame:
     if not len(rows):
         unknown = f" Unknown: {', '.join(terms.unknown)}." if terms.unknown else ""
         ignored = f" Too common to tell anything: {', '.join(terms.ignored)}." if terms.ignored else ""
-        raise CmfError(f"No name or text in corpus '{corpus.name}' fits these words.{unknown}{ignored} Try others.")
+        cause = f"No name or text in corpus '{corpus.name}' fits these words.{unknown}{ignored}"
+        raise CmfError(f"{cause} Try others. {caveat(run)}".strip())
     found = {
         "rank": np.arange(1, len(rows) + 1),
         "id": [corpus.ids[row] for row in rows],

@@ -4,7 +4,7 @@ What it loads lazily lives on it, and goes with it. Queries import their code on
 too and needs none of it.
 """
 
-import shlex
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
+from cmf.explore import lineage
 from cmf.memo import Memo
 from cmf.models import placement
 from cmf.models.interface import Fitted, Scorer
@@ -61,14 +62,7 @@ class Run:
 
     def command(self) -> str:
         """The command that trains it again. SGD repeats exactly only on one thread."""
-        if "extends" in self.manifest:
-            return shlex.join(
-                ["cmf", "extend", self.manifest["extends"], *self.manifest["sources"], "--name", self.name]
-            )
-        single = self.manifest["threads"] == 1 and self.has_vectors
-        return self.settings.command(
-            self.corpus.name, threads=1 if single else None, align=self.manifest.get("aligned_to")
-        )
+        return lineage.command(self)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -103,12 +97,16 @@ class Run:
     def _has_weight(self, relation: str) -> bool:
         return self.manifest.get("vector_weights", {}).get(relation, 1) > 0
 
+    @property
+    def uses_encoder(self) -> bool:
+        return ENCODER in self.settings.joined and self._has_weight(ENCODER)
+
     @cached_property
     def encoder(self) -> "Encoder | None":
         """The text encoder that the run was trained with, unless it was given no weight."""
         from cmf.models.encoder.entities import Encoder
 
-        return Encoder(self.fitted) if ENCODER in self.settings.joined and self._has_weight(ENCODER) else None
+        return Encoder(self.fitted) if self.uses_encoder else None
 
     @cached_property
     def index(self) -> "Index":
@@ -195,9 +193,12 @@ class Run:
 
     def search(self, text: str, count: int = 10) -> "pd.DataFrame":
         """Entities for free text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
-        from cmf.explore.free_text import search
+        from cmf.explore.free_text import caveat, search
 
-        return search(self, text, count).reset_index(drop=True)
+        table = search(self, text, count).reset_index(drop=True)
+        if note := caveat(self):
+            logging.getLogger("cmf").warning(note)
+        return table
 
     nearest_to_text = search
 

@@ -3,6 +3,7 @@
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from cmf.corpus.corpus import Corpus
 from cmf.matrices.jit import on_compile
@@ -18,13 +19,15 @@ from cmf.version import __version__
 COMPILING = "Compiling kernels; this happens only once."
 
 
-def fit(corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Pool, earlier_notes: int = 0) -> None:
+def fit(
+    corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Pool, earlier_notes: int = 0, **facts: Any
+) -> None:
     """The run records the progress's notes, less those that were there before it."""
     model = MODELS[settings.model]
     progress = pool.progress
     fitting: Fitting = Fitting(corpus, settings, model.recipe, folder, cache, pool)
     started = time.perf_counter()
-    with on_compile(lambda: progress.note(COMPILING)):
+    with on_compile(lambda: progress.note(COMPILING, passing=True)):
         model.code().fit(fitting)
         if model.has_vectors:
             placement.fit(fitting)
@@ -37,11 +40,11 @@ def fit(corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Po
         corpus_hash=corpus.hash,
         settings=settings.model_dump(exclude_none=True),
         recipe=model.recipe.as_record(),
-        notes=[note for note in progress.notes[earlier_notes:] if note != COMPILING],
+        notes=progress.lasting_notes(earlier_notes),
         seconds=time.perf_counter() - started + sum(cache.reused.values()),  # as if nothing were cached
         stage_seconds=progress.seconds(),
         threads=pool.threads,
         versions={"cmf": __version__, **libraries},
-        **fitting.facts,
+        **fitting.facts | facts,
     )
     fitting.checkpoints.clear()

@@ -9,6 +9,8 @@ from cmf.corpus.relation import Relation
 from cmf.storage.arrays import load_array
 
 ENCODER, OTHER_RUN = "encoder", "joined run"
+LABELS_SEEN = "joined-run.labels.parquet"  # the labels that the joined run was trained on, by relation
+ITS_JOINED = ":joined"  # After the name of a run, it stands for the vectors that the run joined.
 
 
 def file_of(name: str) -> str:

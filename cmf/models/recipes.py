@@ -28,7 +28,7 @@ class VectorRecipe(Recipe):
 @dataclass(frozen=True)
 class EncoderRecipe:
     most_tokens: int = 128  # of a text
-    batch_entities: int = 512  # that are cached together. An 8-bit network's result depends a little on its batch.
+    revision: int = 2
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,7 @@ class PaperRecipe(VectorRecipe):
 
 @dataclass(frozen=True)
 class SkipGramRecipe(VectorRecipe):
+    revision: int = 2
     tokens_to_see: int = 50_000_000
     min_epochs: int = 5
     max_epochs: int = 50
@@ -101,4 +102,5 @@ class SkipGramRecipe(VectorRecipe):
 
 @dataclass(frozen=True)
 class DeepWalkRecipe(VectorRecipe):
+    revision: int = 2
     walks_per_round: int = 2  # from each vertex, before the next round over all of them in a new order

@@ -17,6 +17,8 @@ Window = Annotated[int, Field(description="How many steps or words apart two thi
 Directed = Annotated[bool, Field(description="Walk along links in their own direction only.")]
 _MIN_WORD_ENTITIES = Field(description="Drop words that fewer entities than this use.", ge=1, le=10**7)
 _ENCODER_MODEL = Field(description=f"A Hugging Face name or a folder with an ONNX model; by default {DEFAULT_ENCODER}.")
+EncoderPooling = Annotated[str | None, Field(description="Such as mean or cls, for an encoder that declares none.")]
+EncoderPrefix = Annotated[str | None, Field(description="What the encoder wants before each text, such as 'query: '.")]
 Negative = Annotated[int, Field(description="Negative samples for each pair in skip-gram.", ge=1, le=100)]
 LearningRate = Annotated[float, Field(description="First step size of SGD; it falls linearly.", ge=1e-9, le=10)]
 _EPOCHS = Field(description="Passes over the data, at most.", ge=1, le=10_000)
@@ -86,6 +88,8 @@ class CmfSettings(WalkSettings):
     )
     encoder: bool = Field(False, description="Add a text encoder's vectors as a further matrix. It is fetched once.")
     encoder_model: Annotated[str | None, _ENCODER_MODEL] = None
+    encoder_pooling: EncoderPooling = None
+    encoder_prefix: EncoderPrefix = None
     join: str | None = Field(None, description="Add this run's vectors as a further matrix.")
 
     @property
@@ -102,6 +106,8 @@ class CmfSettings(WalkSettings):
 class EncoderSettings(VectorSettings):
     dimensions: Dimensions = 4096  # so all that the encoder has
     encoder_model: Annotated[str, _ENCODER_MODEL] = DEFAULT_ENCODER
+    encoder_pooling: EncoderPooling = None
+    encoder_prefix: EncoderPrefix = None
 
     @property
     def joined(self) -> tuple[str, ...]:

@@ -24,6 +24,23 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
 _CHUNK_BYTES = 2**24
 
 
+class NoTable(CmfError):
+    """A file is empty, or was never a table. Among other files it is left out, and the import goes on."""
+
+    def __init__(self, file: str, fact: str, remedy: str = "") -> None:
+        self.file = file
+        self.fact = fact  # It completes a sentence about the file, as "is empty" does.
+        self.remedy = remedy
+        super().__init__(f"'{file}' {fact}. {remedy}".strip())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.file, self.fact, self.remedy)
+
+
+class TableInOtherFormat(NoTable):
+    """A file holds tables, in a format that is not read."""
+
+
 @dataclass(frozen=True)
 class File:
     name: str  # as the user knows it

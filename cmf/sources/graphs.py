@@ -2,8 +2,9 @@
 
 import io
 import re
-import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,32 +17,74 @@ from cmf.sources.options import Layout
 from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.column import Role
 from cmf.sources.tables.decoding import text_of
-from cmf.sources.tables.formats import Grid
+from cmf.sources.tables.grid import Grid
 from cmf.sources.tables.table import Table, with_roles
 
 _DRAWING = {"viz", "graphics", "x", "y", "z", "r", "g", "b", "size", "shape", "shape_type", "pos", "spells"}
+_DIRECTION = "direction"
+# These columns are shown, and ignored unless the user gives them a role.
+_NOT_ABOUT_THE_THING = {*_DRAWING, _DIRECTION, "id (attribute)"}
 _MOST_ROWS = 50_000_000
 
 
-def _attributes(found: dict[Any, Any], taken: tuple[str, ...]) -> dict[str, Any]:
-    return {str(key): value for key, value in found.items() if key not in _DRAWING and key not in taken}
+@dataclass
+class GraphRows:
+    """A graph as it is read from any format. What its attributes hold is worked out as for any table."""
+
+    nodes: dict[Any, dict[str, Any]] = field(default_factory=dict)
+    links: list[dict[str, Any]] = field(default_factory=list)
+    undirected: list[bool] = field(default_factory=list)  # for each link
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def add_node(self, node: Any, attributes: dict[Any, Any]) -> None:
+        self.nodes.setdefault(node, {"id": _plain(node)}).update(_renamed(attributes, ("id",)))
+
+    def add_link(self, source: Any, target: Any, attributes: dict[Any, Any], undirected: bool) -> None:
+        if undirected and str(target) < str(source):
+            source, target = target, source  # Parallel links then add up, whichever way they are written.
+        own = _renamed(attributes, ("source", "target", _DIRECTION))
+        self.links.append({"source": _plain(source), "target": _plain(target)} | own)
+        self.undirected.append(undirected)
+
+    def tables(self, name: str, stem: str, **how: str) -> list[Table]:
+        tables = []
+        if self.links:
+            frame = pd.DataFrame(self.links, dtype=object)
+            if any(self.undirected) and not all(self.undirected):
+                frame[_DIRECTION] = np.where(self.undirected, "undirected", "directed")
+            tables.append(with_roles(table_of(frame, f"{name}/edges", stem, **how), Role.ENTITY, Role.LINK))
+            tables[0].undirected = all(self.undirected)
+        if self.nodes:
+            frame = pd.DataFrame(self.nodes.values(), dtype=object)
+            tables.append(with_roles(table_of(frame, f"{name}/nodes", "nodes", **how), Role.ENTITY))
+        for table in tables:
+            for column in table.free:
+                column.decimal = "."
+                column.role = Role.IGNORE if column.heading in _NOT_ABOUT_THE_THING else None
+        for table in tables[:1]:
+            table.left_out += self.left_out
+        return tables
+
+    def grids(self, file: File, what: str, **how: str) -> Iterator[Grid]:
+        return map(Grid, self.tables(file.name, f"{file.stem} graph", format=what, **how))
 
 
-def graph_tables(graph: Any, name: str, stem: str = "links", **how: str) -> list[Table]:
-    """`graph` is a networkx graph. What its attributes hold is worked out as for any table."""
-    nodes = [{"id": node} | _attributes(found, ("id",)) for node, found in graph.nodes(data=True)]
-    ends = ("id", "key", "source", "target")
-    links = [{"source": u, "target": v} | _attributes(found, ends) for u, v, found in graph.edges(data=True)]
-    for row in (*nodes, *links):
-        row.update({key: str(row[key]) for key in ("id", "source", "target") if isinstance(row.get(key), tuple)})
-    tables = []
-    if links:
-        table = table_of(pd.DataFrame(links, dtype=object), f"{name}/edges", stem, **how)
-        tables.append(with_roles(table, Role.ENTITY, Role.LINK))
-    if nodes:
-        table = table_of(pd.DataFrame(nodes, dtype=object), f"{name}/nodes", "nodes", **how)
-        tables.append(with_roles(table, Role.ENTITY))
-    return tables
+def _plain(node: Any) -> Any:
+    return str(node) if isinstance(node, tuple) else node
+
+
+def _renamed(attributes: dict[Any, Any], taken: tuple[str, ...]) -> dict[str, Any]:
+    return {f"{key} (attribute)" if key in taken else str(key): value for key, value in attributes.items()}
+
+
+def rows_of(graph: Any) -> GraphRows:
+    """Take a networkx graph apart."""
+    rows, undirected = GraphRows(), not graph.is_directed()
+    for node, attributes in graph.nodes(data=True):
+        rows.add_node(node, graph.graph.get("node_default", {}) | attributes)
+    for source, target, attributes in graph.edges(data=True):
+        rows.add_link(source, target, graph.graph.get("edge_default", {}) | attributes, undirected)
+    return rows
 
 
 def matrix_table(matrix: Any, name: str, stem: str = "links", first: int = 0, **how: str) -> Table:
@@ -59,7 +102,7 @@ def matrix_table(matrix: Any, name: str, stem: str = "links", first: int = 0, **
     return table
 
 
-def _parsed(file: File, what: str, parse: Callable[[], Any]) -> Any:
+def parsed(file: File, what: str, parse: Callable[[], Any]) -> Any:
     try:
         return parse()
     except (CmfError, MemoryError):
@@ -71,18 +114,7 @@ def _parsed(file: File, what: str, parse: Callable[[], Any]) -> Any:
 def _read_graph(file: File, what: str, parse: Callable[[Any], Any], **how: str) -> Iterator[Grid]:
     import networkx
 
-    graph = _parsed(file, what, lambda: parse(networkx))
-    return map(Grid, graph_tables(graph, file.name, f"{file.stem} graph", format=what, **how))
-
-
-def read_graphml(file: File, layout: Layout) -> Iterator[Grid]:
-    return _read_graph(file, "GraphML", lambda networkx: networkx.read_graphml(io.BytesIO(file.content())))
-
-
-def read_gexf(file: File, layout: Layout) -> Iterator[Grid]:
-    # Gephi has moved its namespace with each version, but not the elements that hold nodes and edges.
-    content = re.sub(rb"https?://(www\.)?gexf\.net/1\.\d(draft)?", b"http://www.gexf.net/1.2draft", file.content())
-    return _read_graph(file, "GEXF", lambda networkx: networkx.read_gexf(io.BytesIO(content)))
+    return parsed(file, what, lambda: rows_of(parse(networkx))).grids(file, what, **how)
 
 
 def read_gml(file: File, layout: Layout) -> Iterator[Grid]:
@@ -92,11 +124,47 @@ def read_gml(file: File, layout: Layout) -> Iterator[Grid]:
     return _read_graph(file, "GML", lambda networkx: networkx.parse_gml(text, label=None), encoding=str(encoding))
 
 
+def _rows_of_records(nodes: list[dict[str, Any]], links: list[dict[str, Any]], undirected: bool) -> GraphRows:
+    rows = GraphRows()
+    for node in nodes:
+        own = {key: value for key, value in node.items() if key not in ("id", "value") or str(value) != str(node["id"])}
+        rows.add_node(str(node["id"]), own)
+    for link in links:
+        own = {key: value for key, value in link.items() if key not in ("source", "target", "directed")}
+        rows.add_link(str(link["source"]), str(link["target"]), own, not link.get("directed", not undirected))
+    return rows
+
+
+def _cytoscape_rows(document: dict[str, Any]) -> GraphRows:
+    """Its elements are one list, or are grouped as nodes and edges."""
+    elements = document["elements"]
+    if isinstance(elements, dict):
+        elements = [*elements.get("nodes", []), *elements.get("edges", [])]
+    records = [element["data"] for element in elements]
+    links = [record for record in records if {"source", "target"} <= record.keys()]
+    nodes = [record for record in records if not {"source", "target"} <= record.keys()]
+    return _rows_of_records(nodes, links, document.get("directed") is False)
+
+
+def _json_graph_format_rows(graph: dict[str, Any]) -> GraphRows:
+    nodes = graph.get("nodes", [])
+    nodes = [{"id": key} | node for key, node in nodes.items()] if isinstance(nodes, dict) else nodes
+    flat = ([record | record.pop("metadata", {}) for record in records] for records in (nodes, graph["edges"]))
+    return _rows_of_records(next(flat), next(flat), graph.get("directed") is False)
+
+
+def _is_cytoscape(document: dict[str, Any]) -> bool:
+    elements = document.get("elements")
+    is_list = isinstance(elements, list) and all(isinstance(one, dict) and "data" in one for one in elements)
+    return is_list or isinstance(elements, dict)
+
+
 def json_graph(file: File, document: dict[str, Any]) -> list[Grid]:
-    """The shapes of graph in JSON that are not plain lists of records."""
-    if isinstance(document.get("elements"), dict):
-        whole = {"data": [], "directed": True} | document
-        return list(_read_graph(file, "Cytoscape JSON", lambda networkx: networkx.cytoscape_graph(whole)))
+    """Read the shapes of graph in JSON that are not plain lists of records. Any other document gives nothing."""
+    if _is_cytoscape(document):
+        return list(parsed(file, "Cytoscape JSON", lambda: _cytoscape_rows(document)).grids(file, "Cytoscape JSON"))
+    if isinstance(document.get("graph"), dict) and "edges" in document["graph"]:
+        return list(parsed(file, "JSON", lambda: _json_graph_format_rows(document["graph"])).grids(file, "JSON"))
     if "adjacency" in document and "nodes" in document:
         return list(_read_graph(file, "JSON", lambda networkx: networkx.adjacency_graph(document)))
     if not all(isinstance(value, dict) for value in document.values()):
@@ -112,39 +180,12 @@ def json_graph(file: File, document: dict[str, Any]) -> list[Grid]:
     return list(_read_graph(file, "JSON", lambda networkx: networkx.DiGraph(links)))
 
 
-def _pajek_graph(networkx: Any, text: str) -> Any:
-    """networkx merges vertices of one label, wants a line for each, and misreads lists of arcs. It gets ids only."""
-    labels, lines, section = {}, [], ""
-    for line in text.splitlines():
-        cells = line.split()
-        if not cells or line.startswith("%"):
-            continue
-        if cells[0].startswith("*"):
-            section = cells[0].lower()
-        elif section == "*vertices":
-            labels[cells[0]] = [*shlex.split(line.replace("'", "\0")), ""][1].replace("\0", "'")
-        elif section in ("*arcslist", "*edgeslist"):
-            lines += [f"{cells[0]} {other}" for other in cells[1:]]
-        elif section in ("*arcs", "*edges"):
-            lines.append(" ".join(cells[:3]))
-        elif section == "*matrix":
-            raise ValueError("a *Matrix section is not read. Save it with *Arcs or *Edges")
-    graph = networkx.parse_pajek(["*vertices 0", "*arcs", *lines])
-    graph.add_nodes_from((vertex, {"label": label}) for vertex, label in labels.items())
-    return graph
-
-
-def read_pajek(file: File, layout: Layout) -> Iterator[Grid]:
-    text, encoding = text_of(file, layout.encoding)
-    return _read_graph(file, "Pajek", lambda networkx: _pajek_graph(networkx, text), encoding=str(encoding))
-
-
 def read_matrix_market(file: File, layout: Layout) -> Iterator[Grid]:
     from scipy.io import mminfo, mmread
 
     content = b"%%" + file.content().removeprefix(b"\xef\xbb\xbf").lstrip(b"%").rstrip() + b"\n"
-    rows, columns, cells, *_ = _parsed(file, "Matrix Market", lambda: mminfo(io.BytesIO(content)))
+    rows, columns, cells, *_ = parsed(file, "Matrix Market", lambda: mminfo(io.BytesIO(content)))
     if cells > len(content) or max(rows, columns) > _MOST_ROWS:
         raise CmfError(f"'{file.name}' is not readable as Matrix Market: its size line does not fit its contents.")
-    matrix = _parsed(file, "Matrix Market", lambda: mmread(io.BytesIO(content)))
+    matrix = parsed(file, "Matrix Market", lambda: mmread(io.BytesIO(content)))
     yield Grid(matrix_table(matrix, file.name, f"{file.stem} graph", first=1, format="Matrix Market"))

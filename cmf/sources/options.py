@@ -34,6 +34,7 @@ class Layout:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions(Layout):
+    undirected: bool = False
     max_entities: int | None = None
     allow_partial: bool = False
     keep_disambiguation: bool = False

@@ -1,14 +1,16 @@
-"""One reader per source. A reader has `claims(files)` and `read(files, options, pool)`."""
+"""One reader per source. A reader has `claims(files)` and `read(files, options, pool, earlier)`."""
 
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from cmf.corpus.corpus import Corpus
 from cmf.corpus.writing import store
 from cmf.errors import CmfError
 from cmf.sources.files import File, gather
 from cmf.sources.options import ImportOptions
+from cmf.sources.tables import precedent
 from cmf.sources.trim import most_linked
 from cmf.storage.pool import Pool
 
@@ -29,10 +31,20 @@ def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
     return files
 
 
-def import_files(paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool) -> None:
+def options_for(files: list[File], options: ImportOptions, earlier: Corpus | None) -> ImportOptions:
+    names = [name for file in files for name in (file.name, file.stem, file.place)]
+    return precedent.carried_options(earlier, options, names) if earlier else options
+
+
+def import_files(
+    paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool, earlier: Corpus | None = None
+) -> None:
+    """Store the files as a corpus. Those that are to extend an `earlier` corpus are read as its own were."""
     pool.progress.begin("Opening the files")
     files = files_in(paths, pool.scratch)
-    draft = reader_for(files, options).read(files, options, pool)
+    options = options_for(files, options, earlier)
+    draft = reader_for(files, options).read(files, options, pool, earlier)
+    draft.options = precedent.to_remember(options)
     draft = most_linked(draft, options.max_entities)
     draft.source = options.description or draft.source
     store(draft, folder, pool.progress)

@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from cmf.ui.peers import is_own_account
 
@@ -69,6 +70,18 @@ def role_of(scope: Scope) -> Role:
     return Role.VISITOR if os.environ.get("CMF_SHARE") == "1" else Role.STRANGER
 
 
+def _for_a_visitor(frame: bytes) -> bytes:
+    """Blank what Streamlit tells any browser about the install: the path of app.py, and the state of its clone."""
+    message = ForwardMsg.FromString(frame)
+    if message.HasField("new_session"):
+        message.new_session.main_script_path = "app.py"
+    elif message.HasField("git_info_changed"):
+        message.git_info_changed.Clear()
+    else:
+        return frame
+    return message.SerializeToString()
+
+
 class Guard:
     """Decides who is asking, before Streamlit sees the request."""
 
@@ -79,6 +92,8 @@ class Guard:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message)["Content-Security-Policy"] = POLICY
+            elif role is Role.VISITOR and message.get("bytes"):
+                message = {**message, "bytes": _for_a_visitor(message["bytes"])}
             await send(message)
 
         if scope["type"] == "lifespan":

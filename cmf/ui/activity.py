@@ -27,16 +27,19 @@ def follow() -> None:
     done = [job for job in jobs.listing(workspace()) if job.status == "done"] if awaited else []
     for job in (job for job in done if job.folder.name == awaited):
         warming.wait_for_libraries()
+        from cmf.workspace import importing
+
         made = job.state.result
+        notes = job.state.notes if access.is_owner() or not job.task.is_private else []
         if isinstance(job.task, Import | Download) and made in workspace().names("corpus"):
             address.go(corpus=made, job=None, add=None)
-            confirm(f"Imported '{made}'.")
+            confirm(f"Imported '{made}'.", [*notes, *importing.omissions(workspace().corpus(made))])
         elif isinstance(job.task, Download):
             address.go(job=None)
             confirm(f"Downloaded the ratings '{made}'. They are on the Scores page.")
         elif not isinstance(job.task, Compare | DrawMap | FindNeighbors) and made in workspace().names("run"):
             address.go(corpus=workspace().run(made).corpus.name, run=made, job=None)
-            confirm(f"Run '{made}' is ready.")
+            confirm(f"Run '{made}' is ready.", notes)
         else:
             address.go(job=None)
 

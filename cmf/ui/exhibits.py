@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from cmf.explore.spreadsheet import for_spreadsheet
-from cmf.ui import components, widgets
-from cmf.ui.widgets import change_button, slug, workspace
+from cmf.ui import access, components, widgets
+from cmf.ui.widgets import change_button, plain_errors, slug, workspace
 from cmf.workspace.display import as_text, decimals_of, is_numeric
 
 if TYPE_CHECKING:
@@ -31,10 +31,18 @@ def pin_button(
     caption: str = "",
     numbers: pd.DataFrame | None = None,
 ) -> None:
-    if change_button("Pin", icon=":material/push_pin:", type="tertiary", key=f"pin-{key}"):
+    home, outcome = workspace(), f"pinned-{key}"
+
+    def keep() -> None:
+        """As a callback it runs before the page does, so leaving the page cannot cut it short."""
         from cmf.workspace import notebook  # it loads Plotly, which most views do without
 
-        is_new = notebook.pin(workspace(), title, context, make(), caption, numbers)
+        if access.may_change():
+            with plain_errors():
+                st.session_state[outcome] = notebook.pin(home, title, context, make(), caption, numbers)
+
+    is_pressed = change_button("Pin", icon=":material/push_pin:", type="tertiary", key=f"pin-{key}", on_click=keep)
+    if (is_new := st.session_state.pop(outcome, None)) is not None and is_pressed:
         st.toast("Pinned to the notebook." if is_new else "This is in the notebook already.")
 
 

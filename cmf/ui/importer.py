@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from cmf.corpus.corpus import Corpus
 from cmf.sources.downloads.published import BENCHMARKS, check_known
 from cmf.sources.options import SEPARATOR_NAMES, ImportOptions, Question, as_flags
 from cmf.ui import access, activity, reading
@@ -27,9 +28,13 @@ _DUMP_OPTIONS = {
 
 
 @st.cache_data(max_entries=8, show_spinner="Looking at the files")
-def _preview(paths: list[str], _uploads: dict[str, bytes], options: dict[str, Any], files: str) -> importing.Preview:
+def _preview(
+    paths: list[str], _uploads: dict[str, bytes], options: dict[str, Any], files: str, _earlier: Corpus | None
+) -> importing.Preview:
+    """`files` stands for the uploads and the earlier corpus in the cache's key."""
     with workspace().scratch() as work:
-        return importing.preview(workspace(), [*paths, *jobs.save_uploads(work, _uploads)], ImportOptions(**options))
+        sources = [*paths, *jobs.save_uploads(work, _uploads)]
+        return importing.preview(workspace(), sources, ImportOptions(**options), _earlier)
 
 
 def _size_limit(key: str) -> int | None:
@@ -57,11 +62,17 @@ def layout_controls(choices: reading.Choices) -> None:
             typed = choices.options.get(option) or ""
             typed = st.text_input(option.capitalize(), typed, placeholder=example, key=choices.key(option), width=180)
             choices.update({option: typed.strip() or None})
+    is_undirected = bool(choices.options.get("undirected"))
+    choices.update(
+        {"undirected": st.checkbox("Links have no direction", is_undirected, choices.key("undirected")) or None}
+    )
 
 
-def read_with_choices(paths: list[str], uploads: dict[str, bytes], choices: reading.Choices) -> importing.Preview:
+def read_with_choices(
+    paths: list[str], uploads: dict[str, bytes], choices: reading.Choices, earlier: Corpus | None = None
+) -> importing.Preview:
     """Shows how the files are read, or the question that must be answered first."""
-    seen = _preview(paths, uploads, choices.options, choices.files)
+    seen = _preview(paths, uploads, choices.options, choices.files, earlier)
     if isinstance(seen.problem, Question):
         reading.ask(seen.problem, choices)
     elif seen.problem:

@@ -5,13 +5,14 @@ from typing import Any
 import streamlit as st
 
 from cmf.corpus.corpus import Corpus
+from cmf.models.encoder.usage import POOLINGS
 from cmf.models.registry import MODELS
 from cmf.models.settings import DEFAULT_ENCODER
 from cmf.ui import access, activity, address
 from cmf.ui.widgets import change_button, contents, plain_errors, workspace
 from cmf.workspace.tasks import AddVectors
 
-SETTINGS = ("encoder", "encoder_model", "join")
+SETTINGS = ("encoder", "encoder_model", "encoder_pooling", "encoder_prefix", "join")
 
 
 def encoder_switch(model: str, values: dict[str, Any], key: str) -> dict[str, Any]:
@@ -24,6 +25,14 @@ def encoder_switch(model: str, values: dict[str, Any], key: str) -> dict[str, An
     return {"encoder": is_on}
 
 
+def _usage(values: dict[str, Any], key: str) -> dict[str, Any]:
+    poolings, declared = list(POOLINGS), "As the encoder declares"
+    start = poolings.index(values["encoder_pooling"]) if values["encoder_pooling"] in poolings else None
+    pooling = st.selectbox("Encoder pooling", poolings, start, key=f"{key}-pooling", placeholder=declared)
+    prefix = st.text_input("Encoder prefix", values["encoder_prefix"], key=f"{key}-prefix", placeholder=declared)
+    return {"encoder_pooling": pooling, "encoder_prefix": prefix}
+
+
 def options(corpus: Corpus, model: str, values: dict[str, Any], key: str) -> dict[str, Any]:
     """The others of `SETTINGS` that the model takes. Only the owner names an encoder: it may be a folder here."""
     taken = MODELS[model].settings.tunable()
@@ -34,7 +43,9 @@ def options(corpus: Corpus, model: str, values: dict[str, Any], key: str) -> dic
         given["encoder_model"] = (
             st.text_input(label, start, key=f"{key}-hub", placeholder=DEFAULT_ENCODER).strip() or None
         )
+        given |= _usage(values, key) if given["encoder_model"] else {}
     others = [run.name for run in workspace().runs_of(corpus) if run.has_vectors]
+    others = list(dict.fromkeys(filter(None, [*others, values.get("join")])))
     if "join" in taken and others:
         chosen = others.index(values["join"]) if values["join"] in others else None
         given["join"] = st.selectbox("Join a run's vectors", others, chosen, key=f"{key}-join", placeholder="None")

@@ -12,6 +12,7 @@ from cmf.ui import access
 from cmf.ui.warming import wait_for_libraries, workspace
 
 LONGEST_NOTE = 20_000  # characters
+_VERSION = "x-note-version"
 _FRESH = {"Cache-Control": "no-store"}
 
 
@@ -36,8 +37,10 @@ async def _save_note(request: Request) -> Response:
         note += chunk
         if len(note) > 4 * LONGEST_NOTE:
             return PlainTextResponse(f"A note holds up to {LONGEST_NOTE:,} characters.", 413)
-    await run_in_threadpool(notebook.annotate, workspace(), request.path_params["pin"], note.decode(errors="replace"))
-    return Response(status_code=204)
+    text, version = note.decode(errors="replace"), request.headers.get(_VERSION, notebook.version_of(""))
+    stored = await run_in_threadpool(notebook.annotate, workspace(), request.path_params["pin"], text, version)
+    headers = {_VERSION: notebook.version_of(stored)}
+    return Response(status_code=204, headers=headers) if stored == text else PlainTextResponse(stored, headers=headers)
 
 
 async def _report(request: Request) -> Response:

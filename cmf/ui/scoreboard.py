@@ -42,6 +42,7 @@ DEPARTURES = pd.DataFrame(
     columns=["What", "cmf-paper", "cmf"],
 )
 _NO_SWEEP = "Nothing"
+MOST_SEEDS = 10
 
 
 def can_hold_out_links(corpus: Corpus) -> bool:
@@ -57,16 +58,18 @@ def can_hold_out_links(corpus: Corpus) -> bool:
 def _options(corpus: Corpus, by_links: bool) -> Compare:
     applicable = [name for name in TRAINABLE if not MODELS[name].lacks(corpus)]
     models = controls.several("Models", "models", applicable, placeholder="All but the encoder")
-    seeds = controls.number("Seeds to average over", "seeds", range(1, 11), 1)
+    seeds_place = st.container()
     sweepable = [_NO_SWEEP, *(name for name in TUNABLE if name not in ("seed", *joining.SETTINGS))]
     swept = controls.one("Setting to vary", "sweep", sweepable, format_func=label_of)
     settings: dict[str, Any] = {}
     if swept != _NO_SWEEP and (values := controls.lines("Its values, one on each line", "values", height=100)):
         settings[swept] = ",".join(values)
     full = controls.switch("The paper's full settings", "full", help="Many times slower, for under a point.")
-    return Compare(
-        corpus=corpus.name, models=models, link_prediction=by_links, seeds=seeds, settings=settings, full=full
-    )
+    task = Compare(corpus=corpus.name, models=models, link_prediction=by_links, settings=settings, full=full)
+    fitted = Comparison(workspace(), task).seeds_fitted()
+    with seeds_place:
+        seeds = controls.number("Seeds to average over", "seeds", range(1, max(fitted, MOST_SEEDS) + 1), fitted)
+    return task.model_copy(update={"seeds": seeds})
 
 
 def launcher(corpus: Corpus, by_links: bool) -> Comparison:

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from cmf.corpus.corpus import Corpus
+from cmf.explore import lineage
 from cmf.explore.deriving import MOVED
 from cmf.explore.export import FORMATS, as_archive
 from cmf.explore.run import Run
@@ -62,6 +63,8 @@ def form(corpus: Corpus, template: Run | None) -> None:
     model = st.selectbox("Model", models, models.index(start.model) if start else 0, key=f"model-{key}")
     st.caption(f"{MODELS[model].about}.")
     values = (start if start and start.model == model else resolve(corpus, model)).model_dump()
+    is_copy = template is not None and template.model == model
+    values |= {"join": lineage.join(template)} if template and is_copy and values.get("join") else {}
     relations, key = None, f"{key}-{model}"
     if len(MODELS[model].reads) > 1:
         relations = st.multiselect(
@@ -70,14 +73,17 @@ def form(corpus: Corpus, template: Run | None) -> None:
     taken = [name for name in MODELS[model].settings.tunable() if name not in joining.SETTINGS]
     given = _settings([name for name in taken if name in COMMON], values, key)
     given |= joining.encoder_switch(model, values, key)
-    with st.expander("More settings"):
+    aligned_to = lineage.alignment(template) if template and MODELS[model].has_vectors else None
+    threads_at_first = 1 if template and template.manifest["threads"] == 1 else usable_cores()
+    with st.expander("More settings", expanded=bool(aligned_to or values.get("join"))):
         given |= joining.options(corpus, model, values | given, key)
         given |= _settings([name for name in taken if name not in COMMON], values, key)
-        threads = st.number_input("Threads", 1, max(usable_cores(), 1), usable_cores())
+        threads = st.number_input("Threads", 1, max(usable_cores(), 1), threads_at_first, key=f"threads-{key}")
         earlier = [run.name for run in reversed(workspace().runs()[0]) if run.has_vectors]
         align = None
         if earlier and MODELS[model].has_vectors:
-            align = st.selectbox("Align with", earlier, None, key=f"align-{key}", placeholder="No earlier run")
+            chosen = earlier.index(aligned_to) if aligned_to in earlier else None
+            align = st.selectbox("Align with", earlier, chosen, key=f"align-{key}", placeholder="No earlier run")
             st.caption("Its vectors get the same axes, and the run lists what moved.")
         on_cluster = access.is_owner() and MODELS[model].distributes
         scheduler = (
@@ -91,7 +97,8 @@ def form(corpus: Corpus, template: Run | None) -> None:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         is_pressed = change_button("Train", type="primary", icon=":material/play_arrow:", key="train")
         caption(f"This takes {cost}.")
-    st.code(settings.command(corpus.name, name=name, align=align, scheduler=scheduler), "bash", wrap_lines=True)
+    options = {"threads": threads if threads != usable_cores() else None, "align": align, "scheduler": scheduler}
+    st.code(settings.command(corpus.name, name=name, **options), "bash", wrap_lines=True)
     if is_pressed:
         if name:
             workspace().check_free("run", name)

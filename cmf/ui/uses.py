@@ -77,10 +77,10 @@ def extend(run: Run) -> None:
     if not uploads or not access.may_change():
         return
     files = contents(uploads)
-    choices = reading.Choices.about("extend", [upload.file_id for upload in uploads])
+    choices = reading.Choices.about("extend", [run.corpus.hash, *(upload.file_id for upload in uploads)])
     with st.expander("Options"):
         importer.layout_controls(choices)
-    if importer.read_with_choices([], files, choices).problem:
+    if importer.read_with_choices([], files, choices, run.corpus).problem:
         return
     name = st.text_input("Name of the new run and its corpus", f"{run.name}-extended", width=320).strip()
     command = shlex.join(["cmf", "extend", run.name, *files, "--name", name])

@@ -111,9 +111,9 @@ def dead_end(message: str, page: str, label: str, **parameters: str) -> NoReturn
     st.stop()
 
 
-def confirm(message: str) -> None:
+def confirm(message: str, notes: Sequence[str] = ()) -> None:
     """Say that an action worked, for as long as the view that it led to is shown. Call it after `address.go`."""
-    st.session_state["confirmation"] = {"view": address.whole(), "message": message}
+    st.session_state["confirmation"] = {"view": address.whole(), "message": message, "notes": notes}
 
 
 def confirmation() -> None:
@@ -121,5 +121,7 @@ def confirmation() -> None:
     with st.container(key="confirmation"):
         if latest and latest["view"] == address.whole():
             notice(latest["message"], "success")
+            for note in latest["notes"]:
+                notice(note)
         else:
             st.session_state.pop("confirmation", None)

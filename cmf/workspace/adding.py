@@ -1,5 +1,6 @@
 """The task that makes a run of another tool's vectors."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,36 +21,70 @@ from cmf.storage.pool import open_pool
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import AddVectors
 
+MOST_KEY_COLUMNS = 10
 
-def _entities(corpus: Corpus, found: Vectors) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's entity or -1, and how loose the match is: an id or title wins over an alias or another spelling."""
-    entities, looseness = np.full(len(found.keys), -1), np.zeros(len(found.keys), int)
-    blank = [""] * len(found.keys)
-    keys = zip(found.keys.get("id", blank), found.keys.get("name", found.keys.get("id")), strict=True)
-    for row, (given_id, name) in enumerate(keys):
-        by_id = corpus.lookup.with_id(given_id)
-        if by_id is not None:
-            entities[row] = by_id
-        elif match := corpus.lookup.exactly(name) or corpus.lookup.match(name.replace("_", " ")):
-            entities[row], looseness[row] = match.entity, 1 if match.how in ("title", "id") else 2
-    return entities, looseness
+
+@dataclass(frozen=True)
+class _Matching:
+    """The rows of a file, matched to entities by one column and one kind of key."""
+
+    column: str
+    kind: str  # id or name
+    entities: np.ndarray  # for each row, or -1
+    is_loose: np.ndarray  # by an alias or another spelling
+
+    @property
+    def merit(self) -> tuple[bool, int, bool]:
+        """A column headed id or name is taken if it fits at all. Then the most entities win."""
+        matched = len(np.unique(self.entities[self.entities >= 0]))
+        is_said = self.column == self.kind and matched > 0
+        return self.column in ("id", "name") and matched > 0, matched, is_said
+
+
+def _look_up(corpus: Corpus, key: str, kind: str) -> tuple[int, bool]:
+    exact = corpus.lookup.with_id(key) if kind == "id" else corpus.name_column.row_of(key)
+    if exact is not None:
+        return exact, False
+    found = corpus.lookup.exactly(key) or corpus.lookup.match(key.replace("_", " "))
+    if not found:
+        return -1, False
+    is_both = corpus.id_column[found.entity] == corpus.name_column[found.entity]
+    fits = is_both or found.how.startswith("id") == (kind == "id")
+    return found.entity if fits else -1, found.how != "title"
+
+
+def _matching(corpus: Corpus, found: Vectors) -> _Matching:
+    """One kind of key serves the whole file, so the film called "21" is never taken for the film whose id is 21."""
+    candidates = []
+    for column in found.keys.columns[:MOST_KEY_COLUMNS]:
+        for kind in ("id", "name"):
+            looked_up = np.array([_look_up(corpus, key, kind) for key in found.keys[column]], int).reshape(-1, 2)
+            candidates.append(_Matching(column, kind, looked_up[:, 0], looked_up[:, 1]))
+    # Numbers fit ids by chance, so where another column's names match as many, those win.
+    best = max(candidates, key=lambda one: one.merit)
+    rivals = (one for one in candidates if one.kind == "name" and one.column != best.column and one.merit == best.merit)
+    return next(rivals, best) if best.kind == "id" and best.merit[1] else best
 
 
 def _arranged(corpus: Corpus, found: Vectors, source: str, progress: Progress) -> np.ndarray:
-    entities, looseness = _entities(corpus, found)
+    matching = _matching(corpus, found)
+    entities, looseness = matching.entities, matching.is_loose
     matched = np.flatnonzero(entities >= 0)
     matched = matched[np.argsort(looseness[matched], kind="stable")]
     rows = matched[np.unique(entities[matched], return_index=True)[1]]
     vectors = np.zeros((corpus.size, found.values.shape[1]), np.float32)
     vectors[entities[rows]] = unit(found.values[rows].astype(np.float64))
-    unknown = found.keys.get("name", found.keys.get("id"))[entities < 0]
+    unknown = found.keys[matching.column][entities < 0]
     examples = ", ".join(repr(name[:60]) for name in unknown[:3])
     lacking = np.flatnonzero(~vectors.any(axis=1))
     if len(lacking) == corpus.size:
         raise CmfError(
             f"'{source}' has a vector for no entity of corpus '{corpus.name}'. It names {examples or 'none'}."
         )
-    progress.note(f"Matched {len(rows):,} of {corpus.size:,} entities; {(looseness[rows] == 2).sum():,} by a variant.")
+    counts = f"{len(rows):,} of {corpus.size:,} entities by {matching.kind}"
+    progress.note(f"Matched {counts}, in {vectors.shape[1]:,} dimensions; {looseness[rows].sum():,} by a variant.")
+    if unused := [repr(one) for one in found.keys if one not in (matching.column, "id", "name", "kind", "index")]:
+        progress.note(f"Left out: the columns {', '.join(unused[:10])}, which are no dimensions.")
     left_out = {f"name no entity, such as {examples}": len(unknown), "repeat an entity": len(matched) - len(rows)}
     for reason, count in (left_out | found.left_out).items():
         if count:

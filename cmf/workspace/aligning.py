@@ -9,13 +9,14 @@ from cmf.errors import CmfError
 from cmf.explore.run import Run
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
+from cmf.progress import Progress
 from cmf.storage.folders import new_folder
 from cmf.workspace.store import Workspace
 
 
 @contextmanager
 def aligning(
-    workspace: Workspace, corpus: Corpus, settings: Settings, earlier: Run | str | None
+    workspace: Workspace, progress: Progress, corpus: Corpus, settings: Settings, earlier: Run | str | None
 ) -> Iterator[Callable[[Path], Path]]:
     """Goes round a training, and refuses what cannot work before it starts. Yields what turns the fitted folder."""
     if earlier is None:
@@ -30,7 +31,7 @@ def aligning(
 
     def turn(draft: Path) -> Path:
         folder = new_folder(draft.parent)
-        deriving.align(Run(draft, corpus), target, folder)
+        deriving.align(Run(draft, corpus), target, folder, progress)
         return folder
 
     with workspace.holding(f"a training that is aligned with '{target.name}'", target):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import pandas as pd
@@ -22,10 +22,11 @@ from cmf.progress import Progress
 from cmf.storage.cache import Cache
 from cmf.storage.manifests import write_json
 from cmf.storage.pool import usable_cores
+from cmf.workspace.joining import joins_what_is_there
 from cmf.workspace.planning import MOST_RUNS, ORDER, chosen_models, is_shortened, rows_of
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Compare
-from cmf.workspace.training import default_name, fit_in, joins_what_is_there, letters
+from cmf.workspace.training import default_name, fit_in, letters
 
 _LINK_COLUMNS = ["model", "relations", "mrr", "hits_at_10", "held_out", "seconds", "note"]
 _LINK_COLUMNS += ["seed", "mrr_sd", "hits_at_10_sd"]
@@ -70,7 +71,7 @@ class Comparison:
     def finished(self) -> list[Run]:
         """A run that was made with another recipe, or with other joined vectors, does not count."""
         planned = (run for run in self.workspace.runs_of(self.corpus) if run.settings in self.rows and run.is_current)
-        runs = {run.settings: run for run in planned if joins_what_is_there(self.workspace, run)}
+        runs = {run.settings: run for run in reversed(list(planned)) if joins_what_is_there(self.workspace, run)}
         return [runs[row] for row in self.rows if row in runs]
 
     def every_run(self) -> list[Run]:
@@ -84,6 +85,17 @@ class Comparison:
     def _link_results(self, work: Path = Path()) -> Cache:
         """Apart from the matrices, which `cmf clean` removes."""
         return Cache(self.workspace.root / "link-scores" / self.corpus.hash, work)
+
+    def seeds_fitted(self) -> int:
+        """Return the most seeds, counted from the first, with which any of the planned rows has been fitted."""
+        stored = {run.settings for run in self.workspace.runs_of(self.corpus) if run.is_current}
+
+        def is_fitted(row: Settings, seed: int) -> bool:
+            row = row.model_copy(update={"seed": seed})
+            return bool(self._link_results().find(_link_key(row))) if self.task.link_prediction else row in stored
+
+        firsts = dict.fromkeys(map(but_for_seed, self.rows))
+        return max([1, *(next(seed for seed in count() if not is_fitted(row, seed)) for row in firsts)])
 
     def missing(self) -> list[Settings]:
         """What is still to fit, the quickest first."""
@@ -103,7 +115,7 @@ class Comparison:
         with workspace.holding(f"job '{self.task.title}'", corpus, results) as shared:
             if not (missing := self.missing()):
                 return
-            progress.note(f"Fitting {len(missing)} runs: {self.cost(missing)}.")
+            progress.note(f"Fitting {len(missing)} runs: {self.cost(missing)}.", passing=True)
             if self.task.link_prediction:
                 graph = links.both_ways(corpus)
                 held = links.choose(graph)
@@ -139,8 +151,8 @@ class Comparison:
         """The scores of the planned runs, or of other `runs`; then the models that the corpus cannot feed."""
         if self.task.link_prediction:
             return self._link_table()
-        runs = self.finished() if runs is None else runs
-        scores = score(runs, benchmarks, distinct, self.task.seeds > 1, progress)
+        over_seeds = self.task.seeds > 1 or runs is not None
+        scores = score(self.finished() if runs is None else runs, benchmarks, distinct, over_seeds, progress)
         rows = scores.to_dict("records")
         for row in rows:
             if not row["note"] and is_shortened(self.corpus, row, self.task):

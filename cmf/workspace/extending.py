@@ -45,27 +45,23 @@ def extend_with(
             progress.note(f"Left out: {count:,} {reason}")
         progress.begin("Placing the new entities")
         corpus = Corpus(corpus_draft)
-        unplaced = deriving.extend(run, corpus, run_draft, sources=sources)
-        new = corpus.names[run.corpus.size :]
-        examples = ", ".join(new[:5]) + ("…" if len(new) > 5 else ".")
-        progress.note(f"Placed {len(new) - unplaced:,} new entities, from: {examples}")
-        if unplaced:
-            progress.note(f"{unplaced:,} more have nothing that the run knows, and no vector.")
+        deriving.extend(run, corpus, run_draft, sources, progress)
         workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)
     return name
 
 
-def read_files(sources: list[str], options: ImportOptions, work: Path, progress: Progress) -> Corpus:
+def read_files(sources: list[str], options: ImportOptions, earlier: Corpus, work: Path, progress: Progress) -> Corpus:
     folder = new_folder(work)
     with open_pool(work, progress) as pool:
-        import_files(sources, folder, options, pool)
+        import_files(sources, folder, options, pool, earlier)
     added = Corpus(folder)
     for line in filter(None, as_text(added.manifest["reading"]).split("\n")):
-        progress.note(line)
+        progress.note(line, passing=True)
     return added
 
 
 def extend(workspace: Workspace, progress: Progress, task: Extend) -> str:
-    read = partial(read_files, task.sources, task.options, progress=progress)
+    run = workspace.run(task.of_run)
+    read = partial(read_files, task.sources, task.options, run.corpus, progress=progress)
     file_names = [Path(source).name for source in task.sources]
-    return extend_with(workspace, progress, workspace.run(task.of_run), task.name, read, file_names)
+    return extend_with(workspace, progress, run, task.name, read, file_names)

@@ -9,7 +9,7 @@ from cmf.corpus.corpus import Corpus
 from cmf.errors import CmfError
 from cmf.progress import Progress
 from cmf.sources.options import ImportOptions
-from cmf.sources.readers import files_in, import_files, reader_for
+from cmf.sources.readers import files_in, import_files, options_for, reader_for
 from cmf.sources.tables.display import as_text
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import open_pool
@@ -38,7 +38,11 @@ def account_of(corpus: Corpus) -> list[str]:
     if reading:
         sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())
         lines.append(f"Relations: {', '.join(sizes)}.")
-    lines += [f"Left out: {count:,} {reason}" for reason, count in corpus.manifest["left_out"].items()]
+    return lines + omissions(corpus)
+
+
+def omissions(corpus: Corpus) -> list[str]:
+    lines = [f"Left out: {count:,} {reason}" for reason, count in corpus.manifest["left_out"].items()]
     if isolated := corpus.manifest["isolated"]:
         lines.append(f"{isolated:,} entities have no relations at all, and will get no vector.")
     return lines
@@ -53,17 +57,20 @@ class Preview:
     problem: CmfError | None = None  # a question or a fault that would stop the import
 
 
-def preview(workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions) -> Preview:
+def preview(
+    workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions, earlier: Corpus | None = None
+) -> Preview:
     """Nothing is stored. What was understood before a problem arose is kept beside it."""
     from cmf.sources.tables import reader as tables
 
     seen = Preview()
     with workspace.scratch() as work:
         files = files_in(paths, work)
+        options = options_for(files, options, earlier)
         if reader_for(files, options) is not tables:
             return Preview("These files will be read as a wiki: articles, their links, categories and text.")
         try:
-            reading = tables.understand(files, options)
+            reading = tables.understand(files, options, earlier)
             seen.records = reading.records()
             draft = tables.draft_of(reading, "")
             seen.records, seen.left_out, seen.entities = draft.reading, dict(draft.left_out), len(draft.names)

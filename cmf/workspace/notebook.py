@@ -37,7 +37,7 @@ class Pin:
 
     @classmethod
     def read(cls, folder: Path) -> "Pin":
-        stored, note = Stored(folder), folder / "note.json"
+        stored = Stored(folder)
         table, numbers = (
             pd.read_parquet(stored.path(file)) if stored.has(file) else None
             for file in ("table.parquet", "numbers.parquet")
@@ -50,13 +50,27 @@ class Pin:
             stored.manifest.get("caption", ""),
             content,
             table if numbers is None else numbers,
-            json.loads(note.read_bytes()) if note.exists() else "",
+            _note_in(folder),
         )
 
 
-def annotate(workspace: Workspace, name: str, note: str) -> None:
+def _note_in(folder: Path) -> str:
+    return json.loads((folder / "note.json").read_bytes()) if (folder / "note.json").exists() else ""
+
+
+def version_of(note: str) -> str:
+    return fingerprint(note)
+
+
+def annotate(workspace: Workspace, name: str, note: str, edited_version: str | None = None) -> str:
+    """Save a note, and return what is stored. If the note has changed since the version that was edited, both stay."""
     with workspace.locked():
-        write_json(workspace.existing("pin", name) / "note.json", note)
+        folder = workspace.existing("pin", name)
+        stored = _note_in(folder)
+        if edited_version not in (None, version_of(stored)) and not note.startswith(stored):
+            note = stored if stored.startswith(note) else f"{stored}\n\n{note}"
+        write_json(folder / "note.json", note)
+    return note
 
 
 def _write_table(table: pd.DataFrame, path: Path) -> None:

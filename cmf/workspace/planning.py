@@ -66,8 +66,8 @@ def _subsets(relations: list[str]) -> list[list[str]]:
     return [[first], *([first, other] for other in others), *([relations] if len(others) > 1 else [])]
 
 
-def _values(given: Any) -> Sequence[Any]:
-    if isinstance(given, str):
+def _values(setting: str, given: Any) -> Sequence[Any]:
+    if isinstance(given, str) and setting != "encoder_prefix":  # Its commas and spaces are its own.
         return [value.strip() for value in given.split(",")]
     return given if isinstance(given, list) else [given]
 
@@ -80,7 +80,7 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
     if task.link_prediction and task.settings.get("join"):
         raise CmfError("A joined run has seen the links that would be held out. Leave out --join.")
     taken = model.settings.tunable() if model.has_vectors else {}
-    swept = {key: _values(value) for key, value in task.settings.items() if key in taken and value is not None}
+    swept = {key: _values(key, value) for key, value in task.settings.items() if key in taken and value is not None}
     budget = _budget(corpus, name, task)
     for subset in [[]] if model.baseline else _subsets(model.readable(corpus)):
         for values in product(*swept.values()):

@@ -101,7 +101,7 @@ class Train(Task):
     @property
     def needs(self) -> list[tuple[str, str]]:
         runs = [self.align, self.settings.get("join")]
-        return [("corpus", self.corpus), *(("run", str(run)) for run in runs if run)]
+        return [("corpus", self.corpus), *(("run", str(run).partition(":")[0]) for run in runs if run)]
 
     def run(self, workspace: Workspace, progress: Progress) -> str:
         from cmf.workspace.training import train

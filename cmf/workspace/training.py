@@ -3,24 +3,20 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
 from cmf.explore.run import Run
-from cmf.models import joined
 from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS, resolve
 from cmf.models.settings import CmfSettings, Settings
 from cmf.progress import Progress
-from cmf.storage.arrays import array_writer, load_array
-from cmf.storage.blocks import spans
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import open_pool
 from cmf.workspace import caches
 from cmf.workspace.aligning import aligning
+from cmf.workspace.joining import Joined, copy_vectors
 from cmf.workspace.store import Workspace, with_ending
 from cmf.workspace.tasks import Train
 
@@ -39,36 +35,6 @@ def default_name(corpus: Corpus, settings: Settings) -> str:
     if isinstance(settings, CmfSettings):
         ending += "".join(f"-{name.split()[0]}" for name in settings.joined)
     return with_ending(re.sub(r"\s", "-", corpus.name), ending)
-
-
-def _rows_in(other: Run, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-    """For each entity, the other run's row of the same id, and whether that has a vector."""
-    row_of = {own_id: row for row, own_id in enumerate(other.ids)}
-    rows = np.array([row_of.get(own_id, -1) for own_id in corpus.ids])
-    return rows, (rows >= 0) & other.space().trained[rows]
-
-
-def joins_what_is_there(workspace: Workspace, run: Run) -> bool:
-    """False if the run that it joined has since been replaced by another of that name."""
-    name = getattr(run.settings, "join", None)
-    if not name or not workspace.is_taken("run", name):
-        return True
-    other, copied = workspace.run(name), load_array(run.stored.path(joined.file_of(joined.OTHER_RUN)))
-    rows, found = _rows_in(other, run.corpus)
-    return np.array_equal(copied[found], other.vectors[rows[found]].astype(np.float16))
-
-
-def _copy_vectors(workspace: Workspace, progress: Progress, other: Run, corpus: Corpus, draft: Path) -> None:
-    """The new run keeps its own copy of the joined run's vectors, by id."""
-    with workspace.holding(f"a training that joins '{other.name}'", other):
-        rows, found = _rows_in(other, corpus)
-        if not found.any():
-            raise CmfError(f"Run '{other.name}' has a vector for no id of corpus '{corpus.name}', so it cannot join.")
-        if not found.all():
-            progress.note(f"Run '{other.name}' has no vector for {np.count_nonzero(~found):,} of the entities.")
-        with array_writer(draft / joined.file_of(joined.OTHER_RUN), np.float16, other.vectors.shape[1:]) as append:
-            for span in spans(corpus.size):
-                append((other.vectors[rows[span]] * found[span, None]).astype(np.float16))
 
 
 def fit_in(
@@ -95,10 +61,12 @@ def fit_in(
         open_pool(temporary, progress, threads, scheduler) as pool,
     ):
         check_fits(corpus, [settings], pool.threads, work, local=not scheduler)
-        earlier_notes = len(progress.notes)
+        earlier_notes, facts = len(progress.notes), {}
         if isinstance(settings, CmfSettings) and settings.join:
-            _copy_vectors(workspace, progress, other or workspace.run(settings.join), corpus, draft)
-        fit(corpus, settings, draft, Cache(cache, temporary), pool, earlier_notes)
+            source = Joined(other) if other else Joined.named(workspace, settings.join)
+            copy_vectors(workspace, progress, source, corpus, draft)
+            facts["join_created"] = source.run.manifest["created"]
+        fit(corpus, settings, draft, Cache(cache, temporary), pool, earlier_notes, **facts)
     caches.trim(workspace, cache.parent)
     return draft
 
@@ -111,7 +79,7 @@ def train(workspace: Workspace, progress: Progress, task: Train) -> str:
     settings = resolve(corpus, task.model, task.relations, **task.settings)
     with (
         workspace.holding(f"job '{task.title}'", corpus) as work,
-        aligning(workspace, corpus, settings, task.align) as turn,
+        aligning(workspace, progress, corpus, settings, task.align) as turn,
     ):
         draft = turn(fit_in(work, workspace, progress, corpus, settings, task.threads, task.scheduler))
         return workspace.add("run", task.name or default_name(corpus, settings), draft)

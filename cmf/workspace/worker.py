@@ -38,6 +38,8 @@ def carry_out(
 
     def report(status: str, **more: str) -> None:
         shown = {name: getattr(progress, name) for name in ("subject", "stage", "done", "total", "losses", "notes")}
+        if status == "done":
+            shown["notes"] = progress.lasting_notes()
         state = State.model_validate({"status": status, "seconds_left": progress.seconds_left(), **shown, **more})
         state.write(job.folder)
 

@@ -1,7 +1,9 @@
 """Pins stand alone, and a note is never lost."""
 
 import pandas as pd
-from browser import button, csv_of, downloaded, expect, menu, settled, visit
+import pytest
+from browser import button, csv_of, downloaded, expect, menu, new_page, settled, visit
+from support import wait_for
 
 from cmf.workspace import notebook
 from cmf.workspace.display import as_text
@@ -60,3 +62,40 @@ def test_ranks_are_whole_and_missing_values_are_empty(workspace):
     report = notebook.report(notebook.pins(workspace)[0])
     assert "<td>11,790.0</td>" in report
     assert not any(missing in report for missing in ("NA&gt;", "NaN", "None"))
+
+
+def test_a_note_survives_a_server_that_is_away_and_a_second_tab(page, browser, url, run, workspace):
+    notebook.pin(workspace, "Kept", "", pd.DataFrame({"x": [1]}))
+    other = new_page(browser, [])
+    for tab in (page, other):
+        visit(tab, f"{url}/notebook")
+    first, second = (tab.get_by_role("textbox", name="Note") for tab in (page, other))
+    page.route("**/cmf/notes/*", lambda route: route.abort())
+    first.fill("typed in the dark")
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
+    page.reload()
+    expect(first).to_have_value("typed in the dark")
+    button(page, "Export the report").click()
+    expect(page.get_by_text("A note is not saved yet.")).to_be_visible()
+    page.unroute("**/cmf/notes/*")
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+    second.press_sequentially("from the other tab")
+    expect(other.get_by_text("Saved, with what another tab")).to_be_visible()
+    expect(second).to_have_value("typed in the dark\n\nfrom the other tab")
+    other.close()
+    assert wait_for(lambda: notebook.pins(workspace)[0][0].note == "typed in the dark\n\nfrom the other tab", 10)
+
+
+@pytest.mark.parametrize("pause_ms", [0, 20, 100])
+def test_leaving_a_page_at_once_keeps_the_pin(page, url, run, workspace, pause_ms):
+    visit(page, f"{url}/relate?a=e0001&b=e0005")
+    page.evaluate(
+        """async (pause) => {
+            document.querySelector(".st-key-pin-why button").click();
+            await new Promise((done) => setTimeout(done, pause));
+            document.querySelector(".st-key-menu a[href*=train]").click();
+        }""",
+        pause_ms,
+    )
+    assert len(wait_for(lambda: workspace.names("pin"), 10)) == 1

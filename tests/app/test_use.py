@@ -28,9 +28,10 @@ def test_neighbours_in_bulk_follow_the_filters(page, url, run):
 
 def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     visit(page, f"{url}/use?view=New+entities")
-    upload(page, "links.csv", b"source,target\nNewcomer,e0001\nNewcomer,e0005\nNewcomer,e0009\n")
+    upload(page, "links.csv", b"source,target\nNewcomer,e0001\nNewcomer,e0005\nNewcomer,e0009\ne0001,e0002\n")
     button(page, "Add them").click()
     expect(page.get_by_text("Run 'r-extended' is ready.")).to_be_visible()
+    expect(page.get_by_text("Left out: 1 links between old entities")).to_be_visible()
     larger = cmf.load_run("r-extended")
     assert larger.names == [*run.names, "Newcomer"]
     assert np.array_equal(larger.vectors[:-1], run.vectors)
@@ -56,6 +57,11 @@ def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     page.get_by_text("What moved since").click()
     moved = cmf.load_run(parameters(page)["run"][0]).moved()
     expect(rows_of(page, "moved").first).to_contain_text(moved.name.iloc[0])
+
+    button(page, "Start a new run from this").click()
+    page.get_by_label("Threads").fill("1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("--threads 1 --align r")).to_be_visible()
 
 
 def test_regions_are_summed_up_and_exported_for_every_entity(page, url, run):

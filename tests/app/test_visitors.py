@@ -13,7 +13,7 @@ import pytest
 from browser import PAGES, App
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from support import planted_frames, planted_ratings, wait_for
+from support import ROOT, planted_frames, planted_ratings, wait_for
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -170,3 +170,15 @@ def test_a_connection_is_the_owners_only_while_the_owner_holds_it(find):
             ends = client.getsockname(), server.getsockname()
             assert find(*ends)
         assert not find(*ends)
+
+
+def test_a_visitors_websocket_does_not_carry_the_install_path(served):
+    request = BackMsg()
+    request.rerun_script.page_name = "explore"
+    with served, session(served) as socket:
+        socket.send(request.SerializeToString())
+        frames = [socket.recv(120)]
+        while not ForwardMsg.FromString(frames[-1]).HasField("script_finished"):
+            frames.append(socket.recv(120))
+    assert any(ForwardMsg.FromString(frame).HasField("new_session") for frame in frames)
+    assert str(ROOT).encode() not in b"".join(frames)

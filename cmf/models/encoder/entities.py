@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from cmf.corpus.corpus import Corpus
 from cmf.models.encoder import files
 from cmf.models.encoder.network import Network
+from cmf.models.encoder.usage import recorded_usage, usage_of
 from cmf.models.interface import Fitted, Fitting
 from cmf.models.joined import ENCODER, file_of
 from cmf.models.recipes import EncoderRecipe
@@ -20,6 +21,7 @@ from cmf.storage.manifests import fingerprint
 from cmf.storage.pool import usable_cores
 
 CENTRES = "encoder.centres.npy"
+CACHED_TOGETHER = 512  # entities
 
 
 def texts_of(corpus: Corpus, entities: Sequence[int]) -> list[str]:
@@ -58,10 +60,19 @@ class Encoding:
         self.recipe = recipe
         found = files.find(source, fitting.progress)
         self.network = Network(found, recipe.most_tokens, min(fitting.pool.threads, usable_cores()))
+        given = fitting.settings.encoder_pooling, fitting.settings.encoder_prefix
+        self.network.usage = usage_of(found, self.network.pools_itself, *given)
 
     def _cached(self, texts: list[str]) -> Path:
         found = self.network.files
-        key = ["encoding", found.revision, found.network, self.recipe.most_tokens, fingerprint(texts)]
+        key = [
+            "encoding",
+            found.revision,
+            found.network,
+            asdict(self.recipe),
+            asdict(self.network.usage),
+            fingerprint(texts),
+        ]
 
         def build(folder: Path) -> None:
             save_array(folder / "pairs.npy", _in_pairs(self.network, texts).astype(np.float16))
@@ -70,24 +81,21 @@ class Encoding:
 
     def store(self) -> None:
         """Every entity's row, into the run's folder."""
-        fitting, step = self.fitting, self.recipe.batch_entities
+        fitting, step = self.fitting, CACHED_TOGETHER
         entities = range(fitting.corpus.size)
         fitting.progress.begin("Encoding names and summaries", len(entities))
-        batches, paths = [entities[start : start + step] for start in entities[::step]], []
-        corpus, threads = fitting.corpus, ThreadPoolExecutor(min(self.network.threads, 2))  # one fills the other's gaps
-        try:
-            encoded = threads.map(lambda batch: self._cached(texts_of(corpus, batch)), batches)
-            for batch, path in zip(batches, encoded, strict=True):
-                paths.append(path)
-                fitting.progress.advance(len(batch))
-        finally:
-            threads.shutdown(cancel_futures=True)
+        paths = []
+        for start in entities[::step]:
+            batch = entities[start : start + step]
+            paths.append(self._cached(texts_of(fitting.corpus, batch)))
+            fitting.progress.advance(len(batch))
         centres = _centres(lambda: (load_array(path).astype(np.float32) for path in paths))
         save_array(fitting.folder / CENTRES, centres)
         with array_writer(fitting.folder / file_of(ENCODER), np.float16, (self.network.width,)) as append:
             for path in paths:
                 append(_combined(load_array(path).astype(np.float32), centres).astype(np.float16))
-        fitting.facts["encoder"] = {"source": self.network.files.source, "revision": self.network.files.revision}
+        found = self.network.files
+        fitting.facts["encoder"] = {"source": found.source, "revision": found.revision, **asdict(self.network.usage)}
 
     def enciphered(self, entities: np.ndarray) -> np.ndarray:
         """The rows of some entities if each letter stood for another: alike in spelling, but without meaning."""
@@ -108,6 +116,7 @@ class Encoder:
         manifest = fitted.stored.manifest
         found = files.find(manifest["encoder"]["source"], Progress(), manifest["encoder"]["revision"])
         self.network = Network(found, manifest["recipe"]["encoding"]["most_tokens"], usable_cores())
+        self.network.usage = recorded_usage(found, manifest["encoder"])
         self.centres = load_array(fitted.stored.path(CENTRES))
 
     def of_texts(self, texts: Sequence[str]) -> np.ndarray:

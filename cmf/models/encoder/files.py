@@ -11,8 +11,11 @@ from cmf.models.estimate import size
 from cmf.progress import Progress
 
 TOKENIZER = "tokenizer.json"
-POOLING = "1_Pooling/config.json"  # sentence-transformers says there whether the first token stands for the text
 NETWORKS = ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"]  # the fastest first
+
+
+class EncoderUnavailable(PrivateError):
+    """The encoder's files cannot be found, or are not the ones that are needed."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,14 @@ def _network_in(folder: Path) -> str | None:
 def _from_folder(folder: Path, revision: str | None) -> Files:
     network = _network_in(folder)
     if not network:
-        raise PrivateError(f"{folder} holds no encoder: that takes {TOKENIZER} and a .onnx file.")
+        raise EncoderUnavailable(f"{folder} holds no encoder: that takes {TOKENIZER} and a .onnx file.")
     checksum = xxhash.xxh3_128()
     for name in (network, TOKENIZER):
         checksum.update((folder / name).read_bytes())
     if revision not in (None, checksum.hexdigest()):
-        raise PrivateError(f"The encoder in {folder} has changed since the run was trained. Restore it, or retrain.")
+        raise EncoderUnavailable(
+            f"The encoder in {folder} has changed since the run was trained. Restore it, or retrain."
+        )
     return Files(str(folder), checksum.hexdigest(), folder, network)
 
 
@@ -56,9 +61,9 @@ def _download(name: str, revision: str | None, progress: Progress) -> Files:
     if not network:
         raise CmfError(f"'{name}' has no ONNX model with a {TOKENIZER}. Choose one that has, as those of Xenova do.")
     # The network comes last, so a folder that has it is whole.
-    wanted = [file for file in (POOLING, TOKENIZER, f"{network}_data", network) if file in listed]
+    wanted = [file for file in (TOKENIZER, f"{network}_data", network) if file in listed]
     total = sum(hub.hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0 for file in wanted)
-    progress.note(f"Downloading the encoder {name} from Hugging Face, once: {size(total)}.")
+    progress.note(f"Downloading the encoder {name} from Hugging Face, once: {size(total)}.", passing=True)
     progress.begin("Downloading the encoder", len(wanted))
     with hub.utils.disable_progress_bars():
         for file in wanted:
@@ -84,7 +89,32 @@ def find(source: str, progress: Progress, revision: str | None = None) -> Files:
         raise
     except Exception as error:  # the hub's client raises those of its HTTP library, which changes
         reason = str(error).strip().split("\n")[0]
-        raise PrivateError(
+        raise EncoderUnavailable(
             f"The encoder '{source}' is no folder, and could not be fetched from Hugging Face: {reason} "
             "Check the name and the connection, or give --encoder-model a folder that holds the model."
         ) from error
+
+
+def small_file(source: str, revision: str | None, name: str) -> Path | None:
+    """Find one of a model's files of settings, in its folder or on the hub."""
+    import huggingface_hub as hub
+
+    if Path(source).is_dir():
+        return Path(source, name) if Path(source, name).exists() else None
+    cached = hub.try_to_load_from_cache(source, name, revision=revision)
+    if cached is not None:
+        return Path(cached) if isinstance(cached, str) else None  # The cache also remembers what does not exist.
+    with suppress(hub.errors.EntryNotFoundError, hub.errors.HfHubHTTPError), hub.utils.disable_progress_bars():
+        return Path(hub.hf_hub_download(source, name, revision=revision))
+    return None
+
+
+def original_of(files: Files) -> str | None:
+    """Return the model that this one is an ONNX copy of, by its card on the hub. A model tuned from another is none."""
+    import huggingface_hub as hub
+
+    card = None if Path(files.source).is_dir() else small_file(files.source, files.revision, "README.md")
+    facts = hub.ModelCard.load(card, ignore_metadata_errors=True).data.to_dict() if card else {}
+    is_copy = facts.get("library_name") == "transformers.js" or facts.get("base_model_relation") == "quantized"
+    bases = facts.get("base_model") or []
+    return next(iter([bases] if isinstance(bases, str) else bases), None) if is_copy else None

@@ -4,13 +4,13 @@ import re
 
 from cmf.sources.tables import words
 from cmf.sources.tables.column import Column, Form, Role
+from cmf.sources.tables.directions import DIRECTIONS
 from cmf.sources.tables.kinds import Scene
 from cmf.sources.tables.lists import items_of
 from cmf.sources.tables.table import Table
 
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1"}
 _ADDRESS = re.compile(r"https?://|/\S+\.\w{3,4}$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
-_DIRECTIONS = {"directed", "undirected", "mixed", "mutual"}  # Gephi's "Type"
 
 
 def hinted(column: Column) -> Role | None:
@@ -86,7 +86,7 @@ def _choose_type(table: Table) -> None:
     if table.having(Role.TYPE):
         return
     columns = [column for column in table.free if column.form in (Form.WORD, Form.INTEGER) and not column.separator]
-    columns = [column for column in columns if column.share(lambda cell: cell.casefold() in _DIRECTIONS) < 1]
+    columns = [column for column in columns if column.share(lambda cell: cell.casefold() in DIRECTIONS) < 1]
     ends = words.FIRST | words.SECOND | words.ORDINALS
     named = [c for c in columns if c.words & words.TYPE and not c.words & ends and hinted(c) is not Role.WEIGHT]
     named = [column for column in named if not (column.unique and column.words & words.ID)]

@@ -108,6 +108,7 @@ def _as_links(table: Table, rows: list[str], block: Block) -> Table:
     for column, role in zip(columns, (Role.ENTITY, Role.LINK, Role.WEIGHT), strict=False):
         column.role, column.given = role, True
     links = Table.of(table.file, table.stem, columns, **table.how, format="a matrix, whose cells are links")
+    links.undirected = table.undirected
     links.lines, links.left_out = table.lines[np.concatenate([row, alone])], table.left_out
     return links
 

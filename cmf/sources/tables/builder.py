@@ -9,6 +9,7 @@ from cmf.errors import CmfError
 from cmf.sources.tables.attributes import owner_of
 from cmf.sources.tables.blocks import block_of
 from cmf.sources.tables.column import VALUES, Column, Role
+from cmf.sources.tables.directions import both_ways, undirected_rows
 from cmf.sources.tables.lists import Items, items_of
 from cmf.sources.tables.naming import CATEGORIES, RESERVED, WORDS
 from cmf.sources.tables.relations import Cells, by_type, display_names, distinct, edges_of, flag_cells, numbered
@@ -81,9 +82,13 @@ class _Builder:
         kept = slice(None) if whole.all() else whole
         types = types and _taken(_taken(types, items.rows), kept)
         cells = Cells(rows[kept], _taken(items.column, kept), None if weights is None else weights[kept], types)
-        self.cells[column.relation].append(cells)
+        parts = [cells]
         if column.role is Role.LINK:
             self.graphs.add(column.relation)
+            if (undirected := undirected_rows(table)[items.rows][kept]).any():
+                table.notes.append(f"{undirected.sum():,} links have no direction, and are stored both ways.")
+                parts = both_ways(cells, undirected, self.ids)
+        self.cells[column.relation] += parts
 
     def _add_vectors(self, table: Table, entities: np.ndarray) -> None:
         by_relation = defaultdict(list)

@@ -107,6 +107,11 @@ def as_text(cell: object) -> str:
     """A typed cell as the text that a person would see: 7, not 7.0."""
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode()
+        except UnicodeDecodeError:  # It is no text, but a key such as a UUID.
+            return cell.hex()
     if isinstance(cell, list | tuple | set | np.ndarray):
         items = [item if isinstance(item, dict) else as_text(item) for item in cell]
         return json.dumps(items, ensure_ascii=False, default=str) if items else ""

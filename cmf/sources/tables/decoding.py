@@ -12,7 +12,7 @@ from typing import TextIO
 import chardet
 
 from cmf.errors import CmfError
-from cmf.sources.files import File
+from cmf.sources.files import File, NoTable
 from cmf.sources.options import Answer, Question
 
 _SAMPLE_BYTES = 100_000
@@ -61,7 +61,7 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
     if given and not is_unicode:
         return Encoding(given, _examples(sample, given))
     if not guesses[0]["encoding"]:
-        raise CmfError(f"'{file.name}' is not a text file, a spreadsheet or a wiki dump.")
+        raise NoTable(file.name, "is not a text file, a spreadsheet or a wiki dump")
     readings: dict[str, str] = {}
     for guess in guesses:
         if guess["encoding"] and guess["confidence"] >= _CLOSE_RIVAL * guesses[0]["confidence"]:

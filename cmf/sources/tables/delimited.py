@@ -19,6 +19,7 @@ from cmf.sources.tables import dialects
 from cmf.sources.tables.cells import TEXT, ColumnBuilder
 from cmf.sources.tables.column import Role
 from cmf.sources.tables.decoding import encoding_of, open_text
+from cmf.sources.tables.directions import UNDIRECTED_COMMENT
 from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide, with_roles
 from cmf.sources.tables.words import SETS, words_of
 from cmf.storage.arrays import stretches
@@ -68,6 +69,7 @@ class _Reader:
         self.name, self.stream = name, stream
         self.first_block = self._block()
         lines = dialects.first_lines(self.first_block)
+        self.is_undirected = bool(UNDIRECTED_COMMENT.search(self.first_block[:1000]))
         self.has_attributes = bool(lines) and all("\t" not in line and _ATTRIBUTES.search(line) for line in lines)
         self.has_brackets = len(lines) > 1 and all(map(_TUPLE.fullmatch, lines))
         self.separator = (
@@ -216,6 +218,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     grid = Table.of(file.name, file.stem, [builder.finish() for builder in builders], encoding=str(encoding))
     grid.lines = np.concatenate(lines)
     grid.how["separator"] = named.get(reader.separator, reader.separator)
+    grid.undirected = reader.is_undirected
     grid.left_out["comment lines"] = reader.skipped
     if shape:
         grid.how["lines"] = shape

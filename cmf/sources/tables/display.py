@@ -1,13 +1,12 @@
 """The record of how files were read, in words."""
 
-import re
 from typing import Any
 
+from cmf.printable import printable
 from cmf.sources.options import SEPARATOR_NAMES
 
 LONGEST_CELL = 40
 _MOST_SHOWN = 30  # tables, and columns of each
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a name must not steer the terminal
 
 
 def short(cell: str) -> str:
@@ -51,4 +50,4 @@ def as_text(records: list[dict[str, Any]]) -> str:
         lines += [f"  {note}" for note in record["notes"]]
     if len(records) > _MOST_SHOWN:
         lines.append(f"and {len(records) - _MOST_SHOWN:,} more tables")
-    return _CONTROL.sub(" ", "\n".join(lines))
+    return printable("\n".join(lines))

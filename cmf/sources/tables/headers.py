@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cmf.errors import CmfError
+from cmf.sources.files import NoTable
 from cmf.sources.options import Answer, Question
 from cmf.sources.tables.delimited import overflow
 from cmf.sources.tables.table import Table
@@ -59,7 +59,7 @@ def _without_empty(grid: Table) -> Table:
     for column in grid.columns:
         filled |= column.filled()
     if not filled.any():
-        raise CmfError(f"'{grid.file}' is empty.")
+        raise NoTable(grid.file, "is empty")
     grid.columns = [column for column in grid.columns if column.count]
     return grid if filled.all() else grid.take(filled)
 
@@ -94,7 +94,7 @@ def with_header(grid: Table, header: bool | None, known: Callable[[str], bool], 
         )
     table = _data_rows(grid, start, bool(found))
     if not len(table):
-        raise CmfError(f"'{grid.file}' has a header but no rows.")
+        raise NoTable(grid.file, "has a header but no rows")
     headings = _headings(grid, start) if found else []
     table = _without_footer(table, top.filled[start] if found else top.width)
     for column, heading in zip(table.columns, headings, strict=False):

@@ -6,11 +6,15 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
 
+from cmf.corpus.corpus import Corpus
 from cmf.errors import CmfError
-from cmf.sources.files import File
+from cmf.sources import rdf
+from cmf.sources.files import File, NoTable, TableInOtherFormat
+from cmf.sources.notes import notes_tables
 from cmf.sources.options import Answer, ImportOptions, Layout, Question, as_flags
 from cmf.sources.tables import given
-from cmf.sources.tables.formats import DELIMITED, Grid, NotRead, grids_of
+from cmf.sources.tables.formats import DELIMITED, grids_of, is_rdf
+from cmf.sources.tables.grid import Grid
 from cmf.sources.tables.headers import with_header
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import STANDARD, table_name
@@ -32,7 +36,7 @@ def _finish(grid: Grid, layout: Layout, header: bool | None, known: Callable[[st
         fresh = replace(table, columns=list(map(copy, table.columns)), left_out=Counter(table.left_out))
         table = with_header(fresh, header, known, grid.comment)
     if not len(table) or not table.columns:
-        raise CmfError(f"'{table.file}' is empty.")
+        raise NoTable(table.file, "is empty")
     for column in table.columns:
         column.decimal = column.decimal or layout.decimal
     return table
@@ -51,7 +55,7 @@ def read_table(
     layout = layout or Layout()
     grids = grids_of(file, layout)
     if not grids:
-        raise CmfError(f"'{file.name}' is empty.")
+        raise NoTable(file.name, "is empty")
     grids = [grid for grid in grids if len(grid.table) > 1] or grids[:1]
     tables = [_finish(grid, layout, layout.header, known) for grid in grids]
     tables = [table for table in tables if fits(table)] or tables[:1]
@@ -65,18 +69,15 @@ def _is_about_the_data(file: File) -> bool:
     return bool(_ABOUT.search(file.stem)) and file.suffix not in (".csv", ".tsv", ".parquet", ".xlsx")
 
 
-def _are_notes(files: list[File]) -> bool:
+def _are_notes(files: list[File], fewest: int) -> bool:
     notes = [file for file in files if file.suffix in _MARKDOWN and not _is_about_the_data(file)]
     tables = [file for file in files if file.suffix in (*DELIMITED, ".parquet", ".xlsx")]
-    return len(notes) > max(1, 2 * len(tables))
-
-
-def _reason(error: CmfError) -> str:
-    return re.sub(r"^'.*?',? ", "it ", str(error)).split(". ")[0].rstrip(".").replace("it line", "line")
+    return len(notes) >= fewest and len(notes) > 2 * len(tables)
 
 
 def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Grid]:
     grids: list[Grid] = []
+    of_rdf: list[File] = []
     times = Counter(file.name for file in files)
     shallowest = {file.name: file for file in sorted(files, key=lambda file: -file.place.count("/"))}
     for file in files:
@@ -89,6 +90,9 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
             loaded.unused[name] = f"it has the name of {shallowest[file.name].place}"
         else:
             try:
+                if is_rdf(file):
+                    of_rdf.append(file)
+                    continue
                 found = grids_of(file, options)
             except CmfError as error:
                 _leave_out(error, name, len(files) == 1, loaded)
@@ -98,16 +102,20 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
             grids += found
         if len(grids) > _MOST_TABLES:
             raise CmfError(f"There are more than the limit of {_MOST_TABLES:,} tables. Join them first.")
-    return grids
+    try:
+        return grids + (list(rdf.read_together(of_rdf)) if of_rdf else [])
+    except NoTable as error:
+        _leave_out(error, error.file, not grids, loaded)
+        return grids
 
 
 def _leave_out(error: CmfError, name: str, alone: bool, loaded: Loaded) -> None:
     """A fault in a table stops the import. What is empty, or was never a table, does not."""
     is_standard = table_name(name.rpartition("/")[2].partition(".")[0]) in STANDARD
-    if alone or isinstance(error, Question) or (isinstance(error, NotRead) and is_standard and "Save it" in str(error)):
+    if alone or isinstance(error, Question) or (is_standard and isinstance(error, TableInOtherFormat)):
         raise error
-    if isinstance(error, NotRead) or re.search("is empty|no rows|is not a text file", str(error)):
-        loaded.unused[name] = _reason(error)
+    if isinstance(error, NoTable):
+        loaded.unused[name] = f"it {error.fact}"
         return
     raise CmfError(f"{error} Or leave it out: {as_flags({'roles': {f'{name}:*': 'ignore'}})}") from error
 
@@ -136,12 +144,10 @@ def _with_headers(grids: list[Grid], options: ImportOptions, loaded: Loaded) -> 
     return list(finish_all(lambda grid: options.header if grid.table in in_doubt or not in_doubt else None).values())
 
 
-def load(files: list[File], options: ImportOptions) -> Loaded:
+def load(files: list[File], options: ImportOptions, earlier: Corpus | None = None) -> Loaded:
     loaded = Loaded()
-    if _are_notes(files):
-        from cmf.sources.notes import notes_tables
-
-        loaded.tables = notes_tables([file for file in files if file.suffix in _MARKDOWN], options)
+    if _are_notes(files, 1 if earlier else 2):
+        loaded.tables = notes_tables([file for file in files if file.suffix in _MARKDOWN], options, earlier)
         loaded.unused = {file.place: "it is not a note" for file in files if file.suffix not in _MARKDOWN}
     else:
         loaded.tables = _with_headers(_grids(files, options, loaded), options, loaded)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from cmf.corpus.corpus import Corpus
 from cmf.corpus.draft import Draft, Edges
 from cmf.errors import CmfError
 from cmf.sources.files import File
-from cmf.sources.graphs import graph_tables, matrix_table
+from cmf.sources.graphs import matrix_table, rows_of
 from cmf.sources.options import ImportOptions, Question
-from cmf.sources.tables import given, roles
+from cmf.sources.tables import given, precedent, roles
 from cmf.sources.tables.blocks import with_blocks
 from cmf.sources.tables.builder import build
 from cmf.sources.tables.cells import TEXT, table_of, without_float_tails
@@ -69,15 +70,18 @@ def _mend_ids(table: Table) -> None:
                 table.columns[index] = without_float_tails(column)
 
 
-def _understand(loaded: Loaded, user_roles: Mapping[str, str], named: bool = False) -> Reading:
+def _understand(loaded: Loaded, options: ImportOptions, earlier: Corpus | None = None, named: bool = False) -> Reading:
     """`named` is true where even a lone table's name says what it is."""
+    user_roles = options.roles
     skipped = [key for key in user_roles if any(given.skips({key: user_roles[key]}, name) for name in loaded.unused)]
     unplaced = given.apply({key: role for key, role in user_roles.items() if key not in skipped}, loaded.tables)
     for table in loaded.tables:
+        table.undirected |= options.undirected
         _mend_ids(table)
     tables = [with_blocks(table) for table in loaded.tables]
     for key in given.apply(unplaced, tables):  # they may name a run of columns, as the report does
         raise given.no_such_column(key, tables)
+    relations = precedent.follow(earlier, tables) if earlier else {}
     wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]
     if not any(len(table.columns) > 1 or table.columns[0].block for table in tables):
         raise CmfError(
@@ -86,6 +90,8 @@ def _understand(loaded: Loaded, user_roles: Mapping[str, str], named: bool = Fal
     lone = len(wide) <= 1 and not named
     roles.assign(tables, lone)
     name_relations(tables, lone)
+    for column, relation in relations.items():
+        column.relation = relation
     reading = Reading(tables, dict(loaded.unused))
     for table in tables:
         if len(table.having(Role.IGNORE)) == len(table.columns):
@@ -98,8 +104,22 @@ def _understand(loaded: Loaded, user_roles: Mapping[str, str], named: bool = Fal
     return reading
 
 
-def understand(files: list[File], options: ImportOptions) -> Reading:
-    return _understand(load(files, options), options.roles)
+def understand(files: list[File], options: ImportOptions, earlier: Corpus | None = None) -> Reading:
+    """Files that extend an `earlier` corpus are read as its own were, and get the answers that those got."""
+    try:
+        reading = _understand(load(files, options, earlier), options, earlier)
+    except Question as question:
+        if not (answer := _earlier_answer(question, options, earlier)):
+            raise
+    else:
+        if not (answer := _earlier_answer(reading.question, options, earlier)):
+            return reading
+    return understand(files, replace(options, **answer), earlier)
+
+
+def _earlier_answer(question: Question | None, options: ImportOptions, earlier: Corpus | None) -> dict[str, Any]:
+    asked = {name for answer in question.answers for name in answer.options} if question else set()
+    return precedent.earlier_answer(earlier, options, asked) if earlier else {}
 
 
 def _nothing_to_learn(tables: list[Table], draft: Draft) -> str:
@@ -125,9 +145,9 @@ def draft_of(reading: Reading, source: str) -> Draft:
     return draft
 
 
-def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
+def read(files: list[File], options: ImportOptions, pool: Pool, earlier: Corpus | None = None) -> Draft:
     pool.progress.begin("Reading the tables")
-    draft = draft_of(understand(files, options), "Tables")
+    draft = draft_of(understand(files, options, earlier), "Tables")
     pa.default_memory_pool().release_unused()
     labels = [edges.labels for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels]
     for names in (draft.ids or draft.names, *labels):
@@ -148,15 +168,15 @@ def _tables_of(name: str, source: Any) -> list[Table]:
     if sparse.issparse(source):
         return [matrix_table(source, name, name)]
     if hasattr(source, "nodes") and hasattr(source, "edges") and not isinstance(source, pd.DataFrame):
-        return graph_tables(source, name, name)
+        return rows_of(source).tables(name, name)
     if not isinstance(source, pd.DataFrame):
         raise CmfError(f"'{name}' is a {type(source).__name__}, not a data frame, a networkx graph or a sparse matrix.")
     return [table_of(source, name, name)] if source.size else []
 
 
-def from_frames(frames: Mapping[str, Any], user_roles: Mapping[str, str] | None = None) -> Draft:
+def from_frames(frames: Mapping[str, Any], options: ImportOptions) -> Draft:
     """Each is a data frame, a networkx graph or a SciPy sparse matrix."""
     loaded = Loaded([table for name, source in frames.items() for table in _tables_of(name, source)])
     if not loaded.tables:
         raise CmfError("There is nothing to learn from: the frames are empty.")
-    return draft_of(_understand(loaded, ImportOptions(roles=dict(user_roles or {})).roles, named=True), "Data frames")
+    return draft_of(_understand(loaded, options, named=True), "Data frames")

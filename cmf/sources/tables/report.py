@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cmf.sources.tables.column import Column, Role
+from cmf.sources.tables.directions import undirected_rows
 from cmf.sources.tables.display import LONGEST_CELL, short, summary_of
 from cmf.sources.tables.lists import items_of
 from cmf.sources.tables.table import Table
@@ -48,7 +49,8 @@ def record_of(table: Table) -> dict[str, Any]:
         for column in table.columns
     ]
     lines = len(table) if "lines" not in table.how else int(np.count_nonzero(np.diff(table.lines)) + 1)
-    return {"file": table.file, "rows": lines, "how": table.how, "columns": columns, "notes": table.notes}
+    record = {"file": table.file, "rows": lines, "how": table.how, "columns": columns, "notes": table.notes}
+    return record | {"undirected": bool(table.having(Role.LINK) and undirected_rows(table).all())}
 
 
 def summary_of_table(table: Table) -> str:

@@ -27,6 +27,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     doubt: Question | None = None  # asked only if the table is used
     unused: str = ""  # why, if it is not
+    undirected: bool = False  # The file or the user says that its links go both ways.
 
     @classmethod
     def of(cls, file: str, stem: str, columns: list[Column], **how: str) -> "Table":

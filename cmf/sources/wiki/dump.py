@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cmf.corpus.corpus import Corpus
 from cmf.corpus.draft import Draft, Edges, Links, Text, TextBatch
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
 from cmf.errors import CmfError
@@ -18,7 +19,7 @@ from cmf.sources.wiki import page_types
 from cmf.sources.wiki.batches import Batch, parse_batch, texts_of
 from cmf.sources.wiki.catalogue import Catalogue
 from cmf.sources.wiki.markup import visible
-from cmf.sources.wiki.titles import ARTICLE, CATEGORY, TEMPLATE, Page, Site
+from cmf.sources.wiki.titles import ARTICLE, CATEGORY, OR_ELSE, TEMPLATE, Page, Site
 from cmf.sources.wiki.xml import EndedEarly, Export
 from cmf.storage.pool import Pool
 
@@ -168,6 +169,21 @@ def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options:
     return Edges(members.rows, members.columns, labels, parents=hierarchy)
 
 
+def _stubs_for(earlier: Corpus, articles: list[Batch], catalogue: Catalogue) -> list[Page]:
+    """Add an empty page for each entity of an earlier corpus that these articles link to, and return those pages."""
+    stubs = []
+    for titles in dict.fromkeys(titles for batch in articles for titles in batch["links"].read().words):
+        for title in (catalogue.follow(one) for one in titles.split(OR_ELSE)):
+            if title and title not in catalogue and (found := earlier.lookup.exactly(title)):
+                name = earlier.ids[found.entity]
+                if name not in catalogue:
+                    catalogue.pages[name] = len(catalogue.pages)
+                    stubs.append(Page(ARTICLE, name, None, ""))
+                if title != name:
+                    catalogue.redirects[title] = name
+    return stubs
+
+
 def _resolve_links(articles: list[Batch], catalogue: Catalogue) -> int:
     """Each batch gets its `targets`, which stay on disk. Returns how many links lead to no article, and so are -1."""
     missed = 0
@@ -208,7 +224,7 @@ def _without_disambiguation(draft: Draft, links: Links, flagged: np.ndarray) -> 
     return only(draft, ~ambiguous, "disambiguation pages", "it is a disambiguation page (see --keep-disambiguation)")
 
 
-def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
+def read(files: list[File], options: ImportOptions, pool: Pool, earlier: Corpus | None = None) -> Draft:
     strangers = [file for file in files if not _is_dump(file)]  # an index, checksums or a README may lie beside it
     if broken := next((file for file in strangers if ".xml" in file.name.lower()), None):
         raise CmfError(f"'{broken.name}' is not a MediaWiki dump: it does not start with <mediawiki>.")
@@ -224,6 +240,8 @@ def read(files: list[File], options: ImportOptions, pool: Pool) -> Draft:
     if not articles:
         raise CmfError(f"{listed} holds no articles. Import it together with the wiki's pages-articles file.")
     pool.progress.begin("Resolving links")
+    if earlier and (stubs := _stubs_for(earlier, articles, catalogue)):
+        articles.append(parse_batch((wiki.site, stubs), pool.scratch))
 
     def targets() -> Iterator[Tokens]:
         for batch in articles:
