@@ -3,16 +3,14 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from cmf.ui import access, routes, tuning, warming
+from cmf.ui.security import access
+from cmf.ui.server import frame, routes, warming
 
 
 def main() -> None:
-    warming.wait_for_frame()
-    from cmf.ui import frame
-
     frame.draw()
 
 
-tuning.apply()
+warming.tune_interpreter()
 middleware = [Middleware(access.Guard), Middleware(warming.Herald)]
 app = st.App(main, lifespan=warming.lifespan, middleware=middleware, routes=routes.ROUTES)

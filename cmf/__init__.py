@@ -2,32 +2,19 @@
 
 from typing import TYPE_CHECKING
 
+from cmf import deferred
 from cmf.errors import CmfError
 from cmf.privacy import turn_telemetry_off
 from cmf.version import __version__
 
 if TYPE_CHECKING:
-    from cmf.api import (
-        Corpus,
-        Run,
-        check,
-        classify,
-        compare,
-        conflicts,
-        dry_run,
-        extend,
-        import_corpus,
-        load_corpus,
-        load_run,
-        neighbors,
-        regions,
-        runs,
-        score,
-        search,
-        table,
-        to_latex,
-        train,
-    )
+    from cmf.api.asking import neighbors, regions, search
+    from cmf.api.corpus import Corpus
+    from cmf.api.importing import dry_run, import_corpus, table
+    from cmf.api.run import Run
+    from cmf.api.scoring import classify, compare, conflicts, score, to_latex
+    from cmf.api.training import extend, runs, train
+    from cmf.api.workspace import check, load_corpus, load_run
 
 __all__ = [
     "CmfError",
@@ -53,15 +40,24 @@ __all__ = [
     "train",
 ]
 
+_MODULES = {
+    "cmf.api.corpus": ("Corpus",),
+    "cmf.api.run": ("Run",),
+    "cmf.api.workspace": ("check", "load_corpus", "load_run"),
+    "cmf.api.importing": ("dry_run", "import_corpus", "table"),
+    "cmf.api.training": ("extend", "runs", "train"),
+    "cmf.api.asking": ("neighbors", "regions", "search"),
+    "cmf.api.scoring": ("classify", "compare", "conflicts", "score", "to_latex"),
+}
+
 turn_telemetry_off()
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'cmf' has no attribute '{name}'")
-    from importlib import import_module
-
-    return getattr(import_module("cmf.api"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return deferred.load(f"{module}:{name}")
+    raise AttributeError(f"module 'cmf' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

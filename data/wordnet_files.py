@@ -11,7 +11,7 @@ from typing import NamedTuple
 import Stemmer
 from gensim.parsing.preprocessing import STOPWORDS
 
-from cmf.explore.terms import FUNCTION_WORDS
+from cmf.query.text.terms import FUNCTION_WORDS
 
 PARTS = {"noun": "1", "verb": "2", "adj": "35", "adv": "4"}  # the part's digits in a sense key
 PART_OF_LETTER = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}

@@ -2,8 +2,9 @@ import pandas as pd
 import streamlit as st
 
 from cmf.evaluation.conflicts import OVERRATED, UNDERRATED, conflicts, ranks, ranks_of_pair
-from cmf.ui import address, controls, exhibits, figures, ratings, scope
-from cmf.ui.widgets import caption, dead_end, heading, title_row
+from cmf.ui.evaluating import ratings
+from cmf.ui.kit import address, charts, controls, exhibits, figures, scope
+from cmf.ui.kit.widgets import caption, dead_end, heading, title_row
 
 READING = "Rank 1 is the most related pair, and tied pairs share the mean of their ranks."
 
@@ -68,7 +69,7 @@ def rank_against_rank() -> None:
             address.go(pair=str(every.index[point["point_index"]]))
 
     drawn = figures.pairs(every, "human_rank", "model_rank", worst.index, pair).update_layout(height=330)
-    exhibits.chart(drawn, key, on_select=select_point, selection_mode="points")
+    charts.chart(drawn, key, on_select=select_point, selection_mode="points")
     exhibits.actions(every, "Rank against rank", context, "ranks", drawn)
 
 

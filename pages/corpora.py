@@ -2,9 +2,10 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import Kind
-from cmf.ui import activity, address, controls, editions, exhibits, figures, importer, scope
-from cmf.ui.explorer import plural
-from cmf.ui.widgets import (
+from cmf.ui.exploring.explorer import plural
+from cmf.ui.kit import activity, address, controls, exhibits, figures, scope
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import (
     caption,
     confirm,
     confirmed_delete,
@@ -14,11 +15,11 @@ from cmf.ui.widgets import (
     notice,
     panels,
     plain_errors,
-    workspace,
 )
-from cmf.ui.wording import for_the_page
+from cmf.ui.kit.wording import for_the_page
+from cmf.ui.managing import editions, importer
 from cmf.workspace import upkeep
-from cmf.workspace.built_in import BUILT_IN
+from cmf.workspace.editions import BUILT_IN
 from cmf.workspace.tasks import Download, Import
 
 corpus = scope.corpus_page("Corpora")

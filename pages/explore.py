@@ -3,11 +3,13 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
-from cmf.explore.free_text import caveat, search
-from cmf.explore.neighbors import best_known, nearest
-from cmf.explore.queries import locate
-from cmf.ui import address, controls, exhibits, explorer, scope, trainer
-from cmf.ui.widgets import caption, heading, notice, panels, plain_errors, title_row
+from cmf.query.neighbors import best_known, nearest
+from cmf.query.resolving import locate
+from cmf.query.text.search import caveat, search
+from cmf.ui.exploring import explorer
+from cmf.ui.kit import address, controls, exhibits, scope
+from cmf.ui.kit.widgets import caption, heading, notice, panels, plain_errors, title_row
+from cmf.ui.managing import trainer
 
 MOST_COLUMNS = 12
 

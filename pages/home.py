@@ -1,8 +1,11 @@
 import streamlit as st
 
-from cmf.explore.neighbors import best_known
-from cmf.ui import activity, address, answer, components, controls, method, scope, welcome
-from cmf.ui.widgets import caption, heading, notice, workspace
+from cmf.query.neighbors import best_known
+from cmf.ui.exploring import answer, method
+from cmf.ui.kit import activity, address, components, controls, scope
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import caption, heading, notice
+from cmf.ui.server import welcome
 from cmf.workspace.tasks import Train
 
 

@@ -2,11 +2,14 @@ import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import DamagedError
-from cmf.explore.map import has_map
-from cmf.explore.neighbors import nearest
-from cmf.explore.search import Hit
-from cmf.ui import access, activity, address, atlas, controls, exhibits, explorer, scope
-from cmf.ui.widgets import caption, change_button, heading, notice, plain_errors, title_row, workspace
+from cmf.maps.stored import has_map, map_of
+from cmf.query.names import Hit
+from cmf.query.neighbors import nearest
+from cmf.ui.exploring import atlas, explorer
+from cmf.ui.kit import activity, address, controls, exhibits, scope
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import caption, change_button, heading, notice, plain_errors, title_row
+from cmf.ui.security import access
 from cmf.workspace import jobs
 from cmf.workspace.tasks import DrawMap
 
@@ -28,7 +31,7 @@ def make_map() -> None:
 
 def opens() -> bool:
     try:
-        return has_map(run) and bool(run.map)
+        return has_map(run) and bool(map_of(run))
     except DamagedError as error:
         notice(str(error), "warning")
         return False
@@ -47,7 +50,7 @@ if not opens():
         make_map()
     st.stop()
 
-stored = run.map
+stored = map_of(run)
 with st.container(key="map-stage"):
     picture = st.container()
     panel = st.container(key="map-panel", gap="xsmall")

@@ -1,9 +1,10 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.ui import access, components, exhibits
-from cmf.ui.routes import LONGEST_NOTE
-from cmf.ui.widgets import caption, confirmed_delete, damaged, dead_end, heading, title_row, workspace
+from cmf.ui.kit import charts, components, exhibits
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import caption, confirmed_delete, damaged, dead_end, heading, title_row
+from cmf.ui.security import access
 from cmf.workspace import notebook, upkeep
 
 row = title_row("Notebook")
@@ -28,8 +29,8 @@ for pin in pins:
         if isinstance(pin.content, pd.DataFrame):
             exhibits.grid(pin.content, f"table-{key}")
         else:
-            exhibits.chart(pin.content, key)
+            charts.chart(pin.content, key)
         if pin.caption:
             caption(pin.caption)
-        note = {"pin": key, "text": pin.note, "longest": LONGEST_NOTE, "disabled": not access.may_change()}
+        note = {"pin": key, "text": pin.note, "longest": notebook.LONGEST_NOTE, "disabled": not access.may_change()}
         components.mount("note", f"note-{key}", note | {"version": notebook.version_of(pin.note)})

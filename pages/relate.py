@@ -1,9 +1,11 @@
 import streamlit as st
 
-from cmf.explore import reasons, relate
-from cmf.explore.neighbors import best_known
-from cmf.ui import address, answer, controls, exhibits, ratings, scope
-from cmf.ui.widgets import heading, notice
+from cmf.query import pairs, reasons
+from cmf.query.neighbors import best_known
+from cmf.ui.evaluating import ratings
+from cmf.ui.exploring import answer
+from cmf.ui.kit import address, controls, exhibits, figures, scope
+from cmf.ui.kit.widgets import heading, notice
 
 run = scope.run_page("Relate")
 context = scope.about(run)
@@ -25,21 +27,20 @@ def two_entities() -> None:
         address.link("scores", "Fit the other models, to see their answers here too")
         return
     heading("What the other runs say")
-    scores = relate.pair_scores(runs, first.row, second.row)
+    scores = pairs.pair_scores(runs, first.row, second.row)
     shown = exhibits.titled(scores.round({"percentile": 1})).rename(columns={"Percentile": "Above % of random pairs"})
     reading = "Each model has a scale of its own, so compare the last column."
     exhibits.table(scores, f"Relatedness of {names}", f"Corpus {run.corpus.name}", "scores", shown, reading)
 
 
 def heat_map() -> None:
-    from cmf.ui import figures
 
     examples = [name for pair in answer.examples(run)[:4] for name in pair]
     examples = list(dict.fromkeys(examples)) or [hit.name for hit in best_known(run, 8)]
     left, right = st.columns([1, 3], gap="large")
     with left:
         names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples), height=220)
-    table, unknown = relate.grid(run, names or examples)
+    table, unknown = pairs.grid(run, names or examples)
     with right:
         if unknown:
             notice(f"Not found: {', '.join(map(repr, unknown))}", "warning")

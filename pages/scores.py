@@ -5,9 +5,10 @@ import streamlit as st
 
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
-from cmf.explore.run import Run
-from cmf.ui import address, controls, exhibits, figures, labels, ratings, scope, scoreboard
-from cmf.ui.widgets import caption, heading, notice
+from cmf.runs.stored import StoredRun
+from cmf.ui.evaluating import labels, ratings, scoreboard
+from cmf.ui.kit import address, controls, exhibits, figures, scope
+from cmf.ui.kit.widgets import caption, heading, notice
 from cmf.workspace.comparison import SHORT_BUDGET, Comparison
 
 corpus = scope.corpus_page("Scores")
@@ -20,7 +21,7 @@ def chosen_names(choices: list[str]) -> list[str]:
     return controls.several("Benchmarks", "benchmarks", choices, covering[:3], label_visibility="collapsed", width=420)
 
 
-def scatter(runs: list[Run], names: list[str]) -> None:
+def scatter(runs: list[StoredRun], names: list[str]) -> None:
     by_name = {run.name: run for run in runs}
     with st.container(horizontal=True):
         run = by_name[controls.one("Run", "run", list(by_name), runs[-1].name, width=280)]
@@ -38,7 +39,7 @@ def coverage(table: pd.DataFrame) -> None:
     exhibits.table(counts, "Coverage", context, "coverage", caption=reading)
 
 
-def details(comparison: Comparison, runs: list[Run], names: list[str], table: pd.DataFrame) -> None:
+def details(comparison: Comparison, runs: list[StoredRun], names: list[str], table: pd.DataFrame) -> None:
     planned = {run.name for run in comparison.finished()}
     of_plan = table[table.run.astype("str").str.split(",").str[0].isin(planned)]
     gains = relation_gains(of_plan) if len(of_plan) and not comparison.task.settings else pd.DataFrame()

@@ -1,8 +1,10 @@
 import streamlit as st
 
 from cmf.models.estimate import size
-from cmf.ui import activity, address, exhibits, joining, scope, trainer
-from cmf.ui.widgets import change_button, damaged, heading, notice, plain_errors, workspace
+from cmf.ui.kit import activity, address, exhibits, scope
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import change_button, damaged, heading, notice, plain_errors
+from cmf.ui.managing import joining, trainer
 from cmf.workspace import upkeep
 from cmf.workspace.tasks import AddVectors, Compare, Extend, Train
 

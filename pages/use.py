@@ -1,4 +1,5 @@
-from cmf.ui import controls, scope, uses
+from cmf.ui.kit import controls, scope
+from cmf.ui.managing import uses
 
 run = scope.run_page("Use")
 views = {"Neighbours in bulk": uses.bulk}

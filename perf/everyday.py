@@ -11,9 +11,9 @@ from harness import cmf, forget, report, run_named
 from runs import large_run, run_of
 
 from cmf import Run
-from cmf.explore import reasons
-from cmf.explore.neighbors import best_rows
 from cmf.models import placement
+from cmf.query import reasons
+from cmf.query.neighbors import best_rows
 
 
 def bulk() -> None:

@@ -21,14 +21,14 @@ from typing import Any
 
 import psutil
 
-from cmf.corpus.corpus import Corpus
-from cmf.models.interface import Fitting
+from cmf.api.workspace import Workspace
+from cmf.corpus.stored import Corpus
+from cmf.models.fitting import Fitting
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
 from cmf.progress import Progress
 from cmf.storage.cache import Cache
-from cmf.storage.pool import open_pool
-from cmf.workspace.store import Workspace
+from cmf.storage.workers import open_pool
 
 HERE = Path(__file__).resolve().parent
 HOME = Path(os.environ.get("CMF_PERF", Path(tempfile.gettempdir()) / "cmf-perf"))

@@ -16,9 +16,9 @@ from playwright.sync_api import Page
 from rapidfuzz import fuzz, process
 
 from cmf import load_run
-from cmf.explore.map import has_map
-from cmf.explore.neighbors import nearest
-from cmf.explore.queries import locate
+from cmf.maps.stored import has_map
+from cmf.query.neighbors import nearest
+from cmf.query.resolving import locate
 
 sys.path.append(str(HERE.parent / "tests"))
 from browser import App, button, chromium, new_page, settled

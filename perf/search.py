@@ -16,9 +16,9 @@ from scipy.special import softmax
 
 from cmf import CmfError, Corpus, Run
 from cmf.corpus.tokens import words_of
-from cmf.explore import free_text
-from cmf.explore.neighbors import best_rows
 from cmf.models.encoder.entities import texts_of
+from cmf.query.neighbors import best_rows
+from cmf.query.text import search
 
 Ranker = Callable[[str], list[int]]  # a query's first five entities
 PENALTY = 0.03  # on the squares of the weights
@@ -41,11 +41,11 @@ def _runs(corpus: str) -> tuple[Run, Run]:
 
 def _examples(run: Run, queries: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     """For each query that the weights decide: its candidates' evidence, and which of them fit."""
-    vocabulary = free_text.vocabulary_of(run)
+    vocabulary = search.vocabulary_of(run)
     for text, answers in zip(queries["query"], queries["fitting entities"], strict=True):
         terms, fitting = vocabulary.read(text), _fitting(run.corpus, answers)
-        named = free_text.named_by(run.corpus, text, terms, 5)
-        rows, evidence = free_text.candidates(run, vocabulary, text, terms, named, 5)
+        named = search.named_by(run.corpus, text, terms, 5)
+        rows, evidence = search.candidates(run, vocabulary, text, terms, named, 5)
         if terms.used and set(fitting).isdisjoint(named) and np.isin(rows, fitting).any():
             yield pd.DataFrame(evidence), np.isin(rows, fitting)
 
@@ -67,7 +67,7 @@ def _fitted(examples: list[tuple[pd.DataFrame, np.ndarray]]) -> dict[str, float]
 
 
 def weights() -> None:
-    """Prints `free_text.WEIGHTS`."""
+    """Prints `search.WEIGHTS`."""
     plain, encoded = [], []
     for corpus, queries in _queries("tuning").groupby("corpus"):
         for examples, run in zip((plain, encoded), _runs(corpus), strict=True):

@@ -32,12 +32,12 @@ from cmf.evaluation.scores import score
 from cmf.models import paper
 from cmf.models.cmf.parts import cells_of
 from cmf.models.cmf.subspace import Subspace
-from cmf.models.products import Table, multiply
+from cmf.models.products import Operand, multiply
 from cmf.models.registry import resolve
-from cmf.models.vectors import unit
+from cmf.models.space import unit
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
-from cmf.storage.pool import open_pool
+from cmf.storage.workers import open_pool
 from cmf.workspace import ratings
 
 PATIENCE = 4.2  # a peer is stopped after this many times our seconds, or 70 s
@@ -184,7 +184,7 @@ def product() -> None:
         dense.write(slice(None), np.random.default_rng(0).random((whole.shape[1], width), np.float32))
 
         def run() -> None:
-            table, out = Table.of(pool, dense), pool.dense(matrix.rows, width)
+            table, out = Operand.of(pool, dense), pool.dense(matrix.rows, width)
             pool.run(lambda span: out.write(span, multiply(span, matrix, table, out.room(span))), matrix.spans)
 
         ours = timed(run)

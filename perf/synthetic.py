@@ -11,15 +11,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
+from cmf.api.workspace import Workspace
 from cmf.corpus.draft import Draft, Edges, Text, TextBatch
+from cmf.corpus.stored import Corpus
 from cmf.corpus.tokens import Tokens
 from cmf.corpus.writing import store
 from cmf.progress import Progress
 from cmf.storage.arrays import offsets_of
 from cmf.storage.blocks import spans
 from cmf.storage.folders import new_folder
-from cmf.workspace.store import Workspace
 
 ENTITIES, CATEGORIES, WORDS = 291_475, 156_601, 365_650
 LINKS_EACH, CATEGORIES_EACH, TOKENS_EACH = 21.5, 3.1, 142  # drawn; repeats leave about 20, 3 and 120 distinct

@@ -6,10 +6,10 @@ from hypothesis import settings
 from support import DATA, planted_frames
 
 import cmf
+from cmf.api.workspace import Workspace
 from cmf.cli import main
 from cmf.progress import Progress
-from cmf.storage.pool import open_pool
-from cmf.workspace.store import Workspace
+from cmf.storage.workers import open_pool
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -56,8 +56,23 @@ def tf_idf(values, holders):
     return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 2 + 3))
 
 
-def factor(matrix, rank):
-    u, s, _ = np.linalg.svd(matrix, full_matrices=False)
+def singular(matrix, rank, passes):
+    """U and S, exactly or, with `passes`, as far as that many passes of shifted subspace iteration find them."""
+    if passes is None:
+        return np.linalg.svd(matrix, full_matrices=False)[:2]
+    width = min(rank + max(8, round(0.12 * rank)), len(matrix))
+    basis = np.linalg.qr(np.random.default_rng([0, 0]).random((len(matrix), width), np.float32) - 0.5)[0]
+    shift = 0
+    for _ in range(passes):
+        basis, squares, _ = np.linalg.svd(matrix @ (matrix.T @ basis) - shift * basis, full_matrices=False)
+        kept = squares**2 > 1e-11 * squares[0] ** 2
+        basis, squares = basis[:, kept], squares[kept] + shift
+        shift = squares[-1] / 2
+    return basis, np.sqrt(squares)
+
+
+def factor(matrix, rank, passes):
+    u, s = singular(matrix, rank, passes)
     return unit(u[:, :rank] * np.sqrt(s[:rank]))
 
 
@@ -65,7 +80,7 @@ def leading(rows, dimensions):
     return unit(rows @ np.linalg.svd(rows, full_matrices=False)[2][:dimensions].T)
 
 
-def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
+def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions, passes=None):
     """Entity, category and word vectors. `paths` are the walks on the links.
 
     It takes one island with no twins, links without weights, and vectors that earn their full weight.
@@ -87,9 +102,9 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions):
     z = tf_idf(words, (words > 0).sum(axis=0))
 
     # 2. Factorize
-    u, s, _ = np.linalg.svd(x)
+    u, s = singular(x, dimensions, passes)
     of_links = unit(u[:, :dimensions] * (s[:dimensions] ** 2 - 0.99 * s[dimensions] ** 2) ** (1 / 6))
-    f = np.hstack([of_links, 0.2 * factor(y, int(np.ceil(0.2 * dimensions))), factor(z, dimensions)])
+    f = np.hstack([of_links, 0.2 * factor(y, int(np.ceil(0.2 * dimensions)), passes), factor(z, dimensions, passes)])
 
     # 3. Join
     u, s, _ = np.linalg.svd(f - f.sum(axis=0) / (len(f) + 10), full_matrices=False)

@@ -9,16 +9,17 @@ from support import GROUPS, edges, planted_frames
 
 import cmf
 from cmf.models import products
-from cmf.models.cmf import evidence
+from cmf.models.cmf import structure
 from cmf.models.cmf.parts import parts_of
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.registry import MODELS, resolve
 from cmf.storage.cache import Cache
 from cmf.storage.pool import InMemory
 
 
 @pytest.mark.parametrize(("most_exact", "tolerance"), [(products.MOST_EXACT_BYTES, 2e-3), (0, 0.03)])
-def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance):
+@pytest.mark.parametrize(("epochs", "passes"), [(None, 3), (60, None)], ids=["by default", "converged"])
+def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance, epochs, passes):
     monkeypatch.setattr(products, "MOST_EXACT_BYTES", most_exact)
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
@@ -33,9 +34,9 @@ def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance):
     graph = forward + forward.T.tocsr()
     dense = [matrix.whole().toarray() for matrix in (labels.matrix, labels.parents, words.matrix, words.name_words)]
     paths = plain.walks(graph.indptr, graph.indices, count=20, length=10, seed=0)
-    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, dimensions=16))
+    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, 16, passes))
 
-    run = cmf.train(corpus, dimensions=16, epochs=60, join=other)
+    run = cmf.train(corpus, dimensions=16, epochs=epochs, join=other)
     found = np.vstack([run.space(kind).vectors for kind in ("entity", "category", "word")])
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=tolerance)  # the axes' signs are free
 
@@ -86,10 +87,10 @@ def test_islands_and_twins_match_their_definitions(pool, workspace):
     fitting = Fitting(corpus, resolve(corpus), MODELS["cmf"].recipe, pool.scratch, cache, pool)
     graph, labels = (relation.matrix.whole().toarray() for relation in corpus.relations.values())
     _, expected = connected_components(graph + labels @ labels.T, directed=False)
-    assert pd.factorize(evidence.islands_of(fitting, parts_of(fitting)))[0].tolist() == expected.tolist()
+    assert pd.factorize(structure.islands_of(fitting, parts_of(fitting)))[0].tolist() == expected.tolist()
 
     before = plain.unit(random.standard_normal((corpus.size, 4), np.float32))
-    evidence.merge_twins(fitting, merged := InMemory(before.copy()))
+    structure.merge_twins(fitting, merged := InMemory(before.copy()))
     rows = np.hstack([graph + graph.T > 0, labels])
     family = np.unique(rows, axis=0, return_inverse=True)[1]
     assert family.max() < corpus.size - 20

@@ -10,10 +10,10 @@ from gensim.models import KeyedVectors
 from support import AWKWARD, GROUPS, edges, read_csv
 
 import cmf
-from cmf.explore import layout
-from cmf.explore.export import save_vectors
-from cmf.explore.spreadsheet import for_spreadsheet
+from cmf.maps import layout
 from cmf.progress import Progress
+from cmf.runs.export import save_vectors
+from cmf.storage.spreadsheet import for_spreadsheet
 from cmf.workspace import notebook
 from cmf.workspace.mapping import draw_map
 
@@ -67,7 +67,7 @@ def test_neighbours_match_gensims_and_free_text_finds_its_community(planted):
     theirs = run.to_gensim().most_similar("e0003")
     assert run.neighbors("e0003").name.tolist() == [name for name, _ in theirs]
     assert run.neighbors("e0003").score.tolist() == pytest.approx([score for _, score in theirs], abs=1e-5)
-    assert {int(name[1:]) % GROUPS for name in run.nearest_to_text("Word1, word5 and word9").name} == {1}
+    assert {int(name[1:]) % GROUPS for name in run.search("Word1, word5 and word9").name} == {1}
 
 
 @pytest.fixture

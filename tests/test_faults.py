@@ -16,7 +16,7 @@ from mirror import serve
 from support import ROOT, dump, planted_frames, ring_dump, start, wait_for
 
 import cmf
-from cmf.explore.map import has_map
+from cmf.maps.stored import has_map
 from cmf.workspace import jobs
 
 KILLS = int(os.environ.get("CMF_KILLS", 2))  # for each task; 13 makes the full check

@@ -14,8 +14,8 @@ from support import GROUPS, edges, planted_frames, read_csv
 import cmf
 from cmf.corpus.name_index import NameIndex
 from cmf.corpus.text_column import SCANS, TextColumn
-from cmf.explore import closest, reasons
 from cmf.models.baselines.routes import shortest_path
+from cmf.query import closest, reasons
 
 
 @pytest.fixture

@@ -16,9 +16,10 @@ from support import ROOT, edges, planted_frames, planted_ratings, read_csv, ring
 
 import cmf
 from cmf.errors import PrivateError, describe
-from cmf.explore import export, layout
+from cmf.maps import layout
 from cmf.models import cmf as default_model
 from cmf.progress import Progress
+from cmf.runs import export
 from cmf.storage import arrays
 from cmf.workspace import jobs, notebook, ratings, upkeep
 from cmf.workspace.mapping import draw_map

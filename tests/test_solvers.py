@@ -7,7 +7,7 @@ import cmf
 from cmf.matrices.shuffle import transpose
 from cmf.models import paper, products
 from cmf.models.cmf.subspace import Subspace
-from cmf.models.products import Table, multiply, row_means
+from cmf.models.products import Operand, multiply, row_means
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import InMemory
 
@@ -21,7 +21,7 @@ def random_matrix(pool, shape, density, name="matrix"):
 def test_product_matches_numpy(pool, width):
     whole, matrix = random_matrix(pool, (700, 90), 0.04)
     dense = np.random.default_rng(0).standard_normal((90, width), np.float32)
-    table = Table.of(pool, InMemory(dense))
+    table = Operand.of(pool, InMemory(dense))
     expected, sums = whole.toarray() @ dense, whole.sum(axis=1)[:, None]
     np.testing.assert_allclose(np.vstack(pool.run(multiply, matrix.spans, matrix, table)), expected, atol=1e-5)
     means = np.vstack(pool.run(row_means, matrix.spans, matrix, table))
@@ -36,7 +36,7 @@ def test_a_large_table_is_rounded_to_a_byte_a_number(pool, monkeypatch, width):
     dense *= np.logspace(-6, 0, 90, dtype=np.float32)[:, None]
     dense[3] = 0
     steps = np.maximum(np.abs(dense).max(axis=1, keepdims=True), 1e-20) / 127
-    found = np.vstack(pool.run(multiply, matrix.spans, matrix, Table.of(pool, InMemory(dense))))
+    found = np.vstack(pool.run(multiply, matrix.spans, matrix, Operand.of(pool, InMemory(dense))))
     np.testing.assert_allclose(found, whole @ (np.rint(dense / steps) * steps), atol=1e-5)
 
 

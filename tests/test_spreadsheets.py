@@ -218,9 +218,9 @@ def test_an_answer_about_one_file_does_not_spoil_another(saved):
 
 
 def test_the_app_offers_each_reading_and_a_role_for_each_column(saved, monkeypatch):
-    monkeypatch.setattr("cmf.ui.access.is_owner", lambda: True)
+    monkeypatch.setattr("cmf.ui.security.access.is_owner", lambda: True)
     path = saved("author_id,paper_id,note,a,b,c\n1,1,x,0,1,0\n1,2,y,1,1,0\n2,3,x,0,0,1\n", "wrote.csv")
-    app = AppTest.from_string("from cmf.ui import importer; importer.by_path()", default_timeout=60).run()
+    app = AppTest.from_string("from cmf.ui.managing import importer; importer.by_path()", default_timeout=60).run()
     app.text_area[0].set_value(str(path)).run()
     assert not app.code
     [button for button in app.button if button.label == "Choose"][1].click().run()

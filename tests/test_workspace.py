@@ -44,9 +44,9 @@ def test_help_and_import_load_nothing_heavy():
 
 
 def test_a_newcomers_first_page_loads_nothing_heavy():
-    code = "import sys, app, cmf.ui.frame; print(*sys.modules)"
+    code = "import sys, app, cmf.ui.server.frame; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=True)
-    assert "cmf.ui.welcome" in done.stdout.split()
+    assert "cmf.ui.server.welcome" in done.stdout.split()
     assert {"numpy", "scipy", "pandas", "pyarrow"}.isdisjoint(done.stdout.split())
 
 

@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Format, progress_bar, say, show, workspace
+from cmf.cli.options import AsFormat
+from cmf.cli.running import workspace
+from cmf.cli.terminal import Format, progress_bar, say, show
+from cmf.evaluation import classification
+from cmf.evaluation.labels import read_labels
+from cmf.sources.files import File
+from cmf.sources.options import Layout
 
-app = typer.Typer()
 
-
-@app.command()
 def classify(
     runs: list[str],
     labels: Annotated[Path, typer.Option(help="A file with an entity and its label or labels on each line.")],
@@ -21,10 +24,6 @@ def classify(
     form: AsFormat = Format.table,
 ) -> None:
     """Predict labels from runs' vectors, by DeepWalk's protocol, and print F1."""
-    from cmf.evaluation import classification
-    from cmf.evaluation.labels import read_labels
-    from cmf.sources.files import File
-    from cmf.sources.options import Layout
 
     chosen = [workspace().run(name) for name in runs]
     layout = Layout(encoding=encoding, sheet=sheet)

@@ -4,13 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
+from cmf.cli.options import Benchmarks, Columns, Decimal, Encoding, Sheet, Threads
+from cmf.cli.ratings import read_ratings
 from cmf.cli.results import AsResultFormat, Distinct, ResultFormat, show_results
-from cmf.cli.terminal import Benchmarks, Columns, Threads, progress_bar, run_job, say, workspace
-from cmf.cli.training import with_settings
+from cmf.cli.running import run_job, workspace
+from cmf.cli.settings import with_settings
+from cmf.cli.terminal import progress_bar, say
 from cmf.errors import CmfError
-
-app = typer.Typer()
+from cmf.evaluation.benchmarks import BUILT_IN
+from cmf.workspace.comparison import Comparison
+from cmf.workspace.tasks import Compare
 
 
 def compare(
@@ -30,9 +33,6 @@ def compare(
     **settings: Any,
 ) -> None:
     """Fit what is missing, and print Table 1. A list, such as --dimensions 50,100,200, sweeps a setting."""
-    from cmf.evaluation.benchmarks import BUILT_IN
-    from cmf.workspace.comparison import Comparison
-    from cmf.workspace.tasks import Compare
 
     task = Compare(
         corpus=corpus,
@@ -58,4 +58,4 @@ def compare(
         say("The slow models had a short budget. --full gives them the paper's settings.")
 
 
-app.command()(with_settings(compare, as_lists=True))
+with_settings(compare, as_lists=True)

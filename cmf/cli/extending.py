@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from cmf.cli.importing import Decimal, Encoding, Header, Separator, Sheet, Undirected
-from cmf.cli.terminal import run_job, say
+from cmf.cli.options import Decimal, Encoding, Header, Separator, Sheet, Undirected
+from cmf.cli.running import run_job
+from cmf.cli.terminal import say
+from cmf.sources.options import ImportOptions, roles_from_flags
+from cmf.workspace.tasks import Extend
 
-app = typer.Typer()
 
-
-@app.command()
 def extend(
     run: str,
     sources: Annotated[list[Path], typer.Argument(help="The new entities' text, links or labels, as for import.")],
@@ -25,8 +25,6 @@ def extend(
     undirected: Undirected = False,
 ) -> None:
     """A run with further entities, placed without retraining. The old vectors stay as they are."""
-    from cmf.sources.options import ImportOptions, roles_from_flags
-    from cmf.workspace.tasks import Extend
 
     roles = roles_from_flags(role or [])
     options = ImportOptions(

@@ -1,25 +1,32 @@
 """The commands that read users' own files, and show how they were read."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Format, Scheduler, Threads, emit, run_job, say, show, workspace
+from cmf.cli.options import (
+    AsFormat,
+    Decimal,
+    Encoding,
+    Header,
+    MaxEntities,
+    Scheduler,
+    Separator,
+    Sheet,
+    Threads,
+    Undirected,
+)
+from cmf.cli.running import run_job, workspace
+from cmf.cli.terminal import Format, emit, say, show
+from cmf.corpus.listing import cells_of, reading_table
 from cmf.errors import CmfError
+from cmf.sources.options import ImportOptions, roles_from_flags
+from cmf.sources.tables.display import as_text
+from cmf.storage.spreadsheet import to_csv
+from cmf.workspace.importing import account_of, preview
+from cmf.workspace.tasks import Import
 
-if TYPE_CHECKING:
-    from cmf.evaluation.benchmarks import Benchmark
-    from cmf.sources.options import ImportOptions
-
-app = typer.Typer()
-MaxEntities = Annotated[int | None, typer.Option(help="Keep only this many, the most linked.")]
-Header = Annotated[bool | None, typer.Option(help="Whether a table has a header; else it is worked out.")]
-Encoding = Annotated[str | None, typer.Option(help="Of text files, such as cp1252; else it is worked out.")]
-Separator = Annotated[str | None, typer.Option(help="tab, comma, semicolon, space, bar, or the characters.")]
-Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ',', where 1.200 leaves doubt.")]
-Sheet = Annotated[str | None, typer.Option(help="One sheet of a workbook, by title or number.")]
-Undirected = Annotated[bool, typer.Option("--undirected", help="Store each link both ways.")]
 _ROLE_HELP = (
     "[FILE:]COLUMN=ROLE; repeat it for more. COLUMN is a heading, a position from 1, or * for the rest. ROLE is "
     "entity, link, type, weight, name, alias, text, summary, category, parent, feature, vector or ignore."
@@ -28,27 +35,12 @@ _MOST_SHOWN = 1000  # rows of a table for the eye
 
 
 def report(name: str) -> None:
-    from cmf.workspace.importing import account_of
 
     for line in account_of(workspace().corpus(name)):
         say(line)
 
 
-def read_ratings(names: list[Any], columns: str | None, **layout: Any) -> list["Benchmark"]:
-    """Says how each file was read."""
-    from cmf.sources.options import Layout
-    from cmf.workspace import ratings
-
-    benchmarks = [ratings.find(workspace(), name, columns, Layout(**layout)) for name in names]
-    for benchmark in benchmarks:
-        for line in benchmark.reading:
-            say(line)
-    return benchmarks
-
-
 def _dry_run(paths: list[str], options: "ImportOptions") -> None:
-    from cmf.sources.tables.display import as_text
-    from cmf.workspace.importing import preview
 
     seen = preview(workspace(), paths, options)
     left_out = [f"Left out: {count:,} {reason}" for reason, count in seen.left_out.items()]
@@ -57,7 +49,6 @@ def _dry_run(paths: list[str], options: "ImportOptions") -> None:
         raise seen.problem
 
 
-@app.command("import")
 def import_corpus(
     sources: Annotated[list[Path], typer.Argument(help="Tables, graphs, RDF, notes, dumps, or folders of them.")],
     name: Annotated[str | None, typer.Option(help="Of the new corpus.")] = None,
@@ -77,8 +68,6 @@ def import_corpus(
     scheduler: Scheduler = "",
 ) -> None:
     """Make a corpus from files."""
-    from cmf.sources.options import ImportOptions, roles_from_flags
-    from cmf.workspace.tasks import Import
 
     options = ImportOptions(
         roles=roles_from_flags(role or []),
@@ -102,7 +91,6 @@ def import_corpus(
         report(run_job(Import(name=name, sources=paths, options=options, threads=threads, scheduler=scheduler)))
 
 
-@app.command()
 def table(
     corpus: str,
     relation: Annotated[str | None, typer.Argument(help="Without it: how each column of the files was read.")] = None,
@@ -110,9 +98,6 @@ def table(
 ) -> None:
     """Print what a corpus stores in one relation."""
     import pandas as pd
-
-    from cmf.corpus.listing import cells_of, reading_table
-    from cmf.explore.spreadsheet import to_csv
 
     stored = workspace().corpus(corpus)
     if relation is None:

@@ -5,17 +5,26 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cmf.cli.terminal import AsFormat, Count, Force, Format, emit, progress_bar, say, show, workspace
+from cmf.cli.options import AsFormat, Count, Force
+from cmf.cli.running import workspace
+from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError
+from cmf.maps.regions import regions as regions_of
+from cmf.query import reasons
+from cmf.query.bulk import all_neighbors, csv_pieces, write_tables
+from cmf.query.filters import Wanted
+from cmf.query.neighbors import neighbors as find
+from cmf.query.resolving import locate
+from cmf.query.text import search as text_search
+from cmf.runs.stored import StoredRun
+from cmf.storage.outputs import outputs
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     import pandas as pd
 
-    from cmf.explore.run import Run
 
-app = typer.Typer()
 KINDS = "entity, category, word, or a further relation's name"
 Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]
 
@@ -25,8 +34,7 @@ def _with_ids(table: "pd.DataFrame", columns: list[str]) -> list[str]:
     return [column for column in columns if column != "id" or (table.id != table.name).any()]
 
 
-def _say_what_was_meant(run: "Run", names: list[str], kind: str | None) -> None:
-    from cmf.explore.queries import locate
+def _say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> None:
 
     for name in names:
         hit = locate(run, name, kind)
@@ -40,8 +48,6 @@ def _say_what_was_meant(run: "Run", names: list[str], kind: str | None) -> None:
 
 
 def _write(tables: "Iterable[pd.DataFrame]", output: Path | None, force: bool) -> None:
-    from cmf.explore.bulk import csv_pieces, write_tables
-    from cmf.storage.outputs import outputs
 
     if output is None:
         for piece in csv_pieces(tables):
@@ -52,7 +58,6 @@ def _write(tables: "Iterable[pd.DataFrame]", output: Path | None, force: bool) -
     say(f"Wrote {rows:,} rows to {output}.")
 
 
-@app.command()
 def neighbors(
     run: str,
     names: Annotated[list[str] | None, typer.Argument(help="Names or ids; word:bank is the word.")] = None,
@@ -70,15 +75,11 @@ def neighbors(
     form: AsFormat = Format.table,
 ) -> None:
     """Table 2: what lies nearest to each name. With --all it streams CSV, or writes to --output."""
-    from cmf.explore.filters import Wanted
-    from cmf.explore.neighbors import neighbors as find
 
     if bool(names) == every:
         raise CmfError("Give one or more names, or else --all.")
     source, wanted = workspace().run(run), Wanted(kind, count, category or (), min_score, exclude_linked)
     if not names:
-        from cmf.explore.bulk import all_neighbors
-
         with progress_bar("Neighbours") as progress:
             _write(all_neighbors(source, wanted, query_kind, progress), output, force)
         return
@@ -90,21 +91,22 @@ def neighbors(
         show(table, form, _with_ids(table, ["query", "rank", "name", "id", "kind", "score"]))
 
 
-@app.command()
 def search(run: str, text: list[str], count: Count = 10, form: AsFormat = Format.table) -> None:
     """The entities that fit some free text."""
-    table = workspace().run(run).search(" ".join(text), count)
+    source = workspace().run(run)
+    table = text_search.search(source, " ".join(text), count)
+    if note := text_search.caveat(source):
+        say(note)
     for what, words in table.attrs.items():
         if words:
             say(f"Words {what}: {', '.join(words)}")
     show(table, form, _with_ids(table, ["rank", "name", "id", "score"]))
 
 
-@app.command()
 def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> None:
     """One pair's score, and why: the share that each relation, link, label and word has in it."""
     source = workspace().run(run)
-    table = source.explain(first, second)
+    table = reasons.table_for_names(source, first, second)
     _say_what_was_meant(source, [first, second], "entity")
     if form is Format.table:
         is_share = ~table.what.isin(["score", "percentile", "link path"])
@@ -112,10 +114,9 @@ def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> 
     show(table, form)
 
 
-@app.command()
 def regions(run: str, form: AsFormat = Format.table) -> None:
     """Every entity's region and district. Without --format csv, how many entities each has."""
-    table = workspace().run(run).regions()
+    table = regions_of(workspace().run(run))
     if form is Format.table:
         table = table[table.region != ""].groupby(["region", "district"]).size().reset_index(name="entities")
     show(table, form)

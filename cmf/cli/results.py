@@ -1,33 +1,27 @@
 """Commands that read finished runs."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cmf.cli.importing import Decimal, Encoding, Sheet, read_ratings
-from cmf.cli.terminal import (
-    AsFormat,
-    Benchmarks,
-    Columns,
-    Count,
-    Force,
-    Format,
-    emit,
-    progress_bar,
-    say,
-    show,
-    workspace,
-)
+from cmf.cli.options import AsFormat, Benchmarks, Columns, Count, Decimal, Encoding, Sheet
+from cmf.cli.ratings import read_ratings
+from cmf.cli.running import workspace
+from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError
+from cmf.evaluation import scores
+from cmf.evaluation.benchmarks import Benchmark
+from cmf.evaluation.conflicts import conflicts as find
+from cmf.evaluation.latex import to_latex
+from cmf.evaluation.matching import report
+from cmf.evaluation.scores import setting_columns, times_100
+from cmf.workspace import ratings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cmf.evaluation.benchmarks import Benchmark
 
-app = typer.Typer()
 _SCALED = "spearman × 100"
 Distinct = Annotated[bool, typer.Option("--distinct", help="Leave out repeated pairs, and pairs of one entity.")]
 ResultFormat = StrEnum("ResultFormat", ["table", "csv", "latex"])
@@ -37,15 +31,12 @@ AsResultFormat = Annotated[ResultFormat, typer.Option("--format", case_sensitive
 def _benchmarks(
     names: list[str] | None, columns: str | None, defaults: int = 2, **layout: str | None
 ) -> list["Benchmark"]:
-    from cmf.workspace import ratings
 
     return read_ratings(names or ratings.names(workspace())[:defaults], columns, **layout)
 
 
 def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> None:
     """Scores on ratings, or on held-out links."""
-    from cmf.evaluation.latex import to_latex
-    from cmf.evaluation.scores import setting_columns, times_100
 
     lead = [*lead, *setting_columns(table)]
     if form is ResultFormat.latex:
@@ -74,7 +65,6 @@ def _comment_on_ratings(table: "pd.DataFrame") -> None:
         say(f"The defaults of cmf were tuned on {', '.join(tuned)}.")
 
 
-@app.command()
 def score(
     runs: list[str],
     benchmark: Benchmarks = None,
@@ -86,7 +76,6 @@ def score(
     form: AsResultFormat = ResultFormat.table,
 ) -> None:
     """Score runs on the same pairs; by default on wordsim353 and simlex999."""
-    from cmf.evaluation import scores
 
     rated = _benchmarks(benchmark, columns, encoding=encoding, decimal=decimal, sheet=sheet)
     with progress_bar("Scoring") as progress:
@@ -94,7 +83,6 @@ def score(
     show_results(table, form, ["run", "model"])
 
 
-@app.command()
 def matches(
     run: str,
     benchmark: Benchmarks = None,
@@ -107,13 +95,10 @@ def matches(
     """Show how each term of a benchmark was matched, and which pairs were dropped or flagged."""
     import pandas as pd
 
-    from cmf.evaluation.matching import report
-
     rated = _benchmarks(benchmark, columns, encoding=encoding, decimal=decimal, sheet=sheet)
     show(pd.concat([report(workspace().run(run).corpus, one) for one in rated]), form)
 
 
-@app.command()
 def conflicts(
     run: str,
     benchmark: Benchmarks = None,
@@ -127,26 +112,6 @@ def conflicts(
     """Table 3: where a run and people disagree most, in each direction; by default on wordsim353."""
     import pandas as pd
 
-    from cmf.evaluation.conflicts import conflicts as find
-
     rated = _benchmarks(benchmark, columns, 1, encoding=encoding, decimal=decimal, sheet=sheet)
     table = pd.concat([find(workspace().run(run), one, count) for one in rated])
     show(table, form, ["benchmark", "direction", "term_1", "term_2", "model_rank", "human_rank"])
-
-
-@app.command()
-def export(
-    run: str,
-    file: Annotated[
-        Path, typer.Argument(help=".txt or .bin (word2vec), .parquet, .csv, or .zip (Embedding Projector).")
-    ],
-    kind: Annotated[
-        list[str] | None, typer.Option(help="entity (the default), category, word or all; repeatable.")
-    ] = None,
-    force: Force = False,
-) -> None:
-    """Write a run's vectors to a file."""
-    from cmf.explore.export import save_vectors
-
-    written = save_vectors(workspace().run(run), file, kind or ["entity"], force)
-    say(f"Wrote {' and '.join(map(str, written))}.")

@@ -4,51 +4,19 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer.core import TyperCommand
-
-from cmf.errors import CmfError
 from cmf.printable import printable, printable_line
 from cmf.progress import Progress
+from cmf.storage.spreadsheet import to_csv
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from cmf.workspace.store import Workspace
-    from cmf.workspace.tasks import Task
 
 
 class Format(StrEnum):
     table = "table"
     csv = "csv"
-
-
-AsFormat = Annotated[Format, typer.Option("--format", case_sensitive=False)]
-Threads = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, every core.")]
-Scheduler = Annotated[str, typer.Option(help="The address of a Dask scheduler to do the work on.")]
-Benchmarks = Annotated[list[str] | None, typer.Option("--benchmark", help="A name or a file; repeat it for more.")]
-Columns = Annotated[str | None, typer.Option(help="TERM,TERM,RATING by heading or number, if a file leaves doubt.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
-Count = Annotated[int, typer.Option(min=1)]
-
-
-class Command(TyperCommand):
-    """Refuses an option that takes one value and is given twice. Typer would silently keep the last."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(list(args))[2]
-        for option in given:
-            if given.count(option) > 1 and not option.multiple:
-                raise CmfError(f"{option.opts[0]} is given more than once, and takes one value.")
-        return super().parse_args(ctx, args)
-
-
-def workspace() -> "Workspace":
-    from cmf.workspace.store import Workspace
-
-    return Workspace.default()
 
 
 def say(message: str) -> None:
@@ -77,8 +45,6 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
     from rich.text import Text
 
     if form is Format.csv:
-        from cmf.explore.spreadsheet import to_csv
-
         emit(to_csv(table))
         return
 
@@ -129,11 +95,3 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
     with bar:
         yield Progress(on_change)
-
-
-def run_job(task: "Task") -> str:
-    """Do a task here, with a progress bar. It is a job like any other, so the app shows it too."""
-    from cmf.workspace import jobs, worker
-
-    with progress_bar(task.title) as shown:
-        return worker.carry_out(workspace(), jobs.create(workspace(), task), shown.on_change)

@@ -1,16 +1,16 @@
 """What a source hands over; writing.py stores it."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.tokens import MENTION, Tokens
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 OPENING_CHARACTERS = 1200  # about the 256 word pieces that a sentence encoder reads
 SUMMARY_CHARACTERS = 240
@@ -25,11 +25,10 @@ class Edges:
     columns: np.ndarray
     labels: list[str] | None = None
     weights: np.ndarray | None = None
-    parents: "Edges | None" = None  # from each label to those above it
+    parents: Edges | None = None  # from each label to those above it
 
-    def matrix(self, rows: int) -> "sparse.csr_array":
+    def matrix(self, rows: int) -> scipy.sparse.csr_array:
         """Repeated cells add up if they have weights, and count once if not."""
-        from scipy import sparse  # a dump's parsers start sooner without it
 
         if self.weights is None:
             values = np.ones(len(self.rows), np.float32)
@@ -38,12 +37,12 @@ class Edges:
             values[self.weights <= 0] = 0
         shape = (rows, rows if self.labels is None else len(self.labels))
         places = (self.rows.astype(np.int32, copy=False), self.columns.astype(np.int32, copy=False))
-        matrix = sparse.csr_array((values, places), shape=shape)
+        matrix = scipy.sparse.csr_array((values, places), shape=shape)
         if self.weights is None:
             matrix.data[:] = 1
         return matrix
 
-    def matrices(self, rows: int) -> Iterator["sparse.csr_array"]:
+    def matrices(self, rows: int) -> Iterator[scipy.sparse.csr_array]:
         """As `Links` gives them."""
         yield self.matrix(rows)
 
@@ -54,13 +53,12 @@ class Links:
 
     batches: Callable[[], Iterable[Tokens]]
 
-    def matrices(self, entities: int) -> Iterator["sparse.csr_array"]:
+    def matrices(self, entities: int) -> Iterator[scipy.sparse.csr_array]:
         """The rows of each batch. A repeated link counts once."""
-        from scipy import sparse
 
         for batch in self.batches():
             cells = np.ones(len(batch.ids), np.float32), batch.ids, batch.offsets
-            rows = sparse.csr_array(cells, shape=(len(batch.offsets) - 1, entities))
+            rows = scipy.sparse.csr_array(cells, shape=(len(batch.offsets) - 1, entities))
             rows.sum_duplicates()
             yield rows.sign()
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
 from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns, write_counts
 from cmf.errors import CmfError
 from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import BlockMatrix, spans
-from cmf.storage.manifests import checksums_of, fingerprint, write_manifest
+from cmf.storage.checksums import fingerprint
+from cmf.storage.manifests import checksums_of, write_manifest
 
 
-def _old_row(corpus: Corpus, given_id: str, name: str) -> int:
+def _old_row(corpus: StoredCorpus, given_id: str, name: str) -> int:
     """A file may call an old entity by its id or its name. One with an id and a name of its own is new."""
     found = corpus.lookup.with_id(given_id)
     if found is None and given_id == name and (match := corpus.lookup.match(name)):
@@ -29,7 +30,7 @@ def _old_row(corpus: Corpus, given_id: str, name: str) -> int:
     return -1 if found is None else found
 
 
-def guesses(corpus: Corpus, added: Corpus) -> dict[str, str]:
+def guesses(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, str]:
     """The added names that are taken for old entities though they are neither their ids nor their names."""
     if not _has_ids(added):
         return {}
@@ -41,13 +42,13 @@ def guesses(corpus: Corpus, added: Corpus) -> dict[str, str]:
     return found
 
 
-def _has_ids(corpus: Corpus) -> bool:
+def _has_ids(corpus: StoredCorpus) -> bool:
     """Unless no column of its files named the entities, and the import numbered their rows."""
     columns = [column for record in corpus.manifest.get("reading", []) for column in record["columns"]]
     return not columns or any(column["address"] for column in columns if column["role"] in ("entity", "link"))
 
 
-def _numbered_on(corpus: Corpus, added: Corpus) -> list[str]:
+def _numbered_on(corpus: StoredCorpus, added: StoredCorpus) -> list[str]:
     """Ids for the added corpus's rows, which go on from the highest old number."""
     numbers = [int(own_id) for own_id in added.ids]
     highest = max((int(own_id) for own_id in corpus.ids if own_id.isdecimal()), default=0)
@@ -55,7 +56,7 @@ def _numbered_on(corpus: Corpus, added: Corpus) -> list[str]:
     return [str(number + shift) for number in numbers]
 
 
-def counterparts(corpus: Corpus, added: Corpus) -> dict[str, Relation]:
+def counterparts(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, Relation]:
     """By old relation: the added one of its name and kind; else, for the first of a kind, the first of that kind."""
     found = {}
     for old in corpus.relations.values():
@@ -75,8 +76,8 @@ def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
 
 @dataclass
 class _Extension:
-    corpus: Corpus
-    added: Corpus
+    corpus: StoredCorpus
+    added: StoredCorpus
     left_out: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -197,7 +198,7 @@ class _Extension:
         return len(aliases)
 
 
-def extend(corpus: Corpus, added: Corpus, folder: Path) -> Counter[str]:
+def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[str]:
     """Stores the larger corpus, and returns what of the added one was left out."""
     extension = _Extension(corpus, added, Counter(added.manifest["left_out"]))
     if not len(extension.new):

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
+from cmf.corpus.stored import StoredCorpus
 from cmf.storage.blocks import spans
 
 
-def cells_of(corpus: Corpus, name: str) -> Iterator[pd.DataFrame]:
+def cells_of(corpus: StoredCorpus, name: str) -> Iterator[pd.DataFrame]:
     """Entity, value and weight, a block at a time. A word's weight is its count; a vector's value is a dimension."""
     relation = corpus.relation(name)
     names = np.array(corpus.names, object)

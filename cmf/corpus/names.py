@@ -5,19 +5,17 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cmf.corpus.entities import Entities
 from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.tokens import is_chinese, simplified
 from cmf.errors import CmfError
-
-if TYPE_CHECKING:
-    from cmf.corpus.corpus import Corpus
 
 SENSE = "sense"  # an alias that names a less prominent sense of a term; those of one term are stored in order
 _QUALIFIED = re.compile(r"(.+?) ?[(（].+[)）]")  # Mercury (planet)
@@ -43,12 +41,13 @@ def loosen(name: str, language: str) -> str:
 class Names:
     """Looks a term up by title, then by id, alias or redirect, then regardless of case or a title's qualifier."""
 
-    def __init__(self, corpus: "Corpus") -> None:
+    def __init__(self, corpus: Entities, popularity: np.ndarray) -> None:
         self.corpus = corpus
+        self.popularity = popularity
 
     def _best_known(self, keys: list[str], entities: np.ndarray) -> dict[str, int]:
         """For each key, the position at which it goes with the best-known entity."""
-        order = np.argsort(-self.corpus.popularity[entities], kind="stable")[::-1].tolist()
+        order = np.argsort(-self.popularity[entities], kind="stable")[::-1].tolist()
         return {keys[position]: position for position in order}
 
     def _alias_table(self, spell: Callable[[str], str]) -> dict[str, int]:
@@ -92,7 +91,7 @@ class Names:
         """The titles that add a qualifier to a term, the best known first."""
         names, namesakes = self.corpus.name_column, defaultdict(list)
         bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(names.array, end) for end in ")）")))
-        for entity in bracketed[np.argsort(-self.corpus.popularity[bracketed], kind="stable")].tolist():
+        for entity in bracketed[np.argsort(-self.popularity[bracketed], kind="stable")].tolist():
             if qualified := _QUALIFIED.fullmatch(names[entity]):
                 namesakes[self._loosen(qualified[1])].append(entity)
         return dict(namesakes)
@@ -105,7 +104,7 @@ class Names:
         found = self.match(term)
         if not found:
             return []
-        key, popularity = self._loosen(term), self.corpus.popularity
+        key, popularity = self._loosen(term), self.popularity
         others = self._listed_senses.get(term) or self._listed_senses.get(key)
         if others is None:
             least = least_share * popularity[found.entity]
@@ -165,7 +164,7 @@ class Names:
         corpus = self.corpus
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
         is_main = np.array([kind != SENSE for _, _, kind in corpus.aliases], bool)  # a lesser sense comes last
-        prominence = np.concatenate([corpus.popularity, corpus.popularity[aliased] * is_main])
+        prominence = np.concatenate([self.popularity, self.popularity[aliased] * is_main])
         names = corpus.name_column.array
         aliases = pa.array([alias for alias, _, _ in corpus.aliases], names.type)
         return NameIndex(pa.chunked_array([*names.chunks, aliases]), prominence, corpus.language)

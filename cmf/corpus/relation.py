@@ -4,29 +4,23 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from cmf.corpus.kinds import Kind
+from cmf.corpus.text_column import TextColumn
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix
 
-if TYPE_CHECKING:
-    import pyarrow as pa
 
-    from cmf.corpus.text_column import TextColumn
-
-
-def read_table(path: Path, columns: list[str] | None = None) -> "pa.Table":
-    import pyarrow.parquet as pq  # training reads no names, and starts sooner without it
-
+def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     with pq.ParquetFile(path) as file:
         return file.read(columns)
 
 
-def read_texts(path: Path, column: str) -> "TextColumn":
-    from cmf.corpus.text_column import TextColumn
+def read_texts(path: Path, column: str) -> TextColumn:
 
     return TextColumn(read_table(path, [column])[column])
 
@@ -47,7 +41,7 @@ class Relation:
         """The cells of any kind but vectors. Those of a text are word counts."""
         return BlockMatrix.open(self.parts["cells"]())
 
-    def label_column(self) -> "TextColumn":
+    def label_column(self) -> TextColumn:
         return read_texts(self.parts["labels"](), "label")
 
     @cached_property
@@ -60,7 +54,7 @@ class Relation:
         return {label: column for column, label in enumerate(self.labels)}
 
     def _stored(self, part: str, count: Callable[[BlockMatrix], np.ndarray]) -> np.ndarray:
-        """Format 1 has no such part, and nor has a relation whose cells were changed."""
+        """Load counts that lie beside the cells, or else work them out."""
         if part not in self.parts:
             return count(self.matrix)
         return np.array(load_array(self.parts[part]()))  # Windows cannot delete a corpus while a file is mapped
@@ -100,9 +94,7 @@ class Relation:
         return load_array(self.parts["tokens"]()), load_array(self.parts["token_offsets"]())
 
     def openings(self) -> Iterator[list[str]]:
-        """How each entity's text opens, as written, a batch at a time. Format 1 kept only the summary."""
-        import pyarrow.parquet as pq
-
+        """How each entity's text opens, as written, a batch at a time."""
         with pq.ParquetFile(self.parts["openings"]()) as file:
             for batch in file.iter_batches(4096, columns=file.schema_arrow.names[-1:]):
                 yield batch.column(0).to_pylist()

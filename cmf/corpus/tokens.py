@@ -1,21 +1,21 @@
 """Text to lower-case words, in any script."""
 
+from __future__ import annotations
+
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.storage.arrays import offsets_of
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 MENTION = "\x01"  # stands in a text, between spaces, where a link is
 LONGEST_WORD = 40
@@ -39,25 +39,25 @@ class Tokens:
     ids: np.ndarray
     offsets: np.ndarray
 
-    def keep(self, wanted: np.ndarray) -> "Tokens":
+    def keep(self, wanted: np.ndarray) -> Tokens:
         """Without the tokens that are not wanted."""
         dropped_before = np.searchsorted(np.flatnonzero(~wanted), self.offsets)
         return Tokens(self.words, self.ids[wanted], self.offsets - dropped_before)
 
-    def relinked(self, targets: np.ndarray) -> "Tokens":
+    def relinked(self, targets: np.ndarray) -> Tokens:
         """With each link in turn leading to one of `targets`, or dropped where that is -1. It changes these tokens."""
         places, wanted = np.flatnonzero(self.ids < 0), np.ones(len(self.ids), bool)
         self.ids[places], wanted[places] = ~targets, targets >= 0
         return self.keep(wanted)
 
-    def select(self, texts: np.ndarray) -> "Tokens":
+    def select(self, texts: np.ndarray) -> Tokens:
         lengths = np.diff(self.offsets)[texts]
         pieces = [
             self.ids[start:stop] for start, stop in zip(self.offsets[texts], self.offsets[texts + 1], strict=True)
         ]
         return Tokens(self.words, np.concatenate([self.ids[:0], *pieces]), offsets_of(lengths))
 
-    def in_vocabulary(self, vocabulary: dict[str, int]) -> "Tokens":
+    def in_vocabulary(self, vocabulary: dict[str, int]) -> Tokens:
         """Numbered as a vocabulary numbers them, and without the words that it lacks."""
         unknown = len(vocabulary)
         numbers = np.array([*map(vocabulary.get, self.words, repeat(unknown)), unknown], np.int32)
@@ -66,14 +66,13 @@ class Tokens:
         renumbered = Tokens([], ids, self.offsets)
         return renumbered.keep(ids != unknown) if (ids == unknown).any() else renumbered
 
-    def counts(self, words: int) -> "sparse.csr_array":
+    def counts(self, words: int) -> scipy.sparse.csr_array:
         """Text by word."""
-        from scipy import sparse  # a dump's parsers start sooner without it
 
         plain = self.keep(self.ids >= 0) if (self.ids < 0).any() else self
         cells = (np.ones(len(plain.ids), np.float32), plain.ids, plain.offsets)
         # Transposing is a counting sort, which brings a word's repeats together in linear time.
-        by_word = sparse.csr_array(cells, shape=(len(plain.offsets) - 1, words)).tocsc()
+        by_word = scipy.sparse.csr_array(cells, shape=(len(plain.offsets) - 1, words)).tocsc()
         by_word.sum_duplicates()
         return by_word.tocsr()
 

@@ -1,5 +1,7 @@
 """A draft becomes a stored corpus."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy import sparse
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch, summarize
 from cmf.corpus.kinds import Kind
@@ -21,7 +23,8 @@ from cmf.errors import CmfError
 from cmf.progress import Progress
 from cmf.storage.arrays import array_writer, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix
-from cmf.storage.manifests import checksums_of, fingerprint, write_manifest
+from cmf.storage.checksums import fingerprint
+from cmf.storage.manifests import checksums_of, write_manifest
 from cmf.version import __version__
 
 MOST_WORDS = 1_000_000
@@ -139,7 +142,7 @@ class _Writer:
         return {"kind": kind, "columns": matrix.columns, "used_columns": int(used.sum()), "cells": matrix.cells}
 
     def _graph(self, links: Edges | Links, folder: Path) -> dict[str, Any]:
-        def without_loops() -> Iterator[sparse.csr_array]:
+        def without_loops() -> Iterator[scipy.sparse.csr_array]:
             start = 0
             for rows in links.matrices(self.entities):
                 sources = np.arange(start, start + rows.shape[0], dtype=np.int32)
@@ -180,7 +183,7 @@ class _Writer:
             openings_writer(folder / "openings.parquet") as append_openings,
         ):
 
-            def counted() -> Iterator[sparse.csr_array]:
+            def counted() -> Iterator[scipy.sparse.csr_array]:
                 numbered = (replace(one, tokens=one.tokens.in_vocabulary(vocabulary)) for one in text.batches())
                 for batch in _made_ahead(numbered):
                     tokens = batch.tokens

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from cmf.errors import CmfError
 from cmf.evaluation.labels import Labels, entity_of, label_key
-from cmf.explore import lineage
-from cmf.explore.run import Run
 from cmf.progress import Progress
+from cmf.runs import lineage
+from cmf.runs.stored import StoredRun
 
 SPLITS = 5
 INVERSE_PENALTIES = (1, 10, 100)  # scikit-learn's C
@@ -85,7 +85,7 @@ class _Truth:
     unmatched: list[str]
 
 
-def _truth(runs: Sequence[Run], labels: Labels) -> _Truth:
+def _truth(runs: Sequence[StoredRun], labels: Labels) -> _Truth:
     """In the first corpus's order, so that the order of the file's lines changes nothing."""
     terms = labels.pairs.term.unique()
     rows = pd.DataFrame([[entity_of(run.corpus, term) for run in runs] for term in terms], terms, range(len(runs)))
@@ -108,7 +108,7 @@ def _truth(runs: Sequence[Run], labels: Labels) -> _Truth:
     return _Truth([shared[column].to_numpy() for column in shared], mask, list(names), list(terms[~found.to_numpy()]))
 
 
-def _leak(run: Run, labels: list[str]) -> str:
+def _leak(run: StoredRun, labels: list[str]) -> str:
     """Say so if most of the labels, in any spelling, were learned from by the run or by one that it joined."""
     wanted = set(map(label_key, labels))
     for how, seen in {"": lineage.own_labels(run), " through the joined run": lineage.labels_of_joined(run)}.items():
@@ -118,7 +118,9 @@ def _leak(run: Run, labels: list[str]) -> str:
     return ""
 
 
-def classify(runs: Sequence[Run], labels: Labels, share: float = 0.1, progress: Progress | None = None) -> pd.DataFrame:
+def classify(
+    runs: Sequence[StoredRun], labels: Labels, share: float = 0.1, progress: Progress | None = None
+) -> pd.DataFrame:
     """A row for each run, all on the same entities and splits. `attrs` has `notes` for the user."""
     if not 0 < share < 1 or not runs:
         raise CmfError("Classification takes at least one run, and a --share between 0 and 1, such as 0.1.")

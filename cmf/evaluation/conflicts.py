@@ -9,12 +9,12 @@ from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import scored, shared_pairs
 from cmf.evaluation.scores import obstacle
-from cmf.explore.run import Run
+from cmf.runs.stored import StoredRun
 
 UNDERRATED, OVERRATED = "people rank it higher", "the model ranks it higher"
 
 
-def ranks(run: Run, benchmark: Benchmark) -> pd.DataFrame:
+def ranks(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
     """Rank 1 is the most related. Tied pairs share the mean of their ranks; KORE is ranked within each seed."""
     pairs = shared_pairs([run], benchmark)
     if reason := obstacle(benchmark, pairs):
@@ -27,13 +27,13 @@ def ranks(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     return table[[*columns, "term_1", "term_2"]].assign(benchmark=benchmark.name)
 
 
-def conflicts(run: Run, benchmark: Benchmark, count: int = 10) -> pd.DataFrame:
+def conflicts(run: StoredRun, benchmark: Benchmark, count: int = 10) -> pd.DataFrame:
     """The `count` largest gaps in each direction, indexed by their place in the benchmark."""
     table = ranks(run, benchmark)
     return pd.concat([table[table.gap > 0].nlargest(count, "gap"), table[table.gap < 0].nsmallest(count, "gap")])
 
 
-def ranks_of_pair(runs: Sequence[Run], benchmark: Benchmark, pair: int) -> pd.DataFrame:
+def ranks_of_pair(runs: Sequence[StoredRun], benchmark: Benchmark, pair: int) -> pd.DataFrame:
     """Whether the other runs of a corpus miss the same pair."""
     rows = [{"run": run.name, "model": run.model, **ranks(run, benchmark).loc[pair]} for run in runs]
     return pd.DataFrame(rows)[["run", "model", "model_rank", "human_rank", "gap", "answered"]]

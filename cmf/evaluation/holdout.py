@@ -7,15 +7,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
-from cmf.corpus.phrases import Phrase, name_phrases
+from cmf.corpus.phrases import Phrase, name_phrases, occurrences
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import Tokens
 from cmf.corpus.writing import openings_writer
 from cmf.storage.arrays import array_writer, offsets_of, save_array
@@ -43,12 +44,13 @@ class _Eraser:
 
     def __post_init__(self) -> None:
         self.erased: dict[int, Counter[str]] = {}
+        self._bases_of = cache(self._bases_of)  # type: ignore[method-assign]
 
-    def _inflects(self, word: int, base: int) -> bool:
-        if word < 0 or base == self.text.columns:
-            return False
-        form, stem = self.text.labels[word], self.text.labels[base]
-        return form == stem or (form.startswith(stem) and len(form) - len(stem) <= LONGEST_ENDING < len(stem))
+    def _bases_of(self, word: int) -> list[int]:
+        """Return a word, and those that it only adds a short ending to."""
+        form = self.text.labels[word] if word >= 0 else ""
+        stems = [form[:-cut] for cut in range(1, LONGEST_ENDING + 1) if len(form) - cut > LONGEST_ENDING]
+        return [word, *(self.text.column_of[stem] for stem in stems if stem in self.text.column_of)]
 
     def _traces(self, tokens: list[int], partner: int) -> Iterator[slice]:
         for place, token in enumerate(tokens):
@@ -56,10 +58,7 @@ class _Eraser:
                 anchor = tokens[place + 1 : place + 1 + ANCHOR_WORDS]
                 length = next((index for index, word in enumerate(anchor) if word < 0), len(anchor))
                 yield slice(place, place + 1 + length)
-        for *start, last in self.phrases[partner]:
-            for place in range(len(start), len(tokens)):
-                if tokens[place - len(start) : place] == start and self._inflects(tokens[place], last):
-                    yield slice(place - len(start), place + 1)
+        yield from (where for _, where in occurrences(tokens, [partner], self.phrases, self._bases_of))
 
     def tokens(self, span: slice, batch: Tokens) -> Tokens:
         wanted = np.ones(len(batch.ids), bool)
@@ -103,7 +102,7 @@ def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
     return text.with_cells(matrix, **paths)
 
 
-def without(corpus: Corpus, held: np.ndarray, folder: Path) -> Corpus:
+def without(corpus: StoredCorpus, held: np.ndarray, folder: Path) -> StoredCorpus:
     """The corpus with those pairs unlinked, in both directions, in every graph and every text."""
     partners = defaultdict(list)
     for first, second in held.tolist():

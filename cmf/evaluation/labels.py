@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.names import loosen
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.sources.files import File
 from cmf.sources.options import Answer, Layout, Question
@@ -28,7 +28,7 @@ class Labels:
     reading: str  # how they were read
 
 
-def entity_of(corpus: Corpus, term: str) -> int:
+def entity_of(corpus: StoredCorpus, term: str) -> int:
     """By id first, since that is what a file of labels usually holds; -1 if there is none."""
     by_id = corpus.lookup.with_id(term)
     if by_id is not None:
@@ -43,7 +43,7 @@ def _named(table: Table, name: str) -> Column:
     raise CmfError(f"'{table.file}' has no column '{name}'. It has {', '.join(one.label for one in table.columns)}.")
 
 
-def _columns(table: Table, corpus: Corpus, given: str | None) -> list[Column]:
+def _columns(table: Table, corpus: StoredCorpus, given: str | None) -> list[Column]:
     """The entities' column, then the labels'."""
     if given:
         if given.count(",") != 1:
@@ -93,7 +93,7 @@ def _tidy(name: str, terms: pd.Series, labels: pd.Series, reading: str) -> Label
     return Labels(name, pairs.assign(label=spelled).drop_duplicates(ignore_index=True), reading)
 
 
-def read_labels(file: File, corpus: Corpus, columns: str | None = None, layout: Layout | None = None) -> Labels:
+def read_labels(file: File, corpus: StoredCorpus, columns: str | None = None, layout: Layout | None = None) -> Labels:
     def is_data(cell: str) -> bool:
         is_heading = bool(words_of(cell)) and words_of(cell) <= _HEADINGS  # though a dictionary has these words too
         return not is_heading and entity_of(corpus, cell) >= 0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.interface import Scorer
 
@@ -17,10 +17,10 @@ SHARE, MOST, FEWEST = 0.1, 1000, 10  # of the linked pairs, held out
 class LinkTest:
     links: sparse.csr_array  # all of them, both ways
     held: np.ndarray
-    corpus: Corpus  # without those held
+    corpus: StoredCorpus  # without those held
 
 
-def both_ways(corpus: Corpus) -> sparse.csr_array:
+def both_ways(corpus: StoredCorpus) -> sparse.csr_array:
     if not (graph := corpus.main(Kind.GRAPH)):
         raise CmfError(f"Corpus '{corpus.name}' has no links to predict.")
     return corpus.both_ways(graph)

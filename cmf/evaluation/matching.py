@@ -9,15 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.evaluation.benchmarks import Benchmark
-from cmf.explore.run import Run
+from cmf.runs.stored import StoredRun
 
 DEPTHS = (1, 2, 4, 8)  # how many of a term's senses are considered
 RARE_SENSE = 0.1  # a namesake with less than this share of the main sense's popularity is not what a rater meant
 
 
-def _match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
+def _match(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
     names, table = corpus.lookup, benchmark.pairs.copy()
 
     def find(term: str, part: str) -> tuple[int, str, str]:
@@ -40,12 +40,12 @@ def _match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     return table
 
 
-def match(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
+def match(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
     """Each pair with its entities (`row_1` and `row_2`, or -1), how they were found, and whether it is flagged."""
     return corpus.memo.get(("match", benchmark), lambda: _match(corpus, benchmark))
 
 
-def report(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
+def report(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
     """The matches, as a user sees them."""
     columns = ["term_1", "entity_1", "match_1", "term_2", "entity_2", "match_2", "rating", "flag"]
     table = match(corpus, benchmark)[columns]
@@ -53,13 +53,13 @@ def report(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     return table.assign(benchmark=benchmark.name, senses_1=senses.row_1, senses_2=senses.row_2)
 
 
-def shared_pairs(runs: Sequence[Run], benchmark: Benchmark, distinct: bool = False) -> np.ndarray:
+def shared_pairs(runs: Sequence[StoredRun], benchmark: Benchmark, distinct: bool = False) -> np.ndarray:
     """The pairs that every run's corpus covers; with `distinct`, less the flagged ones."""
     tables = [match(run.corpus, benchmark) for run in runs]
     return np.logical_and.reduce([table.flag == "" if distinct else table.covered for table in tables])
 
 
-def _sense_pairs(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
+def _sense_pairs(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
     """For each covered pair, every two senses of its terms, the most prominent ones first."""
     covered = match(corpus, benchmark).query("covered")
     terms = pd.concat([covered.term_1, covered.term_2]).unique()
@@ -73,7 +73,7 @@ def _sense_pairs(corpus: Corpus, benchmark: Benchmark) -> pd.DataFrame:
     return pairs[["pair", "row_1", "row_2", "depth"]].reset_index(drop=True)
 
 
-def _answers(run: Run, benchmark: Benchmark) -> pd.DataFrame:
+def _answers(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
     """For each covered pair, its score and its closest senses."""
     senses = run.corpus.memo.get(("senses", benchmark), lambda: _sense_pairs(run.corpus, benchmark))
     senses = senses.assign(score=run.scorer.pairs(senses.row_1.to_numpy(), senses.row_2.to_numpy()))
@@ -84,7 +84,7 @@ def _answers(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     return answers.assign(**{f"entity_{side}": names[answers[f"row_{side}"].to_numpy()] for side in "12"})
 
 
-def scored(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> pd.DataFrame:
+def scored(run: StoredRun, benchmark: Benchmark, pairs: np.ndarray) -> pd.DataFrame:
     """The chosen pairs, which must be covered, with the run's score and the senses that it finds closest.
 
     Where it has no answer it gets its lowest score, so no pair is dropped.

@@ -10,7 +10,7 @@ import pandas as pd
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import check_size
 from cmf.evaluation.rating_columns import are_headings, chosen, term_columns
-from cmf.explore.run import Run
+from cmf.runs.stored import StoredRun
 from cmf.sources.files import File, NoTable
 from cmf.sources.options import Layout
 from cmf.sources.tables.loading import read_table
@@ -31,7 +31,9 @@ def _free_heading(heading: str, table: pd.DataFrame) -> str:
     return heading
 
 
-def score_file(runs: Sequence[Run], file: File, columns: str | None = None, layout: Layout | None = None) -> ScoredFile:
+def score_file(
+    runs: Sequence[StoredRun], file: File, columns: str | None = None, layout: Layout | None = None
+) -> ScoredFile:
     """The runs are of one corpus."""
     corpus, layout = runs[0].corpus, layout or Layout()
 

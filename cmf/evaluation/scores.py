@@ -12,12 +12,12 @@ import pandas as pd
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import scored, shared_pairs
 from cmf.evaluation.statistics import bootstrap, interval, spearman
-from cmf.explore.run import Run
 from cmf.models.joined import file_of
 from cmf.models.registry import MODELS, TUNABLE
 from cmf.models.settings import Settings
 from cmf.progress import Progress
-from cmf.storage.manifests import fingerprint
+from cmf.runs.stored import StoredRun
+from cmf.storage.checksums import fingerprint
 
 FEWEST_PAIRS = 10
 COLUMNS = ["run", "model", "relations", "benchmark", "spearman", "low", "high", "pairs", "total", "unanswered"]
@@ -50,7 +50,7 @@ class _Measured:
     samples: np.ndarray  # of the bootstrap
 
 
-def _measure(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> _Measured:
+def _measure(run: StoredRun, benchmark: Benchmark, pairs: np.ndarray) -> _Measured:
     table = scored(run, benchmark, pairs)
     plain = table[table.flag == ""]
     figures = {
@@ -62,7 +62,7 @@ def _measure(run: Run, benchmark: Benchmark, pairs: np.ndarray) -> _Measured:
     return _Measured(figures, bootstrap(*_arrays(table)))
 
 
-def _over_seeds(runs: list[Run], benchmark: Benchmark, pairs: np.ndarray, progress: Progress) -> _Measured:
+def _over_seeds(runs: list[StoredRun], benchmark: Benchmark, pairs: np.ndarray, progress: Progress) -> _Measured:
     each = []
     for run in runs:
         each.append(run.memo.get(("figures", benchmark, pairs.tobytes()), partial(_measure, run, benchmark, pairs)))
@@ -88,7 +88,9 @@ def setting_columns(table: pd.DataFrame) -> list[str]:
     return [column for column in table if column in TUNABLE and column != "seed"]
 
 
-def _rows(groups: list[list[Run]], benchmark: Benchmark, distinct: bool, progress: Progress) -> list[dict[str, Any]]:
+def _rows(
+    groups: list[list[StoredRun]], benchmark: Benchmark, distinct: bool, progress: Progress
+) -> list[dict[str, Any]]:
     runs = [run for group in groups for run in group]
     progress.begin(f"Matching the terms of {benchmark.name}")
     pairs = shared_pairs(runs, benchmark, distinct)
@@ -120,9 +122,9 @@ def but_for_seed(settings: Settings) -> Settings:
     return settings.model_copy(update={"seed": 0})
 
 
-def _by_seeds(runs: Sequence[Run]) -> list[list[Run]]:
+def _by_seeds(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
     """Group the runs that differ in nothing but their seeds. A second run of one seed is no further seed."""
-    groups: dict[object, list[Run]] = {}
+    groups: dict[object, list[StoredRun]] = {}
     repeats: Counter[object] = Counter()
     for place, run in enumerate(runs):
         joined = [run.manifest["checksums"][file_of(name)] for name in run.settings.joined]
@@ -135,7 +137,7 @@ def _by_seeds(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def score(
-    runs: Sequence[Run],
+    runs: Sequence[StoredRun],
     benchmarks: Sequence[Benchmark],
     distinct: bool = False,
     over_seeds: bool = False,
@@ -173,7 +175,7 @@ def relation_gains(table: pd.DataFrame) -> pd.DataFrame:
     return both.assign(gain=both.spearman - both.spearman_links)[["model", "relations", "benchmark", "gain"]]
 
 
-def differing_settings(runs: Sequence[Run]) -> pd.DataFrame:
+def differing_settings(runs: Sequence[StoredRun]) -> pd.DataFrame:
     """Only the settings on which the runs that take them disagree."""
     settings = [run.settings.model_dump() | {"relations": ",".join(run.settings.relations)} for run in runs]
     table = pd.DataFrame(settings, dtype=object)

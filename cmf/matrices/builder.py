@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.matrices import weights
 from cmf.matrices.counts import ppmi
 from cmf.matrices.graph import Graph
@@ -29,7 +29,7 @@ def _as_key(part: object) -> object:
 
 @dataclass
 class Matrices:
-    corpus: Corpus
+    corpus: StoredCorpus
     cache: Cache
     pool: Pool
     weighting: Weighting = field(default_factory=Weighting)

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from cmf.matrices.compiling import kernel
 from cmf.matrices.graph import Graph
-from cmf.matrices.jit import bucket_order, kernel, prefetch
+from cmf.matrices.jit import bucket_order, prefetch
 from cmf.matrices.recipes import Counting, Walking
 from cmf.matrices.shuffle import Spill, rows_of
 from cmf.matrices.walks import END, walk_block

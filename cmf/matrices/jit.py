@@ -1,26 +1,16 @@
-"""What every compiled kernel shares. A kernel is serial, free of the GIL, and cached on disk."""
+"""Small kernels that the others call: prefetching, random bits and a counting sort."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event
+from numba.core import cgutils
 from numba.extending import intrinsic
 
+from cmf.matrices.compiling import kernel
+
 FLOATS_PER_LINE = 16  # of the CPU's cache
-_compiled = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy")
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Numba caches beside the code, or in the user's cache folder. Where it can do neither, each process compiles."""
-    try:
-        return _compiled(cache=True)(function)
-    except RuntimeError:
-        return _compiled(function)
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
@@ -75,18 +65,3 @@ def bucket_order(keys: np.ndarray, shift: int, buckets: int) -> tuple[np.ndarray
             order[free[bucket]] = position
             free[bucket] += 1
     return order, offsets
-
-
-@contextmanager
-def on_compile(callback: Callable[[], None]) -> Iterator[None]:
-    """Call back when a kernel has to be compiled, as opposed to loaded."""
-
-    class Listener(event.Listener):
-        def on_start(self, _: Any) -> None:
-            callback()
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
-        yield

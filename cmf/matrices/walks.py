@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from cmf.matrices.compiling import kernel
 from cmf.matrices.graph import Graph
-from cmf.matrices.jit import kernel, mix, prefetch
+from cmf.matrices.jit import mix, prefetch
 from cmf.matrices.recipes import Walking
 
 END = -1  # fills a walk after a dead end

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
-import scipy  # it loads scipy.sparse on first use; a search needs none
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.matrices.recipes import Weighting
 from cmf.storage.arrays import load_array, save_array

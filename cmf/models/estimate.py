@@ -6,9 +6,9 @@ from pathlib import Path
 
 import psutil
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.joined import ENCODER
 from cmf.models.recipes import PaperRecipe, SkipGramRecipe
@@ -123,14 +123,14 @@ def _factorization(shape: _Shape, settings: CmfSettings | PaperSettings, threads
     return Estimate(2 + work / threads, BASE_BYTES + counting + tables + 36 * (3 * k) ** 2, disk)
 
 
-def estimate(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
+def estimate(corpus: StoredCorpus, settings: Settings, threads: int) -> Estimate:
     cost = _of_relations(corpus, settings, threads)
     rows = 4.0 * JOINED_WIDTH * corpus.size * len(settings.joined)
     encoding = corpus.size / ENCODED_ENTITIES / threads if ENCODER in settings.joined else 0
     return Estimate(cost.seconds + encoding, cost.memory + rows, cost.disk + 2 * rows)
 
 
-def _of_relations(corpus: Corpus, settings: Settings, threads: int) -> Estimate:
+def _of_relations(corpus: StoredCorpus, settings: Settings, threads: int) -> Estimate:
     most = corpus.size if settings.relations else JOINED_WIDTH
     dimensions = min(settings.dimensions, most) if isinstance(settings, VectorSettings) else 0
     shape = _Shape(corpus.size, dimensions, [corpus.relations[name] for name in settings.relations])
@@ -161,7 +161,9 @@ def _capped(settings: Settings, limits: dict[str, int]) -> Settings:
     return settings.model_copy(update=lowered)
 
 
-def check_fits(corpus: Corpus, planned: list[Settings], threads: int, place: Path, local: bool = True) -> Estimate:
+def check_fits(
+    corpus: StoredCorpus, planned: list[Settings], threads: int, place: Path, local: bool = True
+) -> Estimate:
     """The cost of some runs, one after another. If they cannot fit, the error names settings that would."""
     memory, disk = memory_at_hand() if local else float("inf"), shutil.disk_usage(place).free
 

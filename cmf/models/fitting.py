@@ -1,50 +1,59 @@
-"""Fitting any model, and recording how it was made."""
+"""What a model is given to fit."""
 
-import sys
-import time
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from cmf.corpus.corpus import Corpus
-from cmf.matrices.jit import on_compile
-from cmf.models import placement
-from cmf.models.interface import Fitting
-from cmf.models.registry import MODELS
-from cmf.models.settings import Settings
-from cmf.storage.cache import Cache
-from cmf.storage.manifests import write_manifest
+from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
+from cmf.matrices.builder import Matrices
+from cmf.models import joined
+from cmf.models.recipes import Recipe, VectorRecipe
+from cmf.models.settings import Settings, VectorSettings
+from cmf.progress import Progress
+from cmf.storage.cache import Cache, Checkpoints
 from cmf.storage.pool import Pool
-from cmf.version import __version__
 
-COMPILING = "Compiling kernels; this happens only once."
+OwnSettings = TypeVar("OwnSettings", bound=Settings, covariant=True)
+OwnRecipe = TypeVar("OwnRecipe", bound=Recipe, covariant=True)
 
 
-def fit(
-    corpus: Corpus, settings: Settings, folder: Path, cache: Cache, pool: Pool, earlier_notes: int = 0, **facts: Any
-) -> None:
-    """The run records the progress's notes, less those that were there before it."""
-    model = MODELS[settings.model]
-    progress = pool.progress
-    fitting: Fitting = Fitting(corpus, settings, model.recipe, folder, cache, pool)
-    started = time.perf_counter()
-    with on_compile(lambda: progress.note(COMPILING, passing=True)):
-        model.code().fit(fitting)
-        if model.has_vectors:
-            placement.fit(fitting)
-    libraries: dict[str, str] = {
-        name: sys.modules[name].__version__ for name in ("numpy", "numba", "gensim") if name in sys.modules
-    }
-    write_manifest(
-        folder,
-        corpus=corpus.name,
-        corpus_hash=corpus.hash,
-        settings=settings.model_dump(exclude_none=True),
-        recipe=model.recipe.as_record(),
-        notes=progress.lasting_notes(earlier_notes),
-        seconds=time.perf_counter() - started + sum(cache.reused.values()),  # as if nothing were cached
-        stage_seconds=progress.seconds(),
-        threads=pool.threads,
-        versions={"cmf": __version__, **libraries},
-        **fitting.facts | facts,
-    )
-    fitting.checkpoints.clear()
+@dataclass(frozen=True)
+class Fitting(Generic[OwnSettings, OwnRecipe]):
+    """What a model's `fit` is given. It writes the fitted model's arrays into `folder`."""
+
+    corpus: StoredCorpus
+    settings: OwnSettings
+    recipe: OwnRecipe
+    folder: Path
+    cache: Cache
+    pool: Pool
+    facts: dict[str, Any] = field(default_factory=lambda: {"losses": []})  # for the manifest
+
+    @property
+    def progress(self) -> Progress:
+        return self.pool.progress
+
+    @property
+    def relations(self) -> list[Relation]:
+        own = [self.corpus.relations[name] for name in self.settings.relations]
+        return own + [joined.relation_of(name, self.folder.joinpath) for name in self.settings.joined]
+
+    @cached_property
+    def matrices(self: "Fitting[Settings, VectorRecipe]") -> Matrices:
+
+        return Matrices(self.corpus, self.cache, self.pool, self.recipe.weighting)
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.cache, [self.corpus.hash, self.settings.model_dump(), self.recipe.as_record()])
+
+    def report_losses(self, losses: list[float]) -> None:
+        self.facts["losses"] = list(losses)
+        self.progress.show_losses(losses)
+
+    def report_dimensions(self: "Fitting[VectorSettings, Recipe]", dimensions: int) -> None:
+        asked = self.settings.dimensions
+        if dimensions < asked:
+            self.progress.note(f"Dimensions reduced from {asked} to {dimensions}, the most that this corpus supports.")

@@ -13,10 +13,11 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch, prefetch_row
+from cmf.matrices.compiling import kernel
+from cmf.matrices.jit import FLOATS_PER_LINE, prefetch, prefetch_row
 from cmf.matrices.recipes import Walking
 from cmf.models import vectors
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import PaperRecipe
 from cmf.models.settings import PaperSettings
 from cmf.storage.blocks import BlockMatrix

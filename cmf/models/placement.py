@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-import scipy  # it loads scipy.sparse on first use; a search needs none
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices import weights
 from cmf.matrices.recipes import Weighting
-from cmf.models.interface import Fitted, Fitting
+from cmf.models.interface import Fitted
 from cmf.models.recipes import VectorRecipe
 from cmf.models.settings import Settings
-from cmf.models.vectors import stem_of, unit
+from cmf.models.space import stem_of, unit
 from cmf.storage.arrays import load_array, save_array
 
 # Rows on a relation's own columns, as a corpus stores them: links, labels, word counts or dense vectors.
@@ -156,16 +156,15 @@ def _focused(placers: list[Placer], entities: np.ndarray, recipe: VectorRecipe) 
     return [replace(placer, lens=say * lens) for placer, say, lens in zip(placers, says, lenses, strict=True)]
 
 
-def fit(fitting: Fitting[Settings, VectorRecipe]) -> None:
-    """After the model has stored its vectors."""
+def fit(relations: list[Relation], settings: Settings, recipe: VectorRecipe, folder: Path) -> None:
+    """Fit and store the lenses, once a model has stored its vectors in the folder."""
 
     def array(name: str) -> np.ndarray | None:
-        return load_array(fitting.folder / name) if (fitting.folder / name).exists() else None
+        return load_array(folder / name) if (folder / name).exists() else None
 
-    fitting.progress.begin("Learning to place new rows")
-    placers = _unfocused(fitting.relations, fitting.settings, fitting.recipe.weighting, array)
-    for placer in _focused(placers, load_array(fitting.folder / "entities.npy"), fitting.recipe):
-        save(placer, fitting.settings, fitting.folder)
+    placers = _unfocused(relations, settings, recipe.weighting, array)
+    for placer in _focused(placers, load_array(folder / "entities.npy"), recipe):
+        save(placer, settings, folder)
 
 
 def save(placer: Placer, settings: Settings, folder: Path) -> None:
@@ -175,7 +174,7 @@ def save(placer: Placer, settings: Settings, folder: Path) -> None:
 
 
 def load(fitted: Fitted) -> dict[str, Placer]:
-    """By relation. Format 1 stored no lenses, so they are fitted now."""
+    """Return a placer for each relation. Where a run has no lenses, they are fitted now."""
     stored = fitted.stored
 
     def array(name: str) -> np.ndarray | None:
@@ -183,9 +182,9 @@ def load(fitted: Fitted) -> dict[str, Placer]:
 
     weighting = Weighting(**stored.manifest.get("recipe", {}).get("weighting", {}))
     placers = _unfocused(fitted.relations, fitted.settings, weighting, array)
-    if stored.manifest["format"] == 1:
-        placers = _focused(placers, load_array(stored.path("entities.npy")), VectorRecipe())
+    lenses = [f"{stem_of(fitted.settings, placer.relation)}.lens.npy" for placer in placers]
+    if all(map(stored.has, lenses)):
+        placers = [replace(one, lens=load_array(stored.path(lens))) for one, lens in zip(placers, lenses, strict=True)]
     else:
-        lenses = [stored.path(f"{stem_of(fitted.settings, placer.relation)}.lens.npy") for placer in placers]
-        placers = [replace(placer, lens=load_array(lens)) for placer, lens in zip(placers, lenses, strict=True)]
+        placers = _focused(placers, load_array(stored.path("entities.npy")), VectorRecipe())
     return {placer.relation.name: placer for placer in placers}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cmf.matrices.jit import FLOATS_PER_LINE, kernel, prefetch
+from cmf.matrices.compiling import kernel
+from cmf.matrices.jit import FLOATS_PER_LINE, prefetch
 from cmf.matrices.weights import row_sums
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix, Pool
@@ -38,7 +39,7 @@ def _stays_exact(rows: int, width: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Table:
+class Operand:
     """The dense side of a product. A rounded row fills whole cache lines, and ends with its scale."""
 
     stored: DenseMatrix
@@ -46,13 +47,13 @@ class Table:
     is_rounded: bool = False
 
     @classmethod
-    def empty(cls, pool: Pool, rows: int, width: int) -> "Table":
+    def empty(cls, pool: Pool, rows: int, width: int) -> "Operand":
         if _stays_exact(rows, width):
             return cls(pool.dense(rows, width), width)
         return cls(pool.dense(rows, (width + 4 + LINE - 1) // LINE * FLOATS_PER_LINE), width, True)
 
     @classmethod
-    def of(cls, pool: Pool, dense: DenseMatrix) -> "Table":
+    def of(cls, pool: Pool, dense: DenseMatrix) -> "Operand":
         rows, width = dense.read().shape
         if _stays_exact(rows, width):
             return cls(dense, width)
@@ -76,7 +77,7 @@ class Table:
         return stored, np.broadcast_to(np.float32(1), len(stored))
 
 
-def _copy(span: slice, dense: DenseMatrix, table: Table) -> None:
+def _copy(span: slice, dense: DenseMatrix, table: Operand) -> None:
     table.write(span, dense.read()[span])
 
 
@@ -107,18 +108,18 @@ def _multiply(
                 total[k] += half + v4 * real(t4[k]) + v5 * real(t5[k]) + v6 * real(t6[k]) + v7 * real(t7[k])
 
 
-def _times(cells: tuple[np.ndarray, ...], table: Table, room: np.ndarray | None) -> np.ndarray:
+def _times(cells: tuple[np.ndarray, ...], table: Operand, room: np.ndarray | None) -> np.ndarray:
     out = np.empty((len(cells[0]) - 1, table.width), np.float32) if room is None else room
     _multiply(*cells, *table.read(), out)
     return out
 
 
-def multiply(span: slice, matrix: BlockMatrix, table: Table, room: np.ndarray | None = None) -> np.ndarray:
+def multiply(span: slice, matrix: BlockMatrix, table: Operand, room: np.ndarray | None = None) -> np.ndarray:
     """One row block of `matrix @ table`."""
     return _times(matrix.arrays(span), table, room)
 
 
-def row_means(span: slice, matrix: BlockMatrix, table: Table) -> np.ndarray:
+def row_means(span: slice, matrix: BlockMatrix, table: Operand) -> np.ndarray:
     """The same, with each row's values scaled to sum to 1."""
     offsets, _, values = cells = matrix.arrays(span)
     out = _times(cells, table, None)

@@ -37,6 +37,7 @@ class CmfRecipe(VectorRecipe):
     counting: Counting = field(default=Counting(min_count=2))
     min_label_weight: float = 0.2
     full_label_cells: float = 20  # labels weigh as much as links or text once an entity has this many on average
+    share_power: float = 0.5  # Of n relations that share one relation's worth, each weighs n ** -this.
     # Step 2
     spare_columns: float = 0.12  # as a share of the rank; they make the last wanted ones converge
     noise_share: float = 0.99  # of the first S^2 that is left out; under 1, so that equal directions all stay
@@ -45,6 +46,7 @@ class CmfRecipe(VectorRecipe):
     centre_prior: float = 10  # of n entities' mean, n / (n + this) is taken away: a few may truly be alike
     large_island: float = 0.1  # as a share of the entities
     entities_a_direction: float = 100  # with this many, the directions are evened out by half of the most
+    evening_power: float = 0.5  # At most, a direction's singular value S becomes S ** (1 - this).
     # Step 4
     rounds: int = 2
     link_pull: float = 0.35  # each way
@@ -52,9 +54,11 @@ class CmfRecipe(VectorRecipe):
     word_pull: float = 1.5
     name_pull: float = 0.1  # towards the texts that use the words of an entity's name
     few_cells: int = 100  # an entity with more needs less help
+    link_need_power: float = 0.5  # The pull of links is multiplied by need ** this.
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
+    vector_need_power: float = 1 / 3  # The weight of vectors is multiplied by need ** this.
     vector_pull: float = 0.5  # towards the vectors of those that link to an entity
     fewest_tested: int = 30  # entities, on which vectors are tested against the corpus
     most_tested: int = 400

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
+from cmf import deferred
 from cmf.corpus.kinds import Kind
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.recipes import (
     CmfRecipe,
@@ -32,9 +33,6 @@ from cmf.models.settings import (
     VectorSettings,
     flag,
 )
-
-if TYPE_CHECKING:
-    from cmf.corpus.corpus import Corpus
 
 SPARSE = (Kind.GRAPH, Kind.LABELS, Kind.TEXT)
 
@@ -65,19 +63,19 @@ class Model:
         return " or ".join(kind.usual_name for kind in self.reads)
 
     def code(self) -> ModuleType:
-        return import_module(f"cmf.models.{self.module}")
+        return deferred.load(self.module)
 
-    def readable(self, corpus: "Corpus") -> list[str]:
+    def readable(self, corpus: StoredCorpus) -> list[str]:
         return [name for name, relation in corpus.relations.items() if relation.kind in self.reads]
 
-    def lacks(self, corpus: "Corpus") -> str | None:
+    def lacks(self, corpus: StoredCorpus) -> str | None:
         """Why a corpus cannot feed this model."""
         return None if self.readable(corpus) or not self.reads else f"the corpus has no {self.needs}"
 
 
 MODELS = {
     "cmf": Model(
-        "cmf",
+        "cmf.models.cmf",
         "Coordinate matrix factorization with zero cells counted: fast, repeatable and the most accurate",
         tuple(Kind),
         CmfSettings,
@@ -86,7 +84,7 @@ MODELS = {
         distributes=True,
     ),
     "cmf-paper": Model(
-        "paper",
+        "cmf.models.paper",
         "The paper's model: SGD on the non-zero cells of three PPMI matrices",
         SPARSE,
         PaperSettings,
@@ -94,35 +92,44 @@ MODELS = {
         baseline=False,
     ),
     "ic": Model(
-        "baselines.information",
+        "cmf.models.baselines.information",
         "Resnik's information content of the closest shared category",
         (Kind.LABELS,),
         zero_is_unrelated=True,
     ),
-    "sp": Model("baselines.paths", "Leacock-Chodorow on the shortest undirected link path", (Kind.GRAPH,)),
-    "id": Model("baselines.paths", "Leacock-Chodorow on directed links, the longer way round", (Kind.GRAPH,)),
+    "sp": Model("cmf.models.baselines.paths", "Leacock-Chodorow on the shortest undirected link path", (Kind.GRAPH,)),
+    "id": Model(
+        "cmf.models.baselines.paths", "Leacock-Chodorow on directed links, the longer way round", (Kind.GRAPH,)
+    ),
     "wlm": Model(
-        "baselines.wlm", "Milne and Witten's overlap of incoming links", (Kind.GRAPH,), zero_is_unrelated=True
+        "cmf.models.baselines.wlm",
+        "Milne and Witten's overlap of incoming links",
+        (Kind.GRAPH,),
+        zero_is_unrelated=True,
     ),
     "sgm": Model(
-        "baselines.skipgram",
+        "cmf.models.baselines.skipgram",
         "gensim's skip-gram on the text, with a token for each link",
         (Kind.TEXT,),
         SkipGramSettings,
         SkipGramRecipe(),
     ),
     "deepwalk": Model(
-        "baselines.deepwalk",
+        "cmf.models.baselines.deepwalk",
         "gensim's skip-gram on the walks of all the graphs together",
         SPARSE,
         DeepWalkSettings,
         DeepWalkRecipe(),
     ),
     "lsa": Model(
-        "baselines.lsa", "Latent semantic analysis: an SVD of the texts' tf-idf", (Kind.TEXT,), LsaSettings, LsaRecipe()
+        "cmf.models.baselines.lsa",
+        "Latent semantic analysis: an SVD of the texts' tf-idf",
+        (Kind.TEXT,),
+        LsaSettings,
+        LsaRecipe(),
     ),
     "encoder": Model(
-        "baselines.encoder",
+        "cmf.models.baselines.encoder",
         "A pretrained text encoder alone, on names and summaries. It is downloaded once (23 MB)",
         (),
         EncoderSettings,
@@ -130,7 +137,7 @@ MODELS = {
         on_request=True,
     ),
     "imported": Model(
-        "baselines.imported",
+        "cmf.models.baselines.imported",
         "Another tool's vectors",
         (),
         ImportedSettings,
@@ -149,7 +156,7 @@ def model_named(name: str) -> Model:
     return MODELS[name]
 
 
-def _relations(corpus: "Corpus", model: str, asked: str | Sequence[str] | None) -> tuple[str, ...]:
+def _relations(corpus: StoredCorpus, model: str, asked: str | Sequence[str] | None) -> tuple[str, ...]:
     spec = MODELS[model]
     if reason := spec.lacks(corpus):
         raise CmfError(f"{model} is not applicable to '{corpus.name}': {reason}.")
@@ -166,7 +173,7 @@ def _relations(corpus: "Corpus", model: str, asked: str | Sequence[str] | None) 
 
 
 def resolve(
-    corpus: "Corpus", model: str = "cmf", relations: str | Sequence[str] | None = None, **given: Any
+    corpus: StoredCorpus, model: str = "cmf", relations: str | Sequence[str] | None = None, **given: Any
 ) -> Settings:
     """Complete settings for a corpus, from those that a user gave. None stands for the default."""
     model = model.lower()

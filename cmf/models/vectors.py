@@ -1,35 +1,15 @@
-"""Unit vectors for entities and for each relation's columns, in one space. Relatedness is their cosine."""
-
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+"""Storing the vectors that a model has learned."""
 
 import numpy as np
 
-from cmf.corpus.kinds import ENTITY
 from cmf.corpus.relation import Relation
-from cmf.errors import CmfError, DamagedError
-from cmf.models.interface import Fitted, Fitting
-from cmf.models.settings import Settings
-from cmf.storage.arrays import array_writer, load_array, save_array
+from cmf.errors import CmfError
+from cmf.models.fitting import Fitting
+from cmf.models.space import stem_of, unit
+from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import spans
-from cmf.storage.manifests import REMEDY
-
-if TYPE_CHECKING:
-    from cmf.corpus.text_column import TextColumn
 
 NOTHING_SHARED = "There is nothing to learn from: no two entities share anything in these relations."
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Zero rows stay zero: that is how an untrained vector is stored."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors / np.where(lengths > 0, lengths, 1)[:, None]
-
-
-def stem_of(settings: Settings, relation: Relation | None) -> str:
-    """How the names of a relation's files start, or those of the entities'."""
-    return "entities" if relation is None else f"relation-{(settings.relations + settings.joined).index(relation.name)}"
 
 
 def store(
@@ -51,90 +31,3 @@ def store(
         raise CmfError(NOTHING_SHARED)
     elif untrained:
         fitting.progress.note(f"{untrained:,} entities have nothing to learn from in these relations, and no vector.")
-
-
-@dataclass
-class Space:
-    """The vectors of one kind of thing. Row i belongs to `names[i]`."""
-
-    fitted: Fitted
-    relation: Relation | None
-
-    @property
-    def noun(self) -> str:
-        return ENTITY if self.relation is None else self.relation.noun
-
-    def _array(self, ending: str) -> np.ndarray:
-        return load_array(self.fitted.stored.path(stem_of(self.fitted.settings, self.relation) + ending))
-
-    @cached_property
-    def vectors(self) -> np.ndarray:
-        vectors = self._array(".npy")
-        if not self.fitted.stored.has_checksums:  # then the lengths are all that can tell of damage
-            squares = np.einsum("ij,ij->i", vectors, vectors)
-            if not ((squares == 0) | (np.abs(squares - 1) < 1e-3)).all():
-                file = stem_of(self.fitted.settings, self.relation) + ".npy"
-                raise DamagedError(f"'{self.fitted.name}' is damaged: {file} is not as it was written. {REMEDY}")
-        return vectors
-
-    @cached_property
-    def columns(self) -> np.ndarray:
-        """Of the relation, one for each row."""
-        return self._array(".columns.npy")
-
-    @cached_property
-    def name_column(self) -> "TextColumn":
-        if self.relation is None:
-            return self.fitted.corpus.name_column
-        return self.relation.label_column().take(self.columns)
-
-    @property
-    def names(self) -> list[str]:
-        return self.name_column.texts
-
-    @property
-    def ids(self) -> list[str]:
-        return self.fitted.corpus.ids if self.relation is None else self.names
-
-    @cached_property
-    def confidence(self) -> np.ndarray:
-        """n / (n + 1) for a column that n entities have. One seen once or twice lies on them, and says little."""
-        members = np.maximum(self.popularity, 1).astype(np.float32)
-        return members / (members + 1)
-
-    @cached_property
-    def popularity(self) -> np.ndarray:
-        return self.fitted.corpus.popularity if self.relation is None else self.relation.sizes[self.columns]
-
-    @cached_property
-    def trained(self) -> np.ndarray:
-        trained = self.vectors[:, 0] != 0
-        trained[~trained] = self.vectors[~trained].any(axis=1)
-        return trained
-
-    def cosines(self, vector: np.ndarray) -> np.ndarray:
-        scores = self.vectors @ vector
-        scores[~self.trained if vector.any() else slice(None)] = np.nan
-        return scores
-
-
-class Vectors:
-    """The scorer of every model with vectors."""
-
-    def __init__(self, fitted: Fitted) -> None:
-        self.entities = Space(fitted, None)
-        self.spaces = {ENTITY: self.entities}  # by noun
-        for relation in fitted.relations:
-            if fitted.stored.has(f"{stem_of(fitted.settings, relation)}.npy"):
-                self.spaces[relation.noun] = Space(fitted, relation)
-
-    def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        scores = np.empty(len(left))
-        for span in spans(len(left)):
-            first, second = self.entities.vectors[left[span]], self.entities.vectors[right[span]]
-            cosines = np.where(left[span] == right[span], 1, np.einsum("ij,ij->i", first, second).clip(-1, 1))
-            scores[span] = np.where(first.any(axis=1) & second.any(axis=1), cosines, np.nan)
-        return scores
-
-    def against(self, entity: int) -> np.ndarray:
-        return self.entities.cosines(self.entities.vectors[entity])

@@ -1,26 +1,27 @@
 """One reader per source. A reader has `claims(files)` and `read(files, options, pool, earlier)`."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.writing import store
 from cmf.errors import CmfError
+from cmf.sources import wikispeedia
 from cmf.sources.files import File, gather
 from cmf.sources.options import ImportOptions
 from cmf.sources.tables import precedent
+from cmf.sources.tables import reader as tables
 from cmf.sources.trim import most_linked
+from cmf.sources.wiki import dump
 from cmf.storage.pool import Pool
 
-READERS = ("wikispeedia", "wiki.dump", "tables.reader")  # the first that claims the files reads them
+READERS = (wikispeedia, dump, tables)  # the first that claims the files reads them
 
 
 def reader_for(files: list[File], options: ImportOptions) -> ModuleType:
-    readers = (import_module(f"cmf.sources.{name}") for name in READERS)
-    reader = next(reader for reader in readers if reader.claims(files))
-    if options.roles and not reader.__name__.endswith(READERS[-1]):
+    reader = next(reader for reader in READERS if reader.claims(files))
+    if options.roles and reader is not tables:
         raise CmfError("These files are a wiki, which has no columns to give roles to.")
     return reader
 
@@ -31,13 +32,13 @@ def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
     return files
 
 
-def options_for(files: list[File], options: ImportOptions, earlier: Corpus | None) -> ImportOptions:
+def options_for(files: list[File], options: ImportOptions, earlier: StoredCorpus | None) -> ImportOptions:
     names = [name for file in files for name in (file.name, file.stem, file.place)]
     return precedent.carried_options(earlier, options, names) if earlier else options
 
 
 def import_files(
-    paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool, earlier: Corpus | None = None
+    paths: Sequence[str | Path], folder: Path, options: ImportOptions, pool: Pool, earlier: StoredCorpus | None = None
 ) -> None:
     """Store the files as a corpus. Those that are to extend an `earlier` corpus are read as its own were."""
     pool.progress.begin("Opening the files")

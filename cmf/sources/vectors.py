@@ -23,7 +23,7 @@ _KEYS = ("id", "name", "kind")
 
 
 @dataclass
-class Vectors:
+class GivenVectors:
     keys: pd.DataFrame  # the columns that are no dimensions, as text; any of them may name the entities
     values: np.ndarray
     left_out: dict[str, int] = field(default_factory=dict)
@@ -47,7 +47,7 @@ def _dimensions_among(numbers: pd.DataFrame) -> list[str]:
     return list(numbers.columns[~is_stray])
 
 
-def from_frame(frame: pd.DataFrame) -> Vectors:
+def from_frame(frame: pd.DataFrame) -> GivenVectors:
     """Read keys and a column of vectors, or keys and a column for each dimension. The keys may be the index."""
     frame = frame.rename(columns=lambda heading: str(heading).strip())
     is_headed = bool({"id", "name"} & {heading.casefold() for heading in frame})
@@ -57,13 +57,17 @@ def from_frame(frame: pd.DataFrame) -> Vectors:
     for heading in frame if len(frame) else []:
         cell = frame[heading].iloc[0]
         if isinstance(cell, list | np.ndarray) and np.asarray(cell).dtype.kind in "fiu":
-            return Vectors(_as_keys(frame.drop(columns=heading)), np.stack(frame[heading].tolist()).astype(np.float32))
+            return GivenVectors(
+                _as_keys(frame.drop(columns=heading)), np.stack(frame[heading].tolist()).astype(np.float32)
+            )
     others = [heading for heading in frame if heading.casefold() not in _KEYS] if is_headed else frame.columns[1:]
     dimensions = _dimensions_among(frame[others].infer_objects().select_dtypes("number"))
-    return Vectors(_as_keys(frame.drop(columns=dimensions)), frame[dimensions].to_numpy(np.float32, na_value=np.nan))
+    return GivenVectors(
+        _as_keys(frame.drop(columns=dimensions)), frame[dimensions].to_numpy(np.float32, na_value=np.nan)
+    )
 
 
-def _from_table(file: File) -> Vectors:
+def _from_table(file: File) -> GivenVectors:
     table = read_table(file)
     table.columns[0].heading = table.columns[0].heading or "key"  # pandas leaves it empty, beside 0, 1 and 2.
     frame = table.frame().reset_index(drop=True)
@@ -75,7 +79,7 @@ def _from_table(file: File) -> Vectors:
     return from_frame(frame)
 
 
-def _from_word2vec(file: File, work: Path) -> Vectors:
+def _from_word2vec(file: File, work: Path) -> GivenVectors:
     from gensim.models import KeyedVectors
 
     plain = work / "vectors"
@@ -88,18 +92,18 @@ def _from_word2vec(file: File, work: Path) -> Vectors:
     keyed = KeyedVectors.load_word2vec_format(str(plain), binary=file.suffix == ".bin", no_header=not has_header)
     names = [key for key in keyed.index_to_key if key is not None]
     repeats = {"repeat an earlier name": len(keyed.index_to_key) - len(names)}
-    return Vectors(pd.DataFrame({"key": names}), keyed.vectors[: len(names)], repeats)
+    return GivenVectors(pd.DataFrame({"key": names}), keyed.vectors[: len(names)], repeats)
 
 
-def _from_projector(vectors: File, metadata: File) -> Vectors:
+def _from_projector(vectors: File, metadata: File) -> GivenVectors:
     with vectors.open() as (stream, _):
         values = np.loadtxt(stream, np.float32, delimiter="\t", ndmin=2)
     lines = [line.removesuffix("\r").split("\t") for line in metadata.content().decode("utf-8-sig").split("\n") if line]
     keys = pd.DataFrame(lines[1:], columns=lines[0]) if len(lines) > len(values) else pd.DataFrame(lines)
-    return Vectors(_as_keys(keys.rename(columns=str)), values)
+    return GivenVectors(_as_keys(keys.rename(columns=str)), values)
 
 
-def _parse(files: list[File], work: Path) -> Vectors:
+def _parse(files: list[File], work: Path) -> GivenVectors:
     by_name = {Path(file.name).name: file for file in files}
     if by_name.keys() == {"vectors.tsv", "metadata.tsv"}:
         return _from_projector(by_name["vectors.tsv"], by_name["metadata.tsv"])
@@ -113,7 +117,7 @@ def _parse(files: list[File], work: Path) -> Vectors:
     return _from_word2vec(file, work)
 
 
-def checked(found: Vectors, source: str) -> Vectors:
+def checked(found: GivenVectors, source: str) -> GivenVectors:
     """The entities' rows."""
     if (
         found.values.ndim != 2
@@ -128,10 +132,10 @@ def checked(found: Vectors, source: str) -> Vectors:
     if "kind" in found.keys and (found.keys["kind"] == ENTITY).any():  # as our own exports mark them
         wanted = (found.keys["kind"] == ENTITY).to_numpy()
     left_out = found.left_out | {"are not of entities": int((~wanted).sum())}
-    return Vectors(found.keys[wanted], found.values[wanted], left_out)
+    return GivenVectors(found.keys[wanted], found.values[wanted], left_out)
 
 
-def read_vectors(files: list[File], source: str, work: Path) -> Vectors:
+def read_vectors(files: list[File], source: str, work: Path) -> GivenVectors:
     """A file that ends in names.json gives the names that the format had forced to change."""
     mappings = [file for file in files if file.name.endswith("names.json")]
     try:

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.draft import Draft, Edges, Text, TextBatch, opening_of
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, tokenize
 from cmf.errors import CmfError
 from cmf.sources.files import File
@@ -59,7 +59,7 @@ def _categories(rows: list[list[str]], number: dict[str, int]) -> Edges:
     return Edges(members[:, 0], members[:, 1], labels, parents=Edges(parents[:, 0], parents[:, 1]))
 
 
-def read(files: list[File], options: ImportOptions, pool: Pool, earlier: Corpus | None = None) -> Draft:
+def read(files: list[File], options: ImportOptions, pool: Pool, earlier: StoredCorpus | None = None) -> Draft:
     by_name = {file.name: file for file in files}
     if missing := [name for name in _TABLES if name not in by_name]:
         raise CmfError(f"Wikispeedia also needs wikispeedia_paths-and-graph.tar.gz, for {', '.join(missing)}.")

@@ -1,26 +1,31 @@
 """The bundled WordNet tables, which data/build_wordnet.py derives, as a draft of either built-in corpus."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy import sparse
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.draft import Draft, Edges, Text, TextBatch, summarize
+from cmf.corpus.hierarchy import reached_from
 from cmf.corpus.names import SENSE
 from cmf.corpus.tokens import tokenize
 from cmf.storage.blocks import spans
 
 
-def _pointers(table: pa.Table, column: str, senses: int) -> sparse.csr_array:
+def _pointers(table: pa.Table, column: str, senses: int) -> scipy.sparse.csr_array:
     """A column of lists of senses, as a matrix that keeps each list's order."""
     lists = table[column].combine_chunks()
     targets = lists.values.to_numpy()
-    return sparse.csr_array((np.ones(len(targets)), targets, lists.offsets.to_numpy()), shape=(len(table), senses))
+    return scipy.sparse.csr_array(
+        (np.ones(len(targets)), targets, lists.offsets.to_numpy()), shape=(len(table), senses)
+    )
 
 
-def _edges(matrix: sparse.csr_array, labels: list[str] | None = None, parents: Edges | None = None) -> Edges:
+def _edges(matrix: scipy.sparse.csr_array, labels: list[str] | None = None, parents: Edges | None = None) -> Edges:
     cells = matrix.tocoo()
     return Edges(cells.row, cells.col, labels, parents=parents)
 
@@ -29,9 +34,7 @@ def _categories(senses: pa.Table, kept: np.ndarray) -> Edges:
     """Hypernyms and topics, with all that lies above them."""
     hypernyms = _pointers(senses, "hypernyms", len(senses))
     own = (hypernyms + _pointers(senses, "topics", len(senses)))[kept]
-    used = np.unique(own.indices)
-    while len(above := np.setdiff1d(hypernyms[used].indices, used)):
-        used = np.union1d(used, above)
+    used = reached_from(np.unique(own.indices), hypernyms)
     labels = senses["name"].take(used).to_pylist()
     return _edges(own[:, used], labels, _edges(hypernyms[used][:, used], labels))
 

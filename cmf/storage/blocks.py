@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import scipy  # it loads scipy.sparse on first use; a search needs none
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.storage.arrays import array_writer, load_array, offsets_of, stretches
 

@@ -13,8 +13,9 @@ import numpy as np
 
 from cmf.errors import DamagedError
 from cmf.storage.arrays import load_array, save_array
+from cmf.storage.checksums import fingerprint
 from cmf.storage.folders import new_folder, publish
-from cmf.storage.manifests import Stored, fingerprint, write_manifest
+from cmf.storage.manifests import Stored, write_manifest
 from cmf.version import __version__
 
 CHECKPOINT_SECONDS = 20.0

@@ -12,11 +12,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cmf.storage.manifests import MANIFEST, MARK, files_in
+from cmf.storage.older_formats import UNMARKED_OPENING
 
 OWNER_ONLY = 0o700
 _SCRATCH_NAME = re.compile(r"cmf-work-[0-9a-f]{32}")
 _OWN_SCRATCH: set[Path] = set()  # of this process, so alive for certain; asking a held lock takes 20 ms
-_FORMAT_1_OPENING = re.compile(rb'\{\s*"format": ?1,\s*"created": ?"\d{4}-')
 
 
 def make_private(folder: Path) -> Path:
@@ -48,12 +48,12 @@ def publish(draft: Path, target: Path) -> bool:
 
 
 def is_ours(folder: Path) -> bool:
-    """By its mark or, in format 1, by how its manifest opens."""
+    """Tell whether we made a folder, by its mark or else by how its manifest opens."""
     with suppress(OSError):
         if (folder / MARK).exists():
             return True
         with (folder / MANIFEST).open("rb") as file:
-            return bool(_FORMAT_1_OPENING.match(file.read(100)))
+            return bool(UNMARKED_OPENING.match(file.read(100)))
     return False
 
 

@@ -1,7 +1,6 @@
 """A stored folder's manifest: what the folder is, and the size and checksum of each of its files."""
 
 import copy
-import hashlib
 import json
 import os
 import time
@@ -11,28 +10,18 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import xxhash
+from cmf.errors import CmfError
+from cmf.storage import older_formats
+from cmf.storage.checksums import damaged, digest, fingerprint
 
-from cmf.errors import CmfError, DamagedError
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MARK = ".made-by-cmf"  # an empty file, which proves a folder ours even when its manifest is lost
-REMEDY = "Restore it from a backup, or delete it and make it again."
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
-
-
-def _digest(path: Path, algorithm: Any = xxhash.xxh3_128) -> str:
-    digest = algorithm()
-    with path.open("rb") as file:
-        while piece := file.read(2**22):  # large, since after each a thread must wait for the GIL
-            digest.update(piece)
-    return digest.hexdigest()
 
 
 def files_in(folder: Path) -> list[str]:
@@ -42,7 +31,7 @@ def files_in(folder: Path) -> list[str]:
 
 
 def checksums_of(folder: Path) -> dict[str, str]:
-    return {name: _digest(folder / name) for name in files_in(folder)}
+    return {name: digest(folder / name) for name in files_in(folder)}
 
 
 def write_json(path: Path, value: object) -> None:
@@ -61,7 +50,7 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_manifest(folder: Path, checksums: dict[str, str] | None = None, **fields: object) -> None:
-    """Written last. Its `seal` is its own checksum."""
+    """Write the manifest, which must come last. Its `seal` is its own checksum."""
     checksums = checksums_of(folder) if checksums is None else checksums
     manifest = {
         "format": FORMAT_VERSION,
@@ -92,9 +81,9 @@ def _parsed(name: str, content: bytes) -> dict[str, Any]:
             f"this one reads up to {FORMAT_VERSION}). Upgrade CMF Explorer to open it."
         )
     seal = manifest.pop("seal", None)
-    if (seal or manifest["format"] != 1) and seal != fingerprint(manifest):
-        raise DamagedError(f"'{name}' is damaged: {MANIFEST} is not as it was written. {REMEDY}")
-    return manifest
+    if (seal or older_formats.is_sealed(manifest)) and seal != fingerprint(manifest):
+        raise damaged(name, f"{MANIFEST} is not as it was written")
+    return older_formats.upgraded(manifest)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -103,10 +92,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         manifest = _parsed(folder.name, (folder / MANIFEST).read_bytes())
         sizes = manifest["files"].items()
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise DamagedError(f"'{folder.name}' is damaged: its manifest is missing or unreadable. {REMEDY}") from error
+        raise damaged(folder.name, "its manifest is missing or unreadable") from error
     for name, size in sizes:
         if _size_of(folder, name) != size:
-            raise DamagedError(f"'{folder.name}' is damaged: {name} is missing or truncated. {REMEDY}")
+            raise damaged(folder.name, f"{name} is missing or truncated")
     return manifest
 
 
@@ -119,14 +108,9 @@ class Stored:
         self._unverified = set(self.manifest["files"])
 
     @property
-    def has_checksums(self) -> bool:
-        """Format 1 has sizes only, but for one hash of all a corpus's files."""
-        return "checksums" in self.manifest or "hash" in self.manifest
-
-    @property
     def fields(self) -> dict[str, Any]:
         """What `write_manifest` was given, without what it adds."""
-        added = ("format", "created", "files", "checksums")
+        added = ("format", "created", "files", "checksums", "identity")
         return {key: value for key, value in self.manifest.items() if key not in added}
 
     def has(self, name: str) -> bool:
@@ -137,23 +121,25 @@ class Stored:
         self._verify([file for file in self._unverified.copy() if file == name or file.startswith(f"{name}/")])
         return self.folder / name
 
+    def column(self, file: str, column: str) -> "pa.ChunkedArray":
+        """Read one column of a Parquet file."""
+        import pyarrow.parquet as pq
+
+        path = self.path(file)
+        if (older := older_formats.missing_column(self.folder, self.manifest, file, column)) is not None:
+            return older
+        with pq.ParquetFile(path) as opened:
+            return opened.read([column])[column]
+
     def verify(self) -> None:
         self._verify(sorted(self._unverified))
 
     def _verify(self, names: Iterable[str]) -> None:
-        for name in names:
+        for name in (name for name in names if name in self._unverified):
             if not (self.folder / name).exists():
                 raise CmfError(f"'{self.folder.name}' was deleted or renamed after it was opened. Open it again.")
             if "checksums" not in self.manifest:
-                self._verify_format_1()
-                return
-            if _digest(self.folder / name) != self.manifest["checksums"][name]:
-                raise DamagedError(f"'{self.folder.name}' is damaged: {name} is not as it was written. {REMEDY}")
+                self._unverified -= set(older_formats.verify_without_checksums(self.folder, self.manifest, name))
+            elif digest(self.folder / name) != self.manifest["checksums"][name]:
+                raise damaged(self.folder.name, f"{name} is not as it was written")
             self._unverified.discard(name)
-
-    def _verify_format_1(self) -> None:
-        if self.has_checksums:
-            digests = {name: _digest(self.folder / name, hashlib.sha256) for name in self.manifest["files"]}
-            if fingerprint(digests) != self.manifest["hash"]:
-                raise DamagedError(f"'{self.folder.name}' is damaged: one of its files has changed. {REMEDY}")
-        self._unverified.clear()

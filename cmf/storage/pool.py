@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,6 @@ from typing import Any, Protocol
 
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
 
 from cmf.errors import CmfError
 from cmf.progress import Progress
@@ -107,20 +106,3 @@ def _exit_with(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def open_pool(scratch: Path, progress: Progress, threads: int | None = None, scheduler: str = "") -> Iterator[Pool]:
-    with threadpool_limits(1):  # the blocks are the parallelism; BLAS would oversubscribe the cores
-        if scheduler:
-            from cmf.storage.cluster import connect
-
-            with connect(scheduler, scratch, progress) as pool:
-                yield pool
-            return
-        threads = threads or usable_cores()
-        executor = ThreadPoolExecutor(threads)
-        try:
-            yield Pool(executor, threads, scratch, progress)
-        finally:
-            executor.shutdown(cancel_futures=True)

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.settings import ImportedSettings
-from cmf.models.vectors import unit
+from cmf.models.space import unit
+from cmf.models.training import fit
 from cmf.progress import Progress
 from cmf.sources.files import gather
-from cmf.sources.vectors import Vectors, checked, from_frame, read_vectors
+from cmf.sources.vectors import GivenVectors, checked, from_frame, read_vectors
 from cmf.storage.arrays import save_array
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
-from cmf.storage.pool import open_pool
+from cmf.storage.workers import open_pool
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import AddVectors
 
@@ -41,7 +42,7 @@ class _Matching:
         return self.column in ("id", "name") and matched > 0, matched, is_said
 
 
-def _look_up(corpus: Corpus, key: str, kind: str) -> tuple[int, bool]:
+def _look_up(corpus: StoredCorpus, key: str, kind: str) -> tuple[int, bool]:
     exact = corpus.lookup.with_id(key) if kind == "id" else corpus.name_column.row_of(key)
     if exact is not None:
         return exact, False
@@ -53,7 +54,7 @@ def _look_up(corpus: Corpus, key: str, kind: str) -> tuple[int, bool]:
     return found.entity if fits else -1, found.how != "title"
 
 
-def _matching(corpus: Corpus, found: Vectors) -> _Matching:
+def _matching(corpus: StoredCorpus, found: GivenVectors) -> _Matching:
     """One kind of key serves the whole file, so the film called "21" is never taken for the film whose id is 21."""
     candidates = []
     for column in found.keys.columns[:MOST_KEY_COLUMNS]:
@@ -66,7 +67,7 @@ def _matching(corpus: Corpus, found: Vectors) -> _Matching:
     return next(rivals, best) if best.kind == "id" and best.merit[1] else best
 
 
-def _arranged(corpus: Corpus, found: Vectors, source: str, progress: Progress) -> np.ndarray:
+def _arranged(corpus: StoredCorpus, found: GivenVectors, source: str, progress: Progress) -> np.ndarray:
     matching = _matching(corpus, found)
     entities, looseness = matching.entities, matching.is_loose
     matched = np.flatnonzero(entities >= 0)
@@ -95,7 +96,7 @@ def _arranged(corpus: Corpus, found: Vectors, source: str, progress: Progress) -
     return vectors
 
 
-def _read(given: Any, work: Path) -> Vectors:
+def _read(given: Any, work: Path) -> GivenVectors:
     if isinstance(given, list):
         beside = [path for one in given if (path := Path(f"{one}.names.json")).exists() and path not in given]
         return read_vectors(gather([*given, *beside], work), given[0].name, work)
@@ -104,9 +105,8 @@ def _read(given: Any, work: Path) -> Vectors:
     return checked(from_frame(given), "frame")
 
 
-def add_given(workspace: Workspace, progress: Progress, corpus: Corpus, name: str, given: Any) -> str:
+def add_given(workspace: Workspace, progress: Progress, corpus: StoredCorpus, name: str, given: Any) -> str:
     """From a path or a list of them, a frame, or gensim's KeyedVectors."""
-    from cmf.models.fitting import fit
 
     workspace.check_free("run", name)
     given = [Path(given)] if isinstance(given, str | Path) else given

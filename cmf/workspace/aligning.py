@@ -4,34 +4,34 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.explore.run import Run
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
 from cmf.progress import Progress
+from cmf.runs.aligning import align, shared_rows
+from cmf.runs.stored import StoredRun
 from cmf.storage.folders import new_folder
 from cmf.workspace.store import Workspace
 
 
 @contextmanager
 def aligning(
-    workspace: Workspace, progress: Progress, corpus: Corpus, settings: Settings, earlier: Run | str | None
+    workspace: Workspace, progress: Progress, corpus: StoredCorpus, settings: Settings, earlier: StoredRun | str | None
 ) -> Iterator[Callable[[Path], Path]]:
     """Goes round a training, and refuses what cannot work before it starts. Yields what turns the fitted folder."""
     if earlier is None:
         yield lambda draft: draft
         return
-    from cmf.explore import deriving
 
     if not MODELS[settings.model].has_vectors:
         raise CmfError(f"{settings.model} has no vectors to align.")
     target = workspace.run(earlier) if isinstance(earlier, str) else earlier
-    deriving.shared_rows(corpus, target)
+    shared_rows(corpus, target)
 
     def turn(draft: Path) -> Path:
         folder = new_folder(draft.parent)
-        deriving.align(Run(draft, corpus), target, folder, progress)
+        align(StoredRun(draft, corpus), target, folder, progress)
         return folder
 
     with workspace.holding(f"a training that is aligned with '{target.name}'", target):

@@ -14,11 +14,11 @@ from cmf.evaluation import holdout, links
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import match
 from cmf.evaluation.scores import as_table, but_for_seed, describe_seeds, obstacle, score, with_settings
-from cmf.explore.run import Run
 from cmf.models.estimate import Estimate, check_fits, estimate
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
 from cmf.progress import Progress
+from cmf.runs.stored import StoredRun
 from cmf.storage.cache import Cache
 from cmf.storage.manifests import write_json
 from cmf.storage.pool import usable_cores
@@ -68,16 +68,16 @@ class Comparison:
         say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
         return Comparison(self.workspace, self.task.model_copy(update={"link_prediction": True}))
 
-    def finished(self) -> list[Run]:
+    def finished(self) -> list[StoredRun]:
         """A run that was made with another recipe, or with other joined vectors, does not count."""
         planned = (run for run in self.workspace.runs_of(self.corpus) if run.settings in self.rows and run.is_current)
         runs = {run.settings: run for run in reversed(list(planned)) if joins_what_is_there(self.workspace, run)}
         return [runs[row] for row in self.rows if row in runs]
 
-    def every_run(self) -> list[Run]:
+    def every_run(self) -> list[StoredRun]:
         """Of the corpus, planned or not, in the table's order."""
 
-        def place(run: Run) -> tuple[object, ...]:
+        def place(run: StoredRun) -> tuple[object, ...]:
             return ORDER.index(run.model), len(run.settings.relations), run.settings.relations
 
         return sorted(self.workspace.runs_of(self.corpus), key=place)
@@ -130,7 +130,7 @@ class Comparison:
                         workspace.add("run", default_name(corpus, row), draft)
 
     def _predict(self, test: links.LinkTest, row: Settings, progress: Progress, work: Path, folder: Path) -> None:
-        run = Run(fit_in(work, self.workspace, progress, test.corpus, row, self.task.threads), test.corpus)
+        run = StoredRun(fit_in(work, self.workspace, progress, test.corpus, row, self.task.threads), test.corpus)
         progress.begin("Ranking the held-out links")
         figures = links.rank_metrics(run.scorer, test.links, test.held)
         write_json(folder / "result.json", figures | {"seconds": run.manifest["seconds"]})
@@ -145,7 +145,7 @@ class Comparison:
         self,
         benchmarks: Sequence[Benchmark],
         distinct: bool = False,
-        runs: Sequence[Run] | None = None,
+        runs: Sequence[StoredRun] | None = None,
         progress: Progress | None = None,
     ) -> pd.DataFrame:
         """The scores of the planned runs, or of other `runs`; then the models that the corpus cannot feed."""
@@ -172,3 +172,8 @@ class Comparison:
             note = SHORT_BUDGET if is_shortened(self.corpus, dict(first), self.task) else ""
             rows.append(describe_seeds(list(results), self.rows) | figures.mean().to_dict() | spreads | {"note": note})
         return with_settings([*rows, *self._absent()], _LINK_COLUMNS).astype({"held_out": "Int64"})
+
+
+def compare(workspace: Workspace, progress: Progress, task: Compare) -> str:
+    Comparison(workspace, task).fit(progress)
+    return task.corpus

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import Benchmark, read_benchmark
 from cmf.models.estimate import size
@@ -72,7 +72,7 @@ def _published(workspace: Workspace, progress: Progress, task: Download, name: s
     published = PUBLISHED[source]
     paths = _fetch(client, published.remotes(client), folder, source, source)
 
-    def check(corpus: Corpus) -> None:
+    def check(corpus: StoredCorpus) -> None:
         if not task.max_entities and corpus.size != published.count:
             raise CmfError(f"It holds {corpus.size:,} entities, not {published.count:,}.")
 

@@ -6,20 +6,20 @@ from itertools import islice
 from pathlib import Path
 
 from cmf.corpus import extending
-from cmf.corpus.corpus import Corpus
-from cmf.explore import deriving
-from cmf.explore.run import Run
+from cmf.corpus.stored import StoredCorpus
 from cmf.progress import Progress
+from cmf.runs import extending as run_extending
+from cmf.runs.stored import StoredRun
 from cmf.sources.options import ImportOptions
 from cmf.sources.readers import import_files
 from cmf.sources.tables.display import as_text
 from cmf.storage.folders import make_private, new_folder
-from cmf.storage.pool import open_pool
+from cmf.storage.workers import open_pool
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Extend
 
 
-def _note_guesses(progress: Progress, corpus: Corpus, added: Corpus) -> None:
+def _note_guesses(progress: Progress, corpus: StoredCorpus, added: StoredCorpus) -> None:
     for old_name, relation in extending.counterparts(corpus, added).items():
         if relation.name != old_name:
             progress.note(f"The files' '{relation.name}' are taken as the corpus's '{old_name}'.")
@@ -29,10 +29,15 @@ def _note_guesses(progress: Progress, corpus: Corpus, added: Corpus) -> None:
 
 
 def extend_with(
-    workspace: Workspace, progress: Progress, run: Run, name: str, read: Callable[[Path], Corpus], sources: list[str]
+    workspace: Workspace,
+    progress: Progress,
+    run: StoredRun,
+    name: str,
+    read: Callable[[Path], StoredCorpus],
+    sources: list[str],
 ) -> str:
     """Makes a run and its larger corpus, both of that name. `read` gives the additions, from a scratch folder."""
-    deriving.check_extendable(run)
+    run_extending.check_extendable(run)
     for kind in ("run", "corpus"):
         workspace.check_free(kind, name)
     with workspace.holding(f"the extension of '{run.name}'", run, run.corpus) as work:
@@ -44,17 +49,19 @@ def extend_with(
         for reason, count in extending.extend(run.corpus, added, corpus_draft).items():
             progress.note(f"Left out: {count:,} {reason}")
         progress.begin("Placing the new entities")
-        corpus = Corpus(corpus_draft)
-        deriving.extend(run, corpus, run_draft, sources, progress)
+        corpus = StoredCorpus(corpus_draft)
+        run_extending.extend(run, corpus, run_draft, sources, progress)
         workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)
     return name
 
 
-def read_files(sources: list[str], options: ImportOptions, earlier: Corpus, work: Path, progress: Progress) -> Corpus:
+def read_files(
+    sources: list[str], options: ImportOptions, earlier: StoredCorpus, work: Path, progress: Progress
+) -> StoredCorpus:
     folder = new_folder(work)
     with open_pool(work, progress) as pool:
         import_files(sources, folder, options, pool, earlier)
-    added = Corpus(folder)
+    added = StoredCorpus(folder)
     for line in filter(None, as_text(added.manifest["reading"]).split("\n")):
         progress.note(line, passing=True)
     return added

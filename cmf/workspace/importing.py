@@ -5,31 +5,33 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.omissions import omissions
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.progress import Progress
 from cmf.sources.options import ImportOptions
 from cmf.sources.readers import files_in, import_files, options_for, reader_for
+from cmf.sources.tables import reader as tables
 from cmf.sources.tables.display import as_text
 from cmf.storage.folders import new_folder
-from cmf.storage.pool import open_pool
+from cmf.storage.workers import open_pool
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Import
 
 
 def import_corpus(
-    workspace: Workspace, progress: Progress, task: Import, check: Callable[[Corpus], None] = lambda corpus: None
+    workspace: Workspace, progress: Progress, task: Import, check: Callable[[StoredCorpus], None] = lambda corpus: None
 ) -> str:
     """Returns the corpus's name. `check` may refuse the corpus before it is kept."""
     workspace.check_free("corpus", task.name)
     with workspace.scratch() as work, open_pool(work, progress, task.threads, task.scheduler) as pool:
         draft = new_folder(work)
         import_files(task.sources, draft, task.options, pool)
-        check(Corpus(draft))
+        check(StoredCorpus(draft))
         return workspace.add("corpus", task.name, draft)
 
 
-def account_of(corpus: Corpus) -> list[str]:
+def account_of(corpus: StoredCorpus) -> list[str]:
     """How its files were read, what it holds, and what was left out."""
     reading = corpus.manifest.get("reading", [])
     lines = as_text(reading).splitlines()
@@ -38,14 +40,7 @@ def account_of(corpus: Corpus) -> list[str]:
     if reading:
         sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())
         lines.append(f"Relations: {', '.join(sizes)}.")
-    return lines + omissions(corpus)
-
-
-def omissions(corpus: Corpus) -> list[str]:
-    lines = [f"Left out: {count:,} {reason}" for reason, count in corpus.manifest["left_out"].items()]
-    if isolated := corpus.manifest["isolated"]:
-        lines.append(f"{isolated:,} entities have no relations at all, and will get no vector.")
-    return lines
+    return lines + omissions(corpus.manifest)
 
 
 @dataclass
@@ -58,10 +53,9 @@ class Preview:
 
 
 def preview(
-    workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions, earlier: Corpus | None = None
+    workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions, earlier: StoredCorpus | None = None
 ) -> Preview:
     """Nothing is stored. What was understood before a problem arose is kept beside it."""
-    from cmf.sources.tables import reader as tables
 
     seen = Preview()
     with workspace.scratch() as work:

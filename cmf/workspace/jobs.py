@@ -21,7 +21,7 @@ from pydantic import BaseModel
 from cmf.errors import OUT_OF_MEMORY, CmfError
 from cmf.storage.folders import is_held, make_private, sweep
 from cmf.storage.manifests import write_json
-from cmf.workspace.store import Workspace
+from cmf.workspace.shelves import Shelves
 from cmf.workspace.tasks import ANY_TASK, Import, Task
 
 _JOB_NAME = re.compile(r"\d{19}-[0-9a-f]{6}")
@@ -111,7 +111,7 @@ class Job:
             )
 
 
-def listing(workspace: Workspace) -> list[Job]:
+def listing(workspace: Shelves) -> list[Job]:
     """Oldest first. A job that was killed leaves scratch files, which go now."""
     found = []
     for folder in sorted((workspace.root / "jobs").glob("*/")):
@@ -159,7 +159,7 @@ def _is_under_way(job: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
     return True
 
 
-def create(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
+def create(workspace: Shelves, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
     """A job that is yet to start. It takes the place of the stopped ones that it tries again."""
     ended = [job for job in listing(workspace) if not job.is_live]
     for index, job in enumerate(ended):
@@ -174,7 +174,7 @@ def create(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) 
     return Job(folder, task, State())
 
 
-def submit(workspace: Workspace, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
+def submit(workspace: Shelves, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
     """Queue a task, unless the same one is already under way."""
     with workspace.locked():
         for job in listing(workspace):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.writing import write_columns
 from cmf.errors import CmfError
-from cmf.explore import lineage
-from cmf.explore.run import Run
 from cmf.models.joined import ITS_JOINED, LABELS_SEEN, OTHER_RUN, file_of, relation_of
 from cmf.progress import Progress
+from cmf.runs import lineage
+from cmf.runs.stored import StoredRun
 from cmf.storage.arrays import array_writer, load_array
 from cmf.storage.blocks import spans
 from cmf.workspace.store import Workspace
@@ -21,7 +21,7 @@ from cmf.workspace.store import Workspace
 class Joined:
     """A run's own vectors or, with `its_copy`, those that it joined."""
 
-    run: Run
+    run: StoredRun
     its_copy: bool = False
 
     @classmethod
@@ -35,7 +35,7 @@ class Joined:
     def vectors(self) -> np.ndarray:
         return relation_of(OTHER_RUN, self.run.stored.path).vectors() if self.its_copy else self.run.vectors
 
-    def rows_for(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    def rows_for(self, corpus: StoredCorpus) -> tuple[np.ndarray, np.ndarray]:
         """Return the row of each entity's id, and whether there is one that has a vector."""
         rows = self.run.corpus.rows_of(corpus)
         return rows, np.isin(rows, np.flatnonzero(self.vectors.any(axis=1)))
@@ -45,7 +45,7 @@ class Joined:
         return [(relation, label) for group in groups for relation, labels in group.items() for label in labels]
 
 
-def joins_what_is_there(workspace: Workspace, run: Run) -> bool:
+def joins_what_is_there(workspace: Workspace, run: StoredRun) -> bool:
     """Return False if the run that it joined has since been replaced by another of that name."""
     name = getattr(run.settings, "join", None)
     if not name or not workspace.is_taken("run", name):
@@ -55,7 +55,7 @@ def joins_what_is_there(workspace: Workspace, run: Run) -> bool:
     return np.array_equal(copied[found], other.vectors[rows[found]].astype(np.float16))
 
 
-def copy_vectors(workspace: Workspace, progress: Progress, other: Joined, corpus: Corpus, draft: Path) -> None:
+def copy_vectors(workspace: Workspace, progress: Progress, other: Joined, corpus: StoredCorpus, draft: Path) -> None:
     """The new run keeps its own copy of the vectors, by id."""
     name = other.run.name
     with workspace.holding(f"a training that joins '{name}'", other.run):

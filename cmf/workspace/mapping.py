@@ -1,10 +1,11 @@
 """The task that makes a run's map."""
 
-from cmf.explore.layout import make_map
-from cmf.explore.map import FOLDER
+from cmf.maps.layout import make_map
+from cmf.maps.stored import FOLDER
 from cmf.progress import Progress
 from cmf.storage.folders import new_folder, publish
 from cmf.workspace.store import Workspace
+from cmf.workspace.tasks import DrawMap
 
 
 def draw_map(workspace: Workspace, progress: Progress, name: str) -> str:
@@ -16,3 +17,7 @@ def draw_map(workspace: Workspace, progress: Progress, name: str) -> str:
             workspace.discard(run.folder / FOLDER)
             publish(draft, run.folder / FOLDER)
     return name
+
+
+def perform(workspace: Workspace, progress: Progress, task: DrawMap) -> str:
+    return draw_map(workspace, progress, task.of_run)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from cmf.explore.bulk import all_neighbors, write_tables
-from cmf.explore.filters import Wanted
-from cmf.explore.run import Run
 from cmf.progress import Progress
+from cmf.query.bulk import all_neighbors, write_tables
+from cmf.query.filters import Wanted
+from cmf.runs.stored import StoredRun
 from cmf.storage.cache import Cache
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import FindNeighbors
@@ -15,7 +15,7 @@ def wanted_by(task: FindNeighbors) -> Wanted:
     return Wanted(task.neighbor_kind, task.count, task.categories, task.min_score, task.exclude_linked)
 
 
-def _key(run: Run, task: FindNeighbors) -> list[object]:
+def _key(run: StoredRun, task: FindNeighbors) -> list[object]:
     """By the run's content: another run may take its name."""
     return ["neighbours", run.manifest, task.model_dump(exclude={"of_run"})]
 

@@ -14,11 +14,14 @@ import plotly.io as pio
 from plotly.offline import get_plotlyjs
 
 from cmf.errors import EXPECTED
+from cmf.storage.checksums import fingerprint
 from cmf.storage.folders import new_folder
-from cmf.storage.manifests import Stored, fingerprint, write_json, write_manifest
+from cmf.storage.manifests import Stored, write_json, write_manifest
 from cmf.workspace.display import as_text
-from cmf.workspace.store import Workspace, survey
+from cmf.workspace.shelves import survey
+from cmf.workspace.store import Workspace
 
+LONGEST_NOTE = 20_000  # characters
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem;color:#1c2733}
 table{border-collapse:collapse;font-size:.9rem}td,th{padding:.25rem .7rem;text-align:left}
 tr{border-bottom:1px solid #dde3ea}

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.recipes import SkipGramRecipe
 from cmf.models.registry import MODELS, TUNABLE, model_named, resolve
@@ -22,11 +22,11 @@ LEAST_WALKS, WALKS_IN_ALL = 10, 2_500_000  # from each vertex of each graph; fro
 SGM_TOKENS = 2_000_000  # that its epochs see in all
 
 
-def _vertices(corpus: Corpus, relation: Relation) -> int:
+def _vertices(corpus: StoredCorpus, relation: Relation) -> int:
     return corpus.size + (0 if relation.kind is Kind.GRAPH else int((relation.sizes > 1).sum()))
 
 
-def short_budget(corpus: Corpus, model: str) -> dict[str, Any]:
+def short_budget(corpus: StoredCorpus, model: str) -> dict[str, Any]:
     """What a comparison gives a slow model, unless it is asked for the full settings. A small corpus needs none."""
     if model == "cmf-paper":
         return PAPER_BUDGET
@@ -43,7 +43,7 @@ def short_budget(corpus: Corpus, model: str) -> dict[str, Any]:
     return {}
 
 
-def _budget(corpus: Corpus, model: str, task: Compare) -> dict[str, Any]:
+def _budget(corpus: StoredCorpus, model: str, task: Compare) -> dict[str, Any]:
     """Less what the user gave. Its long steps are for its few passes or walks, and go with them."""
     budget = {} if task.full else short_budget(corpus, model)
     left = {key: value for key, value in budget.items() if task.settings.get(key) is None}
@@ -72,7 +72,7 @@ def _values(setting: str, given: Any) -> Sequence[Any]:
     return given if isinstance(given, list) else [given]
 
 
-def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
+def rows_of(corpus: StoredCorpus, name: str, task: Compare) -> Iterator[Settings]:
     """A model gets the settings that it takes, in every combination. One without vectors has no use for a seed."""
     model = MODELS[name]
     if unknown := [key for key in task.settings if key not in TUNABLE]:
@@ -90,7 +90,7 @@ def rows_of(corpus: Corpus, name: str, task: Compare) -> Iterator[Settings]:
                 yield resolve(corpus, name, subset, **given | {"seed": seed})
 
 
-def is_shortened(corpus: Corpus, row: dict[str, Any], task: Compare) -> bool:
+def is_shortened(corpus: StoredCorpus, row: dict[str, Any], task: Compare) -> bool:
     """Whether a row of settings, or of results, has a short budget that the user did not ask for."""
     budget = _budget(corpus, row["model"], task)
     return bool(budget) and all(row.get(key) == value for key, value in budget.items())

@@ -1,4 +1,4 @@
-"""What a job can be asked to do. Each task imports its code when it runs, so that listing jobs stays light."""
+"""What a job can be asked to do, as plain data. worker.py says which function does each."""
 
 import shlex
 from typing import Annotated, ClassVar, Literal
@@ -6,10 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from cmf.corpus.kinds import ENTITY
-from cmf.progress import Progress
 from cmf.sources.options import ImportOptions
-from cmf.workspace.built_in import BUILT_IN
-from cmf.workspace.store import Workspace
+from cmf.workspace.editions import BUILT_IN
 
 Value = bool | int | float | str | None
 Given = dict[str, Value]  # a model's settings, as far as the user gave them
@@ -33,10 +31,6 @@ class Task(BaseModel):
         """Whether it names paths or addresses, which its messages may then repeat."""
         return bool(getattr(self, "scheduler", ""))
 
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        """Returns the name of what it made."""
-        raise NotImplementedError
-
 
 class Import(Task):
     kind: Literal["import"] = "import"
@@ -55,11 +49,6 @@ class Import(Task):
     def is_private(self) -> bool:
         return not self.uploaded
 
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.importing import import_corpus
-
-        return import_corpus(workspace, progress, self)
-
 
 class Download(Task):
     queue = "network"
@@ -76,11 +65,6 @@ class Download(Task):
     @property
     def is_private(self) -> bool:
         return True  # a mirror's address
-
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.downloading import download
-
-        return download(workspace, progress, self)
 
 
 class Train(Task):
@@ -103,11 +87,6 @@ class Train(Task):
         runs = [self.align, self.settings.get("join")]
         return [("corpus", self.corpus), *(("run", str(run).partition(":")[0]) for run in runs if run)]
 
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.training import train
-
-        return train(workspace, progress, self)
-
 
 class Compare(Task):
     kind: Literal["compare"] = "compare"
@@ -126,12 +105,6 @@ class Compare(Task):
     @property
     def needs(self) -> list[tuple[str, str]]:
         return [("corpus", self.corpus)]
-
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.comparison import Comparison
-
-        Comparison(workspace, self).fit(progress)
-        return self.corpus
 
 
 class Extend(Task):
@@ -154,11 +127,6 @@ class Extend(Task):
     def is_private(self) -> bool:
         return not self.uploaded
 
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.extending import extend
-
-        return extend(workspace, progress, self)
-
 
 class AddVectors(Task):
     kind: Literal["vectors"] = "vectors"
@@ -178,11 +146,6 @@ class AddVectors(Task):
     @property
     def is_private(self) -> bool:
         return not self.uploaded
-
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.adding import add
-
-        return add(workspace, progress, self)
 
 
 class FindNeighbors(Task):
@@ -217,11 +180,6 @@ class FindNeighbors(Task):
             words += ["--exclude-linked"]
         return shlex.join([*words, "--output", f"neighbours{self.suffix}"])
 
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.neighbor_files import find_neighbors
-
-        return find_neighbors(workspace, progress, self)
-
 
 class DrawMap(Task):
     queue = "map"  # so that a map never holds up training
@@ -235,11 +193,6 @@ class DrawMap(Task):
     @property
     def needs(self) -> list[tuple[str, str]]:
         return [("run", self.of_run)]
-
-    def run(self, workspace: Workspace, progress: Progress) -> str:
-        from cmf.workspace.mapping import draw_map
-
-        return draw_map(workspace, progress, self.of_run)
 
 
 ANY_TASK: TypeAdapter[Task] = TypeAdapter(

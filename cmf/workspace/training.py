@@ -3,33 +3,35 @@
 import re
 from pathlib import Path
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.explore.run import Run
 from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS, resolve
 from cmf.models.settings import CmfSettings, Settings
+from cmf.models.training import fit
 from cmf.progress import Progress
+from cmf.runs.stored import StoredRun
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
-from cmf.storage.pool import open_pool
+from cmf.storage.workers import open_pool
 from cmf.workspace import caches
 from cmf.workspace.aligning import aligning
 from cmf.workspace.joining import Joined, copy_vectors
-from cmf.workspace.store import Workspace, with_ending
+from cmf.workspace.shelves import with_ending
+from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Train
 
 _LETTERS = {Kind.GRAPH: "X", Kind.LABELS: "Y", Kind.TEXT: "Z"}
 
 
-def letters(corpus: Corpus, relations: tuple[str, ...]) -> str:
+def letters(corpus: StoredCorpus, relations: tuple[str, ...]) -> str:
     """XYZ, as in the paper, for the main graph, labels and text. Further relations are a plus."""
     mains = {main.name: letter for kind, letter in _LETTERS.items() if (main := corpus.main(kind))}
     return "".join(dict.fromkeys(mains.get(name, "+") for name in relations))
 
 
-def default_name(corpus: Corpus, settings: Settings) -> str:
+def default_name(corpus: StoredCorpus, settings: Settings) -> str:
     uses_all = settings.relations == resolve(corpus, settings.model).relations
     ending = f"-{settings.model}" + ("" if uses_all else f"-{letters(corpus, settings.relations)}")
     if isinstance(settings, CmfSettings):
@@ -41,17 +43,16 @@ def fit_in(
     work: Path,
     workspace: Workspace,
     progress: Progress,
-    corpus: Corpus,
+    corpus: StoredCorpus,
     settings: Settings,
     threads: int | None,
     scheduler: str = "",
-    other: Run | None = None,
+    other: StoredRun | None = None,
 ) -> Path:
     """Fit a model into a new folder of the scratch folder `work`, which must hold the corpus.
 
     `other` is the run that the settings join, if it is not in the workspace.
     """
-    from cmf.models.fitting import fit  # it loads Numba, which a look at a comparison does without
 
     if scheduler and not MODELS[settings.model].distributes:
         raise CmfError(f"{settings.model} does not run on a cluster; only cmf does. Leave out --scheduler.")

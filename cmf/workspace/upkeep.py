@@ -8,10 +8,13 @@ from typing import Any
 import pandas as pd
 
 from cmf.errors import EXPECTED, CmfError, describe
+from cmf.storage import older_formats
 from cmf.storage.folders import foreign_files, our_folders, sweep
 from cmf.storage.manifests import MANIFEST, Stored
 from cmf.workspace import caches, jobs
-from cmf.workspace.store import SHELVES, Workspace, survey
+from cmf.workspace.editions import BUILT_IN, COMMON, EDITIONS, NEWER
+from cmf.workspace.shelves import SHELVES, survey
+from cmf.workspace.store import Workspace
 
 
 def _with_problems(rows: list[dict[str, Any]], problems: dict[str, str], columns: list[str]) -> pd.DataFrame:
@@ -34,6 +37,15 @@ def corpora_table(workspace: Workspace) -> pd.DataFrame:
     return _with_problems(rows, problems, ["name", "entities", "categories", "words", "links", "relations", "source"])
 
 
+def offers(workspace: Workspace) -> dict[str, str]:
+    """Return the built-in corpora that a workspace has no copy of yet, with what each would give it."""
+    stored = {corpus.name: corpus.manifest["source"] for corpus in workspace.corpora()[0]}
+    found = {name: EDITIONS[name].source for name in EDITIONS if name not in (BUILT_IN, NEWER)}
+    if stored.get(BUILT_IN, COMMON.source) != COMMON.source:
+        found = {NEWER: f"Newer than this workspace's {BUILT_IN}, which has one sense a noun. {COMMON.source}"} | found
+    return {name: about for name, about in found.items() if name not in stored}
+
+
 def runs_table(workspace: Workspace) -> pd.DataFrame:
     runs, problems = workspace.runs()
     rows = [
@@ -51,16 +63,13 @@ def runs_table(workspace: Workspace) -> pd.DataFrame:
     return _with_problems(rows, problems, ["name", "corpus", "model", "relations", "seconds", "created"])
 
 
-def _verify(workspace: Workspace, kind: str, name: str) -> bool:
-    """Returns whether every file had a checksum."""
+def _verify(workspace: Workspace, kind: str, name: str) -> str:
+    """Raise an error if a thing is damaged. Otherwise return what the verification could not cover, if anything."""
     folder = workspace.existing(kind, name)
-    parts = [Stored(place) for place in (folder, *our_folders(folder))]  # a run holds its map
+    parts = [Stored(place) for place in (folder, *our_folders(folder))]  # A run holds its map.
     for stored in parts:
         stored.verify()
-    if kind == "run" and not parts[0].has_checksums and (run := workspace.run(name)).has_vectors:
-        for space in run.spaces.values():
-            space.vectors  # noqa: B018 (loading checks their lengths)
-    return all(stored.has_checksums for stored in parts)
+    return max(older_formats.caveat(stored.manifest) for stored in parts)
 
 
 def check(workspace: Workspace, name: str | None = None) -> pd.DataFrame:
@@ -74,8 +83,7 @@ def check(workspace: Workspace, name: str | None = None) -> pd.DataFrame:
     rows = []
     for kind, own in things:
         try:
-            whole = _verify(workspace, kind, own)
-            rows.append((kind, own, "ok", "" if whole else "stored by version 0.1, without checksums"))
+            rows.append((kind, own, "ok", _verify(workspace, kind, own)))
         except EXPECTED as error:
             rows.append((kind, own, "damaged", describe(error)))
     return pd.DataFrame(rows, columns=["kind", "name", "status", "note"])

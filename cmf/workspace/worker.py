@@ -13,13 +13,32 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from cmf import deferred
 from cmf.errors import ONLY_FOR_THE_OWNER, describe
 from cmf.progress import Progress
+from cmf.workspace import tasks
 from cmf.workspace.jobs import Job, State, listing
 from cmf.workspace.store import Workspace
 
 POLL_SECONDS = 0.25
 PATIENCE_SECONDS = 5  # for a cancelled task to wind up, before its process is ended
+
+
+_PERFORMERS = {
+    tasks.Import: "cmf.workspace.importing:import_corpus",
+    tasks.Download: "cmf.workspace.downloading:download",
+    tasks.Train: "cmf.workspace.training:train",
+    tasks.Compare: "cmf.workspace.comparison:compare",
+    tasks.Extend: "cmf.workspace.extending:extend",
+    tasks.AddVectors: "cmf.workspace.adding:add",
+    tasks.FindNeighbors: "cmf.workspace.neighbor_files:find_neighbors",
+    tasks.DrawMap: "cmf.workspace.mapping:perform",
+}
+
+
+def perform(workspace: Workspace, progress: Progress, task: tasks.Task) -> str:
+    """Do a task, and return the name of what it made."""
+    return deferred.load(_PERFORMERS[type(task)])(workspace, progress, task)
 
 
 def _waits(workspace: Workspace, job: Job) -> bool:
@@ -63,7 +82,7 @@ def carry_out(
                 time.sleep(POLL_SECONDS)
             status = "running"
             progress.restart("")
-            result = job.task.run(workspace, progress)
+            result = perform(workspace, progress, job.task)
             outcome = {"status": "done", "result": result}
             shutil.rmtree(job.folder / "uploads", ignore_errors=True)
             return result

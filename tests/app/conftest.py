@@ -7,11 +7,11 @@ from browser import App, chromium, new_page
 from support import planted_ratings, wait_for
 
 import cmf
+from cmf.api.workspace import Workspace
 from cmf.evaluation.benchmarks import read_benchmark
 from cmf.sources.files import File
 from cmf.workspace import jobs, ratings
-from cmf.workspace.built_in import BUILT_IN
-from cmf.workspace.store import Workspace
+from cmf.workspace.editions import BUILT_IN
 
 
 @pytest.fixture(scope="session")

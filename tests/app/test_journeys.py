@@ -24,8 +24,8 @@ from browser import (
 from support import AWKWARD, edges, planted_frames, planted_ratings, wait_for
 
 import cmf
-from cmf.explore import reasons
 from cmf.progress import Progress
+from cmf.query import reasons
 from cmf.workspace import jobs
 from cmf.workspace.comparison import Comparison
 from cmf.workspace.mapping import draw_map

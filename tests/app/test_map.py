@@ -7,7 +7,7 @@ from browser import button, csv_of, expect, heading, names_in, new_page, paramet
 from support import wait_for
 
 import cmf
-from cmf.explore.label_groups import LabelGroups
+from cmf.maps.label_groups import LabelGroups
 from cmf.progress import Progress
 from cmf.workspace import jobs, notebook
 from cmf.workspace.mapping import draw_map

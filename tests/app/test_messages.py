@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 
 from cmf.errors import CmfError
-from cmf.ui.wording import for_the_page
+from cmf.ui.kit.wording import for_the_page
 from cmf.workspace import jobs
 from cmf.workspace.tasks import Import, Train
 

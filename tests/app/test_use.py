@@ -59,6 +59,9 @@ def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     expect(rows_of(page, "moved").first).to_contain_text(moved.name.iloc[0])
 
     button(page, "Start a new run from this").click()
+    expect(page.get_by_label("Name", exact=True)).to_be_visible()
+    wait_for(lambda: "like" in parameters(page))
+    settled(page)
     page.get_by_label("Threads").fill("1")
     page.keyboard.press("Enter")
     expect(page.get_by_text("--threads 1 --align r")).to_be_visible()

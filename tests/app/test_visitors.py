@@ -20,7 +20,7 @@ from websockets.sync.client import connect
 import cmf
 from cmf.models import joined
 from cmf.storage.manifests import read_manifest, write_manifest
-from cmf.ui import peers
+from cmf.ui.security import peers
 from cmf.workspace import jobs, notebook
 from cmf.workspace.tasks import Train
 

@@ -8,7 +8,7 @@ from cmf.matrices.recipes import Walking
 from cmf.matrices.walks import END, walk_block
 from cmf.models import vectors
 from cmf.models.baselines import word2vec
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import DeepWalkRecipe
 from cmf.models.settings import DeepWalkSettings
 from cmf.storage.arrays import offsets_of

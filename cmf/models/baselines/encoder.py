@@ -5,8 +5,8 @@ import numpy as np
 from cmf.errors import CmfError
 from cmf.models import vectors
 from cmf.models.cmf.subspace import leading
-from cmf.models.encoder.entities import Encoding
-from cmf.models.interface import Fitting
+from cmf.models.encoder.encoding import Encoding
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import EncoderModelRecipe
 from cmf.models.settings import EncoderSettings
 from cmf.storage.blocks import spans

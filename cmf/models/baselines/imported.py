@@ -1,6 +1,6 @@
 """`imported`: another tool's vectors, which are in the run's folder already."""
 
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 
 
 def fit(fitting: Fitting) -> None:

@@ -4,9 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus.relation import Relation
-from cmf.matrices.jit import kernel
+from cmf.matrices.compiling import kernel
 from cmf.models.baselines.searches import UNREACHED, Adjacency, adjacency, blank, reach
-from cmf.models.interface import Fitted, Fitting, Reason
+from cmf.models.fitting import Fitting
+from cmf.models.interface import Fitted, Reason
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import spans
 

@@ -4,7 +4,7 @@ from cmf.errors import CmfError
 from cmf.models import vectors
 from cmf.models.cmf.propagate import group_means
 from cmf.models.cmf.subspace import Subspace
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import LsaRecipe
 from cmf.models.settings import LsaSettings
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.baselines.searches import UNREACHED, adjacency, distances, pair_distances
-from cmf.models.interface import Fitted, Fitting, Reason
+from cmf.models.fitting import Fitting
+from cmf.models.interface import Fitted, Reason
 
 
 def fit(fitting: Fitting) -> None:

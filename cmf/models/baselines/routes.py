@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy  # it loads scipy.sparse on first use; a search needs none
+import scipy  # It loads scipy.sparse on first use.
 
 UNSEEN = -1
 

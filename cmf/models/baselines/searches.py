@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from cmf.matrices.jit import kernel
+from cmf.matrices.compiling import kernel
 
 Adjacency = tuple[np.ndarray, np.ndarray]
 UNREACHED = -1

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.kinds import Kind
-from cmf.corpus.phrases import Phrase, name_phrases
+from cmf.corpus.phrases import Phrase, name_phrases, occurrences
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.models import vectors
 from cmf.models.baselines import word2vec
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import SkipGramRecipe
 from cmf.models.settings import SkipGramSettings
 from cmf.storage.arrays import offsets_of
@@ -19,21 +19,11 @@ from cmf.storage.blocks import spans
 
 def _with_mentions(text: np.ndarray, entities: list[int], phrases: dict[int, list[Phrase]]) -> np.ndarray:
     """Where links have no place in the text, an entity's token goes wherever the text names it."""
-    starting: dict[int, list[tuple[Phrase, int]]] = {}
-    for entity in entities:
-        for phrase in phrases[entity]:
-            starting.setdefault(phrase[0], []).append((phrase, entity))
-    words = text.tolist()
-    found = {
-        (place, ~entity)
-        for place, word in enumerate(words)
-        for phrase, entity in starting.get(word, ())
-        if tuple(words[place : place + len(phrase)]) == phrase
-    }
+    found = {(where.start, ~entity) for entity, where in occurrences(text.tolist(), entities, phrases)}
     return np.insert(text, *np.array(sorted(found)).T) if found else text
 
 
-def sentences(corpus: Corpus, words: Relation, seed: int) -> Iterator[list[np.ndarray]]:
+def sentences(corpus: StoredCorpus, words: Relation, seed: int) -> Iterator[list[np.ndarray]]:
     """Each article, opened by its own entity's token. A link to entity e is ~e."""
     tokens, offsets = words.tokens()
     links = corpus.main(Kind.GRAPH)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cmf.models.interface import Fitted, Fitting, Reason
+from cmf.models.fitting import Fitting
+from cmf.models.interface import Fitted, Reason
 
 
 def fit(fitting: Fitting) -> None:

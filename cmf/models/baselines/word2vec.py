@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import Recipe
 from cmf.models.settings import DeepWalkSettings, SkipGramSettings
 from cmf.storage.folders import new_folder

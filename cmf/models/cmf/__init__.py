@@ -3,12 +3,12 @@
 from cmf.models import vectors
 from cmf.models.cmf.blend import blend
 from cmf.models.cmf.columns import place_columns
-from cmf.models.cmf.evidence import islands_of, merge_twins
 from cmf.models.cmf.factorize import factorize
 from cmf.models.cmf.join import join
 from cmf.models.cmf.parts import CmfFitting, Part, parts_of
 from cmf.models.cmf.propagate import propagate
-from cmf.models.encoder.entities import Encoding
+from cmf.models.cmf.structure import islands_of, merge_twins
+from cmf.models.encoder.encoding import Encoding
 from cmf.storage.pool import DenseMatrix
 
 

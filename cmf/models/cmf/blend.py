@@ -16,10 +16,12 @@ from cmf.errors import CmfError
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.propagate import Pull, need_of
 from cmf.models.cmf.subspace import leading
-from cmf.models.encoder.entities import Encoding
+from cmf.models.encoder.encoding import Encoding
 from cmf.models.joined import ENCODER
-from cmf.models.products import Table
-from cmf.models.vectors import NOTHING_SHARED, unit
+from cmf.models.products import Operand
+from cmf.models.recipes import CmfRecipe
+from cmf.models.space import unit
+from cmf.models.vectors import NOTHING_SHARED
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix
@@ -85,7 +87,7 @@ def _centre(span: slice, rows: Path, mean: np.ndarray, out: DenseMatrix) -> None
 
 
 @dataclass(frozen=True)
-class Source:
+class Joining:
     weight: float
     rows: DenseMatrix
     pulls: list[Pull]
@@ -94,31 +96,32 @@ class Source:
 @dataclass(frozen=True)
 class Blend:
     entities: DenseMatrix | None
-    sources: list[Source]
+    sources: list[Joining]
     evidence: list[BlockMatrix]  # the corpus's own cells
-    few_cells: int
+    recipe: CmfRecipe
 
     def rows(self, span: slice) -> np.ndarray:
-        need = need_of(span, self.evidence, self.few_cells)
+        need = need_of(span, self.evidence, self.recipe.few_cells)
         blocks = [self.entities.read()[span]] if self.entities else []
         for source in self.sources:
             pulled = sum(need * pull.direction(span) for pull in source.pulls)
-            blocks.append(np.float32(source.weight) * np.cbrt(need) * unit(source.rows.read()[span] + pulled))
+            weight = np.float32(source.weight) * need**self.recipe.vector_need_power
+            blocks.append(weight * unit(source.rows.read()[span] + pulled))
         return np.hstack(blocks)
 
 
-def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: float) -> Source:
+def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: float) -> Joining:
     pool, blocks, path = fitting.pool, spans(fitting.corpus.size), relation.parts["vectors"]()
     mean = np.sum(pool.run(_unit_sum, blocks, path), axis=0) / (np.count_nonzero(relation.lengths) + 1)
     rows = pool.dense(fitting.corpus.size, relation.columns)
     pool.run(_centre, blocks, path, mean, rows)
     graphs = [part for part in parts if part.relation.kind is Kind.GRAPH]
     strength = fitting.recipe.vector_pull / fitting.recipe.link_pull
-    table = Table.of(pool, rows)
+    table = Operand.of(pool, rows)
     pulls = [
         Pull(strength * part.pull, fitting.matrices.neighbour_shares(part.relation, True), table) for part in graphs
     ]
-    return Source(weight, rows, pulls)
+    return Joining(weight, rows, pulls)
 
 
 def _gram(span: slice, blended: Blend) -> np.ndarray:
@@ -145,7 +148,7 @@ def blend(
         fitting.matrices.undirected(part.relation, summed=True) if part.relation.kind is Kind.GRAPH else part.cells
         for part in parts
     ]
-    blended = Blend(entities, sources, evidence, fitting.recipe.few_cells)
+    blended = Blend(entities, sources, evidence, fitting.recipe)
     pool.progress.begin("Blending in the vectors")
     grams = pool.map(_gram, blocks, blended)
     axes = leading(sum(grams, next(grams)), 1e-6)[1][:, : fitting.settings.dimensions].astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.subspace import Subspace
-from cmf.models.vectors import unit
+from cmf.models.space import unit
 from cmf.storage.pool import DenseMatrix
 
 

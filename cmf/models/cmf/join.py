@@ -12,7 +12,7 @@ import numpy as np
 from cmf.models.cmf.factorize import Factor
 from cmf.models.cmf.parts import CmfFitting
 from cmf.models.cmf.subspace import leading
-from cmf.models.vectors import unit
+from cmf.models.space import unit
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import spans
 from cmf.storage.folders import new_folder
@@ -98,6 +98,6 @@ def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> Den
     out = pool.dense(entities, dimensions)
     # From U S towards U sqrt(S), so that the narrow directions have a say; with few entities each, they are noise.
     evenness = entities / (entities + recipe.entities_a_direction * settings.dimensions)
-    kept_axes = (axes * squares ** (-evenness / 4))[:, :dimensions].astype(np.float32)
+    kept_axes = (axes * squares ** (-evenness * recipe.evening_power / 2))[:, :dimensions].astype(np.float32)
     pool.run(_project, spans(entities), stack, centres, kept_axes, rotation, settings.seed, out)
     return out

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices.recipes import Walking
-from cmf.models.interface import Fitting
+from cmf.models.fitting import Fitting
 from cmf.models.recipes import CmfRecipe
 from cmf.models.settings import CmfSettings
 from cmf.storage.blocks import BlockMatrix
@@ -54,7 +54,7 @@ def parts_of(fitting: CmfFitting) -> list[Part]:
     recipe = fitting.recipe
     matrices = {one: cells_of(fitting, one) for one in fitting.relations if one.kind is not Kind.VECTORS}
     relations = [relation for relation, cells in matrices.items() if cells.cells]
-    weights = [_weight(fitting, relation) * _share(relation, relations) ** 0.5 for relation in relations]
+    weights = [_weight(fitting, relation) * _share(relation, relations) ** recipe.share_power for relation in relations]
     pulls = {Kind.GRAPH: recipe.link_pull, Kind.LABELS: recipe.label_pull, Kind.TEXT: recipe.word_pull}
     return [
         Part(relation, matrices[relation], weight / max(weights), pulls[relation.kind] * _share(relation, relations))

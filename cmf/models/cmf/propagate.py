@@ -9,8 +9,9 @@ import numpy as np
 
 from cmf.corpus.kinds import Kind
 from cmf.models.cmf.parts import CmfFitting, Part, min_shared
-from cmf.models.products import Table, multiply, row_means
-from cmf.models.vectors import unit
+from cmf.models.products import Operand, multiply, row_means
+from cmf.models.recipes import CmfRecipe
+from cmf.models.space import unit
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix, Pool
 
@@ -19,7 +20,7 @@ from cmf.storage.pool import DenseMatrix, Pool
 class Pull:
     strength: float
     cells: BlockMatrix  # each entity's
-    towards: Table  # a unit vector for each column
+    towards: Operand  # a unit vector for each column
 
     def direction(self, span: slice) -> np.ndarray:
         """At full strength however varied the columns are: in a dense graph their mean is short."""
@@ -42,23 +43,23 @@ def need_of(span: slice, matrices: list[BlockMatrix], few_cells: int) -> np.ndar
     return (few_cells / np.maximum(cells, few_cells)).astype(np.float32)[:, None]
 
 
-def _group_means(span: slice, members: BlockMatrix, entities: Table, out: DenseMatrix | Table) -> None:
+def _group_means(span: slice, members: BlockMatrix, entities: Operand, out: DenseMatrix | Operand) -> None:
     out.write(span, unit(row_means(span, members, entities)))
 
 
 def group_means(members: BlockMatrix, entities: DenseMatrix, pool: Pool) -> DenseMatrix:
     """The direction of the weighted mean of each column's entities."""
     out = pool.dense(members.rows, entities.read().shape[1])
-    pool.run(_group_means, members.spans, members, Table.of(pool, entities), out)
+    pool.run(_group_means, members.spans, members, Operand.of(pool, entities), out)
     return out
 
 
-def _move(span: slice, entities: DenseMatrix, pulls: Pulls, few_cells: int, out: DenseMatrix) -> None:
+def _move(span: slice, entities: DenseMatrix, pulls: Pulls, recipe: CmfRecipe, out: DenseMatrix) -> None:
     moved = entities.read()[span].copy()
     has_vector = moved.any(axis=1, keepdims=True)
-    need = need_of(span, [pull.cells for pull in pulls.groups], few_cells)
+    need = need_of(span, [pull.cells for pull in pulls.groups], recipe.few_cells)
     for pull in pulls.links:
-        moved += np.sqrt(need) * pull.direction(span)
+        moved += need**recipe.link_need_power * pull.direction(span)
     for pull in pulls.groups:
         moved += need * pull.mean(span)
     for pull in pulls.names:
@@ -68,7 +69,7 @@ def _move(span: slice, entities: DenseMatrix, pulls: Pulls, few_cells: int, out:
 
 def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> DenseMatrix:
     matrices, pool, recipe = fitting.matrices, fitting.pool, fitting.recipe
-    pulls, table = Pulls([], [], []), Table.of(pool, entities)
+    pulls, table = Pulls([], [], []), Operand.of(pool, entities)
     for part in parts:
         relation = part.relation
         if relation.kind is Kind.GRAPH:
@@ -77,12 +78,12 @@ def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> 
             continue
         members = matrices.transposed(part.cells)
         pool.progress.begin("Propagating")
-        means = Table.empty(pool, members.rows, table.width)
+        means = Operand.empty(pool, members.rows, table.width)
         pool.run(_group_means, members.spans, members, table, means)
         pulls.groups.append(Pull(part.pull, part.cells, means))
         if relation.kind is Kind.TEXT and not pulls.names:
             name_words = matrices.name_words(relation, min_shared(fitting.settings, relation))
             pulls.names.append(Pull(recipe.name_pull, name_words, means))
     out = pool.dense(*entities.read().shape)
-    pool.run(_move, spans(fitting.corpus.size), entities, pulls, recipe.few_cells, out, stage="Propagating")
+    pool.run(_move, spans(fitting.corpus.size), entities, pulls, recipe, out, stage="Propagating")
     return out

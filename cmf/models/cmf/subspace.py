@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cmf.models.products import Table, multiply
+from cmf.models.products import Operand, multiply
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix, Pool
 
@@ -32,13 +32,13 @@ def _random(span: slice, seed: int, width: int, out: DenseMatrix) -> np.ndarray:
     return block.T @ block
 
 
-def _product(span: slice, matrix: BlockMatrix, table: Table, out: Table, measured: bool) -> float:
+def _product(span: slice, matrix: BlockMatrix, table: Operand, out: Operand, measured: bool) -> float:
     out.write(span, block := multiply(span, matrix, table))
     return float(np.vdot(block, block)) if measured else 0.0
 
 
 def _shifted_product(
-    span: slice, matrix: BlockMatrix, table: Table, basis: DenseMatrix, shift: float, out: DenseMatrix
+    span: slice, matrix: BlockMatrix, table: Operand, basis: DenseMatrix, shift: float, out: DenseMatrix
 ) -> np.ndarray:
     block = multiply(span, matrix, table, out.room(span))
     block -= np.float32(shift) * basis.read()[span]
@@ -98,8 +98,8 @@ class Subspace:
         pool, matrix, transpose = self.pool, self.matrix, self.transpose
         width = self.basis.read().shape[1]
         shift = self.squares[-1] / 2 if len(self.squares) else 0.0
-        columns = Table.empty(pool, transpose.rows, width)  # A'Q
-        basis = Table.of(pool, self.basis)
+        columns = Operand.empty(pool, transpose.rows, width)  # A'Q
+        basis = Operand.of(pool, self.basis)
         energy = sum(pool.map(_product, transpose.spans, transpose, basis, columns, not self.energy))
         del basis
         self.energy = self.energy or energy * self.rows / width  # a random subspace holds its share of |A|^2

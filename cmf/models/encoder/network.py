@@ -7,7 +7,7 @@ import numpy as np
 
 from cmf.models.encoder.files import TOKENIZER, EncoderUnavailable, Files
 from cmf.models.encoder.usage import POOLINGS, Usage
-from cmf.models.vectors import unit
+from cmf.models.space import unit
 
 
 class Network:

@@ -5,8 +5,8 @@ import re
 from cmf.sources.tables import words
 from cmf.sources.tables.column import Column, Form, Role
 from cmf.sources.tables.directions import DIRECTIONS
-from cmf.sources.tables.kinds import Scene
 from cmf.sources.tables.lists import items_of
+from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1"}

@@ -11,8 +11,8 @@ from cmf.sources.tables.attributes import could_be_names, hinted
 from cmf.sources.tables.cells import TEXT
 from cmf.sources.tables.column import Column, Form, Role
 from cmf.sources.tables.keys import counts_rows
-from cmf.sources.tables.kinds import Scene, surely_apart
 from cmf.sources.tables.pairs import could_be_ids
+from cmf.sources.tables.scene import Scene, surely_apart
 from cmf.sources.tables.table import Table
 
 

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
-from cmf.sources import graph_xml, graphs, pajek, rdf
 from cmf.sources.files import File, NoTable, TableInOtherFormat
+from cmf.sources.graphs import pajek
+from cmf.sources.graphs.rows import read_gml, read_matrix_market
+from cmf.sources.graphs.xml import read_gexf, read_graphml
 from cmf.sources.options import Layout
+from cmf.sources.rdf.tables import read_rdf
 from cmf.sources.tables.delimited import read_delimited
 from cmf.sources.tables.grid import Grid
 from cmf.sources.tables.json_files import read_json
@@ -37,12 +40,12 @@ Reader = Callable[[File, Layout], Iterator[Grid]]
 
 # Each reader has its suffixes, and a pattern for how such a text opens.
 _READERS: dict[Reader, tuple[str, bytes]] = {
-    graph_xml.read_graphml: (".graphml", rb"<graphml[\s>]"),
-    graph_xml.read_gexf: (".gexf", rb"<gexf[\s>]"),
-    graphs.read_gml: (".gml", rb"(?m)^\s*graph\s*\["),
+    read_graphml: (".graphml", rb"<graphml[\s>]"),
+    read_gexf: (".gexf", rb"<gexf[\s>]"),
+    read_gml: (".gml", rb"(?m)^\s*graph\s*\["),
     pajek.read_pajek: (".paj .pajek", rb"(?im)^\*vertices\s+\d"),
-    graphs.read_matrix_market: ("", rb"(?i)\A%+MatrixMarket"),
-    rdf.read_rdf: (".nt .ttl .nq .trig .n3 .rdf .owl .jsonld", rb"(?m)<rdf:RDF|^@prefix |\A<\S+> <\S+> .* \.\s*$"),
+    read_matrix_market: ("", rb"(?i)\A%+MatrixMarket"),
+    read_rdf: (".nt .ttl .nq .trig .n3 .rdf .owl .jsonld", rb"(?m)<rdf:RDF|^@prefix |\A<\S+> <\S+> .* \.\s*$"),
     read_json: (".json .jsonl .ndjson .cyjs", rb'\A\s*\[?\s*\{\s*"'),
     read_workbook: (".xlsx .xlsm", rb"\APK\x03\x04"),
     read_parquet: (".parquet .pq", rb"\APAR1\x15"),
@@ -80,7 +83,7 @@ def _reader_of(file: File) -> Reader:
 
 
 def is_rdf(file: File) -> bool:
-    return _reader_of(file) is rdf.read_rdf
+    return _reader_of(file) is read_rdf
 
 
 def is_plain_text(file: File) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cmf.sources.files import File, NoTable, unreadable
-from cmf.sources.graphs import json_graph
+from cmf.sources.graphs.rows import json_graph
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.decoding import text_of

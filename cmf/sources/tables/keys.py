@@ -7,7 +7,7 @@ from cmf.sources.tables import words
 from cmf.sources.tables.attributes import could_be_names, hinted, is_code
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import Column, Form, Role
-from cmf.sources.tables.kinds import Scene
+from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 
 

@@ -3,9 +3,9 @@
 from cmf.sources.tables import doubts, words
 from cmf.sources.tables.attributes import hinted
 from cmf.sources.tables.column import Column, Form, Role
-from cmf.sources.tables.kinds import Kinds, Scene, surely_apart
 from cmf.sources.tables.lists import items_of
 from cmf.sources.tables.pairs import Pair, could_be_ids
+from cmf.sources.tables.scene import Sameness, Scene, surely_apart
 from cmf.sources.tables.table import Table
 
 
@@ -83,20 +83,20 @@ def _is_described_beside(table: Table, column: Column) -> bool:
 
 def give_ends(table: Table, pair: Pair, scene: Scene) -> None:
     only_letters = bool(pair.first.words) and pair.first.words <= words.ORDINALS  # 'u' and 'i' say little
-    kinds = Kinds.SAME if pair.headed and not only_letters else scene.kinds(table, pair.first, pair.second)
+    kinds = Sameness.SAME if pair.headed and not only_letters else scene.kinds(table, pair.first, pair.second)
     given = pair.first.given or pair.second.given
     described = [_is_described_beside(table, column) for column in (pair.first, pair.second)]
     if described == [False, True] and not (pair.headed or given or pair.first.shared(pair.second)):
-        kinds = Kinds.DIFFERENT
+        kinds = Sameness.DIFFERENT
     is_reviewed = any(
         column.form is Form.PROSE or hinted(column) in (Role.TEXT, Role.CATEGORY) for column in table.free
     )
     if is_reviewed and not given and surely_apart(pair.first.nouns, pair.second.nouns):
-        kinds = Kinds.DIFFERENT
-    if kinds is Kinds.UNSURE and scene.entities and not holds_links(table):
-        kinds = Kinds.SAME if not _is_class(table, pair.first, pair.second, scene) else Kinds.DIFFERENT
-        kinds = Kinds.UNSURE if kinds is Kinds.SAME and scene.share(table, pair.second) > 0.5 else kinds
-    if kinds is Kinds.DIFFERENT and pair.second.role is not Role.LINK:
+        kinds = Sameness.DIFFERENT
+    if kinds is Sameness.UNSURE and scene.entities and not holds_links(table):
+        kinds = Sameness.SAME if not _is_class(table, pair.first, pair.second, scene) else Sameness.DIFFERENT
+        kinds = Sameness.UNSURE if kinds is Sameness.SAME and scene.share(table, pair.second) > 0.5 else kinds
+    if kinds is Sameness.DIFFERENT and pair.second.role is not Role.LINK:
         pair = _entities_first(table, pair, scene)
         pair.first.role, pair.second.role = Role.ENTITY, Role.FEATURE
         return
@@ -104,5 +104,5 @@ def give_ends(table: Table, pair: Pair, scene: Scene) -> None:
     if pair.second.role is None:
         pair.second.role = Role.IGNORE  # so that it is not among the free ones
         pair.second.role = Role.LINK if _joins_entities(table, pair, scene) else Role.FEATURE
-    if kinds is Kinds.UNSURE and not pair.second.given:
+    if kinds is Sameness.UNSURE and not pair.second.given:
         doubts.one_kind_or_two(table, pair.first, pair.second)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.sources import rdf
 from cmf.sources.files import File, NoTable, TableInOtherFormat
-from cmf.sources.notes import notes_tables
+from cmf.sources.notes.vault import notes_tables
 from cmf.sources.options import Answer, ImportOptions, Layout, Question, as_flags
+from cmf.sources.rdf.tables import read_together
 from cmf.sources.tables import given
 from cmf.sources.tables.formats import DELIMITED, grids_of, is_rdf
 from cmf.sources.tables.grid import Grid
@@ -103,7 +103,7 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
         if len(grids) > _MOST_TABLES:
             raise CmfError(f"There are more than the limit of {_MOST_TABLES:,} tables. Join them first.")
     try:
-        return grids + (list(rdf.read_together(of_rdf)) if of_rdf else [])
+        return grids + (list(read_together(of_rdf)) if of_rdf else [])
     except NoTable as error:
         _leave_out(error, error.file, not grids, loaded)
         return grids
@@ -144,7 +144,7 @@ def _with_headers(grids: list[Grid], options: ImportOptions, loaded: Loaded) -> 
     return list(finish_all(lambda grid: options.header if grid.table in in_doubt or not in_doubt else None).values())
 
 
-def load(files: list[File], options: ImportOptions, earlier: Corpus | None = None) -> Loaded:
+def load(files: list[File], options: ImportOptions, earlier: StoredCorpus | None = None) -> Loaded:
     loaded = Loaded()
     if _are_notes(files, 1 if earlier else 2):
         loaded.tables = notes_tables([file for file in files if file.suffix in _MARKDOWN], options, earlier)

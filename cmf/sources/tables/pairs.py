@@ -7,8 +7,8 @@ from statistics import median
 
 from cmf.sources.tables.attributes import hinted
 from cmf.sources.tables.column import Column, Form, Role
-from cmf.sources.tables.kinds import self_pairs
 from cmf.sources.tables.lists import items_of
+from cmf.sources.tables.scene import self_pairs
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CHOOSER, FIRST, ID, ORDINALS, RELATIVE, SECOND, THING, TYPE, are_twins
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from cmf.corpus.corpus import Corpus
+from cmf.corpus.stored import StoredCorpus
 from cmf.sources.options import ImportOptions
 from cmf.sources.tables.column import LISTED, Column, Role
 from cmf.sources.tables.table import Table
@@ -21,7 +21,7 @@ def to_remember(options: ImportOptions) -> dict[str, Any]:
     return {name: value for name, value in said.items() if value != getattr(ImportOptions, name)} | {"roles": skipped}
 
 
-def carried_options(earlier: Corpus, options: ImportOptions, file_names: list[str]) -> ImportOptions:
+def carried_options(earlier: StoredCorpus, options: ImportOptions, file_names: list[str]) -> ImportOptions:
     said = earlier.manifest.get("options", {})
     carried = {name: getattr(options, name) or said[name] for name in _CARRIED if name in said}
     skipped = {key: role for key, role in said.get("roles", {}).items() if key.removesuffix(":*") in file_names}
@@ -30,7 +30,7 @@ def carried_options(earlier: Corpus, options: ImportOptions, file_names: list[st
     return replace(options, **carried, roles=skipped | options.roles, undirected=options.undirected or undirected)
 
 
-def earlier_answer(earlier: Corpus, options: ImportOptions, asked: set[str]) -> dict[str, Any]:
+def earlier_answer(earlier: StoredCorpus, options: ImportOptions, asked: set[str]) -> dict[str, Any]:
     """Return the user's earlier word on the options that a question asks about, where there is no new one."""
     said = earlier.manifest.get("options", {})
     return {name: said[name] for name in asked & said.keys() & {*_ANSWERS} if getattr(options, name) is None}
@@ -89,7 +89,7 @@ def _follow(table: Table, records: list[Record]) -> dict[Column, str]:
     return relations
 
 
-def follow(earlier: Corpus, tables: list[Table]) -> dict[Column, str]:
+def follow(earlier: StoredCorpus, tables: list[Table]) -> dict[Column, str]:
     """Give each free column the role that its namesake had. Return the relation that each of those must feed."""
     records = earlier.manifest.get("reading", [])
     relations: dict[Column, str] = {}

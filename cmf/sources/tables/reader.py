@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.draft import Draft, Edges
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.sources.files import File
-from cmf.sources.graphs import matrix_table, rows_of
+from cmf.sources.graphs.rows import matrix_table, rows_of
 from cmf.sources.options import ImportOptions, Question
 from cmf.sources.tables import given, precedent, roles
 from cmf.sources.tables.blocks import with_blocks
@@ -70,7 +70,9 @@ def _mend_ids(table: Table) -> None:
                 table.columns[index] = without_float_tails(column)
 
 
-def _understand(loaded: Loaded, options: ImportOptions, earlier: Corpus | None = None, named: bool = False) -> Reading:
+def _understand(
+    loaded: Loaded, options: ImportOptions, earlier: StoredCorpus | None = None, named: bool = False
+) -> Reading:
     """`named` is true where even a lone table's name says what it is."""
     user_roles = options.roles
     skipped = [key for key in user_roles if any(given.skips({key: user_roles[key]}, name) for name in loaded.unused)]
@@ -104,7 +106,7 @@ def _understand(loaded: Loaded, options: ImportOptions, earlier: Corpus | None =
     return reading
 
 
-def understand(files: list[File], options: ImportOptions, earlier: Corpus | None = None) -> Reading:
+def understand(files: list[File], options: ImportOptions, earlier: StoredCorpus | None = None) -> Reading:
     """Files that extend an `earlier` corpus are read as its own were, and get the answers that those got."""
     try:
         reading = _understand(load(files, options, earlier), options, earlier)
@@ -117,7 +119,7 @@ def understand(files: list[File], options: ImportOptions, earlier: Corpus | None
     return understand(files, replace(options, **answer), earlier)
 
 
-def _earlier_answer(question: Question | None, options: ImportOptions, earlier: Corpus | None) -> dict[str, Any]:
+def _earlier_answer(question: Question | None, options: ImportOptions, earlier: StoredCorpus | None) -> dict[str, Any]:
     asked = {name for answer in question.answers for name in answer.options} if question else set()
     return precedent.earlier_answer(earlier, options, asked) if earlier else {}
 
@@ -145,7 +147,7 @@ def draft_of(reading: Reading, source: str) -> Draft:
     return draft
 
 
-def read(files: list[File], options: ImportOptions, pool: Pool, earlier: Corpus | None = None) -> Draft:
+def read(files: list[File], options: ImportOptions, pool: Pool, earlier: StoredCorpus | None = None) -> Draft:
     pool.progress.begin("Reading the tables")
     draft = draft_of(understand(files, options, earlier), "Tables")
     pa.default_memory_pool().release_unused()

@@ -7,9 +7,9 @@ from cmf.sources.tables import doubts, words
 from cmf.sources.tables.attributes import describe_items, hinted
 from cmf.sources.tables.column import LISTED, VALUES, Column, Role
 from cmf.sources.tables.keys import as_look_up, find_key, first_number, is_cross_reference, number_rows
-from cmf.sources.tables.kinds import Scene
 from cmf.sources.tables.links import give_ends, holds_links
 from cmf.sources.tables.pairs import Pair, chooser_and_thing, could_be_ids, evident_pair, numbered_triple
+from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.values import describe, find_lists, read_around
 

@@ -3,10 +3,10 @@
 from cmf.sources.tables import words
 from cmf.sources.tables.attributes import could_be_names, describe_items, describe_links, hinted, is_code
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form, Role
-from cmf.sources.tables.kinds import Scene
 from cmf.sources.tables.links import give_ends, holds_links, partner_of
 from cmf.sources.tables.lists import items_of, list_separator
 from cmf.sources.tables.pairs import Pair
+from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 
 _STANDARD_ROLES = {"categories": Role.CATEGORY, "texts": Role.TEXT, "aliases": Role.ALIAS, "summaries": Role.SUMMARY}

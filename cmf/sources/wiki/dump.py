@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cmf.corpus.corpus import Corpus
 from cmf.corpus.draft import Draft, Edges, Links, Text, TextBatch
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
 from cmf.errors import CmfError
 from cmf.progress import Progress
@@ -169,7 +169,7 @@ def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options:
     return Edges(members.rows, members.columns, labels, parents=hierarchy)
 
 
-def _stubs_for(earlier: Corpus, articles: list[Batch], catalogue: Catalogue) -> list[Page]:
+def _stubs_for(earlier: StoredCorpus, articles: list[Batch], catalogue: Catalogue) -> list[Page]:
     """Add an empty page for each entity of an earlier corpus that these articles link to, and return those pages."""
     stubs = []
     for titles in dict.fromkeys(titles for batch in articles for titles in batch["links"].read().words):
@@ -224,7 +224,7 @@ def _without_disambiguation(draft: Draft, links: Links, flagged: np.ndarray) -> 
     return only(draft, ~ambiguous, "disambiguation pages", "it is a disambiguation page (see --keep-disambiguation)")
 
 
-def read(files: list[File], options: ImportOptions, pool: Pool, earlier: Corpus | None = None) -> Draft:
+def read(files: list[File], options: ImportOptions, pool: Pool, earlier: StoredCorpus | None = None) -> Draft:
     strangers = [file for file in files if not _is_dump(file)]  # an index, checksums or a README may lie beside it
     if broken := next((file for file in strangers if ".xml" in file.name.lower()), None):
         raise CmfError(f"'{broken.name}' is not a MediaWiki dump: it does not start with <mediawiki>.")

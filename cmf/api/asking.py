@@ -1,0 +1,21 @@
+"""The functions that have their commands' names, and ask a run or the run of a name."""
+
+from typing import Any
+
+import pandas as pd
+
+from cmf.api.run import Run
+from cmf.api.workspace import as_run
+
+
+def neighbors(run: Run | str, *queries: Any, **options: Any) -> pd.DataFrame:
+    """See `Run.neighbors`."""
+    return as_run(run).neighbors(*queries, **options)
+
+
+def search(run: Run | str, text: str, count: int = 10) -> pd.DataFrame:
+    return as_run(run).search(text, count)
+
+
+def regions(run: Run | str) -> pd.DataFrame:
+    return as_run(run).regions()

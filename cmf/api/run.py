@@ -1,0 +1,102 @@
+"""The documented `Run`. Each method only hands its arguments to a function of the layers above."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmf.api.notes import say
+from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
+from cmf.maps.regions import regions
+from cmf.maps.stored import StoredMap, map_of
+from cmf.progress import Progress
+from cmf.query import placing, reasons
+from cmf.query.bulk import all_neighbors
+from cmf.query.filters import Wanted
+from cmf.query.names import NameSearch, names_of
+from cmf.query.neighbors import neighbors
+from cmf.query.resolving import entity_hit, entity_of, locate, vector_of
+from cmf.query.text.search import caveat, search
+from cmf.runs import aligning, export, lineage
+from cmf.runs.stored import StoredRun
+
+
+class Run(StoredRun):
+    """A run is one model, fitted to one corpus. It has `names`, `ids`, `vectors` and `losses`."""
+
+    def vector(self, name: Any, kind: str = ENTITY) -> np.ndarray:
+        """Return the vector of a name or an id. A list of them gives a row for each."""
+        if isinstance(name, Iterable) and not isinstance(name, str):
+            return np.array([self.vector(one, kind) for one in name])
+        hit = entity_hit(self, entity_of(self, name)) if kind == ENTITY else locate(self, name, kind)
+        return np.array(vector_of(self, hit))
+
+    def rows(self, name: str | int) -> dict[str, Any]:
+        """Return what the run's relations hold of an entity, as `transform` takes it."""
+        return placing.rows_of(self, entity_of(self, name))
+
+    def transform(self, rows: Mapping[str, Any] | None = None, /, **more: Any) -> np.ndarray:
+        """Return a unit vector for something new: `transform(links=["violin"], words="a small bowed instrument")`."""
+        return placing.transform(self, {**(rows or {}), **more})
+
+    def neighbors(
+        self,
+        *queries: Any,
+        kind: str = ENTITY,
+        count: int = 10,
+        all: bool = False,
+        query_kind: str | None = None,
+        category: str | Sequence[str] = (),
+        min_score: float | None = None,
+        exclude_linked: bool = False,
+    ) -> pd.DataFrame:
+        """A query is a name, an id, a vector or a list of them. With `all`, everything of `query_kind` is one."""
+        wanted = Wanted(kind, count, [category] if isinstance(category, str) else category, min_score, exclude_linked)
+        if not all:
+            return neighbors(self, queries, wanted, query_kind)
+        if queries:
+            raise CmfError("Give queries or ask for all, not both.")
+        return pd.concat(all_neighbors(self, wanted, query_kind, Progress()), ignore_index=True)
+
+    def search(self, text: str, count: int = 10) -> pd.DataFrame:
+        """Find the entities that fit free text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
+        table = search(self, text, count).reset_index(drop=True)
+        say(list(filter(None, [caveat(self)])))
+        return table
+
+    def relatedness(self, first: str | int, second: str | int) -> float:
+        """Return a pair's score, or NaN if the model has no answer."""
+        left, right = (np.array([entity_of(self, name)]) for name in (first, second))
+        return float(self.scorer.pairs(left, right)[0])
+
+    def explain(self, first: str | int, second: str | int) -> pd.DataFrame:
+        """Return a pair's score, and the share that each relation, link, label and word has in it."""
+        return reasons.table_for_names(self, first, second)
+
+    def regions(self) -> pd.DataFrame:
+        """Return every entity's region and district."""
+        return regions(self)
+
+    def moved(self) -> pd.DataFrame:
+        """Return each entity's cosine with itself in the run that this one is aligned with, the least first."""
+        return aligning.moved(self)
+
+    def to_gensim(self, *kinds: str) -> Any:
+        """Return gensim's KeyedVectors, of the entities unless other kinds are named."""
+        return export.to_gensim(self, kinds or [ENTITY])
+
+    def command(self) -> str:
+        """Return the command that makes this run again."""
+        return lineage.command(self)
+
+    @property
+    def index(self) -> NameSearch:
+        """Its `search` finds names as a person types them."""
+        return names_of(self)
+
+    @property
+    def map(self) -> StoredMap:
+        """This is the map that `cmf map` stored with the run."""
+        return map_of(self)

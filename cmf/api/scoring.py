@@ -1,0 +1,101 @@
+"""The functions that score runs on ratings, labels and held-out links."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from cmf.api.corpus import Corpus
+from cmf.api.notes import aloud, say
+from cmf.api.run import Run
+from cmf.api.workspace import Workspace, as_run, as_runs, kept
+from cmf.evaluation import classification, latex, scores
+from cmf.evaluation import conflicts as table_three
+from cmf.evaluation import labels as label_files
+from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
+from cmf.sources.files import File
+from cmf.sources.options import Layout
+from cmf.workspace import ratings
+from cmf.workspace.comparison import Comparison
+from cmf.workspace.tasks import Compare
+
+Ratings: TypeAlias = str | Path | pd.DataFrame
+
+
+def _benchmarks(
+    given: Sequence[Ratings | Sequence[Ratings]], columns: str | None, layout: Layout | None = None
+) -> list[Benchmark]:
+    def load(one: Any) -> Benchmark:
+        if isinstance(one, pd.DataFrame):
+            return from_frame(one, "frame", columns)
+        return ratings.find(Workspace.default(), one, columns, layout)
+
+    return [load(one) for group in given or BUILT_IN for one in (group if isinstance(group, list | tuple) else [group])]
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """Set a table from `compare` or `score` for the booktabs package."""
+    return latex.to_latex(table, ["model", "relations", *scores.setting_columns(table)])
+
+
+def score(
+    runs: Run | str | Sequence[Run | str],
+    *benchmarks: Ratings,
+    columns: str | None = None,
+    distinct: bool = False,
+    **layout: Any,
+) -> pd.DataFrame:
+    """Return Spearman's correlation, from -1 to 1, of each run on the pairs that all of them cover."""
+    return scores.score(as_runs(runs), _benchmarks(benchmarks, columns, Layout(**layout)), distinct)
+
+
+def classify(
+    runs: Run | str | Sequence[Run | str],
+    labels: str | Path | pd.DataFrame | pd.Series,
+    share: float = 0.1,
+    columns: str | None = None,
+    **layout: Any,
+) -> pd.DataFrame:
+    """Return micro and macro F1, from 0 to 1, of labels predicted from a `share` of them. `attrs` has `notes`."""
+    chosen = as_runs(runs)
+    if isinstance(labels, pd.DataFrame | pd.Series):
+        given = label_files.from_frame(labels)
+    else:
+        given = label_files.read_labels(File.at(labels), chosen[0].corpus, columns, Layout(**layout))
+    table = classification.classify(chosen, given, share)
+    say(table.attrs["notes"])
+    return table
+
+
+def conflicts(run: Run | str, benchmark: Ratings = "wordsim353", count: int = 10) -> pd.DataFrame:
+    return table_three.conflicts(as_run(run), _benchmarks([benchmark], None)[0], count).reset_index(drop=True)
+
+
+def compare(
+    corpus: Corpus | str = "wordnet",
+    *benchmarks: Ratings,
+    models: Sequence[str] = (),
+    link_prediction: bool = False,
+    seeds: int = 1,
+    full: bool = False,
+    threads: int | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Return Table 1. The runs that it fits are kept and reused. A setting that is a list is swept."""
+    workspace, rated = Workspace.default(), _benchmarks(benchmarks, None)
+    source = workspace.corpus(corpus) if isinstance(corpus, str) else kept(workspace, corpus, corpus.name)
+    task = Compare(
+        corpus=source.name,
+        models=list(models),
+        link_prediction=link_prediction,
+        settings=settings,
+        seeds=seeds,
+        full=full,
+        threads=threads,
+    )
+    comparison = Comparison(workspace, task)
+    if not benchmarks:
+        comparison = comparison.by_default(rated, lambda note: say([note]))
+    comparison.fit(aloud())
+    return comparison.table(rated)

@@ -1,0 +1,71 @@
+"""What a stored corpus's entities are called, and how each is described."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from cmf.corpus.relation import read_table
+from cmf.corpus.text_column import TextColumn
+from cmf.storage.manifests import Stored
+
+
+class Entities:
+    """Each column is read when it is first used."""
+
+    def __init__(self, folder: Path) -> None:
+        self.stored = Stored(folder)
+        self.folder = folder
+        self.name = folder.name
+        self.manifest = self.stored.manifest
+        self.size: int = self.manifest["entities"]
+        self.language: str = self.manifest["language"]
+
+    @cached_property
+    def name_column(self) -> TextColumn:
+        """No two entities have the same name."""
+        return TextColumn(self.stored.column("entities.parquet", "name"))
+
+    @cached_property
+    def id_column(self) -> TextColumn:
+        """Each entity has the id that the user's files gave it."""
+        return TextColumn(self.stored.column("entities.parquet", "id"))
+
+    @cached_property
+    def summary_column(self) -> TextColumn:
+        return TextColumn(self.stored.column("entities.parquet", "summary"))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.name_column.texts
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return self.id_column.texts
+
+    @cached_property
+    def summaries(self) -> list[str]:
+        return self.summary_column.texts
+
+    @cached_property
+    def aliases(self) -> list[tuple[str, int, str]]:
+        """Each is an alias, its entity, and what kind of alias it is."""
+        columns = read_table(self.stored.path("aliases.parquet")).to_pydict()
+        return list(zip(columns["alias"], columns["entity"], columns["kind"], strict=True))
+
+    @cached_property
+    def absent(self) -> dict[str, str]:
+        """These are the names that the import left out, each with the reason."""
+        columns = read_table(self.stored.path("absent.parquet")).to_pydict()
+        return dict(zip(columns["name"], columns["reason"], strict=True))
+
+    def rows_of(self, other: Entities) -> np.ndarray:
+        """Return, for each entity of another corpus, the row that has its id here, or -1."""
+        return self.id_column.rows_of(other.id_column)
+
+    def url(self, entity: int) -> str | None:
+        base = self.manifest["url"]
+        return base + quote(self.name_column[entity].replace(" ", "_")) if base else None

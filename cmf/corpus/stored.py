@@ -1,0 +1,113 @@
+"""A stored corpus as data: its entities and its relations. What it loads lazily lives on it, and goes with it."""
+
+from __future__ import annotations
+
+import copy
+import weakref
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy  # It loads scipy.sparse on first use.
+
+from cmf.corpus.entities import Entities
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.names import Names
+from cmf.corpus.relation import Relation
+from cmf.errors import CmfError
+from cmf.memo import Memo
+from cmf.storage.checksums import fingerprint
+
+
+def _nouns(relations: list[dict[str, Any]]) -> dict[str, str]:
+    """What one column of each relation is called. No two kinds of thing share a noun."""
+    nouns = {spec["name"]: ENTITY for spec in relations if spec["kind"] == Kind.GRAPH}
+    texts = [spec["name"] for spec in relations if spec["kind"] == Kind.TEXT]
+    nouns |= dict.fromkeys(texts[:1], "word")
+    for spec in relations:
+        if spec["name"] not in nouns:
+            noun = {"categories": "category", "words": "word"}.get(spec["name"], spec["name"])
+            taken = noun in (ENTITY, "all", *nouns.values())
+            nouns[spec["name"]] = f"{spec['name']} ({spec['kind']})" if taken else noun
+    return nouns
+
+
+class StoredCorpus(Entities):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.hash: str = self.manifest["identity"]
+        self.scratch: Path | None = None  # of a corpus with no name: the folder that holds it and its cache
+        self.memo = Memo()
+        specs = self.manifest["relations"]
+        nouns = _nouns(specs)
+        self.relations = {spec["name"]: self._relation(spec, nouns[spec["name"]]) for spec in specs}
+
+    def _relation(self, spec: dict[str, Any], noun: str) -> Relation:
+        parts = {part: partial(self.stored.path, name) for part, name in spec["parts"].items()}
+        counts = {key: spec[key] for key in ("columns", "used_columns", "cells")}
+        return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"
+
+    def with_relations(self, changed: list[Relation], change: object) -> StoredCorpus:
+        """A corpus of the same entities, with some relations replaced or added. `change` tells it from this one."""
+        other = copy.copy(self)
+        for name, member in (vars(Entities) | vars(StoredCorpus)).items():
+            if isinstance(member, cached_property):
+                vars(other).pop(name, None)
+        other.relations = self.relations | {relation.name: relation for relation in changed}
+        other.hash = fingerprint(self.hash, change)
+        other.memo = Memo()
+        return other
+
+    def of_kind(self, kind: Kind) -> list[Relation]:
+        return [relation for relation in self.relations.values() if relation.kind is kind]
+
+    def main(self, kind: Kind) -> Relation | None:
+        """The first relation of a kind: a wiki's links, categories or words."""
+        return next(iter(self.of_kind(kind)), None)
+
+    def relation(self, name: str) -> Relation:
+        """By its name, in any letter case."""
+        spelled = {other.casefold(): other for other in self.relations}
+        found = self.relations.get(name) or self.relations.get(spelled.get(name.casefold(), ""))
+        if not found:
+            raise CmfError(f"Corpus '{self.name}' has no relation '{name}'. It has {', '.join(self.relations)}.")
+        return found
+
+    def column_names(self, relation: Relation) -> list[str]:
+        if relation.kind is Kind.VECTORS:
+            return [f"d{column}" for column in range(relation.columns)]
+        return self.names if relation.kind is Kind.GRAPH else relation.labels
+
+    def counts(self) -> dict[str, int]:
+        graph, labels, text = (self.main(kind) for kind in (Kind.GRAPH, Kind.LABELS, Kind.TEXT))
+        return {
+            "entities": self.size,
+            "categories": labels.used_columns if labels else 0,
+            "words": text.used_columns if text else 0,
+            "links": graph.cells if graph else 0,
+        }
+
+    @cached_property
+    def lookup(self) -> Names:
+
+        return Names(weakref.proxy(self), self.popularity)  # Without a cycle, a dropped corpus goes at once.
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        """How well known each entity is: the entities that point to it, then its own cells."""
+        pointing = sum(relation.sizes for relation in self.of_kind(Kind.GRAPH))
+        own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
+        return pointing + own / (own + 1)
+
+    def both_ways(self, graph: Relation) -> scipy.sparse.csr_array:
+        """A graph without its direction, whole and in memory."""
+
+        def build() -> scipy.sparse.csr_array:
+            links = graph.matrix.whole()
+            return (links + links.T).tocsr()
+
+        return self.memo.get(("both ways", graph.name), build)

@@ -1,1 +1,0 @@
-"""Search, neighbours, explanations, the map and exports."""

@@ -1,0 +1,1 @@
+"""A run's map: its layout, its regions and their names."""

@@ -1,0 +1,49 @@
+"""Regions of a run's space, and districts within them: k-means on the full vectors, for every entity."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from cmf.maps.region_names import Namer
+from cmf.models.space import unit
+from cmf.runs.stored import StoredRun
+
+REGIONS, DISTRICTS_EACH = 12, 8  # at most
+SMALLEST = 8  # entities that a group should have on average
+SAMPLE = 12_000  # entities that the centres are found from
+ROUNDS, STARTS = 20, 3
+
+
+def cluster(vectors: np.ndarray, most: int) -> np.ndarray:
+    """Return a group for each unit vector. The groups are numbered from the largest."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    sample = vectors[np.sort(np.random.default_rng(0).permutation(len(vectors))[:SAMPLE])]
+    count = max(min(most, len(vectors) // SMALLEST), 1)
+    # One thread gives the same result everywhere. Vectors that are all alike fill fewer groups, which is no fault.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        centres = KMeans(count, n_init=STARTS, max_iter=ROUNDS, random_state=0).fit(sample).cluster_centers_
+    groups = (vectors @ unit(centres).T).argmax(axis=1)
+    return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
+
+
+def _regions(run: StoredRun) -> pd.DataFrame:
+    corpus, space = run.corpus, run.space()
+    entities = np.flatnonzero(space.trained)
+    vectors = space.vectors if space.trained.all() else space.vectors[entities]
+    regions = cluster(vectors, REGIONS)
+    districts = regions * DISTRICTS_EACH
+    for region in np.unique(regions):
+        districts[regions == region] += cluster(vectors[regions == region], DISTRICTS_EACH)
+    namer = Namer(corpus, entities, vectors)
+    table = pd.DataFrame({"id": corpus.ids, "name": corpus.names})
+    named = pd.DataFrame({"region": namer.names(regions), "district": namer.names(districts)}, entities)
+    return table.join(named).fillna("")
+
+
+def regions(run: StoredRun) -> pd.DataFrame:
+    """Return a row for each entity. One that has no vector has no region."""
+    return run.memo.get("regions", lambda: _regions(run)).copy()

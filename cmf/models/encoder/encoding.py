@@ -1,0 +1,85 @@
+"""A whole corpus goes through an encoder here, during training."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from cmf.models.encoder import files
+from cmf.models.encoder.entities import CENTRES, combined, in_pairs, texts_of
+from cmf.models.encoder.network import Network
+from cmf.models.encoder.usage import usage_of
+from cmf.models.fitting import Fitting
+from cmf.models.joined import ENCODER, file_of
+from cmf.models.recipes import EncoderRecipe
+from cmf.storage.arrays import array_writer, load_array, save_array
+from cmf.storage.checksums import fingerprint
+from cmf.storage.pool import usable_cores
+
+CACHED_TOGETHER = 512  # entities
+
+
+def _centres(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
+    """A few texts are little guide to the mean, and taking all of it would leave one text nothing."""
+    sums = np.sum([block.sum(axis=0, dtype=np.float64) for block in blocks()], axis=0)
+    counts = np.sum([block.any(axis=2).sum(axis=0) for block in blocks()], axis=0)
+    return (sums / (counts[:, None] + 1)).astype(np.float32)
+
+
+class Encoding:
+    """A corpus through an encoder. Each batch is cached by its texts, so an interrupted encoding resumes."""
+
+    def __init__(self, fitting: Fitting, source: str, recipe: EncoderRecipe) -> None:
+        self.fitting = fitting
+        self.recipe = recipe
+        found = files.find(source, fitting.progress)
+        self.network = Network(found, recipe.most_tokens, min(fitting.pool.threads, usable_cores()))
+        given = fitting.settings.encoder_pooling, fitting.settings.encoder_prefix
+        self.network.usage = usage_of(found, self.network.pools_itself, *given)
+
+    def _cached(self, texts: list[str]) -> Path:
+        found = self.network.files
+        key = [
+            "encoding",
+            found.revision,
+            found.network,
+            asdict(self.recipe),
+            asdict(self.network.usage),
+            fingerprint(texts),
+        ]
+
+        def build(folder: Path) -> None:
+            save_array(folder / "pairs.npy", in_pairs(self.network, texts).astype(np.float16))
+
+        return self.fitting.cache.get(key, build) / "pairs.npy"
+
+    def store(self) -> None:
+        """Every entity's row, into the run's folder."""
+        fitting, step = self.fitting, CACHED_TOGETHER
+        entities = range(fitting.corpus.size)
+        fitting.progress.begin("Encoding names and summaries", len(entities))
+        paths = []
+        for start in entities[::step]:
+            batch = entities[start : start + step]
+            paths.append(self._cached(texts_of(fitting.corpus, batch)))
+            fitting.progress.advance(len(batch))
+        centres = _centres(lambda: (load_array(path).astype(np.float32) for path in paths))
+        save_array(fitting.folder / CENTRES, centres)
+        with array_writer(fitting.folder / file_of(ENCODER), np.float16, (self.network.width,)) as append:
+            for path in paths:
+                append(combined(load_array(path).astype(np.float32), centres).astype(np.float16))
+        found = self.network.files
+        fitting.facts["encoder"] = {"source": found.source, "revision": found.revision, **asdict(self.network.usage)}
+
+    def enciphered(self, entities: np.ndarray) -> np.ndarray:
+        """The rows of some entities if each letter stood for another: alike in spelling, but without meaning."""
+        texts = [text.lower() for text in texts_of(self.fitting.corpus, entities.tolist())]
+        # Letters that are about as common change places, so that words stay in their script.
+        letters = [letter for letter, _ in Counter("".join(texts)).most_common() if letter.isalpha()]
+        swaps = dict(zip(letters[::2], letters[1::2], strict=False))
+        cipher = str.maketrans(swaps | {second: first for first, second in swaps.items()})
+        self.fitting.progress.begin("Testing what the encoder knows")
+        pairs = load_array(self._cached([text.translate(cipher) for text in texts])).astype(np.float32)
+        return combined(pairs, _centres(lambda: [pairs]))

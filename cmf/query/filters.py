@@ -1,0 +1,81 @@
+"""Which neighbours are wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy  # It loads scipy.sparse on first use.
+
+from cmf.corpus.hierarchy import reached_from
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
+from cmf.errors import CmfError
+from cmf.runs.stored import StoredRun
+
+
+def _holders(labels: Relation, column: int) -> np.ndarray:
+    """Return the entities that have a label, or one below it."""
+    below = np.array([column])
+    if labels.parents:
+        below = reached_from(below, labels.parents.whole().T.tocsr())
+    return labels.matrix.take_columns(below).indices
+
+
+def members(corpus: StoredCorpus, category: str) -> np.ndarray:
+    """Return the entities that have a label of any relation, in any letter case. `tags:x` names the relation."""
+    for spell in (str, str.casefold):
+        for labels in corpus.of_kind(Kind.LABELS):
+            wanted = {spell(category.removeprefix(f"{prefix}:")) for prefix in (labels.name, labels.noun)}
+            columns = [column for column, label in enumerate(labels.labels) if spell(label) in wanted]
+            if columns:
+                return np.concatenate([_holders(labels, column) for column in columns])
+    raise CmfError(f"Corpus '{corpus.name}' has no category or other label '{category}'.")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    kind: str = ENTITY
+    count: int = 10
+    categories: Sequence[str] = ()  # any one of them
+    min_score: float | None = None
+    exclude_linked: bool = False  # what the query already has: its links, its labels, a label's entities
+
+    def __post_init__(self) -> None:
+        if self.count < 1:
+            raise CmfError("The count must be at least 1.")
+        if self.categories and self.kind != ENTITY:
+            raise CmfError(f"Only entities have categories; a {self.kind} cannot be chosen by one.")
+
+    def allowed(self, corpus: StoredCorpus) -> np.ndarray | None:
+        """Return whether each entity may be a neighbour, or None if any may."""
+        if not self.categories:
+            return None
+
+        def build() -> np.ndarray:
+            mask = np.zeros(corpus.size, bool)
+            for category in self.categories:
+                mask[members(corpus, str(category))] = True
+            return mask
+
+        return corpus.memo.get(("members", *self.categories), build)
+
+
+def _linked(run: StoredRun, query_kind: str, kind: str) -> scipy.sparse.csr_array:
+    corpus = run.corpus
+    if query_kind == kind == ENTITY:
+        nothing = scipy.sparse.csr_array((corpus.size, corpus.size), dtype=np.float32)
+        return sum((corpus.both_ways(graph) for graph in corpus.of_kind(Kind.GRAPH)), nothing)
+    if ENTITY not in (query_kind, kind):
+        raise CmfError(f"A {query_kind} has no links with a {kind}, so there are none to exclude.")
+    space = run.space(kind if query_kind == ENTITY else query_kind)
+    assert space.relation
+    cells = space.relation.matrix.whole()[:, space.columns]
+    return cells if query_kind == ENTITY else cells.T.tocsr()
+
+
+def linked(run: StoredRun, query_kind: str, kind: str) -> scipy.sparse.csr_array:
+    """Return a matrix of query by neighbour, with sorted rows, which marks the pairs that the corpus joins."""
+    return run.memo.get(("linked", query_kind, kind), lambda: _linked(run, query_kind, kind).sorted_indices())

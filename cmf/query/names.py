@@ -1,0 +1,105 @@
+"""Search by name, as you type: over entities, aliases, labels and words."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.name_index import Fit, NameIndex
+from cmf.corpus.stored import StoredCorpus
+from cmf.corpus.tokens import words_of
+from cmf.models.space import Space
+from cmf.runs.stored import StoredRun
+
+LONGEST_QUERY = 300
+OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
+FEW_USES = 5  # a word that fewer texts have may be a typo in them
+CLEAR_LEAD = 2  # times as well known as the next entity with that word in its name
+
+
+class Hit(NamedTuple):
+    name: str
+    kind: str
+    row: int
+    alias: str = ""  # what matched, if not the name
+
+
+@dataclass(frozen=True)
+class _Fitting:
+    hit: Hit
+    fit: Fit
+
+
+class NameSearch:
+    def __init__(self, corpus: StoredCorpus, spaces: dict[str, Space]) -> None:
+        self.corpus = corpus
+        self.spaces = {kind: space for kind, space in spaces.items() if kind != ENTITY}
+        self._indexes: dict[str, NameIndex] = {}
+
+    def _entities(self, query: str, limit: int, typos: bool) -> list[_Fitting]:
+        names = self.corpus.name_column
+        return [
+            _Fitting(Hit(names[near.entity], ENTITY, near.entity, near.alias), near.fit)
+            for near in self.corpus.lookup.near(query, limit, typos)
+        ]
+
+    def _others(self, kind: str, query: str, limit: int, typos: bool) -> list[_Fitting]:
+        space = self.spaces[kind]
+        if kind not in self._indexes:
+            self._indexes[kind] = NameIndex(space.name_column.array, space.popularity, self.corpus.language)
+        found = self._indexes[kind].find(query, limit, typos)
+        return [_Fitting(Hit(space.name_column[one.row], kind, one.row), one.fit) for one in found]
+
+    def _is_its_own_word(self, query: str, entity: int) -> bool:
+        """Texts that say Beethoven mostly link to the composer. Those that say bank seldom link to the World Bank."""
+        text = self.corpus.main(Kind.TEXT)
+        words = words_of(query, self.corpus.language)
+        if not text or len(words) != 1 or words[0] not in text.column_of:
+            return True
+        return bool(self.corpus.popularity[entity] + 1 >= OWN_WORD * text.sizes[text.column_of[words[0]]])
+
+    def meant(self, query: str) -> Hit | None:
+        """Return the entity that a plural, or part of a name, clearly stands for."""
+        found = [one for one in self._entities(query, 2, typos=False) if one.fit <= Fit.WORDS]
+        if not found or found[0].fit < Fit.WORDS:
+            return found[0].hit if found else None
+        first, *others = (self.corpus.popularity[one.hit.row] for one in found)
+        leads = all(first >= CLEAR_LEAD * other for other in others)
+        return found[0].hit if leads and self._is_its_own_word(query, found[0].hit.row) else None
+
+    def search(self, query: str, limit: int = 12, kind: str | None = None) -> list[Hit]:
+        """Find whole names, then words of names, beginnings, parts and near misses. In each, entities come first."""
+        query = query.strip()[:LONGEST_QUERY]
+        if not query:
+            return []
+        first: list[Hit] = []
+        found: list[_Fitting] = []
+        if kind in (None, ENTITY):
+            if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey"; an id; an article's address
+                alias = "" if exact.how == "title" else query
+                first.append(Hit(self.corpus.name_column[exact.entity], ENTITY, exact.entity, alias))
+            found += self._entities(query, limit, typos=not exact)
+            if found and found[0].fit <= Fit.WORDS and self._stands_for(query, found[0]):
+                first.append(found[0].hit)
+        for other in self.spaces:
+            if kind in (None, other):
+                found += self._others(other, query, limit, typos=not first and not found)
+        # A text may hold the typo itself, once or twice. That must not hide the entity that was meant.
+        if found and found[0].fit in (Fit.BEGINNING, Fit.MISTYPED) and all(self._is_rare(one) for one in found):
+            first.append(found[0].hit)
+        hits = [*first, *(one.hit for one in sorted(found, key=lambda one: one.fit))]
+        distinct: dict[tuple[str, int], Hit] = {}
+        for hit in hits:
+            distinct.setdefault((hit.kind, hit.row), hit)
+        return list(distinct.values())[:limit]
+
+    def _stands_for(self, query: str, best: _Fitting) -> bool:
+        return best.fit < Fit.WORDS or self._is_its_own_word(query, best.hit.row)
+
+    def _is_rare(self, one: _Fitting) -> bool:
+        if one.hit.kind == ENTITY or one.fit > Fit.WORDS:
+            return True
+        return bool(self.spaces[one.hit.kind].popularity[one.hit.row] < FEW_USES)
+
+
+def names_of(run: StoredRun) -> NameSearch:
+    return run.memo.get("names", lambda: NameSearch(run.corpus, run.spaces if run.has_vectors else {}))

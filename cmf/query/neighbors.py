@@ -1,0 +1,95 @@
+"""Table 2: what lies nearest to an entity, a label, a word or a vector."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.query.filters import Wanted, linked
+from cmf.query.names import Hit
+from cmf.query.resolving import Point, entity_hit, resolve_all, untrained, vector_of
+from cmf.runs.stored import StoredRun
+
+COLUMNS = ["query", "rank", "name", "kind", "score", "id", "query_id", "query_kind"]
+
+
+def best_rows(scores: np.ndarray, count: int) -> np.ndarray:
+    """Return the rows of the highest scores in order, without sorting the rest. NaN is never among them."""
+    rows = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+    rows = rows[np.lexsort((rows, -scores[rows]))]
+    return rows[~np.isnan(scores[rows])]
+
+
+def best_known(run: StoredRun, count: int) -> list[Hit]:
+    rows = run.corpus.memo.get(("best known", count), lambda: best_rows(np.asarray(run.corpus.popularity), count))
+    return [entity_hit(run, int(row)) for row in rows]
+
+
+def noun_of(run: StoredRun, kind: str) -> str:
+    return kind if kind == ENTITY else run.space(kind).noun
+
+
+def discount(run: StoredRun, query_kind: str, wanted: Wanted) -> np.ndarray | None:
+    """Return what each neighbour's cosine is multiplied by. What was seen once or twice says little."""
+    kind = noun_of(run, wanted.kind)
+    if kind != ENTITY:
+        return run.space(kind).confidence if kind != query_kind else None
+    labels = run.space(query_kind).relation if wanted.exclude_linked and query_kind != ENTITY else None
+    if not labels or labels.kind is not Kind.LABELS:
+        return None
+    # A recommendation: (n + 1) / (n + mean n) for a film with n viewers. Plain cosines lose to the most watched films.
+    mean_length = labels.cells / np.count_nonzero(labels.lengths)
+    return ((labels.lengths + 1) / (labels.lengths + mean_length)).astype(np.float32)
+
+
+def _scores(run: StoredRun, query: Hit | Point, wanted: Wanted) -> np.ndarray:
+    kind = wanted.kind
+    if isinstance(query, Hit) and not run.has_vectors and kind == ENTITY:
+        scores = run.scorer.against(query.row)
+        if np.isnan(scores).all():
+            raise untrained(run, query)
+        return np.where(scores == 0, np.nan, scores) if run.spec.zero_is_unrelated else scores
+    scores = run.space(kind).cosines(vector_of(run, query))
+    factors = discount(run, query.kind if isinstance(query, Hit) else ENTITY, wanted)
+    return scores if factors is None else scores * factors
+
+
+def nearest_wanted(run: StoredRun, query: Hit | Point, wanted: Wanted) -> pd.DataFrame:
+    """Return a query's neighbours, indexed by their rows among the things of the wanted kind."""
+    kind = noun_of(run, wanted.kind)
+    scores = _scores(run, query, wanted)
+    if (allowed := wanted.allowed(run.corpus)) is not None:
+        scores[~allowed] = np.nan
+    if wanted.min_score is not None:
+        scores[scores < wanted.min_score] = np.nan
+    if isinstance(query, Hit) and query.kind == kind:
+        scores[query.row] = np.nan
+    if isinstance(query, Hit) and wanted.exclude_linked:
+        scores[linked(run, query.kind, kind)[[query.row]].indices] = np.nan
+    rows = best_rows(scores, wanted.count)
+    names = run.corpus.name_column if kind == ENTITY else run.space(kind).name_column
+    ids = run.corpus.id_column if kind == ENTITY else names
+    query_kind = query.kind if isinstance(query, Hit) else "vector"
+    query_id = run.corpus.id_column[query.row] if isinstance(query, Hit) and query_kind == ENTITY else query.name
+    found = {
+        "query": query.name,
+        "rank": np.arange(1, len(rows) + 1),
+        "name": [names[row] for row in rows],
+        "kind": kind,
+        "score": scores[rows],
+        "id": [ids[row] for row in rows],
+        "query_id": query_id,
+        "query_kind": query_kind,
+    }
+    return pd.DataFrame(found, index=rows)
+
+
+def nearest(run: StoredRun, hit: Hit, kind: str = ENTITY, count: int = 10) -> pd.DataFrame:
+    return nearest_wanted(run, hit, Wanted(kind, count))
+
+
+def neighbors(run: StoredRun, queries: Iterable[Any], wanted: Wanted, query_kind: str | None = None) -> pd.DataFrame:
+    tables = [nearest_wanted(run, query, wanted) for query in resolve_all(run, queries, query_kind)]
+    return pd.concat(tables, ignore_index=True)

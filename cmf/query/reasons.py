@@ -1,0 +1,126 @@
+"""Why a run relates two entities.
+
+An entity's vector is close to the `transform` of its own rows, which is a sum with a term for each link, label and
+word. So each of those has a part in the cosine with the other entity. A model without vectors gives its own reasons.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.errors import CmfError
+from cmf.models.baselines.routes import shortest_path
+from cmf.models.interface import Reason
+from cmf.query.resolving import locate
+from cmf.runs.stored import StoredRun
+
+RANDOM_PAIRS = 1000
+REASONS_SHOWN = 5  # of each relation, in the table
+_SIDES = pd.Index(["first", "second", "both"])
+
+
+@dataclass(frozen=True)
+class Explanation:
+    score: float  # NaN if the run has no answer
+    percentile: float  # of random pairs that score lower; ties count half
+    random_scores: np.ndarray
+    shares: pd.DataFrame  # relation, share: they sum to 1, unless nothing draws the two together
+    reasons: pd.DataFrame  # relation, name, side (first, second or both), share: the largest first, and summing to 1
+    path: list[str]  # a shortest chain of links, if the run read any
+
+
+def _random_scores(run: StoredRun) -> np.ndarray:
+    random, size = np.random.default_rng(0), run.corpus.size
+    left = random.integers(size, size=RANDOM_PAIRS)
+    return run.scorer.pairs(left, (left + random.integers(1, max(size, 2), size=RANDOM_PAIRS)) % size)
+
+
+def random_scores(run: StoredRun) -> np.ndarray:
+    return run.memo.get("random scores", partial(_random_scores, run))
+
+
+def percentile(run: StoredRun, score: float) -> float:
+    others = random_scores(run)
+    return np.nan if np.isnan(score) else float(100 * (1 - (others > score).mean() - (others == score).mean() / 2))
+
+
+def _from_vectors(run: StoredRun, first: int, second: int) -> pd.DataFrame:
+    """A reason's weight is its part of the cosine, as the mean of the two ways round. A hub has 100,000 reasons."""
+    pair = np.array([first, second])
+    rows = {name: placer.own_rows(pair) for name, placer in run.placers.items()}
+    placed = sum((run.placers[name].place(own) for name, own in rows.items()), np.zeros_like(run.vectors[pair]))
+    lengths = np.maximum(np.linalg.norm(placed, axis=1), 1e-9)
+    tables = []
+    for name, placer in run.placers.items():
+        weights, sides = np.zeros(placer.relation.columns), np.zeros(placer.relation.columns, np.int8)
+        for own in (0, 1):
+            columns, parts = placer.parts_along(rows[name][[own]], run.vectors[pair[1 - own]])
+            weights[columns] += parts / lengths[own] / 2
+            sides[columns] += 1 + own
+        held = np.flatnonzero(sides)
+        names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
+        found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}
+        tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
+    return pd.concat(tables, ignore_index=True) if tables else _listed([])
+
+
+def _listed(reasons: list[Reason]) -> pd.DataFrame:
+    return pd.DataFrame(map(vars, reasons), columns=["relation", "name", "side", "weight"]).astype({"weight": float})
+
+
+def _as_shares(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A relation's share is of its net weight. Its reasons in favour divide that share between them."""
+    net = table.groupby("relation", sort=False).weight.sum().clip(lower=0)
+    shares = net / (net.sum() or 1)
+    table = table[table.weight > 0]
+    within = table.weight / table.groupby("relation").weight.transform("sum")
+    table = table.assign(share=within * table.relation.map(shares).astype(float)).query("share > 0")
+    table = table.drop(columns="weight").sort_values("share", ascending=False, kind="stable", ignore_index=True)
+    return shares.rename("share").reset_index(), table
+
+
+def link_path(run: StoredRun, first: int, second: int) -> list[str]:
+    graphs = [relation for relation in run.fitted.relations if relation.kind is Kind.GRAPH]
+    if not graphs:
+        return []
+    steps = [first, second]
+    links = graphs[0].matrix
+    if second not in links.row(first)[0] and first not in links.row(second)[0]:  # only then is the whole graph read
+        steps = shortest_path(run.corpus.both_ways(graphs[0]), first, second)
+    return [run.corpus.name_column[entity] for entity in dict.fromkeys(steps)]
+
+
+def explain(run: StoredRun, first: int, second: int) -> Explanation:
+    score = float(run.scorer.pairs(np.array([first]), np.array([second]))[0])
+    if np.isnan(score):
+        reasons = _listed([])
+    elif run.has_vectors:
+        reasons = _from_vectors(run, first, second)
+    else:
+        reasons = _listed(getattr(run.scorer, "reasons", lambda first, second: [])(first, second))
+    shares, table = _as_shares(reasons)
+    return Explanation(score, percentile(run, score), random_scores(run), shares, table, link_path(run, first, second))
+
+
+def as_table(run: StoredRun, first: int, second: int) -> pd.DataFrame:
+    """Return the score, each relation's share, its main reasons with theirs, and the path."""
+    names = run.corpus.names[first], run.corpus.names[second]
+    pair, why = " and ".join(names), explain(run, first, second)
+    if np.isnan(why.score):
+        raise CmfError(f"Run '{run.name}' has no answer for {pair}: nothing in its relations connects one of them.")
+    rows = [("score", pair, why.score), ("percentile", "among random pairs", why.percentile)]
+    rows += [("share of the score", relation, share) for relation, share in why.shares.to_numpy()]
+    headings = {"both": "shared {}", "first": f"{{}} of {names[0]}", "second": f"{{}} of {names[1]}"}
+    for relation in why.shares.relation:
+        main = why.reasons[why.reasons.relation == relation].head(REASONS_SHOWN)
+        rows += [(headings[one.side].replace("{}", relation, 1), one.name, one.share) for one in main.itertuples()]
+    if why.path:
+        rows.append(("link path", " - ".join(why.path), len(why.path) - 1))
+    return pd.DataFrame(rows, columns=["what", "name", "value"])
+
+
+def table_for_names(run: StoredRun, first: str | int, second: str | int) -> pd.DataFrame:
+    return as_table(run, locate(run, first, ENTITY).row, locate(run, second, ENTITY).row)

@@ -1,0 +1,119 @@
+"""What a user asks about: a name, an id, a vector, or a list of them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from cmf.corpus.kinds import ENTITY, Kind
+from cmf.errors import CmfError
+from cmf.models.space import unit
+from cmf.query.names import Hit, names_of
+from cmf.runs.stored import StoredRun
+
+
+@dataclass(frozen=True)
+class Point:
+    """A point is a query that is given as a vector."""
+
+    name: str
+    vector: np.ndarray
+
+
+def entity_of(run: StoredRun, query: object) -> int:
+    """Find an entity strictly, for an answer that has no room to say what was meant."""
+    if isinstance(query, Integral):
+        entity = run.corpus.lookup.with_id(str(query))
+        if entity is None:
+            raise CmfError(f"No entity has the id {query} in corpus '{run.corpus.name}'.")
+        return entity
+    if not isinstance(query, str):
+        raise CmfError(f"An entity is given by its name or id, not by a {type(query).__name__}.")
+    return run.corpus.lookup.find(query)
+
+
+def entity_hit(run: StoredRun, entity: int) -> Hit:
+    return Hit(run.corpus.name_column[entity], ENTITY, entity)
+
+
+def _column(run: StoredRun, name: str, kind: str) -> Hit | None:
+    space = run.space(kind)
+    rows = map(space.name_column.row_of, (name, name.lower()))
+    row = next((row for row in rows if row is not None), None)
+    if row is None and space.relation and space.relation.kind is Kind.LABELS:
+        row = next((row for row, one in enumerate(space.names) if one.casefold() == name.casefold()), None)
+    return None if row is None else Hit(space.name_column[row], space.noun, row)
+
+
+def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
+    """Find an entity by its name, id or alias, or by a clear part of its name, or else a label or word.
+
+    `kind`, or a prefix as in `word:bank`, settles it.
+    """
+    name, lookup = str(query), run.corpus.lookup
+    if kind not in (None, ENTITY):
+        if hit := _column(run, name, str(kind)):
+            return hit
+        raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.")
+    if not isinstance(query, str) or lookup.match(name) or lookup.why_absent(name):
+        return entity_hit(run, entity_of(run, query))
+    others = [other for other in run.spaces if other != ENTITY] if run.has_vectors and kind is None else []
+    prefix, _, rest = name.partition(":")
+    if rest and prefix in others:
+        return locate(run, rest, prefix)
+    columns = [hit for other in others if (hit := _column(run, name, other))]
+    if columns and columns[0].kind != "word" and columns[0].name == name:
+        return columns[0]  # a label, typed as it is
+    return names_of(run).meant(name) or next(iter(columns), None) or entity_hit(run, lookup.find(name))
+
+
+def _is_vector(given: Any) -> bool:
+    """Tell whether a list is a vector. A list of whole numbers is a list of ids."""
+    return all(isinstance(value, Real) for value in given) and not all(isinstance(value, Integral) for value in given)
+
+
+def _point(run: StoredRun, given: list[float], number: int) -> Point:
+    vector, width = np.array(given, np.float64), run.vectors.shape[1]
+    if len(vector) != width or not np.isfinite(vector).all() or not vector.any():
+        raise CmfError(f"A vector of run '{run.name}' is {width} finite numbers, not all 0. Ids must be whole numbers.")
+    return Point(f"vector {number}", unit(vector[None])[0].astype(np.float32))
+
+
+def _flattened(queries: Iterable[Any]) -> Iterator[str | int | list[float]]:
+    for query in queries:
+        if isinstance(query, str | Integral):
+            yield query if isinstance(query, str) else int(query)
+        elif not isinstance(query, Iterable) or isinstance(query, bytes):
+            raise CmfError(f"A query is a name, an id, a vector or a list of them, not {query!r}.")
+        elif _is_vector(members := list(query)):
+            yield members
+        else:
+            yield from _flattened(members)
+
+
+def resolve_all(run: StoredRun, queries: Iterable[Any], kind: str | None = None) -> list[Hit | Point]:
+    resolved = [
+        _point(run, query, number) if isinstance(query, list) else locate(run, query, kind)
+        for number, query in enumerate(_flattened(queries), 1)
+    ]
+    if not resolved:
+        raise CmfError("Give a name, an id or a vector, or ask for all.")
+    return resolved
+
+
+def untrained(run: StoredRun, hit: Hit) -> CmfError:
+    if not run.settings.relations:
+        return CmfError(f"Run '{run.name}' has no vector for '{hit.name}'.")
+    used = ", ".join(run.settings.relations)
+    return CmfError(f"Run '{run.name}' learned nothing about '{hit.name}': it shares no {used} with anything.")
+
+
+def vector_of(run: StoredRun, query: Hit | Point) -> np.ndarray:
+    if isinstance(query, Point):
+        return query.vector
+    vector = run.space(query.kind).vectors[query.row]
+    if not vector.any():
+        raise untrained(run, query)
+    return vector

@@ -1,0 +1,1 @@
+"""The search for entities by free text."""

@@ -1,0 +1,1 @@
+"""Graph files, networkx graphs and sparse matrices become tables here."""

@@ -1,0 +1,1 @@
+"""RDF files become tables here."""

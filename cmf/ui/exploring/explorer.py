@@ -1,0 +1,188 @@
+"""Searching for a thing, and seeing what lies near it."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
+from cmf.query.names import LONGEST_QUERY, Hit, names_of
+from cmf.query.neighbors import best_known, nearest
+from cmf.query.resolving import locate
+from cmf.runs.stored import StoredRun
+from cmf.ui.exploring import preparing
+from cmf.ui.kit import address, components, controls, exhibits, scope
+from cmf.ui.kit.palette import BLUE, colour_of
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import caption, heading, notice, panels, plain_errors
+
+MOST_SENSES = 40
+_PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
+
+
+@dataclass
+class Choice:
+    name: str
+    value: dict[str, str]  # what a click sends back
+    detail: str = ""
+    share: float = 0  # of the row that its bar fills
+    colour: str = BLUE
+    current: bool = False
+
+
+def plural(kind: str) -> str:
+    return _PLURALS.get(kind, kind)
+
+
+def go_to(picked: dict[str, str], **more: address.Value) -> None:
+    """Make a clicked result the query and the selection."""
+    address.go(q=picked["name"][:LONGEST_QUERY], name=picked["name"], kind=picked["kind"], lasso=None, **more)
+
+
+def choices(rows: list[Choice], key: str, on_pick: Callable[[Any], None], inline: bool = False) -> None:
+    """On a phone, names without bars are always in a line."""
+    look = "inline" if inline else "ranked" if any(row.share for row in rows) else "plain"
+    components.mount("choices", key, {"rows": list(map(asdict, rows)), "look": look}, pick=on_pick)
+
+
+def listed(table: pd.DataFrame, key: str) -> None:
+    pairs = zip(table.name, table.kind, strict=True)
+    rows = [Choice(name, {"name": name, "kind": kind}, "" if kind == ENTITY else kind) for name, kind in pairs]
+    choices(rows, key, go_to)
+
+
+def ranked(table: pd.DataFrame, title: str, context: str, key: str, on_pick: Callable[[Any], None] = go_to) -> None:
+    """Draw neighbours as a list to click, with a bar for each score."""
+    kinds = table.kind if "kind" in table else [ENTITY] * len(table)
+    top = max(float(table.score.max()), 1)
+    rows = [
+        Choice(name, {"name": name, "kind": kind}, f"{score:.2f}", max(score / top, 0), colour_of(kind))
+        for name, kind, score in zip(table.name, kinds, table.score.tolist(), strict=True)
+    ]
+    with st.container(gap=None):
+        choices(rows, key, on_pick)
+        exhibits.actions(table, title, context, key, exhibits.titled(table[["rank", "name", "score"]]))
+
+
+def _detail(hit: Hit) -> str:
+    if hit.alias:
+        return f"also {hit.alias}"
+    return "" if hit.kind == ENTITY else hit.kind
+
+
+def search(
+    run: StoredRun,
+    label: str = "Search",
+    parameter: str = "q",
+    selection: str = "name",
+    kind: str | None = None,
+    limit: int = 12,
+    inline: bool = False,
+    default: str = "",
+) -> Hit | None:
+    """Draw a search box and its hits. Return the hit that was clicked, or else the first."""
+    hint = "An entity's name" if kind else "An entity, category or word"
+    look = {"placeholder": hint, "max_chars": LONGEST_QUERY, "label_visibility": "visible" if kind else "collapsed"}
+    query = controls.text(label, parameter, default, **look).strip()
+    if kind is None:
+        opening = preparing.begin(run)
+        if query:
+            opening.join()
+    hits = names_of(run).search(query, limit, kind) if query else []
+    selected = hits[0] if hits else None
+    with st.container(gap="xsmall"):
+        if name := address.get(selection):
+            with plain_errors():
+                selected = locate(run, name, kind or address.get("kind") or None)
+        if query and (reason := run.corpus.lookup.why_absent(query)) and not run.corpus.lookup.match(query):
+            notice(f"'{query}' was left out of the corpus: {reason}.")
+        elif query and not hits:
+            notice(f"Nothing matches '{query}'. Try fewer letters, or another spelling.")
+        if not query and not inline:
+            caption("Or start from the best known:")
+            hits = best_known(run, limit)
+        rows = [Choice(hit.name, {"name": hit.name, "kind": hit.kind}, _detail(hit)) for hit in hits]
+        for row in rows:
+            row.current = selected is not None and row.value == {"name": selected.name, "kind": selected.kind}
+
+        def pick(picked: dict[str, str]) -> None:
+            address.go(**{selection: picked["name"]}, kind=None if kind else picked["kind"])
+
+        choices(rows, f"hits-{parameter}", pick, inline)
+    return selected
+
+
+def introduce(run: StoredRun, hit: Hit, level: int = 2) -> None:
+    with st.container(gap="xxsmall"):
+        heading(hit.name, hit.kind, level)
+        if hit.kind == ENTITY and (summary := run.corpus.summary_column[hit.row]):
+            caption(summary)
+
+
+def _other_senses(run: StoredRun, hit: Hit) -> None:
+    """List a name's other senses. They stand below the neighbours, since a common noun has many."""
+    corpus = run.corpus
+    if hit.kind == ENTITY and (others := corpus.lookup.other_senses(hit.row, address.get("q").strip())[:MOST_SENSES]):
+        names, summaries = corpus.name_column, corpus.summary_column
+        rows = [Choice(names[row], {"name": names[row], "kind": ENTITY}, summaries[row]) for row in others]
+        with st.container(gap="xsmall"):
+            heading("Other senses", level=4)
+            choices(rows, "senses", lambda picked: address.go(name=picked["name"], kind=ENTITY))
+
+
+def _onward(run: StoredRun, hit: Hit) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="onward"):
+        if hit.kind == ENTITY:
+            address.link("relate", "Relate it to another", "compare_arrows", a=hit.name, first=hit.name)
+        if run.has_vectors:
+            address.link("map", "Show it on the map", "map", q=hit.name, name=hit.name, kind=hit.kind)
+        if hit.kind == ENTITY and (url := run.corpus.url(hit.row)):
+            st.link_button("Source article", url, icon=":material/open_in_new:", type="tertiary")
+
+
+def neighbourhood(run: StoredRun, hit: Hit, count: int = 10) -> None:
+    introduce(run, hit)
+    with plain_errors():
+        kinds = list(run.spaces) if run.has_vectors else [ENTITY]
+        tables = [nearest(run, hit, kind, count) for kind in kinds]  # all first: a browser draws each burst anew
+        for index, place in enumerate(panels(len(kinds), 3)):
+            with place, st.container(gap="xsmall"):
+                title = f"Nearest {plural(kinds[index])}"
+                heading(title, level=4)
+                if tables[index].empty:
+                    caption("None in this run.")
+                else:
+                    ranked(tables[index], f"{title} to {hit.name}", scope.about(run), f"near-{index}")
+        _onward(run, hit)
+        _other_senses(run, hit)
+
+
+def _search_and_neighbourhood(run: StoredRun, count: int) -> None:
+    left, right = st.columns([1, 3], gap="large")
+    with left:
+        hit = search(run, limit=8)
+    with right:
+        if hit:
+            neighbourhood(run, hit, count)
+        else:
+            notice("Type a name, or click one, to see what lies nearest to it. Click any result to go on from there.")
+
+
+def _is_still_there(run: StoredRun) -> bool:
+    try:
+        return workspace().run(run.name) is run
+    except CmfError:
+        return False
+
+
+@st.fragment
+def browse(run: StoredRun, count: int) -> None:
+    """A keystroke or a click here draws only this again."""
+    address.begin_part()
+    with plain_errors():
+        if not _is_still_there(run):
+            st.rerun()
+        _search_and_neighbourhood(run, count)

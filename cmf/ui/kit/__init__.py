@@ -1,0 +1,1 @@
+"""What every page is built from: the URL, controls, tables, figures and jobs."""

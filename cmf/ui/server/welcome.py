@@ -1,0 +1,24 @@
+"""Home, before there is a run. It loads no numerical library, so a newcomer sees it at once."""
+
+import streamlit as st
+
+from cmf.ui.kit import activity, address, components
+from cmf.ui.kit.widgets import caption, change_button, title_row
+from cmf.workspace.editions import BUILT_IN
+from cmf.workspace.tasks import Train
+
+QUESTION = "How related are these two things, and why?"
+
+
+def draw() -> None:
+    title_row(QUESTION)
+    st.html(
+        '<p class="cmf-lead">CMF Explorer answers that for any wiki, graph or catalogue. It learns vectors for '
+        "entities, categories and words in one space, to search, map, check against people and take with you.</p>"
+    )
+    components.mount("matrices", "picture")
+    if not any(job.is_live for job in activity.watch(Train)):
+        if change_button("Train on the built-in corpus", type="primary", icon=":material/play_arrow:"):
+            activity.start(Train(corpus=BUILT_IN))
+        caption("It takes seconds, with no network. The built-in corpus is nouns from WordNet, not Wikipedia.")
+        address.link("corpora", "Or bring your own tables, graph, notes or wiki", add="true")
