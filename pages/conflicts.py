@@ -1,7 +1,15 @@
 import pandas as pd
 import streamlit as st
 
-from cmf.evaluation.conflicts import OVERRATED, UNDERRATED, conflicts, ranks, ranks_of_pair
+from cmf.evaluation.conflicts import (
+    OTHER_SENSES,
+    OVERRATED,
+    UNDERRATED,
+    conflicts,
+    ranks,
+    ranks_of_pair,
+    senses_in_words,
+)
 from cmf.ui.evaluating import ratings
 from cmf.ui.kit import address, charts, controls, exhibits, figures, scope
 from cmf.ui.kit.widgets import caption, dead_end, heading, title_row
@@ -24,14 +32,16 @@ context = f"{scope.about(run)}. Ratings: {benchmark.name}, {len(every):,} pairs.
 pair = {str(place): place for place in every.index}.get(address.get("pair"), every.gap.abs().idxmax())
 caption(
     f"Where the run and people disagree most, of {len(every):,} pairs (the paper's Table 3). {READING} "
-    "Click a row or a point to look closer."
+    f"{OTHER_SENSES} Click a row or a point to look closer."
 )
 
 
 def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
+    senses = senses_in_words(rows)
     columns = {
         "People rated": rows.term_1 + " – " + rows.term_2,
-        "Matched to": rows.entity_1 + " – " + rows.entity_2,
+        "Matched to": senses["matched to"],
+        **({"Closer senses": senses["closer senses"]} if senses["closer senses"].any() else {}),
         "People's rank": rows.human_rank,
         "Model's rank": rows.model_rank,
     }
@@ -47,6 +57,10 @@ def largest_gaps(direction: str) -> None:
     exhibits.actions(rows, f"Pairs where {direction} (Table 3)", context, key, shown)
 
 
+def open_in_relate(label: str, first: str, second: str) -> None:
+    address.link("relate", label, "compare_arrows", a=first, first=first, b=second, second=second)
+
+
 def chosen_pair() -> None:
     chosen = every.loc[pair]
     names = f"{chosen.term_1} and {chosen.term_2}"
@@ -57,8 +71,13 @@ def chosen_pair() -> None:
     if not others.answered.all():
         shown["Note"] = others.answered.map({True: "", False: "no answer"})
     exhibits.table(others, f"Ranks of {names}", context, "others", shown)
-    target = {"a": chosen.entity_1, "first": chosen.entity_1, "b": chosen.entity_2, "second": chosen.entity_2}
-    address.link("relate", "Open this pair in Relate", "compare_arrows", **target)
+    if chosen.entity_1 != chosen.entity_2:
+        open_in_relate("Open this pair in Relate", chosen.entity_1, chosen.entity_2)
+    if chosen.shared_sense:
+        caption(f"Both terms can also mean '{chosen.shared_sense}', which raises the score.")
+    if chosen.closest_1:
+        caption(f"Their closest two senses are '{chosen.closest_1}' and '{chosen.closest_2}', which count too.")
+        open_in_relate("Open those senses in Relate", chosen.closest_1, chosen.closest_2)
 
 
 def rank_against_rank() -> None:

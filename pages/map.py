@@ -1,17 +1,12 @@
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
-from cmf.errors import DamagedError
-from cmf.maps.stored import has_map, map_of
 from cmf.query.names import Hit
 from cmf.query.neighbors import nearest
-from cmf.ui.exploring import atlas, explorer
-from cmf.ui.kit import activity, address, controls, exhibits, scope
+from cmf.ui.exploring import atlas, explorer, mapmaker
+from cmf.ui.kit import address, controls, exhibits, scope
 from cmf.ui.kit.session import workspace
-from cmf.ui.kit.widgets import caption, change_button, heading, notice, plain_errors, title_row
-from cmf.ui.security import access
-from cmf.workspace import jobs
-from cmf.workspace.tasks import DrawMap
+from cmf.ui.kit.widgets import caption, heading, plain_errors, title_row
 
 LISTED = 100  # of what is in the lasso
 OFFERED_LABELS = 300
@@ -22,35 +17,7 @@ if not any(run.has_vectors for run in workspace().runs()[0]):
 run, runs = scope.current_run(lambda run: run.has_vectors)
 context = scope.about(run)
 
-
-def make_map() -> None:
-    st.session_state.setdefault("maps-begun", set()).add(run.name)
-    jobs.submit(workspace(), DrawMap(of_run=run.name))
-    st.rerun()
-
-
-def opens() -> bool:
-    try:
-        return has_map(run) and bool(map_of(run))
-    except DamagedError as error:
-        notice(str(error), "warning")
-        return False
-
-
-if not opens():
-    with title_row("Map"):
-        scope.run_selector(run, runs)
-    drawing = activity.watch(DrawMap, of=("run", run.name))
-    is_first_try = not has_map(run) and run.name not in st.session_state.get("maps-begun", ())
-    if not access.may_change():
-        notice("This run has no map yet. It is made when the server's owner opens this page.")
-    elif any(job.status != "done" for job in drawing):
-        notice("A map is made once, and stored with the run. The other pages work meanwhile.")
-    elif is_first_try or change_button("Make the map", type="primary"):
-        make_map()
-    st.stop()
-
-stored = map_of(run)
+stored = mapmaker.shown_map(run)
 with st.container(key="map-stage"):
     picture = st.container()
     panel = st.container(key="map-panel", gap="xsmall")
@@ -81,9 +48,10 @@ with look_bar:
         else []
     )
 
-scene = atlas.Scene(run, look, layers, stored.locate([]))
+scene = atlas.Scene(run, stored, look, layers, stored.locate([]))
 with panel, st.container(gap="xsmall"):
     st.title("Map", anchor=False)
+    mapmaker.status(run, stored)
     hit = explorer.search(run, limit=4, inline=True)
     if atlas.outlines():
         inside = scene.lassoed()
@@ -108,5 +76,6 @@ with panel, st.container(gap="xsmall"):
 with picture:
     scene.draw()
 with look_bar:
+    mapmaker.layout_form(run, stored)
     sample = f"At most the {atlas.MOST_PINNED:,} best-known entities, coloured by {colour}."
     exhibits.pin_button(scene.as_figure, "Map", context, "map", f"{sample} {READING}")

@@ -21,13 +21,13 @@ def two_entities() -> None:
     names = f"{first.name} and {second.name}"
     with st.container(gap="xsmall"):
         if answer.draw(run, pair):
-            table = reasons.as_table(run, first.row, second.row)
+            table = reasons.as_table(run, first, second)
             exhibits.actions(table, f"Why {names} are related", context, "why", caption=answer.READING)
     if len(runs := scope.siblings(run)) == 1:
         address.link("scores", "Fit the other models, to see their answers here too")
         return
     heading("What the other runs say")
-    scores = pairs.pair_scores(runs, first.row, second.row)
+    scores = pairs.pair_scores(runs, first, second)
     shown = exhibits.titled(scores.round({"percentile": 1})).rename(columns={"Percentile": "Above % of random pairs"})
     reading = "Each model has a scale of its own, so compare the last column."
     exhibits.table(scores, f"Relatedness of {names}", f"Corpus {run.corpus.name}", "scores", shown, reading)

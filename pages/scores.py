@@ -5,7 +5,7 @@ import streamlit as st
 
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.ui.evaluating import labels, ratings, scoreboard
 from cmf.ui.kit import address, controls, exhibits, figures, scope
 from cmf.ui.kit.widgets import caption, heading, notice

@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 
 from harness import DATA, HOME, WORKSPACE, cmf
 
-from cmf.corpus.stored import Corpus
+from cmf.api.corpus import Corpus
 from cmf.sources.files import File, gather
 from cmf.sources.wiki.xml import Export
 from cmf.sources.wikispeedia import article, title_of

@@ -21,8 +21,8 @@ from typing import Any
 
 import psutil
 
+from cmf.api.corpus import Corpus
 from cmf.api.workspace import Workspace
-from cmf.corpus.stored import Corpus
 from cmf.models.fitting import Fitting
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings

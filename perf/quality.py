@@ -20,6 +20,7 @@ MEN, *WIKISRS = (
     DATA / "benchmarks" / name
     for name in ("MEN_dataset_lemma_form.dev", "WikiSRS_relatedness.csv", "WikiSRS_similarity.csv")
 )
+KORE = DATA / "benchmarks" / "KORE-rankedrelatedentities.txt"
 OF_WORDS = ["wordsim353", "simlex999", MEN]
 BENCHMARKS = {"wordnet": OF_WORDS, "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
 UNSEEN = [DATA / "benchmarks" / "report-only" / name for name in ("EN-RG-65.txt", "EN-RW-STANFORD.txt")]
@@ -94,11 +95,41 @@ def graph_peers() -> None:
         _print(corpus, _peers(corpus))
 
 
+def _paper_rows(corpus: str) -> dict[str, cmf.Run]:
+    """The paper's model as a comparison shows it: four rows centred, and XYZ as published."""
+    every = "links,categories,words"
+    rows = [("links", True), ("links,categories", True), ("links,words", True), (every, True), (every, False)]
+    return {
+        f"cmf-paper {relations}{', centred' * centre}": _run(
+            corpus, "cmf-paper", relations=relations, centre=centre, **PAPER_BUDGET
+        )
+        for relations, centre in rows
+    }
+
+
 def paper() -> None:
     for corpus in reversed(BENCHMARKS):
-        for relations in ("links", "links,categories,words"):
-            run = _run(corpus, "cmf-paper", relations=relations, **PAPER_BUDGET)
-            _print(corpus, {f"cmf-paper {relations} {run.manifest['notes']}": run})
+        _print(corpus, _paper_rows(corpus))
+
+
+def chinese() -> None:
+    """Table 1 on the paper's own benchmark, which chose nothing."""
+    table = cmf.compare("wordnet-zh", benchmarks=[DATA / "benchmarks" / "words-240.txt"])
+    print(table[["model", "relations", "centre", "spearman", "pairs", "note"]].to_string(index=False))
+
+
+def words() -> None:
+    for corpus in BENCHMARKS:
+        table = cmf.score(_run(corpus), "wordsim353", kind="word")
+        print(f"{corpus}, words: {100 * table.spearman[0]:.1f} on {table.pairs[0]} pairs", flush=True)
+
+
+def simplewiki() -> None:
+    if not WORKSPACE.is_taken("corpus", "simplewiki"):
+        cmf.import_corpus(DATA / "texts" / "simplewiki.jsonl.xz", name="simplewiki")
+    runs = {model: _run("simplewiki", model) for model in ("cmf", "lsa")}
+    _print("simplewiki", runs, [*BENCHMARKS["wikispeedia"], "simlex999"])
+    _print("simplewiki", runs, [KORE])
 
 
 def labels() -> None:
@@ -116,8 +147,7 @@ def unseen() -> None:
     runs |= {
         model: _short_run("wordnet", model) for model in ("encoder", "lsa", "sp", "id", "wlm", "ic", "sgm", "deepwalk")
     }
-    runs |= {f"{model}, full": _run("wordnet", model) for model in ("sgm", "deepwalk")}
-    _print("wordnet", runs, UNSEEN)
+    _print("wordnet", runs | _paper_rows("wordnet"), UNSEEN)
 
 
 def seeds() -> None:
@@ -165,4 +195,4 @@ def departures() -> None:
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
     comparisons = [ours, quick_baselines, slow_baselines, graph_peers, wikipedia2vec, paper, labels, dense, unseen]
-    run_named([*comparisons, full_budgets, seeds, departures])
+    run_named([*comparisons, chinese, words, simplewiki, full_budgets, seeds, departures])

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cmf.api.corpus import Corpus
 from cmf.api.workspace import Workspace
 from cmf.corpus.draft import Draft, Edges, Text, TextBatch
-from cmf.corpus.stored import Corpus
 from cmf.corpus.tokens import Tokens
 from cmf.corpus.writing import store
 from cmf.progress import Progress

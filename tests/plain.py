@@ -129,4 +129,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions, p
     # 6. Place
     used = labels[:, labels.any(axis=0)]
     every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 2 + 3))
-    return e, unit(every_label.T @ e), unit(z.T @ e)
+    w, uses = unit(z.T @ e), (z > 0).sum(axis=0)
+    w = w - uses @ w / uses.sum() * len(w) / (len(w) + 10)
+    _, s, vt = np.linalg.svd(np.sqrt(uses)[:, None] * w, full_matrices=False)
+    return e, unit(every_label.T @ e), unit(w @ vt.T / np.sqrt(s) @ vt)

@@ -5,6 +5,8 @@ from graphlib import TopologicalSorter
 
 from support import ROOT
 
+import cmf
+
 PATHS = [*ROOT.glob("cmf/**/*.py"), *ROOT.glob("pages/*.py"), ROOT / "app.py"]
 TREES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(path.read_bytes())
@@ -43,3 +45,7 @@ def test_our_own_modules_are_imported_at_the_top():
         if isinstance(node, ast.Import | ast.ImportFrom) and modules_named(node)
     ]
     assert hidden == []
+
+
+def test_no_module_hides_a_name_of_the_api():
+    assert {f"cmf.{name}" for name in cmf.__all__}.isdisjoint(TREES)

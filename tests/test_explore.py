@@ -10,9 +10,10 @@ from gensim.models import KeyedVectors
 from support import AWKWARD, GROUPS, edges, read_csv
 
 import cmf
-from cmf.maps import layout
+from cmf.maps import layout, projection
+from cmf.maps.settings import MapSettings
 from cmf.progress import Progress
-from cmf.runs.export import save_vectors
+from cmf.run.export import save_vectors
 from cmf.storage.spreadsheet import for_spreadsheet
 from cmf.workspace import notebook
 from cmf.workspace.mapping import draw_map
@@ -123,24 +124,38 @@ def test_the_report_keeps_text_as_text(workspace):
     "vectors", [np.ones((1, 4)), np.eye(2), np.eye(3), np.ones((50, 4)), np.ones((5, 1)), np.zeros((40, 3))]
 )
 def test_odd_points_still_get_places(vectors):
-    places = layout.project(vectors.astype(np.float32), 0, Progress())
+    places = projection.project(vectors.astype(np.float32), MapSettings(), Progress())
     assert places.shape == (len(vectors), 2)
     assert np.isfinite(places).all()
 
 
-def test_the_layout_kernel_matches_numpy():
-    random = np.random.default_rng(0)
-    places, (heads, tails) = random.normal(size=(20, 2)).astype(np.float32), random.integers(20, size=(2, 30))
-    expected = places.astype(float)
-    for edge, (head, tail) in enumerate(zip(heads, tails, strict=True)):
-        gap = expected[head] - expected[tail]
-        expected[head] -= 0.01 * 2 * gap / (1 + gap @ gap)
-        expected[tail] += 0.01 * 2 * gap / (1 + gap @ gap)
-        for draw in plain.splitmix(np.uint64(7), 5 * edge + np.arange(5)) >> np.uint64(32):
-            gap = expected[head] - expected[int(draw) * 20 >> 32]
-            expected[head] += 0.01 * (2 * gap / ((0.001 + gap @ gap) * (1 + gap @ gap))).clip(-4, 4)
-    layout.relax(places, heads.astype(np.int32), tails.astype(np.int32), np.uint64(7), 0.01)
-    np.testing.assert_allclose(places, expected, atol=1e-4)
+def test_umap_gets_each_point_as_its_own_first_neighbour_even_among_twins():
+    vectors = plain.unit(np.random.default_rng(0).standard_normal((40, 4)).astype(np.float32))
+    vectors[10:20] = vectors[0]
+    rows, distances = projection.exact_neighbours(vectors, 5)
+    assert rows[:, 0].tolist() == list(range(40))
+    assert all(len(set(row)) == 5 for row in rows.tolist())
+    np.testing.assert_allclose(distances, np.sort(1 - vectors @ vectors.T)[:, :5], atol=1e-5)
+
+
+def test_the_map_is_umaps_with_the_users_settings(planted, command, monkeypatch):
+    import umap
+
+    run, given = cmf.train(planted, dimensions=8, name="r"), []
+    fit = umap.UMAP.fit_transform
+
+    def spy(self, vectors):
+        given.append((self.n_neighbors, self.min_dist, self.random_state, fit(self, vectors)))
+        return given[-1][-1]
+
+    monkeypatch.setattr(umap.UMAP, "fit_transform", spy)
+    for seed in (3, 3, 4):
+        command("map", "r", "--neighbors", 7, "--min-distance", 0.5, "--seed", seed)
+    assert given[0][:3] == (7, 0.5, 3)
+    assert np.array_equal(given[0][-1], given[1][-1])
+    assert not np.array_equal(given[0][-1], given[2][-1])
+    np.testing.assert_array_equal(run.map.entities[["x", "y"]], given[2][-1])
+    assert "--neighbors 1" in command("map", "r", "--neighbors", 1, fails=True)
 
 
 def test_a_map_keeps_communities_together_and_leaves_out_zero_vectors(planted, workspace, monkeypatch):

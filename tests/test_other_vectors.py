@@ -13,7 +13,7 @@ from support import AWKWARD, GROUPS, planted_frames, planted_ratings, read_csv
 import cmf
 from cmf.evaluation import classification, scores
 from cmf.evaluation.benchmarks import from_frame
-from cmf.runs.export import FORMATS, as_archive
+from cmf.run.export import FORMATS, as_archive
 
 NAMES = [f"e{entity:04d}" for entity in range(120)]
 

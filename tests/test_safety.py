@@ -19,7 +19,7 @@ from cmf.errors import PrivateError, describe
 from cmf.maps import layout
 from cmf.models import cmf as default_model
 from cmf.progress import Progress
-from cmf.runs import export
+from cmf.run import export
 from cmf.storage import arrays
 from cmf.workspace import jobs, notebook, ratings, upkeep
 from cmf.workspace.mapping import draw_map

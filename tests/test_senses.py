@@ -43,7 +43,28 @@ def test_every_model_is_scored_on_its_first_1_2_4_and_8_senses(namesakes, model)
     each = {name: run.relatedness(name, "e0005") for name in ("Mercury (planet)", "Mercury (element)")}
     expected = [(each["Mercury (planet)"] + 3 * max(each.values())) / 4, run.relatedness("e0004", "e0008")]
     assert table.score.tolist() == pytest.approx(expected)
-    assert table.entity_1[0] == max(each, key=each.get)
+    assert table.entity_1[0] == "Mercury (planet)"
+    assert table.closest_1[0] == ("Mercury (element)" if each["Mercury (element)"] > each["Mercury (planet)"] else "")
+
+
+def test_table_3_names_the_matched_senses_and_never_one_entity_as_the_closest_two(real_runs):
+    table = cmf.conflicts(real_runs["wordnet"], count=1000)
+    royals = table[(table.term_1 == "king") & (table.term_2 == "queen")].iloc[0]
+    assert (royals.entity_1, royals.entity_2, royals.shared_sense) == ("king", "queen", "world-beater")
+    closer = table[table.closest_1 != ""]
+    assert len(closer) > 10
+    assert (closer.closest_1 != closer.closest_2).all()
+    assert ((closer.closest_1 != closer.entity_1) | (closer.closest_2 != closer.entity_2)).all()
+
+
+def test_the_chinese_corpus_covers_the_papers_benchmark_and_answers_in_chinese(data):
+    run = cmf.train("wordnet-zh", dimensions=64)
+    lookup = run.corpus.lookup
+    assert len(set(run.names)) == 32_834
+    assert lookup.find("小提琴") == lookup.find("violin")
+    assert lookup.find("鋼琴") == lookup.find("piano")
+    assert run.search("钢琴和小提琴").name.str.contains("琴").all()
+    assert cmf.score(run, data / "benchmarks" / "words-240.txt").pairs[0] >= 162
 
 
 def test_the_built_in_corpora_have_senses_that_a_person_can_tell_apart(real_runs):
@@ -65,7 +86,7 @@ def test_an_older_built_in_corpus_stays_and_the_new_one_is_offered(planted, work
     command("corpora")
     assert "--corpus wordnet-senses" in command.output.err
     assert cmf.load_corpus("wordnet-senses").size == 32_834
-    assert list(upkeep.offers(workspace)) == ["wordnet-full"]
+    assert list(upkeep.offers(workspace)) == ["wordnet-full", "wordnet-zh"]
     assert cmf.load_corpus("wordnet").size == 120
 
 

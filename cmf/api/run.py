@@ -10,17 +10,18 @@ from cmf.api.notes import say
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.maps.regions import regions
-from cmf.maps.stored import StoredMap, map_of
+from cmf.maps.stored import Map, map_of
 from cmf.progress import Progress
 from cmf.query import placing, reasons
 from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
 from cmf.query.names import NameSearch, names_of
 from cmf.query.neighbors import neighbors
-from cmf.query.resolving import entity_hit, entity_of, locate, vector_of
+from cmf.query.pairs import score_of
+from cmf.query.resolving import entity_of, locate, strictly, vector_of
 from cmf.query.text.search import caveat, search
-from cmf.runs import aligning, export, lineage
-from cmf.runs.stored import StoredRun
+from cmf.run import aligning, export, lineage
+from cmf.run.stored import StoredRun
 
 
 class Run(StoredRun):
@@ -30,7 +31,7 @@ class Run(StoredRun):
         """Return the vector of a name or an id. A list of them gives a row for each."""
         if isinstance(name, Iterable) and not isinstance(name, str):
             return np.array([self.vector(one, kind) for one in name])
-        hit = entity_hit(self, entity_of(self, name)) if kind == ENTITY else locate(self, name, kind)
+        hit = strictly(self, name) if kind == ENTITY else locate(self, name, kind)
         return np.array(vector_of(self, hit))
 
     def rows(self, name: str | int) -> dict[str, Any]:
@@ -67,9 +68,8 @@ class Run(StoredRun):
         return table
 
     def relatedness(self, first: str | int, second: str | int) -> float:
-        """Return a pair's score, or NaN if the model has no answer."""
-        left, right = (np.array([entity_of(self, name)]) for name in (first, second))
-        return float(self.scorer.pairs(left, right)[0])
+        """Return a pair's score, or NaN if the model has no answer. `word:bank` names a word."""
+        return score_of(self, strictly(self, first), strictly(self, second))
 
     def explain(self, first: str | int, second: str | int) -> pd.DataFrame:
         """Return a pair's score, and the share that each relation, link, label and word has in it."""
@@ -97,6 +97,6 @@ class Run(StoredRun):
         return names_of(self)
 
     @property
-    def map(self) -> StoredMap:
+    def map(self) -> Map:
         """This is the map that `cmf map` stored with the run."""
         return map_of(self)

@@ -1,6 +1,7 @@
 """The functions that score runs on ratings, labels and held-out links."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,6 +11,7 @@ from cmf.api.corpus import Corpus
 from cmf.api.notes import aloud, say
 from cmf.api.run import Run
 from cmf.api.workspace import Workspace, as_run, as_runs, kept
+from cmf.corpus.kinds import ENTITY
 from cmf.evaluation import classification, latex, scores
 from cmf.evaluation import conflicts as table_three
 from cmf.evaluation import labels as label_files
@@ -44,10 +46,12 @@ def score(
     *benchmarks: Ratings,
     columns: str | None = None,
     distinct: bool = False,
+    kind: str = ENTITY,
     **layout: Any,
 ) -> pd.DataFrame:
     """Return Spearman's correlation, from -1 to 1, of each run on the pairs that all of them cover."""
-    return scores.score(as_runs(runs), _benchmarks(benchmarks, columns, Layout(**layout)), distinct)
+    rated = [replace(benchmark, kind=kind) for benchmark in _benchmarks(benchmarks, columns, Layout(**layout))]
+    return scores.score(as_runs(runs), rated, distinct)
 
 
 def classify(

@@ -8,7 +8,7 @@ import typer
 from cmf.cli.options import Force
 from cmf.cli.running import workspace
 from cmf.cli.terminal import say
-from cmf.runs.export import save_vectors
+from cmf.run.export import save_vectors
 
 if TYPE_CHECKING:
     pass

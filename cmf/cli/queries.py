@@ -13,10 +13,11 @@ from cmf.maps.regions import regions as regions_of
 from cmf.query import reasons
 from cmf.query.bulk import all_neighbors, csv_pieces, write_tables
 from cmf.query.filters import Wanted
+from cmf.query.names import names_of
 from cmf.query.neighbors import neighbors as find
 from cmf.query.resolving import locate
 from cmf.query.text import search as text_search
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.outputs import outputs
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def _say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> N
 
     for name in names:
         hit = locate(run, name, kind)
-        if hit.kind != "entity" and kind is None:
+        if hit.kind != "entity" and kind is None and not names_of(run).split_kind(name)[0]:
             say(f"'{name}' is taken as the {hit.kind} '{hit.name}', not as an entity.")
         elif hit.kind == "entity" and not run.corpus.lookup.match(name):
             say(f"'{name}' is taken as '{hit.name}'.")

@@ -1,5 +1,6 @@
 """Commands that read finished runs."""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError
 from cmf.evaluation import scores
 from cmf.evaluation.benchmarks import Benchmark
+from cmf.evaluation.conflicts import OTHER_SENSES, senses_in_words
 from cmf.evaluation.conflicts import conflicts as find
 from cmf.evaluation.latex import to_latex
 from cmf.evaluation.matching import report
@@ -73,11 +75,13 @@ def score(
     decimal: Decimal = None,
     sheet: Sheet = None,
     distinct: Distinct = False,
+    kind: Annotated[str, typer.Option(help="What the terms are matched to: entity, word or category.")] = "entity",
     form: AsResultFormat = ResultFormat.table,
 ) -> None:
     """Score runs on the same pairs; by default on wordsim353 and simlex999."""
 
     rated = _benchmarks(benchmark, columns, encoding=encoding, decimal=decimal, sheet=sheet)
+    rated = [replace(benchmark, kind=kind) for benchmark in rated]
     with progress_bar("Scoring") as progress:
         table = scores.score([workspace().run(name) for name in runs], rated, distinct, progress=progress)
     show_results(table, form, ["run", "model"])
@@ -114,4 +118,8 @@ def conflicts(
 
     rated = _benchmarks(benchmark, columns, 1, encoding=encoding, decimal=decimal, sheet=sheet)
     table = pd.concat([find(workspace().run(run), one, count) for one in rated])
-    show(table, form, ["benchmark", "direction", "term_1", "term_2", "model_rank", "human_rank"])
+    if form is Format.table:
+        table = pd.concat([table, senses_in_words(table)], axis=1)
+        say(OTHER_SENSES)
+    senses = ["matched to", "closer senses"]
+    show(table, form, ["benchmark", "direction", "term_1", "term_2", *senses, "model_rank", "human_rank"])

@@ -10,7 +10,7 @@ from cmf.cli.settings import with_settings
 from cmf.cli.terminal import Format, say, show
 from cmf.models.estimate import estimate
 from cmf.models.registry import TRAINABLE, resolve
-from cmf.runs import aligning
+from cmf.run import aligning
 from cmf.storage.pool import usable_cores
 from cmf.workspace.tasks import Train
 

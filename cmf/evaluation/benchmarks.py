@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.evaluation.rating_columns import PARTS, chosen, is_part_of_speech, rating_column, term_columns
 from cmf.sources.files import File
@@ -33,6 +34,7 @@ class Benchmark:
     name: str
     pairs: pd.DataFrame
     reading: list[str] = field(default_factory=list)  # how its file was read, for the user to see
+    kind: str = ENTITY  # of the things that its terms are matched to
 
     @property
     def tuned(self) -> bool:

@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 from cmf.errors import CmfError
 from cmf.evaluation.labels import Labels, entity_of, label_key
 from cmf.progress import Progress
-from cmf.runs import lineage
-from cmf.runs.stored import StoredRun
+from cmf.run import lineage
+from cmf.run.stored import StoredRun
 
 SPLITS = 5
 INVERSE_PENALTIES = (1, 10, 100)  # scikit-learn's C

@@ -4,29 +4,40 @@ A rater thinks of each term's usual sense, or of a rarer one that fits the other
 four: the highest among the terms' first 1, 2, 4 and 8 senses. That needs no vectors, and no common scale.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from cmf.corpus.kinds import ENTITY
 from cmf.corpus.stored import StoredCorpus
 from cmf.evaluation.benchmarks import Benchmark
-from cmf.runs.stored import StoredRun
+from cmf.query.pairs import scores_of_rows
+from cmf.query.resolving import column_named
+from cmf.run.stored import StoredRun
 
 DEPTHS = (1, 2, 4, 8)  # how many of a term's senses are considered
 RARE_SENSE = 0.1  # a namesake with less than this share of the main sense's popularity is not what a rater meant
 
+Found = tuple[int, str, str]  # a row or -1, its name, and how it was found
 
-def _match(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
-    names, table = corpus.lookup, benchmark.pairs.copy()
 
-    def find(term: str, part: str) -> tuple[int, str, str]:
-        if part:
-            return -1, "", f"not matched: marked as {part}, and entities are nouns"
-        if found := names.match(term):
-            return found.entity, corpus.names[found.entity], found.how
-        return -1, "", f"not matched: {names.why_absent(term) or 'no such entity'}"
+def _find_entity(corpus: StoredCorpus, term: str, part: str) -> Found:
+    if part:
+        return -1, "", f"not matched: marked as {part}, and entities are nouns"
+    if found := corpus.lookup.match(term):
+        return found.entity, corpus.names[found.entity], found.how
+    return -1, "", f"not matched: {corpus.lookup.why_absent(term) or 'no such entity'}"
 
+
+def _find_column(run: StoredRun, kind: str, term: str, part: str) -> Found:
+    hit = column_named(run, term, kind)
+    return (hit.row, hit.name, kind) if hit else (-1, "", f"not matched: no such {kind}")
+
+
+def _match(benchmark: Benchmark, find: Callable[[str, str], Found]) -> pd.DataFrame:
+    table = benchmark.pairs.copy()
     for side in "12":
         asked = table[[f"term_{side}", f"part_{side}"]]
         distinct = asked.drop_duplicates()
@@ -42,7 +53,14 @@ def _match(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
 
 def match(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
     """Each pair with its entities (`row_1` and `row_2`, or -1), how they were found, and whether it is flagged."""
-    return corpus.memo.get(("match", benchmark), lambda: _match(corpus, benchmark))
+    return corpus.memo.get(("match", benchmark), lambda: _match(benchmark, partial(_find_entity, corpus)))
+
+
+def match_in(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
+    """Match terms to the benchmark's kind of thing. Unlike entities, labels and words differ from run to run."""
+    if benchmark.kind == ENTITY:
+        return match(run.corpus, benchmark)
+    return run.memo.get(("match", benchmark), lambda: _match(benchmark, partial(_find_column, run, benchmark.kind)))
 
 
 def report(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
@@ -55,7 +73,7 @@ def report(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
 
 def shared_pairs(runs: Sequence[StoredRun], benchmark: Benchmark, distinct: bool = False) -> np.ndarray:
     """The pairs that every run's corpus covers; with `distinct`, less the flagged ones."""
-    tables = [match(run.corpus, benchmark) for run in runs]
+    tables = [match_in(run, benchmark) for run in runs]
     return np.logical_and.reduce([table.flag == "" if distinct else table.covered for table in tables])
 
 
@@ -74,22 +92,38 @@ def _sense_pairs(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
 
 
 def _answers(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
-    """For each covered pair, its score and its closest senses."""
+    """Return each covered pair's score, and the senses that raised it above that of the matched ones.
+
+    `closest_1` and `closest_2` are two different entities, and are empty unless they beat the matched pair.
+    `shared_sense` is a further sense that both terms have.
+    """
+    matched = match_in(run, benchmark).query("covered")
+    answers = pd.DataFrame("", matched.index, ["closest_1", "closest_2", "shared_sense"])
+    if benchmark.kind != ENTITY:
+        rows = matched.row_1.to_numpy(), matched.row_2.to_numpy()
+        return answers.assign(score=scores_of_rows(run, (benchmark.kind, benchmark.kind), *rows))
     senses = run.corpus.memo.get(("senses", benchmark), lambda: _sense_pairs(run.corpus, benchmark))
     senses = senses.assign(score=run.scorer.pairs(senses.row_1.to_numpy(), senses.row_2.to_numpy()))
     highest = [senses[senses.depth <= depth].groupby("pair").score.max() for depth in DEPTHS]
-    closest = senses.sort_values("score", ascending=False, kind="stable").drop_duplicates("pair").set_index("pair")
-    answers = closest.drop(columns="depth").assign(score=pd.concat(highest, axis=1).mean(axis=1))
-    names = pd.array(run.corpus.names, "str")
-    return answers.assign(**{f"entity_{side}": names[answers[f"row_{side}"].to_numpy()] for side in "12"})
+    is_one = senses.row_1 == senses.row_2
+    ranked = senses[~is_one | (senses.depth == 1)].sort_values("score", ascending=False, kind="stable")
+    closest = ranked.drop_duplicates("pair").query("depth > 1")
+    shared = senses[is_one].drop_duplicates("pair").query("depth > 1")
+    for column, pairs, rows in (
+        ("closest_1", closest.pair, closest.row_1),
+        ("closest_2", closest.pair, closest.row_2),
+        ("shared_sense", shared.pair, shared.row_1),
+    ):
+        answers.loc[pairs, column] = [run.corpus.names[row] for row in rows]
+    return answers.assign(score=pd.concat(highest, axis=1).mean(axis=1))
 
 
 def scored(run: StoredRun, benchmark: Benchmark, pairs: np.ndarray) -> pd.DataFrame:
-    """The chosen pairs, which must be covered, with the run's score and the senses that it finds closest.
+    """The chosen pairs, which must be covered, with the run's score and what `_answers` says of their senses.
 
     Where it has no answer it gets its lowest score, so no pair is dropped.
     """
-    table = match(run.corpus, benchmark)[pairs]
+    table = match_in(run, benchmark)[pairs]
     answers = run.memo.get(("answers", benchmark), lambda: _answers(run, benchmark)).loc[table.index]
     answered = answers.score.notna()
     lowest = answers.score.min() if answered.any() else 0

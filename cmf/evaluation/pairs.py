@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import check_size
 from cmf.evaluation.rating_columns import are_headings, chosen, term_columns
-from cmf.runs.stored import StoredRun
+from cmf.query.pairs import hit_or_none, scores_of
+from cmf.run.stored import StoredRun
 from cmf.sources.files import File, NoTable
 from cmf.sources.options import Layout
 from cmf.sources.tables.loading import read_table
@@ -35,10 +37,10 @@ def score_file(
     runs: Sequence[StoredRun], file: File, columns: str | None = None, layout: Layout | None = None
 ) -> ScoredFile:
     """The runs are of one corpus."""
-    corpus, layout = runs[0].corpus, layout or Layout()
+    layout = layout or Layout()
 
     def known(term: str) -> bool:
-        return corpus.lookup.match(term) is not None
+        return hit_or_none(runs[0], term) is not None
 
     source = read_table(file, layout, known)
     if layout.header is None and not source.headed:
@@ -58,14 +60,16 @@ def score_file(
     for column in source.columns:
         column.heading = column.heading or f"column {column.position}"
     table = source.frame().reset_index(drop=True)
-    left, right = (corpus.lookup.find_all(column.values.to_pylist())[column.codes] for column in terms)
-    for number, entities in enumerate((left, right), 1):
-        table[_free_heading(f"entity_{number}", table)] = [corpus.names[e] if e >= 0 else "" for e in entities]
-    matched = (left >= 0) & (right >= 0)
+    distinct = [term for column in terms for term in column.values.to_pylist()]
+    left, right = terms[0].codes.astype(int), terms[1].codes.astype(int) + len(terms[0].values)
+    hits = [hit_or_none(runs[0], term) for term in distinct]
+    names = np.array([hit.query if hit else "" for hit in hits], object)
+    for number, places in enumerate((left, right), 1):
+        table[_free_heading(f"entity_{number}", table)] = names[places].tolist()
+    matched = (names[left] != "") & (names[right] != "")
     for run in runs:
-        scores = np.full(len(table), np.nan)
-        scores[matched] = run.scorer.pairs(left[matched], right[matched])
-        table[_free_heading(f"score ({run.name})", table)] = scores
+        own = [hit_or_none(run, hit.query) if hit and hit.kind != ENTITY else hit for hit in hits]
+        table[_free_heading(f"score ({run.name})", table)] = scores_of(run, own, left, right)
     unmatched = int((~matched).sum())
     counts = (
         f"Read {len(table):,} pairs from columns '{terms[0].label}' and '{terms[1].label}'; "

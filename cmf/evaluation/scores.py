@@ -16,7 +16,7 @@ from cmf.models.joined import file_of
 from cmf.models.registry import MODELS, TUNABLE
 from cmf.models.settings import Settings
 from cmf.progress import Progress
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.checksums import fingerprint
 
 FEWEST_PAIRS = 10
@@ -169,6 +169,8 @@ def as_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 def relation_gains(table: pd.DataFrame) -> pd.DataFrame:
     """For both CMF models, each set of relations against the first alone. The runs must differ in nothing else."""
     ours = table[table.model.map(lambda model: not MODELS[model].baseline)].dropna(subset="spearman")
+    if "centre" in ours and ours.centre.eq(True).any():
+        ours = ours[~ours.centre.eq(False)]  # The published model has no row of one relation to be measured against.
     single = ~ours.relations.str.contains(",")
     alone = ours[single].drop_duplicates(["model", "benchmark"])[["model", "benchmark", "spearman"]]
     both = ours[~single].merge(alone, on=["model", "benchmark"], suffixes=("", "_links"))

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from cmf.maps.region_names import Namer
 from cmf.models.space import unit
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 REGIONS, DISTRICTS_EACH = 12, 8  # at most
 SMALLEST = 8  # entities that a group should have on average

@@ -1,42 +1,40 @@
-"""A stored map, and where anything that it does not draw belongs on it."""
+"""A run's map as it is opened, and where anything that it does not draw belongs on it."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cmf.corpus.kinds import ENTITY
-from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
+from cmf.maps.layout import sketch
 from cmf.maps.placing import ANCHORS, among
+from cmf.maps.settings import MapSettings
 from cmf.memo import Memo
-from cmf.models.space import Space
 from cmf.query.names import Hit
 from cmf.query.neighbors import best_rows
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.manifests import Stored, read_manifest
 
 FOLDER = "map"  # inside the run's
+SKETCH = "sketch"
 MOST_ANCHORS = 25_000  # the best known
 
 
-class StoredMap:
+class Map:
     """`points` has kind, row, x, y and, for entities, region and district.
 
     The entities come first, and within each kind the best known.
     """
 
-    def __init__(self, run_folder: Path, corpus: StoredCorpus, spaces: dict[str, Space]) -> None:
-        if not (run_folder / FOLDER).exists():
-            raise CmfError(f"Run '{run_folder.name}' has no map yet.")
-        stored = Stored(run_folder / FOLDER)
-        self.created: str = stored.manifest["created"]
-        self.corpus = corpus
-        self.spaces = spaces
+    def __init__(self, run: StoredRun, points: pd.DataFrame, created: str, settings: MapSettings) -> None:
+        self.created = created
+        self.settings = settings
+        self.corpus = run.corpus
+        self.spaces = run.spaces
         self.memo = Memo()
-        self.points = pd.read_parquet(stored.path("points.parquet"))
+        self.points = points
         self.entities = self.points[self.points.kind == ENTITY]
         self.places_of_kind = {str(kind): places for kind, places in self.points.groupby("kind").indices.items()}
 
@@ -92,6 +90,18 @@ def has_map(run: StoredRun) -> bool:
     return (run.folder / FOLDER).exists()
 
 
-def map_of(run: StoredRun) -> StoredMap:
-    made = read_manifest(run.folder / FOLDER)["created"] if has_map(run) else None
-    return run.memo.get(("map", made), lambda: StoredMap(run.folder, run.corpus, run.spaces))
+def _read(run: StoredRun) -> Map:
+    stored = Stored(run.folder / FOLDER)
+    settings = MapSettings(**stored.manifest.get("settings", {}))
+    return Map(run, pd.read_parquet(stored.path("points.parquet")), stored.manifest["created"], settings)
+
+
+def map_of(run: StoredRun) -> Map:
+    if not has_map(run):
+        raise CmfError(f"Run '{run.name}' has no map yet.")
+    return run.memo.get(("map", read_manifest(run.folder / FOLDER)["created"]), lambda: _read(run))
+
+
+def sketch_of(run: StoredRun) -> Map:
+    """Return a first picture, which takes a moment to make and is not stored."""
+    return run.memo.get(SKETCH, lambda: Map(run, sketch(run), f"{SKETCH} {run.manifest['created']}", MapSettings()))

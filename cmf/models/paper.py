@@ -17,9 +17,11 @@ from cmf.matrices.compiling import kernel
 from cmf.matrices.jit import FLOATS_PER_LINE, prefetch, prefetch_row
 from cmf.matrices.recipes import Walking
 from cmf.models import vectors
+from cmf.models.centring import without_common_direction
 from cmf.models.fitting import Fitting
 from cmf.models.recipes import PaperRecipe
 from cmf.models.settings import PaperSettings
+from cmf.models.space import unit
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.pool import Pool
 
@@ -232,6 +234,10 @@ def fit(fitting: PaperFitting) -> None:
         for relation, matrix in matrices.items()
     }
     _descend_all(fitting, entities, others)
-    vectors.store(fitting, entities.table)
-    for relation in columns.keys() & matrices.keys():
-        vectors.store(fitting, others[matrices[relation]].table, relation, columns[relation])
+    of_columns = [relation for relation in matrices if relation in columns]
+    tables = [entities.table, *(others[matrices[relation]].table for relation in of_columns)]
+    if settings.centre:
+        tables = without_common_direction(list(map(unit, tables)))
+    vectors.store(fitting, tables[0])
+    for relation, table in zip(of_columns, tables[1:], strict=True):
+        vectors.store(fitting, table, relation, columns[relation])

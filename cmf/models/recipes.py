@@ -65,6 +65,8 @@ class CmfRecipe(VectorRecipe):
     chance_deviations: float = 3  # standard errors of agreement, which earn nothing
     spelling_margin: float = 1.5  # an encoder must agree this many times as well as on enciphered texts
     clear_agreement: float = 0.05  # beyond those two, it earns the full weight
+    # Step 6
+    word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
 
 
 @dataclass(frozen=True)

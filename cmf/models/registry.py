@@ -32,6 +32,7 @@ from cmf.models.settings import (
     SkipGramSettings,
     VectorSettings,
     flag,
+    refusal_of,
 )
 
 SPARSE = (Kind.GRAPH, Kind.LABELS, Kind.TEXT)
@@ -188,8 +189,7 @@ def resolve(
     try:
         resolved = settings(model=model, relations=_relations(corpus, model, relations), **given)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise CmfError(f"{flag(str(problem['loc'][0]))} {problem['input']}: {problem['msg'].lower()}.") from None
+        raise refusal_of(error) from None
     for name in set(resolved.joined) & set(resolved.relations):
         raise CmfError(f"The corpus has a relation named '{name}' already. Leave it out with --relations.")
     return resolved

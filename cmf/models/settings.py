@@ -3,10 +3,11 @@
 import shlex
 from typing import Annotated, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from cmf.corpus.kinds import Kind
+from cmf.errors import CmfError
 from cmf.models.joined import ENCODER, OTHER_RUN
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -27,6 +28,11 @@ _SUBSAMPLE = Field(description="Skip-gram thins out tokens more frequent than th
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def refusal_of(error: ValidationError) -> CmfError:
+    problem = error.errors()[0]
+    return CmfError(f"{flag(str(problem['loc'][0]))} {problem['input']}: {problem['msg'].lower()}.")
 
 
 def value_type(field: FieldInfo) -> type:
@@ -129,6 +135,7 @@ class PaperSettings(WalkSettings):
     min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = None  # the one that gives the paper's proportions
     directed: Directed = False
     learning_rate: LearningRate = 0.01
+    centre: bool = Field(False, description="Take the mean and the first direction out of the fitted vectors.")
     tolerance: float = Field(1e-4, description="Stop when a pass changes the loss by less than this share.", ge=0, le=1)
     entity_penalty: float = Field(0.01, description="The paper's lambda: weight decay of entities.", ge=0, le=1000)
     category_penalty: float = Field(0.005, description="The paper's gamma: weight decay of labels.", ge=0, le=1000)

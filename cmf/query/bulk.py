@@ -21,7 +21,7 @@ from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.neighbors import COLUMNS, best_known, discount, nearest_wanted, noun_of
 from cmf.query.resolving import entity_hit
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.blocks import spans
 from cmf.storage.spreadsheet import to_csv
 

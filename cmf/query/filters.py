@@ -13,7 +13,7 @@ from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 
 def _holders(labels: Relation, column: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import words_of
 from cmf.models.space import Space
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 LONGEST_QUERY = 300
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
@@ -21,6 +21,11 @@ class Hit(NamedTuple):
     kind: str
     row: int
     alias: str = ""  # what matched, if not the name
+
+    @property
+    def query(self) -> str:
+        """This text names it wherever a name is taken."""
+        return self.name if self.kind == ENTITY else f"{self.kind}:{self.name}"
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,14 @@ class NameSearch:
             return True
         return bool(self.corpus.popularity[entity] + 1 >= OWN_WORD * text.sizes[text.column_of[words[0]]])
 
+    def split_kind(self, query: str) -> tuple[str | None, str]:
+        """Take apart a query such as `word:bank`. An entity of just that name comes first."""
+        prefix, _, rest = query.partition(":")
+        kinds = {kind.casefold(): kind for kind in self.spaces}
+        if rest.strip() and prefix.casefold() in kinds and not self.corpus.lookup.match(query):
+            return kinds[prefix.casefold()], rest.strip()
+        return None, query
+
     def meant(self, query: str) -> Hit | None:
         """Return the entity that a plural, or part of a name, clearly stands for."""
         found = [one for one in self._entities(query, 2, typos=False) if one.fit <= Fit.WORDS]
@@ -68,7 +81,8 @@ class NameSearch:
 
     def search(self, query: str, limit: int = 12, kind: str | None = None) -> list[Hit]:
         """Find whole names, then words of names, beginnings, parts and near misses. In each, entities come first."""
-        query = query.strip()[:LONGEST_QUERY]
+        said, query = self.split_kind(query.strip()[:LONGEST_QUERY])
+        kind = said or kind
         if not query:
             return []
         first: list[Hit] = []

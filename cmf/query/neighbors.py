@@ -10,7 +10,7 @@ from cmf.corpus.kinds import ENTITY, Kind
 from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.resolving import Point, entity_hit, resolve_all, untrained, vector_of
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 COLUMNS = ["query", "rank", "name", "kind", "score", "id", "query_id", "query_kind"]
 

@@ -16,7 +16,7 @@ from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.models import placement
 from cmf.models.joined import ENCODER
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 
 def _column(corpus: StoredCorpus, relation: Relation, name: str) -> int:

@@ -5,7 +5,6 @@ word. So each of those has a part in the cosine with the other entity. A model w
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,11 @@ from cmf.corpus.kinds import ENTITY, Kind
 from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.interface import Reason
-from cmf.query.resolving import locate
-from cmf.runs.stored import StoredRun
+from cmf.query.names import Hit
+from cmf.query.pairs import percentile, random_scores, score_of
+from cmf.query.resolving import entity_hit, locate, vector_of
+from cmf.run.stored import StoredRun
 
-RANDOM_PAIRS = 1000
 REASONS_SHOWN = 5  # of each relation, in the table
 _SIDES = pd.Index(["first", "second", "both"])
 
@@ -32,39 +32,42 @@ class Explanation:
     path: list[str]  # a shortest chain of links, if the run read any
 
 
-def _random_scores(run: StoredRun) -> np.ndarray:
-    random, size = np.random.default_rng(0), run.corpus.size
-    left = random.integers(size, size=RANDOM_PAIRS)
-    return run.scorer.pairs(left, (left + random.integers(1, max(size, 2), size=RANDOM_PAIRS)) % size)
+def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
+    """A reason's weight is its part of the cosine, as the mean of the two ways round. A hub has 100,000 reasons.
 
-
-def random_scores(run: StoredRun) -> np.ndarray:
-    return run.memo.get("random scores", partial(_random_scores, run))
-
-
-def percentile(run: StoredRun, score: float) -> float:
-    others = random_scores(run)
-    return np.nan if np.isnan(score) else float(100 * (1 - (others > score).mean() - (others == score).mean() / 2))
-
-
-def _from_vectors(run: StoredRun, first: int, second: int) -> pd.DataFrame:
-    """A reason's weight is its part of the cosine, as the mean of the two ways round. A hub has 100,000 reasons."""
-    pair = np.array([first, second])
-    rows = {name: placer.own_rows(pair) for name, placer in run.placers.items()}
-    placed = sum((run.placers[name].place(own) for name, own in rows.items()), np.zeros_like(run.vectors[pair]))
+    A label or word has no rows of its own, so beside one, all the reasons are the entity's.
+    """
+    places = [place for place, hit in enumerate(hits) if hit.kind == ENTITY]
+    entities = np.array([hits[place].row for place in places])
+    rows = {name: placer.own_rows(entities) for name, placer in run.placers.items()}
+    placed = sum((run.placers[name].place(own) for name, own in rows.items()), np.zeros_like(run.vectors[entities]))
     lengths = np.maximum(np.linalg.norm(placed, axis=1), 1e-9)
     tables = []
     for name, placer in run.placers.items():
         weights, sides = np.zeros(placer.relation.columns), np.zeros(placer.relation.columns, np.int8)
-        for own in (0, 1):
-            columns, parts = placer.parts_along(rows[name][[own]], run.vectors[pair[1 - own]])
+        for own, place in enumerate(places):
+            columns, parts = placer.parts_along(rows[name][[own]], vector_of(run, hits[1 - place]))
             weights[columns] += parts / lengths[own] / 2
-            sides[columns] += 1 + own
+            sides[columns] += 1 + place
         held = np.flatnonzero(sides)
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
         found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}
         tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
     return pd.concat(tables, ignore_index=True) if tables else _listed([])
+
+
+def _from_holders(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
+    """Two labels or words are joined by the entities that have them. Each weighs by its cosine with the other one."""
+    weights, sides = np.zeros(run.corpus.size), np.zeros(run.corpus.size, np.int8)
+    for place, hit in enumerate(hits):
+        space = run.space(hit.kind)
+        assert space.relation
+        holders = space.relation.matrix.take_columns(space.columns[[hit.row]]).indices
+        weights[holders] += run.vectors[holders] @ vector_of(run, hits[1 - place]) / max(len(holders), 1)
+        sides[holders] += 1 + place
+    held = np.flatnonzero(sides)
+    found = {"name": run.corpus.name_column.take(held).texts, "side": _SIDES.take(sides[held] - 1)}
+    return pd.DataFrame({"relation": "entities", **found, "weight": weights[held]})
 
 
 def _listed(reasons: list[Reason]) -> pd.DataFrame:
@@ -93,21 +96,24 @@ def link_path(run: StoredRun, first: int, second: int) -> list[str]:
     return [run.corpus.name_column[entity] for entity in dict.fromkeys(steps)]
 
 
-def explain(run: StoredRun, first: int, second: int) -> Explanation:
-    score = float(run.scorer.pairs(np.array([first]), np.array([second]))[0])
-    if np.isnan(score):
-        reasons = _listed([])
-    elif run.has_vectors:
-        reasons = _from_vectors(run, first, second)
-    else:
-        reasons = _listed(getattr(run.scorer, "reasons", lambda first, second: [])(first, second))
-    shares, table = _as_shares(reasons)
-    return Explanation(score, percentile(run, score), random_scores(run), shares, table, link_path(run, first, second))
+def _reasons(run: StoredRun, first: Hit, second: Hit) -> pd.DataFrame:
+    if not run.has_vectors:
+        return _listed(getattr(run.scorer, "reasons", lambda first, second: [])(first.row, second.row))
+    return (_from_vectors if ENTITY in (first.kind, second.kind) else _from_holders)(run, (first, second))
 
 
-def as_table(run: StoredRun, first: int, second: int) -> pd.DataFrame:
+def explain(run: StoredRun, first: Hit | int, second: Hit | int) -> Explanation:
+    """A number stands for the entity of that row."""
+    first, second = (one if isinstance(one, Hit) else entity_hit(run, int(one)) for one in (first, second))
+    score, kinds = score_of(run, first, second), (first.kind, second.kind)
+    shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second))
+    path = link_path(run, first.row, second.row) if kinds == (ENTITY, ENTITY) else []
+    return Explanation(score, percentile(run, score, kinds), random_scores(run, kinds), shares, table, path)
+
+
+def as_table(run: StoredRun, first: Hit, second: Hit) -> pd.DataFrame:
     """Return the score, each relation's share, its main reasons with theirs, and the path."""
-    names = run.corpus.names[first], run.corpus.names[second]
+    names = first.query, second.query
     pair, why = " and ".join(names), explain(run, first, second)
     if np.isnan(why.score):
         raise CmfError(f"Run '{run.name}' has no answer for {pair}: nothing in its relations connects one of them.")
@@ -123,4 +129,4 @@ def as_table(run: StoredRun, first: int, second: int) -> pd.DataFrame:
 
 
 def table_for_names(run: StoredRun, first: str | int, second: str | int) -> pd.DataFrame:
-    return as_table(run, locate(run, first, ENTITY).row, locate(run, second, ENTITY).row)
+    return as_table(run, locate(run, first, ENTITY), locate(run, second, ENTITY))

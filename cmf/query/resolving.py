@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.names import loosen
 from cmf.errors import CmfError
 from cmf.models.space import unit
 from cmf.query.names import Hit, names_of
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ def entity_hit(run: StoredRun, entity: int) -> Hit:
     return Hit(run.corpus.name_column[entity], ENTITY, entity)
 
 
-def _column(run: StoredRun, name: str, kind: str) -> Hit | None:
+def column_named(run: StoredRun, name: str, kind: str) -> Hit | None:
     space = run.space(kind)
-    rows = map(space.name_column.row_of, (name, name.lower()))
+    rows = map(space.name_column.row_of, (name, name.lower(), loosen(name, run.corpus.language)))
     row = next((row for row in rows if row is not None), None)
     if row is None and space.relation and space.relation.kind is Kind.LABELS:
         row = next((row for row, one in enumerate(space.names) if one.casefold() == name.casefold()), None)
@@ -53,20 +54,25 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
     `kind`, or a prefix as in `word:bank`, settles it.
     """
     name, lookup = str(query), run.corpus.lookup
+    if kind in (None, ENTITY) and ":" in name and (split := names_of(run).split_kind(name))[0]:
+        kind, name = split
     if kind not in (None, ENTITY):
-        if hit := _column(run, name, str(kind)):
+        if hit := column_named(run, name, str(kind)):
             return hit
         raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.")
     if not isinstance(query, str) or lookup.match(name) or lookup.why_absent(name):
         return entity_hit(run, entity_of(run, query))
     others = [other for other in run.spaces if other != ENTITY] if run.has_vectors and kind is None else []
-    prefix, _, rest = name.partition(":")
-    if rest and prefix in others:
-        return locate(run, rest, prefix)
-    columns = [hit for other in others if (hit := _column(run, name, other))]
+    columns = [hit for other in others if (hit := column_named(run, name, other))]
     if columns and columns[0].kind != "word" and columns[0].name == name:
         return columns[0]  # a label, typed as it is
     return names_of(run).meant(name) or next(iter(columns), None) or entity_hit(run, lookup.find(name))
+
+
+def strictly(run: StoredRun, query: str | int) -> Hit:
+    """Find an entity by its name, id or alias, or what a query such as `word:bank` names. Nothing is guessed."""
+    kind, name = names_of(run).split_kind(query) if isinstance(query, str) and ":" in query else (None, "")
+    return locate(run, name, kind) if kind else entity_hit(run, entity_of(run, query))
 
 
 def _is_vector(given: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The bundled WordNet tables, which data/build_wordnet.py derives, as a draft of either built-in corpus."""
+"""The bundled WordNet tables, which data/build_wordnet.py derives, as a draft of a built-in corpus."""
 
 from __future__ import annotations
 
@@ -51,8 +51,27 @@ def _aliases(nouns: pa.Table, names: list[str], entity_of: dict[int, int]) -> li
     return aliases
 
 
-def read(folder: Path, source: str, only_common: bool) -> Draft:
+def _in_chinese(senses: pa.Table, nouns: pa.Table) -> pa.Table:
+    """Call each sense by its commonest Chinese noun. Where that means another sense first, the English name follows."""
+    names = senses["name"].to_pylist()
+    first_senses: dict[int, str] = {}
+    other_senses: dict[int, str] = {}
+    for noun, (first, *others) in zip(nouns["noun"].to_pylist(), nouns["senses"].to_pylist(), strict=True):
+        first_senses.setdefault(first, noun)
+        for sense in others:
+            other_senses.setdefault(sense, f"{noun} ({names[sense].replace(' (', ', ').removesuffix(')')})")
+    taken = set(names)  # A few Chinese nouns are written in Latin letters.
+    renamed = other_senses | {sense: noun for sense, noun in first_senses.items() if noun not in taken}
+    chinese = pa.array([renamed.get(sense, name) for sense, name in enumerate(names)])
+    return senses.set_column(senses.schema.get_field_index("name"), "name", chinese)
+
+
+def read(folder: Path, source: str, only_common: bool, language: str = "") -> Draft:
     senses, nouns = (pq.read_table(folder / f"{name}.parquet") for name in ("senses", "nouns"))
+    english = senses["name"].to_pylist()
+    if language:
+        chinese = pq.read_table(folder / "chinese.parquet")
+        senses, nouns = _in_chinese(senses, chinese), pa.concat_tables([nouns, chinese.cast(nouns.schema)])
     kept = np.flatnonzero(senses["common"].to_numpy()) if only_common else np.arange(len(senses))
     ids, names, definitions, texts = (
         senses[key].take(kept).to_pylist() for key in ("id", "name", "definition", "text")
@@ -64,4 +83,6 @@ def read(folder: Path, source: str, only_common: bool) -> Draft:
         "words": Text(lambda: batches),
     }
     aliases = _aliases(nouns, names, {sense: entity for entity, sense in enumerate(kept.tolist())})
-    return Draft(source, names, {**relations}, ids, list(map(summarize, definitions)), aliases)
+    called = {alias for alias, _, _ in aliases} | set(names)
+    aliases += [(english[sense], row, "alias") for row, sense in enumerate(kept) if english[sense] not in called]
+    return Draft(source, names, {**relations}, ids, list(map(summarize, definitions)), aliases, language=language)

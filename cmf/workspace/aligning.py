@@ -9,8 +9,8 @@ from cmf.errors import CmfError
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
 from cmf.progress import Progress
-from cmf.runs.aligning import align, shared_rows
-from cmf.runs.stored import StoredRun
+from cmf.run.aligning import align, shared_rows
+from cmf.run.stored import StoredRun
 from cmf.storage.folders import new_folder
 from cmf.workspace.store import Workspace
 

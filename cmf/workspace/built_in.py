@@ -12,4 +12,8 @@ from cmf.workspace.editions import BUILT_IN, EDITIONS
 def build(name: str, folder: Path) -> None:
 
     edition = EDITIONS[name]
-    store(wordnet.read(bundle.ROOT / "data" / BUILT_IN, edition.source, edition.only_common), folder, Progress())
+    store(
+        wordnet.read(bundle.ROOT / "data" / BUILT_IN, edition.source, edition.only_common, edition.language),
+        folder,
+        Progress(),
+    )

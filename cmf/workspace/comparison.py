@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cmf.corpus.kinds import Kind
+from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.evaluation import holdout, links
 from cmf.evaluation.benchmarks import Benchmark
@@ -18,8 +19,10 @@ from cmf.models.estimate import Estimate, check_fits, estimate
 from cmf.models.registry import MODELS
 from cmf.models.settings import Settings
 from cmf.progress import Progress
-from cmf.runs.stored import StoredRun
+from cmf.run import centring
+from cmf.run.stored import StoredRun
 from cmf.storage.cache import Cache
+from cmf.storage.folders import new_folder
 from cmf.storage.manifests import write_json
 from cmf.storage.pool import usable_cores
 from cmf.workspace.joining import joins_what_is_there
@@ -35,6 +38,11 @@ SHORT_BUDGET = "short budget"
 
 def _link_key(settings: Settings) -> list[object]:
     return ["link prediction", settings.model_dump(), MODELS[settings.model].recipe.as_record(), holdout.ANCHOR_WORDS]
+
+
+def _as_published(row: Settings) -> Settings | None:
+    """Return the row that a centred one of the paper's model can be made from."""
+    return row.model_copy(update={"centre": False}) if getattr(row, "centre", False) else None
 
 
 class Comparison:
@@ -78,7 +86,8 @@ class Comparison:
         """Of the corpus, planned or not, in the table's order."""
 
         def place(run: StoredRun) -> tuple[object, ...]:
-            return ORDER.index(run.model), len(run.settings.relations), run.settings.relations
+            is_centred = getattr(run.settings, "centre", False)
+            return ORDER.index(run.model), is_centred, len(run.settings.relations), run.settings.relations
 
         return sorted(self.workspace.runs_of(self.corpus), key=place)
 
@@ -107,7 +116,8 @@ class Comparison:
         return sorted(rows, key=lambda row: estimate(self.corpus, row, threads=1).seconds)
 
     def cost(self, rows: list[Settings]) -> Estimate:
-        return check_fits(self.corpus, rows, self.task.threads or usable_cores(), self.workspace.root)
+        fitted = [row for row in rows if _as_published(row) not in self.rows]
+        return check_fits(self.corpus, fitted, self.task.threads or usable_cores(), self.workspace.root)
 
     def fit(self, progress: Progress) -> None:
         workspace, corpus = self.workspace, self.corpus
@@ -116,23 +126,41 @@ class Comparison:
             if not (missing := self.missing()):
                 return
             progress.note(f"Fitting {len(missing)} runs: {self.cost(missing)}.", passing=True)
-            if self.task.link_prediction:
-                graph = links.both_ways(corpus)
-                held = links.choose(graph)
-                test = links.LinkTest(graph, held, holdout.without(corpus, held, shared))
+            test = self._link_test(shared) if self.task.link_prediction else None
+            published = {} if test else {run.settings: run for run in self.finished()}
             for number, row in enumerate(missing, 1):
                 progress.restart(f"{number} of {len(missing)}, {row.model} {letters(corpus, row.relations)}")
                 with workspace.scratch() as work:
-                    if self.task.link_prediction:
-                        self._link_results(work).get(_link_key(row), partial(self._predict, test, row, progress, work))
+                    run = self._fit_one(row, test.corpus if test else corpus, published, work, progress)
+                    if test:
+                        self._link_results(work).get(_link_key(row), partial(self._predict, test, run, progress))
                     else:
-                        draft = fit_in(work, workspace, progress, corpus, row, self.task.threads)
-                        workspace.add("run", default_name(corpus, row), draft)
+                        run = workspace.run(workspace.add("run", default_name(corpus, row), run.folder))
+                    if row in map(_as_published, missing):
+                        published[row] = (
+                            StoredRun(run.folder.rename(new_folder(shared) / "run"), run.corpus) if test else run
+                        )
 
-    def _predict(self, test: links.LinkTest, row: Settings, progress: Progress, work: Path, folder: Path) -> None:
-        run = StoredRun(fit_in(work, self.workspace, progress, test.corpus, row, self.task.threads), test.corpus)
+    def _link_test(self, work: Path) -> links.LinkTest:
+        graph = links.both_ways(self.corpus)
+        held = links.choose(graph)
+        return links.LinkTest(graph, held, holdout.without(self.corpus, held, work))
+
+    def _fit_one(
+        self, row: Settings, corpus: StoredCorpus, published: dict[Settings, StoredRun], work: Path, progress: Progress
+    ) -> StoredRun:
+        """A centred run is made from the same fit as the published one, where there is such a run."""
+        twin = _as_published(row)
+        if twin and twin in published:
+            centring.centre(published[twin], folder := new_folder(work))
+        else:
+            folder = fit_in(work, self.workspace, progress, corpus, row, self.task.threads)
+        return StoredRun(folder, corpus)
+
+    def _predict(self, test: links.LinkTest, run: StoredRun, progress: Progress, folder: Path) -> None:
         progress.begin("Ranking the held-out links")
         figures = links.rank_metrics(run.scorer, test.links, test.held)
+        run.close()
         write_json(folder / "result.json", figures | {"seconds": run.manifest["seconds"]})
 
     def _absent(self) -> list[dict[str, str]]:

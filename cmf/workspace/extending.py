@@ -8,8 +8,8 @@ from pathlib import Path
 from cmf.corpus import extending
 from cmf.corpus.stored import StoredCorpus
 from cmf.progress import Progress
-from cmf.runs import extending as run_extending
-from cmf.runs.stored import StoredRun
+from cmf.run import extending as run_extending
+from cmf.run.stored import StoredRun
 from cmf.sources.options import ImportOptions
 from cmf.sources.readers import import_files
 from cmf.sources.tables.display import as_text

@@ -7,8 +7,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,6 +17,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from cmf.errors import OUT_OF_MEMORY, CmfError
+from cmf.processes import start_module
 from cmf.storage.folders import is_held, make_private, sweep
 from cmf.storage.manifests import write_json
 from cmf.workspace.shelves import Shelves
@@ -98,17 +97,8 @@ class Job:
         """In a worker of its own, which outlives this process. Starting a stopped job again resumes it."""
         (self.folder / "cancel").unlink(missing_ok=True)
         State(since=time.time()).write(self.folder)
-        search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
         with (self.folder / "log.txt").open("ab") as log:
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", "cmf.workspace.worker", str(self.folder)],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)},
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
+            start_module("cmf.workspace.worker", str(self.folder), log=log)
 
 
 def listing(workspace: Shelves) -> list[Job]:

@@ -10,8 +10,8 @@ from cmf.corpus.writing import write_columns
 from cmf.errors import CmfError
 from cmf.models.joined import ITS_JOINED, LABELS_SEEN, OTHER_RUN, file_of, relation_of
 from cmf.progress import Progress
-from cmf.runs import lineage
-from cmf.runs.stored import StoredRun
+from cmf.run import lineage
+from cmf.run.stored import StoredRun
 from cmf.storage.arrays import array_writer, load_array
 from cmf.storage.blocks import spans
 from cmf.workspace.store import Workspace

@@ -5,7 +5,7 @@ from pathlib import Path
 from cmf.progress import Progress
 from cmf.query.bulk import all_neighbors, write_tables
 from cmf.query.filters import Wanted
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.cache import Cache
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import FindNeighbors

@@ -16,7 +16,7 @@ from cmf.workspace.tasks import Compare
 ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
 MOST_RUNS = 1000
 # Short budgets take fewer steps, and so longer ones. docs/quality.md has what they cost.
-PAPER_BUDGET = {"epochs": 10, "learning_rate": 0.03}  # at 0.1 it diverges
+PAPER_BUDGET = {"epochs": 6, "learning_rate": 0.025}  # at 0.1 it diverges
 SKIP_GRAM_RATE = 0.06
 LEAST_WALKS, WALKS_IN_ALL = 10, 2_500_000  # from each vertex of each graph; from all
 SGM_TOKENS = 2_000_000  # that its epochs see in all
@@ -82,12 +82,15 @@ def rows_of(corpus: StoredCorpus, name: str, task: Compare) -> Iterator[Settings
     taken = model.settings.tunable() if model.has_vectors else {}
     swept = {key: _values(key, value) for key, value in task.settings.items() if key in taken and value is not None}
     budget = _budget(corpus, name, task)
-    for subset in [[]] if model.baseline else _subsets(model.readable(corpus)):
-        for values in product(*swept.values()):
-            given = budget | dict(zip(swept, values, strict=True))
-            first = resolve(corpus, name, subset, **given).seed
-            for seed in range(first, first + (task.seeds if model.has_vectors else 1)):
-                yield resolve(corpus, name, subset, **given | {"seed": seed})
+    subsets = [[]] if model.baseline else _subsets(model.readable(corpus))
+    variants: list[tuple[list[str], dict[str, Any]]] = [(subset, {}) for subset in subsets]
+    if "centre" in taken and "centre" not in swept:  # The paper's model is shown centred, and once as published.
+        variants = [variants[-1], *((subset, {"centre": True}) for subset in subsets)]
+    for (subset, variant), values in product(variants, product(*swept.values())):
+        given = budget | variant | dict(zip(swept, values, strict=True))
+        first = resolve(corpus, name, subset, **given).seed
+        for seed in range(first, first + (task.seeds if model.has_vectors else 1)):
+            yield resolve(corpus, name, subset, **given | {"seed": seed})
 
 
 def is_shortened(corpus: StoredCorpus, row: dict[str, Any], task: Compare) -> bool:

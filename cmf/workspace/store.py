@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.folders import is_ours, new_folder, publish, scratch_name
 from cmf.storage.manifests import read_manifest
 from cmf.workspace import built_in

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from cmf.corpus.kinds import ENTITY
+from cmf.maps.settings import MapSettings
 from cmf.sources.options import ImportOptions
 from cmf.workspace.editions import BUILT_IN
 
@@ -75,6 +76,7 @@ class Train(Task):
     settings: Given = {}
     name: str | None = None
     align: str | None = None  # an earlier run
+    then_map: bool = False
     threads: int | None = None
     scheduler: str = ""
 
@@ -185,6 +187,8 @@ class DrawMap(Task):
     queue = "map"  # so that a map never holds up training
     kind: Literal["map"] = "map"
     of_run: str
+    settings: MapSettings = MapSettings()
+    is_unasked: bool = False  # The app began it by itself, so it gives way when its run is renamed or deleted.
 
     @property
     def title(self) -> str:

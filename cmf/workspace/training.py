@@ -11,16 +11,16 @@ from cmf.models.registry import MODELS, resolve
 from cmf.models.settings import CmfSettings, Settings
 from cmf.models.training import fit
 from cmf.progress import Progress
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
 from cmf.storage.workers import open_pool
-from cmf.workspace import caches
+from cmf.workspace import caches, jobs
 from cmf.workspace.aligning import aligning
 from cmf.workspace.joining import Joined, copy_vectors
 from cmf.workspace.shelves import with_ending
 from cmf.workspace.store import Workspace
-from cmf.workspace.tasks import Train
+from cmf.workspace.tasks import DrawMap, Train
 
 _LETTERS = {Kind.GRAPH: "X", Kind.LABELS: "Y", Kind.TEXT: "Z"}
 
@@ -34,6 +34,8 @@ def letters(corpus: StoredCorpus, relations: tuple[str, ...]) -> str:
 def default_name(corpus: StoredCorpus, settings: Settings) -> str:
     uses_all = settings.relations == resolve(corpus, settings.model).relations
     ending = f"-{settings.model}" + ("" if uses_all else f"-{letters(corpus, settings.relations)}")
+    if getattr(settings, "centre", False):
+        ending += "-centred"
     if isinstance(settings, CmfSettings):
         ending += "".join(f"-{name.split()[0]}" for name in settings.joined)
     return with_ending(re.sub(r"\s", "-", corpus.name), ending)
@@ -83,4 +85,7 @@ def train(workspace: Workspace, progress: Progress, task: Train) -> str:
         aligning(workspace, progress, corpus, settings, task.align) as turn,
     ):
         draft = turn(fit_in(work, workspace, progress, corpus, settings, task.threads, task.scheduler))
-        return workspace.add("run", task.name or default_name(corpus, settings), draft)
+        name = workspace.add("run", task.name or default_name(corpus, settings), draft)
+    if task.then_map and MODELS[settings.model].has_vectors:
+        jobs.submit(workspace, DrawMap(of_run=name, is_unasked=True))
+    return name

@@ -1,6 +1,7 @@
 """Listing and verifying what a workspace holds, and removing it on request."""
 
 import json
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from cmf.workspace import caches, jobs
 from cmf.workspace.editions import BUILT_IN, COMMON, EDITIONS, NEWER
 from cmf.workspace.shelves import SHELVES, survey
 from cmf.workspace.store import Workspace
+from cmf.workspace.tasks import DrawMap
 
 
 def _with_problems(rows: list[dict[str, Any]], problems: dict[str, str], columns: list[str]) -> pd.DataFrame:
@@ -105,13 +107,29 @@ def _check_unused(workspace: Workspace, kind: str, name: str) -> None:
         raise CmfError(f"{kind.title()} '{name}' is in use by {', '.join(users)}. Try again when that has ended.")
 
 
+def _stop_unasked_maps(workspace: Workspace, run: str) -> bool:
+    """End the maps of a run that the app began by itself, and return whether one was under way."""
+    maps = [job for job in jobs.listing(workspace) if isinstance(job.task, DrawMap) and job.task.is_unasked]
+    live = [job for job in maps if job.is_live and ("run", run) in job.task.needs]
+    for job in live:
+        job.cancel()
+        while jobs.Job.read(job.folder).is_live:
+            time.sleep(0.05)
+        job.dismiss()
+    return bool(live)
+
+
 def rename_run(workspace: Workspace, old: str, new: str) -> None:
+    workspace.check_free("run", new)
+    was_being_mapped = _stop_unasked_maps(workspace, old)
     with workspace.locked():
         folder = workspace.existing("run", old)
         workspace.check_free("run", new)
         _check_unused(workspace, "run", old)
         workspace.close(folder)
         folder.rename(workspace.place("run", new))
+    if was_being_mapped:
+        jobs.submit(workspace, DrawMap(of_run=new, is_unasked=True))
 
 
 def _caches_of_only(workspace: Workspace, name: str) -> list[Path]:
@@ -123,6 +141,8 @@ def _caches_of_only(workspace: Workspace, name: str) -> list[Path]:
 
 
 def delete(workspace: Workspace, kind: str, name: str) -> None:
+    if kind == "run":
+        _stop_unasked_maps(workspace, name)
     with workspace.locked():
         folder = workspace.existing(kind, name)
         _check_unused(workspace, kind, name)
@@ -139,7 +159,8 @@ def clean(workspace: Workspace, downloads: bool = False) -> int:
     """Remove cached matrices, checkpoints and leftovers. Returns the bytes freed."""
     cache, fetched = workspace.root / "cache", workspace.root / "downloads"
     with workspace.locked():
-        busy = [f"job '{job.title}'" for job in jobs.listing(workspace) if job.is_live]
+        live = (job for job in jobs.listing(workspace) if job.is_live and not isinstance(job.task, DrawMap))
+        busy = [f"job '{job.title}'" for job in live]
         busy = busy or workspace.holders(cache) + (workspace.holders(fetched) if downloads else [])
         if busy:
             raise CmfError(f"The cache is in use by {', '.join(busy)}. Try again when that has ended.")

@@ -9,8 +9,9 @@ from support import wait_for
 import cmf
 from cmf.maps.label_groups import LabelGroups
 from cmf.progress import Progress
-from cmf.workspace import jobs, notebook
+from cmf.workspace import jobs, notebook, training, upkeep
 from cmf.workspace.mapping import draw_map
+from cmf.workspace.tasks import Train
 
 
 def on_screen(page, points):
@@ -46,7 +47,11 @@ def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, ur
             tab.goto(f"{url}/map")
         for tab in (page, other):
             expect(tab.locator(".map[data-shows]")).to_be_visible()
+        expect(page.get_by_text("This is a first picture")).to_be_visible()
+        wait_for(lambda: not any(job.is_live for job in jobs.listing(workspace)), 400)
     assert [job.status for job in jobs.listing(workspace)] == ["done"]
+    page.wait_for_function("map => !map.view.data.source.includes('sketch')", arg=page.locator(".map").element_handle())
+    expect(page.get_by_text("This is a first picture")).to_have_count(0)
     box = page.locator(".map").bounding_box()
     assert box["width"] * box["height"] > 0.9 * 1280 * 800
 
@@ -73,6 +78,19 @@ def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, ur
     visit(page, f"{url}/map?colour=categories&labels=TOP1&layers=word")
     expect(page.locator(".legend span")).to_have_text(["top1", "none of these"])
     assert [pin.title for pin in notebook.pins(workspace)[0]][-1] == "Map"
+
+    button(page, "Layout").click()
+    page.get_by_label("Neighbours", exact=True).fill("5")
+    button(page, "Lay it out again").click()
+    wait_for(lambda: run.map.settings.neighbors == 5)
+
+
+def test_a_run_trained_in_the_app_is_mapped_unless_it_is_renamed_or_deleted_first(planted, workspace):
+    training.train(workspace, Progress(), Train(corpus="planted", name="new", then_map=True))
+    upkeep.rename_run(workspace, "new", "renamed")
+    assert [job.title for job in jobs.listing(workspace)] == ["Map of renamed"]
+    upkeep.delete(workspace, "run", "renamed")
+    assert jobs.listing(workspace) == workspace.names("run") == []
 
 
 def test_lassos_add_up_hold_only_what_is_seen_and_go_with_their_run(page, url, planted, run, workspace):

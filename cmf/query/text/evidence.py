@@ -9,7 +9,7 @@ from cmf.query.neighbors import best_rows
 from cmf.query.text.clues import Clues
 from cmf.query.text.nearness import Nearness
 from cmf.query.text.terms import Term, Terms, Vocabulary
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 MOST_TERMS = 16  # the rarest
 INDIRECT = 0.8  # what any other clue to a word is worth, beside many uses of it in the text

@@ -12,7 +12,7 @@ from cmf.corpus.relation import Relation
 from cmf.models import placement
 from cmf.models.space import unit
 from cmf.query.text.terms import Term
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 
 @dataclass

@@ -17,7 +17,7 @@ from cmf.query.names import LONGEST_QUERY
 from cmf.query.neighbors import best_rows
 from cmf.query.text import evidence
 from cmf.query.text.terms import Terms, Vocabulary
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 
 LONGEST_TEXT = 10_000
 CANDIDATES = 200  # whose names, summaries, labels and links are looked at

@@ -12,7 +12,7 @@ from cmf.evaluation.benchmarks import Benchmark, read_benchmark
 from cmf.evaluation.matching import match
 from cmf.evaluation.pairs import score_file
 from cmf.evaluation.scores import obstacle
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.sources.files import File
 from cmf.sources.options import Layout, Question
 from cmf.ui.kit import address, exhibits, scope

@@ -12,7 +12,7 @@ from cmf.evaluation import links
 from cmf.evaluation.latex import to_latex
 from cmf.evaluation.scores import setting_columns
 from cmf.models.registry import MODELS, TRAINABLE, TUNABLE
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.ui.kit import activity, controls, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, plain_errors
@@ -23,6 +23,7 @@ from cmf.workspace.tasks import Compare
 
 TUNED = "† The defaults of cmf were tuned on this benchmark, so its figures there may flatter it."
 SHORTENED = "A short budget is fewer passes or walks than in the paper, with longer steps, which “Options” can restore."
+CENTRED = "A centred run is the paper's model less the direction that all its vectors share."
 HELD_OUT = (
     "Up to a tenth of the links are removed before training, and each is then ranked among all entities. "
     "The mean reciprocal rank (MRR) is the mean of 1 / rank, so 1 is perfect; in the top 10 is the share ranked there."
@@ -44,6 +45,7 @@ DEPARTURES = pd.DataFrame(
     columns=["What", "cmf-paper", "cmf"],
 )
 _NO_SWEEP = "Nothing"
+_IN_WORDS = {("centre", True): "centred", ("centre", False): "as published"}
 MOST_SEEDS = 10
 
 
@@ -99,7 +101,8 @@ def launcher(corpus: StoredCorpus, by_links: bool) -> Comparison:
 
 
 def _lead(row: Any, settings: Sequence[str]) -> dict[str, object]:
-    own = [f"{name.replace('_', ' ')} {getattr(row, name)}" for name in settings if pd.notna(getattr(row, name))]
+    values = {name.replace("_", " "): getattr(row, name) for name in settings if pd.notna(getattr(row, name))}
+    own = [_IN_WORDS.get((name, value), f"{name} {value}") for name, value in values.items()]
     return {"Model": row.model, "Learns from": row.relations.replace(",", " + "), "Settings": ", ".join(own)}
 
 
@@ -146,6 +149,7 @@ def ratings_caption(table: pd.DataFrame, distinct: bool) -> str:
         "± is the standard deviation over seeds." if table.spearman_sd.notna().any() else "",
         f"Pairs: {coverage}.",
         "Repeated pairs, and pairs of one entity, are left out." if distinct else "",
+        CENTRED if "centre" in table else "",
         TUNED if table.tuned.eq(True).any() else "",
         SHORTENED if table.note.eq(SHORT_BUDGET).any() else "",
     ]

@@ -10,7 +10,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.query import reasons
 from cmf.query.names import Hit, names_of
 from cmf.query.neighbors import best_known, nearest
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.ui.exploring import explorer
 from cmf.ui.kit import address
 from cmf.ui.kit.palette import PALETTE
@@ -47,7 +47,7 @@ def examples(run: StoredRun) -> list[tuple[str, str]]:
 
 
 def _explanation(run: StoredRun, first: Hit, second: Hit) -> reasons.Explanation:
-    return run.memo.get(("explanation", first.row, second.row), lambda: reasons.explain(run, first.row, second.row))
+    return run.memo.get(("explanation", first.query, second.query), lambda: reasons.explain(run, first, second))
 
 
 def prepare(run: StoredRun) -> None:
@@ -122,7 +122,7 @@ def _chips(why: reasons.Explanation, side: str, colours: dict[str, str], count: 
 
 def _entity(run: StoredRun, hit: Hit, chips: str) -> str:
     own = f"<small>Of its own, and near the other</small>{chips}" if chips else ""
-    summary = run.corpus.summary_column[hit.row]
+    summary = run.corpus.summary_column[hit.row] if hit.kind == ENTITY else f"The {hit.kind}"
     return f'<div class="entity"><h3>{escape(hit.name)}</h3><p>{escape(summary)}</p>{own}</div>'
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.errors import CmfError
 from cmf.maps.label_groups import LabelGroups
-from cmf.maps.stored import StoredMap, map_of
-from cmf.runs.stored import StoredRun
+from cmf.maps.stored import Map
+from cmf.run.stored import StoredRun
 from cmf.ui.exploring.explorer import go_to, plural
 from cmf.ui.kit import address, components, figures
 from cmf.ui.kit.palette import GREY, MAP_PALETTE
@@ -42,16 +42,16 @@ class Colouring:
         return [*MAP_PALETTE[: len(self.names) - 1], GREY]
 
 
-def colour_choices(atlas: StoredMap) -> list[str]:
+def colour_choices(atlas: Map) -> list[str]:
     return [BY_REGION, *(relation.name for relation in atlas.corpus.of_kind(Kind.LABELS))]
 
 
-def label_groups(atlas: StoredMap, relation: str) -> LabelGroups:
+def label_groups(atlas: Map, relation: str) -> LabelGroups:
     rows = atlas.entities.row.to_numpy()
     return atlas.memo.get(("groups", relation), lambda: LabelGroups(atlas.corpus.relations[relation], rows))
 
 
-def _colouring(atlas: StoredMap, look: Look) -> Colouring:
+def _colouring(atlas: Map, look: Look) -> Colouring:
     if look.colour not in colour_choices(atlas)[1:]:
         names = atlas.labels("region").name.tolist()[: len(MAP_PALETTE)]
         places = pd.Index(names).get_indexer(atlas.entities.region)
@@ -61,11 +61,11 @@ def _colouring(atlas: StoredMap, look: Look) -> Colouring:
     return Colouring([*(groups.relation.labels[label] for label in labels), "none of these"], groups.assign(labels))
 
 
-def colouring(atlas: StoredMap, look: Look) -> Colouring:
+def colouring(atlas: Map, look: Look) -> Colouring:
     return atlas.memo.get(look, lambda: _colouring(atlas, look))
 
 
-def part(atlas: StoredMap, name: str, look: Look) -> bytes:
+def part(atlas: Map, name: str, look: Look) -> bytes:
     if name == "places":
         return atlas.points[["x", "y"]].to_numpy("<f4").tobytes()
     if name == "groups":
@@ -89,12 +89,12 @@ class Scene:
     """A scene is the map as the URL asks for it."""
 
     run: StoredRun
+    atlas: Map
     look: Look
     layers: list[str]
     lit: pd.DataFrame  # the selection, then its neighbours
 
     def __post_init__(self) -> None:
-        self.atlas = map_of(self.run)
         self.colouring = colouring(self.atlas, self.look)
         self.hidden = [name in address.get_all("hide") for name in self.colouring.names]
 

@@ -12,7 +12,7 @@ from cmf.errors import CmfError
 from cmf.query.names import LONGEST_QUERY, Hit, names_of
 from cmf.query.neighbors import best_known, nearest
 from cmf.query.resolving import locate
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.ui.exploring import preparing
 from cmf.ui.kit import address, components, controls, exhibits, scope
 from cmf.ui.kit.palette import BLUE, colour_of
@@ -84,7 +84,7 @@ def search(
     default: str = "",
 ) -> Hit | None:
     """Draw a search box and its hits. Return the hit that was clicked, or else the first."""
-    hint = "An entity's name" if kind else "An entity, category or word"
+    hint = "A name, or word:… or category:…" if kind else "An entity, category or word"
     look = {"placeholder": hint, "max_chars": LONGEST_QUERY, "label_visibility": "visible" if kind else "collapsed"}
     query = controls.text(label, parameter, default, **look).strip()
     if kind is None:
@@ -109,7 +109,8 @@ def search(
             row.current = selected is not None and row.value == {"name": selected.name, "kind": selected.kind}
 
         def pick(picked: dict[str, str]) -> None:
-            address.go(**{selection: picked["name"]}, kind=None if kind else picked["kind"])
+            name = Hit(picked["name"], picked["kind"], 0).query if kind else picked["name"]
+            address.go(**{selection: name}, kind=None if kind else picked["kind"])
 
         choices(rows, f"hits-{parameter}", pick, inline)
     return selected
@@ -135,8 +136,7 @@ def _other_senses(run: StoredRun, hit: Hit) -> None:
 
 def _onward(run: StoredRun, hit: Hit) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="onward"):
-        if hit.kind == ENTITY:
-            address.link("relate", "Relate it to another", "compare_arrows", a=hit.name, first=hit.name)
+        address.link("relate", "Relate it to another", "compare_arrows", a=hit.query, first=hit.query)
         if run.has_vectors:
             address.link("map", "Show it on the map", "map", q=hit.name, name=hit.name, kind=hit.kind)
         if hit.kind == ENTITY and (url := run.corpus.url(hit.row)):

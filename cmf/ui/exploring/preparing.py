@@ -3,7 +3,7 @@
 import threading
 
 from cmf.query.names import names_of
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.ui.kit.background import in_background
 
 

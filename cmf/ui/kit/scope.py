@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.stored import StoredCorpus
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.ui.kit import address, controls
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import dead_end, notice, title_row

@@ -9,10 +9,10 @@ from cmf.models.estimate import check_fits
 from cmf.models.registry import MODELS, TRAINABLE, TUNABLE, resolve
 from cmf.models.settings import value_type
 from cmf.progress import duration
-from cmf.runs import aligning, lineage
-from cmf.runs.deriving import MOVED
-from cmf.runs.export import FORMATS, as_archive
-from cmf.runs.stored import StoredRun
+from cmf.run import aligning, lineage
+from cmf.run.deriving import MOVED
+from cmf.run.export import FORMATS, as_archive
+from cmf.run.stored import StoredRun
 from cmf.storage.pool import usable_cores
 from cmf.ui.kit import activity, address, charts, exhibits, scope
 from cmf.ui.kit.session import workspace
@@ -102,6 +102,7 @@ def form(corpus: StoredCorpus, template: StoredRun | None) -> None:
             settings=given,
             name=name,
             align=align,
+            then_map=True,
             threads=threads,
             scheduler=scheduler,
         )

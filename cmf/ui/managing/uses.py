@@ -8,7 +8,7 @@ import streamlit as st
 from cmf.corpus.kinds import ENTITY
 from cmf.maps.regions import regions as regions_of
 from cmf.query.bulk import FORMATS, sample
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.sources.options import ImportOptions, as_flags
 from cmf.ui.kit import activity, controls, exhibits, scope
 from cmf.ui.kit.session import workspace

@@ -4,8 +4,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from cmf.maps.stored import map_of
-from cmf.runs.stored import StoredRun
+from cmf.maps.stored import SKETCH, map_of, sketch_of
+from cmf.run.stored import StoredRun
 from cmf.ui.exploring import answer, atlas, preparing
 from cmf.ui.kit import scope
 from cmf.ui.kit.session import workspace
@@ -53,5 +53,6 @@ async def map_part(request: Request) -> Response:
     query = request.query_params
     look = atlas.Look(query.get("colour", ""), tuple(query.getlist("labels")))
     part = request.path_params["part"]
-    content = await run_in_threadpool(lambda: atlas.part(map_of(workspace().run(query.get("run", ""))), part, look))
+    opened = sketch_of if query.get("made", "").startswith(SKETCH) else map_of
+    content = await run_in_threadpool(lambda: atlas.part(opened(workspace().run(query.get("run", ""))), part, look))
     return Response(content, media_type="application/octet-stream", headers=_FRESH)

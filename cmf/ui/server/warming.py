@@ -12,6 +12,7 @@ from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cmf import deferred
+from cmf.maps import readiness
 from cmf.ui.kit.background import in_background
 from cmf.workspace.shelves import Shelves
 
@@ -65,4 +66,5 @@ class Herald:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     in_background(_at_start)
+    in_background(readiness.compile_in_background)
     yield

@@ -19,6 +19,6 @@ def draw() -> None:
     components.mount("matrices", "picture")
     if not any(job.is_live for job in activity.watch(Train)):
         if change_button("Train on the built-in corpus", type="primary", icon=":material/play_arrow:"):
-            activity.start(Train(corpus=BUILT_IN))
+            activity.start(Train(corpus=BUILT_IN, then_map=True))
         caption("It takes seconds, with no network. The built-in corpus is nouns from WordNet, not Wikipedia.")
         address.link("corpora", "Or bring your own tables, graph, notes or wiki", add="true")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cmf.models import placement
 from cmf.models.placement import Placer
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.manifests import write_manifest
 
 MOVED = "moved.parquet"

@@ -7,7 +7,7 @@ from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import read_table
 from cmf.errors import CmfError
 from cmf.models.joined import ITS_JOINED, LABELS_SEEN, OTHER_RUN
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.folders import our_folders
 from cmf.storage.manifests import read_manifest
 

@@ -11,8 +11,8 @@ from cmf.errors import CmfError
 from cmf.models.placement import Placer
 from cmf.models.space import stem_of
 from cmf.progress import Progress
-from cmf.runs.deriving import MOVED, finish
-from cmf.runs.stored import StoredRun
+from cmf.run.deriving import MOVED, finish
+from cmf.run.stored import StoredRun
 from cmf.storage.arrays import array_writer
 from cmf.storage.blocks import spans
 

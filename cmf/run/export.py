@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
-from cmf.runs.stored import StoredRun
+from cmf.run.stored import StoredRun
 from cmf.storage.blocks import spans
 from cmf.storage.outputs import check_target, outputs
 from cmf.storage.spreadsheet import as_cell

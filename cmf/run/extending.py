@@ -12,8 +12,8 @@ from cmf.errors import CmfError
 from cmf.models import joined, placement
 from cmf.models.placement import Placer
 from cmf.progress import Progress
-from cmf.runs.deriving import finish
-from cmf.runs.stored import StoredRun
+from cmf.run.deriving import finish
+from cmf.run.stored import StoredRun
 from cmf.storage.arrays import save_array
 
 
