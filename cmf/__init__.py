@@ -10,10 +10,10 @@ from cmf.version import __version__
 if TYPE_CHECKING:
     from cmf.api.asking import neighbors, regions, search
     from cmf.api.corpus import Corpus
-    from cmf.api.importing import dry_run, import_corpus, table
+    from cmf.api.importing import dry_run, import_corpus, rows, table
     from cmf.api.run import Run
     from cmf.api.scoring import classify, compare, conflicts, score, to_latex
-    from cmf.api.training import extend, runs, train
+    from cmf.api.training import extend, refresh, runs, train
     from cmf.api.workspace import check, load_corpus, load_run
 
 __all__ = [
@@ -31,7 +31,9 @@ __all__ = [
     "load_corpus",
     "load_run",
     "neighbors",
+    "refresh",
     "regions",
+    "rows",
     "runs",
     "score",
     "search",
@@ -44,8 +46,8 @@ _MODULES = {
     "cmf.api.corpus": ("Corpus",),
     "cmf.api.run": ("Run",),
     "cmf.api.workspace": ("check", "load_corpus", "load_run"),
-    "cmf.api.importing": ("dry_run", "import_corpus", "table"),
-    "cmf.api.training": ("extend", "runs", "train"),
+    "cmf.api.importing": ("dry_run", "import_corpus", "rows", "table"),
+    "cmf.api.training": ("extend", "refresh", "runs", "train"),
     "cmf.api.asking": ("neighbors", "regions", "search"),
     "cmf.api.scoring": ("classify", "compare", "conflicts", "score", "to_latex"),
 }

@@ -58,15 +58,15 @@ FILES = {
             lambda i, a, b: f"{a},{TREES[i % 3]}son,{1990 + i},{GENRES[i % 4]},{i}.5",
             ITEMS,
         ),
-        "entity feature ignore category ignore",
+        "entity feature attribute category attribute",
     ),
     "catalogue in another language": (
         table("kod;nazwa;opis;tagi;cena", lambda i, a, b: f"{i + 100};{a} stół;{prose()};{tags(',')};{i},50", ITEMS),
-        "entity name text feature(,) ignore",
+        "entity name text feature(,) attribute",
     ),
     "lists as Python writes them": (
         table(",name,parts,url", lambda i, a, b: f'{i},{a} pie,"{GENRES[: i % 3 + 1]}",http://x.example/{i}', ITEMS),
-        "ignore entity feature([]) ignore",
+        "ignore entity feature([]) attribute",
     ),
     "a tree with names": (
         table("id,name,parent_id", lambda i, a, b: f"{i + 1},{a},{i // 2 or ''}", ITEMS),
@@ -88,7 +88,7 @@ FILES = {
     "row numbers before ids": (table("id,a,b", lambda i, a, b: f"{i + 1},{a},{b}", NUMBERED), "ignore entity link"),
     "row numbers, unknown words": (
         table("Lp;Kto;Komu;Ile", lambda i, a, b: f"{i + 1};{a};{b};{i % 4 + 1}"),
-        "ignore entity link weight",
+        "ignore entity link ignore",
     ),
     "row numbers, no header": (table("", lambda i, a, b: f"{i + 1},{a},{b}"), "ignore entity link"),
     "R's row names": (table('"from"\t"to"', lambda i, a, b: f'"{i + 1}"\t"{a}"\t"{b}"'), "ignore entity link"),
@@ -99,7 +99,7 @@ FILES = {
     "times first": (table("", lambda i, a, b: f"{1353303380 + 20 * i} {a} {b}", NUMBERED), "ignore entity link"),
     "users and items by name": (
         table("user,item,rating", lambda i, a, b: f"u{a},i{b},{i % 5 + 1}", FEW_CHOICES),
-        "entity link weight",
+        "feature entity weight",
     ),
     "users and items by number": (table("user,item", lambda i, a, b: f"{a},{b}", FEW_CHOICES), "feature entity"),
     "users and friends": (table("userID\tfriendID", lambda i, a, b: f"{a}\t{b}", NUMBERED), "entity link"),
@@ -181,6 +181,10 @@ FILES = {
         "entity name category(、)",
     ),
     "a layer before the ids": (table("", lambda i, a, b: f"{i % 2} {a + 9} {b + 9}", NUMBERED), "ignore entity link"),
+    "a cast list": (
+        table("id,actor,movie", lambda i, a, b: f"{i + 1},{TREES[a]} Lee,The {TREES[b - 1]}", FEW_CHOICES),
+        "ignore entity link",
+    ),
     "a year": (table("source,target,year", lambda i, a, b: f"{a},{b},{2000 + i}"), "entity link ignore"),
     "items and tags": (
         table("item,tag", lambda i, a, b: f"{TREES[b - 1]},{GENRES[a % 4]}", FEW_CHOICES),
@@ -240,12 +244,12 @@ FOLDERS = {
         "edges.csv": (_EDGES, "entity link"),
         "stations.csv": (
             table("id,x,y,name", lambda i, a, b: f"{i + 1},{i % 4},{i % 5},{a}", ITEMS),
-            "entity ignore ignore name",
+            "entity attribute attribute name",
         ),
     },
     "links by name": {
         "edges.csv": (table("Source,Target", lambda i, a, b: f"{a},{b}"), "entity link"),
-        "nodes.csv": (table("id,name,group", lambda i, a, b: f"{i},{a},{i % 3}", ITEMS), "ignore entity category"),
+        "nodes.csv": (table("id,name,group", lambda i, a, b: f"{i},{a},{i % 3}", ITEMS), "attribute entity category"),
     },
     "a graph database's import": {
         "nodes.csv": (
@@ -285,14 +289,6 @@ IN_DOUBT = {
     ),
     "two numberings": ({"wrote.csv": _WROTE}, "two kinds of thing"),
     "types or weights": ({"train.txt": table("", lambda i, a, b: f"{a}\t{b}\t{i % 3}", NUMBERED)}, "weight or a code"),
-    "row numbers or ids": (
-        {
-            "cast.csv": table(
-                "id,actor,movie", lambda i, a, b: f"{i + 1},{TREES[a]} Lee,The {TREES[b - 1]}", FEW_CHOICES
-            )
-        },
-        "row numbers",
-    ),
     "two tables that count from 1": ({"people.csv": _AUTHORS, "papers.csv": _PAPERS, "e.csv": _EDGES}, "two kinds"),
     "a header or data": ({"e.csv": "ant,bee\ncat,dog\n"}, "header or data"),
     "thousands or decimals": ({"e.csv": "a;b;1.234\nb;c;2\n"}, "thousands or decimals"),

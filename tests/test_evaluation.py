@@ -168,7 +168,7 @@ def test_compare_makes_table_one_and_reuses_its_runs(planted, command, workspace
         "csv",
     ]
     table = read_csv(first := command(*arguments))
-    assert table.model.tolist() == ["ic", "sp", "id", "wlm", "sgm", "deepwalk", "lsa", *["cmf-paper"] * 4, *["cmf"] * 4]
+    assert table.model.tolist() == ["ic", "sp", "id", "wlm", "sgm", "deepwalk", "lsa", *["cmf-paper"] * 5, *["cmf"] * 4]
     assert table.relations.tolist()[-4:] == ["links", "links,categories", "links,words", "links,categories,words"]
     assert ((table.low <= table.spearman) & (table.spearman <= table.high) & (table.pairs == 60)).all()
     assert table.gap.tolist() == pytest.approx((table.spearman - table.spearman[:7].max()).tolist(), abs=1e-5)

@@ -17,6 +17,7 @@ from cmf.sources.options import ImportOptions, Question
 from cmf.sources.tables.reader import understand
 
 CASES = sorted((Path(__file__).parent / "imports").iterdir())
+ASKING = {"openke-train2id": 1, "lists-in-cells": 1}  # These cases ask, and these are the right answers.
 
 
 def written(folder, files):
@@ -61,7 +62,7 @@ def test_where_two_readings_fit_it_asks_and_each_answer_gives_another_corpus(tmp
 
 
 def last_part(name):
-    return name.rsplit("/", 1)[-1]
+    return name.rsplit("/", 1)[-1] if "://" in name else name
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -72,7 +73,11 @@ def test_a_published_shape(case):
         with pytest.raises(cmf.CmfError, match="OBO"):
             cmf.import_corpus(*files, name="case")
         return
-    corpus = cmf.import_corpus(*files, name="case")
+    try:
+        corpus = cmf.import_corpus(*files, name="case")
+    except Question as question:
+        assert case.name in ASKING, question
+        corpus = cmf.import_corpus(*files, name="case", **question.answers[ASKING[case.name]].options)
     if case.name == "ratings-shared-ids":  # the note's second reading: films, with their users as a relation
         assert {(f"user {user}", f"movie {film}") for film, user in cells(corpus, "userId")} == set(
             map(tuple, expected["links"])
@@ -89,7 +94,15 @@ def test_a_published_shape(case):
     if "weighted" in expected:
         assert corpus.relations["links"].weighted == expected["weighted"]
     if "categories" in expected:
-        assert set(cells(corpus, "categories")) == set(map(tuple, expected["categories"]))
+        labels = [name for name, relation in corpus.relations.items() if relation.kind == "labels"]
+        wanted = set(map(tuple, expected["categories"]))
+        listed = {name for name, _ in wanted} or set(corpus.names)  # One case leaves its broken row out of the list.
+        assert {cell for name in labels[:1] for cell in cells(corpus, name) if cell[0] in listed} <= wanted
+        assert wanted <= {cell for name in labels for cell in cells(corpus, name)}
+    if "names" in expected:
+        assert set(corpus.names) == set(expected["names"])
+    for name, word in expected.get("text_of", {}).items():
+        assert (name, word) in cells(corpus, "words")
 
 
 def test_the_user_has_the_last_word_by_heading_position_or_file(tmp_path):

@@ -16,7 +16,8 @@ from cmf.evaluation.pairs import score_file
 from cmf.sources.files import File
 from cmf.sources.options import Layout, Question
 from cmf.sources.tables import cells as table_cells
-from cmf.sources.tables import delimited, texts
+from cmf.sources.tables.build import texts
+from cmf.sources.tables.read import delimited
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_a_few_accents_are_read_right_or_asked_about(saved, encoding, names):
         try:
             corpus = cmf.import_corpus(path, name=f"c{number}")
         except Question as question:
-            [right] = [answer for answer in question.answers if answer.meaning == name][:1]
+            [right] = [answer for answer in question.answers if f"({name})" in answer.meaning][:1]
             corpus = cmf.import_corpus(path, name=f"c{number}", **right.options)
         assert name in corpus.names
         assert name in corpus.manifest["reading"][0]["how"]["encoding"]
@@ -198,7 +199,7 @@ def test_a_dry_run_shows_the_reading_and_the_flags_that_a_question_prints_answer
     message = command("import", path, "--dry-run", fails=True)
     assert "separator: semicolon; header: line 1" in command.output.out
     assert "1.5 | 2 | 1" in command.output.out
-    flags = shlex.split(message.splitlines()[2].partition(": ")[2])
+    flags = shlex.split(message.splitlines()[3].partition(": ")[2])
     command("import", path, "--dry-run", *flags)
     assert workspace.names("corpus") == []
     command("import", path, "--name", "c", *flags)
@@ -219,7 +220,7 @@ def test_an_answer_about_one_file_does_not_spoil_another(saved):
 
 def test_the_app_offers_each_reading_and_a_role_for_each_column(saved, monkeypatch):
     monkeypatch.setattr("cmf.ui.security.access.is_owner", lambda: True)
-    path = saved("author_id,paper_id,note,a,b,c\n1,1,x,0,1,0\n1,2,y,1,1,0\n2,3,x,0,0,1\n", "wrote.csv")
+    path = saved("id,name,note,a,b,c\n1,Oak,x,0,1,0\n1,Ash,y,1,1,0\n2,Elm,x,0,0,1\n3,Yew,y,1,0,1\n", "trees.csv")
     app = AppTest.from_string("from cmf.ui.managing import importer; importer.by_path()", default_timeout=60).run()
     app.text_area[0].set_value(str(path)).run()
     assert not app.code
@@ -230,7 +231,7 @@ def test_the_app_offers_each_reading_and_a_role_for_each_column(saved, monkeypat
 
     roles()[2].select("category").run()
     roles()[3].select("vector").run()
-    assert [box.value for box in roles()] == ["feature", "entity", "category", "vector"]
+    assert [box.value for box in roles()] == ["entity", "name", "category", "vector"]
     flags = [word for word in shlex.split(app.code[0].value) if "=" in word]
     corpus = cmf.import_corpus(path, name="c", roles=dict(flag.split("=") for flag in flags))
-    assert set(corpus.relations) == {"categories", "author_id", "features"}
+    assert set(corpus.relations) == {"categories", "name", "features"}

@@ -18,7 +18,7 @@ from cmf.evaluation.benchmarks import read_benchmark
 from cmf.progress import Progress
 from cmf.sources.files import File, gather
 from cmf.sources.options import ImportOptions
-from cmf.sources.tables.column import Role
+from cmf.sources.schemas import Role
 from cmf.sources.tables.reader import draft_of, understand
 
 ROUNDS = int(os.environ.get("CMF_FUZZ_ROUNDS", "50"))
@@ -35,7 +35,8 @@ def samples():
     found = [{"export.csv": text.encode()} for text, _ in FILES.values()]
     found += [{name: text.encode() for name, (text, _) in files.items()} for files in FOLDERS.values()]
     for case in sorted((Path(__file__).parent / "imports").iterdir()):
-        found.append({path.name: path.read_bytes() for path in sorted(case.iterdir()) if path.stem != "expected"})
+        paths = sorted(path for path in case.rglob("*") if path.is_file())
+        found.append({path.name: path.read_bytes() for path in paths if path.stem != "expected"})
     found.append({"e.xlsx": _binary(pd.DataFrame.to_excel)})
     found.append({"e.parquet": _binary(pd.DataFrame.to_parquet)})
     found.append({"e.csv.gz": gzip.compress(b"a,b,1\nb,c,2\n", mtime=0)})

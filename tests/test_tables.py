@@ -133,7 +133,7 @@ def test_awkward_names_stay_text(tmp_path):
 
 def test_a_further_table_becomes_a_further_matrix():
     run = cmf.train(corpus := cmf.import_corpus(ROOT / "data" / "example", name="books"))
-    assert run.settings.relations == ("links", "categories", "words", "authors")
+    assert run.settings.relations == ("links", "categories", "words", "authors", "name")
     assert cells(corpus)["Dune", "Foundation"] == 3
     assert run.neighbors("LOTR", kind="authors").name[0] == "J. R. R. Tolkien"
     assert ["shared authors", "Jane Austen"] in run.explain("Emma", "Persuasion")[["what", "name"]].to_numpy().tolist()

@@ -42,9 +42,8 @@ def test_centring_takes_each_mean_and_the_entities_first_direction(planted):
     published, centred = (cmf.train(planted, "cmf-paper", centre=centre, **settings) for centre in (False, True))
     first = None
     for kind, space in published.spaces.items():
-        weights, count = space.popularity + 1, len(space.vectors)
-        rows = space.vectors - weights @ space.vectors / weights.sum() * count / (count + 10)
-        first = np.linalg.svd(np.sqrt(weights)[:, None] * rows)[2][0] if first is None else first
+        rows = space.vectors - space.vectors.sum(axis=0) / (len(space.vectors) + 10)
+        first = np.linalg.svd(rows)[2][0] if first is None else first
         expected = plain.unit(rows - np.outer(rows @ first, first))
         np.testing.assert_allclose(centred.space(kind).vectors, expected, atol=1e-4)
 

@@ -13,8 +13,9 @@ def neighbors(run: Run | str, *queries: Any, **options: Any) -> pd.DataFrame:
     return as_run(run).neighbors(*queries, **options)
 
 
-def search(run: Run | str, text: str, count: int = 10) -> pd.DataFrame:
-    return as_run(run).search(text, count)
+def search(run: Run | str, text: str, count: int = 10, **options: Any) -> pd.DataFrame:
+    """See `Run.search`."""
+    return as_run(run).search(text, count, **options)
 
 
 def regions(run: Run | str) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cmf.api.notes import say
+from cmf.corpus.conditions import Where, as_tuple
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.maps.regions import regions
@@ -52,18 +53,20 @@ class Run(StoredRun):
         category: str | Sequence[str] = (),
         min_score: float | None = None,
         exclude_linked: bool = False,
+        where: Where = (),
+        show: Where = (),
     ) -> pd.DataFrame:
         """A query is a name, an id, a vector or a list of them. With `all`, everything of `query_kind` is one."""
-        wanted = Wanted(kind, count, [category] if isinstance(category, str) else category, min_score, exclude_linked)
+        wanted = Wanted(kind, count, as_tuple(category), min_score, exclude_linked, as_tuple(where), as_tuple(show))
         if not all:
             return neighbors(self, queries, wanted, query_kind)
         if queries:
             raise CmfError("Give queries or ask for all, not both.")
         return pd.concat(all_neighbors(self, wanted, query_kind, Progress()), ignore_index=True)
 
-    def search(self, text: str, count: int = 10) -> pd.DataFrame:
+    def search(self, text: str, count: int = 10, where: Where = (), show: Where = ()) -> pd.DataFrame:
         """Find the entities that fit free text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
-        table = search(self, text, count).reset_index(drop=True)
+        table = search(self, text, count, where, show).reset_index(drop=True)
         say(list(filter(None, [caveat(self)])))
         return table
 

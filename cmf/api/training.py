@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from cmf.api.corpus import Corpus
-from cmf.api.importing import paths_of
+from cmf.api.importing import options_of, paths_of
 from cmf.api.notes import aloud
 from cmf.api.run import Run
 from cmf.api.workspace import Workspace, as_run, kept
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.registry import resolve
-from cmf.sources.options import ImportOptions
 from cmf.workspace import adding, extending, training, upkeep
 from cmf.workspace.aligning import aligning
+from cmf.workspace.tasks import Refresh
+from cmf.workspace.worker import perform
 
 
 def train(
@@ -61,9 +62,15 @@ def extend(run: Run | str, *sources: str | Path | Corpus, name: str, **options: 
     files = [given.name] if given else [Path(path).name for path in paths_of(sources)]
 
     def read(work: Path) -> StoredCorpus:
-        return given or extending.read_files(paths_of(sources), ImportOptions(**options), base.corpus, work, aloud())
+        return given or extending.read_files(paths_of(sources), options_of(options), base.corpus, work, aloud())
 
     return workspace.run(extending.extend_with(workspace, aloud(), base, name, read, files))
+
+
+def refresh(run: Run | str, *sources: str | Path) -> Run:
+    """Read a run's files again, retrain it and align it. It keeps its name, and the version before is kept too."""
+    task = Refresh(of_run=as_run(run).name, sources=paths_of(sources) if sources else [])
+    return as_run(perform(Workspace.default(), aloud(), task))
 
 
 def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | None = None) -> Any:

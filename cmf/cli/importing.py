@@ -14,23 +14,28 @@ from cmf.cli.options import (
     Scheduler,
     Separator,
     Sheet,
+    Shown,
     Threads,
     Undirected,
+    Where,
 )
 from cmf.cli.running import run_job, workspace
 from cmf.cli.terminal import Format, emit, say, show
 from cmf.corpus.listing import cells_of, reading_table
+from cmf.corpus.rows import rows as rows_of
 from cmf.errors import CmfError
 from cmf.sources.options import ImportOptions, roles_from_flags
-from cmf.sources.tables.display import as_text
+from cmf.sources.tables.display import as_text, short
+from cmf.sources.tables.schema import read_schema, schema_of
 from cmf.storage.spreadsheet import to_csv
 from cmf.workspace.importing import account_of, preview
-from cmf.workspace.tasks import Import
+from cmf.workspace.tasks import Import, Refresh
 
 _ROLE_HELP = (
     "[FILE:]COLUMN=ROLE; repeat it for more. COLUMN is a heading, a position from 1, or * for the rest. ROLE is "
-    "entity, link, type, weight, name, alias, text, summary, category, parent, feature, vector or ignore."
+    "entity, link, type, weight, name, alias, text, summary, category, parent, feature, vector, attribute or ignore."
 )
+_MOST_ROWS_SHOWN = 50
 _MOST_SHOWN = 1000  # rows of a table for the eye
 
 
@@ -53,6 +58,7 @@ def import_corpus(
     sources: Annotated[list[Path], typer.Argument(help="Tables, graphs, RDF, notes, dumps, or folders of them.")],
     name: Annotated[str | None, typer.Option(help="Of the new corpus.")] = None,
     role: Annotated[list[str] | None, typer.Option(help=_ROLE_HELP)] = None,
+    schema: Annotated[Path | None, typer.Option(help="Read the files by this, from `cmf table --schema`.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the files would be read, and stop.")] = False,
     header: Header = None,
     encoding: Encoding = None,
@@ -71,6 +77,7 @@ def import_corpus(
 
     options = ImportOptions(
         roles=roles_from_flags(role or []),
+        schema=read_schema(schema) if schema else None,
         header=header,
         encoding=encoding,
         separator=separator,
@@ -94,14 +101,17 @@ def import_corpus(
 def table(
     corpus: str,
     relation: Annotated[str | None, typer.Argument(help="Without it: how each column of the files was read.")] = None,
+    schema: Annotated[bool, typer.Option("--schema", help="Print how its files are read, as JSON.")] = False,
     form: AsFormat = Format.table,
 ) -> None:
     """Print what a corpus stores in one relation."""
     import pandas as pd
 
     stored = workspace().corpus(corpus)
-    if relation is None:
-        show(reading_table(stored.manifest.get("reading", [])), form)
+    if schema:
+        emit(schema_of(stored).as_json() + "\n")
+    elif relation is None:
+        show(reading_table(stored.manifest["reading"]), form)
         say(f"Its relations are {', '.join(stored.relations)}.")
     elif form is Format.csv:
         for index, block in enumerate(cells_of(stored, relation)):
@@ -114,3 +124,24 @@ def table(
                 say(f"These are the first {_MOST_SHOWN:,} rows. --format csv prints them all.")
                 break
         show(pd.concat(blocks).head(_MOST_SHOWN).astype({"weight": float}), form)
+
+
+def rows(corpus: str, where: Where = None, shown: Shown = None, form: AsFormat = Format.table) -> None:
+    """List the entities with your own columns."""
+    import pandas as pd
+
+    blocks = rows_of(workspace().corpus(corpus), where or (), shown or (), as_text=True)
+    if form is Format.csv:
+        for index, block in enumerate(blocks):
+            emit(to_csv(block, header=index == 0, digits=15))
+        return
+    found = pd.concat(blocks)
+    show(found.head(_MOST_ROWS_SHOWN).map(lambda cell: short(cell) if isinstance(cell, str) else cell), form)
+    say(f"{len(found):,} rows." + " --format csv prints them all, whole." * (len(found) > _MOST_ROWS_SHOWN))
+
+
+def refresh(
+    run: str, sources: Annotated[list[Path] | None, typer.Argument(help="The files, if they have moved.")] = None
+) -> None:
+    """Read a run's files again by their schema, retrain it and align it. It keeps its name."""
+    run_job(Refresh(of_run=run, sources=[str(path.expanduser().absolute()) for path in sources or ()]))

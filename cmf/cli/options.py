@@ -20,3 +20,7 @@ Separator = Annotated[str | None, typer.Option(help="tab, comma, semicolon, spac
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ',', where 1.200 leaves doubt.")]
 Sheet = Annotated[str | None, typer.Option(help="One sheet of a workbook, by title or number.")]
 Undirected = Annotated[bool, typer.Option("--undirected", help="Store each link both ways.")]
+Where = Annotated[
+    list[str] | None, typer.Option(help="A condition such as 'year>=2000' or 'genres=Comedy'; repeatable.")
+]
+Shown = Annotated[list[str] | None, typer.Option("--show", help="One of your columns, or * for all; repeatable.")]

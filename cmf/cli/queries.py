@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cmf.cli.options import AsFormat, Count, Force
+from cmf.cli.options import AsFormat, Count, Force, Shown, Where
 from cmf.cli.running import workspace
 from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError
@@ -14,6 +14,7 @@ from cmf.query import reasons
 from cmf.query.bulk import all_neighbors, csv_pieces, write_tables
 from cmf.query.filters import Wanted
 from cmf.query.names import names_of
+from cmf.query.neighbors import COLUMNS
 from cmf.query.neighbors import neighbors as find
 from cmf.query.resolving import locate
 from cmf.query.text import search as text_search
@@ -71,6 +72,8 @@ def neighbors(
     ] = None,
     min_score: Annotated[float | None, typer.Option(help="Only neighbours that score at least this.")] = None,
     exclude_linked: Annotated[bool, typer.Option("--exclude-linked", help="Only what the query lacks.")] = False,
+    where: Where = None,
+    shown: Shown = None,
     output: Output = None,
     force: Force = False,
     form: AsFormat = Format.table,
@@ -79,7 +82,8 @@ def neighbors(
 
     if bool(names) == every:
         raise CmfError("Give one or more names, or else --all.")
-    source, wanted = workspace().run(run), Wanted(kind, count, category or (), min_score, exclude_linked)
+    source = workspace().run(run)
+    wanted = Wanted(kind, count, category or (), min_score, exclude_linked, where or (), shown or ())
     if not names:
         with progress_bar("Neighbours") as progress:
             _write(all_neighbors(source, wanted, query_kind, progress), output, force)
@@ -89,19 +93,30 @@ def neighbors(
     if output:
         _write([table], output, force)
     else:
-        show(table, form, _with_ids(table, ["query", "rank", "name", "id", "kind", "score"]))
+        show(
+            table,
+            form,
+            _with_ids(table, ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]),
+        )
 
 
-def search(run: str, text: list[str], count: Count = 10, form: AsFormat = Format.table) -> None:
+def search(
+    run: str,
+    text: list[str],
+    count: Count = 10,
+    where: Where = None,
+    shown: Shown = None,
+    form: AsFormat = Format.table,
+) -> None:
     """The entities that fit some free text."""
     source = workspace().run(run)
-    table = text_search.search(source, " ".join(text), count)
+    table = text_search.search(source, " ".join(text), count, where or (), shown or ())
     if note := text_search.caveat(source):
         say(note)
     for what, words in table.attrs.items():
         if words:
             say(f"Words {what}: {', '.join(words)}")
-    show(table, form, _with_ids(table, ["rank", "name", "id", "score"]))
+    show(table, form, _with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
 
 
 def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> None:

@@ -33,6 +33,8 @@ def _cell(value: Any) -> str:
 
     if pd.isna(value):
         return ""
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float):
         return f"{value:.3f}".rstrip("0").rstrip(".")
     return printable_line(str(value))

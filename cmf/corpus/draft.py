@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
+from cmf.corpus.attributes import Attribute
 from cmf.corpus.tokens import MENTION, Tokens
 
 OPENING_CHARACTERS = 1200  # about the 256 word pieces that a sentence encoder reads
@@ -92,10 +93,12 @@ class Draft:
     ids: list[str] | None = None  # the user's own, if they are not the names
     summaries: list[str] | None = None  # by default, how the main text opens
     aliases: list[tuple[str, int, str]] = field(default_factory=list)  # (alias, entity, what kind of alias)
+    attributes: dict[str, Attribute] = field(default_factory=dict)  # These are the user's own columns.
     absent: dict[str, str] = field(default_factory=dict)  # a name that is no entity, and why
     left_out: Counter[str] = field(default_factory=Counter)
     reading: list[dict[str, Any]] = field(default_factory=list)  # how each file was read
     options: dict[str, Any] = field(default_factory=dict)  # what else the user said about reading them
+    sources: list[str] = field(default_factory=list)  # `refresh` reads these paths again.
     language: str = ""
     url: str = ""  # an article's address, less its title
     wiki: bool = False  # its names follow a wiki's title rules

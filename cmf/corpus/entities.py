@@ -7,7 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
+import pyarrow as pa
 
+from cmf.corpus import attributes
 from cmf.corpus.relation import read_table
 from cmf.corpus.text_column import TextColumn
 from cmf.storage.manifests import Stored
@@ -62,8 +64,24 @@ class Entities:
         columns = read_table(self.stored.path("absent.parquet")).to_pydict()
         return dict(zip(columns["name"], columns["reason"], strict=True))
 
+    @property
+    def attributes(self) -> dict[str, str]:
+        """These are the user's own columns, each with its type."""
+        return self.manifest["attributes"]
+
+    def attribute_table(self, names: list[str] | None = None) -> pa.Table:
+        return read_table(self.stored.path(attributes.FILE), names) if self.attributes else pa.table({})
+
+    @property
+    def has_ids(self) -> bool:
+        """It has, unless no column of its files was an id, and the import numbered their rows."""
+        columns = [column for record in self.manifest["reading"] for column in record["columns"]]
+        return not columns or any(column["address"] for column in columns if column["role"] == "entity")
+
     def rows_of(self, other: Entities) -> np.ndarray:
-        """Return, for each entity of another corpus, the row that has its id here, or -1."""
+        """Return, for each entity of another corpus, the row that has its id here, or -1. Row numbers are no ids."""
+        if not (self.has_ids or other.has_ids):
+            return self.name_column.rows_of(other.name_column)
         return self.id_column.rows_of(other.id_column)
 
     def url(self, entity: int) -> str | None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from cmf.corpus.attributes import write_stacked
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
@@ -32,7 +33,7 @@ def _old_row(corpus: StoredCorpus, given_id: str, name: str) -> int:
 
 def guesses(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, str]:
     """The added names that are taken for old entities though they are neither their ids nor their names."""
-    if not _has_ids(added):
+    if not added.has_ids:
         return {}
     found = {}
     for given_id, name in zip(added.ids, added.names, strict=True):
@@ -40,12 +41,6 @@ def guesses(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, str]:
         if row >= 0 and given_id not in (corpus.ids[row], corpus.names[row]):
             found[given_id] = corpus.names[row]
     return found
-
-
-def _has_ids(corpus: StoredCorpus) -> bool:
-    """Unless no column of its files named the entities, and the import numbered their rows."""
-    columns = [column for record in corpus.manifest.get("reading", []) for column in record["columns"]]
-    return not columns or any(column["address"] for column in columns if column["role"] in ("entity", "link"))
 
 
 def _numbered_on(corpus: StoredCorpus, added: StoredCorpus) -> list[str]:
@@ -82,7 +77,7 @@ class _Extension:
 
     def __post_init__(self) -> None:
         self.ids, self.names = self.added.ids, self.added.names
-        if _has_ids(self.added):
+        if self.added.has_ids:
             self.rows = np.array([_old_row(self.corpus, *both) for both in zip(self.ids, self.names, strict=True)])
         else:
             self.rows = np.full(self.added.size, -1)
@@ -212,15 +207,19 @@ def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[s
         for index, old in enumerate(corpus.relations.values())
     ]
     aliases = extension.entities(folder)
+    new_columns = added.attribute_table().take(extension.new) if added.attributes else added.attribute_table()
+    attributes = write_stacked(folder, [(corpus.attribute_table(), corpus.size), (new_columns, len(extension.new))])
     checksums = checksums_of(folder)
     changed = {
         "hash": fingerprint(checksums),
         "source": f"{corpus.manifest['source']}; with {len(extension.new):,} more entities",
         "entities": extension.size,
         "aliases": aliases,
+        "attributes": attributes,
+        "sources": [],
         "relations": relations,
         "left_out": dict(Counter(corpus.manifest["left_out"]) + extension.left_out),
-        "reading": corpus.manifest.get("reading", []) + added.manifest["reading"],
+        "reading": corpus.manifest["reading"] + added.manifest["reading"],
     }
     write_manifest(folder, checksums, **corpus.stored.fields | changed)
     return +extension.left_out

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 ENTITY = "entity"
+NAMES = "name"  # This relation holds the words of the names in a list of things.
 
 
 class Kind(StrEnum):

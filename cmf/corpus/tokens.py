@@ -22,10 +22,12 @@ LONGEST_WORD = 40
 _LONGEST_RUN = 2000  # characters handed to ICU at once; its dictionary search is not linear in one run
 
 _ASCII = bytes(
-    byte if byte > 127 or byte == ord(MENTION) else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    byte if byte > 127 or chr(byte) in f"{MENTION}+#" else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
     for byte in range(256)
 )
-_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*")
+_WORD = regex.compile(
+    r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*(?:(?<=\p{L})(?:\+\+|#)(?![\p{L}\p{N}]))?"
+)  # as in C++
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _HAN = regex.compile(r"\p{Han}")
 CHINESE = {"zh", "yue", "wuu", "gan", "lzh"}
@@ -95,9 +97,7 @@ def is_chinese(language: str) -> bool:
 
 def _words_in(piece: str, language: str) -> list[str]:
     """The words of a stretch that holds no space and no ASCII punctuation."""
-    if piece.isascii():
-        found = [piece]
-    else:
+    if not piece.isascii():
         piece = unicodedata.normalize("NFKC", piece).replace("İ", "i").replace("\u00ad", "").lower()
         if _UNSPACED.search(piece):
             from icu4py.breakers import WordBreaker
@@ -106,10 +106,8 @@ def _words_in(piece: str, language: str) -> list[str]:
             piece = simplified(piece) if is_chinese(language) else piece
             runs = (piece[start : start + _LONGEST_RUN] for start in range(0, len(piece), _LONGEST_RUN))
             piece = " ".join(word for run in runs for word in WordBreaker(run, "und"))
-        found = _WORD.findall(piece)
-    return [
-        word for word in found if len(word) <= LONGEST_WORD and not word.isdigit() and (word[1:] or not word.isascii())
-    ]
+    found = _WORD.findall(piece)
+    return [word for word in found if len(word) <= LONGEST_WORD and (word[1:] or word.isdigit() or not word.isascii())]
 
 
 def _shared(numbers: np.ndarray) -> pa.Array:
@@ -135,7 +133,7 @@ def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.nda
     lengths = _numbers(pc.binary_length(pieces))
     is_simple = _truths(pc.ascii_is_alnum(pieces))
     is_number = _truths(pc.ascii_is_decimal(pieces))
-    is_word = is_simple & ~is_number & (lengths > 1) & (lengths <= LONGEST_WORD)
+    is_word = is_simple & (is_number | (lengths > 1)) & (lengths <= LONGEST_WORD)
     others = np.flatnonzero(~is_simple)
     found = [
         [MENTION] if piece == MENTION else _words_in(piece.replace(MENTION, ""), language)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import scipy  # It loads scipy.sparse on first use.
 
+from cmf.corpus.attributes import write_attributes
 from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch, summarize
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.errors import CmfError
 from cmf.progress import Progress
@@ -127,7 +129,7 @@ class _Writer:
         elif isinstance(source, Edges | Links):
             described = self._graph(source, folder)
         elif isinstance(source, Text):
-            described = self._text(source, folder)
+            described = self._text(source, folder, source is self.draft.relations.get(NAMES))
         else:
             described = self._dense(source, folder)
         weighted = isinstance(source, Edges) and source.weights is not None
@@ -164,6 +166,7 @@ class _Writer:
         matrix.eliminate_zeros()
         return self._describe(Kind.LABELS, BlockMatrix.from_csr(folder / "cells", matrix))
 
+    @cached_property
     def _name_tokens(self) -> Tokens:
         called = [[name] for name in self.draft.names]
         for alias, entity, kind in self.draft.aliases:
@@ -171,9 +174,9 @@ class _Writer:
                 called[entity].append(alias)
         return tokenize([" ".join(names).replace(MENTION, " ") for names in called], self.draft.language)
 
-    def _text(self, text: Text, folder: Path) -> dict[str, Any]:
+    def _text(self, text: Text, folder: Path, is_of_names: bool) -> dict[str, Any]:
         """Tokens, counts and openings stream to disk."""
-        names = self._name_tokens()
+        names = self._name_tokens
         texts = (batch.tokens for batch in _made_ahead(text.batches()))
         vocabulary = _vocabulary(chain([names], texts), self.draft.left_out)
         lengths: list[np.ndarray] = []
@@ -190,7 +193,7 @@ class _Writer:
                     append_tokens(tokens.ids)
                     lengths.append(np.diff(tokens.offsets))
                     append_openings(batch.openings)
-                    if self.summaries is None:
+                    if self.summaries is None and not is_of_names:
                         summaries.extend(map(summarize, batch.openings))
                     yield tokens.counts(len(vocabulary))
 
@@ -238,6 +241,7 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
     )
     write_aliases(folder, draft.aliases)
     write_columns(folder / "absent.parquet", name=list(draft.absent), reason=list(draft.absent.values()))
+    attributes = write_attributes(folder, draft.attributes, writer.entities)
     checksums = checksums_of(folder)
     write_manifest(
         folder,
@@ -252,6 +256,8 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
         aliases=len(draft.aliases),
         isolated=int((~writer.related).sum()),
         relations=_main_ones_first(relations),
+        attributes=attributes,
+        sources=draft.sources,
         left_out=dict(+draft.left_out),
         reading=draft.reading,
         options=draft.options,

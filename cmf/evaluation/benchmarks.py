@@ -14,10 +14,10 @@ from cmf.sources.files import File
 from cmf.sources.options import Layout
 from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.column import Column
-from cmf.sources.tables.decoding import text_of
-from cmf.sources.tables.formats import is_plain_text
-from cmf.sources.tables.loading import read_table
 from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.read.decoding import text_of
+from cmf.sources.tables.read.formats import is_plain_text
+from cmf.sources.tables.read.loading import read_table
 from cmf.sources.tables.report import left_out_of, summary_of_table
 from cmf.sources.tables.table import Table
 

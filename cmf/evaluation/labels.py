@@ -12,7 +12,7 @@ from cmf.sources.files import File
 from cmf.sources.options import Answer, Layout, Question
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.lists import items_of, list_separator
-from cmf.sources.tables.loading import read_table
+from cmf.sources.tables.read.loading import read_table
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CATEGORY, ID, NAME, words_of
 

@@ -15,7 +15,7 @@ from cmf.query.pairs import hit_or_none, scores_of
 from cmf.run.stored import StoredRun
 from cmf.sources.files import File, NoTable
 from cmf.sources.options import Layout
-from cmf.sources.tables.loading import read_table
+from cmf.sources.tables.read.loading import read_table
 from cmf.sources.tables.report import left_out_of, summary_of_table
 
 

@@ -36,7 +36,7 @@ def without_common_direction(tables: list[np.ndarray]) -> list[np.ndarray]:
 
     The first table is the entities'. All lose the same direction, so they stay in one space.
     """
-    weights = [table.any(axis=1).astype(np.float32) for table in tables]
+    weights = [np.asarray(table.any(axis=1), np.float32) for table in tables]
     means = [_mean(table, own) for table, own in zip(tables, weights, strict=True)]
     first = _directions(tables[0], means[0], weights[0])[1][:, -1]
     projection = np.eye(len(first)) - np.outer(first, first) * (len(first) > 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.kinds import ENTITY
+from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.progress import Progress
 from cmf.query.closest import NOBODY, closest
@@ -26,7 +28,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.spreadsheet import to_csv
 
 FORMATS = (".csv", ".parquet")
-_SCHEMA = pa.schema({name: {"rank": pa.int32(), "score": pa.float32()}.get(name, pa.string()) for name in COLUMNS})
+_TYPES = dict.fromkeys(COLUMNS, pa.string()) | {"rank": pa.int32(), "score": pa.float32()}
 
 
 def _of_each(run: StoredRun, queries: Iterable[Hit], wanted: Wanted) -> pd.DataFrame:
@@ -34,6 +36,7 @@ def _of_each(run: StoredRun, queries: Iterable[Hit], wanted: Wanted) -> pd.DataF
     # A damaged run or an unknown category is an error, so both are looked at before errors are suppressed.
     run.scorer  # noqa: B018
     wanted.allowed(run.corpus)
+    tables[0] = with_columns(run.corpus, tables[0], np.zeros(0, int), wanted.show)
     for query in queries:
         with suppress(CmfError):  # the model knows nothing of it
             tables.append(nearest_wanted(run, query, wanted))
@@ -80,7 +83,7 @@ def _by_vectors(run: StoredRun, wanted: Wanted, query_kind: str, progress: Progr
     for block in closest(queries, targets, wanted.count, wanted.min_score, barred[query_rows][:, target_rows]):
         asking, places = np.nonzero(block.rows != NOBODY)
         asked, found = query_rows[block.span][asking], target_rows[block.rows[asking, places]]
-        yield pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "query": query_names[asked],
                 "rank": places + 1,
@@ -92,6 +95,7 @@ def _by_vectors(run: StoredRun, wanted: Wanted, query_kind: str, progress: Progr
                 "query_kind": sources.noun,
             }
         )
+        yield with_columns(run.corpus, table, found, wanted.show)
         left = len(queries) - block.span.stop  # in a triangle, the work that is left goes with its square
         progress.advance((progress.total or 0) - (left**2 if targets is queries else left) - progress.done)
 
@@ -106,9 +110,8 @@ def all_neighbors(run: StoredRun, wanted: Wanted, query_kind: str | None, progre
 
 def csv_pieces(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
     """Yield the header, and then the lines of each table."""
-    yield f"{','.join(COLUMNS)}\n"
-    for table in tables:
-        yield to_csv(table, header=False)
+    for index, table in enumerate(tables):
+        yield to_csv(table, header=index == 0)
 
 
 def write_tables(tables: Iterable[pd.DataFrame], file: IO[bytes], suffix: str) -> int:
@@ -123,9 +126,12 @@ def write_tables(tables: Iterable[pd.DataFrame], file: IO[bytes], suffix: str) -
             yield table
 
     if suffix == ".parquet":
-        with pq.ParquetWriter(file, _SCHEMA) as writer:
-            for table in counted():
-                writer.write_table(pa.Table.from_pandas(table, _SCHEMA, preserve_index=False))
+        first = next(stream := counted())
+        found = pa.Schema.from_pandas(first, preserve_index=False)
+        schema = pa.schema({field.name: _TYPES.get(field.name, field.type) for field in found})
+        with pq.ParquetWriter(file, schema) as writer:
+            for table in chain([first], stream):
+                writer.write_table(pa.Table.from_pandas(table, schema, preserve_index=False))
     else:
         file.write(codecs.BOM_UTF8)  # Excel takes a CSV for UTF-8 only with this mark.
         file.writelines(piece.encode() for piece in csv_pieces(counted()))

@@ -8,20 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
-from cmf.corpus.hierarchy import reached_from
+from cmf.corpus.conditions import fitting, holders
 from cmf.corpus.kinds import ENTITY, Kind
-from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.run.stored import StoredRun
-
-
-def _holders(labels: Relation, column: int) -> np.ndarray:
-    """Return the entities that have a label, or one below it."""
-    below = np.array([column])
-    if labels.parents:
-        below = reached_from(below, labels.parents.whole().T.tocsr())
-    return labels.matrix.take_columns(below).indices
 
 
 def members(corpus: StoredCorpus, category: str) -> np.ndarray:
@@ -31,7 +22,7 @@ def members(corpus: StoredCorpus, category: str) -> np.ndarray:
             wanted = {spell(category.removeprefix(f"{prefix}:")) for prefix in (labels.name, labels.noun)}
             columns = [column for column, label in enumerate(labels.labels) if spell(label) in wanted]
             if columns:
-                return np.concatenate([_holders(labels, column) for column in columns])
+                return holders(labels, np.array(columns))
     raise CmfError(f"Corpus '{corpus.name}' has no category or other label '{category}'.")
 
 
@@ -42,17 +33,22 @@ class Wanted:
     categories: Sequence[str] = ()  # any one of them
     min_score: float | None = None
     exclude_linked: bool = False  # what the query already has: its links, its labels, a label's entities
+    where: Sequence[str] = ()  # All of these conditions must hold.
+    show: Sequence[str] = ()  # The answer has these of the user's columns.
 
     def __post_init__(self) -> None:
         if self.count < 1:
             raise CmfError("The count must be at least 1.")
-        if self.categories and self.kind != ENTITY:
-            raise CmfError(f"Only entities have categories; a {self.kind} cannot be chosen by one.")
+        if (self.categories or self.where or self.show) and self.kind != ENTITY:
+            raise CmfError(
+                f"Only entities have categories and columns. A {self.kind} has none to choose by or to show."
+            )
 
     def allowed(self, corpus: StoredCorpus) -> np.ndarray | None:
         """Return whether each entity may be a neighbour, or None if any may."""
+        fits = fitting(corpus, self.where)
         if not self.categories:
-            return None
+            return fits
 
         def build() -> np.ndarray:
             mask = np.zeros(corpus.size, bool)
@@ -60,7 +56,8 @@ class Wanted:
                 mask[members(corpus, str(category))] = True
             return mask
 
-        return corpus.memo.get(("members", *self.categories), build)
+        labelled = corpus.memo.get(("members", *self.categories), build)
+        return labelled if fits is None else labelled & fits
 
 
 def _linked(run: StoredRun, query_kind: str, kind: str) -> scipy.sparse.csr_array:

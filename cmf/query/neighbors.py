@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.rows import with_columns
 from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.resolving import Point, entity_hit, resolve_all, untrained, vector_of
@@ -83,7 +84,7 @@ def nearest_wanted(run: StoredRun, query: Hit | Point, wanted: Wanted) -> pd.Dat
         "query_id": query_id,
         "query_kind": query_kind,
     }
-    return pd.DataFrame(found, index=rows)
+    return with_columns(run.corpus, pd.DataFrame(found, index=rows), rows, wanted.show)
 
 
 def nearest(run: StoredRun, hit: Hit, kind: str = ENTITY, count: int = 10) -> pd.DataFrame:

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
+from cmf.corpus.conditions import Where, fitting
 from cmf.corpus.kinds import ENTITY
+from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.run.stored import StoredRun
 from cmf.storage.blocks import spans
@@ -53,21 +56,28 @@ class Collected:
     ids: list[str]
     kinds: list[str]
     vectors: np.ndarray
+    columns: pd.DataFrame  # The owner asked for these.
 
 
-def collect(run: StoredRun, kinds: Sequence[str] = (ENTITY,)) -> Collected:
+def collect(run: StoredRun, kinds: Sequence[str] = (ENTITY,), where: Where = (), show: Where = ()) -> Collected:
     """Gather everything that has a vector. Among several kinds, the names of all but entities get a prefix."""
     nouns = list(run.spaces) if "all" in kinds else list(dict.fromkeys(run.space(kind).noun for kind in kinds))
-    names, ids, labels, vectors = [], [], [], []
+    names, ids, labels, vectors, entities = [], [], [], [], []
+    allowed = fitting(run.corpus, where)
     for noun in nouns:
         space = run.space(noun)
         prefix = f"{noun}:" if noun != ENTITY and len(nouns) > 1 else ""
-        rows = np.flatnonzero(space.trained)
+        rows = np.flatnonzero(space.trained & allowed if noun == ENTITY and allowed is not None else space.trained)
+        entities.append(rows if noun == ENTITY else np.full(len(rows), -1))
         names += [prefix + space.names[row] for row in rows]
         ids += [space.ids[row] for row in rows]
         labels += [noun] * len(rows)
         vectors.append(space.vectors[rows])
-    return Collected(names, ids, labels, np.concatenate(vectors))
+    if not names:
+        raise CmfError("No entity with a vector meets these conditions.")
+    ours = pd.DataFrame(index=range(len(names)), columns=["name", "kind", "id", "vector"])
+    columns = with_columns(run.corpus, ours, np.concatenate(entities), show).drop(columns=ours.columns)
+    return Collected(names, ids, labels, np.concatenate(vectors), columns)
 
 
 def to_gensim(run: StoredRun, kinds: Sequence[str]) -> Any:
@@ -94,8 +104,13 @@ def _quoted(text: object) -> str:
     return '"' + str(text).replace('"', '""') + '"'
 
 
+def _as_texts(cells: pd.Series) -> list[Any]:
+    return cells.astype(object).where(cells.notna(), "").tolist()
+
+
 def _write_csv(file: IO[bytes], keys: list[str], found: Collected, with_ids: bool) -> None:
     columns = {"name": keys, "kind": found.kinds} | ({"id": found.ids} if with_ids else {})
+    columns |= {_quoted(as_cell(name)): _as_texts(cells) for name, cells in found.columns.items()}
     headings = [*columns, *(f"d{axis}" for axis in range(found.vectors.shape[1]))]
     file.write(",".join(headings).encode("utf-8-sig") + b"\n")
     heads = [",".join(_quoted(as_cell(cell)) for cell in row) for row in zip(*columns.values(), strict=True)]
@@ -106,8 +121,10 @@ def _write_projector(file: IO[bytes], keys: list[str], found: Collected, changed
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("vectors.tsv", "w", force_zip64=True) as member:
             _write_lines(member, found.vectors, "\t")
-        rows = "".join(f"{key}\t{kind}\n" for key, kind in zip(keys, found.kinds, strict=True))
-        archive.writestr("metadata.tsv", f"name\tkind\n{rows}")
+        own = (_as_texts(cells) for _, cells in found.columns.items())
+        rows = [("name", "kind", *found.columns), *zip(keys, found.kinds, *own, strict=True)]
+        lines = ("\t".join(str(_REWRITES[".zip"](str(cell))) for cell in row) + "\n" for row in rows)
+        archive.writestr("metadata.tsv", "".join(lines))
         if changed:
             archive.writestr("names.json", mapping_json(changed))
 
@@ -121,11 +138,15 @@ _REWRITES: dict[str, Callable[[str], object]] = {
 }
 
 
-def write_vectors(run: StoredRun, file: IO[bytes], suffix: str, kinds: Sequence[str] = (ENTITY,)) -> dict[str, str]:
+def write_vectors(
+    run: StoredRun, file: IO[bytes], suffix: str, kinds: Sequence[str] = (ENTITY,), where: Where = (), show: Where = ()
+) -> dict[str, str]:
     """Write the vectors. Return each key that the format forced to change, with the name that it stands for."""
     if suffix not in FORMATS:
         raise CmfError(f"Cannot tell the format from '{suffix}'. End the name with one of {', '.join(FORMATS)}.")
-    found = collect(run, kinds)
+    if show and suffix in (".txt", ".bin"):
+        raise CmfError("The word2vec formats have no room for columns. Export .csv, .parquet or .zip.")
+    found = collect(run, kinds, where, show)
     vectors = found.vectors
     keys = unique_keys(found.names, _REWRITES[suffix])
     changed = {key: name for key, name in zip(keys, found.names, strict=True) if key != name}
@@ -137,7 +158,8 @@ def write_vectors(run: StoredRun, file: IO[bytes], suffix: str, kinds: Sequence[
         file.writelines(key.encode() + b" " + row.tobytes() + b"\n" for key, row in zip(keys, vectors, strict=True))
     elif suffix == ".parquet":
         column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-        pq.write_table(pa.table({"name": keys, "kind": found.kinds, "vector": column, "id": found.ids}), file)
+        ours = {"name": keys, "kind": found.kinds, "vector": column, "id": found.ids}
+        pq.write_table(pa.table(ours | dict(found.columns.items())), file)
     elif suffix == ".csv":
         _write_csv(file, keys, found, with_ids=run.ids != run.names)
     else:
@@ -171,13 +193,15 @@ def _is_our_mapping(path: Path) -> bool:
     return False
 
 
-def save_vectors(run: StoredRun, path: Path, kinds: Sequence[str], replace: bool = False) -> list[Path]:
+def save_vectors(
+    run: StoredRun, path: Path, kinds: Sequence[str], replace: bool = False, where: Where = (), show: Where = ()
+) -> list[Path]:
     """Write the vectors and, if any name changed, the mapping. Return the files."""
     check_target(path, replace)
     mapping = path.with_name(f"{path.name}.names.json")
     check_target(mapping, replace)
     with outputs(replace) as files:
-        changed = write_vectors(run, files.open(path), path.suffix.lower(), kinds)
+        changed = write_vectors(run, files.open(path), path.suffix.lower(), kinds, where, show)
         if changed:
             files.open(mapping).write(mapping_json(changed))
     if not changed and _is_our_mapping(mapping):

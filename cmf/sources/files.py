@@ -173,20 +173,23 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX"))  # Finder's, Git's and Excel's own files
 
 
-def _walk(root: Path) -> Iterator[File]:
+def _walk(root: Path, is_one_of_several: bool) -> Iterator[File]:
+    """Among several folders, each one's name is part of its files' places."""
+    top = [root.resolve().name.lstrip(".")] * is_one_of_several
     count = 0
     for place, folders, names in os.walk(root):
         folders[:] = sorted(name for name in folders if not _is_hidden(name))
         count += len(names)
         if count > MOST_MEMBERS:
             raise CmfError(f"The folder '{root.name}' holds more than the limit of {MOST_MEMBERS:,} files.")
-        within = "/".join(Path(place).relative_to(root).parts)
+        within = "/".join([*top, *Path(place).relative_to(root).parts])
         yield from (File(name, Path(place, name), within) for name in sorted(names) if Path(place, name).is_file())
 
 
 def gather(paths: Iterable[str | Path], scratch: Path) -> list[File]:
     files: list[File] = []
-    for given in map(File.at, paths):
-        for file in _walk(given.path) if given.path.is_dir() else [given]:
+    named = list(map(File.at, paths))
+    for given in named:
+        for file in _walk(given.path, len(named) > 1) if given.path.is_dir() else [given]:
             files += _unpack(file, scratch) if file.suffix in _ARCHIVES else [file]
     return [file for file in files if not any(map(_is_hidden, file.place.split("/")))]

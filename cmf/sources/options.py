@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cmf.errors import CmfError
+from cmf.sources.schemas import Schema
 
 SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|", "colon": ":"}
 
@@ -40,6 +41,7 @@ class ImportOptions(Layout):
     keep_disambiguation: bool = False
     keep_maintenance: bool = False
     roles: dict[str, str] = field(default_factory=dict)  # "[FILE:]COLUMN" to its role
+    schema: Schema | None = None
     description: str = ""
 
     def __post_init__(self) -> None:

@@ -10,8 +10,8 @@ from cmf.errors import CmfError
 from cmf.sources import wikispeedia
 from cmf.sources.files import File, gather
 from cmf.sources.options import ImportOptions
-from cmf.sources.tables import precedent
 from cmf.sources.tables import reader as tables
+from cmf.sources.tables import schema
 from cmf.sources.trim import most_linked
 from cmf.sources.wiki import dump
 from cmf.storage.pool import Pool
@@ -34,7 +34,7 @@ def files_in(paths: Sequence[str | Path], scratch: Path) -> list[File]:
 
 def options_for(files: list[File], options: ImportOptions, earlier: StoredCorpus | None) -> ImportOptions:
     names = [name for file in files for name in (file.name, file.stem, file.place)]
-    return precedent.carried_options(earlier, options, names) if earlier else options
+    return schema.carried_options(earlier, options, names) if earlier else schema.with_schemas_options(options)
 
 
 def import_files(
@@ -45,7 +45,8 @@ def import_files(
     files = files_in(paths, pool.scratch)
     options = options_for(files, options, earlier)
     draft = reader_for(files, options).read(files, options, pool, earlier)
-    draft.options = precedent.to_remember(options)
+    draft.options = schema.to_remember(options)
+    draft.sources = [str(Path(path).expanduser().absolute()) for path in paths]
     draft = most_linked(draft, options.max_entities)
     draft.source = options.description or draft.source
     store(draft, folder, pool.progress)

@@ -62,6 +62,7 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
         names=list(compress(draft.names, kept)),
         summaries=draft.summaries and list(compress(draft.summaries, kept)),
         relations={name: cut(relation) for name, relation in draft.relations.items()},
+        attributes={name: replace(one, codes=one.codes[kept]) for name, one in draft.attributes.items()},
         ids=draft.ids and list(compress(draft.ids, kept)),
         aliases=[(alias, int(number[entity]), kind) for alias, entity, kind in draft.aliases if kept[entity]],
         absent=draft.absent | dict.fromkeys(gone, why),

@@ -13,9 +13,9 @@ import pandas as pd
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.sources.files import File
-from cmf.sources.tables import parquet
 from cmf.sources.tables.cells import as_text
-from cmf.sources.tables.loading import read_table
+from cmf.sources.tables.read import parquet
+from cmf.sources.tables.read.loading import read_table
 
 MOST_DIMENSIONS = 4096
 OUT_OF_SCALE = 10  # A column of whole numbers that is this many times the others' size is no dimension.

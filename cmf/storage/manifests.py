@@ -19,7 +19,7 @@ from cmf.storage.checksums import damaged, digest, fingerprint
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 MARK = ".made-by-cmf"  # an empty file, which proves a folder ours even when its manifest is lost
 

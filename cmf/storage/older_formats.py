@@ -47,7 +47,8 @@ def upgraded(manifest: Manifest) -> Manifest:
     """Return a manifest in today's form. A corpus gains the `identity` by which its runs know it."""
     if not _is_corpus(manifest):
         return manifest
-    today = manifest | {"identity": fingerprint(manifest["hash"], manifest["relations"], manifest["language"])}
+    today: Manifest = {"attributes": {}, "sources": [], "reading": [], "options": {}} | manifest
+    today |= {"identity": fingerprint(manifest["hash"], manifest["relations"], manifest["language"])}
     if manifest["format"] == 1:
         today["relations"] = [_relation_of_format_1(old, manifest["files"]) for old in manifest["relations"]]
     return today

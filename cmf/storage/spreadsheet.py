@@ -18,7 +18,7 @@ def as_cell(value: object) -> object:
 
 
 def _is_text(cells: pd.Series) -> bool:
-    return cells.dtype.kind not in "biuf"
+    return cells.dtype.kind not in "biufM"
 
 
 def to_csv(table: pd.DataFrame, header: bool = True, digits: int = 6) -> str:

@@ -33,13 +33,16 @@ def import_corpus(
 
 def account_of(corpus: StoredCorpus) -> list[str]:
     """How its files were read, what it holds, and what was left out."""
-    reading = corpus.manifest.get("reading", [])
+    reading = corpus.manifest["reading"]
     lines = as_text(reading).splitlines()
     counts = ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items())
     lines.append(f"Corpus '{corpus.name}': {counts}.")
     if reading:
         sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())
         lines.append(f"Relations: {', '.join(sizes)}.")
+    if corpus.attributes:
+        kept = ", ".join(f"{name} ({kind})" for name, kind in corpus.attributes.items())
+        lines.append(f"Columns kept, for `cmf rows`, --where and --show: {kept}.")
     return lines + omissions(corpus.manifest)
 
 

@@ -130,6 +130,24 @@ class Extend(Task):
         return not self.uploaded
 
 
+class Refresh(Task):
+    kind: Literal["refresh"] = "refresh"
+    of_run: str
+    sources: list[str] = []  # By default, it reads those that the corpus records.
+
+    @property
+    def title(self) -> str:
+        return f"Refresh {self.of_run}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("run", self.of_run)]
+
+    @property
+    def is_private(self) -> bool:
+        return True
+
+
 class AddVectors(Task):
     kind: Literal["vectors"] = "vectors"
     corpus: str
@@ -201,6 +219,7 @@ class DrawMap(Task):
 
 ANY_TASK: TypeAdapter[Task] = TypeAdapter(
     Annotated[
-        Import | Download | Train | Compare | Extend | AddVectors | FindNeighbors | DrawMap, Field(discriminator="kind")
+        Import | Download | Train | Compare | Extend | Refresh | AddVectors | FindNeighbors | DrawMap,
+        Field(discriminator="kind"),
     ]
 )

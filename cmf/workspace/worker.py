@@ -30,6 +30,7 @@ _PERFORMERS = {
     tasks.Train: "cmf.workspace.training:train",
     tasks.Compare: "cmf.workspace.comparison:compare",
     tasks.Extend: "cmf.workspace.extending:extend",
+    tasks.Refresh: "cmf.workspace.refreshing:refresh",
     tasks.AddVectors: "cmf.workspace.adding:add",
     tasks.FindNeighbors: "cmf.workspace.neighbor_files:find_neighbors",
     tasks.DrawMap: "cmf.workspace.mapping:perform",

@@ -1,5 +1,7 @@
 """The map, under a real mouse."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +41,11 @@ def pinch(page, *gaps):
         fingers = [{"id": 0, "x": 600, "y": 400}, {"id": 1, "x": 600 + gap, "y": 400}]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def stored_neighbors(run):
+    with suppress(cmf.CmfError):  # For a moment, one map has gone and the next has not come.
+        return run.map.settings.neighbors
 
 
 def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, url, browser, run, workspace):
@@ -82,7 +89,7 @@ def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, ur
     button(page, "Layout").click()
     page.get_by_label("Neighbours", exact=True).fill("5")
     button(page, "Lay it out again").click()
-    wait_for(lambda: run.map.settings.neighbors == 5)
+    wait_for(lambda: stored_neighbors(run) == 5)
 
 
 def test_a_run_trained_in_the_app_is_mapped_unless_it_is_renamed_or_deleted_first(planted, workspace):

@@ -5,7 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from cmf.corpus.conditions import Where, fitting
 from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.rows import with_columns
 from cmf.corpus.spelling import with_numeral
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
@@ -121,14 +123,17 @@ def named_by(corpus: StoredCorpus, text: str, terms: Terms, count: int) -> list[
     return []
 
 
-def search(run: StoredRun, text: str, count: int = 10) -> pd.DataFrame:
+def search(run: StoredRun, text: str, count: int = 10, where: Where = (), show: Where = ()) -> pd.DataFrame:
     """Rank the entities for a text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
     corpus = run.corpus
     if not isinstance(text, str) or len(text) > LONGEST_TEXT or count < 1:
         raise CmfError(f"A search takes a text of up to {LONGEST_TEXT:,} characters, and a count of at least 1.")
     vocabulary = vocabulary_of(run)
     terms = vocabulary.read(text) if vocabulary else Terms([], [], [])
-    scores, best = _scores(run, vocabulary, text, terms, count)
+    allowed = fitting(corpus, where)
+    scores, best = _scores(run, vocabulary, text, terms, count if allowed is None else corpus.size)
+    if allowed is not None:
+        scores[~allowed] = np.nan
     rows = best_rows(scores, count)
     if not len(rows):
         unknown = f" Unknown: {', '.join(terms.unknown)}." if terms.unknown else ""
@@ -143,6 +148,6 @@ def search(run: StoredRun, text: str, count: int = 10) -> pd.DataFrame:
         "kind": ENTITY,
         "query": text,
     }
-    table = pd.DataFrame(found, index=rows)
+    table = with_columns(corpus, pd.DataFrame(found, index=rows), rows, show)
     table.attrs = {"used": [term.word for term in terms.used], "ignored": terms.ignored, "unknown": terms.unknown}
     return table

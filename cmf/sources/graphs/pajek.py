@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from cmf.sources.files import File
 from cmf.sources.graphs.rows import GraphRows, parsed
 from cmf.sources.options import Layout
-from cmf.sources.tables.decoding import text_of
-from cmf.sources.tables.grid import Grid
+from cmf.sources.tables.read.decoding import text_of
+from cmf.sources.tables.read.grid import Grid
 
 _CELL = re.compile(r'"([^"]*)"|(\S+)')
 _OF_LINKS = ("arcs", "edges", "arcslist", "edgeslist")

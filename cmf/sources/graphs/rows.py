@@ -14,16 +14,16 @@ from scipy import sparse
 from cmf.errors import CmfError
 from cmf.sources.files import File, unreadable
 from cmf.sources.options import Layout
+from cmf.sources.schemas import Role
 from cmf.sources.tables.cells import table_of
-from cmf.sources.tables.column import Role
-from cmf.sources.tables.decoding import text_of
-from cmf.sources.tables.grid import Grid
+from cmf.sources.tables.read.decoding import text_of
+from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, with_roles
 
 _DRAWING = {"viz", "graphics", "x", "y", "z", "r", "g", "b", "size", "shape", "shape_type", "pos", "spells"}
 _DIRECTION = "direction"
-# These columns are shown, and ignored unless the user gives them a role.
-_NOT_ABOUT_THE_THING = {*_DRAWING, _DIRECTION, "id (attribute)"}
+# What is not about the thing itself is shown, and ignored unless the user gives it a role.
+_ROLES = dict.fromkeys([*_DRAWING, _DIRECTION, "id (attribute)"], Role.IGNORE) | {"inside": Role.FEATURE}
 _MOST_ROWS = 50_000_000
 
 
@@ -60,7 +60,7 @@ class GraphRows:
         for table in tables:
             for column in table.free:
                 column.decimal = "."
-                column.role = Role.IGNORE if column.heading in _NOT_ABOUT_THE_THING else None
+                column.role = _ROLES.get(column.heading)
         for table in tables[:1]:
             table.left_out += self.left_out
         return tables

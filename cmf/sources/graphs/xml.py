@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from cmf.sources.files import File
 from cmf.sources.graphs.rows import GraphRows, parsed
 from cmf.sources.options import Layout
-from cmf.sources.tables.grid import Grid
+from cmf.sources.tables.read.grid import Grid
 
 INSIDE = "inside"  # the attribute that names the node round a nested one
 

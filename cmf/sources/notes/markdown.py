@@ -16,6 +16,9 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _WIKI_LINK = re.compile(r"!?\[\[([^][|#^\n]*)(?:[#^][^][|\n]*)?(?:\|([^][\n]*))?\]\]")
+_LOGSEQ_PROPERTY = re.compile(r"(?m)^[ \t]*(?:- )?([\w-]+):: (.*)\n?")
+_NOTION_PROPERTIES = re.compile(r"\A(# .*\n\n)((?:[^\n:]{1,40}: .*(?:\n|\Z))+)")
+_ATTRIBUTES = re.compile(r"\{:? *[#.][^{}\n]*\}")  # Documentation sites write an anchor as { #name }.
 _TAG = regex.compile(r"#([\w/\-\p{So}\p{Emoji_Modifier}\p{Extended_Pictographic}]+)")
 
 
@@ -30,6 +33,8 @@ class Note:
     targets: list[Target] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
+    heading: str = ""  # A page of a site is called by this: its title, or else its first heading.
+    properties: dict[str, list[str]] = field(default_factory=dict)  # These are all but its tags and aliases.
     has_broken_properties: bool = False
 
 
@@ -61,7 +66,7 @@ def _add_address(note: Note, address: str) -> None:
         note.targets.append(Target(unquote(address.split("#")[0]), False))
 
 
-def _text_of_html(note: Note, html: str) -> str:
+def text_of_html(note: Note, html: str) -> str:
     root = lxml.html.document_fromstring(f"<body><div>{html}".encode(), lxml.html.HTMLParser(encoding="utf-8"))
     for address in root.xpath("//a/@href"):
         _add_address(note, address)
@@ -81,7 +86,7 @@ def _read_inline(note: Note, tokens: list[Token]) -> str:
         elif token.type in ("link_open", "image"):
             _add_address(note, str(token.attrs.get("href") or token.attrs.get("src", "")))
         elif token.type == "html_inline":
-            pieces.append(_text_of_html(note, token.content) or " " * token.content.startswith("<br"))
+            pieces.append(text_of_html(note, token.content) or " " * token.content.startswith("<br"))
         elif token.type.endswith("break"):
             pieces.append(" ")
     return "".join(pieces)
@@ -97,27 +102,49 @@ def _properties(front_matter: str) -> dict[str, list[str]]:
     return properties
 
 
-def _read_front_matter(note: Note, front_matter: str) -> None:
-    note.targets += [Target(link[1], True) for link in _WIKI_LINK.finditer(front_matter)]
-    try:
-        properties = _properties(front_matter)
-    except (yaml.YAMLError, RecursionError):
-        note.has_broken_properties = True
-        return
-    tags = ",".join(properties.get("tags", []) + properties.get("tag", []))
-    note.tags += [tag.strip("# ") for tag in re.split(r",|\s(?=#)", tags)]
-    note.aliases += [alias for key in ("aliases", "alias", "title") for alias in properties.get(key, [])]
+def _take_properties(note: Note, properties: dict[str, list[str]]) -> None:
+    tags = ",".join(properties.pop("tags", []) + properties.pop("tag", []))
+    note.tags += [tag.strip("#[] ") for tag in re.split(r",|\s(?=#)", tags)]
+    note.heading = "".join(properties.get("title", [])[:1])
+    note.aliases += [alias for key in ("aliases", "alias", "title") for alias in properties.pop(key, [])]
+    for key, values in properties.items():
+        note.properties[key] = [_WIKI_LINK.sub(lambda link: link[2] or link[1], value) for value in values]
 
 
-def parse_note(text: str) -> Note:
-    note = Note()
+def _without_properties(note: Note, text: str, is_from_notion: bool) -> str:
+    """Read the properties of YAML front matter, of Logseq and of Notion, and return the rest of the text."""
+    properties: dict[str, list[str]] = {}
+    written = ""
     if front := _FRONT_MATTER.match(text):
-        _read_front_matter(note, front[1] or "")
-        text = text[front.end() :]
+        written, text = front[1] or "", text[front.end() :]
+        try:
+            properties = _properties(written)
+        except (yaml.YAMLError, RecursionError):
+            note.has_broken_properties = True
+    lines = []
+    if is_from_notion and (block := _NOTION_PROPERTIES.match(text)):
+        lines, text = [line.split(": ", 1) for line in block[2].splitlines()], block[1] + text[block.end() :]
+        note.targets += [Target(unquote(path), False) for path in re.findall(r"\(([^()\s]+\.md)\)", block[2])]
+    while found := _LOGSEQ_PROPERTY.match(text):
+        lines.append([found[1], found[2]])
+        written, text = written + found[0], text[found.end() :]
+    for key, value in lines:
+        values = [value] if key == "title" else re.sub(r" \([^()\s]+\.md\)", "", value).split(", ")
+        properties[key.casefold()] = [item.strip() for item in values if item.strip()]
+    note.targets += [Target(link[1], True) for link in _WIKI_LINK.finditer(written)]
+    _take_properties(note, properties)
+    return text
+
+
+def parse_note(text: str, is_from_notion: bool = False) -> Note:
+    note = Note()
     paragraphs = []
-    for block in _parser().parse(text):
+    is_heading = False
+    for block in _parser().parse(_ATTRIBUTES.sub("", _without_properties(note, text, is_from_notion))):
         if block.type == "html_block":
-            [block] = _parser().parseInline(" ".join(_text_of_html(note, block.content).split()))
+            [block] = _parser().parseInline(" ".join(text_of_html(note, block.content).split()))
         paragraphs.append(_read_inline(note, block.children or []))
+        note.heading = note.heading or paragraphs[-1].strip() * is_heading
+        is_heading = block.type == "heading_open" and block.tag == "h1"
     note.text = "\n".join(filter(str.strip, paragraphs))
     return note

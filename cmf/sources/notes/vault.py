@@ -1,20 +1,26 @@
-"""A folder of Markdown notes as tables: each note is an entity, with its links, tags, aliases and text."""
+"""A folder of notes or documents as tables: each is an entity, with its links, tags, aliases, text and properties."""
 
 import posixpath
 import re
 from collections import Counter
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from cmf.corpus.stored import StoredCorpus
 from cmf.sources.files import File
+from cmf.sources.notes.documents import HTML, parse_html, parse_plain
 from cmf.sources.notes.markdown import Note, Target, parse_note
 from cmf.sources.options import Layout
-from cmf.sources.tables.cells import column_of
-from cmf.sources.tables.column import Role
-from cmf.sources.tables.decoding import text_of
+from cmf.sources.schemas import Role
+from cmf.sources.tables.cells import as_text, column_of
+from cmf.sources.tables.lists import BRACKETS
+from cmf.sources.tables.read.decoding import text_of
 from cmf.sources.tables.table import Table, with_roles
 
-_SUFFIX = re.compile(r"\.(md|markdown)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(mdx?|markdown|txt|x?html?)$", re.IGNORECASE)
+_MOST_PROPERTIES = 100
+_NOTION_ID = re.compile(r" [0-9a-f]{32}(?=/|$)")
+MARKDOWN = (".md", ".markdown", ".mdx")
 
 
 def _key(name: str) -> str:
@@ -38,7 +44,9 @@ class _Vault:
         from_root = _key(path.lstrip("/"))
         beside = _key(posixpath.normpath(posixpath.join(posixpath.dirname(source), path)))
         order = (from_root, beside) if target.is_wiki_link and "/" in path else (beside, from_root)
-        return self.places.get(order[0]) or self.places.get(order[1]) or self.endings.get(from_root)
+        folders = (posixpath.normpath(posixpath.join(key, "index")) for key in order)
+        found = (self.places.get(key) for key in (*order, *folders))
+        return next(filter(None, found), None) or self.endings.get(from_root)
 
 
 def _top_folder(files: list[File], earlier: StoredCorpus | None) -> str:
@@ -64,31 +72,78 @@ def _tag_rows(notes: dict[str, Note]) -> tuple[list[tuple[str, str]], list[tuple
     return tags, list(parents.items())
 
 
+def _parsed(file: File, layout: Layout) -> Note:
+    text = text_of(file, layout.encoding)[0]
+    if file.suffix in MARKDOWN:
+        return parse_note(text, bool(_NOTION_ID.search(file.stem)))
+    return parse_html(text) if file.suffix in HTML else parse_plain(text)
+
+
+def _names(notes: dict[str, Note], files: list[File]) -> dict[str, str]:
+    """A note is called as its file is. A page of a site, or a file with only a number, is called by its heading."""
+    is_site = any(file.stem.lstrip("_") == "index" and file.folder for file in files)
+    names = {}
+    for (place, note), file in zip(notes.items(), files, strict=True):
+        own = _NOTION_ID.sub("", posixpath.basename(place))
+        is_by_heading = is_site or file.suffix in HTML or own != posixpath.basename(place)
+        is_by_heading |= file.suffix not in MARKDOWN and not any(map(str.isalpha, own))
+        names[place] = note.heading if is_by_heading and note.heading else unquote(own.replace("___", "/"))
+    return names
+
+
+def _folder_tags(notes: dict[str, Note], files: list[File]) -> None:
+    """Documents have no tags, so their folders are their labels."""
+    for (place, note), file in zip(notes.items(), files, strict=True):
+        note.tags += [posixpath.dirname(place)] * (file.suffix not in MARKDOWN)
+
+
+def _properties_table(notes: dict[str, Note], form: str) -> list[Table]:
+    """The properties are read as a table's columns are. One that is a list in any note is a list in all."""
+    times = Counter(key for note in notes.values() for key, values in note.properties.items() if values)
+    columns = [column_of(notes, "note")]
+    for key, _ in times.most_common(_MOST_PROPERTIES):
+        values = [note.properties.get(key, []) for note in notes.values()]
+        is_list = any(len(own) > 1 for own in values)
+        columns.append(column_of((as_text(own) if is_list else "".join(own) for own in values), key))
+        columns[-1].separator = BRACKETS if is_list else None
+    table = with_roles(Table.of("notes/properties", "entities", columns, format=form), Role.ENTITY)
+    table.left_out["rare properties"] = len(times) + 1 - len(columns)
+    return [table] if times else []
+
+
 def notes_tables(files: list[File], layout: Layout, earlier: StoredCorpus | None = None) -> list[Table]:
     """Links may also lead to the notes of an `earlier` corpus."""
     top = _top_folder(files, earlier)
-    ids = [_SUFFIX.sub("", file.place).removeprefix(top).lstrip("/") for file in files]
-    notes = {place: parse_note(text_of(file, layout.encoding)[0]) for place, file in zip(ids, files, strict=True)}
+    places = [file.place.removeprefix(top).lstrip("/") for file in files]
+    times = Counter(_SUFFIX.sub("", place) for place in places)
+    ids = [place if times[_SUFFIX.sub("", place)] > 1 else _SUFFIX.sub("", place) for place in places]
+    files = list(dict(zip(ids, files, strict=True)).values())
+    ids = list(dict.fromkeys(ids))
+    notes = {place: _parsed(file, layout) for place, file in zip(ids, files, strict=True)}
+    names = _names(notes, files)
+    _folder_tags(notes, files)
+    form = f"{len(notes):,} {'Markdown notes' if files[0].suffix in MARKDOWN else 'documents'}"
     aliases = [(alias, place) for place, note in notes.items() for alias in note.aliases]
     old_aliases = [(alias, earlier.ids[entity]) for alias, entity, _ in earlier.aliases] if earlier else []
-    vault = _Vault([*(earlier.ids if earlier else []), *ids], old_aliases + aliases, top)
+    called = [(name, place) for place, name in names.items()]
+    vault = _Vault([*(earlier.ids if earlier else []), *ids], old_aliases + aliases + called, top)
     targets = [(place, target) for place, note in notes.items() for target in note.targets if target.path.strip()]
     links = [(place, found) for place, target in targets if (found := vault.find(place, target))]
     tags, parents = _tag_rows(notes)
     parts: dict[str, tuple[Role, Role, list[tuple[str, str]]]] = {
         "link": (Role.ENTITY, Role.LINK, links),
-        "name": (Role.ENTITY, Role.NAME, [(place, posixpath.basename(place)) for place in notes]),
+        "name": (Role.ENTITY, Role.NAME, list(names.items())),
         "tag": (Role.ENTITY, Role.CATEGORY, tags),
         "parent": (Role.CATEGORY, Role.PARENT, parents),
         "text": (Role.ENTITY, Role.TEXT, [(place, note.text) for place, note in notes.items() if note.text]),
-        "alias": (Role.ENTITY, Role.ALIAS, [(place, alias) for alias, place in aliases]),
+        "alias": (Role.ENTITY, Role.ALIAS, [(place, alias) for alias, place in aliases if alias != names[place]]),
     }
     tables = []
     for heading, (first, second, rows) in parts.items():
         if rows:
             headings = "note" if first is Role.ENTITY else "tag", heading
             columns = [column_of((row[place] for row in rows), own) for place, own in enumerate(headings)]
-            table = Table.of(f"notes/{heading}", "links", columns, format=f"{len(notes):,} Markdown notes")
+            table = Table.of(f"notes/{heading}", "links", columns, format=form)
             tables.append(with_roles(table, first, second))
     tables[0].left_out = Counter(
         {
@@ -96,4 +151,4 @@ def notes_tables(files: list[File], layout: Layout, earlier: StoredCorpus | None
             "blocks of properties that are not YAML": sum(note.has_broken_properties for note in notes.values()),
         }
     )
-    return tables
+    return tables + _properties_table(notes, form)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from cmf.sources.files import File, NoTable
 from cmf.sources.options import Layout
 from cmf.sources.rdf.statements import Statements
+from cmf.sources.schemas import Role
 from cmf.sources.tables.cells import column_of
-from cmf.sources.tables.column import Role
-from cmf.sources.tables.grid import Grid
+from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, with_roles
 
 _COLUMNS = {

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from cmf.errors import CmfError
+from cmf.sources.schemas import Role
 from cmf.sources.tables.cells import TEXT, block_column, column_of
-from cmf.sources.tables.column import Block, Column, Form, Role
+from cmf.sources.tables.column import Block, Column, Form
 from cmf.sources.tables.numbers import is_number
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import KNOWN, words_of
@@ -80,8 +81,10 @@ def _could_be_cell(column: Column, table: Table) -> bool:
 
 
 def _runs(table: Table) -> list[list[Column]]:
-    runs = []
-    for numeric, group in groupby(table.columns, lambda column: _could_be_cell(column, table)):
+    flags = [c for c in table.columns if c.heading and _could_be_cell(c, table) and _is_flag(c) and c.distinct == 2]
+    runs = [flags] if flags and _is_block(flags) else []
+    others = [column for column in table.columns if not runs or column not in flags]
+    for numeric, group in groupby(others, lambda column: _could_be_cell(column, table)):
         whole = list(group)
         if numeric and _is_block(whole) and not (_is_flag(whole[0]) and not _is_flag(whole[-1])):
             inner = whole[:-1] if whole[-1].form is Form.INTEGER and whole[0].form is Form.DECIMAL else whole
@@ -146,8 +149,8 @@ def with_blocks(table: Table) -> Table:
     for run in _runs(table):
         joined = block_column(block_of(table, run), f"{run[0].heading}…{run[-1].heading}" if run[0].heading else "")
         joined.position = run[0].position
-        start = table.columns.index(run[0])
-        table.columns[start : start + len(run)] = [joined]
+        taken = set(run[1:])
+        table.columns = [joined if column is run[0] else column for column in table.columns if column not in taken]
     for index, column in enumerate(table.columns):
         if column.role is None and not column.block and (block := _written_vectors(table, column)):
             table.columns[index] = block_column(block, column.heading)

@@ -17,6 +17,8 @@ from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide
 TEXT = pa.large_string()
 _BATCH_ROWS = 2_000_000
 _MEASUREMENT = r"^[-+]?([0-9]*[.,][0-9]+([eE].*)?|[0-9]{4}-[0-9]{2}-.*:.*|1[0-9]{9}([0-9]{3})?)$"
+_LONG_CELL = 200  # bytes
+_CLEANED_AT_ONCE = 8192
 _WIDE = 32  # columns of floats, which are kept as numbers
 
 
@@ -40,7 +42,9 @@ class ColumnBuilder:
         self._measurements = False  # fractions and times that hardly repeat, which a hash table would only bloat
 
     def add(self, cells: pa.Array) -> None:
-        self._waiting.append(cells)
+        are_texts = cells.nbytes > _LONG_CELL * len(cells)  # They hardly repeat, and later a copy would be of them all.
+        tidy = cleaned(cells) if are_texts else cells
+        self._waiting.append(cells if tidy is cells or tidy.equals(cells) else tidy)
         # Each batch hashes the known values again. Batches of at least their number keep the total linear.
         known = 0 if self._measurements else len(self._values[0])
         if sum(map(len, self._waiting)) >= max(_BATCH_ROWS, known):
@@ -74,9 +78,10 @@ class ColumnBuilder:
         pa.default_memory_pool().release_unused()
         if self._measurements:
             return Column(codes, written)
-        values = cleaned(written)
-        if values.equals(written):
+        pieces = [written[start : start + _CLEANED_AT_ONCE] for start in range(0, len(written), _CLEANED_AT_ONCE)]
+        if all(cleaned(piece).equals(piece) for piece in pieces):
             return Column(codes, written)
+        values = cleaned(written)
         encoded = values.dictionary_encode()
         return Column(encoded.indices.to_numpy()[codes], encoded.dictionary)
 
@@ -146,8 +151,13 @@ def typed_column(cells: pd.Series, heading: str = "") -> Column:
         if any(isinstance(cell, float) and not cell.is_integer() and cell == cell for cell in cells):
             column.decimal = "."
         return column
+    if isinstance(cells.dtype, pd.StringDtype):
+        builder = ColumnBuilder()
+        for chunk in pa.chunked_array(pa.array(cells)).chunks:
+            builder.add(chunk.cast(TEXT).fill_null(""))
+        return replace(builder.finish(), heading=heading)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    if cells.dtype.kind in "iu" or isinstance(cells.dtype, pd.StringDtype):
+    if cells.dtype.kind in "iu":
         written = pa.chunked_array(pa.array(distinct)).combine_chunks().cast(TEXT).fill_null("")
         column = column_of(written, heading)
     else:

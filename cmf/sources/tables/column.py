@@ -1,20 +1,24 @@
 """A column of a user's table: its cells, its role, and what the cells show."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cmf.sources.tables.numbers import is_missing, is_number
+from cmf.sources.schemas import Role
+from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.placeholders import is_placeholder
 from cmf.sources.tables.words import nouns_of, words_of
 
 SAMPLE_ROWS = 500
+_MOST_SORTED = 200_000
 _SAMPLE_CHARACTERS = 2000
 _PROSE_WORDS = 7  # on average; titles have fewer
 _PROSE_CHARACTERS = 25  # of a script that has no spaces
@@ -27,23 +31,7 @@ _TIME = re.compile(
 )
 # Unix times from 1989 to 2039, in seconds or milliseconds, and dates as 20240131.
 _CLOCK = re.compile(r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3}|\.\d+)?|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
-
-
-class Role(StrEnum):
-    ENTITY = "entity"
-    LINK = "link"
-    TYPE = "type"
-    WEIGHT = "weight"
-    NAME = "name"
-    ALIAS = "alias"
-    TEXT = "text"
-    SUMMARY = "summary"
-    CATEGORY = "category"
-    PARENT = "parent"
-    FEATURE = "feature"
-    VECTOR = "vector"
-    IGNORE = "ignore"
+UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
 
 
 LISTED = (Role.LINK, Role.CATEGORY, Role.FEATURE, Role.ALIAS)  # a cell may hold several
@@ -76,7 +64,7 @@ class Block:
 
 def _is_prose(cells: list[str]) -> bool:
     words = np.mean([len(cell.split()) for cell in cells])
-    unspaced = np.mean([len(_UNSPACED.findall(cell)) for cell in cells])
+    unspaced = np.mean([len(UNSPACED.findall(cell)) for cell in cells])
     return bool(words >= _PROSE_WORDS or unspaced >= _PROSE_CHARACTERS)
 
 
@@ -94,6 +82,8 @@ class Column:
     given: bool = False  # the user or the format set the role
     separator: str | None = None  # of the lists in its cells; "" if they are whole, None until that is known
     relation: str = ""  # the one that it feeds
+    refers_to: "Column | None" = None  # A link in a list of things holds this column's ids or names.
+    facts: dict[object, Any] = field(default_factory=dict, init=False)  # profile.py has worked these out.
     _shared: "WeakKeyDictionary[Column, int]" = field(default_factory=WeakKeyDictionary, init=False)
 
     @property
@@ -109,6 +99,9 @@ class Column:
     def code_of(self, cell: str) -> int:
         """-1 if no row holds it."""
         return pc.index(self.values, cell).as_py()
+
+    def empty_values(self) -> np.ndarray:
+        return pc.equal(self.values, "").to_numpy(zero_copy_only=False)
 
     def holds(self, cell: str) -> np.ndarray:
         return pc.equal(self.values, cell).to_numpy(zero_copy_only=False)[self.codes]
@@ -128,8 +121,13 @@ class Column:
         return ~self.holds("")
 
     @cached_property
+    def times(self) -> np.ndarray:
+        """This is how many rows hold each value."""
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    @cached_property
     def count(self) -> int:
-        """Of the cells that are not empty."""
+        """This many cells are not empty."""
         return int(self.filled().sum())
 
     @cached_property
@@ -151,11 +149,14 @@ class Column:
 
     @cached_property
     def sample(self) -> list[str]:
-        """Cells from all over the column."""
-        rows = np.flatnonzero(self.filled()) if self.count < len(self.codes) else None
+        """These cells are spread evenly over the sorted column, so that the order of the rows does not matter."""
+        is_sorted = len(self.values) <= _MOST_SORTED
+        order = pc.sort_indices(self.values).to_numpy() if is_sorted else np.arange(len(self.values))
+        ends = np.cumsum(np.where(order == self.code_of(""), 0, self.times[order]))
         picks = np.linspace(0, self.count - 1, min(self.count, SAMPLE_ROWS)).astype(int)
-        cells = self.cells(picks if rows is None else rows[picks], _SAMPLE_CHARACTERS)
-        return [cell for cell in cells if not is_missing(cell)] or cells
+        values = self.values.take(order[np.searchsorted(ends, picks, "right")])
+        cells = pc.utf8_slice_codeunits(values, 0, _SAMPLE_CHARACTERS).to_pylist()
+        return [cell for cell in cells if not is_placeholder(cell)] or cells
 
     def share(self, test: Callable[[str], object]) -> float:
         passing = {cell for cell in set(self.sample) if test(cell)}
@@ -192,13 +193,14 @@ class Column:
         return range(ends["min"], ends["max"] + 1) if len(plain) else None
 
     @property
+    def width(self) -> int:
+        """This many whole numbers lie within its span."""
+        return self.span.stop - self.span.start if self.span else 0
+
+    @property
     def enumerates(self) -> bool:
         """It holds about every number from 0 or 1 up to its greatest, as codes and row numbers do."""
-        return (
-            self.span is not None
-            and self.span.start in (0, 1)
-            and self.distinct >= 0.9 * (self.span.stop - self.span.start)
-        )
+        return self.span is not None and self.span.start in (0, 1) and self.distinct >= 0.9 * self.width
 
     def shared(self, other: "Column") -> int:
         """How many distinct values both hold."""
@@ -219,8 +221,27 @@ class Column:
         """For each of its distinct values, the place in `values`, or -1."""
         return pc.index_in(self.values, values).fill_null(-1).to_numpy()
 
-    def determines(self, other: "Column") -> bool:
-        """Rows that agree here agree there."""
-        image = np.zeros(len(self.values), other.codes.dtype)
-        image[self.codes] = other.codes
-        return bool((image[self.codes] == other.codes).mean() > 0.98)
+    def _has_several(self, other: "Column") -> tuple[np.ndarray, np.ndarray]:
+        """Return, for each value, whether its rows differ in the other column, and whether it has several there."""
+        key = ("several", id(other))
+        if key not in self.facts:
+            rows = slice(None) if self.count == other.count == len(self.codes) else self.filled() & other.filled()
+            own, theirs = self.codes[rows], other.codes[rows]
+            image = np.zeros(len(self.values), theirs.dtype)
+            image[own] = theirs
+            differs = np.zeros(len(self.values), bool)
+            differs[own[image[own] != theirs]] = True
+            self.facts[key] = differs, self.times > 1
+        return self.facts[key]
+
+    def determines(self, other: "Column") -> float:
+        """Return the share of its repeated values whose rows agree in the other column. A blank agrees with all."""
+        if self.distinct == self.count:
+            return 1
+        differs, repeats = self._has_several(other)
+        return 1 - differs.sum() / max(repeats.sum() - (self.count + 1 < len(self.codes)), 1)
+
+    def disagreements(self, other: "Column") -> Iterator[np.ndarray]:
+        """Yield the rows of each of the first values whose rows differ in the other column."""
+        for code in np.flatnonzero(self._has_several(other)[0])[:100] if self.distinct < self.count else ():
+            yield np.flatnonzero(self.codes == code)

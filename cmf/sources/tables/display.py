@@ -18,8 +18,10 @@ def detail_of(column: dict[str, Any]) -> str:
     """The relation that it feeds, unless that is the usual one, and how its lists are split."""
     names = {separator: f"each {name}" for name, separator in SEPARATOR_NAMES.items()} | {"[]": "each comma"}
     details = []
-    if column["relation"] not in ("", "links", "categories"):
+    if column["relation"] not in ("", "links", "categories", "words"):
         details.append(f"as '{column['relation']}'")
+    if column.get("refers_to"):
+        details.append(f"to '{column['refers_to']}'")
     if column["separator"]:
         details.append(f"split at {names.get(column['separator'], repr(column['separator']))}")
     return ", ".join(details)
@@ -44,6 +46,9 @@ def as_text(records: list[dict[str, Any]]) -> str:
     lines = []
     for record in records[:_MOST_SHOWN]:
         lines.append(f"{record['file']}: {summary_of(record)}")
+        if record.get("is_part"):
+            lines += [f"  {note}" for note in record["notes"]]
+            continue
         lines += _columns_as_text(record["columns"][:_MOST_SHOWN])
         if len(record["columns"]) > _MOST_SHOWN:
             lines.append(f"  and {len(record['columns']) - _MOST_SHOWN:,} more columns")

@@ -6,12 +6,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmf.sources.options import Answer, Question
+from cmf.sources.schemas import Role
 from cmf.sources.tables import words
-from cmf.sources.tables.attributes import could_be_names, hinted
+from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.cells import TEXT
-from cmf.sources.tables.column import Column, Form, Role
-from cmf.sources.tables.keys import counts_rows
-from cmf.sources.tables.pairs import could_be_ids
+from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.describing import roles_for
+from cmf.sources.tables.profile import counts_rows
 from cmf.sources.tables.scene import Scene, surely_apart
 from cmf.sources.tables.table import Table
 
@@ -22,57 +23,91 @@ def _called(column: Column) -> str:
 
 def _ask(table: Table, cause: str, readings: dict[str, dict[Column, Role]]) -> None:
     answers = [
-        Answer(meaning, {"roles": {table.address(column): str(role) for column, role in roles.items()}})
+        Answer(meaning, {"roles": {at: str(role) for column, role in roles.items() for at in table.addresses(column)}})
         for meaning, roles in readings.items()
     ]
     table.doubt = table.doubt or Question(f"'{table.file}': {cause}.", answers)
 
 
-def one_kind_or_two(table: Table, first: Column, second: Column) -> None:
-    a, b = _called(first), _called(second)
-    readings = {
-        "They are one kind of thing, linked": {first: Role.ENTITY, second: Role.LINK},
-        f"The entities are in {b}, and share what is in {a}": {first: Role.FEATURE, second: Role.ENTITY},
-        f"The entities are in {a}, and share what is in {b}": {first: Role.ENTITY, second: Role.FEATURE},
-    }
-    _ask(table, f"{a} and {b} have ids in common, but may number two kinds of thing, such as users and items", readings)
+def reading_in_words(one: Candidate, reason: str) -> str:
+    return f"{_meaning(one)}, since {reason}."
 
 
-def first_column_numbers_rows(table: Table, scene: Scene) -> bool:
-    """1, 2, 3 before two columns of ids, where nothing else speaks of those numbers."""
-    first, *rest = table.columns
-    if first.role or first.nouns or not counts_rows(first) or len(table) < 3 or table.name == "entities":
-        return False
-    if scene.entities and scene.share(table, first) > 0.5:
-        return False
-    ends = [column for column in rest if column.role is None and could_be_ids(column) and not hinted(column)]
-    if len(ends) < 2 or any(hinted(c) in (Role.NAME, Role.TEXT, Role.CATEGORY) or c.separator for c in rest):
-        return False
-    a, b = ends[:2]
-    if any(column.form in (Form.PROSE, Form.BLOCK) for column in rest) or (could_be_names(a) and a.unique):
-        return False
-    if not table.headed and (a.unique or not (a.numeric and b.numeric) or a.likeness(b) < 0.5 or len(ends) > 3):
-        return False
-    if table.headed and (len(ends) > 2 or a.words & words.RELATIVE or (a.numeric != b.numeric)):
-        return False
-    if not first.heading or first.words & {"index", "unnamed", "row"} or a.words & b.words & words.ID:
-        if table.headed:
-            return True
-    elif any(hinted(column) is Role.WEIGHT for column in rest) or (a.numeric and a.likeness(b) > 0.3):
-        return True
-    readings = {
-        f"It only numbers the rows, which link {_called(a)} to {_called(b)}": {
-            first: Role.IGNORE,
-            a: Role.ENTITY,
-            b: Role.LINK,
-        },
-        "It holds the entities": {first: Role.ENTITY, a: Role.FEATURE if table.headed else Role.LINK},
-    }
-    _ask(table, f"{_called(first)} counts upwards, as row numbers do and as ids may", readings)
-    return True
+def _meaning(one: Candidate) -> str:
+    if one.shape is Shape.THINGS:
+        return f"Each row is an entity{f', known by {_called(one.key)}' if one.key else ''}"
+    key, other = map(_called, one.ends)
+    if one.shape is Shape.LINKS:
+        return f"Each row links {key} to {other}"
+    return f"The entities are in {key}, and share what is in {other}"
 
 
-def weight_or_type(table: Table, scene: Scene) -> None:
+def _answer_for(one: Candidate, rivals: list[Candidate]) -> dict[Column, Role]:
+    roles = roles_for(one)
+    disputed = [column for rival in (one, *rivals) for column in (rival.key, rival.other) if column]
+    return {column: roles[column] for column in disputed if column in roles and not column.given}
+
+
+def close_readings(best: Candidate, close: list[Candidate]) -> None:
+    """Ask, if a reading with about as many points makes other things the entities."""
+
+    def entities(one: Candidate) -> object:
+        if one.shape is Shape.LINKS:
+            return frozenset(one.ends)
+        links = [column for column, role in roles_for(one).items() if role is Role.LINK]
+        is_row = one.shape is Shape.THINGS and (not one.key or one.outline.could_be_key(one.key))
+        if links and one.key and len(one.outline.columns) <= 3:
+            return frozenset([one.key, links[0]])
+        return "rows" if is_row or (one.key and one.key.unique) else one.key
+
+    readings: dict[object, Candidate] = {}
+    for one in [best, *close[:6]] if close else ():
+        are_both_links = one is not best and one.shape is best.shape is Shape.LINKS
+        if not (are_both_links and one.table.headed and one.ends[0].determines(best.ends[0]) > 0.9):
+            readings.setdefault(entities(one), one)
+    if len(rivals := list(readings.values())[:3]) > 1:
+        is_of_kinds = any(one.shape is Shape.PAIRS for one in rivals)
+        cause = "its columns may number two kinds of thing, such as users and items, or one"
+        cause = cause if is_of_kinds else "its rows may be things, or links that only have row numbers"
+        cause = (
+            "more than two columns could be the ends of its links"
+            if rivals[1].shape is best.shape is Shape.LINKS
+            else cause
+        )
+        _ask(best.table, cause, {_meaning(one): _answer_for(one, rivals) for one in rivals})
+
+
+def _one_id_two_names(table: Table, key: Column) -> None:
+    for name in table.having(Role.NAME)[:1] if not key.given else ():
+        for rows in key.disagreements(name):
+            names = list(dict.fromkeys(" ".join(cell.casefold().split()) for cell in name.cells(rows) if cell))
+            if len(names) > 1:
+                first, *others = dict.fromkeys(filter(None, name.cells(rows, 60)))
+                readings = {
+                    "They are two things, and each row is an entity": {key: Role.ATTRIBUTE},
+                    "They are one thing, with the first name": {key: Role.ENTITY},
+                }
+                cause = f"the {_called(key)} {key.cells(rows[:1])[0]} is called both '{first}' and '{others[0]}'"
+                _ask(table, cause, readings)
+                return
+
+
+def within_table(best: Candidate) -> None:
+    """Ask what the chosen reading leaves open."""
+    if best.shape is Shape.THINGS and best.key:
+        _one_id_two_names(best.table, best.key)
+    _more_ids_than_ends(best.table)
+    _weight_or_type(best.table, best.scene)
+    for column in best.table.having(Role.IGNORE) if best.shape is Shape.LINKS else ():
+        if (
+            column.heading
+            and column.numeric
+            and not (column.given or column.looks_like_times or column.words & words.ID)
+        ):
+            best.table.notes.append(f"'{column.heading}' is no weight. If more means closer, give it that role.")
+
+
+def _weight_or_type(table: Table, scene: Scene) -> None:
     """With no header, a third column of 0, 1, 2... may number the types of link. Another table may name them."""
     weights, links = table.having(Role.WEIGHT), table.having(Role.LINK)
     if not weights or not links or table.headed or weights[0].given or table.having(Role.TYPE):
@@ -81,20 +116,19 @@ def weight_or_type(table: Table, scene: Scene) -> None:
     if not (weight.span and weight.span.start == 0 and weight.enumerates and links[0].form is Form.INTEGER):
         return
     listings = [other for other in scene.tables if other is not table and len(other.columns) == 2]
-    named = [other for other in listings if other.words & words.TYPE]
-    if any(counts_rows(column) and weight.within(column) == 1 for other in named for column in other.columns):
+    if any(counts_rows(column) and weight.likeness(column) == 1 for other in listings for column in other.columns):
         weight.role = Role.TYPE
-    elif weight.distinct > 2 and weight.holds("0").sum() > 1:
+    elif weight.distinct > 1 and weight.holds("0").sum() > 1:
         readings = {"It is a weight": {weight: Role.WEIGHT}, "It is the type of link": {weight: Role.TYPE}}
         _ask(table, f"{_called(weight)} counts from 0, so it may be a weight or a code for the type of link", readings)
 
 
-def more_ids_than_ends(table: Table) -> None:
+def _more_ids_than_ends(table: Table) -> None:
     """With no header, several further columns range as the ids do, as in walks or groups of one size."""
     if table.headed or not table.having(Role.LINK) or any(column.given for column in table.columns):
         return
     key = table.having(Role.ENTITY)[0]
-    further = [column for column in table.having(Role.WEIGHT, None) if column.form is Form.INTEGER]
+    further = [column for column in table.having(Role.WEIGHT, Role.IGNORE) if column.form is Form.INTEGER]
     further = [column for column in further if column.within(key) > 0.7 and column.likeness(key) > 0.5]
     if len(further) > 1:
         readings = {
@@ -111,7 +145,7 @@ def _names_by_id(table: Table) -> dict[str, str]:
     return dict(zip(key.cells(slice(1000)), name.cells(slice(1000)), strict=True))
 
 
-def two_names_for_one_id(tables: list[Table]) -> None:
+def two_tables_name_one_id(tables: list[Table]) -> None:
     """Two tables that number their own things from 1 would merge them."""
     named = [t for t in tables if t.having(Role.NAME) and t.having(Role.ENTITY) and not t.having(Role.LINK)]
     numbered = [table for table in named if table.having(Role.ENTITY)[0].numeric]
@@ -127,7 +161,10 @@ def two_names_for_one_id(tables: list[Table]) -> None:
                 f"'{one.file}' calls {key} '{names[key]}', and '{other.file}' calls it '{others[key]}'. "
                 "They may number two kinds of thing.",
                 [
-                    Answer(f"The entities are those of '{kept.file}'", {"roles": {f"{dropped.file}:*": "ignore"}})
+                    Answer(
+                        f"The entities are those of '{kept.file}'",
+                        {"roles": {f"{part.file}:*": "ignore" for part in dropped.parts or [dropped]}},
+                    )
                     for kept, dropped in ((one, other), (other, one))
                 ],
             )

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from cmf.errors import CmfError
 from cmf.sources.options import SEPARATOR_NAMES
-from cmf.sources.tables.column import Column, Role
+from cmf.sources.schemas import Role
+from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
 
 REST = "*"  # every column that is not named

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
-from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.column import UNSPACED, Column, Form
 from cmf.sources.tables.words import CATEGORY, KNOWN, REMARK
 from cmf.storage.arrays import stretches
 
@@ -76,7 +76,7 @@ def _is_plural(column: Column) -> bool:
     return plural or word in ("cast", "list", "starring") or (word not in KNOWN and bool(column.words & CATEGORY))
 
 
-def _items_move_about(lists: list[list[str]]) -> float:
+def items_move_about(lists: list[list[str]]) -> float:
     """The share of the items in later places that also stand first somewhere. 'TX' in 'Paris, TX' never does."""
     firsts = {items[0] for items in lists}
     later = Counter(item for items in lists for item in items[1:])
@@ -88,12 +88,22 @@ def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
     items = {item for found in lists for item in found}
     if all(item.isdigit() for item in items):
         return column.form is not Form.INTEGER or _is_plural(column)
-    if column.heading and not _is_plural(column):
+    if column.heading and not _is_plural(column) and column.share(UNSPACED.match) < 0.8:
         return False
     several = [found for found in lists if len(found) > 1]
     varied = len(set(map(len, lists))) > 1 and len(several) > 0.3 * len(lists)
-    shuffled = _items_move_about(lists) >= 0.5 and _items_move_about(several) >= 0.25
+    shuffled = items_move_about(lists) >= 0.5 and items_move_about(several) >= 0.25
     return varied and shuffled and len(items) <= len(lists)
+
+
+def _pieces_stand_alone(column: Column, separator: str) -> bool:
+    """Few films have two directors, but the second of them has often directed another alone."""
+    marked = column.values.filter(pc.match_substring(column.values, separator))
+    pieces = pc.split_pattern(marked.take(pc.sort_indices(marked).to_numpy()[:: len(marked) // 1000 + 1]), separator)
+    places = (pc.utf8_trim_whitespace(pc.list_element(pieces, place)) for place in (0, 1))
+    return len(marked) > 0.01 * len(column.values) and all(
+        pc.is_in(place, column.values).true_count > max(0.1 * len(place), 2) for place in places
+    )
 
 
 def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
@@ -104,13 +114,15 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
         return False
     if separator == " ":
         return _splits_at_spaces(column, lists)
-    moving = _items_move_about(lists)
+    moving = items_move_about(lists)
     if separator in "|、":
         return _is_plural(column) or moving > 0.1 or several > 0.2
     are_clauses = column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3
     if are_clauses or column.words & REMARK:
         return False
     if one_row_each and (_is_plural(column) or (separator == ";" and several > 0.3)):
+        return True
+    if one_row_each and _pieces_stand_alone(column, separator):
         return True
     return moving > (0.3 if one_row_each else 0.7) and several > 0.2
 
@@ -129,3 +141,14 @@ def list_separator(column: Column, one_row_each: bool) -> str:
         if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:
             break
     return ""
+
+
+def _stands_whole(column: Column, separator: str, other: Column) -> bool:
+    marked = [cell for cell in dict.fromkeys(column.sample) if separator in cell][:20]
+    return sum(other.code_of(cell) >= 0 for cell in marked) > 0.2 * len(marked) and (other.unique or len(marked) < 20)
+
+
+def find_separator(column: Column, one_row_each: bool, others: list[Column]) -> str:
+    """Names that also stand whole in another column are not lists, whatever marks they hold."""
+    separator = list_separator(column, one_row_each)
+    return "" if separator and any(_stands_whole(column, separator, other) for other in others) else separator

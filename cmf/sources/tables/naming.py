@@ -2,14 +2,17 @@
 
 import re
 
+import pyarrow.compute as pc
+
+from cmf.corpus.kinds import NAMES
 from cmf.errors import CmfError
+from cmf.sources.schemas import Role
 from cmf.sources.tables import words
-from cmf.sources.tables.column import Column, Role
-from cmf.sources.tables.links import holds_links
+from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
 
 LINKS, CATEGORIES, WORDS = "links", "categories", "words"
-RESERVED = {*words.STANDARD, WORDS, "word", "entity", "category", "all"}
+RESERVED = {*words.STANDARD, WORDS, NAMES, "word", "entity", "category", "all"}
 
 
 def _plain(name: str) -> str:
@@ -17,19 +20,16 @@ def _plain(name: str) -> str:
 
 
 def _main_link_relation(table: Table, tables: list[Table]) -> str:
-    """A further table that links entities keeps its own name, beside tables that have the standard ones."""
+    """A further table that links entities keeps its own name, beside another that links them."""
+    linking = [other for other in tables if other.having(Role.LINK)]
     if table.name == LINKS or table.having(Role.TYPE) or table.words & words.PARTS:
         return LINKS
-    linking = [other for other in tables if other.having(Role.LINK)]
-    is_only = len({other.family for other in linking}) == 1
     if table.having(Role.NAME, Role.TEXT, Role.CATEGORY):
-        return LINKS if is_only else table.having(Role.LINK)[0].heading or table.name
-    if holds_links(table):
-        rivals = {other.family for other in linking if holds_links(other)}
-        return LINKS if len(rivals) == 1 else table.name
-    is_frame = not table.how
-    named_by_us = is_frame or any(other.name in words.STANDARD for other in tables)
-    return LINKS if is_only and ("." in table.stem or not named_by_us) else table.name
+        return LINKS if len(linking) == 1 else table.having(Role.LINK)[0].heading or table.name
+    is_named_by_us = not table.how or any(other.name in words.STANDARD for other in tables)
+    is_a_graph = "." in table.stem or table.words & {"edge", "link"} or table.file.endswith("/edges")
+    is_main = len(linking) == 1 and (is_a_graph or not is_named_by_us)
+    return LINKS if is_main else table.name
 
 
 def _link_relation(table: Table, column: Column, tables: list[Table], lone: bool) -> str:
@@ -39,13 +39,14 @@ def _link_relation(table: Table, column: Column, tables: list[Table], lone: bool
     return LINKS if lone else _main_link_relation(table, tables)
 
 
-def _feature_relation(table: Table, column: Column, lone: bool) -> str:
-    """A further table of two columns is a relation of its own name. Any other goes by its heading."""
+def _feature_relation(table: Table, column: Column, tables: list[Table], lone: bool) -> str:
+    """A further table of two columns is a relation of its own name, beside standard ones or without headings."""
     is_pair = len(table.columns) - len(table.having(Role.IGNORE, Role.WEIGHT)) == 2
     if not column.heading:
-        return f"column {column.position}" if not is_pair else "features" if holds_links(table) else table.name
+        return f"column {column.position}" if not is_pair else "features" if lone else table.name
+    is_named_by_us = not table.how or any(other.name in words.STANDARD for other in tables)
     is_second = table.columns.index(column) == 1 and table.columns[0].role is Role.ENTITY
-    if is_pair and is_second and not (lone or column.given or holds_links(table)):
+    if is_pair and is_second and is_named_by_us and not (lone or column.given or table.name in words.STANDARD):
         return table.name
     has_twins = any(words.are_twins(other.heading, column.heading) for other in table.having(Role.FEATURE))
     return re.sub(r"[\W_]*\d+", "", column.heading) if has_twins else column.heading
@@ -69,21 +70,32 @@ def _wanted_name(table: Table, column: Column, tables: list[Table], lone: bool) 
     if column.role is Role.LINK:
         name = _link_relation(table, column, tables, lone)
     elif column.role is Role.FEATURE:
-        name = column.relation or _feature_relation(table, column, lone)
+        name = column.relation or _feature_relation(table, column, tables, lone)
+    elif column.role is Role.TEXT:
+        name = column.heading or f"column {column.position}"
     else:
         name = _vector_relation(table, column, lone)
     name = _plain(name) or f"column {column.position}"
     return f"{name} ({column.role})" if name in RESERVED and (name, column.role) != (LINKS, Role.LINK) else name
 
 
+def _size(column: Column) -> int:
+    return pc.sum(pc.binary_length(column.values)).as_py()
+
+
 def name_relations(tables: list[Table], lone: bool) -> None:
     tables = [table for table in tables if table.having(Role.ENTITY)]
     _refuse_copies(tables)
     feeders: dict[str, tuple[Table, Column]] = {}
+    texts = [(table, column) for table in tables for column in table.having(Role.TEXT)]
+    longest = max(texts, key=lambda text: (_size(text[1]), text[0].order(text[1])), default=None)
     for table in tables:
         for column in table.having(Role.CATEGORY):
             column.relation = CATEGORIES
-        for column in table.having(Role.LINK, Role.FEATURE, Role.VECTOR):
+        for column in sorted(table.having(Role.LINK, Role.FEATURE, Role.VECTOR, Role.TEXT), key=table.order):
+            if column.role is Role.TEXT and longest and column.heading == longest[1].heading:
+                column.relation = WORDS
+                continue
             name = _wanted_name(table, column, tables, lone)
             while not _may_join(table, column, *feeders.setdefault(name, (table, column))):
                 name += f" ({_plain(table.name)})"
@@ -93,4 +105,4 @@ def name_relations(tables: list[Table], lone: bool) -> None:
 def _may_join(table: Table, column: Column, other_table: Table, other: Column) -> bool:
     if column.role is not other.role:
         return False
-    return column.role is Role.LINK or table.family == other_table.family
+    return column.role in (Role.LINK, Role.TEXT) or table.family == other_table.family

@@ -16,14 +16,17 @@ from cmf.errors import CmfError
 from cmf.sources.files import File
 from cmf.sources.graphs.rows import matrix_table, rows_of
 from cmf.sources.options import ImportOptions, Question
-from cmf.sources.tables import given, precedent, roles
+from cmf.sources.schemas import Role
+from cmf.sources.tables import given, infer, schema
 from cmf.sources.tables.blocks import with_blocks
-from cmf.sources.tables.builder import build
+from cmf.sources.tables.build.builder import build
 from cmf.sources.tables.cells import TEXT, table_of, without_float_tails
-from cmf.sources.tables.column import Form, Role
-from cmf.sources.tables.loading import Loaded, load
+from cmf.sources.tables.column import Form
+from cmf.sources.tables.joining import joined_by_headings
 from cmf.sources.tables.naming import name_relations
-from cmf.sources.tables.report import record_of
+from cmf.sources.tables.profile import length
+from cmf.sources.tables.read.loading import Loaded, load
+from cmf.sources.tables.report import records_of
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import FIRST, ID, RELATIVE
 from cmf.storage.pool import Pool
@@ -48,7 +51,7 @@ class Reading:
         return next((table.doubt for table in self.used if table.doubt), None)
 
     def records(self) -> list[dict[str, Any]]:
-        return [record_of(table) for table in self.tables]
+        return [record for table in self.tables for record in records_of(table)]
 
     def left_out(self) -> Counter[str]:
         times = Counter(self.unused.values())
@@ -70,6 +73,11 @@ def _mend_ids(table: Table) -> None:
                 table.columns[index] = without_float_tails(column)
 
 
+def _are_texts(table: Table) -> bool:
+    column = table.columns[0]
+    return column.form is Form.PROSE or length(column) > 1.5 or column.role is not None
+
+
 def _understand(
     loaded: Loaded, options: ImportOptions, earlier: StoredCorpus | None = None, named: bool = False
 ) -> Reading:
@@ -83,14 +91,17 @@ def _understand(
     tables = [with_blocks(table) for table in loaded.tables]
     for key in given.apply(unplaced, tables):  # they may name a run of columns, as the report does
         raise given.no_such_column(key, tables)
-    relations = precedent.follow(earlier, tables) if earlier else {}
+    tables = joined_by_headings(tables)
+    followed = options.schema or (schema.schema_of(earlier) if earlier else None)
+    relations = schema.follow(followed, tables) if followed else {}
     wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]
-    if not any(len(table.columns) > 1 or table.columns[0].block for table in tables):
+    if not any(len(table.columns) > 1 or table.columns[0].block or _are_texts(table) for table in tables):
         raise CmfError(
-            f"'{tables[0].file}' has one column. It needs two or more, split by commas, semicolons, tabs or spaces."
+            f"'{tables[0].file}' has one column, of single words. "
+            "It needs texts, or columns split by commas, semicolons, tabs or spaces."
         )
     lone = len(wide) <= 1 and not named
-    roles.assign(tables, lone)
+    infer.assign(tables, lone)
     name_relations(tables, lone)
     for column, relation in relations.items():
         column.relation = relation
@@ -100,8 +111,9 @@ def _understand(
             reading.unused[table.file] = table.unused or "none of its columns has a role"
         elif not table.having(Role.ENTITY, Role.PARENT) and not table.having(Role.NAME):
             raise CmfError(f"'{table.file}' has no column of entities. Give one the role 'entity'.")
-    parts = [table for table in reading.used if table.words & {"test", "dev", "valid", "validation", "val"}]
-    for table in parts if len(parts) < len(reading.used) else ():
+    every = [part for table in reading.used for part in table.parts or [table]]
+    parts = [table for table in every if table.words & {"test", "dev", "valid", "validation", "val"}]
+    for table in parts if len(parts) < len(every) else ():
         table.notes.append("It is learned from, like the rest. To hold it out, import the other files alone.")
     return reading
 
@@ -121,7 +133,7 @@ def understand(files: list[File], options: ImportOptions, earlier: StoredCorpus 
 
 def _earlier_answer(question: Question | None, options: ImportOptions, earlier: StoredCorpus | None) -> dict[str, Any]:
     asked = {name for answer in question.answers for name in answer.options} if question else set()
-    return precedent.earlier_answer(earlier, options, asked) if earlier else {}
+    return schema.earlier_answer(earlier, options, asked) if earlier else {}
 
 
 def _nothing_to_learn(tables: list[Table], draft: Draft) -> str:
@@ -133,13 +145,13 @@ def _nothing_to_learn(tables: list[Table], draft: Draft) -> str:
     )
 
 
-def draft_of(reading: Reading, source: str) -> Draft:
+def draft_of(reading: Reading, source: str, is_addition: bool = False) -> Draft:
     if reading.question:
         raise reading.question
-    names = list(
-        dict.fromkeys(table.file.split("/")[0] if "format" in table.how else table.file for table in reading.used)
-    )
-    draft = build(reading.used, f"{source}: {', '.join(names[:_MOST_NAMED])}{'…' * (len(names) > _MOST_NAMED)}")
+    parts = [part for table in reading.used for part in table.parts or [table]]
+    names = list(dict.fromkeys(part.file.split("/")[0] if "format" in part.how else part.file for part in parts))
+    listed = ", ".join(names[:_MOST_NAMED]) + "…" * (len(names) > _MOST_NAMED)
+    draft = build(reading.used, f"{source}: {listed}", is_addition)
     if not draft.names or not any(not isinstance(one, Edges) or len(one.rows) for one in draft.relations.values()):
         raise CmfError(_nothing_to_learn(reading.used or reading.tables, draft))
     draft.left_out += reading.left_out()
@@ -149,12 +161,10 @@ def draft_of(reading: Reading, source: str) -> Draft:
 
 def read(files: list[File], options: ImportOptions, pool: Pool, earlier: StoredCorpus | None = None) -> Draft:
     pool.progress.begin("Reading the tables")
-    draft = draft_of(understand(files, options, earlier), "Tables")
+    draft = draft_of(understand(files, options, earlier), "Tables", earlier is not None)
     pa.default_memory_pool().release_unused()
-    labels = [edges.labels for edges in draft.relations.values() if isinstance(edges, Edges) and edges.labels]
-    for names in (draft.ids or draft.names, *labels):
-        if twins := _near_twins(names[:_MOST_COMPARED]):
-            pool.progress.note(f"Names are kept verbatim, so {twins} are two things. Make them alike if they are one.")
+    if twins := _near_twins((draft.ids or draft.names)[:_MOST_COMPARED]):
+        pool.progress.note(f"Ids are kept verbatim, so {twins} are two things. Make them alike if they are one.")
     return draft
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cmf.sources.tables.column import Column, Role
-from cmf.sources.tables.directions import undirected_rows
+from cmf.sources.schemas import Role
+from cmf.sources.tables.build.directions import undirected_rows
+from cmf.sources.tables.column import Column
 from cmf.sources.tables.display import LONGEST_CELL, short, summary_of
 from cmf.sources.tables.lists import items_of
 from cmf.sources.tables.table import Table
@@ -35,22 +36,30 @@ def _telling_rows(table: Table) -> np.ndarray:
     return np.array(rows)
 
 
-def record_of(table: Table) -> dict[str, Any]:
+def records_of(table: Table) -> list[dict[str, Any]]:
+    """Return a record for each of its files."""
     rows = _telling_rows(table)
-    columns = [
+    columns: list[dict[str, Any]] = [
         {
             "column": column.label,
             "address": table.address(column) if column.position else "",  # none for row numbers that we added
             "role": str(column.role),
             "relation": column.relation,
             "separator": column.separator or "",
+            "refers_to": column.refers_to.label if column.refers_to else "",
             "cells": _understood(table, column, rows),
         }
         for column in table.columns
     ]
-    lines = len(table) if "lines" not in table.how else int(np.count_nonzero(np.diff(table.lines)) + 1)
-    record = {"file": table.file, "rows": lines, "how": table.how, "columns": columns, "notes": table.notes}
-    return record | {"undirected": bool(table.having(Role.LINK) and undirected_rows(table).all())}
+    is_undirected = bool(table.having(Role.LINK) and undirected_rows(table).all())
+    records: list[dict[str, Any]] = []
+    for part in table.parts or [table]:
+        lines = len(part) if "lines" not in part.how else int(np.count_nonzero(np.diff(part.lines)) + 1)
+        own = [one | {"address": one["address"].replace(table.file, part.file, 1)} for one in columns]
+        notes = part.notes + table.notes * (not records) if table.parts else table.notes
+        record = {"file": part.file, "rows": lines, "how": part.how, "columns": own, "notes": notes}
+        records.append(record | {"undirected": is_undirected, "is_part": bool(records)})
+    return records
 
 
 def summary_of_table(table: Table) -> str:

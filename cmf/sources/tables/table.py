@@ -9,7 +9,8 @@ import pandas as pd
 
 from cmf.errors import CmfError
 from cmf.sources.options import Answer, Question
-from cmf.sources.tables.column import Column, Form, Role
+from cmf.sources.schemas import Role
+from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.numbers import LARGEST, Spellings
 from cmf.sources.tables.words import ID, PARTS, table_name, words_of
 
@@ -28,6 +29,9 @@ class Table:
     doubt: Question | None = None  # asked only if the table is used
     unused: str = ""  # why, if it is not
     undirected: bool = False  # The file or the user says that its links go both ways.
+    keeps_columns: bool = True  # It does not if we made it ourselves, from a graph's links or from notes.
+    lists_things: bool = False  # Its rows are entities, or describe them. They are not links.
+    parts: list["Table"] = field(default_factory=list)  # These are the files that were joined, without their cells.
 
     @classmethod
     def of(cls, file: str, stem: str, columns: list[Column], **how: str) -> "Table":
@@ -63,7 +67,8 @@ class Table:
         """The first column that pandas and R write."""
         unnamed = column.words <= {"unnamed", "index", "row", "no", "nr"} and not column.heading.isdigit()
         numbers = column.form is Form.INTEGER and (column.unique or not column.heading)
-        return self.headed and column is self.columns[0] and len(self.columns) > 2 and unnamed and numbers
+        is_first = column.position == 1 or column.words == {"unnamed"}
+        return unnamed and numbers and is_first and len(self.columns) > 2 and self.headed
 
     @property
     def family(self) -> frozenset[str]:
@@ -72,6 +77,35 @@ class Table:
 
     def take(self, rows: slice | np.ndarray) -> "Table":
         return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
+
+    def order(self, column: Column) -> tuple[str, int]:
+        """Columns sort by their headings, so that where they stand matters only if they have none."""
+        return column.heading.casefold(), column.position
+
+    def first_alike(self) -> np.ndarray:
+        """Return, for each row, the first row that is identical to it. An index does not tell rows apart."""
+        groups = np.zeros(len(self), np.int64)
+        for column in self.columns:
+            if column.block or (column.distinct == len(self) and not self.is_index(column)):
+                return np.arange(len(self))
+            if not self.is_index(column):
+                groups = pd.factorize(groups * len(column.values) + column.codes)[0]
+        return np.unique(groups, return_index=True)[1][groups]
+
+    def is_keyed_by(self, column: Column) -> bool:
+        """Only identical rows have the same value in it."""
+        if column.distinct == column.count or column.distinct < 0.5 * column.count:
+            return column.distinct == column.count
+        return all(column.determines(other) == 1 for other in self.columns if not self.is_index(other))
+
+    def place(self, row: int) -> str:
+        """Return the file and the line of a row."""
+        ends = np.cumsum([len(part) for part in self.parts])
+        file = self.parts[np.searchsorted(ends, row, "right")].file if self.parts else self.file
+        return f"'{file}', line {self.lines[row]}"
+
+    def addresses(self, column: Column) -> list[str]:
+        return [part.file + self.address(column).removeprefix(self.file) for part in self.parts or [self]]
 
     def address(self, column: Column) -> str:
         """How --role names a column."""
@@ -90,7 +124,7 @@ class Table:
 
     def _refusal(self, column: Column, bad: np.ndarray, what: str, why: str) -> CmfError:
         row = int(bad[column.codes].argmax())
-        return CmfError(f"'{self.file}', line {self.lines[row]}: the {what} '{column.cells([row], 60)[0]}' {why}.")
+        return CmfError(f"{self.place(row)}: the {what} '{column.cells([row], 60)[0]}' {why}.")
 
     def _decimal_mark(self, column: Column, spellings: Spellings) -> str:
         example = spellings.two_ways()
@@ -106,7 +140,7 @@ class Table:
         if mark == "," and separator == "semicolon" and not spellings.has_whole_numbers():
             return mark
         raise Question(
-            f"'{self.file}', line {self.lines[column.holds(example).argmax()]}: "
+            f"{self.place(int(column.holds(example).argmax()))}: "
             f"the '{mark}' in '{example}' may mark thousands or decimals.",
             [
                 Answer(f"It is {example.replace(mark, '')}", {"decimal": other}),
@@ -131,6 +165,7 @@ class Table:
 
 def with_roles(table: Table, *roles: Role) -> Table:
     """The format itself says what its first columns hold."""
+    table.keeps_columns = len(table.columns) > len(roles)
     for column, role in zip(table.columns, roles, strict=False):
         column.role, column.given, column.separator = role, True, ""
     return table

@@ -24,6 +24,8 @@ RELATIVE = SECOND | _words(
     "winner loser trustor trustee contact coauthor spouse father mother"
 )
 
+COUNTING = re.compile(r"(?i:num|number|no|nr)([\W_]+\w|[A-Z][a-z])")  # as in "Number of votes"
+NO_HEADING = _words("column col field unnamed v x")  # Programs give such headings to columns that have none.
 ID = _words("id uid uuid key idx index no nr num number code sku asin isbn identifier pk qid 编号")
 NAME = _words("name title label headline display nom titre titel nombre titulo título nome titolo naam 名称 标题")
 NAME_PARTS = _words("first given last family")
@@ -32,13 +34,15 @@ TEXT = _words(
     "text body content description desc abstract summary overview plot synopsis bio biography definition gloss lyric "
     "beschreibung résumé descripción descrizione texte texto 描述 简介"
 )
-CATEGORY = _words(
-    "category categories tag topic genre keyword class classes label group community cluster subject theme "
-    "kategorie schlagworte catégorie categoría categoria 类别 分类 标签"
+_CATEGORIES = (  # The surest come first.
+    "category categories kategorie catégorie categoría categoria 类别 分类 genre tag schlagworte 标签 topic subject "
+    "theme keyword class classes label group community cluster"
 )
+CATEGORY_ORDER = _CATEGORIES.split()
+CATEGORY = frozenset(CATEGORY_ORDER)
 _WEIGHTS = (  # the surest first
     "weight gewicht poids peso 权重 strength count rating overall score value frequency freq similarity confidence "
-    "quantity qty amount play star sign w"
+    "quantity qty amount menge anzahl play star sign w"
 )
 WEIGHT_ORDER = _WEIGHTS.split()
 WEIGHT = frozenset(WEIGHT_ORDER)
@@ -61,15 +65,14 @@ _OTHER = _words(
     "company supplier brand city country gene protein character actor team vector embedding"
 )
 
-# File names.
-LINKS = _words("link edge edgelist graph network adj adjlist adjacency triple relationship")
-NODES = _words("node vertex vertices entity entities name title map mapping dict vocab")
-SETS = _words("cmty communities baskets transactions hyperedges")
+# The manual lists these words of files' names.
+SETS = _words("cmty communities hyperedges")
 PARTS = _words("train training test testing valid validation val dev part split chunk shard")
 
 KNOWN = (
     FIRST | RELATIVE | ID | NAME | ALIAS | TEXT | CATEGORY | WEIGHT | TYPE | TIME | REMARK | CHOOSER | THING | _OTHER
 )
+KNOWN |= NOT_A_STRENGTH
 KNOWN -= {"de", "see", "also", "no", "w"}  # alone, these are as likely to be data
 
 _STANDARD = {
@@ -82,6 +85,7 @@ _STANDARD = {
     "entities": "entity nodes",
 }
 STANDARD = tuple(_STANDARD)
+STANDARD_HEADINGS = {"categories": CATEGORY, "texts": TEXT, "aliases": ALIAS, "summaries": _words("summary")}
 
 
 _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq|\[\])?$")  # as in name:String
@@ -90,7 +94,7 @@ _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq
 def _singular(word: str) -> list[str]:
     if word.endswith("id") and word[:-2] in KNOWN and word not in KNOWN | PARTS:
         return [word[:-2], "id"]
-    if word.endswith("s") and word[:-1] in KNOWN | LINKS:
+    if word.endswith("s") and word[:-1] in KNOWN:
         return [word[:-1]]
     return [word]
 
@@ -111,6 +115,11 @@ def are_twins(first: str, second: str) -> bool:
     if not first or not second or first == second:
         return False
     return words_of(first) - ORDINALS == words_of(second) - ORDINALS
+
+
+def ordinals_in(heading: str) -> list[str]:
+    """'id1' comes before 'id2', and 'Person A' before 'Person B', wherever they stand."""
+    return re.findall(r"\d+|\b[ab]\b", heading.casefold().replace("_", " "))
 
 
 def table_name(stem: str) -> str:

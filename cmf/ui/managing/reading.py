@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from cmf.sources.options import Question
-from cmf.sources.tables.column import Role
+from cmf.sources.schemas import Role
 from cmf.sources.tables.display import detail_of, summary_of
 from cmf.storage.checksums import fingerprint
 from cmf.ui.kit.widgets import caption, heading, notice
@@ -20,7 +20,8 @@ _ROLES = [str(role) for role in Role]
 _ROLES_HELP = (
     "entity: what the row is about. link: another entity. type: the kind of link. weight: its strength. "
     "name, alias, text, summary: what the entity is called, and what is written about it. category: a label, or a "
-    "list of them. parent: a category's own. feature: anything else that entities share. vector: a row of numbers."
+    "list of them. parent: a category's own. feature: anything else that entities share. vector: a row of numbers. "
+    "attribute: kept to filter by and to show, but not learned from. ignore: not stored at all."
 )
 
 

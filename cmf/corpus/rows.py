@@ -1,0 +1,64 @@
+"""The entities with the user's own columns."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.corpus.conditions import Where, as_tuple, column_named, fitting, no_column
+from cmf.corpus.stored import StoredCorpus
+from cmf.storage.blocks import spans
+
+BETWEEN_ITEMS = "|"
+_TYPES = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}  # These stay exact beside a blank.
+
+
+def columns_named(corpus: StoredCorpus, show: Where) -> list[str]:
+    """'*' stands for all of them."""
+    found = []
+    for name in as_tuple(show):
+        column = column_named(corpus, name)
+        if not column and name != "*" and name.casefold() not in ("id", "name"):
+            raise no_column(corpus, name)
+        found += list(corpus.attributes) if name == "*" else [column] if column else []
+    return list(dict.fromkeys(found))
+
+
+def cells_of(corpus: StoredCorpus, columns: list[str], entities: np.ndarray) -> pa.Table:
+    """Return some columns of some entities. A negative entity has blanks."""
+    table = corpus.memo.get(("columns", *columns), lambda: corpus.attribute_table(columns).combine_chunks())
+    return table.take(pa.array(entities, pa.int64(), mask=entities < 0))
+
+
+def as_frame(cells: pa.Table, lists_as_text: bool = False) -> pd.DataFrame:
+    columns = {}
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        if not pa.types.is_list(column.type):
+            columns[name] = column.to_pandas(date_as_object=False, types_mapper=_TYPES.get)
+        elif lists_as_text:
+            columns[name] = pc.binary_join(column, pa.scalar(BETWEEN_ITEMS, column.type.value_type)).to_pandas()
+        else:
+            columns[name] = pd.Series([items or [] for items in column.to_pylist()], dtype=object)
+    return pd.DataFrame(columns)
+
+
+def with_columns(corpus: StoredCorpus, table: pd.DataFrame, entities: np.ndarray, show: Where) -> pd.DataFrame:
+    """Add the user's columns to an answer. One with the name of a column of ours is told apart."""
+    if not (columns := columns_named(corpus, show)):
+        return table
+    own = as_frame(cells_of(corpus, columns, entities), lists_as_text=True).set_axis(table.index)
+    return table.assign(**{f"{name} (column)" if name in table else name: own[name] for name in columns})
+
+
+def rows(corpus: StoredCorpus, where: Where = (), show: Where = (), as_text: bool = False) -> Iterator[pd.DataFrame]:
+    """Yield the entities that meet the conditions, a block at a time, and at least one block."""
+    columns = columns_named(corpus, show or "*")
+    allowed = fitting(corpus, where)
+    entities = np.arange(corpus.size) if allowed is None else np.flatnonzero(allowed)
+    for span in spans(len(entities)) or [slice(0)]:
+        chosen = entities[span]
+        own = {"id": corpus.id_column.take(chosen).array, "name": corpus.name_column.take(chosen).array}
+        cells = cells_of(corpus, columns, chosen) if columns else pa.table({})
+        yield as_frame(pa.table(own | dict(zip(cells.column_names, cells.columns, strict=True))), as_text)

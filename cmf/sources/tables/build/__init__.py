@@ -1,0 +1,1 @@
+"""Tables whose columns have roles become the draft of a corpus here."""

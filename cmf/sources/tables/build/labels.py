@@ -1,0 +1,68 @@
+"""Labels as people write them: in several spellings, as placeholders, and as paths such as 'Home > Kitchen'."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.corpus.draft import Edges
+from cmf.sources.tables.cells import TEXT
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.placeholders import placeholders
+from cmf.sources.tables.profile import is_code, is_headed_as_id
+
+_STEP = " > "
+
+
+def respelled(column: Column, values: pa.Array) -> Column:
+    """Return the column with each distinct value replaced. Values that become equal are one."""
+    encoded = values.dictionary_encode()
+    return replace(column, codes=encoded.indices.to_numpy()[column.codes], values=encoded.dictionary)
+
+
+def without(column: Column, blank: np.ndarray) -> tuple[Column, int]:
+    """Return the column with some of its values emptied, and how many cells that was."""
+    blank = blank & ~column.empty_values()
+    if not blank.any():
+        return column, 0
+    return respelled(column, pc.if_else(blank, pa.scalar("", TEXT), column.values)), int(column.times[blank].sum())
+
+
+def without_placeholders(column: Column) -> tuple[Column, int]:
+    return without(column, placeholders(column.values))
+
+
+def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
+    """Give labels that differ only in case or spacing their commonest spelling. Ids stay as they are."""
+    if any(is_headed_as_id(column) or is_code(column) for column in columns):
+        return columns, 0
+    times: Counter[str] = Counter()
+    for column in columns:
+        times.update(dict(zip(column.values.to_pylist(), column.times.tolist(), strict=True)))
+    usual: dict[str, str] = {}
+    spelling = {
+        label: usual.setdefault("".join(label.casefold().split()), label)
+        for label in sorted(times, key=lambda label: (-times[label], label))
+    }
+    if len(usual) == len(spelling):
+        return columns, 0
+    spelled = (pa.array([spelling[label] for label in column.values.to_pylist()], TEXT) for column in columns)
+    return list(map(respelled, columns, spelled)), len(spelling) - len(usual)
+
+
+def with_paths(edges: Edges) -> Edges:
+    """'A > B' is B under A. A last step that several paths share keeps its whole path."""
+    assert edges.labels is not None
+    if edges.parents or not any(_STEP in label for label in edges.labels):
+        return edges
+    paths = [tuple(step.strip() for step in label.split(_STEP)) for label in edges.labels]
+    every = sorted({path[:length] for path in paths for length in range(1, len(path) + 1)})
+    number = {path: index for index, path in enumerate(every)}
+    times = Counter(path[-1] for path in every)
+    labels = [path[-1] if times[path[-1]] == 1 else _STEP.join(path) for path in every]
+    below = [path for path in every if len(path) > 1]
+    parents = Edges(np.array([number[path] for path in below]), np.array([number[path[:-1]] for path in below]))
+    columns = np.array([number[path] for path in paths])[edges.columns]
+    return replace(edges, columns=columns, labels=labels, parents=parents)

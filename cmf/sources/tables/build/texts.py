@@ -1,0 +1,96 @@
+"""The texts of tables as tokens, a bounded amount at a time."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.corpus.draft import Text, TextBatch, opening_of
+from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.placeholders import placeholders, stock_phrases
+
+_BATCH_BYTES = 2**22  # the tokenizer needs about 15 times this
+_BATCH_TEXTS = 8192
+_TAG = re.compile(r"(?i)</?(p|br|div|span|b|i|u|a|em|strong|ul|ol|li|h[1-6]|table|tr|td|img|font)\b[^<>]*>")
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        stop = start + _BATCH_BYTES
+        space = text.rfind(" ", start + 1, stop) if stop < len(text) else -1
+        stop = space if space > 0 else stop
+        yield text[start:stop]
+        start = stop
+
+
+def _tokenize_long(text: str) -> Tokens:
+    numbers: dict[str, int] = {}
+    parts = []
+    for piece in _pieces(text):
+        tokens = tokenize([piece])
+        renumbered = np.array([numbers.setdefault(word, len(numbers)) for word in tokens.words], np.int32)
+        parts.append(renumbered[tokens.ids])
+    ids = np.concatenate(parts)
+    return Tokens(list(numbers), ids, np.array([0, len(ids)]))
+
+
+def _batch(texts: list[str]) -> TextBatch:
+    is_long = len(texts) == 1 and len(texts[0]) > _BATCH_BYTES
+    return TextBatch(_tokenize_long(texts[0]) if is_long else tokenize(texts), list(map(opening_of, texts)))
+
+
+def _spans(sizes: np.ndarray) -> Iterator[range]:
+    """Consecutive entities whose texts fit a batch; one alone, if its text does not."""
+    ends, start = np.cumsum(sizes), 0
+    while start < len(sizes):
+        fitting = np.searchsorted(ends, ends[start] - sizes[start] + _BATCH_BYTES, "right")
+        stop = int(np.clip(fitting, start + 1, start + _BATCH_TEXTS))
+        yield range(start, stop)
+        start = stop
+
+
+def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> list[TextBatch]:
+    sizes = np.zeros(entities, np.int64)
+    sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array]] = []
+    for owners, column in parts:
+        rows = np.flatnonzero((owners >= 0) & column.filled())
+        cells = owners[rows].astype(np.int64) * len(column.values) + column.codes[rows]
+        rows = rows[np.sort(np.unique(cells, return_index=True)[1])]  # a text that is repeated counts once
+        rows = rows[np.argsort(owners[rows], kind="stable")]
+        np.add.at(sizes, owners[rows], pc.binary_length(column.values).to_numpy()[column.codes[rows]])
+        sorted_parts.append((owners[rows], column.codes[rows], column.values))
+    batches = []
+    for span in _spans(sizes):
+        found: list[list[str]] = [[] for _ in span]
+        for owners, codes, values in sorted_parts:
+            within = slice(*np.searchsorted(owners, [span.start, span.stop]))
+            for owner, text in zip(owners[within].tolist(), values.take(codes[within]).to_pylist(), strict=True):
+                found[owner - span.start].append(text.replace(MENTION, " "))
+        batches.append(_batch(["\n".join(texts) for texts in found]))
+    return batches
+
+
+def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
+    """`parts` has the entity of each row, or -1, beside a column of text. An entity's texts are joined."""
+    return Text(cache(lambda: _batches(entities, parts)))  # a preview never asks for them
+
+
+def as_plain_text(column: Column, may_have_filler: bool) -> tuple[Column, int]:
+    """Return the column without its placeholders and its HTML, and the number of the placeholders."""
+    filler = placeholders(column.values) | stock_phrases(column.times)
+    blanks = int(column.times[filler & ~column.empty_values()].sum()) if may_have_filler else 0
+    values = column.values
+    if column.share(_TAG.search) > 0.05:
+        values = pa.array([html.unescape(_TAG.sub(" ", cell)) for cell in values.to_pylist()], values.type)
+    if blanks:
+        values = pa.concat_arrays([values, pa.array([""], values.type)]) if column.code_of("") < 0 else values
+        empty = pc.index(values, "").as_py()
+        return replace(column, values=values, codes=np.where(filler[column.codes], empty, column.codes)), blanks
+    return replace(column, values=values), 0

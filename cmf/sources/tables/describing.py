@@ -1,0 +1,211 @@
+"""The roles of a table's other columns, once its shape is chosen. They are worked out as if the user gave none."""
+
+from cmf.sources.schemas import Role
+from cmf.sources.tables import words
+from cmf.sources.tables.build.directions import DIRECTIONS
+from cmf.sources.tables.candidates import Candidate, Shape
+from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.profile import (
+    hinted,
+    is_address,
+    is_code,
+    is_copy,
+    is_flag,
+    is_headed_as_id,
+    is_quantity,
+    items,
+    length,
+    name_merit,
+)
+from cmf.sources.tables.table import Table
+
+Roles = dict[Column, Role]
+_STANDARD_ROLES = {"categories": Role.CATEGORY, "texts": Role.TEXT, "aliases": Role.ALIAS, "summaries": Role.SUMMARY}
+_SIDES = words.FIRST | words.SECOND | words.ORDINALS
+_FEW_AMOUNTS = 12  # Up to this many distinct ones, such as sizes or bands, are labels.
+
+
+def owner_of(table: Table, name: Column) -> Column:
+    """Return the id whose name a column gives. Of two that it goes with, that is the one with the like heading."""
+    ids = [column for column in table.having(Role.ENTITY, Role.LINK) if not column.refers_to]
+
+    def merit(column: Column) -> tuple[bool, bool, bool, int]:
+        together = bool((column.filled() & name.filled()).any()) and column.determines(name) > 0.9
+        alike = column.words & _SIDES == name.words & _SIDES and not column.words & words.RELATIVE - name.words
+        return (
+            together,
+            alike,
+            column.role is Role.ENTITY and name.nouns <= words.NAME,
+            -abs(name.position - column.position),
+        )
+
+    return max(ids, key=merit)
+
+
+def _weight(one: Candidate) -> Column | None:
+    """A number is a weight if its heading says so. Without a heading, it is one if it follows the ends."""
+    named = [column for column in one.rest if hinted(column) is Role.WEIGHT]
+    if named:
+        ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
+        best = [column for column in named if ranks[column] == min(ranks.values())]
+        return best[0] if len(best) == 1 else None
+    after = [c for c in one.rest if c.position > min(end.position for end in one.ends) and c.numeric]
+    for column in after:
+        could_be_years = column.span is not None and column.span.start >= 1800 and column.span.stop <= 2100
+        if column.words <= words.NO_HEADING and not column.looks_like_times:
+            return None if could_be_years else column
+    return None
+
+
+def _type(one: Candidate) -> Column | None:
+    columns = [column for column in one.rest if column.form in (Form.WORD, Form.INTEGER) and not column.separator]
+    columns = [c for c in columns if c.share(lambda cell: cell.casefold() in DIRECTIONS) < 1 and not c.words & _SIDES]
+    named = [c for c in columns if c.words & words.TYPE and hinted(c) is not Role.WEIGHT]
+    named = [column for column in named if not (column.unique and column.words & words.ID)]
+    first, last = sorted(end.position for end in one.ends)
+    between = [c for c in columns if first + 1 == c.position == last - 1 and not (c.numeric and c.heading)]
+    beside = [c for c in columns if c.form is Form.WORD and not c.heading and c.position <= last + 1]
+    labelled = [column for column in columns if column.words == {"label"} and column.form is Form.WORD]
+    repeated = [c for c in labelled + between + beside if not c.unique or (c in between and len(one.table) < 10)]
+    return next(iter(sorted(named, key=lambda column: column.numeric) + repeated), None)
+
+
+def _of_link_rows(one: Candidate) -> Roles:
+    """What describes a link and not an entity cannot be kept with one."""
+    other = one.ends[1]
+    roles = dict.fromkeys(one.rest, Role.IGNORE)
+    for end in (end for end in one.ends if is_code(end)):
+        names = [c for c in one.rest if hinted(c) is Role.NAME and c.words != {"label"} and not c.separator]
+        names = [c for c in names if roles[c] is Role.IGNORE and c.distinct > 0.7 * end.distinct]
+        names.sort(key=lambda column: column.words & _SIDES != end.words & _SIDES)
+        roles |= dict.fromkeys([name for name in names if end.determines(name) > 0.9][:1], Role.NAME)
+    roles |= {column: Role.FEATURE for column in one.rest if column.separator and column.form is not Form.PROSE}
+    kind = _type(one)
+    weight = _weight(one)
+    return roles | ({weight: Role.WEIGHT} if weight else {}) | ({kind: Role.TYPE} if kind else {}) | {other: Role.LINK}
+
+
+def _names(one: Candidate) -> list[Column]:
+    """Return the column that names the entities, or those that hold the parts of a person's name."""
+    key, table = one.key, one.table
+    if key and (key in one.outline.names[:1] or hinted(key) is Role.NAME) and not key.numeric:
+        return []
+    names = [name for name in one.outline.names if name in one.rest]
+    if key and not key.unique:
+        names = [name for name in names if key.determines(name) > 0.9 or one.shape is Shape.THINGS]
+        names = [name for name in names if name.distinct > 0.5 * key.distinct]
+    if table.name == "entities" and not names and len(one.rest) == 1 and not hinted(one.rest[0]):
+        return [column for column in one.rest if column.distinct >= 0.5 * column.count and not column.numeric]
+    wants_name = not key or is_code(key) or is_headed_as_id(key)
+    names = [name for name in names if name_merit(name) > 2 or wants_name]
+    if not key or key.unique:  # Beside a row's own id, a description is a text.
+        names = [name for name in names if hinted(name) is not Role.TEXT]
+    parts = [c for c in one.rest if hinted(c) is Role.NAME and c.words & words.NAME_PARTS and len(c.words) == 2]
+    if len(parts) > 1 and not any(name.words <= words.NAME | {"full"} for name in names):
+        return sorted(parts, key=lambda column: not column.words & {"first", "given"})[:2]
+    return names[:1]
+
+
+def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column | None:
+    """Return the ids or names of the rows, if most of a column's values are among them."""
+    values = items(column)
+    is_said = bool(column.words & words.RELATIVE - {"target"})
+    further_ids = [other for other in one.rest if is_headed_as_id(other) and other.distinct == other.count]
+    for target in filter(None, [one.key, *names[:1], *further_ids]):
+        if target is column or values.numeric != target.numeric or is_copy(target, column):
+            continue
+        if values.numeric:  # Numbers fall among the ids by chance.
+            is_headless = not column.heading and values.likeness(target) > 0.4 and values.distinct > 3
+            if not (is_said or is_headless or (column.separator and values.likeness(target) > 0.4)):
+                continue
+        elif not is_said and (hinted(column) not in (None, Role.NAME) or (target in further_ids and column.unique)):
+            continue
+        share = one.scene.share(one.table, values, target) if target is one.key else values.within(target)
+        if share > 0.5 and (is_said or values.distinct > 1 or len(one.table) < 10):
+            return target
+    return None
+
+
+def _learned_from(one: Candidate, column: Column) -> Role:
+    """A column is learned from if it has words, or values that entities share. Any other is only kept."""
+    hint, table = hinted(column), one.table
+    if hint in (Role.VECTOR, Role.ALIAS):
+        return hint
+    if hint in (Role.ATTRIBUTE, Role.WEIGHT) or column.form in (Form.TIME, Form.DECIMAL) or is_address(column):
+        return Role.ATTRIBUTE
+    if any(is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column):
+        return Role.ATTRIBUTE
+    is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
+    if column.separator:
+        return Role.CATEGORY if hint is Role.CATEGORY or not column.heading else Role.FEATURE
+    if hint is Role.CATEGORY and (column.form is not Form.PROSE or not column.unique):
+        return Role.CATEGORY
+    if column.numeric:
+        if is_class and 2 * column.distinct <= column.count and (column.heading or any(c.block for c in one.rest)):
+            return Role.CATEGORY
+        return Role.FEATURE if is_headed_as_id(column) and column.nouns and not column.unique else Role.ATTRIBUTE
+    repeats = column.distinct <= 0.05 * column.count
+    if (hint is Role.TEXT or column.form is Form.PROSE) and not (repeats and column.form is Form.WORD):
+        return Role.TEXT
+    is_constant = column.distinct == 1 < column.count and (column.count > 0.5 * len(table) or len(table) > 10)
+    if is_constant or is_flag(column) or (is_quantity(column) and column.distinct > _FEW_AMOUNTS):
+        return Role.ATTRIBUTE
+    if column.unique and (column.count > 20 or is_code(column)):
+        return Role.TEXT if length(column) >= 3 and hint is not Role.NAME else Role.ATTRIBUTE
+    return Role.FEATURE if column.heading else Role.CATEGORY
+
+
+def _other_end(one: Candidate) -> Role:
+    other = one.ends[1]
+    if standard := _STANDARD_ROLES.get(one.table.name):
+        return standard
+    is_relation = one.scene.is_conventional and len(one.outline.columns) <= 3
+    return Role.CATEGORY if hinted(other) is Role.CATEGORY and not is_relation else Role.FEATURE
+
+
+def _of_entity_rows(one: Candidate) -> Roles:
+    names = _names(one)
+    empty = [column for column in one.table.columns if not column.count and one.shape is Shape.THINGS]
+    roles = dict.fromkeys(empty, Role.ATTRIBUTE) | dict.fromkeys(names, Role.NAME)
+    for column in (column for column in one.rest if column not in names):
+        target = _referred_to(one, column, names) if one.shape is Shape.THINGS else None
+        if target and column.role in (None, Role.LINK):
+            column.refers_to = target
+        role = Role.LINK if target else _learned_from(one, column)
+        varies = one.shape is Shape.PAIRS and one.key and one.key.determines(column) < 0.5
+        roles[column] = Role.IGNORE if varies and role is Role.ATTRIBUTE and not names else role
+    if one.shape is Shape.PAIRS:
+        weight = _weight(one)
+        roles |= {one.ends[1]: _other_end(one)} | ({weight: Role.WEIGHT} if weight else {})
+    return roles
+
+
+def _one_category(one: Candidate, roles: Roles) -> None:
+    """Each column of labels is a field of its own. The surest are the categories, and the others keep their names."""
+    labels = [column for column, role in roles.items() if role is Role.CATEGORY]
+    if one.table.name == "categories":
+        return
+
+    def order(column: Column) -> tuple[object, ...]:
+        sureness = min(map(words.CATEGORY_ORDER.index, column.words & words.CATEGORY), default=0)
+        return column.numeric, len(column.words) > 1, sureness, one.table.order(column)
+
+    is_taken = any(column.role is Role.CATEGORY for column in one.scene.others)
+    if labels and one.shape is Shape.PAIRS:
+        elsewhere = [c for table in one.scene.tables for c in table.free if table is not one.table]
+        is_taken |= any(hinted(c) is Role.CATEGORY and order(c) < min(map(order, labels)) for c in elsewhere)
+    for column in sorted(labels, key=order)[0 if is_taken else 1 :]:
+        roles[column] = Role.FEATURE
+
+
+def roles_for(one: Candidate) -> Roles:
+    roles = _of_link_rows(one) if one.shape is Shape.LINKS else _of_entity_rows(one)
+    _one_category(one, roles)
+    for column, role in roles.items():
+        is_known = any(column.nouns & other.nouns & words.CHOOSER for other in one.scene.others)
+        if role is Role.FEATURE and is_known and sum(r in (Role.FEATURE, Role.TEXT) for r in roles.values()) > 1:
+            roles[column] = Role.IGNORE  # Who tagged an item adds little, where another table says who chose it.
+        if role in (Role.NAME, Role.WEIGHT, Role.TYPE) and column.role is None and one.table.having(role):
+            is_replaced = role is not Role.NAME or one.shape is not Shape.LINKS
+            roles[column] = (Role.ATTRIBUTE if role is Role.NAME else Role.IGNORE) if is_replaced else role
+    return roles | ({one.key: Role.ENTITY} if one.key else {})

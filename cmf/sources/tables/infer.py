@@ -1,0 +1,197 @@
+"""Each table is read as its best candidate says. Where two are close, it holds a question.
+
+The tables that show most plainly what the entities are come first, and the others are read in their light.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from cmf.sources.schemas import Role
+from cmf.sources.tables import doubts, words
+from cmf.sources.tables.candidates import Candidate, Outline, Shape, candidates_of
+from cmf.sources.tables.cells import TEXT, column_of
+from cmf.sources.tables.column import LISTED, VALUES, Column, Form
+from cmf.sources.tables.describing import roles_for
+from cmf.sources.tables.lists import find_separator
+from cmf.sources.tables.profile import hinted, is_code, name_merit
+from cmf.sources.tables.rules import reasons_for
+from cmf.sources.tables.scene import Scene
+from cmf.sources.tables.table import Table
+
+FEWEST = 2  # A reading with fewer points has no evidence worth a question.
+CLOSE = 0.75  # Two readings whose points differ by less are put to the user.
+
+
+def _find_lists(table: Table) -> None:
+    one_row_each = any(column.unique and column.form is not Form.DECIMAL for column in table.columns)
+    one_row_each |= len(table.columns) > 4 and table.headed
+    for column in table.columns:
+        is_whole = (
+            hinted(column) in (Role.NAME, Role.TEXT, Role.WEIGHT)
+            and column.words != {"label"}
+            and column.role not in LISTED
+        )
+        is_first_id = column.position == 1 and (not table.headed or column.words & (words.FIRST | words.ID))
+        if column.separator is None and not is_whole and not (is_first_id and column.role not in LISTED):
+            others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
+            column.separator = find_separator(column, one_row_each, others) or None
+
+
+def _ranked(outline: Outline) -> list[tuple[float, Candidate]]:
+    """The best comes first. Equal ones are told apart by their headings, and not by where their columns stand."""
+    scored = [(round(sum(reasons_for(one).values()), 6), one) for one in candidates_of(outline)]
+
+    def order(entry: tuple[float, Candidate]) -> tuple[object, ...]:
+        points, one = entry
+        columns = [outline.table.order(column) for column in (one.key, one.other) if column]
+        return -points, one.shape.value, columns
+
+    return sorted(scored, key=order)
+
+
+def _precedence(outline: Outline) -> tuple[object, ...]:
+    """Lower comes first: what the user has said, then links, then pairs, then the best described things."""
+    table = outline.table
+    if table.having(Role.ENTITY):
+        return 0, -len(table.having(Role.LINK))
+    points, best = _ranked(outline)[0]
+    if len(table.columns) == 1:
+        return 5, 0
+    if best.shape is Shape.LINKS and points > 6:
+        return 1, table.name != "links", -len(table)
+    is_plain = table.name in words.STANDARD or (best.shape is Shape.PAIRS and points > 8)
+    if is_plain or (best.shape is Shape.LINKS and not best.ends[0].unique):
+        return 2, best.shape is not Shape.LINKS and table.name in words.STANDARD, -points, -len(table)
+    described = sum(hinted(column) in (Role.NAME, Role.TEXT, Role.CATEGORY) for column in table.columns)
+    is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
+    return 3 + is_of_choosers, -described, -len(table), sorted(column.heading for column in table.columns)
+
+
+def _read_hierarchy(table: Table) -> None:
+    parents = table.having(Role.PARENT) or [column for column in table.free if column.words & words.SECOND]
+    children = table.having(Role.CATEGORY) or [column for column in table.free if column not in parents]
+    children = [column for column in children if not table.is_index(column)]
+    parents = parents or children[1:]
+    if children and parents:
+        children[0].role, parents[0].role = Role.CATEGORY, Role.PARENT
+
+
+def _looked_up(outline: Outline) -> tuple[Column, Column] | None:
+    """Return a table's key and the column of another table whose values it lists, unless those are the entities."""
+    table, scene = outline.table, outline.scene
+    keys = [column for column in outline.ends if column.distinct == column.count == len(table) and not column.given]
+    if any(not key.numeric and scene.share(table, key) > 0.5 for key in keys):
+        return None
+    for key in keys:
+        nouns = scene.nouns(table, key)
+        for other in scene.others:
+            is_agreed = bool(nouns & other.nouns)
+            is_closer = not (nouns and other.nouns) and other.likeness(key) > scene.likeness(key)
+            if other.within(key) >= 0.8 and (is_agreed or is_closer):
+                return key, other
+    return None
+
+
+def _read_look_up(outline: Outline, key: Column, other: Column) -> None:
+    names = [name for name in outline.names if name_merit(name) > 2 or len(outline.columns) == 2]
+    if names and is_code(key) and names[0].role is None:
+        key.role, names[0].role = other.role, Role.NAME
+    else:
+        outline.table.unused = f"it describes the values of '{other.label}', which are not entities"
+
+
+def number_rows(table: Table, scene: Scene) -> None:
+    """Identical rows are one entity, unless the other tables know each row by its number."""
+    by_place = scene.first_number(table)
+    numbers = table.first_alike() + 1 if by_place is None else np.arange(len(table)) + by_place
+    if by_place is None and any(column.block for column in table.columns) and not table.headed:
+        numbers -= 1
+    table.columns.insert(0, column_of(pa.array(numbers).cast(TEXT), "row"))
+    table.columns[0].role = Role.ENTITY
+    table.notes.append(f"No column is an id, so the rows are numbered from {numbers.min()}.")
+
+
+def _why_unused(best: Candidate) -> str:
+    table, scene = best.table, best.scene
+    if not scene.entities or (best.key and best.key.given) or table.having(*VALUES):
+        return ""
+    share = scene.share(table, best.key) if best.key else float(scene.first_number(table) is not None)
+    if len(table.columns) == 1 and table.name != "entities" and share < 0.5:
+        return "it has one column"
+    is_joined = share or best.shape is Shape.LINKS or table.name in words.STANDARD
+    is_joined = is_joined or any(not column.numeric and scene.share(table, column) > 0.5 for column in best.rest)
+    return "" if is_joined else "none of its columns names the entities of the other tables"
+
+
+def _split_off_nodes(best: Candidate) -> Table | None:
+    """Some exports put nodes and links in one table, each in rows and columns of their own."""
+    is_link = best.ends[0].filled()
+    apart = [column for column in best.rest if not (column.filled() & is_link).any()] if not is_link.all() else []
+    keys = [column for column in apart if column.unique and best.ends[0].within(column) > 0.5]
+    return Table(best.table.file, "entities", apart, best.table.lines) if keys else None
+
+
+def _give_roles(best: Candidate) -> None:
+    roles = roles_for(best)
+    if best.shape is Shape.LINKS and (nodes := _split_off_nodes(best)):
+        outline = Outline(nodes, best.scene)
+        key = max(nodes.columns, key=best.ends[0].within)
+        roles |= roles_for(Candidate(outline, Shape.THINGS, key))
+    for column in best.table.free:
+        column.role = roles.get(column, Role.IGNORE)
+    if not best.key:
+        number_rows(best.table, best.scene)
+
+
+def _read(outline: Outline) -> None:
+    table, scene = outline.table, outline.scene
+    if table.having(Role.PARENT) or (table.name == "category_parents" and not scene.lone):
+        _read_hierarchy(table)
+        return
+    if not table.having(Role.ENTITY):
+        names_codes = (
+            table.having(Role.NAME) and table.having(Role.TYPE, Role.FEATURE, Role.CATEGORY) and not scene.lone
+        )
+        if (names_codes and not table.free) or len(table.having(Role.IGNORE)) == len(table.columns):
+            return
+        if not table.having(*VALUES) and (found := _looked_up(outline)):
+            _read_look_up(outline, *found)
+            return
+    (points, best), *others = _ranked(outline)
+    table.unused = _why_unused(best)
+    if not table.unused:
+        doubts.close_readings(best, [other for less, other in others if less > max(points - CLOSE, FEWEST)])
+        reasons = reasons_for(best)
+        if table.free and reasons:
+            table.notes.append(doubts.reading_in_words(best, max(reasons, key=reasons.__getitem__)))
+        _give_roles(best)
+        table.lists_things = best.shape is Shape.THINGS or (
+            best.shape is Shape.PAIRS and table.name not in words.STANDARD
+        )
+        if (
+            best.shape is Shape.THINGS
+            and (key := table.having(Role.ENTITY)[0]).distinct < key.count
+            and table.keeps_columns
+        ):
+            table.notes.append(
+                f"{key.count - key.distinct:,} rows repeat an earlier one or its id, and are merged with it."
+            )
+        doubts.within_table(best)
+
+
+def assign(tables: list[Table], lone: bool) -> Scene:
+    scene = Scene(tables, lone)
+    for table in tables:
+        _find_lists(table)
+    outlines = [Outline(table, scene) for table in tables]
+    for outline in sorted(outlines, key=_precedence) if len(tables) > 1 else outlines:
+        table = outline.table
+        _read(outline)
+        for column in table.columns:
+            column.role = column.role or Role.IGNORE
+            column.separator = column.separator if column.role in (*LISTED, Role.ATTRIBUTE) else None
+            column.refers_to = column.refers_to if column.role is Role.LINK else None
+        scene.learn(table)
+    doubts.two_tables_name_one_id(tables)
+    doubts.keep_choosers_apart(tables, scene)
+    return scene

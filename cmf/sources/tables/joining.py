@@ -1,0 +1,52 @@
+"""Files with the same headings are one table."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from cmf.sources.tables.cells import TEXT
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.table import Table
+from cmf.sources.tables.words import STANDARD
+
+
+def _layout(table: Table, is_conventional: bool) -> object:
+    """Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2."""
+    if not table.how or table.doubt or any(column.block or not column.position for column in table.columns):
+        return table
+    columns = sorted(table.columns, key=table.order)
+    said = tuple((table.order(column)[0], column.role, column.separator, column.relation) for column in columns)
+    if not table.headed:
+        return said, table.undirected, table.family, tuple(column.numeric for column in columns), table.how.get("lines")
+    is_by_name = is_conventional or all(column.given for column in columns)
+    return said, table.undirected, table.family if is_by_name else None
+
+
+def _joined_column(parts: list[Column]) -> Column:
+    encoded = pa.chunked_array([part.values for part in parts], TEXT).dictionary_encode()
+    codes = [chunk.indices.to_numpy()[part.codes] for chunk, part in zip(encoded.chunks, parts, strict=True)]
+    decimals = {part.decimal for part in parts}
+    decimal = decimals.pop() if len(decimals) == 1 else None
+    return replace(parts[0], codes=np.concatenate(codes), values=encoded.chunks[-1].dictionary, decimal=decimal)
+
+
+def _joined(parts: list[Table]) -> Table:
+    first = parts[0]
+    aligned = zip(*(sorted(part.columns, key=part.order) for part in parts), strict=True)
+    columns = sorted((_joined_column(list(own)) for own in aligned), key=lambda column: column.position)
+    lines = np.concatenate([part.lines for part in parts])
+    file = f"{first.file} + {parts[1].file if len(parts) == 2 else f'{len(parts) - 1} more'}"
+    table = Table(file, first.stem, columns, lines, first.how, undirected=first.undirected)
+    table.parts = [replace(part, columns=[]) for part in parts]
+    table.notes.append(f"{len(parts)} files have the same columns, and are read as one table.")
+    return table
+
+
+def joined_by_headings(tables: list[Table]) -> list[Table]:
+    is_conventional = any(table.name in STANDARD for table in tables)
+    groups = defaultdict(list)
+    for table in tables:
+        groups[_layout(table, is_conventional)].append(table)
+    return [_joined(parts) if len(parts) > 1 else parts[0] for parts in groups.values()]

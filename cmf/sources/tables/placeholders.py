@@ -1,0 +1,41 @@
+"""Cells that only say that there is nothing to say."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmf.sources.tables.numbers import MISSING
+
+_WORDS = "|".join(map(re.escape, [*MISSING, "[]", "{}", "--", "nil", "tbd", "tba", "undefined", "unspecified"]))
+_PHRASES = (
+    r"unknown( ?/.*)?|(no|not) ([a-z]+ ){0,3}(available|listed|found|provided|given|specified|applicable|known|set)"
+    r"( yet)?|no (data|description|information|info|overview|summary)"
+)
+_PLACEHOLDER = rf"(?i)^(?:{_WORDS}|[(\[<]?(?:{_PHRASES})\.?[)\]>]?)$"
+_LONGEST = 60  # characters
+
+
+def is_placeholder(cell: str) -> bool:
+    return len(cell) <= _LONGEST and re.match(_PLACEHOLDER, cell) is not None
+
+
+def _matching(values: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(values, pattern).to_numpy(zero_copy_only=False)
+
+
+def placeholders(values: pa.Array) -> np.ndarray:
+    """Return whether each distinct value is one. -1 is, unless the column has other negatives; NA is no country."""
+    found = _matching(values, _PLACEHOLDER)
+    minus_one = _matching(values, r"^-1(\.0+)?$")
+    if _matching(values, r"^-[0-9.]").sum() == minus_one.sum() and (len(values) > 3 or _matching(values, r"\pL").any()):
+        found |= minus_one
+    if len(values) > 3 and _matching(values, "^[A-Z]{2}$").mean() > 0.7:
+        found &= ~_matching(values, "^NA$")
+    return found
+
+
+def stock_phrases(times: np.ndarray) -> np.ndarray:
+    """Return whether each text is filler: nearly all the others stand once, and this one in very many rows."""
+    return (times >= max(20, 0.01 * times.sum())) & ((times == 1).mean() > 0.9)

@@ -1,0 +1,157 @@
+"""What a column's heading and cells say of it, whatever table it stands in."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+
+import numpy as np
+
+from cmf.sources.schemas import Role
+from cmf.sources.tables import words
+from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.lists import items_of
+
+Fact = TypeVar("Fact")
+_YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0", "1.0"}
+_ADDRESS = re.compile(r"https?://|www\.|\S+\.(jpe?g|png|gif|webp|svg|pdf)$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
+_MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
+
+
+def once(find: Callable[[Column], Fact]) -> Callable[[Column], Fact]:
+    """Work a fact out once for each column, and again if its cells are found to be lists."""
+
+    @wraps(find)
+    def remembered(column: Column) -> Fact:
+        key = (find.__name__, column.separator or "")
+        if key not in column.facts:
+            column.facts[key] = find(column)
+        return column.facts[key]
+
+    return remembered
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+@once
+def items(column: Column) -> Column:
+    return items_of(column).column
+
+
+@once
+def is_code(column: Column) -> bool:
+    """Its cells would mean nothing to a reader."""
+    coded = column.share(lambda cell: " " not in cell and (_has_digit(cell) or cell.startswith("/")))
+    return column.numeric or coded > 0.9
+
+
+@once
+def is_address(column: Column) -> bool:
+    return column.share(_ADDRESS.match) > 0.5
+
+
+@once
+def is_flag(column: Column) -> bool:
+    return column.distinct <= 3 and {cell.casefold() for cell in column.sample} <= _YES_OR_NO
+
+
+@once
+def is_quantity(column: Column) -> bool:
+    """It holds numbers, times, or amounts with a unit."""
+    if column.form in (Form.WORD, Form.PROSE) and hinted(column) is not Role.ATTRIBUTE:
+        measures = [bool(_MEASURE.fullmatch(cell)) for cell in set(column.sample)]
+        return not column.separator and sum(measures) > 0.6 * len(measures) and not is_headed_as_id(column)
+    return column.form is not Form.BLOCK
+
+
+@once
+def length(column: Column) -> float:
+    """Return the mean number of words in a cell."""
+    return float(np.mean([len(cell.split()) for cell in column.sample] or [0]))
+
+
+def counts_rows(column: Column) -> bool:
+    """It holds a run of whole numbers, one in each row."""
+    return column.span is not None and column.distinct == len(column.codes) >= 0.9 * column.width
+
+
+def is_headed_as_id(column: Column) -> bool:
+    """'Invoice No' is such a heading, and 'Number of votes' and 'num_pages' are not."""
+    counted = words.COUNTING.match(column.heading)
+    return bool(column.words & words.ID) and not counted and not column.words & words.WEIGHT
+
+
+@once
+def hinted(column: Column) -> Role | None:
+    """Return the role that the heading speaks of, if the cells agree. Amounts and times are attributes."""
+    said = column.words
+    if column.form is Form.BLOCK:
+        return Role.VECTOR
+    if said & words.TIME and not said & words.ID and (column.form is not Form.WORD or column.share(_has_digit) > 0.8):
+        return Role.ATTRIBUTE
+    if column.numeric:
+        return _hint_of_numbers(column)
+    if said & words.REMARK and is_address(column):
+        return Role.ATTRIBUTE
+    if said & words.ALIAS:
+        return Role.ALIAS
+    if said & words.TEXT and not said & (words.TYPE | words.ID | words.WEIGHT | words.NAME):
+        return Role.TEXT
+    if "label" in said and not said & (words.CATEGORY - {"label"}):
+        return Role.NAME if column.distinct > 0.7 * column.count and not column.separator else Role.CATEGORY
+    if said & words.CATEGORY and not said & words.FIRST - {"subject"}:
+        return Role.CATEGORY
+    return Role.NAME if said & words.NAME and not is_headed_as_id(column) else None
+
+
+def _hint_of_numbers(column: Column) -> Role | None:
+    said = column.words
+    if said == {"label"} and column.distinct == column.count > 2:
+        return Role.NAME
+    if is_headed_as_id(column):
+        return Role.CATEGORY if said & words.CATEGORY else None
+    if said & words.NOT_A_STRENGTH:
+        return Role.ATTRIBUTE
+    if said & words.WEIGHT:
+        return Role.WEIGHT
+    is_class = said & words.CATEGORY and column.form is Form.INTEGER and not words.COUNTING.match(column.heading)
+    return Role.CATEGORY if is_class else None
+
+
+@once
+def name_merit(column: Column) -> float:
+    """Return how well a column would name the rows, or 0 if it cannot. Over 2, its heading says that it does."""
+    hint, variety = hinted(column), column.distinct / max(column.count, 1)
+    if column.separator or not column.count or (is_quantity(column) and hint is not Role.NAME) or is_address(column):
+        return 0
+    fullness = column.count / len(column.codes)
+    if hint is Role.NAME:
+        if column.words & (words.FIRST | words.SECOND | words.ORDINALS) - words.NAME_PARTS or column.distinct < 2:
+            return 0.1 * variety
+        others = column.words - words.NAME - words.THING
+        is_varied = variety > 0.15 or column.distinct > 50 or not others
+        return 2 + variety + 0.2 * fullness + (not others) - 0.5 * bool(others & words.CHOOSER) if is_varied else 0
+    if column.form is not Form.WORD or column.words & words.RELATIVE or is_headed_as_id(column) or is_flag(column):
+        return 0
+    if hint is Role.TEXT:  # A short description is what a product is called.
+        return 0.9 if length(column) > 1 and column.distinct > 2 else 0
+    if hint or variety <= 0.7 or is_code(column):
+        return 0
+    return (2 if column.words and column.words <= words.THING else 0) + variety + 0.2 * fullness
+
+
+def self_pairs(first: Column, second: Column) -> tuple[int, float]:
+    """Count the rows with one value in both columns, and how many such rows two unrelated numberings would give."""
+    key = ("self pairs", id(second))
+    if key not in first.facts:
+        twin = np.where(first.empty_values(), -1, first.codes_in(second.values))
+        shared = twin >= 0
+        by_chance = float(first.times[shared] @ second.times[twin[shared]].astype(float)) / len(first.codes)
+        first.facts[key] = int((twin[first.codes] == second.codes).sum()), by_chance
+    return first.facts[key]
+
+
+def is_copy(first: Column, second: Column) -> bool:
+    return first.shared(second) > 0 and self_pairs(first, second)[0] > 0.5 * min(first.count, second.count)

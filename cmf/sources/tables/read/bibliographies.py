@@ -1,0 +1,65 @@
+"""BibTeX and RIS files as tables, with a row for each paper."""
+
+import logging
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from cmf.sources.files import File, NoTable, unreadable
+from cmf.sources.options import Layout
+from cmf.sources.schemas import Role
+from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.lists import BRACKETS
+from cmf.sources.tables.read.decoding import Encoding, text_of
+from cmf.sources.tables.read.grid import Grid
+
+_ROLES = {"key": Role.ENTITY, "title": Role.NAME, "abstract": Role.TEXT, "keywords": Role.CATEGORY}
+_LISTS = ("keywords", "author", "editor")
+_RIS_NAMES = {"primary_title": "title", "notes_abstract": "abstract", "authors": "author", "first_authors": "author"}
+
+
+def _grid(file: File, records: list[dict[str, Any]], form: str, encoding: Encoding) -> Grid:
+    if not records:
+        raise NoTable(file.name, f"is {form} without entries")
+    table = table_of(pd.DataFrame(records, dtype=object), file.name, file.stem, format=form, encoding=str(encoding))
+    for column in table.columns:
+        column.role = _ROLES.get(column.heading)
+        column.separator = BRACKETS if column.heading in _LISTS else ""
+        if column.heading == "key" and column.distinct < len(table):
+            column.role = Role.ATTRIBUTE
+    return Grid(table)
+
+
+def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
+    import bibtexparser
+    from bibtexparser.middlewares import LatexDecodingMiddleware
+
+    for name in ("bibtexparser", "pylatexenc"):  # What they cannot parse is counted below.
+        logging.getLogger(name).setLevel(logging.ERROR)
+    text, encoding = text_of(file, layout.encoding)
+    library = bibtexparser.parse_string(text, append_middleware=[LatexDecodingMiddleware()])
+    records = []
+    for entry in library.entries:
+        record: dict[str, Any] = {one.key.casefold(): " ".join(str(one.value).split()) for one in entry.fields}
+        for name in record.keys() & {*_LISTS}:
+            record[name] = re.split(r"\s*[,;]\s*" if name == "keywords" else r"\s+and\s+", record[name])
+        records.append(record | {"key": entry.key, "entry type": entry.entry_type})
+    grid = _grid(file, records, "BibTeX", encoding)
+    grid.table.left_out["entries that are broken, or repeat a key"] = len(library.failed_blocks)
+    yield grid
+
+
+def read_ris(file: File, layout: Layout) -> Iterator[Grid]:
+    import rispy
+
+    text, encoding = text_of(file, layout.encoding)
+    try:
+        entries = rispy.loads(text, skip_unknown_tags=True)
+    except (ValueError, KeyError, rispy.parser.ParseError) as error:
+        raise unreadable(file, "RIS", error) from error
+    records = [{_RIS_NAMES.get(name, name): value for name, value in entry.items()} for entry in entries]
+    for record in records:
+        record |= {name: "; ".join(v) for name, v in record.items() if isinstance(v, list) and name not in _LISTS}
+    yield _grid(file, records, "RIS", encoding)

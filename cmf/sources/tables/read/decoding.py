@@ -1,0 +1,116 @@
+"""A file's bytes as text."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import TextIO
+
+import chardet
+
+from cmf.errors import CmfError
+from cmf.sources.files import File, NoTable
+from cmf.sources.options import Answer, Question
+
+_SAMPLE_BYTES = 100_000
+_CELL = re.compile(rb'[^\n\r\t,;"]{0,30}[\x80-\xff][^\n\r\t,;"]*')
+_ACCENTED = re.compile(r"[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,20}")
+_USUAL = ("windows-1252", "mac-roman")  # Excel saves these, on Windows and on a Mac. They are always offered.
+_SURE = 0.8
+_CLOSE_RIVAL = 0.5  # of the best guess's confidence. In trials on lists of names, most wrong guesses had one.
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str
+    examples: str  # a few names beyond ASCII, as it reads them
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.examples})" if self.examples else self.name
+
+
+def _telling_bytes(file: File) -> bytes:
+    """The cells that are not ASCII, wherever they stand. The rest would only drown them."""
+    sample, whole = b"", False
+    for index, chunk in enumerate(file.chunks()):
+        if index == 0 and (b"\0" in chunk[:1000] or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
+            sample, whole = chunk[:_SAMPLE_BYTES], True  # UTF-16, or no text at all
+        if not whole and len(sample) < _SAMPLE_BYTES and not chunk.isascii():
+            lines = (line for line in chunk.splitlines() if not line.isascii())
+            cells = (cell for line in lines for cell in _CELL.findall(line))
+            sample += b"".join(cell + b"\n" for cell in islice(cells, 2000))
+    return sample
+
+
+def _examples(sample: bytes, encoding: str) -> str:
+    found = _ACCENTED.findall(sample[:2000].decode(encoding, "replace"))
+    return ", ".join(list(dict.fromkeys(cell.strip() for cell in found))[:3])
+
+
+def _told_apart(readings: dict[str, str]) -> list[Answer]:
+    """Name each encoding, with cells that it reads otherwise than each of the others does."""
+    rows = list(dict.fromkeys(zip(*(text.split("\n") for text in readings), strict=False)))
+    telling: list[tuple[str, ...]] = []
+    for first, second in combinations(range(len(readings)), 2):
+        if not any(row[first] != row[second] for row in telling):
+            telling += [row for row in rows if row[first] != row[second]][:1]
+    return [
+        Answer(f"{name} ({', '.join(_where_it_differs(row, place) for row in telling)})", {"encoding": name})
+        for place, name in enumerate(readings.values())
+    ]
+
+
+def _where_it_differs(cells: tuple[str, ...], place: int) -> str:
+    alike = [len(set(characters)) == 1 for characters in zip(*cells, strict=False)]
+    start = max([*alike, False].index(False) - 20, 0)
+    return cells[place][start : start + 60].strip()
+
+
+def encoding_of(file: File, given: str | None = None) -> Encoding:
+    """Unicode shows itself beyond doubt, so `given` may be meant for another file of the import."""
+    sample = _telling_bytes(file)
+    if not sample:
+        return Encoding("utf-8", "")
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )
+    is_unicode = str(guesses[0]["encoding"]).lower().startswith("utf") and guesses[0]["confidence"] > _SURE
+    if given and not is_unicode:
+        return Encoding(given, _examples(sample, given))
+    if not guesses[0]["encoding"]:
+        raise NoTable(file.name, "is not a text file, a spreadsheet or a wiki dump")
+    readings: dict[str, str] = {}
+    for guess in guesses:
+        if guess["encoding"] and guess["confidence"] >= _CLOSE_RIVAL * guesses[0]["confidence"]:
+            readings.setdefault(sample.decode(guess["encoding"], "replace"), guess["encoding"].lower())
+    names = list(readings.values())
+    if len(names) > 1:
+        usual_first = {sample.decode(name, "replace"): name for name in _USUAL} | dict(islice(readings.items(), 4))
+        raise Question(
+            f"'{file.name}' is not in UTF-8, and has too few accents to tell its encoding.",
+            _told_apart(usual_first),
+        )
+    return Encoding(names[0], _examples(sample, names[0]))
+
+
+@contextmanager
+def open_text(file: File, encoding: Encoding, newline: str | None = None) -> Iterator[TextIO]:
+    """By default, every line end becomes a line feed."""
+    is_utf8 = codecs.lookup(encoding.name).name == "utf-8"
+    with file.open() as (stream, _):
+        try:
+            yield io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding.name, newline=newline)
+        except UnicodeError as error:
+            raise CmfError(
+                f"'{file.name}' is cut, damaged or not all in {encoding.name}. "
+                "Save it again as UTF-8, or name its encoding."
+            ) from error
+
+
+def text_of(file: File, given: str | None = None) -> tuple[str, Encoding]:
+    encoding = encoding_of(file, given)
+    with open_text(file, encoding) as stream:
+        return stream.read(), encoding

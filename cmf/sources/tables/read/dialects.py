@@ -1,0 +1,120 @@
+"""How a text file cuts its lines into cells, judged from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.words import KNOWN, NAME, TEXT, words_of
+
+COMMENT = re.compile(r"[#%]+(\s|$)|```|sep=.$")  # "#tag" is a name, "# note" is not
+_WELL_QUOTED = re.compile(r'"([^"]|"")*"')
+_BRACKETS = re.compile(r'\[[^][]*\]|\{[^{}]*\}|"\([^()]*\)"')
+_USUAL = ("\t", ";", ",", "|", "->", "::")
+_COMMONEST_WORDS = {"the", "of", "and", "is", "in", "de", "la", "le", "der", "die", "und", "el", "il", "di"}
+NO_SEPARATOR = "\n"
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 2**21
+
+csv.field_size_limit(2**31 - 1)
+
+
+def first_lines(text: str) -> list[str]:
+    lines = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    lines = [line for line in lines if line.strip()]
+    return [line for line in lines if not COMMENT.match(line)] or lines
+
+
+def _evenness(widths: Iterable[int]) -> float:
+    """The share of lines that are cut alike."""
+    counts = Counter(widths)
+    return max((count for width, count in counts.items() if width > 1), default=0) / max(counts.total(), 1)
+
+
+def _widths(lines: list[str], separator: str) -> list[int]:
+    if len(separator) > 1:
+        return [line.count(separator) + 1 for line in lines]
+    if separator in ",;":
+        return [len(row) for row in csv.reader((f"{line}\n" for line in lines), delimiter=separator)]
+    return [len(line.split() if separator == " " else line.split(separator)) for line in lines]
+
+
+def _are_sentences(lines: list[str]) -> bool:
+    words = Counter(word for line in lines for word in line[:2000].split())
+    commonest = {word for word, _ in words.most_common(10)}
+    starts_with_ids = all(re.match(r"\S*\d", line) for line in lines)
+    return words.total() >= 7 * len(lines) and len(commonest & _COMMONEST_WORDS) > 1 and not starts_with_ids
+
+
+def separator_of(lines: list[str]) -> str:
+    """The first separator that cuts nearly every line alike. Names hold spaces and colons, so those come last.
+
+    General sniffers weigh all candidates equally, and misread two columns of titles under a heading.
+    """
+    lines = [_BRACKETS.sub("[]", line) for line in lines]
+    widths = {separator: _widths(lines, separator) for separator in (*_USUAL, " ", ":")}
+    even = {separator: _evenness(found) for separator, found in widths.items()}
+    cut = {separator: sum(width > 1 for width in found) / max(len(found), 1) for separator, found in widths.items()}
+    heading = words_of(lines[0]) if lines and len(lines[0]) < 40 else frozenset()
+    if heading & (NAME | TEXT) and heading <= KNOWN and max(even[separator] for separator in _USUAL) < 0.8:
+        is_one_column = all(widths[separator][0] == 1 for separator in (*_USUAL, " "))
+        if is_one_column and not all(map(is_number, lines[-1].split()[:1])):
+            return "," if max(widths[","]) == 1 else NO_SEPARATOR
+    if even[" "] == 1 and all(re.fullmatch(r"[^,;\t]* [^,;\t]* \d+(,\d+)?", line) for line in lines):
+        return " "  # its commas are decimal marks
+    if cut["\t"] > 0.8 and cut["\t"] >= max(cut[";"], cut[","]):
+        return "\t"
+    usual = max(_USUAL, key=even.__getitem__)
+    if usual == "|" and even["::"] >= even["|"]:
+        return "::"  # the bars are within a cell
+    if even[usual] >= 0.5:
+        return usual
+    usual = max("\t;,", key=cut.__getitem__)
+    if cut[usual] > 0.7 and not _are_sentences(lines):
+        return usual  # lines of any length
+    if _are_sentences(lines):
+        return NO_SEPARATOR
+    if even[":"] > max(even[" "], 0.8):
+        return ":"
+    return " " if cut[" "] > cut[usual] else usual
+
+
+def rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _quotes_are_a_writers(rows: list[list[str]]) -> bool:
+    """A program quotes all the text of a column, or else just the cells that need it."""
+    quoted = [cell for row in rows for cell in row if cell.startswith('"')]
+    if not quoted or not all(map(_WELL_QUOTED.fullmatch, quoted)):
+        return False
+    if all(re.search('[",;]', cell[1:-1]) for cell in quoted):
+        return True
+    for column in zip(*(row for row in rows if len(row) > 1), strict=False):
+        texts = [cell for cell in column[1:] if cell and not is_number(cell)]
+        if len(texts) > 1 and all(cell.startswith('"') for cell in texts):
+            return True
+    return all(cell.startswith('"') or is_number(cell) for cell in rows[0])
+
+
+def uses_quotes(text: str, separator: str) -> bool:
+    """Files with commas or semicolons do. In others, a quotation mark is as often part of a name."""
+    if separator in (",", ";"):
+        return True
+    if len(separator) > 1 or separator == NO_SEPARATOR:
+        return False
+    lines = [line for line in text.split("\n") if line.strip() and not COMMENT.match(line)]
+    parsed: list[list[str]] = []
+    try:
+        parsed.extend(rows_of((f"{line}\n" for line in lines), separator))
+    except csv.Error as error:
+        if "end of data" not in str(error):  # which a block of a longer file may well reach within a cell
+            return False
+    if separator == " ":
+        return len(parsed) == len(lines)
+    literal = [line.split(separator) for line in lines]
+    uneven = [len(rows) * (1 - _evenness(map(len, rows))) for rows in (literal, parsed)]
+    return (bool(parsed) and uneven[1] < uneven[0] - 0.5) or _quotes_are_a_writers(literal)

@@ -1,0 +1,112 @@
+"""Finding the data in a grid: below titles, comments and a header, and above totals and footnotes."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from cmf.sources.files import NoTable
+from cmf.sources.options import Answer, Question
+from cmf.sources.tables.read.delimited import overflow
+from cmf.sources.tables.read.top_rows import FIRST_COLUMNS, Top
+from cmf.sources.tables.table import Table
+from cmf.sources.tables.words import KNOWN, ORDINALS, words_of
+
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean|合计|总计):?")
+_RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
+
+
+def _without_footer(table: Table, width: int) -> Table:
+    """A total, or notes below an empty row."""
+    end = len(table)
+    tail = list(zip(*(column.cells(slice(-10, None), 40) for column in table.columns[:FIRST_COLUMNS]), strict=True))
+    for back, row in enumerate(tail[:0:-1], 1):
+        filled = sum(map(bool, row))
+        is_total = filled < width and any(map(_TOTAL.fullmatch, row))
+        if not is_total and (filled > 1 or width == 1):
+            break
+        if is_total or table.lines[-back] > table.lines[-back - 1] + 1:
+            end = len(table) - back
+    table.left_out["totals and notes below the data"] = len(table) - end
+    return table.take(slice(end)) if end < len(table) else table
+
+
+def _headings(grid: Table, start: int) -> list[str]:
+    headings = [column.cells([start], 200)[0].strip() for column in grid.columns]
+    headings[0] = headings[0].lstrip("#%").strip() or ("#" if headings[0] == "#" else "")  # A header may be a comment.
+    first = grid.columns[0].cells(slice(start + 1, start + 4))
+    # R leaves out the heading of its row names, so the others stand one column too far left.
+    if not headings[-1] and headings[0] and len(first) > 1 and first in (["1", "2", "3"], headings[:3]):
+        full = grid.columns[-1].count == len(grid) - 1 - start
+        return ["", *headings[:-1]] if full else headings
+    return headings
+
+
+def _data_rows(grid: Table, start: int, has_header: bool) -> Table:
+    keep = np.ones(len(grid), bool)
+    if has_header:  # files that were joined repeat it
+        for column in grid.columns:
+            keep &= column.codes == column.codes[start]
+        grid.left_out["repeats of the header"] = int(keep[start + 1 :].sum())
+        keep = ~keep
+        if start + 1 < len(grid) and all(_RULE.fullmatch(column.cells([start + 1])[0]) for column in grid.columns):
+            keep[start + 1] = False
+    keep[:start] = False
+    return grid if keep.all() else grid.take(keep)
+
+
+def _without_empty(grid: Table) -> Table:
+    filled = np.zeros(len(grid), bool)
+    for column in grid.columns:
+        filled |= column.filled()
+    if not filled.any():
+        raise NoTable(grid.file, "is empty")
+    grid.columns = [column for column in grid.columns if column.count]
+    return grid if filled.all() else grid.take(filled)
+
+
+def _commented_header(comment: Sequence[str], width: int) -> list[str]:
+    """'# FromNodeId ToNodeId'"""
+    cells = [cell.lstrip("#%").strip() for cell in comment if cell.strip("#% ")]
+    plain = all(words_of(cell) & (KNOWN | ORDINALS) and len(words_of(cell)) < 4 for cell in cells)
+    return cells if plain and len(cells) == width else []
+
+
+def _refuse_overflow(table: Table) -> None:
+    """A column that has no heading and is nearly empty holds the rest of a cell with a separator in it."""
+    for column in table.columns[1:] if "lines" not in table.how else ():
+        is_spaced_name = table.how.get("separator") == "space" and column.position > 2 and not column.numeric
+        if not column.heading and column.count < (1 if is_spaced_name else 0.5) * len(table):
+            raise overflow(table.file, table.lines[column.filled().argmax()])
+
+
+def with_header(grid: Table, header: bool | None, known: Callable[[str], bool], comment: Sequence[str] = ()) -> Table:
+    """The rows of data, under their headings. `header` is the user's own word."""
+    grid = _without_empty(grid)
+    top = Top(grid, known)
+    start = top.first_row(header)
+    grid.left_out["titles and comments above the data"] = start
+    found = header if header is not None else top.is_header(start)
+    if found is None and top.width > 1:
+        grid.doubt = Question(
+            f"'{grid.file}', line {grid.lines[start]}: cannot tell whether "
+            f"'{', '.join(filter(None, top.rows[start]))}' is a header or data.",
+            [Answer("It is a header", {"header": True}), Answer("It is data", {"header": False})],
+        )
+    table = _data_rows(grid, start, bool(found))
+    if not len(table):
+        raise NoTable(grid.file, "has a header but no rows")
+    headings = _headings(grid, start) if found else []
+    table = _without_footer(table, top.filled[start] if found else top.width)
+    for column, heading in zip(table.columns, headings, strict=False):
+        column.heading = heading
+    table.columns = [column for column in table.columns if column.count or column.heading]
+    _refuse_overflow(table)
+    table.how["header"] = f"line {grid.lines[start]}" if found else "none"
+    comment = top.rows[start - 1] if start and top.is_comment(start - 1) else comment
+    if not found and (headings := _commented_header(comment, len(table.columns))):
+        table.how["header"] = "in a comment"
+        table.left_out["titles and comments above the data" if start else "comment lines"] -= 1
+        for column, heading in zip(table.columns, headings, strict=True):
+            column.heading = heading
+    return table

@@ -1,0 +1,99 @@
+"""JSON files as tables."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from cmf.sources.files import File, NoTable, unreadable
+from cmf.sources.graphs.rows import json_graph
+from cmf.sources.options import Layout
+from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.read.decoding import encoding_of, open_text, text_of
+from cmf.sources.tables.read.grid import Grid
+
+_BATCH_CHARACTERS = 2**21
+_BLANK = re.compile(r"[ \t\n\r]*")
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
+    """An object within a record gives a column for each of its keys. Whole numbers stay exact."""
+    flat = []
+    for record in records:
+        row: dict[str, Any] = {}
+        for key, value in record.items():
+            if isinstance(value, dict):
+                row |= {f"{key}.{inner}": cell for inner, cell in value.items()}
+            else:
+                row[key] = value
+        flat.append(row)
+    return pd.DataFrame(flat, dtype=object)
+
+
+def _json_frames(document: object) -> dict[str, pd.DataFrame]:
+    if isinstance(document, list) and _is_records(document):
+        return {"": _records(document)}
+    if isinstance(document, list) and document and all(isinstance(row, list) for row in document):
+        return {"": pd.DataFrame(document, dtype=object)}
+    if not isinstance(document, dict) or not document:
+        return {}
+    if lists := {key: _records(value) for key, value in document.items() if _is_records(value)}:
+        return lists if len(lists) < 20 else {}  # nodes and links, say
+    if all(isinstance(value, dict) for value in document.values()):
+        return {"": _records([{"id": key} | value for key, value in document.items()])}
+    if all(isinstance(value, list) for value in document.values()):
+        return {"": pd.DataFrame(list(document.items()), dtype=object)}
+    return {}
+
+
+def _documents(file: File, text: str) -> list[Any]:
+    decoder, documents, position = json.JSONDecoder(), [], 0
+    try:
+        while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+            document, position = decoder.raw_decode(text, blank.end())
+            documents.append(document)
+    except (ValueError, RecursionError) as error:
+        raise unreadable(file, "JSON", error) from error
+    return documents
+
+
+def _read_lines(file: File, layout: Layout) -> Grid:
+    """Read a large file of records a batch at a time, so that its text is never held as Python's strings."""
+    encoding = encoding_of(file, layout.encoding or "utf-8")
+    frames = []
+    with open_text(file, encoding) as stream:
+        while lines := stream.readlines(_BATCH_CHARACTERS):
+            documents = _documents(file, "".join(lines))
+            frame = _records(documents) if _is_records(documents) else pd.DataFrame(documents, dtype=object)
+            texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
+            frames.append(frame.astype(dict.fromkeys(texts, "str")))
+    whole = pd.concat(frames, ignore_index=True)
+    frames.clear()
+    return Grid(table_of(whole, file.name, file.stem, format="JSON", encoding=str(encoding)))
+
+
+def read_json(file: File, layout: Layout) -> Iterator[Grid]:
+    """Read JSON Lines, a list of records, an object of such lists, or a graph."""
+    if file.suffix in (".jsonl", ".ndjson") and file.path.stat().st_size > _BATCH_CHARACTERS:
+        yield _read_lines(file, layout)
+        return
+    text, encoding = text_of(file, layout.encoding or "utf-8")
+    documents = _documents(file, text)
+    whole = documents[0] if len(documents) == 1 and file.suffix != ".jsonl" else documents
+    if isinstance(whole, dict) and (grids := json_graph(file, whole)):
+        yield from grids
+        return
+    frames = _json_frames(whole)
+    if not frames:
+        raise NoTable(file.name, "is JSON that holds no list of records")
+    for key, frame in frames.items():
+        name, stem = (f"{file.name}/{key}", key) if len(frames) > 1 else (file.name, file.stem)
+        table = table_of(frame, name, stem, format="JSON", encoding=str(encoding))
+        table.undirected = isinstance(whole, dict) and whole.get("directed") is False and key != "nodes"
+        yield Grid(table)

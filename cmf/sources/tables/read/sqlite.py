@@ -1,0 +1,176 @@
+"""A SQLite database as tables. Its declared keys say which rows are the entities, and what each of them has."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from cmf.errors import CmfError
+from cmf.sources.files import File, NoTable, unreadable
+from cmf.sources.options import Layout
+from cmf.sources.schemas import Role
+from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.profile import hinted, name_merit
+from cmf.sources.tables.read.grid import Grid
+from cmf.sources.tables.table import Table, with_roles
+
+_FORMAT = "SQLite"
+_STEPS = 2  # The keys are followed this far: from a track to its album, and on to the artist.
+
+
+class _Key(NamedTuple):
+    """A column of one table holds the values of a column of another."""
+
+    table: str
+    column: str
+    parent: str
+    target: str
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass
+class _Database:
+    file: File
+    connection: sqlite3.Connection
+
+    def __post_init__(self) -> None:
+        listed = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY name"
+        names = [name for (name,) in self.connection.execute(listed)]
+        self.frames = {name: frame for name in names if len(frame := self._frame(name))}
+        self.tables = {name: self.table(frame, name) for name, frame in self.frames.items()}
+        self.ids = {name: self._primary_key(name) for name in self.frames}
+        self.keys = [key for name in self.frames for key in self._foreign_keys(name)]
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        cursor = self.connection.execute(f"SELECT * FROM {_quoted(name)}")
+        frame = pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description], dtype=object)
+        return frame.map(lambda cell: None if isinstance(cell, bytes) and len(cell) > 64 else cell)
+
+    def _primary_key(self, name: str) -> str | None:
+        columns = self.connection.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [name]).fetchall()
+        return columns[0][0] if len(columns) == 1 else None
+
+    def _foreign_keys(self, name: str) -> Iterator[_Key]:
+        listed = 'SELECT "from", "table", "to" FROM pragma_foreign_key_list(?) GROUP BY id HAVING count(*) = 1'
+        spelled = {other.casefold(): other for other in self.frames}
+        for column, written, target in self.connection.execute(listed, [name]):
+            parent = spelled.get(written.casefold())
+            if parent and (own := self.ids[parent]) and (target or own).casefold() == own.casefold():
+                yield _Key(name, column, parent, own)
+
+    def table(self, frame: pd.DataFrame, name: str) -> Table:
+        return table_of(frame, f"{self.file.name}/{name}", name, format=_FORMAT)
+
+    def name_column(self, name: str) -> Column | None:
+        best = max(self.tables[name].columns, key=name_merit)
+        return best if name_merit(best) > 2 else None
+
+    def main(self, wanted: str | None) -> str:
+        """The entities are the rows of the largest table that has an id and a name or a text."""
+        if wanted:
+            for name in self.frames:
+                if name.casefold() == wanted.casefold() and self.ids[name]:
+                    return name
+            listed = ", ".join(name for name in self.frames if self.ids[name])
+            raise CmfError(f"'{self.file.name}' has no table '{wanted}' with a primary key. It has {listed}.")
+
+        def merit(name: str) -> tuple[bool, bool, int]:
+            has_text = any(hinted(column) is Role.TEXT for column in self.tables[name].columns)
+            return bool(self.ids[name]), bool(self.name_column(name)) or has_text, len(self.frames[name])
+
+        return max(self.frames, key=merit)
+
+    def follow(self, values: pd.Series, key: _Key, column: str) -> pd.Series:
+        """Return, for each value of a foreign key, a column of the row that it refers to."""
+        parent = self.frames[key.parent]
+        return values.map(pd.Series(parent[column].to_numpy(), parent[key.target], object).to_dict().get)
+
+    def reached(self, values: pd.Series, key: _Key, main: str, steps: int) -> Iterator[tuple[_Key, pd.Series]]:
+        """Yield each key that leads on from these values, with what it leads to."""
+        yield key, values
+        for further in self.keys if steps > 1 and key.parent != main else ():
+            if further.table == key.parent and further.parent not in (main, key.parent):
+                yield from self.reached(self.follow(values, key, further.column), further, main, steps - 1)
+
+    def shown(self, values: pd.Series, key: _Key) -> pd.Series:
+        """Return the names of the rows that are referred to. A name that two rows share is followed by the id."""
+        column = self.name_column(key.parent)
+        parent = self.frames[key.parent]
+        if not column:
+            return values
+        names = parent[column.heading].fillna("").astype(str)
+        names = names.where(~names.duplicated(keep=False), names + " (" + parent[key.target].astype(str) + ")")
+        return values.map(dict(zip(parent[key.target], names, strict=True)).get)
+
+    def of_entities(self, main: str) -> tuple[Table, set[str]]:
+        """Return the main table, in which the keys have become names, and the tables that gave those."""
+        frame, roles = self.frames[main].copy(), {str(self.ids[main]): Role.ENTITY}
+        used = {main}
+        for key in (key for key in self.keys if key.table == main and key.column != self.ids[main]):
+            if key.parent == main:
+                roles[key.column] = Role.LINK
+                continue
+            for reached, values in self.reached(frame.pop(key.column), key, main, _STEPS):
+                heading = reached.column if reached.parent in frame else reached.parent
+                frame[heading], roles[heading] = self.shown(values, reached), Role.FEATURE
+                used.add(reached.parent)
+        table = self.table(frame, main)
+        for column in (column for column in table.columns if column.heading in roles):
+            column.role, column.given, column.separator = roles[column.heading], True, ""
+        return table, used
+
+    def of_pairs(self, main: str) -> Iterator[tuple[Table, set[str]]]:
+        """A table that refers to the entities and to something else pairs the two."""
+        for own in (key for key in self.keys if key.parent == main and key.table != main):
+            frame = self.frames[own.table]
+            others = [key for key in self.keys if key.table == own.table and key is not own]
+            if not others:
+                table = self.tables[own.table]
+                next(column for column in table.columns if column.heading == own.column).role = Role.ENTITY
+                yield table, {own.table}
+            for key in (key for key in others if key.parent != main or key.column > own.column):
+                for reached, values in self.reached(frame[key.column], key, main, _STEPS):
+                    is_link = reached.parent == main
+                    cells = values if is_link else self.shown(values, reached)
+                    heading = reached.column if is_link else reached.parent
+                    pairs = pd.DataFrame({own.column: frame[own.column], heading: cells}).dropna()
+                    table = self.table(pairs, f"{own.table}.{heading}")
+                    if len(pairs) and len(table.columns) == 2:
+                        roles = Role.ENTITY, Role.LINK if is_link else Role.FEATURE
+                        yield with_roles(table, *roles), {own.table, reached.parent}
+
+    def grids(self, wanted: str | None) -> Iterator[Grid]:
+        if not self.keys:
+            names = [name for name in self.tables if not wanted or name.casefold() == wanted.casefold()]
+            yield from (Grid(self.tables[name]) for name in names or [self.main(wanted)])
+            return
+        main = self.main(wanted)
+        found = [self.of_entities(main), *self.of_pairs(main)]
+        first = found[0][0]
+        first.notes.append(f"The entities are the rows of {main}. --sheet names another table.")
+        for name in self.frames.keys() - {name for _, used in found for name in used}:
+            first.left_out[f"rows of {name}, which no key joins closely to {main},"] = len(self.frames[name])
+        yield from (Grid(table) for table, _ in found)
+
+
+def read_sqlite(file: File, layout: Layout) -> Iterator[Grid]:
+    """The database is read from a copy in memory, so that nothing is written beside it."""
+    content = bytearray(file.content())
+    content[18:20] = b"\x01\x01"  # These bytes ask for a write-ahead log, which a database in memory cannot have.
+    try:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.deserialize(content)
+            connection.text_factory = lambda text: text.decode(errors="replace")
+            database = _Database(file, connection)
+    except (sqlite3.Error, MemoryError, UnicodeError) as error:
+        raise unreadable(file, _FORMAT, error) from error
+    if not database.frames:
+        raise NoTable(file.name, "is a database without rows")
+    yield from database.grids(layout.sheet)

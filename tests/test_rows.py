@@ -1,0 +1,274 @@
+"""Rows stay rows: what holds of any table, and the user's own columns."""
+
+import json
+import lzma
+import random
+import sqlite3
+from datetime import date
+
+import pandas as pd
+import pytest
+from support import cells, read_csv
+
+import cmf
+from cmf.sources.options import Question
+
+WORDS = "amber brass cedar dusky ember frost gild hollow ivory jade kelp lark moss north".split()  # noqa: SIM905
+GENRES = ["Drama", "Comedy", "Space Opera", "Western"]
+
+
+def catalogue(seed, rows=60):
+    """Each seed gives a list of things with other columns, some of which look like ids or like the ends of links."""
+    draw = random.Random(seed)
+    makers = {
+        "votes": lambda row: draw.randrange(10**7),
+        "isbn": lambda row: str(draw.randrange(10**9, 10**10)) * bool(row % 5),
+        "year": lambda row: draw.randrange(1990, 2020),
+        "genres": lambda row: "|".join(draw.sample(GENRES, draw.randint(1, 3))),
+        "plot": lambda row: " ".join(draw.choices(WORDS, k=12)),
+        "colour 1": lambda row: draw.choice(WORDS),
+        "colour 2": lambda row: draw.choice(WORDS),
+        "maker": lambda row: f"{draw.choice(WORDS[:6]).title()} and Sons",
+        "url": lambda row: f"https://shop.example/{row}",
+        "price": lambda row: draw.randrange(100, 9999) / 100,
+    }
+    columns = {name: list(map(makers[name], range(rows))) for name in draw.sample(list(makers), draw.randint(3, 8))}
+    columns["title"] = [f"The {WORDS[row % 14]} {WORDS[row // 14]}" for row in range(rows)]
+    if draw.random() < 0.5:
+        columns["id"] = draw.sample(range(1, 500), rows)
+    return pd.DataFrame(columns)
+
+
+def saved(folder, frame, name="things.csv"):
+    frame.to_csv(folder / name, index=False)
+    return folder / name
+
+
+def roles_of(path, **options):
+    return dict(cmf.dry_run(path, **options)[["column", "role"]].to_numpy())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_holds_of_any_list_of_things(tmp_path, seed):
+    frame = catalogue(seed)
+    path = saved(tmp_path, frame)
+    corpus = cmf.import_corpus(path, name="c")
+    assert sorted(corpus.names) == sorted(frame.title)
+    assert "links" not in corpus.relations
+    assert sorted(corpus.ids) == sorted(frame.get("id", frame.title).astype(str))
+    assert set(corpus.attributes) == set(frame) - {"id", "title"}
+
+    roles = roles_of(path)
+    shuffled = frame.sample(frac=1, random_state=seed).sample(frac=1, axis=1, random_state=seed)
+    assert roles_of(saved(tmp_path, shuffled, "part_edges_network.csv")) == roles
+    for column in set(frame) - {"id"}:
+        moved = roles_of(path, roles={column: "ignore"})
+        assert {name: role for name, role in moved.items() if name != "row"} == roles | {column: "ignore"}
+    ignored = next(iter(corpus.attributes))
+    assert ignored not in cmf.import_corpus(path, name="less", roles={ignored: "ignore"}).attributes
+
+
+def test_rows_merge_only_if_identical_or_of_one_id_and_name(tmp_path):
+    rows = ["title,tags", "Twilight,sea|old", "Twilight,space|old", "Emma,old|new", "Emma,old|new", "Ulysses,sea|new"]
+    (path := tmp_path / "t.csv").write_text("\n".join(rows))
+    corpus = cmf.import_corpus(path, name="c")
+    assert sorted(corpus.names) == ["Emma", "Twilight (1)", "Twilight (2)", "Ulysses"]
+    assert any(note.startswith("1 rows repeat") for note in corpus.manifest["reading"][0]["notes"])
+
+
+def test_the_faults_of_rows(data):
+    folder = data.parent / "faults" / "rows"
+    with pytest.raises(Question, match="b0 is called both 'Amber Tale' and 'Cedar Tale'") as asked:
+        cmf.import_corpus(folder / "one-id-twice.csv", name="c")
+    assert cmf.import_corpus(folder / "one-id-twice.csv", name="c", **asked.value.answers[0].options).size == 30
+    assert cmf.import_corpus(folder / "one-title-twice.csv", name="titles").size == 30
+    assert not cmf.import_corpus(folder / "distances.csv", name="km").relations["links"].weighted
+    series = cmf.import_corpus(folder / "series.csv", name="series")
+    assert (series.size, ("Birch Tale", "Amber Tale") in cells(series)) == (30, True)
+
+
+@pytest.mark.parametrize(
+    ("file", "entities", "name", "cell"),
+    [
+        ("netflix_titles.csv.xz", 8807, "Breaking Bad", ("cast", "Bryan Cranston")),
+        ("netflix_titles.csv.xz", 8807, "The Matrix", ("director", "Lana Wachowski")),
+        ("books.csv.xz", 10_000, "Pride and Prejudice", ("authors", "Jane Austen")),
+        ("steam.csv.xz", 9286, "The Elder Scrolls Online: Necrom", ("categories", "MMORPG")),
+        ("songs_normalize.csv.xz", 1941, "All The Small Things", ("artist", "blink-182")),
+        ("jewelery.csv", 20, "7 Shakra Bracelet", ("categories", "Beads")),
+        ("retail-2010-12-01.csv.xz", 1351, "WHITE METAL LANTERN", ("InvoiceNo", "536365")),
+        ("groceries.csv.xz", 169, "whole milk", ("baskets", "3")),
+        ("Chinook_Sqlite.sqlite", 3503, "Evil Walks", ("Artist", "AC/DC")),
+        ("abt-buy", 2103, "lg ldf6920bb fully integrated dishwasher", ("name", "dishwasher")),
+        ("lastfm", 17_632, "Duran Duran", ("userID", "2")),
+    ],
+)
+def test_real_tables_import_with_no_flag(data, file, entities, name, cell):
+    corpus = cmf.import_corpus(data / "tables" / file, name="c")
+    assert (corpus.size, "links" in corpus.relations) == (entities, False)
+    assert (name, cell[1]) in cells(corpus, cell[0])
+
+
+def test_baskets_that_a_spreadsheet_has_padded_read_the_same(data, tmp_path):
+    lines = lzma.decompress((data / "tables" / "groceries.csv.xz").read_bytes()).decode().splitlines()[:600]
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    (tmp_path / "b.csv").write_text(
+        "\r\n".join(line.replace(",", ";") + ";" * (31 - line.count(",")) for line in lines)
+    )
+    first, second = (cmf.import_corpus(tmp_path / f"{name}.csv", name=name) for name in "ab")
+    assert first.hash == second.hash
+
+
+FILMS = """id,title,year,score,added,seen,length,genres,plot
+007,Dune,1984,6.5,25-Sep-21,true,137 min,Space Opera|drama,Spice and sand on a far world of worms
+008,Emma,1996,N/A,1-Mar-20,false,121 min,Comedy|Drama,No description available
+009,Alien,1979,8.5,,true,117 min,Space  Opera|Horror,A crew on a far world meets a beast
+010,Heat,1995,-1,31-Dec-20,false,170 min,(no genres listed),A crew of thieves meets a detective
+011,Rocky,1976,8.1,2-Jan-21,true,90 min,Drama|Space Opera,A boxer from the streets meets the champion
+"""
+
+
+@pytest.fixture
+def films(tmp_path):
+    (tmp_path / "films.csv").write_text(FILMS)
+    return cmf.import_corpus(tmp_path / "films.csv", name="films")
+
+
+def test_columns_keep_their_types_and_placeholders_are_blanks(films):
+    table = cmf.rows("films").set_index("name")
+    assert table.id.tolist() == ["007", "008", "009", "010", "011"]
+    assert (table.year["Dune"], table.score["Alien"], table.seen["Emma"]) == (1984, 8.5, False)
+    assert table.added["Dune"].date() == date(2021, 9, 25)
+    assert table.score.isna().tolist() == [False, True, False, True, False]
+    assert (table.genres["Emma"], table.genres["Heat"]) == (["Comedy", "Drama"], [])
+    assert films.relations["categories"].labels == ["Comedy", "Drama", "Horror", "Space Opera"]
+    assert "description" not in films.relations["words"].labels
+
+
+@pytest.mark.parametrize(
+    ("where", "names"),
+    [
+        ("year>=1995", "Emma Heat"),
+        ("YEAR = 1979", "Alien"),
+        ("score<8.2", "Dune Rocky"),
+        ("score=", "Emma Heat"),
+        ("genres=drama", "Dune Emma Rocky"),
+        ("genres!=Drama", "Alien Heat"),
+        ("category=Space Opera", "Dune Alien Rocky"),
+        ("added=2020", "Emma Heat"),
+        ("added>2020-12", "Dune Rocky"),
+        ("added<=2020-12-31", "Emma Heat"),
+        ("length<120", "Alien Rocky"),
+        ("seen=no", "Emma Heat"),
+        ("plot~CREW", "Alien Heat"),
+        ("title~e", "Dune Emma Alien Heat"),
+        (["year<1990", "genres=Drama"], "Dune Rocky"),
+        ("year>3000", ""),
+    ],
+)
+def test_conditions(films, where, names):
+    assert cmf.rows(films, where).name.tolist() == names.split()
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [("yaer>1", "no column 'yaer'.*year"), ("year", "no condition"), ("year>old", "not a number"), ("added<x", "date")],
+)
+def test_a_condition_that_cannot_hold_is_refused(films, where, message):
+    with pytest.raises(cmf.CmfError, match=message):
+        cmf.rows(films, where)
+
+
+def test_a_filter_applies_before_the_cut_and_columns_leave_only_on_request(films, command, tmp_path):
+    run = cmf.train(films, name="r")
+    every = run.neighbors("Dune")
+    found = read_csv(
+        command("neighbors", "r", "Dune", "--count", 1, "--where", "year>1990", "--show", "year", "--format", "csv")
+    )
+    assert found.name.tolist() == every.name[every.name.isin(["Emma", "Heat"])].tolist()[:1]
+    assert int(found.year[0]) > 1990
+    assert set(run.neighbors(all=True, where="year>1990", show="genres").name) == {"Emma", "Heat"}
+    assert run.search("crew", where="year>1990", show="score").name[0] == "Heat"
+    command("export", "r", tmp_path / "plain.csv")
+    command("export", "r", tmp_path / "more.parquet", "--where", "year<1980", "--show", "year")
+    assert "year" not in pd.read_csv(tmp_path / "plain.csv")
+    assert pd.read_parquet(tmp_path / "more.parquet").year.tolist() == [1979, 1976]
+    assert read_csv(command("rows", "films", "--where", "id=008", "--format", "csv")).genres[0] == "Comedy|Drama"
+
+
+def test_the_schema_is_printed_edited_and_taken_back(films, command, tmp_path):
+    schema = json.loads(command("table", "films", "--schema"))
+    assert cmf.import_corpus(tmp_path / "films.csv", name="same", schema=schema).hash == films.hash
+    next(column for column in schema["tables"][0]["columns"] if column["column"] == "plot")["role"] = "ignore"
+    (tmp_path / "schema.json").write_text(json.dumps(schema))
+    command("import", tmp_path / "films.csv", "--name", "less", "--schema", tmp_path / "schema.json")
+    assert "plot" not in cmf.rows("less")
+    (tmp_path / "schema.json").write_text('{"tables": [{"file": "f", "columns": [{"column": "a", "role": "boss"}]}]}')
+    assert "columns.0.role" in command(
+        "import", tmp_path / "films.csv", "--dry-run", "--schema", tmp_path / "schema.json", fails=True
+    )
+
+
+def test_refresh_keeps_the_name_and_the_version_before(films, command, tmp_path, workspace):
+    old = cmf.train(films, name="r", seed=3).vectors.copy()
+    command("refresh", "r")
+    assert workspace.names("run") == ["r"]
+    edited = FILMS.replace("A boxer", "A wrestler").replace("010,Heat", "012,Ronin")
+    (tmp_path / "films.csv").write_text(edited)
+    command("refresh", "r")
+    assert all(line in command.output.err for line in ("1 added: Ronin", "1 changed: Rocky", "1 removed: Heat"))
+    run, before = cmf.load_run("r"), cmf.load_run("r-v1")
+    assert ("Ronin" in run.names, run.settings.seed, len(run.moved())) == (True, 3, 4)
+    assert (before.vectors == old).all()
+    assert (cmf.check().status == "ok").all()
+
+
+def test_extend_keeps_the_columns_of_old_and_new_rows(films, tmp_path):
+    cmf.train(films, name="r")
+    (tmp_path / "new.csv").write_text(
+        FILMS.splitlines()[0] + "\n020,Tron,1982,7,,true,96 min,Drama,A far world of light\n"
+    )
+    run = cmf.extend("r", tmp_path / "new.csv", name="more")
+    assert cmf.rows(run.corpus, ["year>1980", "year<1990", "genres=Drama"]).name.tolist() == ["Dune", "Tron"]
+
+
+def test_a_list_of_titles_learns_from_their_words(tmp_path):
+    titles = ["Red oak chair", "Red oak table", "Blue wool scarf", "Blue wool hat", "Green tea pot"]
+    (tmp_path / "a.csv").write_text("id,name\n" + "".join(f"{n},{title}\n" for n, title in enumerate(titles, 1)))
+    (tmp_path / "b.csv").write_text("title\n" + "\n".join(titles))
+    for name in "ab":
+        run = cmf.train(cmf.import_corpus(tmp_path / f"{name}.csv", name=name))
+        assert run.neighbors("Red oak chair").name[0] == "Red oak table"
+
+
+def test_a_database_is_read_by_its_keys(tmp_path):
+    with sqlite3.connect(tmp_path / "shop.db") as database:
+        database.executescript(
+            """CREATE TABLE maker (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO maker VALUES (1, 'Ann'), (2, 'Ben');
+            CREATE TABLE pot (id INTEGER PRIMARY KEY, name TEXT, a INT REFERENCES maker, b INT REFERENCES pot (id));
+            INSERT INTO pot VALUES (1, 'Jug', 2, NULL), (2, 'Mug', 2, 1), (3, 'Urn', 1, 1);"""
+        )
+    database.close()
+    corpus = cmf.import_corpus(tmp_path / "shop.db", name="c")
+    assert set(cells(corpus, "maker")) == {("Jug", "Ben"), ("Mug", "Ben"), ("Urn", "Ann")}
+    assert set(cells(corpus)) == {("Mug", "Jug"), ("Urn", "Jug")}
+
+
+def test_pages_of_html_have_their_titles_links_and_folders(tmp_path):
+    page = "<title>{}</title><nav><a href='/'>menu</a></nav><p>{} <a href='{}'>more</a><script>hidden()</script>"
+    pages = {"trees/oak.html": ("The oak", "acorns", "../birds/jay.html"), "birds/jay.html": ("The jay", "eats", "#")}
+    for name, parts in pages.items():
+        (tmp_path / "site" / name).parent.mkdir(parents=True)
+        (tmp_path / "site" / name).write_text(page.format(*parts))
+    corpus = cmf.import_corpus(tmp_path / "site", name="c")
+    assert set(cells(corpus)) == {("The oak", "The jay")}
+    assert set(cells(corpus, "categories")) == {("The oak", "trees"), ("The jay", "birds")}
+    assert {word for _, word in cells(corpus, "words")} == {"acorns", "eats", "more"}
+
+
+def test_each_encoding_is_named_with_a_cell_that_tells_it_apart(data):
+    with pytest.raises(Question) as asked:
+        cmf.import_corpus(data.parent / "faults" / "tables" / "liaisons-1252.csv", name="c")
+    shown = [answer.meaning.removeprefix(answer.options["encoding"]) for answer in asked.value.answers]
+    assert len(set(shown)) == len(shown) > 1
+    assert "L'Haÿ-les-Roses" in shown[0]
