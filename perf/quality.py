@@ -7,6 +7,7 @@ from unittest.mock import patch
 import dumps
 import numpy as np
 import pandas as pd
+from catalogues import TASKS, corpus_named
 from harness import DATA, HOME, WORKSPACE, peer, run_named
 from navboxes import dense_links
 from scipy import sparse
@@ -25,6 +26,13 @@ OF_WORDS = ["wordsim353", "simlex999", MEN]
 BENCHMARKS = {"wordnet": OF_WORDS, "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
 UNSEEN = [DATA / "benchmarks" / "report-only" / name for name in ("EN-RG-65.txt", "EN-RW-STANFORD.txt")]
 LABELS = {"blogcatalog": DATA / "graphs" / "blogcatalog-labels.txt", "cora": DATA / "graphs" / "cora-labels.csv"}
+WHOLE_TABLE = [*TASKS, "simplewiki", "wikispeedia", "wordnet", "cora", "blogcatalog"]
+# Each constant is tried at the value that takes it out.
+ABLATED = dict(name_count=0, idf_power=1, idf_floor=0, hub_damping=0, parent_share=0, degree_power=0, few_mutual=1e9)
+ABLATED |= dict(min_count=1, own_share=0, noise_share=0, excess_power=0.25, centre_prior=0, evening_power=0)
+ABLATED |= dict(entities_a_direction=0, rounds=1, link_pull=1e-9, label_pull=0, word_pull=0.35, name_pull=0)
+ABLATED |= dict(few_cells=10**6, link_need_power=1, overlap=0, topic_label_overlap=1)
+OF_ENCODER = dict(encoder_weight=1, catalogue_encoder=1, vector_need_power=0, vector_pull=0)
 MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 
 
@@ -125,17 +133,15 @@ def words() -> None:
 
 
 def simplewiki() -> None:
-    if not WORKSPACE.is_taken("corpus", "simplewiki"):
-        cmf.import_corpus(DATA / "texts" / "simplewiki.jsonl.xz", name="simplewiki")
-    runs = {model: _run("simplewiki", model) for model in ("cmf", "lsa")}
+    corpus_named("simplewiki")
+    runs = {model: _run("simplewiki", model) for model in ("cmf", "lsa", "tfidf")}
     _print("simplewiki", runs, [*BENCHMARKS["wikispeedia"], "simlex999"])
     _print("simplewiki", runs, [KORE])
 
 
 def labels() -> None:
     for corpus, file in LABELS.items():
-        if not WORKSPACE.is_taken("corpus", corpus):
-            cmf.import_corpus(DATA / "graphs" / corpus, name=corpus)
+        corpus_named(corpus)
         for label, run in ({"cmf": _run(corpus)} | _peers(corpus)).items():
             row = cmf.classify(run, file).iloc[0]
             print(f"{corpus}, {label}: micro {100 * row.micro_f1:.1f}, macro {100 * row.macro_f1:.1f}", flush=True)
@@ -170,29 +176,61 @@ def dense() -> None:
     _print("dense", {model: _run("dense", model) for model in ("wlm", "cmf")}, BENCHMARKS["wikispeedia"])
 
 
-def departures() -> None:
-    """The default model with one of its steps taken out. Run `labels` first."""
+def _figure(corpus: str, run: cmf.Run) -> float:
+    if corpus in TASKS:
+        return TASKS[corpus]().score(run)
+    if corpus in LABELS:
+        return 100 * cmf.classify(run, LABELS[corpus]).micro_f1[0] if run.has_vectors else np.nan
+    return 100 * cmf.score(run, BENCHMARKS.get(corpus, BENCHMARKS["wikispeedia"])).spearman.mean()
+
+
+def table() -> None:
+    """Every change to the default model is judged on this table."""
+    rows = {}
+    for corpus in WHOLE_TABLE:
+        has_text = corpus_named(corpus).main(Kind.TEXT) is not None
+        runs = {"cmf": _run(corpus)} | {model: _run(corpus, model) for model in ("tfidf", "lsa") if has_text}
+        if has_text:
+            runs |= {"cmf --encoder": _run(corpus, encoder=True), "encoder": _run(corpus, "encoder")}
+        rows[corpus] = {label: _figure(corpus, run) for label, run in runs.items()}
+        print(corpus, {label: round(float(figure), 1) for label, figure in rows[corpus].items()}, flush=True)
+    print(pd.DataFrame(rows).T.round(1).to_string(na_rep=""))
+
+
+def _with(recipe: Any, name: str, value: float) -> Any:
+    part = next((part for part in ("weighting", "counting") if hasattr(getattr(recipe, part), name)), None)
+    return replace(recipe, **{part: replace(getattr(recipe, part), **{name: value})} if part else {name: value})
+
+
+def ablations() -> None:
+    """Take each constant of the default model out in turn. Two more seeds come first, to show the noise."""
     model = MODELS["cmf"]
-    weighting = model.recipe.weighting
-    without = {
-        "propagation": {"rounds": 0},
-        "evening out the directions": {"entities_a_direction": 1e12},
-        "title words": {"weighting": replace(weighting, name_count=0)},
-        "the pull of names": {"name_pull": 0},
-        "longer rows for more links": {"weighting": replace(weighting, degree_power=0)},
-        "the floor under idf": {"weighting": replace(weighting, idf_floor=0)},
-        "squared idf": {"weighting": replace(weighting, idf_power=1)},
-    }
-    for step, changes in without.items():
-        with patch.dict(MODELS, cmf=replace(model, recipe=replace(model.recipe, **changes))):
-            for corpus in BENCHMARKS:
-                _print(corpus, {f"without {step}": cmf.train(corpus)})
-            for corpus, file in LABELS.items():
-                micro_f1 = cmf.classify(cmf.train(corpus), file).micro_f1[0]
-                print(f"{corpus}, without {step}: micro {100 * micro_f1:.1f}", flush=True)
+    corpora = [corpus for corpus in WHOLE_TABLE if corpus != "simplewiki"]
+    trials = [(f"seed {seed}", model.recipe, {"seed": seed}) for seed in range(3)]
+    trials += [(f"{name}={value}", _with(model.recipe, name, value), {}) for name, value in ABLATED.items()]
+    trials.append(("encoder", model.recipe, {"encoder": True}))
+    trials += [
+        (f"{name}={value}", _with(model.recipe, name, value), {"encoder": True}) for name, value in OF_ENCODER.items()
+    ]
+    print(f"{'':28}", *(f"{corpus[:8]:>8}" for corpus in corpora))
+    for label, recipe, settings in trials:
+        with patch.dict(MODELS, cmf=replace(model, recipe=recipe)):
+            runs = {corpus: cmf.train(corpus_named(corpus), **settings) for corpus in corpora}
+            print(f"{label:28}", *(f"{_figure(corpus, run):8.1f}" for corpus, run in runs.items()), flush=True)
 
 
 if __name__ == "__main__":
     dumps.wikispeedia_corpus()
-    comparisons = [ours, quick_baselines, slow_baselines, graph_peers, wikipedia2vec, paper, labels, dense, unseen]
-    run_named([*comparisons, chinese, words, simplewiki, full_budgets, seeds, departures])
+    comparisons = [
+        table,
+        ours,
+        quick_baselines,
+        slow_baselines,
+        graph_peers,
+        wikipedia2vec,
+        paper,
+        labels,
+        dense,
+        unseen,
+    ]
+    run_named([*comparisons, chinese, words, simplewiki, full_budgets, seeds, ablations])

@@ -173,7 +173,7 @@ def test_compare_makes_table_one_and_reuses_its_runs(planted, command, workspace
     assert ((table.low <= table.spearman) & (table.spearman <= table.high) & (table.pairs == 60)).all()
     assert table.gap.tolist() == pytest.approx((table.spearman - table.spearman[:7].max()).tolist(), abs=1e-5)
     assert (table.gap_high - table.gap_low)[table.spearman[:7].idxmax()] == 0  # paired with itself
-    assert (command(*arguments), len(workspace.names("run"))) == (first, 15)
+    assert (command(*arguments), len(workspace.names("run"))) == (first, 16)
     assert read_csv(command(*arguments, "--model", "wlm")).model.tolist() == ["wlm"]
 
 

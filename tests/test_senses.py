@@ -63,7 +63,7 @@ def test_the_chinese_corpus_covers_the_papers_benchmark_and_answers_in_chinese(d
     assert len(set(run.names)) == 32_834
     assert lookup.find("老虎") == lookup.find("tiger")
     assert lookup.find("鋼琴") == lookup.find("piano")
-    assert run.search("钢琴").name.str.contains("琴").all()
+    assert run.search("钢琴").name[0] == "钢琴"
     assert cmf.score(run, data / "benchmarks" / "words-240.txt").pairs[0] >= 162
 
 

@@ -22,7 +22,14 @@ from cmf.query.pairs import score_of
 from cmf.query.resolving import entity_of, locate, strictly, vector_of
 from cmf.query.text.search import caveat, search
 from cmf.run import aligning, export, lineage
+from cmf.run.fields import fields_table
 from cmf.run.stored import StoredRun
+
+By = str | Sequence[str] | Mapping[str, float]
+
+
+def as_texts(by: By) -> tuple[str, ...]:
+    return tuple(f"{name}={weight}" for name, weight in by.items()) if isinstance(by, Mapping) else as_tuple(by)
 
 
 class Run(StoredRun):
@@ -53,11 +60,14 @@ class Run(StoredRun):
         category: str | Sequence[str] = (),
         min_score: float | None = None,
         exclude_linked: bool = False,
+        by: By = (),
         where: Where = (),
         show: Where = (),
     ) -> pd.DataFrame:
         """A query is a name, an id, a vector or a list of them. With `all`, everything of `query_kind` is one."""
-        wanted = Wanted(kind, count, as_tuple(category), min_score, exclude_linked, as_tuple(where), as_tuple(show))
+        wanted = Wanted(
+            kind, count, as_tuple(category), min_score, exclude_linked, as_texts(by), as_tuple(where), as_tuple(show)
+        )
         if not all:
             return neighbors(self, queries, wanted, query_kind)
         if queries:
@@ -70,13 +80,17 @@ class Run(StoredRun):
         say(list(filter(None, [caveat(self)])))
         return table
 
-    def relatedness(self, first: str | int, second: str | int) -> float:
+    def relatedness(self, first: str | int, second: str | int, by: By = ()) -> float:
         """Return a pair's score, or NaN if the model has no answer. `word:bank` names a word."""
-        return score_of(self, strictly(self, first), strictly(self, second))
+        return score_of(self, strictly(self, first), strictly(self, second), as_texts(by))
 
-    def explain(self, first: str | int, second: str | int) -> pd.DataFrame:
+    def explain(self, first: str | int, second: str | int, by: By = ()) -> pd.DataFrame:
         """Return a pair's score, and the share that each relation, link, label and word has in it."""
-        return reasons.table_for_names(self, first, second)
+        return reasons.table_for_names(self, first, second, as_texts(by))
+
+    def fields(self) -> pd.DataFrame:
+        """Return the weight that each field was found to have."""
+        return fields_table(self.manifest)
 
     def regions(self) -> pd.DataFrame:
         """Return every entity's region and district."""

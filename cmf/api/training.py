@@ -7,12 +7,14 @@ from typing import Any
 
 from cmf.api.corpus import Corpus
 from cmf.api.importing import options_of, paths_of
-from cmf.api.notes import aloud
+from cmf.api.notes import aloud, say
 from cmf.api.run import Run
 from cmf.api.workspace import Workspace, as_run, kept
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.registry import resolve
+from cmf.run.fields import fields_in_words
+from cmf.storage.manifests import read_manifest
 from cmf.workspace import adding, extending, training, upkeep
 from cmf.workspace.aligning import aligning
 from cmf.workspace.tasks import Refresh
@@ -46,6 +48,7 @@ def train(
         work = stack.enter_context(workspace.holding("a run in a Python process", source))
         with aligning(workspace, progress, source, resolved, align) as turn:
             folder = turn(training.fit_in(work, workspace, progress, source, resolved, threads, scheduler, other))
+        say(fields_in_words(read_manifest(folder)))
         if name is not None:
             return workspace.run(workspace.add("run", name, folder))
         run = Run(folder, source, training.default_name(source, resolved))

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 
 KINDS = "entity, category, word, or a further relation's name"
+By = Annotated[list[str] | None, typer.Option(help="FIELD or FIELD=W: related in that respect; repeatable.")]
 Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]
 
 
@@ -72,6 +73,7 @@ def neighbors(
     ] = None,
     min_score: Annotated[float | None, typer.Option(help="Only neighbours that score at least this.")] = None,
     exclude_linked: Annotated[bool, typer.Option("--exclude-linked", help="Only what the query lacks.")] = False,
+    by: By = None,
     where: Where = None,
     shown: Shown = None,
     output: Output = None,
@@ -83,7 +85,7 @@ def neighbors(
     if bool(names) == every:
         raise CmfError("Give one or more names, or else --all.")
     source = workspace().run(run)
-    wanted = Wanted(kind, count, category or (), min_score, exclude_linked, where or (), shown or ())
+    wanted = Wanted(kind, count, category or (), min_score, exclude_linked, by or (), where or (), shown or ())
     if not names:
         with progress_bar("Neighbours") as progress:
             _write(all_neighbors(source, wanted, query_kind, progress), output, force)
@@ -119,10 +121,10 @@ def search(
     show(table, form, _with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
 
 
-def relate(run: str, first: str, second: str, form: AsFormat = Format.table) -> None:
+def relate(run: str, first: str, second: str, by: By = None, form: AsFormat = Format.table) -> None:
     """One pair's score, and why: the share that each relation, link, label and word has in it."""
     source = workspace().run(run)
-    table = reasons.table_for_names(source, first, second)
+    table = reasons.table_for_names(source, first, second, by or ())
     _say_what_was_meant(source, [first, second], "entity")
     if form is Format.table:
         is_share = ~table.what.isin(["score", "percentile", "link path"])

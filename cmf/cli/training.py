@@ -11,6 +11,7 @@ from cmf.cli.terminal import Format, say, show
 from cmf.models.estimate import estimate
 from cmf.models.registry import TRAINABLE, resolve
 from cmf.run import aligning
+from cmf.run.fields import fields_in_words
 from cmf.storage.pool import usable_cores
 from cmf.workspace.tasks import Train
 
@@ -42,6 +43,8 @@ def train(
         scheduler=scheduler,
     )
     made = run_job(task)
+    for line in fields_in_words(workspace().run(made).manifest):
+        say(line)
     say(f"Stored run '{made}'.")
     if align:
         moved = aligning.moved(workspace().run(made))

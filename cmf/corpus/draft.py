@@ -103,6 +103,7 @@ class Draft:
     url: str = ""  # an article's address, less its title
     wiki: bool = False  # its names follow a wiki's title rules
     partial: bool = False
+    seeks_mentions: bool = True
 
 
 def opening_of(text: str, characters: int = OPENING_CHARACTERS) -> str:

@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus.attributes import write_stacked
-from cmf.corpus.kinds import Kind
-from cmf.corpus.relation import Relation
+from cmf.corpus.kinds import MENTIONS, NAMES, Kind
+from cmf.corpus.mentions import finder_for, mentions_in
+from cmf.corpus.relation import Relation, relation_of
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
 from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns, write_counts
@@ -60,7 +61,7 @@ def counterparts(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, Relatio
                 found[old.name] = relation
     for kind in Kind:
         old_main, new_main = corpus.main(kind), added.main(kind)
-        if old_main and new_main and new_main not in found.values():
+        if old_main and new_main and new_main not in found.values() and NAMES not in (old_main.name, new_main.name):
             found.setdefault(old_main.name, new_main)
     return found
 
@@ -96,6 +97,24 @@ class _Extension:
         more = sparse.csr_array(cells, shape=(self.size, self.size))
         blocks = (_widened(old.matrix.block(span), self.size) + more[span] for span in old.matrix.spans)
         return BlockMatrix.from_parts(folder / "cells", more.shape, chain(blocks, [more[self.corpus.size :]]))
+
+    def mentions(self, old: Relation, stored: list[dict[str, Any]], folder: Path) -> dict[str, Any]:
+        """The new texts may name any entity. The old ones keep the mentions that they had."""
+        text = relation_of(next(spec for spec in stored if spec["kind"] == Kind.TEXT), "word", folder.parent.joinpath)
+        names = self.corpus.names + [self.names[entity] for entity in self.new]
+        found = mentions_in(text, finder_for(text, names, self.corpus.aliases, self.corpus.language))
+        blocks = chain((_widened(block, self.size) for block in old.matrix.blocks()), [found[self.corpus.size :]])
+        return self._described(old, BlockMatrix.from_parts(folder / "cells", found.shape, blocks), False)
+
+    def _described(self, old: Relation, matrix: BlockMatrix, weighted: bool) -> dict[str, Any]:
+        used = int(np.count_nonzero(write_counts(matrix)[1]))
+        shape = {"columns": matrix.columns, "used_columns": used, "cells": matrix.cells}
+        return {
+            "name": old.name,
+            "kind": old.kind,
+            "weighted": weighted,
+            "parts": parts_in(matrix.folder.parent),
+        } | shape
 
     def _appended(
         self, old: BlockMatrix, new: BlockMatrix | None, numbers: np.ndarray, width: int, folder: Path
@@ -167,13 +186,11 @@ class _Extension:
 
     def relation(self, old: Relation, addition: Relation | None, folder: Path) -> dict[str, Any]:
         folder.mkdir()
-        if old.kind is Kind.VECTORS:
-            shape = {"columns": old.columns, "used_columns": old.columns, "cells": self._vectors(old, addition, folder)}
-        else:
-            matrix = (self._graph if old.kind is Kind.GRAPH else self._labelled)(old, addition, folder)
-            used = int(np.count_nonzero(write_counts(matrix)[1]))
-            shape = {"columns": matrix.columns, "used_columns": used, "cells": matrix.cells}
         weighted = old.weighted or bool(addition and addition.weighted)
+        if old.kind is not Kind.VECTORS:
+            matrix = (self._graph if old.kind is Kind.GRAPH else self._labelled)(old, addition, folder)
+            return self._described(old, matrix, weighted)
+        shape = {"columns": old.columns, "used_columns": old.columns, "cells": self._vectors(old, addition, folder)}
         return {"name": old.name, "kind": old.kind, "weighted": weighted, "parts": parts_in(folder)} | shape
 
     def entities(self, folder: Path) -> int:
@@ -200,13 +217,18 @@ def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[s
         raise CmfError(f"All {added.size:,} of these entities are in corpus '{corpus.name}' already.")
     additions = counterparts(corpus, added)
     for relation in added.relations.values():
-        if relation not in additions.values():
+        if relation not in additions.values() and relation.name not in (NAMES, MENTIONS):
             extension.left_out[f"cells of '{relation.name}', a relation that the corpus lacks"] = relation.cells
-    relations = [
-        extension.relation(old, additions.get(old.name), folder / f"relation-{index}")
-        for index, old in enumerate(corpus.relations.values())
-    ]
     aliases = extension.entities(folder)
+    relations: list[dict[str, Any]] = []
+    for index, old in enumerate(corpus.relations.values()):  # The mentions come after the text that has them.
+        place = folder / f"relation-{index}"
+        is_found = old.name == MENTIONS and corpus.main(Kind.TEXT)
+        relations.append(
+            extension.mentions(old, relations, place)
+            if is_found
+            else extension.relation(old, additions.get(old.name), place)
+        )
     new_columns = added.attribute_table().take(extension.new) if added.attributes else added.attribute_table()
     attributes = write_stacked(folder, [(corpus.attribute_table(), corpus.size), (new_columns, len(extension.new))])
     checksums = checksums_of(folder)

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 ENTITY = "entity"
 NAMES = "name"  # This relation holds the words of the names in a list of things.
+MENTIONS = "mentions"  # This graph links each entity to those that its text names.
 
 
 class Kind(StrEnum):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -35,6 +36,10 @@ class Relation:
     used_columns: int
     cells: int
     parts: Mapping[str, Callable[[], Path]]  # each verifies a file or a folder of blocks, and gives its place
+    # A run may learn these.
+    takes_names: bool = True  # The words of an entity's name count in its text.
+    power: float = 1  # The user's weights are raised to this.
+    both_ways: bool = False  # Its links have no direction, though each is listed once.
 
     @cached_property
     def matrix(self) -> BlockMatrix:
@@ -58,6 +63,12 @@ class Relation:
         if part not in self.parts:
             return count(self.matrix)
         return np.array(load_array(self.parts[part]()))  # Windows cannot delete a corpus while a file is mapped
+
+    def as_learned(self, fields: Mapping[str, Mapping[str, Any]]) -> "Relation":
+        """`fields` is what a run's manifest records of each relation."""
+        learned = fields.get(self.name, {})
+        form = {name: learned[name] for name in ("takes_names", "power", "both_ways") if name in learned}
+        return replace(self, **form) if form else self
 
     def with_cells(self, matrix: BlockMatrix, **paths: Path) -> "Relation":
         """With other cells, and other parts that go with them."""
@@ -102,3 +113,10 @@ class Relation:
     def vectors(self) -> np.ndarray:
         """The rows of a relation of vectors; zero for an entity that has none."""
         return load_array(self.parts["vectors"]())
+
+
+def relation_of(spec: dict[str, Any], noun: str, path_of: Callable[[str], Path]) -> Relation:
+    """`spec` is its entry in a manifest, and `path_of` gives the place of one of the corpus's files."""
+    parts = {part: partial(path_of, name) for part, name in spec["parts"].items()}
+    counts = {key: spec[key] for key in ("columns", "used_columns", "cells")}
+    return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import weakref
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.entities import Entities
-from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.kinds import ENTITY, MENTIONS, NAMES, Kind
 from cmf.corpus.names import Names
-from cmf.corpus.relation import Relation
+from cmf.corpus.relation import Relation, relation_of
 from cmf.errors import CmfError
 from cmf.memo import Memo
 from cmf.storage.checksums import fingerprint
@@ -41,12 +42,7 @@ class StoredCorpus(Entities):
         self.memo = Memo()
         specs = self.manifest["relations"]
         nouns = _nouns(specs)
-        self.relations = {spec["name"]: self._relation(spec, nouns[spec["name"]]) for spec in specs}
-
-    def _relation(self, spec: dict[str, Any], noun: str) -> Relation:
-        parts = {part: partial(self.stored.path, name) for part, name in spec["parts"].items()}
-        counts = {key: spec[key] for key in ("columns", "used_columns", "cells")}
-        return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)
+        self.relations = {spec["name"]: relation_of(spec, nouns[spec["name"]], self.stored.path) for spec in specs}
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"
@@ -66,8 +62,8 @@ class StoredCorpus(Entities):
         return [relation for relation in self.relations.values() if relation.kind is kind]
 
     def main(self, kind: Kind) -> Relation | None:
-        """The first relation of a kind: a wiki's links, categories or words."""
-        return next(iter(self.of_kind(kind)), None)
+        """Return the first relation of a kind: a wiki's links, categories or words. Mentions are never the links."""
+        return next((relation for relation in self.of_kind(kind) if relation.name != MENTIONS), None)
 
     def relation(self, name: str) -> Relation:
         """By its name, in any letter case."""
@@ -76,6 +72,18 @@ class StoredCorpus(Entities):
         if not found:
             raise CmfError(f"Corpus '{self.name}' has no relation '{name}'. It has {', '.join(self.relations)}.")
         return found
+
+    def field_named(self, name: str, fields: Sequence[str]) -> str:
+        """A field goes by the name of its relation, or by the heading of a column that fed it, in any letter case."""
+        columns = [column for record in self.manifest["reading"] for column in record["columns"]]
+        called = {
+            one["column"].casefold(): one["relation"] or (NAMES if one["role"] in ("name", "entity") else "")
+            for one in columns
+        }
+        found = (called | {field.casefold(): field for field in fields}).get(name.casefold())
+        if found is None or found not in fields:
+            raise CmfError(f"There is no field '{name}'. The fields are {', '.join(fields)}.")
+        return name if name in fields else found
 
     def column_names(self, relation: Relation) -> list[str]:
         if relation.kind is Kind.VECTORS:

@@ -19,7 +19,9 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.attributes import write_attributes
 from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch, summarize
-from cmf.corpus.kinds import NAMES, Kind
+from cmf.corpus.kinds import MENTIONS, NAMES, Kind
+from cmf.corpus.mentions import LEAST_LIFT, TESTED, finder_for, lift, mentions_in
+from cmf.corpus.relation import relation_of
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.errors import CmfError
 from cmf.progress import Progress
@@ -217,9 +219,26 @@ class _Writer:
 
 def _main_ones_first(relations: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The first of each kind, in the paper's order X, Y, Z; then the others."""
-    firsts = {relation["kind"]: relation for relation in reversed(relations)}
+    firsts = {one["kind"]: one for one in reversed(relations) if one["name"] != MENTIONS}
     mains = [firsts[kind] for kind in Kind if kind in firsts]
     return mains + [relation for relation in relations if relation not in mains]
+
+
+def _mentions(
+    draft: Draft, relations: list[dict[str, Any]], writer: _Writer, folder: Path, progress: Progress
+) -> list[dict[str, Any]]:
+    """They are left out if they are many, and the texts are plainly not about what they name."""
+    texts = [spec for spec in relations if spec["kind"] == Kind.TEXT and spec["name"] != NAMES]
+    if not texts or not draft.seeks_mentions or MENTIONS in draft.relations:
+        return []
+    progress.begin("Finding the entities that the texts name")
+    text = relation_of(texts[0], "word", folder.joinpath)
+    found = mentions_in(text, finder_for(text, draft.names, draft.aliases, draft.language))
+    if not found.nnz or (found.nnz >= TESTED and lift(text, found) < LEAST_LIFT):
+        draft.left_out["mentions of entities' names, which seem to be mere words"] = found.nnz
+        return []
+    edges = Edges(*found.nonzero())
+    return [{"name": MENTIONS, **writer.relation(edges, folder / f"relation-{len(draft.relations)}")}]
 
 
 def store(draft: Draft, folder: Path, progress: Progress) -> None:
@@ -233,6 +252,7 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
     relations = [relation for relation in relations if relation["cells"]]
     if not relations:
         raise CmfError("There is nothing to learn from: no links, categories, text or other relations were found.")
+    relations += _mentions(draft, relations, writer, folder, progress)
     write_columns(
         folder / "entities.parquet",
         id=draft.ids or draft.names,

@@ -70,6 +70,13 @@ class Matrices:
         backward = self.transposed(graph.matrix)
         return self._blockwise(weights.undirected, graph.columns, graph.matrix, backward, summed)
 
+    def formed(self, relation: Relation) -> Relation:
+        """Return a relation whose cells have its learned damping and direction."""
+        if relation.power != 1:
+            damped = self._blockwise(weights.raised, relation.columns, relation.matrix, relation.power)
+            relation = relation.with_cells(damped)
+        return relation.with_cells(self.undirected(relation, summed=True)) if relation.both_ways else relation
+
     def graph(self, relation: Relation, directed: bool = False, min_entities: int = 1) -> Graph:
         """Links as they are or both ways; labels or a text as a bipartite graph on their common columns."""
         matrix = relation.matrix
@@ -95,7 +102,7 @@ class Matrices:
     def frequencies(self, relation: Relation) -> BlockMatrix:
         """The values before idf: damped counts of a text, or labels with their ancestors."""
         if relation.kind is Kind.TEXT:
-            arguments = (relation.matrix, relation.name_words, self.weighting)
+            arguments = (relation.matrix, relation.name_words, self.weighting.name_count * relation.takes_names)
             return self._blockwise(weights.word_frequencies, relation.columns, *arguments)
         parents = relation.parents
         if parents is None:

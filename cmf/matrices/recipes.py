@@ -1,6 +1,7 @@
 """The constants that shape a matrix. Each is part of its matrix's key in the cache."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,8 @@ class Weighting:
     parent_share: float = 0.5  # of a label, which its parents share
     degree_power: float = 0.35  # a row of links has length degree ** this: more links make it less noisy
     few_mutual: float = 8  # links an entity. More come from boxes and lists, whose cliques crowd out the rest.
+
+    @classmethod
+    def recorded(cls, manifest: dict[str, Any]) -> "Weighting":
+        """Return the one that a run was made with."""
+        return cls(**manifest.get("recipe", {}).get("weighting", {}))

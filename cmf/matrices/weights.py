@@ -51,11 +51,11 @@ def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:
 
 
 def with_names(
-    counts: scipy.sparse.csr_array, name_words: scipy.sparse.csr_array, weighting: Weighting
+    counts: scipy.sparse.csr_array, name_words: scipy.sparse.csr_array, times: float
 ) -> scipy.sparse.csr_array:
     """A name alone is no evidence, so an entity without text gets nothing."""
     has_text = np.diff(counts.indptr) > 0
-    return counts + scale_rows(name_words, weighting.name_count * has_text)
+    return counts + scale_rows(name_words, times * has_text)
 
 
 def with_ancestors(labels: scipy.sparse.csr_array, up: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
@@ -64,11 +64,9 @@ def with_ancestors(labels: scipy.sparse.csr_array, up: scipy.sparse.csr_array) -
     return labels + above + above @ up
 
 
-def word_frequencies(
-    span: slice, counts: BlockMatrix, name_words: BlockMatrix, weighting: Weighting, out: BlockMatrix
-) -> None:
+def word_frequencies(span: slice, counts: BlockMatrix, name_words: BlockMatrix, times: float, out: BlockMatrix) -> None:
     """log(1 + tf)"""
-    block = with_names(counts.block(span), name_words.block(span), weighting)
+    block = with_names(counts.block(span), name_words.block(span), times)
     block.data = np.log1p(block.data)
     out.write(span, block)
 
@@ -86,7 +84,7 @@ def label_frequencies(span: slice, labels: BlockMatrix, shares: Path, out: Block
     out.write(span, with_ancestors(labels.block(span), up))
 
 
-def _keep_best(block: scipy.sparse.csr_array, count: int) -> None:
+def keep_best(block: scipy.sparse.csr_array, count: int) -> None:
     for row in np.flatnonzero(np.diff(block.indptr) > count):
         values = block.data[block.indptr[row] : block.indptr[row + 1]]
         values[np.argpartition(-values, count)[count:]] = 0
@@ -120,8 +118,12 @@ def tf_idf(
     block = _on_columns(matrix.block(span), kept, out.columns)
     block.data *= rarity(matrix.rows, holders[kept], weighting)[block.indices]
     if top_cells:
-        _keep_best(block, top_cells)
+        keep_best(block, top_cells)
     out.write(span, unit_rows(block))
+
+
+def raised(span: slice, matrix: BlockMatrix, power: float, out: BlockMatrix) -> None:
+    out.write(span, matrix.block(span).power(power))
 
 
 def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed: bool, out: BlockMatrix) -> None:

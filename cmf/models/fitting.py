@@ -37,7 +37,7 @@ class Fitting(Generic[OwnSettings, OwnRecipe]):
 
     @property
     def relations(self) -> list[Relation]:
-        own = [self.corpus.relations[name] for name in self.settings.relations]
+        own = [self.corpus.relations[name].as_learned(self.facts.get("fields", {})) for name in self.settings.relations]
         return own + [joined.relation_of(name, self.folder.joinpath) for name in self.settings.joined]
 
     @cached_property

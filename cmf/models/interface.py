@@ -44,5 +44,6 @@ class Fitted:
 
     @cached_property
     def relations(self) -> list[Relation]:
-        own = [self.corpus.relations[name] for name in self.settings.relations]
+        learned = self.stored.manifest.get("fields", {})
+        own = [self.corpus.relations[name].as_learned(learned) for name in self.settings.relations]
         return own + [joined.relation_of(name, self.stored.path) for name in self.settings.joined]

@@ -56,8 +56,8 @@ class Placer:
         rows = relation.matrix.take(entities)
         if relation.kind is Kind.GRAPH:
             return rows + relation.matrix.take_columns(entities)
-        if relation.kind is Kind.TEXT:
-            return weights.with_names(rows, relation.name_words.take(entities), self.weighting)
+        if relation.kind is Kind.TEXT and relation.takes_names:
+            return weights.with_names(rows, relation.name_words.take(entities), self.weighting.name_count)
         return rows
 
     def weigh(self, rows: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
@@ -65,6 +65,7 @@ class Placer:
         rows = scipy.sparse.csr_array(rows, dtype=np.float32, copy=True)
         if self.relation.kind is Kind.TEXT:
             rows.data = np.log1p(rows.data)
+        rows.data **= self.relation.power
         if self._parent_shares is not None:
             rows = weights.with_ancestors(rows, self._parent_shares)
         if len(self.columns) < self.relation.columns:
@@ -102,7 +103,7 @@ def column_weights(relation: Relation, weighting: Weighting) -> np.ndarray:
     if relation.kind is Kind.GRAPH:
         return weights.damping(relation.sizes + relation.lengths, weighting)
     sizes = relation.sizes
-    if relation.kind is Kind.TEXT:
+    if relation.kind is Kind.TEXT and relation.takes_names:
         sizes = np.maximum(sizes, relation.name_words.column_lengths())
     elif relation.parents:
         below = sizes @ relation.parents.whole().sign()
@@ -180,7 +181,7 @@ def load(fitted: Fitted) -> dict[str, Placer]:
     def array(name: str) -> np.ndarray | None:
         return load_array(stored.path(name)) if stored.has(name) else None
 
-    weighting = Weighting(**stored.manifest.get("recipe", {}).get("weighting", {}))
+    weighting = Weighting.recorded(stored.manifest)
     placers = _unfocused(fitted.relations, fitted.settings, weighting, array)
     lenses = [f"{stem_of(fitted.settings, placer.relation)}.lens.npy" for placer in placers]
     if all(map(stored.has, lenses)):

@@ -35,11 +35,8 @@ class EncoderRecipe:
 class CmfRecipe(VectorRecipe):
     # Step 1
     counting: Counting = field(default=Counting(min_count=2))
-    min_label_weight: float = 0.2
-    full_label_cells: float = 20  # labels weigh as much as links or text once an entity has this many on average
-    share_power: float = 0.5  # Of n relations that share one relation's worth, each weighs n ** -this.
+    own_share: float = 0.05  # A field's consistency counts this much beside its agreement with the others.
     # Step 2
-    spare_columns: float = 0.12  # as a share of the rank; they make the last wanted ones converge
     noise_share: float = 0.99  # of the first S^2 that is left out; under 1, so that equal directions all stay
     excess_power: float = 1 / 6
     # Step 3
@@ -58,6 +55,7 @@ class CmfRecipe(VectorRecipe):
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
+    catalogue_encoder: float = 0.75  # It has this weight where the names are no topics.
     vector_need_power: float = 1 / 3  # The weight of vectors is multiplied by need ** this.
     vector_pull: float = 0.5  # towards the vectors of those that link to an entity
     fewest_tested: int = 30  # entities, on which vectors are tested against the corpus
@@ -67,6 +65,9 @@ class CmfRecipe(VectorRecipe):
     clear_agreement: float = 0.05  # beyond those two, it earns the full weight
     # Step 6
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
+    # Step 7
+    overlap: float = 2  # The exact overlap counts this much beside the cosine's 1.
+    topic_label_overlap: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,6 @@ class EncoderModelRecipe(VectorRecipe):
 @dataclass(frozen=True)
 class LsaRecipe(VectorRecipe):
     weighting: Weighting = field(default=Weighting(idf_power=1, idf_floor=0))
-    spare_columns: float = 0.12
 
 
 @dataclass(frozen=True)

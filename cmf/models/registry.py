@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cmf import deferred
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.recipes import (
@@ -50,6 +50,7 @@ class Model:
     zero_is_unrelated: bool = False  # so a score of 0 makes no neighbour
     on_request: bool = False  # a comparison has it only if it is named
     trains: bool = True
+    reads_all: bool = False
 
     @property
     def has_vectors(self) -> bool:
@@ -69,6 +70,12 @@ class Model:
     def readable(self, corpus: StoredCorpus) -> list[str]:
         return [name for name, relation in corpus.relations.items() if relation.kind in self.reads]
 
+    def usual(self, corpus: StoredCorpus) -> list[str]:
+        """Names and mentions are made from other things, so most models read them only if there is nothing else."""
+        readable = self.readable(corpus)
+        own = [name for name in readable if self.reads_all or name not in (NAMES, MENTIONS)] or readable
+        return own[:1] if self.reads_one else own
+
     def lacks(self, corpus: StoredCorpus) -> str | None:
         """Why a corpus cannot feed this model."""
         return None if self.readable(corpus) or not self.reads else f"the corpus has no {self.needs}"
@@ -83,6 +90,7 @@ MODELS = {
         CmfRecipe(),
         baseline=False,
         distributes=True,
+        reads_all=True,
     ),
     "cmf-paper": Model(
         "cmf.models.paper",
@@ -129,6 +137,13 @@ MODELS = {
         LsaSettings,
         LsaRecipe(),
     ),
+    "tfidf": Model(
+        "cmf.models.baselines.tfidf",
+        "The exact cosine of tf-idf, with all the texts, names and labels as one text",
+        (Kind.TEXT, Kind.LABELS),
+        zero_is_unrelated=True,
+        reads_all=True,
+    ),
     "encoder": Model(
         "cmf.models.baselines.encoder",
         "A pretrained text encoder alone, on names and summaries. It is downloaded once (23 MB)",
@@ -167,7 +182,7 @@ def _relations(corpus: StoredCorpus, model: str, asked: str | Sequence[str] | No
     if chosen and not spec.reads:
         raise CmfError(f"{model} reads names and summaries, not relations. Leave out --relations.")
     if not chosen:
-        return tuple(readable[:1] if spec.reads_one else readable)
+        return tuple(spec.usual(corpus))
     if not chosen <= set(readable) or (spec.reads_one and len(chosen) > 1):
         raise CmfError(f"{model} reads {'one' if spec.reads_one else 'any'} of these relations: {', '.join(readable)}.")
     return tuple(name for name in readable if name in chosen)
@@ -186,10 +201,18 @@ def resolve(
         raise CmfError(
             f"{model} does not take {', '.join(unused)}. It takes {', '.join(map(flag, settings.tunable()))}."
         )
+    read = _relations(corpus, model, relations)
+    read = tuple(name for name in read if name != MENTIONS) or read if given.get("no_mentions") else read
     try:
-        resolved = settings(model=model, relations=_relations(corpus, model, relations), **given)
+        resolved = settings(model=model, relations=read, **given)
     except ValidationError as error:
         raise refusal_of(error) from None
     for name in set(resolved.joined) & set(resolved.relations):
         raise CmfError(f"The corpus has a relation named '{name}' already. Leave it out with --relations.")
-    return resolved
+    return _with_fields_named(corpus, resolved) if isinstance(resolved, CmfSettings) and resolved.weight else resolved
+
+
+def _with_fields_named(corpus: StoredCorpus, settings: CmfSettings) -> CmfSettings:
+    fields = [*settings.relations, *settings.joined]
+    weights = {corpus.field_named(name, fields): weight for name, weight in settings.weights.items()}
+    return CmfSettings.model_validate(dict(settings) | {"weight": weights})

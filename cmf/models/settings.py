@@ -1,9 +1,10 @@
 """What a user can set, model by model. The form, the flags and the stored record all come from these classes."""
 
 import shlex
+from collections.abc import Iterable, Mapping
 from typing import Annotated, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from cmf.corpus.kinds import Kind
@@ -22,6 +23,8 @@ EncoderPooling = Annotated[str | None, Field(description="Such as mean or cls, f
 EncoderPrefix = Annotated[str | None, Field(description="What the encoder wants before each text, such as 'query: '.")]
 Negative = Annotated[int, Field(description="Negative samples for each pair in skip-gram.", ge=1, le=100)]
 LearningRate = Annotated[float, Field(description="First step size of SGD; it falls linearly.", ge=1e-9, le=10)]
+BETWEEN_WEIGHTS = ","  # No relation has a comma in its name.
+_WEIGHT = Field(description="FIELD=W, in place of the weight that would be learned, of which the largest is 1.")
 _EPOCHS = Field(description="Passes over the data, at most.", ge=1, le=10_000)
 _SUBSAMPLE = Field(description="Skip-gram thins out tokens more frequent than this share.", ge=0, le=0.99)
 
@@ -33,6 +36,28 @@ def flag(name: str) -> str:
 def refusal_of(error: ValidationError) -> CmfError:
     problem = error.errors()[0]
     return CmfError(f"{flag(str(problem['loc'][0]))} {problem['input']}: {problem['msg'].lower()}.")
+
+
+def weights_in(texts: Iterable[str]) -> dict[str, float]:
+    """Read texts such as 'cast=2'. A field without a number has 1."""
+    weights = {}
+    for text in texts:
+        name, sign, number = text.rpartition("=")
+        try:
+            weight = float(number) if sign else 1
+        except ValueError:
+            weight = -1
+        if not 0 <= weight <= 1000:
+            raise CmfError(f"In '{text}', the weight must be a number from 0 to 1000.")
+        weights[(name if sign else text).strip()] = weight
+    return weights
+
+
+def _as_weights(given: Mapping[str, float] | Iterable[str] | str | None) -> str | None:
+    if isinstance(given, Mapping):
+        given = [f"{name}={weight}" for name, weight in given.items()]
+    weights = weights_in(given.split(BETWEEN_WEIGHTS) if isinstance(given, str) else given or ())
+    return BETWEEN_WEIGHTS.join(f"{name}={weight:g}" for name, weight in sorted(weights.items()) if name) or None
 
 
 def value_type(field: FieldInfo) -> type:
@@ -97,6 +122,15 @@ class CmfSettings(WalkSettings):
     encoder_pooling: EncoderPooling = None
     encoder_prefix: EncoderPrefix = None
     join: str | None = Field(None, description="Add this run's vectors as a further matrix.")
+    weight: Annotated[str | None, BeforeValidator(_as_weights), _WEIGHT] = None
+    overlap: float | None = Field(
+        None, description="What the exact overlap counts beside the cosine's 1.", ge=0, le=1000
+    )
+    no_mentions: bool = Field(False, description="Leave out the links to the entities that texts name.")
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return weights_in(self.weight.split(BETWEEN_WEIGHTS)) if self.weight else {}
 
     @property
     def encoder_source(self) -> str | None:

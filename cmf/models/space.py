@@ -9,6 +9,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.corpus.relation import Relation
 from cmf.corpus.text_column import TextColumn
 from cmf.models.interface import Fitted
+from cmf.models.overlap import Overlap
 from cmf.models.settings import Settings
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import spans
@@ -93,8 +94,18 @@ class CosineScorer:
         for relation in fitted.relations:
             if fitted.stored.has(f"{stem_of(fitted.settings, relation)}.npy"):
                 self.spaces[relation.noun] = Space(fitted, relation)
+        self.overlap = Overlap(fitted.stored) if "overlap" in fitted.stored.manifest else None
+        weight = fitted.stored.manifest["overlap_weight"] if self.overlap else 0
+        self.share = weight / (1 + weight)  # The overlap has this share of a score, and the cosine the rest.
 
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        cosines = self.cosines(left, right)
+        if not self.overlap or not self.share:
+            return cosines
+        shared = np.where(left == right, 1, self.overlap.pairs(left, right, self.overlap.weights).clip(max=1))
+        return cosines + self.share * (shared - cosines)
+
+    def cosines(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         scores = np.empty(len(left))
         for span in spans(len(left)):
             first, second = self.entities.vectors[left[span]], self.entities.vectors[right[span]]
@@ -103,4 +114,7 @@ class CosineScorer:
         return scores
 
     def against(self, entity: int) -> np.ndarray:
-        return self.entities.cosines(self.entities.vectors[entity])
+        cosines = self.entities.cosines(self.entities.vectors[entity])
+        if not self.overlap or not self.share:
+            return cosines
+        return cosines + np.float32(self.share) * (self.overlap.against(entity, self.overlap.weights) - cosines)

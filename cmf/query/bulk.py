@@ -17,12 +17,15 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
+from cmf.models.space import CosineScorer
 from cmf.progress import Progress
 from cmf.query.closest import NOBODY, closest
 from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.neighbors import COLUMNS, best_known, discount, nearest_wanted, noun_of
+from cmf.query.overlapping import closest_overlapping
 from cmf.query.resolving import entity_hit
+from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
 from cmf.storage.blocks import spans
 from cmf.storage.spreadsheet import to_csv
@@ -34,7 +37,7 @@ _TYPES = dict.fromkeys(COLUMNS, pa.string()) | {"rank": pa.int32(), "score": pa.
 def _of_each(run: StoredRun, queries: Iterable[Hit], wanted: Wanted) -> pd.DataFrame:
     tables = [pd.DataFrame(columns=COLUMNS).astype({"rank": int, "score": float})]
     # A damaged run or an unknown category is an error, so both are looked at before errors are suppressed.
-    run.scorer  # noqa: B018
+    scorer_of(run, wanted.by)
     wanted.allowed(run.corpus)
     tables[0] = with_columns(run.corpus, tables[0], np.zeros(0, int), wanted.show)
     for query in queries:
@@ -80,7 +83,12 @@ def _by_vectors(run: StoredRun, wanted: Wanted, query_kind: str, progress: Progr
         pd.array(column, "str") for column in (sources.names, sources.ids, things.names, things.ids)
     )
     progress.begin("Finding neighbours", len(queries) ** 2 if targets is queries else len(queries))
-    for block in closest(queries, targets, wanted.count, wanted.min_score, barred[query_rows][:, target_rows]):
+    if isinstance(run.scorer, CosineScorer) and run.scorer.share and sources.noun == things.noun == ENTITY:
+        blocks = closest_overlapping(run.scorer, query_rows, target_rows, wanted.count, wanted.min_score, barred)
+        target_rows = np.arange(run.corpus.size)
+    else:
+        blocks = closest(queries, targets, wanted.count, wanted.min_score, barred[query_rows][:, target_rows])
+    for block in blocks:
         asking, places = np.nonzero(block.rows != NOBODY)
         asked, found = query_rows[block.span][asking], target_rows[block.rows[asking, places]]
         table = pd.DataFrame(
@@ -103,7 +111,7 @@ def _by_vectors(run: StoredRun, wanted: Wanted, query_kind: str, progress: Progr
 def all_neighbors(run: StoredRun, wanted: Wanted, query_kind: str | None, progress: Progress) -> Iterator[pd.DataFrame]:
     """Find the neighbours of every entity, or of everything of another kind that the run has learned about."""
     kinds = {noun_of(run, query_kind or ENTITY), noun_of(run, wanted.kind)}
-    if not run.has_vectors and kinds == {ENTITY}:
+    if wanted.by or (not run.has_vectors and kinds == {ENTITY}):
         return _one_by_one(run, wanted, progress)
     return _by_vectors(run, wanted, query_kind or ENTITY, progress)
 

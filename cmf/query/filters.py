@@ -33,13 +33,14 @@ class Wanted:
     categories: Sequence[str] = ()  # any one of them
     min_score: float | None = None
     exclude_linked: bool = False  # what the query already has: its links, its labels, a label's entities
+    by: Sequence[str] = ()  # Only these fields count, each written as FIELD or FIELD=W.
     where: Sequence[str] = ()  # All of these conditions must hold.
     show: Sequence[str] = ()  # The answer has these of the user's columns.
 
     def __post_init__(self) -> None:
         if self.count < 1:
             raise CmfError("The count must be at least 1.")
-        if (self.categories or self.where or self.show) and self.kind != ENTITY:
+        if (self.categories or self.where or self.show or self.by) and self.kind != ENTITY:
             raise CmfError(
                 f"Only entities have categories and columns. A {self.kind} has none to choose by or to show."
             )

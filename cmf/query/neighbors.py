@@ -8,9 +8,11 @@ import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.rows import with_columns
+from cmf.errors import CmfError
 from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.resolving import Point, entity_hit, resolve_all, untrained, vector_of
+from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
 
 COLUMNS = ["query", "rank", "name", "kind", "score", "id", "query_id", "query_kind"]
@@ -47,11 +49,13 @@ def discount(run: StoredRun, query_kind: str, wanted: Wanted) -> np.ndarray | No
 
 def _scores(run: StoredRun, query: Hit | Point, wanted: Wanted) -> np.ndarray:
     kind = wanted.kind
-    if isinstance(query, Hit) and not run.has_vectors and kind == ENTITY:
-        scores = run.scorer.against(query.row)
+    if isinstance(query, Hit) and query.kind == kind == ENTITY:
+        scores = scorer_of(run, wanted.by).against(query.row)
         if np.isnan(scores).all():
             raise untrained(run, query)
-        return np.where(scores == 0, np.nan, scores) if run.spec.zero_is_unrelated else scores
+        return np.where(scores == 0, np.nan, scores) if run.spec.zero_is_unrelated or wanted.by else scores
+    if wanted.by:
+        raise CmfError("Only two entities can be related in one respect.")
     scores = run.space(kind).cosines(vector_of(run, query))
     factors = discount(run, query.kind if isinstance(query, Hit) else ENTITY, wanted)
     return scores if factors is None else scores * factors

@@ -10,6 +10,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.query.names import Hit
 from cmf.query.resolving import entity_hit, strictly
+from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
 
 MOST_IN_GRID = 100
@@ -18,28 +19,34 @@ RANDOM_PAIRS = 1000
 Kinds = tuple[str, str]
 
 
-def scores_of_rows(run: StoredRun, kinds: Kinds, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def scores_of_rows(
+    run: StoredRun, kinds: Kinds, left: np.ndarray, right: np.ndarray, by: Sequence[str] = ()
+) -> np.ndarray:
     """Score each pair of rows, which are of the two kinds. A pair with no answer gets NaN."""
     if kinds == (ENTITY, ENTITY):
-        return run.scorer.pairs(left, right)
+        return scorer_of(run, by).pairs(left, right)
+    if by:
+        raise CmfError("Only two entities can be related in one respect.")
     first, second = run.space(kinds[0]), run.space(kinds[1])
     cosines = np.einsum("ij,ij->i", first.vectors[left], second.vectors[right]).clip(-1, 1)
     return np.where(first.trained[left] & second.trained[right], cosines, np.nan)
 
 
-def scores_of(run: StoredRun, hits: Sequence[Hit | None], left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def scores_of(
+    run: StoredRun, hits: Sequence[Hit | None], left: np.ndarray, right: np.ndarray, by: Sequence[str] = ()
+) -> np.ndarray:
     """Score the pairs `hits[left[i]], hits[right[i]]`."""
     kinds = np.array([hit.kind if hit else "" for hit in hits])
     rows = np.array([hit.row if hit else -1 for hit in hits])
     scores, distinct = np.full(len(left), np.nan), set(kinds.tolist()) - {""}
     for first, second in ((first, second) for first in distinct for second in distinct):
         chosen = (kinds == first)[left] & (kinds == second)[right]
-        scores[chosen] = scores_of_rows(run, (first, second), rows[left[chosen]], rows[right[chosen]])
+        scores[chosen] = scores_of_rows(run, (first, second), rows[left[chosen]], rows[right[chosen]], by)
     return scores
 
 
-def score_of(run: StoredRun, first: Hit | None, second: Hit | None) -> float:
-    return float(scores_of(run, [first, second], np.array([0]), np.array([1]))[0])
+def score_of(run: StoredRun, first: Hit | None, second: Hit | None, by: Sequence[str] = ()) -> float:
+    return float(scores_of(run, [first, second], np.array([0]), np.array([1]), by)[0])
 
 
 def hit_or_none(run: StoredRun, term: str) -> Hit | None:
@@ -50,22 +57,22 @@ def hit_or_none(run: StoredRun, term: str) -> Hit | None:
     return None
 
 
-def random_scores(run: StoredRun, kinds: Kinds = (ENTITY, ENTITY)) -> np.ndarray:
+def random_scores(run: StoredRun, kinds: Kinds = (ENTITY, ENTITY), by: Sequence[str] = ()) -> np.ndarray:
     def draw() -> np.ndarray:
         sizes = [run.corpus.size if kind == ENTITY else len(run.space(kind).vectors) for kind in kinds]
         random = np.random.default_rng(0)
         left = random.integers(sizes[0], size=RANDOM_PAIRS)
         right = (left + random.integers(1, max(sizes[1], 2), size=RANDOM_PAIRS)) % sizes[1]
-        return scores_of_rows(run, kinds, left, right)
+        return scores_of_rows(run, kinds, left, right, by)
 
-    return run.memo.get(("random scores", kinds), draw)
+    return run.memo.get(("random scores", kinds, *by), draw)
 
 
-def percentile(run: StoredRun, score: float, kinds: Kinds = (ENTITY, ENTITY)) -> float:
+def percentile(run: StoredRun, score: float, kinds: Kinds = (ENTITY, ENTITY), by: Sequence[str] = ()) -> float:
     """Return the percentage of random pairs of these kinds that score lower. Ties count half."""
     if np.isnan(score):
         return np.nan
-    others = random_scores(run, kinds)
+    others = random_scores(run, kinds, by)
     return float(100 * (1 - (others > score).mean() - (others == score).mean() / 2))
 
 

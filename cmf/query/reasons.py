@@ -1,24 +1,29 @@
 """Why a run relates two entities.
 
-An entity's vector is close to the `transform` of its own rows, which is a sum with a term for each link, label and
-word. So each of those has a part in the cosine with the other entity. A model without vectors gives its own reasons.
+Each column that the two share has its part in their exact overlap. An entity's vector is close to the `transform` of
+its own rows, which is a sum with a term for each link, label and word, so each of those has a part in the cosine too.
+A model without vectors gives its own reasons.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.kinds import ENTITY, NAMES, Kind
+from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.interface import Reason
+from cmf.models.space import CosineScorer
 from cmf.query.names import Hit
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
+from cmf.query.respects import by_fields
 from cmf.run.stored import StoredRun
 
-REASONS_SHOWN = 5  # of each relation, in the table
+REASONS_SHOWN = 5  # of each relation and side, in the table
 _SIDES = pd.Index(["first", "second", "both"])
 
 
@@ -28,7 +33,7 @@ class Explanation:
     percentile: float  # of random pairs that score lower; ties count half
     random_scores: np.ndarray
     shares: pd.DataFrame  # relation, share: they sum to 1, unless nothing draws the two together
-    reasons: pd.DataFrame  # relation, name, side (first, second or both), share: the largest first, and summing to 1
+    reasons: pd.DataFrame  # relation, name, side (first, second or both), share: the shared first; they sum to 1
     path: list[str]  # a shortest chain of links, if the run read any
 
 
@@ -56,6 +61,54 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True) if tables else _listed([])
 
 
+def _shared_names(run: StoredRun, entities: np.ndarray, weight: float) -> list[Reason]:
+    """Names overlap by their runs of characters. The words that both have stand for those."""
+    first, second = (words_of(run.corpus.name_column[entity], run.corpus.language) for entity in entities)
+    words = [word for word in dict.fromkeys(first) if word in second] or ["(like spelling)"]
+    return [Reason(NAMES, word, "both", weight * len(word) / sum(map(len, words))) for word in words]
+
+
+def truly_shared(run: StoredRun, first: int, second: int, weights: np.ndarray) -> pd.DataFrame:
+    """Return what two entities both have, each with its part in their overlap."""
+    overlap, entities = run.overlap, np.array([first, second])
+    assert overlap
+    terms = overlap.terms(entities[:1], entities[1:], weights)
+    fields, reasons = overlap.field_of(terms.col), []
+    for field in np.unique(fields[terms.data > 0]).tolist():
+        relation, parts = run.corpus.relations[overlap.fields[field]], terms.data[fields == field]
+        if relation.name == NAMES:
+            reasons += _shared_names(run, entities, float(parts.sum()))
+            continue
+        columns = (terms.col[fields == field] - overlap.bounds[field]) % relation.columns  # A graph has two sides.
+        names = (
+            run.corpus.name_column
+            if relation.kind is Kind.GRAPH
+            else run.corpus.memo.get(("labels", relation.name), relation.label_column)
+        )
+        reasons += [
+            Reason(relation.name, name, "both", part)
+            for name, part in zip(names.take(columns).texts, parts.tolist(), strict=True)
+        ]
+    return _summed(_listed(reasons))
+
+
+def _summed(table: pd.DataFrame) -> pd.DataFrame:
+    """A reason that both parts of the score give is one reason."""
+    return table.groupby(["relation", "name"], sort=False, as_index=False).agg({"side": "first", "weight": "sum"})
+
+
+def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
+    """Two entities that have nothing in common are given no reasons: their cosine alone may be chance."""
+    assert run.overlap and isinstance(run.scorer, CosineScorer)
+    shared, share = truly_shared(run, hits[0].row, hits[1].row, run.overlap.weights), run.scorer.share
+    of_cosine = _from_vectors(run, hits)
+    if shared.empty:
+        dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
+        return of_cosine[of_cosine.relation.isin(dense)]
+    parts = [shared.assign(weight=shared.weight * share), of_cosine.assign(weight=of_cosine.weight * (1 - share))]
+    return _summed(pd.concat(parts))
+
+
 def _from_holders(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     """Two labels or words are joined by the entities that have them. Each weighs by its cosine with the other one."""
     weights, sides = np.zeros(run.corpus.size), np.zeros(run.corpus.size, np.int8)
@@ -81,7 +134,8 @@ def _as_shares(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = table[table.weight > 0]
     within = table.weight / table.groupby("relation").weight.transform("sum")
     table = table.assign(share=within * table.relation.map(shares).astype(float)).query("share > 0")
-    table = table.drop(columns="weight").sort_values("share", ascending=False, kind="stable", ignore_index=True)
+    table = table.drop(columns="weight").sort_values("share", ascending=False, kind="stable")
+    table = table.sort_values("side", key=lambda sides: sides != "both", kind="stable", ignore_index=True)
     return shares.rename("share").reset_index(), table
 
 
@@ -96,37 +150,40 @@ def link_path(run: StoredRun, first: int, second: int) -> list[str]:
     return [run.corpus.name_column[entity] for entity in dict.fromkeys(steps)]
 
 
-def _reasons(run: StoredRun, first: Hit, second: Hit) -> pd.DataFrame:
+def _reasons(run: StoredRun, first: Hit, second: Hit, by: Sequence[str]) -> pd.DataFrame:
+    if by:
+        return truly_shared(run, first.row, second.row, by_fields(run, by).weights)
+    if run.overlap and first.kind == second.kind == ENTITY:
+        return _of_whole_score(run, (first, second))
     if not run.has_vectors:
         return _listed(getattr(run.scorer, "reasons", lambda first, second: [])(first.row, second.row))
     return (_from_vectors if ENTITY in (first.kind, second.kind) else _from_holders)(run, (first, second))
 
 
-def explain(run: StoredRun, first: Hit | int, second: Hit | int) -> Explanation:
+def explain(run: StoredRun, first: Hit | int, second: Hit | int, by: Sequence[str] = ()) -> Explanation:
     """A number stands for the entity of that row."""
     first, second = (one if isinstance(one, Hit) else entity_hit(run, int(one)) for one in (first, second))
-    score, kinds = score_of(run, first, second), (first.kind, second.kind)
-    shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second))
+    score, kinds = score_of(run, first, second, by), (first.kind, second.kind)
+    shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second, by))
     path = link_path(run, first.row, second.row) if kinds == (ENTITY, ENTITY) else []
-    return Explanation(score, percentile(run, score, kinds), random_scores(run, kinds), shares, table, path)
+    return Explanation(score, percentile(run, score, kinds, by), random_scores(run, kinds, by), shares, table, path)
 
 
-def as_table(run: StoredRun, first: Hit, second: Hit) -> pd.DataFrame:
+def as_table(run: StoredRun, first: Hit, second: Hit, by: Sequence[str] = ()) -> pd.DataFrame:
     """Return the score, each relation's share, its main reasons with theirs, and the path."""
     names = first.query, second.query
-    pair, why = " and ".join(names), explain(run, first, second)
+    pair, why = " and ".join(names), explain(run, first, second, by)
     if np.isnan(why.score):
         raise CmfError(f"Run '{run.name}' has no answer for {pair}: nothing in its relations connects one of them.")
     rows = [("score", pair, why.score), ("percentile", "among random pairs", why.percentile)]
     rows += [("share of the score", relation, share) for relation, share in why.shares.to_numpy()]
     headings = {"both": "shared {}", "first": f"{{}} of {names[0]}", "second": f"{{}} of {names[1]}"}
-    for relation in why.shares.relation:
-        main = why.reasons[why.reasons.relation == relation].head(REASONS_SHOWN)
-        rows += [(headings[one.side].replace("{}", relation, 1), one.name, one.share) for one in main.itertuples()]
+    for one in why.reasons.groupby(["relation", "side"]).head(REASONS_SHOWN).itertuples():
+        rows.append((headings[one.side].replace("{}", one.relation, 1), one.name, one.share))
     if why.path:
         rows.append(("link path", " - ".join(why.path), len(why.path) - 1))
     return pd.DataFrame(rows, columns=["what", "name", "value"])
 
 
-def table_for_names(run: StoredRun, first: str | int, second: str | int) -> pd.DataFrame:
-    return as_table(run, locate(run, first, ENTITY), locate(run, second, ENTITY))
+def table_for_names(run: StoredRun, first: str | int, second: str | int, by: Sequence[str] = ()) -> pd.DataFrame:
+    return as_table(run, locate(run, first, ENTITY), locate(run, second, ENTITY), by)

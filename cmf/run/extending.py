@@ -9,12 +9,19 @@ from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
+from cmf.matrices.builder import Matrices
+from cmf.matrices.recipes import Weighting
 from cmf.models import joined, placement
+from cmf.models.cmf.exact import store_overlap
 from cmf.models.placement import Placer
+from cmf.models.settings import CmfSettings
 from cmf.progress import Progress
 from cmf.run.deriving import finish
 from cmf.run.stored import StoredRun
 from cmf.storage.arrays import save_array
+from cmf.storage.cache import Cache
+from cmf.storage.folders import new_folder
+from cmf.storage.pool import Pool
 
 
 def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) -> Placer:
@@ -55,12 +62,14 @@ def _note_placed(corpus: StoredCorpus, new: np.ndarray, is_placed: np.ndarray, p
         progress.note(f"{len(unplaced):,} more have nothing that the run knows, and no vector: {some(unplaced)}")
 
 
-def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str], progress: Progress) -> None:
+def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str], pool: Pool) -> None:
     """Store the run for a `corpus` that is its own with further entities at the end."""
+    progress = pool.progress
     entities = np.zeros((corpus.size, run.vectors.shape[1]), np.float32)
     entities[: run.corpus.size] = run.vectors
     new = np.arange(run.corpus.size, corpus.size)
-    relations = corpus.relations | {name: _extend_joined(run, name, corpus, folder) for name in run.settings.joined}
+    learned = {name: one.as_learned(run.manifest.get("fields", {})) for name, one in corpus.relations.items()}
+    relations = learned | {name: _extend_joined(run, name, corpus, folder) for name in run.settings.joined}
     placers = {name: _on_larger_corpus(placer, relations[name], entities) for name, placer in run.placers.items()}
     rows = {name: placer.own_rows(new) for name, placer in placers.items()}
     for _ in range(2):  # the second time, links between new entities count too
@@ -71,4 +80,10 @@ def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str
     save_array(folder / "entities.npy", entities)
     _note_placed(corpus, new, entities[new].any(axis=1), progress)
     parent = {"extends": run.name, "extends_created": run.manifest["created"], "sources": sources}
+    if run.overlap and isinstance(run.settings, CmfSettings):
+        cache = Cache(new_folder(pool.scratch), pool.scratch)
+        matrices = Matrices(corpus, cache, pool, Weighting.recorded(run.manifest))
+        fields = [matrices.formed(learned[name]) for name in run.overlap.fields]
+        weights = dict(zip(fields, run.overlap.weights.tolist(), strict=True))
+        parent["overlap"] = store_overlap(matrices, weights, run.settings.top_cells, folder, run.overlap)
     finish(run, placers, folder, corpus=corpus.name, corpus_hash=corpus.hash, notes=progress.lasting_notes(), **parent)

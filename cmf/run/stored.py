@@ -13,6 +13,7 @@ from cmf.models import placement
 from cmf.models.encoder.entities import Encoder
 from cmf.models.interface import Fitted, Scorer
 from cmf.models.joined import ENCODER
+from cmf.models.overlap import Overlap
 from cmf.models.registry import model_named
 from cmf.models.space import CosineScorer, Space
 from cmf.storage.manifests import Stored
@@ -61,6 +62,11 @@ class StoredRun:
     def spaces(self) -> dict[str, Space]:
         """There is one for each kind of thing: entity, category, word, or a further relation's name."""
         return self._embedding.spaces
+
+    @property
+    def overlap(self) -> Overlap | None:
+        """A run of the default model keeps the rows of its fields."""
+        return self._embedding.overlap if self.has_vectors else None
 
     def space(self, kind: str = ENTITY) -> Space:
         """A relation's name stands for its kind of thing."""

@@ -85,4 +85,6 @@ def read(folder: Path, source: str, only_common: bool, language: str = "") -> Dr
     aliases = _aliases(nouns, names, {sense: entity for entity, sense in enumerate(kept.tolist())})
     called = {alias for alias, _, _ in aliases} | set(names)
     aliases += [(english[sense], row, "alias") for row, sense in enumerate(kept) if english[sense] not in called]
-    return Draft(source, names, {**relations}, ids, list(map(summarize, definitions)), aliases, language=language)
+    draft = Draft(source, names, {**relations}, ids, list(map(summarize, definitions)), aliases, language=language)
+    draft.seeks_mentions = False  # The links already hold a sense of each term in a gloss.
+    return draft

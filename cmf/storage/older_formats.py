@@ -43,12 +43,21 @@ def _relation_of_format_1(old: Manifest, files: dict[str, int]) -> Manifest:
     return old | {"kind": kind, "parts": parts}
 
 
+def _column_of_format_2(old: Manifest) -> Manifest:
+    """All the columns of text were one relation."""
+    return old | {"relation": "words"} if old["role"] == "text" else old
+
+
 def upgraded(manifest: Manifest) -> Manifest:
     """Return a manifest in today's form. A corpus gains the `identity` by which its runs know it."""
     if not _is_corpus(manifest):
         return manifest
     today: Manifest = {"attributes": {}, "sources": [], "reading": [], "options": {}} | manifest
     today |= {"identity": fingerprint(manifest["hash"], manifest["relations"], manifest["language"])}
+    if manifest["format"] == 2:
+        today["reading"] = [
+            record | {"columns": list(map(_column_of_format_2, record["columns"]))} for record in today["reading"]
+        ]
     if manifest["format"] == 1:
         today["relations"] = [_relation_of_format_1(old, manifest["files"]) for old in manifest["relations"]]
     return today

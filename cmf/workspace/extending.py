@@ -50,7 +50,8 @@ def extend_with(
             progress.note(f"Left out: {count:,} {reason}")
         progress.begin("Placing the new entities")
         corpus = StoredCorpus(corpus_draft)
-        run_extending.extend(run, corpus, run_draft, sources, progress)
+        with open_pool(work, progress) as pool:
+            run_extending.extend(run, corpus, run_draft, sources, pool)
         workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)
     return name
 

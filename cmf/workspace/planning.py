@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
@@ -15,6 +15,7 @@ from cmf.workspace.tasks import Compare
 
 ORDER = sorted(MODELS, key=lambda name: (not MODELS[name].baseline, name == "cmf"))  # of the paper's table
 MOST_RUNS = 1000
+MOST_SUBSETS = 5  # With more relations beside the first, a model is fitted only to all of them.
 # Short budgets take fewer steps, and so longer ones. docs/quality.md has what they cost.
 PAPER_BUDGET = {"epochs": 6, "learning_rate": 0.025}  # at 0.1 it diverges
 SKIP_GRAM_RATE = 0.06
@@ -31,7 +32,7 @@ def short_budget(corpus: StoredCorpus, model: str) -> dict[str, Any]:
     if model == "cmf-paper":
         return PAPER_BUDGET
     if model == "deepwalk":
-        vertices = sum(_vertices(corpus, corpus.relations[name]) for name in MODELS[model].readable(corpus))
+        vertices = sum(_vertices(corpus, corpus.relations[name]) for name in MODELS[model].usual(corpus))
         walks = max(LEAST_WALKS, WALKS_IN_ALL // max(vertices, 1))
         if walks < MODELS[model].settings.model_fields["walks"].default:
             return {"walks": walks, "learning_rate": SKIP_GRAM_RATE}
@@ -63,13 +64,20 @@ def chosen_models(task: Compare) -> list[str]:
 def _subsets(relations: list[str]) -> list[list[str]]:
     """X, then X with each other relation, then all: for a wiki, the paper's X, XY, XZ and XYZ."""
     first, *others = relations
-    return [[first], *([first, other] for other in others), *([relations] if len(others) > 1 else [])]
+    if len(others) > MOST_SUBSETS:
+        return [relations]
+    others = [name for name in others if name not in (NAMES, MENTIONS)]
+    return [
+        [first],
+        *([first, other] for other in others),
+        *([relations] if len(relations) > 1 + (len(others) == 1) else []),
+    ]
 
 
 def _values(setting: str, given: Any) -> Sequence[Any]:
-    if isinstance(given, str) and setting != "encoder_prefix":  # Its commas and spaces are its own.
+    if isinstance(given, str) and setting not in ("encoder_prefix", "weight"):  # Its commas and spaces are its own.
         return [value.strip() for value in given.split(",")]
-    return given if isinstance(given, list) else [given]
+    return given if isinstance(given, list) and setting != "weight" else [given]
 
 
 def rows_of(corpus: StoredCorpus, name: str, task: Compare) -> Iterator[Settings]:
@@ -82,7 +90,7 @@ def rows_of(corpus: StoredCorpus, name: str, task: Compare) -> Iterator[Settings
     taken = model.settings.tunable() if model.has_vectors else {}
     swept = {key: _values(key, value) for key, value in task.settings.items() if key in taken and value is not None}
     budget = _budget(corpus, name, task)
-    subsets = [[]] if model.baseline else _subsets(model.readable(corpus))
+    subsets = [[]] if model.baseline else _subsets(model.usual(corpus))
     variants: list[tuple[list[str], dict[str, Any]]] = [(subset, {}) for subset in subsets]
     if "centre" in taken and "centre" not in swept:  # The paper's model is shown centred, and once as published.
         variants = [variants[-1], *((subset, {"centre": True}) for subset in subsets)]

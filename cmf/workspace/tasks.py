@@ -11,7 +11,7 @@ from cmf.sources.options import ImportOptions
 from cmf.workspace.editions import BUILT_IN
 
 Value = bool | int | float | str | None
-Given = dict[str, Value]  # a model's settings, as far as the user gave them
+Given = dict[str, Value | list[str]]  # a model's settings, as far as the user gave them
 
 
 class Task(BaseModel):

@@ -18,7 +18,7 @@ def fit(fitting: Fitting[LsaSettings, LsaRecipe]) -> None:
         raise CmfError(vectors.NOTHING_SHARED)
     subspace = Subspace(cells, matrices.transposed(cells), settings.dimensions, pool)
     fitting.progress.begin("Factorizing", settings.epochs * 2 * cells.cells * subspace.rank)
-    subspace.start(settings.seed, fitting.recipe.spare_columns)
+    subspace.start(settings.seed)
     fitting.report_losses([subspace.iterate() for _ in range(settings.epochs)])
     entities = pool.dense(cells.rows, len(subspace.roots))
     for span in cells.spans:

@@ -13,8 +13,8 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.models.cmf.parts import CmfFitting, Part
-from cmf.models.cmf.propagate import Pull, need_of
+from cmf.models.cmf.parts import CmfFitting, Part, names_are_topics
+from cmf.models.cmf.propagate import Pull, need_of, pull_of
 from cmf.models.cmf.subspace import leading
 from cmf.models.encoder.encoding import Encoding
 from cmf.models.joined import ENCODER
@@ -60,8 +60,10 @@ def _weights(fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encodi
         if relation.kind is not Kind.VECTORS:
             continue
         encodes = encoding is not None and relation.name == ENCODER
-        trust = _trust(fitting, relation, entities, encoding if encodes else None) if entities else 1
-        weights[relation] = trust * (fitting.recipe.encoder_weight if encodes else 1)
+        knows_names = encodes and names_are_topics(fitting.corpus)
+        trust = _trust(fitting, relation, entities, encoding if knows_names else None) if entities else 1
+        full = fitting.recipe.encoder_weight if knows_names else fitting.recipe.catalogue_encoder if encodes else 1
+        weights[relation] = trust = fitting.settings.weights.get(relation.name, trust * full)
         if trust:
             fitting.progress.note(f"The vectors of '{relation.name}' join with weight {weights[relation]:.2g}.")
         elif encodes:
@@ -119,7 +121,12 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     strength = fitting.recipe.vector_pull / fitting.recipe.link_pull
     table = Operand.of(pool, rows)
     pulls = [
-        Pull(strength * part.pull, fitting.matrices.neighbour_shares(part.relation, True), table) for part in graphs
+        Pull(
+            strength * pull_of(part, parts, fitting.recipe),
+            fitting.matrices.neighbour_shares(part.relation, True),
+            table,
+        )
+        for part in graphs
     ]
     return Joining(weight, rows, pulls)
 

@@ -10,7 +10,7 @@ from cmf.storage.pool import DenseMatrix
 
 def place_columns(fitting: CmfFitting, entities: DenseMatrix) -> None:
     matrices = fitting.matrices
-    for relation in fitting.relations:
+    for relation in map(matrices.formed, fitting.relations):
         if relation.kind in (Kind.LABELS, Kind.TEXT):
             min_entities = fitting.settings.min_entities(relation.kind)
             members = matrices.transposed(matrices.tf_idf(relation, min_entities))

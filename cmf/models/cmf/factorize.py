@@ -26,7 +26,7 @@ class Factor:
 
 
 def _rank(fitting: CmfFitting, part: Part) -> int:
-    return math.ceil(fitting.settings.dimensions * part.weight)
+    return math.ceil(fitting.settings.dimensions * min(part.say, 1))
 
 
 def _subspace(fitting: CmfFitting, part: Part) -> Subspace:
@@ -38,7 +38,7 @@ def _start(fitting: CmfFitting, subspaces: list[Subspace]) -> list[float]:
     saved = fitting.checkpoints.latest()
     if saved is None:
         for subspace in subspaces:
-            subspace.start(fitting.settings.seed, fitting.recipe.spare_columns)
+            subspace.start(fitting.settings.seed)
         return []
     for index, subspace in enumerate(subspaces):
         subspace.resume(saved.arrays[index], saved.state["squares"][index], saved.state["energy"][index])
@@ -73,10 +73,10 @@ def _factor(fitting: CmfFitting, part: Part, subspace: Subspace) -> Factor:
     if truncated and part.relation.kind is Kind.GRAPH:
         excess = subspace.squares[: subspace.rank] - fitting.recipe.noise_share * subspace.squares[subspace.rank]
         roots = (excess**fitting.recipe.excess_power).astype(np.float32)
-    return Factor(subspace.basis, roots, part.weight, truncated)
+    return Factor(subspace.basis, roots, part.say, truncated)
 
 
 def factorize(fitting: CmfFitting, parts: list[Part]) -> list[Factor]:
     subspaces = [_subspace(fitting, part) for part in parts]
-    _iterate(fitting, subspaces, [part.weight for part in parts])
+    _iterate(fitting, subspaces, [part.say for part in parts])
     return [_factor(fitting, part, subspace) for part, subspace in zip(parts, subspaces, strict=True)]

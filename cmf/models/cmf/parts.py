@@ -1,10 +1,15 @@
-"""Step 1: each relation becomes a matrix whose rows have about unit length, and gets its share of the model."""
+"""Step 1: each field becomes a matrix whose rows have about unit length, and its weight is learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cmf.corpus.kinds import Kind
+import numpy as np
+
+from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.matrices.recipes import Walking
+from cmf.models.cmf import evidence
+from cmf.models.cmf.subspace import Subspace
 from cmf.models.fitting import Fitting
 from cmf.models.recipes import CmfRecipe
 from cmf.models.settings import CmfSettings
@@ -15,10 +20,14 @@ CmfFitting = Fitting[CmfSettings, CmfRecipe]
 
 @dataclass(frozen=True)
 class Part:
-    relation: Relation
+    relation: Relation  # It has its learned direction and damping.
     cells: BlockMatrix
-    weight: float  # in the shared space; the largest is 1
-    pull: float  # how hard it draws its entities together
+    weight: float = 1  # The largest is 1, unless the user says otherwise.
+
+    @property
+    def say(self) -> float:
+        """This is its weight in the shared space. It is never 0, so an entity that has nothing else gets a vector."""
+        return max(self.weight, 0.01)
 
 
 def min_shared(settings: CmfSettings, relation: Relation) -> int:
@@ -35,28 +44,70 @@ def cells_of(fitting: CmfFitting, relation: Relation) -> BlockMatrix:
     return fitting.matrices.tf_idf(relation, min_shared(settings, relation), settings.top_cells)
 
 
-def _weight(fitting: CmfFitting, relation: Relation) -> float:
-    """A few labels say little; as many as a film has viewers say as much as links do."""
-    if relation.kind is not Kind.LABELS:
-        return 1
-    labels_each = relation.cells / fitting.corpus.size
-    return min(max(labels_each / fitting.recipe.full_label_cells, fitting.recipe.min_label_weight), 1)
+def names_are_topics(corpus: StoredCorpus) -> bool:
+    """They are in a wiki, whose texts speak of its entities by name. In a catalogue, a name only labels its row."""
+    if NAMES in corpus.relations:
+        return MENTIONS in corpus.relations and corpus.relations[MENTIONS].cells >= corpus.size
+    names = corpus.name_column.take(evidence.sample_of(corpus.size, 100)).texts
+    return 2 * sum(any(map(str.isalpha, name)) for name in names) > len(names)
 
 
-def _share(relation: Relation, relations: list[Relation]) -> float:
-    """The first relation of a kind counts in full. The others of that kind share one relation's worth."""
-    first, *others = (other for other in relations if other.kind is relation.kind)
-    return 1 if relation is first else 1 / len(others)
+def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
+    """Learn how far to damp a field's weights, whether its links have a direction, and whether names count in it."""
+    corpus = fitting.corpus
+    form: dict[str, object] = {}
+    if relation.kind is Kind.TEXT:
+        is_main = relation.name != NAMES and relation.name == corpus.of_kind(Kind.TEXT)[0].name
+        form["takes_names"] = is_main and names_are_topics(corpus)
+    if relation.weighted:
+        form["power"] = evidence.best_damping(relation)
+    if relation.kind is Kind.GRAPH and relation.name != MENTIONS:
+        # Where links have a direction, some come back. A list that gives each pair once has none that do.
+        mutual = 2 * relation.cells - fitting.matrices.undirected(relation, summed=True).cells
+        form["both_ways"] = mutual <= relation.cells // 1000
+    return form
+
+
+def _sketch(fitting: CmfFitting, part: Part, sample: np.ndarray) -> np.ndarray:
+    """Return the sample's rows in a quick factorization of few dimensions."""
+    subspace = Subspace(part.cells, fitting.matrices.transposed(part.cells), evidence.SKETCH_RANK, fitting.pool)
+    subspace.start(0)
+    for _ in range(2):
+        subspace.iterate()
+    return subspace.basis.read()[sample, : len(subspace.roots)] * subspace.roots
+
+
+def _learned_weights(fitting: CmfFitting, parts: list[Part]) -> dict[str, float]:
+    """A field's merit is how well it foretells the others, and a little how well it foretells itself.
+
+    That little decides where the fields have nothing in common, as users and the names of artists have not.
+    """
+    if len(parts) < 2:
+        return {}
+    fitting.progress.begin("Learning what each field is worth")
+    sample = np.sort(evidence.sample_of(fitting.corpus.size, evidence.SAMPLE))
+    sketches = [_sketch(fitting, part, sample) for part in parts]
+    chance = evidence.by_chance(len(sample))
+    foretold = np.zeros((len(parts), len(parts)))
+    for first, second in zip(*np.triu_indices(len(parts), 1), strict=True):
+        foretold[first, second] = max(evidence.agreement(sketches[first], sketches[second]) - chance, 0)
+    own = np.array([evidence.consistency(evidence.some_rows(part.cells)) for part in parts])
+    cover = np.array([np.count_nonzero(part.cells.row_lengths()) / fitting.corpus.size for part in parts])
+    doubt = 10 * chance**2  # A small corpus shows little, and its fields stay nearly equal.
+    merits = (foretold + foretold.T).sum(axis=1) + fitting.recipe.own_share * own * cover + doubt
+    return {
+        part.relation.name: round(float(merit / merits.max()), 3) for part, merit in zip(parts, merits, strict=True)
+    }
 
 
 def parts_of(fitting: CmfFitting) -> list[Part]:
-    """Relations of vectors are no parts: they join in step 5."""
-    recipe = fitting.recipe
-    matrices = {one: cells_of(fitting, one) for one in fitting.relations if one.kind is not Kind.VECTORS}
-    relations = [relation for relation, cells in matrices.items() if cells.cells]
-    weights = [_weight(fitting, relation) * _share(relation, relations) ** recipe.share_power for relation in relations]
-    pulls = {Kind.GRAPH: recipe.link_pull, Kind.LABELS: recipe.label_pull, Kind.TEXT: recipe.word_pull}
-    return [
-        Part(relation, matrices[relation], weight / max(weights), pulls[relation.kind] * _share(relation, relations))
-        for relation, weight in zip(relations, weights, strict=True)
-    ]
+    """Relations of vectors are no parts: they join in step 5. Nor is a field to which the user gives no weight."""
+    given = fitting.settings.weights
+    sparse = [relation for relation in fitting.relations if relation.kind is not Kind.VECTORS]
+    record = fitting.facts["fields"] = {relation.name: _learned_form(fitting, relation) for relation in sparse}
+    fields = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
+    parts = [Part(field, cells_of(fitting, field)) for field in fields if given.get(field.name, 1)]
+    weights = _learned_weights(fitting, [part for part in parts if part.cells.cells]) | given
+    for name, learned in record.items():
+        learned |= {"weight": weights.get(name, 1), "is_given": name in given}
+    return [replace(part, weight=record[part.relation.name]["weight"]) for part in parts]

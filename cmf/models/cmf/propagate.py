@@ -67,21 +67,29 @@ def _move(span: slice, entities: DenseMatrix, pulls: Pulls, recipe: CmfRecipe, o
     out.write(span, unit(moved))
 
 
+def pull_of(part: Part, parts: list[Part], recipe: CmfRecipe) -> float:
+    """The fields of one kind share its pull, by their weights."""
+    kind = part.relation.kind
+    full = {Kind.GRAPH: recipe.link_pull, Kind.LABELS: recipe.label_pull, Kind.TEXT: recipe.word_pull}[kind]
+    rivals = sum(other.say for other in parts if other.relation.kind is kind)
+    return full * part.say / max(rivals, 1)
+
+
 def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> DenseMatrix:
     matrices, pool, recipe = fitting.matrices, fitting.pool, fitting.recipe
     pulls, table = Pulls([], [], []), Operand.of(pool, entities)
     for part in parts:
-        relation = part.relation
+        relation, strength = part.relation, pull_of(part, parts, recipe)
         if relation.kind is Kind.GRAPH:
             for incoming in (True, False):
-                pulls.links.append(Pull(part.pull, matrices.neighbour_shares(relation, incoming), table))
+                pulls.links.append(Pull(strength, matrices.neighbour_shares(relation, incoming), table))
             continue
         members = matrices.transposed(part.cells)
         pool.progress.begin("Propagating")
         means = Operand.empty(pool, members.rows, table.width)
         pool.run(_group_means, members.spans, members, table, means)
-        pulls.groups.append(Pull(part.pull, part.cells, means))
-        if relation.kind is Kind.TEXT and not pulls.names:
+        pulls.groups.append(Pull(strength, part.cells, means))
+        if relation.kind is Kind.TEXT and relation.takes_names:
             name_words = matrices.name_words(relation, min_shared(fitting.settings, relation))
             pulls.names.append(Pull(recipe.name_pull, name_words, means))
     out = pool.dense(*entities.read().shape)

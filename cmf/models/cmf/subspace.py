@@ -78,8 +78,9 @@ class Subspace:
         self.pool.run(_rotate, spans(self.rows), table, (vectors / np.sqrt(values)).astype(np.float32), self.basis)
         return values
 
-    def start(self, seed: int, spare: float) -> None:
-        width = min(self.rank + max(8, round(spare * self.rank)), self.rows)
+    def start(self, seed: int) -> None:
+        """A few spare columns make the last wanted ones converge."""
+        width = min(self.rank + max(8, self.rank // 8), self.rows)
         table = self.pool.dense(self.rows, width)
         grams = self.pool.map(_random, spans(self.rows), seed, width, table)
         self._orthonormalize(table, sum(gram.astype(np.float64) for gram in grams))  # type: ignore[arg-type]

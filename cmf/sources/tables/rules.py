@@ -72,12 +72,13 @@ def _named(one: Candidate) -> object:
 
 @rule(THINGS, 4, "the rows have texts, lists or names of their own")
 def _described(one: Candidate) -> object:
-    is_coded = (one.key is not None and is_code(one.key) and one.key.unique) or len(one.rest) > 4
+    is_wide = len(one.outline.columns) > 5
+    is_coded = (one.key is not None and is_code(one.key) and one.key.unique) or is_wide
     return _presumed(one) and any(
         column.form in (Form.PROSE, Form.BLOCK)
         or (column.separator and not (one.key and items(column).within(one.key) > 0.3))
         or (is_coded and column.unique and name_merit(column) and not any(map(column.shared, _but(one.rest, column))))
-        for column in (one.outline.columns if len(one.rest) > 4 else one.rest)
+        for column in (one.outline.columns if is_wide else one.rest)
     )
 
 
@@ -199,6 +200,9 @@ def _describing(one: Candidate) -> list[Column]:
     """Return the columns that are more than a link's number, time, weight or type."""
     assert one.key
     worded = [c for c in one.rest if not (is_quantity(c) or is_flag(c) or (is_code(c) and c.unique))]
+    worded = [
+        column for column in worded if one.key.count == len(one.table) or (column.filled() & one.key.filled()).any()
+    ]
     repeating = [end for end in one.ends if is_headed_as_id(end) and not end.unique]
     worded = [column for column in worded if not any(end.determines(column) > 0.9 for end in repeating)]
     types = [c for c in worded if c.form is Form.WORD and not c.separator and (not c.unique or len(one.table) < 10)]
@@ -271,6 +275,11 @@ def _by_place(one: Candidate) -> object:
 @rule(LINKS, 12, "it has the name of a table of links")
 def _called_links(one: Candidate) -> object:
     return one.table.name == "links" and not any(map(counts_rows, one.ends[: len(one.outline.columns) > 2]))
+
+
+@rule(PAIRS, 6, "a column that repeats is called the entity")
+def _headed_as_entity(one: Candidate) -> object:
+    return one.ends[0].words == {"entity"} and not one.ends[0].unique and _alone(one)
 
 
 @rule(LINKS, 6, "both ends were given their roles")

@@ -1,0 +1,84 @@
+"""Finding the names of entities in texts, in any script. Texts and names are both runs of word numbers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import scipy  # It loads scipy.sparse on first use.
+
+from cmf.corpus.tokens import MENTION, Tokens, tokenize
+
+LONGEST_NAME = 12  # words
+_QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
+
+
+def without_qualifier(name: str) -> str:
+    return _QUALIFIER.sub("", name) or name
+
+
+@dataclass(frozen=True)
+class Found:
+    """Each is a stretch of tokens that spells one of the finder's phrases."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    phrases: np.ndarray
+
+
+class Finder:
+    """This is a trie, as a sorted array for each depth. All the places of a text go down it together."""
+
+    def __init__(self, called: list[tuple[str, int]], entities: int, vocabulary: dict[str, int], language: str) -> None:
+        """`called` has names, each with its entity. Of namesakes, the one with the shortest name is the plain one."""
+        called = sorted((pair for pair in called if any(map(str.isalpha, pair[0]))), key=lambda pair: len(pair[0]))
+        names = tokenize([without_qualifier(name).replace(MENTION, " ") for name, _ in called], language)
+        self.width = len(vocabulary) + 1
+        words = np.array([vocabulary.get(word, self.width - 1) for word in names.words], np.int64)[names.ids]
+        lengths = np.diff(names.offsets)
+        is_known = (
+            np.bincount(np.repeat(np.arange(len(called)), lengths)[words == self.width - 1], None, len(called)) == 0
+        )
+        usable = np.flatnonzero((lengths > 0) & (lengths <= LONGEST_NAME) & is_known)
+        self.levels: list[np.ndarray] = []  # Each holds node * width + word, sorted. A place in it is a node.
+        nodes, ends, first = np.zeros(len(called), np.int64), np.zeros(len(called), np.int64), 0
+        going = usable
+        while len(going):
+            level, nodes[going] = np.unique(
+                nodes[going] * self.width + words[names.offsets[going] + len(self.levels)], return_inverse=True
+            )
+            ends[going] = first + nodes[going]
+            self.levels.append(level)
+            first += len(level)
+            going = going[lengths[going] > len(self.levels)]
+        owners = np.array([entity for _, entity in called], np.int64)[usable]
+        ranks = np.arange(len(usable), 0, -1, dtype=np.float64)
+        self.senses = scipy.sparse.csr_array(
+            (ranks, (ends[usable], owners)), shape=(first, entities)
+        )  # phrase by entity
+        self.is_phrase = np.diff(self.senses.indptr) > 0
+
+    def find(self, texts: Tokens) -> Found:
+        """Return the longest name at each place, unless it begins within an earlier one. The texts have no links."""
+        words = np.insert(texts.ids.astype(np.int64), texts.offsets[1:], self.width - 1)  # No name spans two texts.
+        phrases, lengths = np.full(len(words), -1), np.zeros(len(words), np.int64)
+        places, nodes, first = np.arange(len(words)), np.zeros(len(words), np.int64), 0
+        for depth, level in enumerate(self.levels):
+            keys = nodes * self.width + words[places + depth]
+            if depth == 0:
+                table = np.full(self.width, -1)
+                table[level] = np.arange(len(level))
+                nodes = table[keys]
+            else:
+                nodes = np.searchsorted(level, keys).clip(max=len(level) - 1)
+                nodes[level[nodes] != keys] = -1
+            places, nodes = places[nodes >= 0], nodes[nodes >= 0]
+            ended = self.is_phrase[first + nodes]
+            phrases[places[ended]], lengths[places[ended]] = first + nodes[ended], depth + 1
+            first += len(level)
+        starts = np.flatnonzero(lengths)
+        reach = np.maximum.accumulate(starts + lengths[starts])
+        starts = starts[starts >= np.concatenate([[0], reach[:-1]])[: len(starts)]]
+        plain = starts - np.searchsorted(texts.offsets[1:] + np.arange(len(texts.offsets) - 1), starts)
+        return Found(plain, plain + lengths[starts], phrases[starts])

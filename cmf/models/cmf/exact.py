@@ -1,0 +1,128 @@
+"""Step 7: the fields' own rows are stored with the run, for the exact overlap."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from cmf.corpus.kinds import NAMES, Kind
+from cmf.corpus.relation import Relation
+from cmf.matrices import weights
+from cmf.matrices.builder import Matrices
+from cmf.matrices.shuffle import transpose
+from cmf.models import overlap
+from cmf.storage.arrays import array_writer, load_array, offsets_of, save_array
+from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.folders import new_folder
+
+GRAM, GRAM_COLUMNS = 4, 2**20  # A name's runs of this many characters are hashed into this many columns.
+
+
+def gram_counts(names: list[str]) -> sparse.csr_array:
+    """Model numbers and spellings differ by a hyphen or a letter, so names are compared by their runs of characters."""
+    padded = [f" {' '.join(name.casefold().split())} ".ljust(GRAM) for name in names]
+    letters = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
+    counts = np.array([len(name) - GRAM + 1 for name in padded])
+    starts = np.arange(counts.sum()) + np.repeat(np.arange(len(names)) * (GRAM - 1), counts)
+    hashes = np.zeros(len(starts), np.uint64)
+    for step in range(GRAM):
+        hashes = (hashes + letters[starts + step]) * np.uint64(0x9E3779B97F4A7C15)
+    columns = (hashes >> np.uint64(44)).astype(np.int32)
+    grams = sparse.csr_array(
+        (np.ones(len(starts), np.float32), columns, offsets_of(counts)), (len(names), GRAM_COLUMNS)
+    )
+    grams.sum_duplicates()
+    return grams
+
+
+@dataclass(frozen=True)
+class Side:
+    """These are some of a field's columns. A graph has two sides: its links out and its links in."""
+
+    field: int
+    cells: BlockMatrix
+    is_graph: bool = False
+
+    def rows(self, span: slice) -> sparse.csr_array:
+        """An entity with links is among its own neighbours, so that two that link each other overlap."""
+        block = self.cells.block(span)
+        if not self.is_graph:
+            return block
+        own = (weights.row_sums(block.indptr, block.data) / np.maximum(np.diff(block.indptr), 1)).astype(np.float32)
+        return block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr")
+
+
+def _sides(matrices: Matrices, fields: list[Relation]) -> list[Side]:
+    sides = []
+    for number, field in enumerate(fields):
+        if field.kind is Kind.GRAPH:
+            sides += [Side(number, cells, True) for cells in (field.matrix, matrices.transposed(field.matrix))]
+        elif field.name == NAMES:
+            names = matrices.corpus.names
+            grams = (gram_counts(names[span]).sign() for span in spans(len(names)))
+            shape = len(names), GRAM_COLUMNS
+            sides.append(Side(number, BlockMatrix.from_parts(new_folder(matrices.pool.scratch), shape, grams)))
+        else:
+            sides.append(Side(number, matrices.frequencies(field)))
+    return sides
+
+
+def _rows(span: slice, sides: list[Side], rarity: Path, has: Path, top_cells: int, out: BlockMatrix) -> None:
+    blocks, start = [], 0
+    for field in range(sides[-1].field + 1):
+        own = [side.rows(span) for side in sides if side.field == field]
+        for block in own:
+            block.data *= load_array(rarity)[start + block.indices]
+            start += block.shape[1]
+            weights.keep_best(block, top_cells)
+            weights.unit_rows(block)
+        whole = weights.unit_rows(sparse.hstack(own, format="csr"))
+        blocks.append(weights.scale_rows(whole, load_array(has)[span, field].astype(np.float32)))
+    joined = sparse.hstack(blocks, format="csr")
+    joined.eliminate_zeros()
+    out.write(span, joined.sorted_indices())
+
+
+def _store_flat(matrix: BlockMatrix, folder: Path, way: str) -> None:
+    save_array(folder / overlap.file_of(way, "offsets"), offsets_of(matrix.row_lengths()))
+    for place, (part, kind) in enumerate({"places": np.int32, "values": np.float32}.items(), 1):
+        with array_writer(folder / overlap.file_of(way, part), kind) as append:
+            for span in matrix.spans:
+                append(matrix.arrays(span)[place])
+
+
+def _rarity(matrices: Matrices, side: Side, entities: int) -> np.ndarray:
+    sizes = side.cells.column_lengths() + side.is_graph
+    return weights.rarity(entities, sizes, matrices.weighting)
+
+
+def store_overlap(
+    matrices: Matrices,
+    fields: dict[Relation, float],
+    top_cells: int,
+    folder: Path,
+    earlier: overlap.Overlap | None = None,
+) -> dict[str, object]:
+    """Store the rows, and return their record. Columns that an `earlier` run had keep their rarity."""
+    pool, entities = matrices.pool, matrices.corpus.size
+    sides = _sides(matrices, list(fields))
+    rarities = [_rarity(matrices, side, entities) for side in sides]
+    if earlier:
+        record, old = earlier.stored.manifest["overlap"], load_array(earlier.stored.path(overlap.RARITY))
+        for rarity, start, width in zip(rarities, offsets_of(np.array(record["sides"])), record["sides"], strict=False):
+            rarity[:width] = old[start : start + width]
+    lengths = [field.lengths + (field.sizes if field.kind is Kind.GRAPH else 0) for field in fields]
+    save_array(folder / overlap.HAS, np.stack(lengths, axis=1) > 0)
+    save_array(folder / overlap.RARITY, np.concatenate(rarities).astype(np.float32))
+    widths = [side.cells.columns for side in sides]
+    rows = BlockMatrix.create(new_folder(pool.scratch), entities, sum(widths))
+    shared = [shutil.copy(folder / name, rows.folder) for name in (overlap.RARITY, overlap.HAS)]  # Workers read these.
+    pool.run(_rows, rows.spans, sides, *map(Path, shared), top_cells, rows, stage="Storing what entities share")
+    _store_flat(rows, folder, "entities")
+    transpose(rows, columns := new_folder(pool.scratch), pool)
+    _store_flat(BlockMatrix.open(columns), folder, "columns")
+    bounds = offsets_of(np.bincount([side.field for side in sides], widths).astype(np.int64))
+    names = [field.name for field in fields]
+    return {"fields": names, "weights": list(fields.values()), "bounds": bounds.tolist(), "sides": widths}

@@ -1,0 +1,105 @@
+"""The exact overlap of two entities: the weighted mean, over the fields that either has, of their rows' cosines.
+
+200 dimensions generalise, but they lose the rare thing that two entities share. The unit rows of all the fields lie
+side by side in one sparse matrix, which is stored by entity and by column.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy  # It loads scipy.sparse on first use.
+
+from cmf.storage.arrays import load_array, offsets_of, stretches
+from cmf.storage.blocks import spans
+from cmf.storage.manifests import Stored
+
+PARTS = ("offsets", "places", "values")
+HAS, RARITY = "overlap.has.npy", "overlap.rarity.npy"
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def file_of(way: str, part: str) -> str:
+    return f"overlap.{way}.{part}.npy"
+
+
+def taken(arrays: Arrays, rows: np.ndarray, width: int) -> scipy.sparse.csr_array:
+    offsets, places, values = arrays
+    lengths = offsets[rows + 1] - offsets[rows]
+    cells = stretches(offsets[rows], lengths)
+    return scipy.sparse.csr_array((values[cells], places[cells], offsets_of(lengths)), shape=(len(rows), width))
+
+
+@dataclass
+class Overlap:
+    stored: Stored
+
+    def __post_init__(self) -> None:
+        record = self.stored.manifest["overlap"]
+        self.fields: list[str] = record["fields"]
+        self.bounds = np.array(record["bounds"])  # Field f has the columns from bounds[f] up to bounds[f + 1].
+        self.weights = np.array(record["weights"], np.float32)
+
+    def _arrays(self, way: str) -> Arrays:
+        offsets, places, values = (load_array(self.stored.path(file_of(way, part))) for part in PARTS)
+        return offsets, places, values
+
+    @cached_property
+    def by_entity(self) -> Arrays:
+        return self._arrays("entities")
+
+    @cached_property
+    def by_column(self) -> Arrays:
+        return self._arrays("columns")
+
+    @cached_property
+    def has(self) -> np.ndarray:
+        """This tells whether each entity has each field."""
+        return load_array(self.stored.path(HAS))
+
+    def field_of(self, columns: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.bounds, columns, "right") - 1
+
+    def weights_for(self, by: Mapping[str, float]) -> np.ndarray:
+        return np.array([by.get(name, 0) for name in self.fields], np.float32)
+
+    def _totals(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.maximum((self.has[left] | self.has[right]) @ weights, 1e-30)
+
+    def terms(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> scipy.sparse.coo_array:
+        """Return a matrix of pair by column, whose rows sum to the pairs' overlaps."""
+        first, second = (taken(self.by_entity, rows, self.bounds[-1]) for rows in (left, right))
+        shared = first.multiply(second).tocoo()
+        shared.data *= weights[self.field_of(shared.col)] / self._totals(left, right, weights)[shared.row]
+        return shared
+
+    def pairs(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        parts = (self.terms(left[span], right[span], weights).sum(axis=1) for span in spans(len(left)))
+        return np.concatenate([np.zeros(0), *parts])
+
+    def against(self, entity: int, weights: np.ndarray) -> np.ndarray:
+        offsets, places, values = self.by_entity
+        own = slice(offsets[entity], offsets[entity + 1])
+        factors = values[own] * weights[self.field_of(places[own])]
+        starts, holders, cells = self.by_column
+        sums = np.zeros(len(self.has), np.float32)
+        for column, factor in zip(places[own][factors > 0].tolist(), factors[factors > 0], strict=True):
+            held = slice(starts[column], starts[column + 1])
+            np.add.at(sums, holders[held], factor * cells[held])
+        lacking = weights * ~self.has[entity]
+        totals = weights @ self.has[entity] + (self.has @ lacking if lacking.any() else 0)
+        return sums / np.maximum(totals, np.float32(1e-30))
+
+    def against_each(self, entities: np.ndarray) -> np.ndarray:
+        """Return a row of overlaps for each of some entities."""
+        rows = taken(self.by_entity, entities, self.bounds[-1])
+        rows.data *= self.weights[self.field_of(rows.indices)]
+        used, places = np.unique(rows.indices, return_inverse=True)
+        narrow = scipy.sparse.csr_array((rows.data, places, rows.indptr), (len(entities), len(used)))
+        sums = (narrow @ taken(self.by_column, used, len(self.has))).toarray()
+        own = self.has[entities]
+        totals = (own @ self.weights)[:, None] + (~own * self.weights) @ self.has.T.astype(np.float32)
+        return sums / np.maximum(totals, np.float32(1e-30))

@@ -1,0 +1,40 @@
+"""What a run found each field to be worth, in words that a user can check."""
+
+from typing import Any
+
+import pandas as pd
+
+_VERDICTS = {0.7: "counts most", 0.3: "counts", 0.05: "counts a little", 0: "hardly counts"}
+_DAMPED = {0.5: "square root", 0.25: "fourth root"}
+
+
+def _remarks(learned: dict[str, Any]) -> list[str]:
+    remarks = {
+        "as you asked": learned.get("is_given"),
+        "its links are taken to go both ways, since none comes back": learned.get("both_ways"),
+        f"its weights are damped to their {_DAMPED.get(learned.get('power', 1))}": learned.get("power", 1) != 1,
+        "an entity's name counts as part of it": learned.get("takes_names"),
+    }
+    return [remark for remark, holds in remarks.items() if holds]
+
+
+def fields_table(manifest: dict[str, Any]) -> pd.DataFrame:
+    """Return a row for each field of a run, the weightiest first."""
+    fields = manifest.get("fields", {}) | {
+        name: {"weight": w} for name, w in manifest.get("vector_weights", {}).items()
+    }
+    rows = []
+    for name, learned in sorted(fields.items(), key=lambda field: -field[1]["weight"]):
+        verdict = next(words for least, words in _VERDICTS.items() if learned["weight"] >= least)
+        rows.append((name, learned["weight"], "; ".join([verdict, *_remarks(learned)])))
+    return pd.DataFrame(rows, columns=["field", "weight", "meaning"])
+
+
+def fields_in_words(manifest: dict[str, Any]) -> list[str]:
+    table = fields_table(manifest)
+    lines = [f"  {row.field} {row.weight:.2f}: {row.meaning}" for row in table.itertuples()]
+    return (
+        ["Each field weighs by how well it foretells the others. --weight FIELD=W overrides that.", *lines]
+        if lines
+        else []
+    )
