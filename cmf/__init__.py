@@ -8,7 +8,7 @@ from cmf.privacy import turn_telemetry_off
 from cmf.version import __version__
 
 if TYPE_CHECKING:
-    from cmf.api.asking import neighbors, regions, search
+    from cmf.api.asking import mentions, neighbors, regions, search, suggest
     from cmf.api.corpus import Corpus
     from cmf.api.importing import dry_run, import_corpus, rows, table
     from cmf.api.run import Run
@@ -30,6 +30,7 @@ __all__ = [
     "import_corpus",
     "load_corpus",
     "load_run",
+    "mentions",
     "neighbors",
     "refresh",
     "regions",
@@ -37,6 +38,7 @@ __all__ = [
     "runs",
     "score",
     "search",
+    "suggest",
     "table",
     "to_latex",
     "train",
@@ -48,7 +50,7 @@ _MODULES = {
     "cmf.api.workspace": ("check", "load_corpus", "load_run"),
     "cmf.api.importing": ("dry_run", "import_corpus", "rows", "table"),
     "cmf.api.training": ("extend", "refresh", "runs", "train"),
-    "cmf.api.asking": ("neighbors", "regions", "search"),
+    "cmf.api.asking": ("mentions", "neighbors", "regions", "search", "suggest"),
     "cmf.api.scoring": ("classify", "compare", "conflicts", "score", "to_latex"),
 }
 

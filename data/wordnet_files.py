@@ -11,8 +11,6 @@ from typing import NamedTuple
 import Stemmer
 from gensim.parsing.preprocessing import STOPWORDS
 
-from cmf.query.text.terms import FUNCTION_WORDS
-
 PARTS = {"noun": "1", "verb": "2", "adj": "35", "adv": "4"}  # the part's digits in a sense key
 PART_OF_LETTER = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}
 ENDINGS = {
@@ -21,6 +19,15 @@ ENDINGS = {
     "adj": "er: est: er:e est:e",
     "adv": "",
 }
+FUNCTION_WORDS = frozenset(
+    """about after all also am an and any anything are as at be because been before being between both but by can
+    could did do does during each ever for from had has have he her here him his how if in into is it its me my
+    of on only onto or our she should so some something such than that the their them themselves then there
+    these they thing things this those through to too until up upon us very was we were what when where which
+    while who whom whose why will with would you your
+    aren couldn didn doesn don hasn haven isn ll re shouldn ve wasn weren wouldn
+    """.split()  # noqa: SIM905
+)
 FILLER = FUNCTION_WORDS | {"having", "especially", "usually", "typically"}  # of dictionary prose; it is left out
 # These stay in a text, but make no link. gensim's stop list also holds a few plain nouns.
 VAGUE = FILLER | (STOPWORDS - {"computer", "system", "fire", "bill", "mill", "interest", "cry", "detail"})

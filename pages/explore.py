@@ -8,8 +8,10 @@ from cmf.query.resolving import locate
 from cmf.query.text.search import caveat, search
 from cmf.ui.exploring import explorer
 from cmf.ui.kit import address, controls, exhibits, scope
+from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, notice, panels, plain_errors, title_row
 from cmf.ui.managing import trainer
+from cmf.workspace.searching import indexed
 
 MOST_COLUMNS = 12
 
@@ -64,7 +66,7 @@ def free_text() -> None:
         if not text.strip():
             notice("Type a few words, and the entities that fit them best appear.")
             return
-        found = search(run, text, count)
+        found = search(indexed(workspace(), run), text, count)
         if note := caveat(run):
             notice(note, "warning")
         explorer.ranked(found, f"Entities for “{text}”", scope.about(run), "free", open_in_search)

@@ -70,7 +70,7 @@ def abt_buy() -> Task:
 
 @cache
 def films() -> Task:
-    """A neighbour should be among the 50 films that are most often rated with the query, which has 20 ratings or more."""
+    """A neighbour should be among the 50 films most often rated with the query, which has 20 ratings or more."""
     rated = corpus_named("movielens")
     seen = rated.relations["userId"].matrix.whole().sign()[rated.rows_of(corpus_named("films"))]
     queries = np.flatnonzero(seen.sum(axis=1) >= 20)

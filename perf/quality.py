@@ -28,11 +28,10 @@ UNSEEN = [DATA / "benchmarks" / "report-only" / name for name in ("EN-RG-65.txt"
 LABELS = {"blogcatalog": DATA / "graphs" / "blogcatalog-labels.txt", "cora": DATA / "graphs" / "cora-labels.csv"}
 WHOLE_TABLE = [*TASKS, "simplewiki", "wikispeedia", "wordnet", "cora", "blogcatalog"]
 # Each constant is tried at the value that takes it out.
-ABLATED = dict(name_count=0, idf_power=1, idf_floor=0, hub_damping=0, parent_share=0, degree_power=0, few_mutual=1e9)
-ABLATED |= dict(min_count=1, own_share=0, noise_share=0, excess_power=0.25, centre_prior=0, evening_power=0)
-ABLATED |= dict(entities_a_direction=0, rounds=1, link_pull=1e-9, label_pull=0, word_pull=0.35, name_pull=0)
-ABLATED |= dict(few_cells=10**6, link_need_power=1, overlap=0, topic_label_overlap=1)
-OF_ENCODER = dict(encoder_weight=1, catalogue_encoder=1, vector_need_power=0, vector_pull=0)
+ABLATED = {"name_count": 0, "idf_power": 1, "hub_damping": 0, "parent_share": 0, "degree_power": 0, "few_mutual": 1e9}
+ABLATED |= {"min_count": 1, "own_share": 0, "rounds": 1, "link_pull": 1e-9, "word_pull": 0.35, "few_cells": 10**6}
+ABLATED |= {"overlap": 0, "topic_label_overlap": 1}
+OF_ENCODER = {"encoder_weight": 1, "catalogue_encoder": 1, "vector_need_power": 0, "vector_pull": 0}
 MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 
 
@@ -190,7 +189,7 @@ def table() -> None:
     for corpus in WHOLE_TABLE:
         has_text = corpus_named(corpus).main(Kind.TEXT) is not None
         runs = {"cmf": _run(corpus)} | {model: _run(corpus, model) for model in ("tfidf", "lsa") if has_text}
-        if has_text:
+        if has_text and corpus != "simplewiki":  # Encoding that would take longer than all the rest.
             runs |= {"cmf --encoder": _run(corpus, encoder=True), "encoder": _run(corpus, "encoder")}
         rows[corpus] = {label: _figure(corpus, run) for label, run in runs.items()}
         print(corpus, {label: round(float(figure), 1) for label, figure in rows[corpus].items()}, flush=True)

@@ -2,25 +2,32 @@
 
 import statistics
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import dumps
 import numpy as np
 import pandas as pd
 import Stemmer
-from harness import HERE, report, run_named, timed
+from catalogues import SOURCES, corpus_named
+from harness import HERE, WORKSPACE, report, run_named, timed
 from runs import large_run, run_of
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+import cmf
 from cmf import CmfError, Corpus, Run
 from cmf.corpus.tokens import words_of
 from cmf.models.encoder.entities import texts_of
 from cmf.query.neighbors import best_rows
-from cmf.query.text import search
+from cmf.query.text import language, search, terms
+from cmf.query.text.index import fields_of
+from cmf.workspace.searching import indexed
 
-Ranker = Callable[[str], list[int]]  # a query's first five entities
+Ranker = Callable[[str], list[int]]  # It gives a query's first entities.
+DEPTH = 100
 PENALTY = 0.03  # on the squares of the weights
 HOPELESS = 0.002  # added to a query's chance, so that one that no evidence can answer does not bend the weights
 
@@ -39,15 +46,72 @@ def _runs(corpus: str) -> tuple[Run, Run]:
     return run_of(corpus, f"{corpus}-plain"), run_of(corpus, f"{corpus}-encoded", encoder=True)
 
 
-def _examples(run: Run, queries: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-    """For each query that the weights decide: its candidates' evidence, and which of them fit."""
-    vocabulary = search.vocabulary_of(run)
-    for text, answers in zip(queries["query"], queries["fitting entities"], strict=True):
-        terms, fitting = vocabulary.read(text), _fitting(run.corpus, answers)
-        named = search.named_by(run.corpus, text, terms, 5)
-        rows, evidence = search.candidates(run, vocabulary, text, terms, named, 5)
-        if terms.used and set(fitting).isdisjoint(named) and np.isin(rows, fitting).any():
-            yield pd.DataFrame(evidence), np.isin(rows, fitting)
+def _examples(run: Run, queries: list[tuple[str, set[int]]]) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """For each query that the weights decide, yield its candidates' evidence, and which of them fit."""
+    index = search.index_of(indexed(WORKSPACE, run))
+    for text, fitting in queries:
+        evidence = search.evidence_for(run, index, text, terms.read(index, text, run.corpus.language))
+        if "words" in evidence and run.corpus.lookup.whole(text) not in fitting:
+            rows = np.unique([best_rows(values, 40) for name, values in evidence.items() if name != "prominence"])
+            table = pd.DataFrame({name: values[rows] for name, values in evidence.items()})
+            if (fits := np.isin(rows, list(fitting))).any():
+                yield table.reindex(columns=list(search.WEIGHTS), fill_value=0), fits
+
+
+def _judged(name: str, corpus: str) -> list[tuple[str, set[int]]]:
+    known, queries = _runs(corpus)[0].corpus, _queries(name).query("corpus == @corpus")
+    return [
+        (text, set(_fitting(known, own)))
+        for text, own in zip(queries["query"], queries["fitting entities"], strict=True)
+    ]
+
+
+def _by_labels(cells: pd.Series, most: int) -> list[tuple[str, set[int]]]:
+    """A label is a query, and the entities that have it fit."""
+    holders = cells.explode().dropna().pipe(lambda labels: labels.index.groupby(labels))
+    chosen = np.random.default_rng(0).permutation([label for label, own in holders.items() if len(own) >= 3])[:most]
+    return [(str(label), set(holders[label])) for label in chosen]
+
+
+def _by_parts_of_names(names: pd.Series) -> list[tuple[str, set[int]]]:
+    """The two longest words of a longer name are a query."""
+    words = names.map(words_of)
+    chosen = words[words.map(len) > 2].sample(300, random_state=0)
+    return [(" ".join(sorted(own, key=len)[-2:]), {row}) for row, own in chosen.items()]
+
+
+@cache
+def _with_words_withheld(name: str, column: str) -> tuple[str, list[tuple[str, set[int]]]]:
+    """Some texts lose their second sentence, whose first twelve words are then the query."""
+    table = cmf.rows(corpus_named(name), show=column).head(30_000)
+    sentences = table[column].fillna("").str.split(r"(?<=[.!?]) +", n=2, regex=True)
+    chosen = sentences[sentences.map(lambda own: len(own) > 2 and len(own[1].split()) > 5)].sample(300, random_state=0)
+    table.loc[chosen.index, column] = chosen.map(lambda own: f"{own[0]} {own[2]}")
+    if not WORKSPACE.is_taken("corpus", f"{name}-less"):
+        cmf.Corpus.from_frames(
+            f"{name}-less",
+            entities=table.rename(columns={column: "text"})[["id", *["name"] * (name != "cora"), "text"]],
+        )
+    rows = {own: row for row, own in enumerate(WORKSPACE.corpus(f"{name}-less").ids)}
+    return f"{name}-less", [(" ".join(own[1].split()[:12]), {rows[table.id[row]]}) for row, own in chosen.items()]
+
+
+def _without_column(name: str, column: str) -> str:
+    if not WORKSPACE.is_taken("corpus", f"{name}-less"):
+        cmf.import_corpus(*SOURCES[name][0], name=f"{name}-less", roles={column: "ignore"})
+    return f"{name}-less"
+
+
+def _unjudged(names: list[str]) -> Iterator[tuple[str, str, list[tuple[str, set[int]]]]]:
+    """These queries need no judge. Each set comes with what it is, and the corpus that it is asked of."""
+    for name in names:
+        if name in ("cora", "simplewiki"):
+            yield f"{name}, a withheld sentence", *_with_words_withheld(name, "text")
+            continue
+        table, withheld = cmf.rows(corpus_named(name)), {"netflix": "listed_in", "steam": "tags"}[name]
+        yield f"{name}, a withheld label", _without_column(name, withheld), _by_labels(table[withheld], 200)
+        yield f"{name}, part of a name", name, _by_parts_of_names(table.name)
+        yield f"{name}, a label", name, _by_labels(table["cast" if name == "netflix" else "tags"], 200)
 
 
 def _fitted(examples: list[tuple[pd.DataFrame, np.ndarray]]) -> dict[str, float]:
@@ -67,32 +131,43 @@ def _fitted(examples: list[tuple[pd.DataFrame, np.ndarray]]) -> dict[str, float]
 
 
 def weights() -> None:
-    """Prints `search.WEIGHTS`."""
-    plain, encoded = [], []
-    for corpus, queries in _queries("tuning").groupby("corpus"):
-        for examples, run in zip((plain, encoded), _runs(corpus), strict=True):
-            examples += _examples(run, queries)
-    without, with_encoder = _fitted(plain), _fitted(encoded)
-    for name, weight in with_encoder.items():
-        print(f'"{name}": ({without.get(name, 0)}, {weight}),')
+    """Print `search.WEIGHTS`, as fitted on wordnet, Wikispeedia and Netflix."""
+    sets = [(corpus, _judged("tuning", corpus)) for corpus in ("wordnet", "wikispeedia")]
+    sets += [(corpus, queries) for _, corpus, queries in _unjudged(["netflix"])]
+    print(_fitted([one for corpus, queries in sets for run in _runs(corpus) for one in _examples(run, queries)]))
 
 
 def _bm25(corpus: Corpus) -> Ranker:
-    """Lucene's formula and defaults, on Snowball's stems of each entity's text, name and aliases, less stop words."""
-    from gensim.parsing.preprocessing import STOPWORDS
-
-    text, stemmer = corpus.relations["words"], Stemmer.Stemmer("en")
-    stem_of, stems = pd.factorize(pd.Series(stemmer.stemWords(text.labels)))
+    """This is Lucene's formula with its defaults, on the stems of every field as one text, less stop words."""
+    stemmer, stop_words = Stemmer.Stemmer("en"), set(language.stop_words("en"))
+    parts = [
+        (field.words, field.cells if field.holders is None else field.holders.T.sign() @ field.cells)
+        for field in fields_of(corpus, True)
+    ]
+    stem_of, stems = pd.factorize(pd.Series(stemmer.stemWords([word for words, _ in parts for word in words])))
     merging = sparse.csr_array((np.ones(len(stem_of)), (np.arange(len(stem_of)), stem_of)))
-    counts = ((text.matrix.whole() + text.name_words.whole()) @ merging).tocsc()
+    counts = (sparse.hstack([cells for _, cells in parts]) @ merging).tocsc()
     lengths = counts.sum(axis=1)
 
     def rank(query: str) -> list[int]:
-        columns = stems.get_indexer(stemmer.stemWords([word for word in words_of(query) if word not in STOPWORDS]))
+        columns = stems.get_indexer(stemmer.stemWords([word for word in words_of(query) if word not in stop_words]))
         uses = counts[:, columns[columns >= 0]].toarray()
         holders = (uses > 0).sum(axis=0)
         idf = np.log(1 + (corpus.size - holders + 0.5) / (holders + 0.5))
-        return best_rows(uses / (uses + 1.2 * (0.25 + 0.75 * lengths / lengths.mean())[:, None]) @ idf, 5).tolist()
+        scores = uses / (uses + 1.2 * (0.25 + 0.75 * lengths / lengths.mean())[:, None]) @ idf
+        return best_rows(np.where(scores > 0, scores, np.nan), DEPTH).tolist()
+
+    return rank
+
+
+def _fused(*rankers: Ranker) -> Ranker:
+    """This is reciprocal rank fusion, with the usual constant of 60."""
+
+    def rank(query: str) -> list[int]:
+        scores: Counter[int] = Counter()
+        for ranker in rankers:
+            scores.update({entity: 1 / (60 + place) for place, entity in enumerate(ranker(query), 1)})
+        return [entity for entity, _ in scores.most_common()]
 
     return rank
 
@@ -101,7 +176,7 @@ def _encoder_alone(run: Run) -> Ranker:
     """As sentence-transformers would search: the cosine of the query with "name: summary"."""
     network = run.encoder.network
     documents = network.encode(texts_of(run.corpus, range(run.corpus.size))[1::2])
-    return lambda query: best_rows(documents @ network.encode([query])[0], 5).tolist()
+    return lambda query: best_rows(documents @ network.encode([query])[0], DEPTH).tolist()
 
 
 def _ours(run: Run) -> Ranker:
@@ -114,27 +189,72 @@ def _ours(run: Run) -> Ranker:
     return rank
 
 
-def rankers(corpus: str) -> dict[str, Ranker]:
+def _measure(label: str, corpus: str, queries: list[tuple[str, set[int]]]) -> None:
     plain, encoded = _runs(corpus)
-    return {
-        "ours": _ours(plain),
-        "ours with the encoder": _ours(encoded),
-        "BM25": _bm25(plain.corpus),
-        "the encoder alone": _encoder_alone(encoded),
+    bm25 = _bm25(plain.corpus)
+    rankers = {"ours": _ours(plain), "BM25": bm25, "ours with the encoder": _ours(encoded)}
+    rankers["BM25 fused with the encoder"] = _fused(bm25, _encoder_alone(encoded))
+    shares = {
+        name: np.mean([not own.isdisjoint(rank(text)[:5]) for text, own in queries]) for name, rank in rankers.items()
     }
+    print(
+        f"{label}, {len(queries)} queries:",
+        "; ".join(f"{name} {share:.1%}" for name, share in shares.items()),
+        flush=True,
+    )
 
 
 def quality() -> None:
-    """The share of queries with a fitting entity among the first five."""
-    test = _queries("test")
-    both = pd.concat([_queries("tuning"), test])
+    """Print the share of queries with a fitting entity among the first five. The first two corpora were fitted to."""
+    both = pd.concat([_queries("tuning"), _queries("test")])
     assert not both.assign(query=both["query"].str.lower()).duplicated(["corpus", "query"]).any()
-    for corpus, queries in test.groupby("corpus"):
-        known = _runs(corpus)[0].corpus
-        fitting = [set(_fitting(known, terms)) for terms in queries["fitting entities"]]
-        for ranker, rank in rankers(corpus).items():
-            hits = [not own.isdisjoint(rank(query)) for query, own in zip(queries["query"], fitting, strict=True)]
-            print(f"{corpus}, {len(hits)} queries, {ranker}: {np.mean(hits):.1%}", flush=True)
+    for corpus in ("wikispeedia", "wordnet"):
+        _measure(corpus, corpus, _judged("test", corpus))
+
+
+def unjudged() -> None:
+    """Only Netflix was fitted to."""
+    for found in _unjudged(["netflix", "steam", "cora", "simplewiki"]):
+        _measure(*found)
+
+
+def _slip(name: str, random: np.random.Generator) -> str:
+    place, letter = random.integers(1, len(name) - 1), random.choice(list("abcdefghijklmnopqrstuvwxyz"))
+    head, tail = name[:place], name[place:]
+    return random.choice(
+        [head + tail[1:], head + tail[0] + tail, head + tail[1] + tail[0] + tail[2:], head + letter + tail[1:]]
+    )
+
+
+def misspellings() -> None:
+    """Print how often the name that was meant is among the first three, for the 5,000 best-known names."""
+    sounds = {
+        "ph": "f",
+        "ck": "k",
+        "y": "i",
+        "ee": "ea",
+        "ll": "l",
+        "ce": "se",
+        "ou": "ow",
+        "er": "ur",
+        "tion": "shun",
+        "qu": "kw",
+    }
+    random = np.random.default_rng(0)
+    for corpus in ("wordnet", "simplewiki"):
+        known = corpus_named(corpus)
+        names = [known.names[row] for row in random.permutation(best_rows(known.popularity, 5000))]
+        names = [name.lower() for name in names if len(name) > 4 and "(" not in name]
+        by_sound = [
+            (name, name.replace(old, new, 1)) for name in names[:400] for old, new in sounds.items() if old in name
+        ]
+        for what, pairs in {
+            "slips": [(name, _slip(name, random)) for name in names[:300]],
+            "by sound": by_sound,
+        }.items():
+            pairs = [(known.lookup.find(name), typed) for name, typed in pairs if not known.lookup.match(typed)]
+            share = np.mean([meant in [near.entity for near in known.lookup.near(typed, 3)] for meant, typed in pairs])
+            print(f"{corpus}, {len(pairs)} {what}: {share:.1%}", flush=True)
 
 
 def speed() -> None:
@@ -154,4 +274,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    run_named([weights, quality, speed])
+    run_named([weights, quality, unjudged, misspellings, speed])

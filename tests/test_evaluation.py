@@ -9,8 +9,9 @@ from scipy import stats
 from support import dump, edges, planted_ratings, read_csv
 
 import cmf
-from cmf.evaluation import holdout, links, statistics
+from cmf.corpus import holdout
 from cmf.evaluation import labels as label_files
+from cmf.evaluation import links, statistics
 from cmf.evaluation.benchmarks import built_in, read_benchmark
 from cmf.sources.files import File
 from cmf.workspace.comparison import Comparison
@@ -168,12 +169,23 @@ def test_compare_makes_table_one_and_reuses_its_runs(planted, command, workspace
         "csv",
     ]
     table = read_csv(first := command(*arguments))
-    assert table.model.tolist() == ["ic", "sp", "id", "wlm", "sgm", "deepwalk", "lsa", *["cmf-paper"] * 5, *["cmf"] * 4]
+    assert table.model.tolist() == [
+        "ic",
+        "sp",
+        "id",
+        "wlm",
+        "sgm",
+        "deepwalk",
+        "lsa",
+        "tfidf",
+        *["cmf-paper"] * 5,
+        *["cmf"] * 4,
+    ]
     assert table.relations.tolist()[-4:] == ["links", "links,categories", "links,words", "links,categories,words"]
     assert ((table.low <= table.spearman) & (table.spearman <= table.high) & (table.pairs == 60)).all()
-    assert table.gap.tolist() == pytest.approx((table.spearman - table.spearman[:7].max()).tolist(), abs=1e-5)
-    assert (table.gap_high - table.gap_low)[table.spearman[:7].idxmax()] == 0  # paired with itself
-    assert (command(*arguments), len(workspace.names("run"))) == (first, 16)
+    assert table.gap.tolist() == pytest.approx((table.spearman - table.spearman[:8].max()).tolist(), abs=1e-5)
+    assert (table.gap_high - table.gap_low)[table.spearman[:8].idxmax()] == 0  # paired with itself
+    assert (command(*arguments), len(workspace.names("run"))) == (first, 17)
     assert read_csv(command(*arguments, "--model", "wlm")).model.tolist() == ["wlm"]
 
 
@@ -199,7 +211,7 @@ def test_a_graph_without_ratings_is_scored_on_held_out_links(command):
     ring = [(f"n{i}", f"n{(i + step) % 150}") for i in range(150) for step in (1, 2, 3)]
     cmf.Corpus.from_frames(name="ring", links=edges(*ring))
     table = read_csv(command("compare", "--corpus", "ring", "--dimensions", 16, "--format", "csv")).set_index("model")
-    assert set(table.index) == {"ic", "sp", "id", "wlm", "sgm", "deepwalk", "lsa", "cmf-paper", "cmf"}
+    assert set(table.index) == {"ic", "sp", "id", "wlm", "sgm", "deepwalk", "lsa", "tfidf", "cmf-paper", "cmf"}
     assert table.note["ic"] == "not applicable: the corpus has no categories"
     assert float(table.hits_at_10["cmf"]) > 0.9
     assert float(table.mrr["sp"]) < 0.9  # it would be 1 if the links were still there

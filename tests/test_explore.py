@@ -64,7 +64,7 @@ def test_an_unknown_name_gets_an_offer(fruit):
 
 
 def test_neighbours_match_gensims_and_free_text_finds_its_community(planted):
-    run = cmf.train(planted, dimensions=8)
+    run = cmf.train(planted, dimensions=8, overlap=0)
     theirs = run.to_gensim().most_similar("e0003")
     assert run.neighbors("e0003").name.tolist() == [name for name, _ in theirs]
     assert run.neighbors("e0003").score.tolist() == pytest.approx([score for _, score in theirs], abs=1e-5)

@@ -43,7 +43,7 @@ def test_a_large_table_is_rounded_to_a_byte_a_number(pool, monkeypatch, width):
 def test_subspace_iteration_finds_the_svd(pool):
     whole, matrix = random_matrix(pool, (600, 60), 0.1)
     subspace = Subspace(matrix, transpose(matrix, pool.scratch / "t", pool), 6, pool)
-    subspace.start(0, spare=0.12)
+    subspace.start(0)
     losses = [subspace.iterate() for _ in range(60)]
     u, s, _ = np.linalg.svd(whole.toarray(), full_matrices=False)
     np.testing.assert_allclose(subspace.roots**2, s[:6], rtol=1e-3)
@@ -54,7 +54,7 @@ def test_subspace_iteration_finds_the_svd(pool):
 def test_the_shift_converges_sooner_than_plain_iteration(pool):
     whole, matrix = random_matrix(pool, (600, 600), 0.02)
     subspace, dense = Subspace(matrix, transpose(matrix, pool.scratch / "t", pool), 40, pool), whole.toarray()
-    subspace.start(0, spare=0.12)
+    subspace.start(0)
     plain = subspace.basis.read().astype(float)
     for _ in range(6):
         subspace.iterate()

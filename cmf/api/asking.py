@@ -20,3 +20,13 @@ def search(run: Run | str, text: str, count: int = 10, **options: Any) -> pd.Dat
 
 def regions(run: Run | str) -> pd.DataFrame:
     return as_run(run).regions()
+
+
+def suggest(run: Run | str, relation: str, *names: str | int, **options: Any) -> pd.DataFrame:
+    """See `Run.suggest`."""
+    return as_run(run).suggest(relation, *names, **options)
+
+
+def mentions(run: Run | str, text: str) -> pd.DataFrame:
+    """See `Run.mentions`."""
+    return as_run(run).mentions(text)

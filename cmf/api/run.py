@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmf.api.notes import say
+from cmf.api.notes import aloud, say
 from cmf.corpus.conditions import Where, as_tuple
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
@@ -16,6 +16,7 @@ from cmf.progress import Progress
 from cmf.query import placing, reasons
 from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
+from cmf.query.mentions import mentions
 from cmf.query.names import NameSearch, names_of
 from cmf.query.neighbors import neighbors
 from cmf.query.pairs import score_of
@@ -24,6 +25,11 @@ from cmf.query.text.search import caveat, search
 from cmf.run import aligning, export, lineage
 from cmf.run.fields import fields_table
 from cmf.run.stored import StoredRun
+from cmf.suggesting.answers import Answers
+from cmf.suggesting.cells import asked_of
+from cmf.workspace import suggesting
+from cmf.workspace.searching import indexed
+from cmf.workspace.store import Workspace
 
 By = str | Sequence[str] | Mapping[str, float]
 
@@ -74,11 +80,39 @@ class Run(StoredRun):
             raise CmfError("Give queries or ask for all, not both.")
         return pd.concat(all_neighbors(self, wanted, query_kind, Progress()), ignore_index=True)
 
+    def suggest(
+        self,
+        relation: str,
+        *names: str | int,
+        all: bool = False,
+        reverse: bool = False,
+        having: Sequence[str | int] = (),
+        doubt: bool = False,
+        count: int = 10,
+        where: Where = (),
+        show: Where = (),
+    ) -> pd.DataFrame:
+        """Suggest the labels or links that some entities lack or, in `reverse`, the entities that some users lack."""
+        if sum(map(bool, (names, all, len(having), doubt))) != 1:
+            raise CmfError("Give one of these: some names, all, having or doubt.")
+        asked = asked_of(self.corpus, relation, reverse)
+        suggesting.fit(Workspace.default(), aloud(), self, asked, doubt)
+        if doubt:
+            return suggesting.doubts_of(self, asked, count)
+        answers = Answers(suggesting.suggester_of(self, asked), count, where, show)
+        if all:
+            return pd.concat(answers.of_all(Progress()), ignore_index=True)
+        return answers.of_names(names) if names else answers.of_basket([having] if isinstance(having, str) else having)
+
     def search(self, text: str, count: int = 10, where: Where = (), show: Where = ()) -> pd.DataFrame:
         """Find the entities that fit free text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
-        table = search(self, text, count, where, show).reset_index(drop=True)
+        table = search(indexed(Workspace.default(), self), text, count, where, show).reset_index(drop=True)
         say(list(filter(None, [caveat(self)])))
         return table
+
+    def mentions(self, text: str) -> pd.DataFrame:
+        """Return the entities that a text names, with where each name starts and ends."""
+        return mentions(self, text)
 
     def relatedness(self, first: str | int, second: str | int, by: By = ()) -> float:
         """Return a pair's score, or NaN if the model has no answer. `word:bank` names a word."""

@@ -12,15 +12,16 @@ from cmf.api.notes import aloud, say
 from cmf.api.run import Run
 from cmf.api.workspace import Workspace, as_run, as_runs, kept
 from cmf.corpus.kinds import ENTITY
+from cmf.errors import CmfError
 from cmf.evaluation import classification, latex, scores
 from cmf.evaluation import conflicts as table_three
 from cmf.evaluation import labels as label_files
 from cmf.evaluation.benchmarks import BUILT_IN, Benchmark, from_frame
 from cmf.sources.files import File
 from cmf.sources.options import Layout
-from cmf.workspace import ratings
-from cmf.workspace.comparison import Comparison
-from cmf.workspace.tasks import Compare
+from cmf.workspace import ratings, suggesting
+from cmf.workspace.comparison import Comparison, holding_out
+from cmf.workspace.tasks import Compare, HoldOut
 
 Ratings: TypeAlias = str | Path | pd.DataFrame
 
@@ -81,6 +82,8 @@ def compare(
     *benchmarks: Ratings,
     models: Sequence[str] = (),
     link_prediction: bool = False,
+    hold_out: str | None = None,
+    test: str | Path | None = None,
     seeds: int = 1,
     full: bool = False,
     threads: int | None = None,
@@ -98,8 +101,13 @@ def compare(
         full=full,
         threads=threads,
     )
-    comparison = Comparison(workspace, task)
-    if not benchmarks:
-        comparison = comparison.by_default(rated, lambda note: say([note]))
+    if test and not hold_out:
+        raise CmfError("A test file goes with hold_out.")
+    comparison = holding_out(task, hold_out, str(test or "")) if hold_out else Comparison(workspace, task)
+    if isinstance(comparison, Comparison) and not benchmarks:
+        comparison = comparison.without_ratings(rated, lambda note: say([note]))
+    if isinstance(comparison, HoldOut):
+        suggesting.hold_out(workspace, aloud(), comparison)
+        return suggesting.held_out_table(workspace, comparison)
     comparison.fit(aloud())
     return comparison.table(rated)

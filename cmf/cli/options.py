@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,3 +25,4 @@ Where = Annotated[
     list[str] | None, typer.Option(help="A condition such as 'year>=2000' or 'genres=Comedy'; repeatable.")
 ]
 Shown = Annotated[list[str] | None, typer.Option("--show", help="One of your columns, or * for all; repeatable.")]
+Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]

@@ -1,17 +1,17 @@
 """Commands that ask a run about its entities."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from cmf.cli.options import AsFormat, Count, Force, Shown, Where
+from cmf.cli.options import AsFormat, Count, Force, Output, Shown, Where
 from cmf.cli.running import workspace
-from cmf.cli.terminal import Format, emit, progress_bar, say, show
+from cmf.cli.tables import with_ids, write
+from cmf.cli.terminal import Format, progress_bar, say, show
 from cmf.errors import CmfError
 from cmf.maps.regions import regions as regions_of
 from cmf.query import reasons
-from cmf.query.bulk import all_neighbors, csv_pieces, write_tables
+from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
 from cmf.query.names import names_of
 from cmf.query.neighbors import COLUMNS
@@ -19,22 +19,10 @@ from cmf.query.neighbors import neighbors as find
 from cmf.query.resolving import locate
 from cmf.query.text import search as text_search
 from cmf.run.stored import StoredRun
-from cmf.storage.outputs import outputs
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    import pandas as pd
-
+from cmf.workspace.searching import indexed
 
 KINDS = "entity, category, word, or a further relation's name"
 By = Annotated[list[str] | None, typer.Option(help="FIELD or FIELD=W: related in that respect; repeatable.")]
-Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]
-
-
-def _with_ids(table: "pd.DataFrame", columns: list[str]) -> list[str]:
-    """A person sees ids only where they are not the names."""
-    return [column for column in columns if column != "id" or (table.id != table.name).any()]
 
 
 def _say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> None:
@@ -48,17 +36,6 @@ def _say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> N
         elif hit.kind == "entity" and (others := run.corpus.lookup.senses(name)[1:]):
             listed = "; ".join(run.corpus.names[other] for other in others)
             say(f"'{name}' is taken as its most prominent sense, '{hit.name}'. Its others: {listed}.")
-
-
-def _write(tables: "Iterable[pd.DataFrame]", output: Path | None, force: bool) -> None:
-
-    if output is None:
-        for piece in csv_pieces(tables):
-            emit(piece)
-        return
-    with outputs(force) as files:
-        rows = write_tables(tables, files.open(output), output.suffix.lower())
-    say(f"Wrote {rows:,} rows to {output}.")
 
 
 def neighbors(
@@ -88,17 +65,17 @@ def neighbors(
     wanted = Wanted(kind, count, category or (), min_score, exclude_linked, by or (), where or (), shown or ())
     if not names:
         with progress_bar("Neighbours") as progress:
-            _write(all_neighbors(source, wanted, query_kind, progress), output, force)
+            write(all_neighbors(source, wanted, query_kind, progress), output, force)
         return
     table = find(source, names, wanted, query_kind)
     _say_what_was_meant(source, names, query_kind)
     if output:
-        _write([table], output, force)
+        write([table], output, force)
     else:
         show(
             table,
             form,
-            _with_ids(table, ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]),
+            with_ids(table, ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]),
         )
 
 
@@ -111,14 +88,14 @@ def search(
     form: AsFormat = Format.table,
 ) -> None:
     """The entities that fit some free text."""
-    source = workspace().run(run)
+    source = indexed(workspace(), workspace().run(run))
     table = text_search.search(source, " ".join(text), count, where or (), shown or ())
     if note := text_search.caveat(source):
         say(note)
     for what, words in table.attrs.items():
         if words:
             say(f"Words {what}: {', '.join(words)}")
-    show(table, form, _with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
+    show(table, form, with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
 
 
 def relate(run: str, first: str, second: str, by: By = None, form: AsFormat = Format.table) -> None:

@@ -1,16 +1,9 @@
 """The workspace of a command, and the jobs that it runs there."""
 
-from typing import TYPE_CHECKING
-
+from cmf.cli.terminal import progress_bar
 from cmf.workspace import jobs, worker
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Task
-
-if TYPE_CHECKING:
-    pass
-
-
-from cmf.cli.terminal import progress_bar
 
 
 def workspace() -> Workspace:

@@ -27,6 +27,8 @@ class Edges:
     labels: list[str] | None = None
     weights: np.ndarray | None = None
     parents: Edges | None = None  # from each label to those above it
+    types: np.ndarray | None = None  # This is the place of each link's type in `type_names`, or negative.
+    type_names: list[str] = field(default_factory=list)
 
     def matrix(self, rows: int) -> scipy.sparse.csr_array:
         """Repeated cells add up if they have weights, and count once if not."""

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -16,7 +17,7 @@ from cmf.corpus.mentions import finder_for, mentions_in
 from cmf.corpus.relation import Relation, relation_of
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
-from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns, write_counts
+from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns, write_counts, write_types
 from cmf.errors import CmfError
 from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -75,6 +76,7 @@ class _Extension:
     corpus: StoredCorpus
     added: StoredCorpus
     left_out: Counter[str] = field(default_factory=Counter)
+    cells_of_old: int = 0  # The old entities have gained this many.
 
     def __post_init__(self) -> None:
         self.ids, self.names = self.added.ids, self.added.names
@@ -91,12 +93,32 @@ class _Extension:
     def _graph(self, old: Relation, addition: Relation | None, folder: Path) -> BlockMatrix:
         links = addition.matrix.whole().tocoo() if addition else sparse.coo_array((1, 1), dtype=np.float32)
         ends = self.rows[links.row], self.rows[links.col]
-        touches_new = np.maximum(*ends) >= self.corpus.size
-        self.left_out[f"{old.name} between old entities"] += int((~touches_new).sum())
-        cells = links.data[touches_new], (ends[0][touches_new], ends[1][touches_new])
+        cells = links.data, ends
         more = sparse.csr_array(cells, shape=(self.size, self.size))
-        blocks = (_widened(old.matrix.block(span), self.size) + more[span] for span in old.matrix.spans)
-        return BlockMatrix.from_parts(folder / "cells", more.shape, chain(blocks, [more[self.corpus.size :]]))
+        if old.types:
+            write_types(folder, *self._triples(old, addition))
+        return self._with_cells(old.matrix, more, folder / "cells")
+
+    def _triples(self, old: Relation, addition: Relation | None) -> tuple[np.ndarray, list[str]]:
+        types = {name: place for place, name in enumerate(old.types)}
+        if not addition or not addition.types:
+            return old.triples, old.types
+        places = np.array([types.setdefault(name, len(types)) for name in addition.types])
+        heads, kinds, tails = addition.triples.T
+        return np.vstack([old.triples, np.stack([self.rows[heads], places[kinds], self.rows[tails]], 1)]), list(types)
+
+    def _with_cells(self, old: BlockMatrix, more: sparse.csr_array, folder: Path) -> BlockMatrix:
+        """A cell that the corpus has already keeps its weight."""
+
+        def blocks() -> Iterator[sparse.csr_array]:
+            for span in old.spans:
+                block = _widened(old.block(span), more.shape[1])
+                fresh = more[span] - more[span].multiply(block.sign())
+                self.cells_of_old += fresh.count_nonzero()
+                yield block + fresh
+            yield more[self.corpus.size :]
+
+        return BlockMatrix.from_parts(folder, more.shape, blocks())
 
     def mentions(self, old: Relation, stored: list[dict[str, Any]], folder: Path) -> dict[str, Any]:
         """The new texts may name any entity. The old ones keep the mentions that they had."""
@@ -132,7 +154,7 @@ class _Extension:
             labels = list(map(simplified, labels))
         numbers = np.array([columns.setdefault(label, len(columns)) for label in labels], np.int32)
         write_columns(folder / "labels.parquet", label=list(columns))
-        if addition:
+        if addition and old.kind is Kind.TEXT and old.name != NAMES:
             of_old = np.count_nonzero(addition.lengths[self.rows < self.corpus.size])
             self.left_out[f"old entities' rows of {old.name}"] += int(of_old)
         if old.parents or (addition and addition.parents):
@@ -141,6 +163,10 @@ class _Extension:
             self._text(old, addition, numbers, folder)
             new_names = addition.name_words if addition else None
             self._appended(old.name_words, new_names, numbers, len(columns), folder / "name_words")
+        if addition and old.kind is Kind.LABELS:
+            cells = addition.matrix.whole().tocoo()
+            more = sparse.csr_array((cells.data, (self.rows[cells.row], numbers[cells.col])), (self.size, len(columns)))
+            return self._with_cells(old.matrix, more, folder / "cells")
         new_cells = addition.matrix if addition else None
         return self._appended(old.matrix, new_cells, numbers, len(columns), folder / "cells")
 
@@ -213,8 +239,6 @@ class _Extension:
 def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[str]:
     """Stores the larger corpus, and returns what of the added one was left out."""
     extension = _Extension(corpus, added, Counter(added.manifest["left_out"]))
-    if not len(extension.new):
-        raise CmfError(f"All {added.size:,} of these entities are in corpus '{corpus.name}' already.")
     additions = counterparts(corpus, added)
     for relation in added.relations.values():
         if relation not in additions.values() and relation.name not in (NAMES, MENTIONS):
@@ -229,6 +253,8 @@ def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[s
             if is_found
             else extension.relation(old, additions.get(old.name), place)
         )
+    if not len(extension.new) and not extension.cells_of_old:
+        raise CmfError(f"All {added.size:,} of these entities, and their cells, are in corpus '{corpus.name}' already.")
     new_columns = added.attribute_table().take(extension.new) if added.attributes else added.attribute_table()
     attributes = write_stacked(folder, [(corpus.attribute_table(), corpus.size), (new_columns, len(extension.new))])
     checksums = checksums_of(folder)

@@ -30,9 +30,17 @@ class Found:
 class Finder:
     """This is a trie, as a sorted array for each depth. All the places of a text go down it together."""
 
-    def __init__(self, called: list[tuple[str, int]], entities: int, vocabulary: dict[str, int], language: str) -> None:
-        """`called` has names, each with its entity. Of namesakes, the one with the shortest name is the plain one."""
-        called = sorted((pair for pair in called if any(map(str.isalpha, pair[0]))), key=lambda pair: len(pair[0]))
+    def __init__(
+        self,
+        called: list[tuple[str, int]],
+        entities: int,
+        vocabulary: dict[str, int],
+        language: str,
+        strengths: np.ndarray | None = None,
+    ) -> None:
+        """`called` has names, each with its entity. By default, of namesakes the shortest is the strongest."""
+        strengths = np.array([1 / (1 + len(name)) for name, _ in called]) if strengths is None else strengths
+        has_letter = np.array([any(map(str.isalpha, name)) for name, _ in called], bool)
         names = tokenize([without_qualifier(name).replace(MENTION, " ") for name, _ in called], language)
         self.width = len(vocabulary) + 1
         words = np.array([vocabulary.get(word, self.width - 1) for word in names.words], np.int64)[names.ids]
@@ -40,7 +48,7 @@ class Finder:
         is_known = (
             np.bincount(np.repeat(np.arange(len(called)), lengths)[words == self.width - 1], None, len(called)) == 0
         )
-        usable = np.flatnonzero((lengths > 0) & (lengths <= LONGEST_NAME) & is_known)
+        usable = np.flatnonzero((lengths > 0) & (lengths <= LONGEST_NAME) & is_known & has_letter)
         self.levels: list[np.ndarray] = []  # Each holds node * width + word, sorted. A place in it is a node.
         nodes, ends, first = np.zeros(len(called), np.int64), np.zeros(len(called), np.int64), 0
         going = usable
@@ -53,9 +61,8 @@ class Finder:
             first += len(level)
             going = going[lengths[going] > len(self.levels)]
         owners = np.array([entity for _, entity in called], np.int64)[usable]
-        ranks = np.arange(len(usable), 0, -1, dtype=np.float64)
         self.senses = scipy.sparse.csr_array(
-            (ranks, (ends[usable], owners)), shape=(first, entities)
+            (strengths[usable], (ends[usable], owners)), shape=(first, entities)
         )  # phrase by entity
         self.is_phrase = np.diff(self.senses.indptr) > 0
 

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from cmf.corpus.spelling import fold, near_misses, other_numbers
 
 MOST_LINES = 2000  # looked at for one word of a query; they come best known first
-ENOUGH = 5  # with this many literal hits, typos are not looked for
-WHOLE_NAME = 4  # a mistyped whole name is this much likelier than a mistyped part of one
-FAR_FETCHED = 0.1  # a guess less likely than this share of the best one is not offered
+PART_OF_NAME = 0.03  # People type a part of a name this much less often than all of it.
+PROMINENCE_POWER = 0.5
+FAR_FETCHED = 0.01  # a guess less likely than this share of the best one is not offered
 _BLANKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 10 else 32 for byte in range(256))
 
 
@@ -29,6 +29,10 @@ class Fit(IntEnum):
     BEGINNING = 3  # but the last, which begins one
     INSIDE = 4
     MISTYPED = 5
+
+
+# This is how likely a person who means a name is to type what fits it so.
+_CHANCES = {Fit.WORDS: 0.1, Fit.BEGINNING: 0.03, Fit.INSIDE: 0.001}
 
 
 @dataclass(frozen=True)
@@ -114,8 +118,8 @@ class NameIndex:
         fits = {line: self._fit(query, forms, line) for line in lines}
         return {line: fit for line, fit in fits.items() if fit is not None}
 
-    def _mistyped(self, query: list[str], forms: list[set[str]]) -> list[int]:
-        """The likeliest first."""
+    def _mistyped(self, query: list[str], forms: list[set[str]]) -> dict[int, float]:
+        """Return the names that may have been meant, each with how likely the slips are."""
         options = [
             near_misses(word, self.vocabulary) | dict.fromkeys(own, 1.0) for word, own in zip(query, forms, strict=True)
         ]
@@ -126,11 +130,8 @@ class NameIndex:
             name = self._words(line)
             chance = np.prod([max(own.get(word, 0) for word in name) for own in options])
             if chance:
-                chances[line] = chance * (self.prominence[line] + 1) * (WHOLE_NAME if len(name) == len(query) else 1)
-        best = max(chances.values(), default=0)
-        return sorted(
-            (line for line in chances if chances[line] >= FAR_FETCHED * best), key=lambda line: -chances[line]
-        )
+                chances[line] = chance * (1 if len(name) == len(query) else PART_OF_NAME)
+        return chances
 
     def whole(self, query: str) -> int | None:
         """The best-known name that is the query, with up to one word in the other number."""
@@ -142,13 +143,23 @@ class NameIndex:
         return next((int(self.rows[line]) for line in lines if line is not None), None)
 
     def find(self, query: str, limit: int, typos: bool = True) -> list[Found]:
-        """By fit, then by prominence."""
+        """Whole names come first. The others rank by likeness and prominence together, so no kind shuts out another."""
         words = self._plain(query).decode().split()
         if not words:
             return []
         forms = [{word, *other_numbers(word)} for word in words]
         fits = self._literal(words, forms, limit)
         lines = sorted(fits, key=lambda line: (fits[line], line))
-        if typos and len(lines) < min(ENOUGH, limit) and min(fits.values(), default=Fit.INSIDE) > Fit.WORDS:
-            lines += [line for line in self._mistyped(words, forms) if line not in fits]
+        if typos and min(fits.values(), default=Fit.INSIDE) >= Fit.WORDS:
+            chances = self._mistyped(words, forms)
+            for line, fit in fits.items():
+                covered = len(" ".join(words)) / len(" ".join(self._words(line)))
+                chances[line] = max(chances.get(line, 0), _CHANCES[fit] * min(covered, 1))
+            merits = {
+                line: chance * (self.prominence[line] + 1) ** PROMINENCE_POWER for line, chance in chances.items()
+            }
+            least = FAR_FETCHED * max(merits.values(), default=0)
+            lines = sorted(
+                (line for line in merits if line in fits or merits[line] >= least), key=lambda line: -merits[line]
+            )
         return [Found(int(self.rows[line]), fits.get(line, Fit.MISTYPED)) for line in lines[:limit]]

@@ -195,11 +195,14 @@ class Names:
             return found.entity
         if reason := self.why_absent(term):
             raise CmfError(f"'{term}' was left out of corpus '{self.corpus.name}': {reason}.")
-        suggestions = [
+        raise CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{self.did_you_mean(term)}")
+
+    def did_you_mean(self, term: str) -> str:
+        """Return a sentence that offers the likeliest names, after a space, or nothing."""
+        names = [
             near.alias or self.corpus.names[near.entity] for near in self.near(term, 3) if near.fit is not Fit.INSIDE
         ]
-        hint = f" Did you mean {', '.join(map(repr, suggestions))}?" if suggestions else ""
-        raise CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{hint}")
+        return f" Did you mean {', '.join(map(repr, names))}?" if names else ""
 
     def find_all(self, terms: Iterable[str]) -> np.ndarray:
         """An entity for each term, or -1."""

@@ -100,6 +100,16 @@ class Relation:
         """On a text's columns: the words of each entity's name and aliases."""
         return BlockMatrix.open(self.parts["name_words"]())
 
+    @cached_property
+    def types(self) -> list[str]:
+        """These are the types of a graph's links, if it has any."""
+        return read_texts(self.parts["types"](), "type").texts if "types" in self.parts else []
+
+    @cached_property
+    def triples(self) -> np.ndarray:
+        """Each is an entity, a place in `types`, and the entity that it links to."""
+        return np.array(load_array(self.parts["triples"]()))
+
     def tokens(self) -> tuple[np.ndarray, np.ndarray]:
         """A text's tokens in order, a link to entity e as ~e, and where each entity's tokens start."""
         return load_array(self.parts["tokens"]()), load_array(self.parts["token_offsets"]())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from jellyfish import metaphone
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -14,10 +15,6 @@ _LETTERS = {"ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i", "æ": "ae",
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"), ("ae", "a")]
 _IRREGULAR = {"mice": "mouse", "lice": "louse", "geese": "goose", "teeth": "tooth", "feet": "foot", "oxen": "ox"}
 _IRREGULAR |= {"children": "child", "fungi": "fungus", "cacti": "cactus", "bacteria": "bacterium", "people": "person"}
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
-_CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-_ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"]
-_NUMERALS = dict(zip([*_ORDINALS, *_CARDINALS, *map(str, range(1, 11))], _ROMAN * 3, strict=True))
 _VOWELS = set("aeiouy")
 
 
@@ -46,16 +43,6 @@ def other_numbers(word: str) -> list[str]:
     return [*singulars, word[:-1] + "ies" if word[-1] == "y" and word[-2] not in _VOWELS else word + "s"]
 
 
-def with_numeral(phrase: str) -> str:
-    """As titles count wars and kings: "the second world war" is "world war II", and "Henry the Eighth" "henry VIII"."""
-    words = [word for word in phrase.lower().split() if word != "the"]
-    if len(words) > 1 and words[-1] in _NUMERALS:
-        return " ".join([*words[:-1], _NUMERALS[words[-1]]])
-    if len(words) > 1 and words[0] in _ORDINALS:
-        return " ".join([*words[1:], _NUMERALS[words[0]]])
-    return phrase
-
-
 def _likelihood(typed: str, meant: str, edits: int) -> float:
     """There is one way to drop or swap a letter, and many to hit a wrong one."""
     if sorted(typed) == sorted(meant) or len(typed) < len(meant):
@@ -67,13 +54,15 @@ def _likelihood(typed: str, meant: str, edits: int) -> float:
 
 
 def near_misses(typed: str, vocabulary: list[str]) -> dict[str, float]:
-    """The words that may have been meant, with how likely the slip is. A short word allows few."""
-    if len(typed) < 4 or not typed.isalpha():
+    """Return the words that may have been meant, with each slip's chance. One that sounds alike may differ more."""
+    if len(typed) < 3 or not typed.isalpha():
         return {}
-    allowed = 1 if len(typed) < 8 else 2
-    close = process.extract(typed, vocabulary, scorer=OSA.distance, score_cutoff=allowed, limit=50)
-    return {
-        word: _likelihood(typed, word, edits)
-        for word, edits, _ in close
-        if edits and len(word) > 3 and (word[0] == typed[0] or (edits == 1 and len(typed) > 5))
-    }
+    allowed, sound = (1 if len(typed) < 8 else 2), metaphone(typed)
+    most = 1 if len(typed) < 4 else allowed + 1 + (len(typed) > 5)
+    found = {}
+    for word, edits, _ in process.extract(typed, vocabulary, scorer=OSA.distance, score_cutoff=most, limit=500):
+        is_slip = edits <= allowed and len(word) > 3 and (word[0] == typed[0] or (edits == 1 and len(typed) > 4))
+        by_sound = 0.3 * 0.5**edits if sound and len(typed) > 3 and metaphone(word) == sound else 0
+        if edits and (chance := max(_likelihood(typed, word, edits) * is_slip, by_sound)):
+            found[word] = chance
+    return found

@@ -61,6 +61,13 @@ def parts_in(folder: Path) -> dict[str, str]:
     return {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
 
 
+def write_types(folder: Path, triples: np.ndarray, names: list[str]) -> None:
+    """Each triple is an entity, a type and the entity that it links to. They are stored in order, once each."""
+    triples = triples[np.lexsort(triples.T[::-1])].astype(np.int32)
+    save_array(folder / "triples.npy", triples[np.diff(triples, axis=0, prepend=-1).any(axis=1)])
+    write_columns(folder / "types.parquet", type=names)
+
+
 def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
     """The cells in each row and in each column, beside the matrix, so that a search need not read it."""
     lengths, sizes = matrix.row_lengths(), matrix.column_lengths()
@@ -158,6 +165,9 @@ class _Writer:
                 yield rows
 
         shape = self.entities, self.entities
+        if isinstance(links, Edges) and links.types is not None:
+            triples = np.stack([links.rows, links.types, links.columns], axis=1)
+            write_types(folder, triples[(links.types >= 0) & (links.rows != links.columns)], links.type_names)
         return self._describe(Kind.GRAPH, BlockMatrix.from_parts(folder / "cells", shape, without_loops()))
 
     def _labels(self, edges: Edges, labels: list[str], folder: Path) -> dict[str, Any]:

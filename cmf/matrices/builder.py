@@ -111,22 +111,13 @@ class Matrices:
         shares = self._cached(key, lambda folder: weights.store_parent_shares(parents, self.weighting, folder))
         return self._blockwise(weights.label_frequencies, relation.columns, relation.matrix, shares)
 
-    def _weighed(self, cells: BlockMatrix, relation: Relation, min_entities: int, top_cells: int | None) -> BlockMatrix:
-        frequencies = self.frequencies(relation)
-        width = len(self.columns(frequencies, min_entities))
-        sizes = self._sizes_folder(frequencies)
-        return self._blockwise(weights.tf_idf, width, cells, sizes, min_entities, top_cells, self.weighting)
-
     def tf_idf(self, relation: Relation, min_entities: int, top_cells: int | None = None) -> BlockMatrix:
         """On `columns(frequencies(relation), min_entities)`."""
         frequencies = self.frequencies(relation)
         if top_cells and frequencies.row_lengths().max() <= top_cells:
             top_cells = None  # the same matrix, so the same key
-        return self._weighed(frequencies, relation, min_entities, top_cells)
-
-    def name_words(self, text: Relation, min_entities: int) -> BlockMatrix:
-        """The words of each entity's name and aliases, on the columns of the text's `tf_idf`."""
-        return self._weighed(text.name_words, text, min_entities, None)
+        width, sizes = len(self.columns(frequencies, min_entities)), self._sizes_folder(frequencies)
+        return self._blockwise(weights.tf_idf, width, frequencies, sizes, min_entities, top_cells, self.weighting)
 
     def neighbour_shares(self, graph: Relation, incoming: bool) -> BlockMatrix:
         """Of the entities that link to each one, or of those that it links to."""

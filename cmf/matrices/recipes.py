@@ -23,7 +23,6 @@ class Counting:
 class Weighting:
     name_count: float = 6  # a word of an entity's name or aliases counts as this many uses in its text
     idf_power: float = 2.0
-    idf_floor: float = 3.0  # what the commonest words still weigh; they tell what kind of thing a text is about
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
     parent_share: float = 0.5  # of a label, which its parents share
     degree_power: float = 0.35  # a row of links has length degree ** this: more links make it less noisy

@@ -41,9 +41,9 @@ def share_rows(block: scipy.sparse.csr_array, total: float = 1) -> scipy.sparse.
 
 
 def rarity(entities: int, sizes: np.ndarray, weighting: Weighting) -> np.ndarray:
-    """idf ** power + floor, for columns that `sizes` entities have."""
+    """Return idf ** power, for columns that `sizes` entities have."""
     idf = np.log((entities + 1) / np.maximum(sizes, 1)).astype(np.float32)
-    return idf**weighting.idf_power + weighting.idf_floor
+    return idf**weighting.idf_power
 
 
 def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:

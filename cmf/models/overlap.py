@@ -93,13 +93,17 @@ class Overlap:
         totals = weights @ self.has[entity] + (self.has @ lacking if lacking.any() else 0)
         return sums / np.maximum(totals, np.float32(1e-30))
 
-    def against_each(self, entities: np.ndarray) -> np.ndarray:
+    def with_rows(self, rows: scipy.sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+        """Return the products of some rows on its columns with every entity's, each field at its weight."""
+        values = rows.data * weights[self.field_of(rows.indices)]
+        weighed = scipy.sparse.csr_array((values, rows.indices, rows.indptr), rows.shape, copy=True)
+        weighed.eliminate_zeros()
+        used, places = np.unique(weighed.indices, return_inverse=True)
+        narrow = scipy.sparse.csr_array((weighed.data, places, weighed.indptr), (rows.shape[0], len(used)))
+        return (narrow @ taken(self.by_column, used, len(self.has))).toarray()
+
+    def against_each(self, entities: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return a row of overlaps for each of some entities."""
-        rows = taken(self.by_entity, entities, self.bounds[-1])
-        rows.data *= self.weights[self.field_of(rows.indices)]
-        used, places = np.unique(rows.indices, return_inverse=True)
-        narrow = scipy.sparse.csr_array((rows.data, places, rows.indptr), (len(entities), len(used)))
-        sums = (narrow @ taken(self.by_column, used, len(self.has))).toarray()
-        own = self.has[entities]
-        totals = (own @ self.weights)[:, None] + (~own * self.weights) @ self.has.T.astype(np.float32)
+        sums, own = self.with_rows(taken(self.by_entity, entities, self.bounds[-1]), weights), self.has[entities]
+        totals = (own @ weights)[:, None] + (~own * weights) @ self.has.T.astype(np.float32)
         return sums / np.maximum(totals, np.float32(1e-30))

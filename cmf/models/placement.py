@@ -27,6 +27,7 @@ from cmf.models.settings import Settings
 from cmf.models.space import stem_of, unit
 from cmf.storage.arrays import load_array, save_array
 
+SAMPLE = 2000  # A lens is fitted on this many entities.
 # Rows on a relation's own columns, as a corpus stores them: links, labels, word counts or dense vectors.
 Rows: TypeAlias = "scipy.sparse.csr_array | np.ndarray"
 ArrayNamed: TypeAlias = Callable[[str], np.ndarray | None]  # a run's file, if it has one of that name
@@ -142,7 +143,7 @@ def _ridge(means: np.ndarray, vectors: np.ndarray, guess: np.ndarray, ridge: flo
 def _focused(placers: list[Placer], entities: np.ndarray, recipe: VectorRecipe) -> list[Placer]:
     if not placers:
         return []
-    sample = np.sort(np.random.default_rng(0).permutation(len(entities))[: recipe.placement_sample])
+    sample = np.sort(np.random.default_rng(0).permutation(len(entities))[:SAMPLE])
     vectors = entities[sample]
     lenses, guesses = [], []
     for placer in placers:
@@ -153,7 +154,7 @@ def _focused(placers: list[Placer], entities: np.ndarray, recipe: VectorRecipe) 
     terms = np.stack(guesses)
     gram = (terms @ terms.T).astype(np.float64)
     says = np.linalg.solve(gram + recipe.placement_ridge * np.diag(np.diag(gram) + 1), terms @ vectors.ravel())
-    says = np.maximum(says, recipe.placement_floor).astype(np.float32)
+    says = np.maximum(says, recipe.placement_ridge).astype(np.float32)
     return [replace(placer, lens=say * lens) for placer, say, lens in zip(placers, says, lenses, strict=True)]
 
 

@@ -20,9 +20,7 @@ class VectorRecipe(Recipe):
     """What every model with vectors needs to place new rows; see placement.py."""
 
     weighting: Weighting = field(default_factory=Weighting)
-    placement_sample: int = 2000  # entities
     placement_ridge: float = 0.05  # as a share of the mean eigenvalue
-    placement_floor: float = 0.05  # the least say that a relation has
 
 
 @dataclass(frozen=True)
@@ -36,31 +34,19 @@ class CmfRecipe(VectorRecipe):
     # Step 1
     counting: Counting = field(default=Counting(min_count=2))
     own_share: float = 0.05  # A field's consistency counts this much beside its agreement with the others.
-    # Step 2
-    noise_share: float = 0.99  # of the first S^2 that is left out; under 1, so that equal directions all stay
-    excess_power: float = 1 / 6
     # Step 3
-    centre_prior: float = 10  # of n entities' mean, n / (n + this) is taken away: a few may truly be alike
     large_island: float = 0.1  # as a share of the entities
-    entities_a_direction: float = 100  # with this many, the directions are evened out by half of the most
-    evening_power: float = 0.5  # At most, a direction's singular value S becomes S ** (1 - this).
     # Step 4
     rounds: int = 2
-    link_pull: float = 0.35  # each way
-    label_pull: float = 0.35
+    link_pull: float = 0.35  # Links pull this hard each way, and so do labels.
     word_pull: float = 1.5
-    name_pull: float = 0.1  # towards the texts that use the words of an entity's name
     few_cells: int = 100  # an entity with more needs less help
-    link_need_power: float = 0.5  # The pull of links is multiplied by need ** this.
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
     catalogue_encoder: float = 0.75  # It has this weight where the names are no topics.
     vector_need_power: float = 1 / 3  # The weight of vectors is multiplied by need ** this.
     vector_pull: float = 0.5  # towards the vectors of those that link to an entity
-    fewest_tested: int = 30  # entities, on which vectors are tested against the corpus
-    most_tested: int = 400
-    chance_deviations: float = 3  # standard errors of agreement, which earn nothing
     spelling_margin: float = 1.5  # an encoder must agree this many times as well as on enciphered texts
     clear_agreement: float = 0.05  # beyond those two, it earns the full weight
     # Step 6
@@ -77,7 +63,7 @@ class EncoderModelRecipe(VectorRecipe):
 
 @dataclass(frozen=True)
 class LsaRecipe(VectorRecipe):
-    weighting: Weighting = field(default=Weighting(idf_power=1, idf_floor=0))
+    weighting: Weighting = field(default=Weighting(idf_power=1))
 
 
 @dataclass(frozen=True)

@@ -87,11 +87,14 @@ class NameSearch:
             return []
         first: list[Hit] = []
         found: list[_Fitting] = []
+        standings: list[Fit] = []
         if kind in (None, ENTITY):
             if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey"; an id; an article's address
                 alias = "" if exact.how == "title" else query
                 first.append(Hit(self.corpus.name_column[exact.entity], ENTITY, exact.entity, alias))
             found += self._entities(query, limit, typos=not exact)
+            # Entities come ranked, so each stands among the labels and words as the best fit behind it does.
+            standings = [min(later.fit for later in found[place:]) for place in range(len(found))]
             if found and found[0].fit <= Fit.WORDS and self._stands_for(query, found[0]):
                 first.append(found[0].hit)
         for other in self.spaces:
@@ -100,7 +103,8 @@ class NameSearch:
         # A text may hold the typo itself, once or twice. That must not hide the entity that was meant.
         if found and found[0].fit in (Fit.BEGINNING, Fit.MISTYPED) and all(self._is_rare(one) for one in found):
             first.append(found[0].hit)
-        hits = [*first, *(one.hit for one in sorted(found, key=lambda one: one.fit))]
+        standings += [one.fit for one in found[len(standings) :]]
+        hits = [*first, *(found[place].hit for place in sorted(range(len(found)), key=standings.__getitem__))]
         distinct: dict[tuple[str, int], Hit] = {}
         for hit in hits:
             distinct.setdefault((hit.kind, hit.row), hit)

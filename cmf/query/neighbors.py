@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted, linked
@@ -37,14 +37,7 @@ def noun_of(run: StoredRun, kind: str) -> str:
 def discount(run: StoredRun, query_kind: str, wanted: Wanted) -> np.ndarray | None:
     """Return what each neighbour's cosine is multiplied by. What was seen once or twice says little."""
     kind = noun_of(run, wanted.kind)
-    if kind != ENTITY:
-        return run.space(kind).confidence if kind != query_kind else None
-    labels = run.space(query_kind).relation if wanted.exclude_linked and query_kind != ENTITY else None
-    if not labels or labels.kind is not Kind.LABELS:
-        return None
-    # A recommendation: (n + 1) / (n + mean n) for a film with n viewers. Plain cosines lose to the most watched films.
-    mean_length = labels.cells / np.count_nonzero(labels.lengths)
-    return ((labels.lengths + 1) / (labels.lengths + mean_length)).astype(np.float32)
+    return run.space(kind).confidence if kind not in (ENTITY, query_kind) else None
 
 
 def _scores(run: StoredRun, query: Hit | Point, wanted: Wanted) -> np.ndarray:

@@ -17,7 +17,7 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.matrices.compiling import kernel
 from cmf.models.space import CosineScorer
 from cmf.query.closest import NOBODY, Closest, closest
-from cmf.storage.pool import usable_cores
+from cmf.storage.pool import in_order, usable_cores
 
 MOST_SCORED_IN_FULL = 20_000  # entities
 TOGETHER = 256  # queries
@@ -113,7 +113,7 @@ def closest_overlapping(
     def in_full(span: slice) -> Closest:
         asking = queries[span]
         cosines = vectors[asking] @ vectors.T
-        scores = cosines + np.float32(scorer.share) * (overlap.against_each(asking) - cosines)
+        scores = cosines + np.float32(scorer.share) * (overlap.against_each(asking, overlap.weights) - cosines)
         scores[:, ~allowed] = scores[barred[asking].nonzero()] = -np.inf
         return _best(span, np.broadcast_to(np.arange(len(vectors)), scores.shape), scores, count, floor)
 
@@ -132,13 +132,11 @@ def closest_overlapping(
         scores[barred[pairs].reshape(rows.shape) > 0] = -np.inf
         return _best(near.span, rows, scores, count, floor)
 
+    if len(vectors) <= MOST_SCORED_IN_FULL:
+        starts = range(0, len(queries), TOGETHER)
+        yield from in_order(in_full, [slice(start, min(start + TOGETHER, len(queries))) for start in starts])
+        return
     with ThreadPoolExecutor(usable_cores()) as threads:
-        if len(vectors) <= MOST_SCORED_IN_FULL:
-            yield from threads.map(
-                in_full,
-                [slice(start, min(start + TOGETHER, len(queries))) for start in range(0, len(queries), TOGETHER)],
-            )
-            return
         rescore = _compiled_rescore()
         own = vectors if len(queries) == len(vectors) else vectors[queries]
         others = own if len(targets) == len(queries) else vectors[targets]

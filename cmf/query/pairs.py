@@ -9,7 +9,7 @@ import pandas as pd
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.query.names import Hit
-from cmf.query.resolving import entity_hit, strictly
+from cmf.query.resolving import entity_hit, locate
 from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
 
@@ -53,7 +53,7 @@ def hit_or_none(run: StoredRun, term: str) -> Hit | None:
     if found := run.corpus.lookup.match(term):
         return entity_hit(run, found.entity)
     with suppress(CmfError):
-        return strictly(run, term) if ":" in term else None
+        return locate(run, term, ENTITY)
     return None
 
 

@@ -23,7 +23,7 @@ from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
 from cmf.run.stored import StoredRun
 
-REASONS_SHOWN = 5  # of each relation and side, in the table
+REASONS_SHOWN = 5  # of each relation, in the table
 _SIDES = pd.Index(["first", "second", "both"])
 
 
@@ -134,8 +134,7 @@ def _as_shares(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = table[table.weight > 0]
     within = table.weight / table.groupby("relation").weight.transform("sum")
     table = table.assign(share=within * table.relation.map(shares).astype(float)).query("share > 0")
-    table = table.drop(columns="weight").sort_values("share", ascending=False, kind="stable")
-    table = table.sort_values("side", key=lambda sides: sides != "both", kind="stable", ignore_index=True)
+    table = table.drop(columns="weight").sort_values("share", ascending=False, kind="stable", ignore_index=True)
     return shares.rename("share").reset_index(), table
 
 
@@ -165,6 +164,8 @@ def explain(run: StoredRun, first: Hit | int, second: Hit | int, by: Sequence[st
     first, second = (one if isinstance(one, Hit) else entity_hit(run, int(one)) for one in (first, second))
     score, kinds = score_of(run, first, second, by), (first.kind, second.kind)
     shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second, by))
+    if run.overlap:
+        table = table.sort_values("side", key=lambda sides: sides != "both", kind="stable", ignore_index=True)
     path = link_path(run, first.row, second.row) if kinds == (ENTITY, ENTITY) else []
     return Explanation(score, percentile(run, score, kinds, by), random_scores(run, kinds, by), shares, table, path)
 
@@ -178,7 +179,11 @@ def as_table(run: StoredRun, first: Hit, second: Hit, by: Sequence[str] = ()) ->
     rows = [("score", pair, why.score), ("percentile", "among random pairs", why.percentile)]
     rows += [("share of the score", relation, share) for relation, share in why.shares.to_numpy()]
     headings = {"both": "shared {}", "first": f"{{}} of {names[0]}", "second": f"{{}} of {names[1]}"}
-    for one in why.reasons.groupby(["relation", "side"]).head(REASONS_SHOWN).itertuples():
+    main = why.reasons.groupby("relation").head(REASONS_SHOWN)
+    places = {relation: place for place, relation in enumerate(why.shares.relation)}
+    if not run.overlap:
+        main = main.sort_values("relation", key=lambda names: names.map(places), kind="stable")
+    for one in main.itertuples():
         rows.append((headings[one.side].replace("{}", one.relation, 1), one.name, one.share))
     if why.path:
         rows.append(("link path", " - ".join(why.path), len(why.path) - 1))

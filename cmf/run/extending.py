@@ -57,6 +57,9 @@ def _note_placed(corpus: StoredCorpus, new: np.ndarray, is_placed: np.ndarray, p
     def some(entities: np.ndarray) -> str:
         return ", ".join(corpus.names[entity] for entity in entities[:5]) + ("…" if len(entities) > 5 else ".")
 
+    if not len(new):
+        progress.note("The old entities have gained cells, which suggestions and the overlap use. Their vectors stay.")
+        return
     progress.note(f"Placed {is_placed.sum():,} new entities: {some(new[is_placed])}")
     if len(unplaced := new[~is_placed]):
         progress.note(f"{len(unplaced):,} more have nothing that the run knows, and no vector: {some(unplaced)}")
@@ -71,10 +74,10 @@ def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str
     learned = {name: one.as_learned(run.manifest.get("fields", {})) for name, one in corpus.relations.items()}
     relations = learned | {name: _extend_joined(run, name, corpus, folder) for name in run.settings.joined}
     placers = {name: _on_larger_corpus(placer, relations[name], entities) for name, placer in run.placers.items()}
-    rows = {name: placer.own_rows(new) for name, placer in placers.items()}
-    for _ in range(2):  # the second time, links between new entities count too
+    rows = {name: placer.own_rows(new) for name, placer in placers.items() if len(new)}
+    for _ in range(2 * bool(len(new))):  # the second time, links between new entities count too
         entities[new] = placement.transform(placers, rows)
-    if not entities[new].any():
+    if len(new) and not entities[new].any():
         used = ", ".join(placers)
         raise CmfError(f"Run '{run.name}' knows nothing that a new entity has in {used}, so none can be placed.")
     save_array(folder / "entities.npy", entities)

@@ -29,7 +29,8 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
         left_out[f"links to {what}"] += int(((rows >= 0) & (columns < 0)).sum())
         stays = (rows >= 0) & (columns >= 0)
         weights = None if edges.weights is None else edges.weights[stays]
-        return replace(edges, rows=rows[stays], columns=columns[stays], weights=weights)
+        types = None if edges.types is None else edges.types[stays]
+        return replace(edges, rows=rows[stays], columns=columns[stays], weights=weights, types=types)
 
     def cut_links(links: Links) -> Iterator[Tokens]:
         """A link to an entity that goes is -1."""

@@ -51,6 +51,7 @@ def _column_of_format_2(old: Manifest) -> Manifest:
 def upgraded(manifest: Manifest) -> Manifest:
     """Return a manifest in today's form. A corpus gains the `identity` by which its runs know it."""
     if not _is_corpus(manifest):
+        manifest.get("recipe", {}).get("weighting", {}).pop("idf_floor", None)  # Its column weights have it in them.
         return manifest
     today: Manifest = {"attributes": {}, "sources": [], "reading": [], "options": {}} | manifest
     today |= {"identity": fingerprint(manifest["hash"], manifest["relations"], manifest["language"])}

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from cmf.errors import CmfError
 from cmf.progress import Progress
@@ -45,6 +46,14 @@ def usable_cores() -> int:
     from loky import cpu_count
 
     return cpu_count()
+
+
+def in_order(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    """Map on this machine's threads, with only a few results waiting. The first item runs alone, to fill any caches."""
+    yield from map(function, items[:1])
+    with ThreadPoolExecutor(usable_cores()) as threads, threadpool_limits(1):
+        for start in range(1, len(items), 4 * usable_cores()):
+            yield from threads.map(function, items[start : start + 4 * usable_cores()])
 
 
 @dataclass

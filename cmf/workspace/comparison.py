@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from cmf.corpus import holdout
 from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.evaluation import holdout, links
+from cmf.evaluation import links
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.evaluation.matching import match
 from cmf.evaluation.scores import as_table, but_for_seed, describe_seeds, obstacle, score, with_settings
@@ -21,6 +23,7 @@ from cmf.models.settings import Settings
 from cmf.progress import Progress
 from cmf.run import centring
 from cmf.run.stored import StoredRun
+from cmf.sources.tables.words import CHOOSER, words_of
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
 from cmf.storage.manifests import write_json
@@ -28,7 +31,7 @@ from cmf.storage.pool import usable_cores
 from cmf.workspace.joining import joins_what_is_there
 from cmf.workspace.planning import MOST_RUNS, ORDER, chosen_models, is_shortened, rows_of
 from cmf.workspace.store import Workspace
-from cmf.workspace.tasks import Compare
+from cmf.workspace.tasks import Compare, HoldOut
 from cmf.workspace.training import default_name, fit_in, letters
 
 _LINK_COLUMNS = ["model", "relations", "mrr", "hits_at_10", "held_out", "seconds", "note"]
@@ -43,6 +46,22 @@ def _link_key(settings: Settings) -> list[object]:
 def _as_published(row: Settings) -> Settings | None:
     """Return the row that a centred one of the paper's model can be made from."""
     return row.model_copy(update={"centre": False}) if getattr(row, "centre", False) else None
+
+
+def usual_relation(corpus: StoredCorpus) -> str | None:
+    """Return the relation that a corpus is scored on by default: its links, or else its fullest relation of labels."""
+    fullest = max(
+        corpus.of_kind(Kind.LABELS),
+        key=lambda labels: (bool(words_of(labels.name) & CHOOSER), labels.name == "categories", labels.cells),
+        default=None,
+    )
+    relation = corpus.main(Kind.GRAPH) or fullest
+    return relation.name if relation else None
+
+
+def holding_out(task: Compare, relation: str, test: str = "") -> HoldOut:
+    settings: Any = {name: value for name, value in task.settings.items() if value is not None}
+    return HoldOut(corpus=task.corpus, relation=relation, test=test, settings=settings, threads=task.threads)
 
 
 class Comparison:
@@ -69,12 +88,22 @@ class Comparison:
         reasons = [obstacle(one, match(self.corpus, one).covered.to_numpy()) for one in benchmarks]
         return " ".join(reasons) if all(reasons) else ""
 
-    def by_default(self, built_in: Sequence[Benchmark], say: Callable[[str], None]) -> "Comparison":
-        """For a user who named no ratings: on held-out links, if those that are built in cannot score the corpus."""
-        if self.task.link_prediction or not self.obstacles(built_in) or not self.corpus.main(Kind.GRAPH):
+    def without_ratings(self, built_in: Sequence[Benchmark], say: Callable[[str], None]) -> "Comparison | HoldOut":
+        """A user who named no ratings gets held-out cells, if the built-in ones cannot score the corpus.
+
+        Only the default model suggests, so one who named models or seeds gets the scores of those on held-out links.
+        """
+        task, graph = self.task, self.corpus.main(Kind.GRAPH)
+        if task.link_prediction or not self.obstacles(built_in):
             return self
-        say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
-        return Comparison(self.workspace, self.task.model_copy(update={"link_prediction": True}))
+        is_swept = any(isinstance(value, list) or "," in str(value) for value in task.settings.values())
+        if graph and (task.models or task.seeds > 1 or is_swept):
+            say("The built-in ratings do not cover this corpus, so the models are scored on held-out links.")
+            return Comparison(self.workspace, task.model_copy(update={"link_prediction": True}))
+        if not (relation := usual_relation(self.corpus)):
+            return self
+        say(f"The built-in ratings do not cover this corpus, so it is scored on held-out cells of {relation}.")
+        return holding_out(task, relation)
 
     def finished(self) -> list[StoredRun]:
         """A run that was made with another recipe, or with other joined vectors, does not count."""

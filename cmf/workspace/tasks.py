@@ -201,6 +201,43 @@ class FindNeighbors(Task):
         return shlex.join([*words, "--output", f"neighbours{self.suffix}"])
 
 
+class FitSuggestions(Task):
+    kind: Literal["suggestions"] = "suggestions"
+    of_run: str
+    relation: str
+    reverse: bool = False
+    doubt: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{'Doubtful' if self.doubt else 'Suggested'} {self.relation} of {self.of_run}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("run", self.of_run)]
+
+
+class HoldOut(Task):
+    kind: Literal["hold-out"] = "hold-out"
+    corpus: str
+    relation: str
+    test: str = ""  # This is the path of the user's own split.
+    settings: Given = {}
+    threads: int | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Score held-out {self.relation} of {self.corpus}"
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [("corpus", self.corpus)]
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.test)
+
+
 class DrawMap(Task):
     queue = "map"  # so that a map never holds up training
     kind: Literal["map"] = "map"
@@ -219,7 +256,17 @@ class DrawMap(Task):
 
 ANY_TASK: TypeAdapter[Task] = TypeAdapter(
     Annotated[
-        Import | Download | Train | Compare | Extend | Refresh | AddVectors | FindNeighbors | DrawMap,
+        Import
+        | Download
+        | Train
+        | Compare
+        | Extend
+        | Refresh
+        | AddVectors
+        | FindNeighbors
+        | FitSuggestions
+        | HoldOut
+        | DrawMap,
         Field(discriminator="kind"),
     ]
 )

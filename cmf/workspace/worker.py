@@ -33,6 +33,8 @@ _PERFORMERS = {
     tasks.Refresh: "cmf.workspace.refreshing:refresh",
     tasks.AddVectors: "cmf.workspace.adding:add",
     tasks.FindNeighbors: "cmf.workspace.neighbor_files:find_neighbors",
+    tasks.FitSuggestions: "cmf.workspace.suggesting:perform",
+    tasks.HoldOut: "cmf.workspace.suggesting:hold_out",
     tasks.DrawMap: "cmf.workspace.mapping:perform",
 }
 

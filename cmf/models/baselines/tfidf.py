@@ -48,7 +48,7 @@ class TfIdf:
         rarity = 1 + np.log((1 + rows.shape[0]) / (1 + np.bincount(rows.indices, minlength=len(vocabulary))))
         rows.data = ((1 + np.log(rows.data)) * rarity[rows.indices]).astype(np.float32)
         self.rows, self.words = unit_rows(rows), list(vocabulary)
-        self.is_known = np.diff(rows.indptr) > 0
+        self.is_known = np.any([relation.lengths > 0 for relation in fitted.relations], axis=0)
 
     @cached_property
     def _by_word(self) -> sparse.csr_array:

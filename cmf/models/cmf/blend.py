@@ -4,7 +4,6 @@ V <- unit(V + need * pull * the direction of those that link to it)
 E <- unit([E, weight * need ** (1 / 3) * V] on its leading directions)
 """
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
+from cmf.models.cmf.evidence import by_chance
 from cmf.models.cmf.parts import CmfFitting, Part, names_are_topics
 from cmf.models.cmf.propagate import Pull, need_of, pull_of
 from cmf.models.cmf.subspace import leading
@@ -26,8 +26,10 @@ from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix
 
+FEWEST_TESTED, MOST_TESTED = 30, 400  # Vectors are tested against the corpus on this many entities.
 
-def agreement(given: np.ndarray, own: np.ndarray) -> float:
+
+def fit_with(given: np.ndarray, own: np.ndarray) -> float:
     """The correlation, over all pairs of rows, of their cosines in the two spaces.
 
     Among our `own` vectors, a cosine below 0 says no more than one of 0 does.
@@ -43,14 +45,14 @@ def _trust(fitting: CmfFitting, relation: Relation, entities: DenseMatrix, encod
     """From 0 to 1. An encoder must agree with the corpus better than it does by spelling alone."""
     recipe = fitting.recipe
     both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1))
-    if len(both) < recipe.fewest_tested:
+    if len(both) < FEWEST_TESTED:
         return float(relation.lengths.any())  # too few to tell, and the user asked for them
-    sample = np.sort(np.random.default_rng(0).permutation(both)[: recipe.most_tested])
+    sample = np.sort(np.random.default_rng(0).permutation(both)[:MOST_TESTED])
     own = entities.read()[sample]
-    chance = recipe.chance_deviations / math.sqrt(math.comb(len(sample), 2))
-    margin = agreement(relation.vectors()[sample].astype(np.float32), own) - chance
+    chance = by_chance(len(sample))
+    margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - chance
     if encoding and margin > 0:
-        margin -= recipe.spelling_margin * max(agreement(encoding.enciphered(sample), own), 0)
+        margin -= recipe.spelling_margin * max(fit_with(encoding.enciphered(sample), own), 0)
     return float(np.clip(margin / recipe.clear_agreement, 0, 1))
 
 

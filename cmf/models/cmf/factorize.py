@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cmf.corpus.kinds import Kind
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.subspace import Subspace
 from cmf.models.space import unit
@@ -17,7 +16,7 @@ class Factor:
     """U sqrt(S) of one relation."""
 
     basis: DenseMatrix  # U, and perhaps further columns
-    roots: np.ndarray  # sqrt(S), or what stands for it
+    roots: np.ndarray  # sqrt(S)
     weight: float
     truncated: bool  # the matrix may have further directions
 
@@ -67,16 +66,10 @@ def _iterate(fitting: CmfFitting, subspaces: list[Subspace], weights: list[float
         )
 
 
-def _factor(fitting: CmfFitting, part: Part, subspace: Subspace) -> Factor:
-    """Walks are noisy, so a graph's directions count by how far they stand above the first that is left out."""
-    roots, truncated = subspace.roots, subspace.rank < len(subspace.squares)
-    if truncated and part.relation.kind is Kind.GRAPH:
-        excess = subspace.squares[: subspace.rank] - fitting.recipe.noise_share * subspace.squares[subspace.rank]
-        roots = (excess**fitting.recipe.excess_power).astype(np.float32)
-    return Factor(subspace.basis, roots, part.say, truncated)
-
-
 def factorize(fitting: CmfFitting, parts: list[Part]) -> list[Factor]:
     subspaces = [_subspace(fitting, part) for part in parts]
     _iterate(fitting, subspaces, [part.say for part in parts])
-    return [_factor(fitting, part, subspace) for part, subspace in zip(parts, subspaces, strict=True)]
+    return [
+        Factor(one.basis, one.roots, part.say, one.rank < len(one.squares))
+        for part, one in zip(parts, subspaces, strict=True)
+    ]

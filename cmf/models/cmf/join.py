@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cmf.models.centring import PRIOR
 from cmf.models.cmf.factorize import Factor
 from cmf.models.cmf.parts import CmfFitting
 from cmf.models.cmf.subspace import leading
@@ -85,19 +86,17 @@ def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> Den
     save_array(stack.islands, islands)
     blocks = pool.map(_moments, spans(entities), stack)
     moments = sum(blocks, next(blocks))
-    centres = moments.sums / (moments.counts[:, None] + np.float32(recipe.centre_prior))
+    centres = moments.sums / (moments.counts[:, None] + np.float32(PRIOR))
     # (F - c)'(F - c) = F'F - s c' - c s' + n c c' on each large island, where s is the sum of its n rows
     cross = moments.sums.T.astype(np.float64) @ centres
     gram = moments.gram - cross - cross.T + (centres.T.astype(np.float64) * moments.counts) @ centres
-    squares, axes = leading(gram, 1e-6)
+    axes = leading(gram, 1e-6)[1]
     dimensions = min(settings.dimensions, entities, axes.shape[1])
     rotation = None  # if no direction was left out, the islands are at right angles already
     if dimensions < axes.shape[1] or any(factor.truncated for factor in factors):
         gaussian = np.random.default_rng(settings.seed).standard_normal((dimensions, dimensions))
         rotation = np.linalg.qr(gaussian)[0].astype(np.float32)
     out = pool.dense(entities, dimensions)
-    # From U S towards U sqrt(S), so that the narrow directions have a say; with few entities each, they are noise.
-    evenness = entities / (entities + recipe.entities_a_direction * settings.dimensions)
-    kept_axes = (axes * squares ** (-evenness * recipe.evening_power / 2))[:, :dimensions].astype(np.float32)
+    kept_axes = axes[:, :dimensions].astype(np.float32)
     pool.run(_project, spans(entities), stack, centres, kept_axes, rotation, settings.seed, out)
     return out

@@ -1,6 +1,6 @@
-"""Step 4: each entity moves towards its neighbours, those that share its labels and words, and its name.
+"""Step 4: each entity moves towards its neighbours, and those that share its labels and words.
 
-E <- unit(E + sqrt(need) * links + need * (labels + words) + name), with need = min(1, few_cells / labels and words)
+E <- unit(E + need * (links + labels + words)), with need = min(1, few_cells / labels and words)
 """
 
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cmf.corpus.kinds import Kind
-from cmf.models.cmf.parts import CmfFitting, Part, min_shared
+from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.products import Operand, multiply, row_means
 from cmf.models.recipes import CmfRecipe
 from cmf.models.space import unit
@@ -34,7 +34,6 @@ class Pull:
 class Pulls:
     links: list[Pull]
     groups: list[Pull]  # of labels and words
-    names: list[Pull]
 
 
 def need_of(span: slice, matrices: list[BlockMatrix], few_cells: int) -> np.ndarray:
@@ -56,28 +55,25 @@ def group_means(members: BlockMatrix, entities: DenseMatrix, pool: Pool) -> Dens
 
 def _move(span: slice, entities: DenseMatrix, pulls: Pulls, recipe: CmfRecipe, out: DenseMatrix) -> None:
     moved = entities.read()[span].copy()
-    has_vector = moved.any(axis=1, keepdims=True)
     need = need_of(span, [pull.cells for pull in pulls.groups], recipe.few_cells)
     for pull in pulls.links:
-        moved += need**recipe.link_need_power * pull.direction(span)
+        moved += need * pull.direction(span)
     for pull in pulls.groups:
         moved += need * pull.mean(span)
-    for pull in pulls.names:
-        moved += has_vector * pull.direction(span)  # a name alone is no evidence, so it gives no first vector
     out.write(span, unit(moved))
 
 
 def pull_of(part: Part, parts: list[Part], recipe: CmfRecipe) -> float:
     """The fields of one kind share its pull, by their weights."""
     kind = part.relation.kind
-    full = {Kind.GRAPH: recipe.link_pull, Kind.LABELS: recipe.label_pull, Kind.TEXT: recipe.word_pull}[kind]
+    full = recipe.word_pull if kind is Kind.TEXT else recipe.link_pull
     rivals = sum(other.say for other in parts if other.relation.kind is kind)
     return full * part.say / max(rivals, 1)
 
 
 def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> DenseMatrix:
     matrices, pool, recipe = fitting.matrices, fitting.pool, fitting.recipe
-    pulls, table = Pulls([], [], []), Operand.of(pool, entities)
+    pulls, table = Pulls([], []), Operand.of(pool, entities)
     for part in parts:
         relation, strength = part.relation, pull_of(part, parts, recipe)
         if relation.kind is Kind.GRAPH:
@@ -89,9 +85,6 @@ def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> 
         means = Operand.empty(pool, members.rows, table.width)
         pool.run(_group_means, members.spans, members, table, means)
         pulls.groups.append(Pull(strength, part.cells, means))
-        if relation.kind is Kind.TEXT and relation.takes_names:
-            name_words = matrices.name_words(relation, min_shared(fitting.settings, relation))
-            pulls.names.append(Pull(recipe.name_pull, name_words, means))
     out = pool.dense(*entities.read().shape)
     pool.run(_move, spans(fitting.corpus.size), entities, pulls, recipe, out, stage="Propagating")
     return out

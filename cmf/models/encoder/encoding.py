@@ -9,7 +9,7 @@ import numpy as np
 
 from cmf.models.encoder import files
 from cmf.models.encoder.entities import CENTRES, combined, in_pairs, texts_of
-from cmf.models.encoder.network import Network
+from cmf.models.encoder.network import network_of
 from cmf.models.encoder.usage import usage_of
 from cmf.models.fitting import Fitting
 from cmf.models.joined import ENCODER, file_of
@@ -35,7 +35,7 @@ class Encoding:
         self.fitting = fitting
         self.recipe = recipe
         found = files.find(source, fitting.progress)
-        self.network = Network(found, recipe.most_tokens, min(fitting.pool.threads, usable_cores()))
+        self.network = network_of(found, recipe.most_tokens, min(fitting.pool.threads, usable_cores()))
         given = fitting.settings.encoder_pooling, fitting.settings.encoder_prefix
         self.network.usage = usage_of(found, self.network.pools_itself, *given)
 

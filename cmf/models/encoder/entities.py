@@ -6,7 +6,7 @@ import numpy as np
 
 from cmf.corpus.stored import StoredCorpus
 from cmf.models.encoder import files
-from cmf.models.encoder.network import Network
+from cmf.models.encoder.network import Network, network_of
 from cmf.models.encoder.usage import recorded_usage
 from cmf.models.interface import Fitted
 from cmf.models.space import unit
@@ -44,7 +44,7 @@ class Encoder:
     def __init__(self, fitted: Fitted) -> None:
         manifest = fitted.stored.manifest
         found = files.find(manifest["encoder"]["source"], Progress(), manifest["encoder"]["revision"])
-        self.network = Network(found, manifest["recipe"]["encoding"]["most_tokens"], usable_cores())
+        self.network = network_of(found, manifest["recipe"]["encoding"]["most_tokens"], usable_cores())
         self.network.usage = recorded_usage(found, manifest["encoder"])
         self.centres = load_array(fitted.stored.path(CENTRES))
 

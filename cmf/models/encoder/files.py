@@ -9,8 +9,10 @@ import xxhash
 from cmf.errors import CmfError, PrivateError
 from cmf.models.estimate import size
 from cmf.progress import Progress
+from cmf.storage.manifests import files_in
 
 TOKENIZER = "tokenizer.json"
+MODULES = "modules.json"  # Every model of sentence-transformers has this.
 NETWORKS = ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"]  # the fastest first
 
 
@@ -23,7 +25,7 @@ class Files:
     source: str  # a hub name, or a folder's whole path
     revision: str  # the hub's commit, or a checksum of the folder's files
     folder: Path
-    network: str
+    network: str  # This is its ONNX file. Without one, sentence-transformers runs it.
 
 
 def _network_among(names: list[str]) -> str | None:
@@ -39,16 +41,16 @@ def _network_in(folder: Path) -> str | None:
 
 def _from_folder(folder: Path, revision: str | None) -> Files:
     network = _network_in(folder)
-    if not network:
-        raise EncoderUnavailable(f"{folder} holds no encoder: that takes {TOKENIZER} and a .onnx file.")
+    if not network and not (folder / MODULES).exists():
+        raise EncoderUnavailable(f"{folder} holds no encoder: that takes {TOKENIZER} and a .onnx file, or {MODULES}.")
     checksum = xxhash.xxh3_128()
-    for name in (network, TOKENIZER):
+    for name in (network, TOKENIZER) if network else files_in(folder):
         checksum.update((folder / name).read_bytes())
     if revision not in (None, checksum.hexdigest()):
         raise EncoderUnavailable(
             f"The encoder in {folder} has changed since the run was trained. Restore it, or retrain."
         )
-    return Files(str(folder), checksum.hexdigest(), folder, network)
+    return Files(str(folder), checksum.hexdigest(), folder, network or "")
 
 
 def _download(name: str, revision: str | None, progress: Progress) -> Files:
@@ -58,8 +60,10 @@ def _download(name: str, revision: str | None, progress: Progress) -> Files:
     found = hub.model_info(name, revision=revision, timeout=30)
     listed = [file.rfilename for file in found.siblings or []]
     network = _network_among(listed)
+    if not network and MODULES in listed:
+        return Files(name, str(found.sha), Path(), "")
     if not network:
-        raise CmfError(f"'{name}' has no ONNX model with a {TOKENIZER}. Choose one that has, as those of Xenova do.")
+        raise CmfError(f"'{name}' is neither an ONNX model with a {TOKENIZER} nor one of sentence-transformers.")
     # The network comes last, so a folder that has it is whole.
     wanted = [file for file in (TOKENIZER, f"{network}_data", network) if file in listed]
     total = sum(hub.hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0 for file in wanted)
@@ -83,6 +87,9 @@ def find(source: str, progress: Progress, revision: str | None = None) -> Files:
         tokenizer = hub.try_to_load_from_cache(source, TOKENIZER, revision=revision)
         if isinstance(tokenizer, str) and (network := _network_in(Path(tokenizer).parent)):
             return Files(source, Path(tokenizer).parent.name, Path(tokenizer).parent, network)
+        modules = hub.try_to_load_from_cache(source, MODULES, revision=revision)
+        if isinstance(modules, str) and any(Path(modules).parent.glob("*.safetensors")):
+            return Files(source, Path(modules).parent.name, Path(), "")
     try:
         return _download(source, revision, progress)
     except CmfError:

@@ -1,7 +1,10 @@
-"""Texts become unit vectors here, on ONNX Runtime."""
+"""Texts become unit vectors here, on ONNX Runtime or else on sentence-transformers."""
 
+import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,10 +34,11 @@ class Network:
             self._inputs = [one.name for one in self._session.get_inputs()]
             outputs = [one.name for one in self._session.get_outputs()]
             self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-            tokenizer = tokenizers.Tokenizer.from_file(str(files.folder / TOKENIZER))
-            tokenizer.padding = None
-            tokenizer.truncation = tokenizers.Truncation(max_length=most_tokens)
-            self._tokenizer = tokenizer.compile()
+            cut = {"max_length": most_tokens, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
+            declared = json.loads((files.folder / TOKENIZER).read_bytes()) | {"padding": None, "truncation": cut}
+            tokenizer = tokenizers.Tokenizer.from_str(json.dumps(declared))
+            # Version 1 must be compiled. sentence-transformers still needs an earlier one.
+            self._tokenizer: Any = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             trial = self._run("a text")
         except Exception as error:  # ONNX Runtime's have no base of their own
             raise EncoderUnavailable(f"'{files.source}' does not run as a text encoder: {error}") from error
@@ -61,3 +65,32 @@ class Network:
                 vectors[row] = pooled
         rows = {text: row for row, text in enumerate(distinct)}
         return unit(vectors)[[rows.get(text, -1) for text in texts]]
+
+
+class LibraryNetwork(Network):
+    """A model without an ONNX file runs on sentence-transformers, which pools and prefixes as the model declares."""
+
+    def __init__(self, files: Files, most_tokens: int, threads: int = 1) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError:
+            raise EncoderUnavailable(
+                f"'{files.source}' has no ONNX file, so it needs a further library: "
+                "pip install 'cmf-explorer[encoders]'."
+            ) from None
+        self.files, self.usage, self.pools_itself = files, Usage(), True
+        revision = None if Path(files.source).is_dir() else files.revision
+        try:
+            self._model = SentenceTransformer(files.source, revision=revision, device="cpu")
+            self._model.max_seq_length = min(most_tokens, self._model.max_seq_length or most_tokens)
+            self.width = self._model.encode(["a text"], show_progress_bar=False).shape[1]
+        except Exception as error:  # It passes on those of torch, transformers and the hub.
+            raise EncoderUnavailable(f"'{files.source}' does not run as a text encoder: {error}") from error
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        vectors = self._model.encode(list(texts), prompt=self.usage.prefix or None, show_progress_bar=False)
+        return unit(np.asarray(vectors, np.float32)) * np.array([bool(text) for text in texts])[:, None]
+
+
+def network_of(files: Files, most_tokens: int, threads: int) -> Network:
+    return (Network if files.network else LibraryNetwork)(files, most_tokens, threads)

@@ -1,59 +1,48 @@
-"""Entities for free text. docs/questions.md gives the score; perf/search.py measures it."""
+"""Entities for free text. docs/questions.md gives the score, and perf/search.py fits and measures it."""
 
-import re
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cmf.corpus.conditions import Where, fitting
-from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
-from cmf.corpus.spelling import with_numeral
-from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
-from cmf.models import placement
 from cmf.models.encoder.entities import Encoder
 from cmf.models.encoder.files import EncoderUnavailable
 from cmf.models.joined import ENCODER
 from cmf.query.names import LONGEST_QUERY
 from cmf.query.neighbors import best_rows
 from cmf.query.text import evidence
-from cmf.query.text.terms import Terms, Vocabulary
+from cmf.query.text.index import REVISION, Index
+from cmf.query.text.terms import Term, Terms, read
 from cmf.run.stored import StoredRun
+from cmf.storage.blocks import spans
 
 LONGEST_TEXT = 10_000
-CANDIDATES = 200  # whose names, summaries, labels and links are looked at
-# For a run without an encoder, and for one with it. `perf/search.py weights` fits them, to both corpora at once.
+MOST_TERMS = 64  # Of a longer text, the rarest words count.
 WEIGHTS = {
-    "coverage": (15.3, 14.1),
-    "nearness": (8.6, 2.9),
-    "many uses": (13.0, 6.9),
-    "in summary": (2.4, 0.1),
-    "in order": (1.7, 1.8),
-    "cited": (3.9, 2.6),
-    "near the named": (9.2, 3.9),
-    "all in neighbours": (3.2, 1.5),
-    "of the kind": (1.7, 1.6),
-    "named for the kind": (0.9, 0.4),
-    "of the implied kind": (6.6, 5.6),
-    "prominence": (2.2, 1.5),
-    "central": (-2.4, -4.4),
-    "too well known": (-4.8, -3.5),
-    "lesser sense": (-1.5, -1.2),
-    "own words": (-3.2, -6.3),
-    "meaning": (0, 17.1),
+    "words": 5.9,
+    "name": -0.4,
+    "label": 3.7,
+    "space": 2.8,
+    "every word": 19.5,
+    "prominence": 1.6,
+    "meaning": 11.0,
 }
-NAMED = 0.5  # what the query names comes first, by this much
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
-_BETWEEN_NAMES = re.compile(r",|&| and | or ", re.IGNORECASE)
 
 
-def vocabulary_of(run: StoredRun) -> Vocabulary | None:
-    """Return the vocabulary of the run's own text, which its space can place, or else of the corpus's."""
-    corpus = run.corpus
-    own = (relation for relation in run.fitted.relations if relation.kind is Kind.TEXT)
-    text = next(own, corpus.main(Kind.TEXT))
-    return corpus.memo.get(("vocabulary", text.name), lambda: Vocabulary(text, corpus.language)) if text else None
+def place_of(run: StoredRun, with_columns: bool = True) -> Path:
+    """A visitor's search has an index without the owner's columns."""
+    return run.folder / f"search-{REVISION}{'' if with_columns or not run.corpus.attributes else '-public'}"
+
+
+def index_of(run: StoredRun, with_columns: bool = True) -> Index:
+    place = place_of(run, with_columns)
+    return run.memo.get(("search", place.name), lambda: Index(place, run.corpus.size))
 
 
 def _encoder_at_hand(run: StoredRun) -> Encoder | None:
@@ -73,81 +62,73 @@ def caveat(run: StoredRun) -> str:
     return WITHOUT_ENCODER if run.uses_encoder and not _encoder_at_hand(run) else ""
 
 
-def _nearest(run: StoredRun, vector: np.ndarray, count: int) -> np.ndarray:
-    return best_rows(run.space().cosines(vector), max(CANDIDATES // 2, count))
+def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[str, np.ndarray]:
+    """An encoder reads the whole query, with its unknown words."""
+    rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
+    found = evidence.gather(run, index, rarest) if rarest else {}
+    if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
+        rows, meaning = (
+            run.fitted.relations[len(run.settings.relations) + run.settings.joined.index(ENCODER)].vectors(),
+            encoder.of_texts([text])[0],
+        )
+        found["meaning"] = np.concatenate([rows[span].astype(np.float32) @ meaning for span in spans(len(rows))])
+    return found | {"prominence": evidence.prominence(run)} if found else {}
 
 
-def candidates(
-    run: StoredRun, vocabulary: Vocabulary | None, text: str, terms: Terms, named: list[int], count: int
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Return some entities, and the evidence for each. An encoder reads the whole query, with its unknown words."""
-    rows, meaning = np.zeros(0, np.int64), None
-    found: dict[str, np.ndarray] = {}
-    says_nothing = not text.strip() or (terms.ignored and not terms.used and not terms.unknown)
-    if (encoder := _encoder_at_hand(run)) and not says_nothing:
-        meaning = encoder.of_texts([text])
-        rows = _nearest(run, placement.transform(run.placers, {ENCODER: meaning})[0], count)
-    elif named and terms.used and run.has_vectors:
-        rows = _nearest(run, run.vectors[named].sum(axis=0), count)
-    if vocabulary and terms.used:
-        rows, found = evidence.gather(run, vocabulary, terms, rows, max(CANDIDATES, count))
-    if meaning is not None:
-        found["meaning"] = run.placers[ENCODER].own_rows(rows).astype(np.float32) @ meaning[0]
-    return rows, found
+def _named(run: StoredRun, text: str, terms: Terms, count: int) -> list[int]:
+    """Return what the whole query names. If none of its words is known, guess what it names."""
+    lookup = run.corpus.lookup
+    if len(text) <= LONGEST_QUERY and (entity := lookup.whole(text)) is not None:
+        return [entity]
+    return [] if terms.used or terms.ignored else [near.entity for near in lookup.near(text[:LONGEST_QUERY], count)]
 
 
-def _scores(
-    run: StoredRun, vocabulary: Vocabulary | None, text: str, terms: Terms, count: int
-) -> tuple[np.ndarray, float]:
-    """Return every entity's score, and the highest score that is possible."""
-    named = named_by(run.corpus, text, terms, count)
-    rows, found = candidates(run, vocabulary, text, terms, named, count)
-    weights = {name: both["meaning" in found] for name, both in WEIGHTS.items()}
-    scores = np.full(run.corpus.size, np.nan)
-    scores[rows] = sum(weights[name] * values for name, values in found.items())
-    for entity in reversed(named):
-        scores[entity] = np.nanmax(scores, initial=0) + NAMED
-    return scores, sum(max(weight, 0) for weight in weights.values())
+def _why(index: Index, terms: list[Term], entity: int) -> str:
+    """Say which of the query's words stand in which of an entity's fields."""
+    found: dict[str, list[str]] = {}
+    for term in terms:
+        span = index.span(term.stem)
+        cell = span.start + np.searchsorted(index.uses[1][span], entity)
+        if cell < span.stop and index.uses[1][cell] == entity:
+            for field in {name: 0 for place, name in enumerate(index.fields) if int(index.places[cell]) >> place & 1}:
+                found.setdefault(field, []).append(term.word)
+    return "; ".join(f"{field}: {', '.join(words)}" for field, words in found.items()) or "near in meaning"
 
 
-def named_by(corpus: StoredCorpus, text: str, terms: Terms, count: int) -> list[int]:
-    """Return what the query names or lists, as in "cats and dogs". If no word is known, guess what it names."""
-    if not terms.used and not terms.ignored:
-        return [near.entity for near in corpus.lookup.near(text[:LONGEST_QUERY], count)]
-    used = [term.word for term in terms.used]
-    readings = [[text], [with_numeral(text)], _BETWEEN_NAMES.split(text), [" ".join(used)], [text.replace(" ", "")]]
-    for phrases in readings if len(text) <= LONGEST_QUERY and not terms.unknown else []:
-        entities = [corpus.lookup.whole(phrase) for phrase in phrases]
-        if None not in entities:
-            return [entity for entity in entities if entity is not None]
-    return []
-
-
-def search(run: StoredRun, text: str, count: int = 10, where: Where = (), show: Where = ()) -> pd.DataFrame:
+def search(
+    run: StoredRun, text: str, count: int = 10, where: Where = (), show: Where = (), sees_columns: bool = True
+) -> pd.DataFrame:
     """Rank the entities for a text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
     corpus = run.corpus
     if not isinstance(text, str) or len(text) > LONGEST_TEXT or count < 1:
         raise CmfError(f"A search takes a text of up to {LONGEST_TEXT:,} characters, and a count of at least 1.")
-    vocabulary = vocabulary_of(run)
-    terms = vocabulary.read(text) if vocabulary else Terms([], [], [])
-    allowed = fitting(corpus, where)
-    scores, best = _scores(run, vocabulary, text, terms, count if allowed is None else corpus.size)
+    index, allowed = index_of(run, sees_columns), fitting(corpus, where)
+    terms = read(index, text, corpus.language)
+    found, named = evidence_for(run, index, text, terms), _named(run, text, terms, count)
+    scores: Any = np.full(corpus.size, np.nan)
+    if found:
+        scores = sum(WEIGHTS[name] * values for name, values in found.items()) / sum(WEIGHTS[name] for name in found)
+        scores = np.where(
+            np.any([values > 0 for name, values in found.items() if name != "prominence"], axis=0), scores, np.nan
+        )
+    scores[named] = 1 - np.arange(len(named)) / 1000
     if allowed is not None:
         scores[~allowed] = np.nan
     rows = best_rows(scores, count)
-    if not len(rows):
+    if not len(rows) and (allowed is None or not found):
         unknown = f" Unknown: {', '.join(terms.unknown)}." if terms.unknown else ""
         ignored = f" Too common to tell anything: {', '.join(terms.ignored)}." if terms.ignored else ""
-        cause = f"No name or text in corpus '{corpus.name}' fits these words.{unknown}{ignored}"
+        cause = f"No name, text or label in corpus '{corpus.name}' fits these words.{unknown}{ignored}"
         raise CmfError(f"{cause} Try others. {caveat(run)}".strip())
-    found = {
+    answer = {
         "rank": np.arange(1, len(rows) + 1),
-        "id": [corpus.ids[row] for row in rows],
-        "name": [corpus.names[row] for row in rows],
-        "score": np.maximum(scores[rows], 0) / max(best, scores[rows[0]]),
+        "id": corpus.id_column.take(rows).texts,
+        "name": corpus.name_column.take(rows).texts,
+        "score": scores[rows].clip(0),
         "kind": ENTITY,
         "query": text,
+        "reason": ["it is called so" if row in named else _why(index, terms.used, row) for row in rows],
     }
-    table = with_columns(corpus, pd.DataFrame(found, index=rows), rows, show)
+    table = with_columns(corpus, pd.DataFrame(answer, index=rows), rows, show)
     table.attrs = {"used": [term.word for term in terms.used], "ignored": terms.ignored, "unknown": terms.unknown}
     return table

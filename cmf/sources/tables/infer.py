@@ -61,7 +61,7 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
         return 1, table.name != "links", -len(table)
     is_plain = table.name in words.STANDARD or (best.shape is Shape.PAIRS and points > 8)
     if is_plain or (best.shape is Shape.LINKS and not best.ends[0].unique):
-        return 2, best.shape is not Shape.LINKS and table.name in words.STANDARD, -points, -len(table)
+        return 2, table.name not in words.STANDARD, -points, -len(table)
     described = sum(hinted(column) in (Role.NAME, Role.TEXT, Role.CATEGORY) for column in table.columns)
     is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
     return 3 + is_of_choosers, -described, -len(table), sorted(column.heading for column in table.columns)

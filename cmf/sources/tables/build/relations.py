@@ -50,13 +50,14 @@ def edges_of(parts: list[Cells], columns: pa.Array) -> Edges:
 
 
 def by_type(edges: Edges, parts: list[Cells], names: dict[str, str]) -> Iterator[tuple[str, Edges]]:
-    """`names` translates codes. Links from tables that give no type stay out of these."""
+    """`names` translates codes. Links from tables that give no type stay out of these. `edges` keeps every type."""
     columns = [part.types for part in parts if part.types]
     types = distinct(columns)
     if len(types) < 2:
         return
     untyped = -2
     of_link = _joined([numbered(p.types, types) if p.types else np.full(len(p.rows), untyped) for p in parts])
+    edges.types, edges.type_names = of_link, [names.get(code, code).replace(",", " ") for code in types.to_pylist()]
     counts = np.bincount(of_link[of_link >= 0], minlength=len(types))
     common = [
         code for code in np.argsort(-counts, kind="stable")[:MOST_TYPES] if counts[code] >= RARE_SHARE * counts.sum()

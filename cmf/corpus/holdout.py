@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.phrases import Phrase, name_phrases, occurrences
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
@@ -27,10 +27,9 @@ ANCHOR_WORDS = 12  # a text marks only where an anchor starts, so this many word
 LONGEST_ENDING = 3  # letters that a link's last word may trail: violin|s, Egypt|ian
 
 
-def _unlinked(graph: Relation, held: np.ndarray, folder: Path) -> Relation:
+def _unlinked(graph: Relation, ends: np.ndarray, folder: Path) -> Relation:
     links = graph.matrix.whole()
-    ends = np.concatenate([held, held[:, ::-1]])
-    mask = sparse.csr_array((np.ones(len(ends), np.float32), tuple(ends.T)), shape=links.shape)
+    mask = sparse.csr_array((np.ones(len(ends), np.float32), tuple(ends.T)), shape=links.shape).sign()
     return graph.with_cells(BlockMatrix.from_csr(folder, links - links.multiply(mask)))
 
 
@@ -102,16 +101,16 @@ def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
     return text.with_cells(matrix, **paths)
 
 
-def without(corpus: StoredCorpus, held: np.ndarray, folder: Path) -> StoredCorpus:
-    """The corpus with those pairs unlinked, in both directions, in every graph and every text."""
+def without(corpus: StoredCorpus, held: np.ndarray, folder: Path, both_ways: bool = True) -> StoredCorpus:
+    """Return the corpus with those pairs unlinked in every graph, the mentions among them, and in every text."""
     partners = defaultdict(list)
-    for first, second in held.tolist():
+    ends = np.unique(np.concatenate([held, held[:, ::-1]]), axis=0) if both_ways else held
+    for first, second in ends.tolist():
         partners[first].append(second)
-        partners[second].append(first)
-    changed = [_unlinked(graph, held, new_folder(folder)) for graph in corpus.of_kind(Kind.GRAPH)]
+    changed = [_unlinked(graph, ends, new_folder(folder)) for graph in corpus.of_kind(Kind.GRAPH)]
     summaries = list(corpus.summaries)
-    for text in corpus.of_kind(Kind.TEXT):
-        eraser = _Eraser(text, partners, name_phrases(corpus, text, partners))
+    for text in (text for text in corpus.of_kind(Kind.TEXT) if text.name != NAMES):
+        eraser = _Eraser(text, partners, name_phrases(corpus, text, np.unique(ends).tolist()))
         changed.append(_erased(eraser, corpus.size, new_folder(folder)))
         for entity in partners:
             summaries[entity] = eraser.as_written(entity, summaries[entity])

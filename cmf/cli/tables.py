@@ -1,0 +1,25 @@
+"""Tables of answers go to the terminal or to a file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from cmf.cli.terminal import emit, say
+from cmf.query.bulk import csv_pieces, write_tables
+from cmf.storage.outputs import outputs
+
+
+def with_ids(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """A person sees ids only where they are not the names."""
+    return [column for column in columns if column != "id" or (table.id != table.name).any()]
+
+
+def write(tables: Iterable[pd.DataFrame], output: Path | None, force: bool) -> None:
+    if output is None:
+        for piece in csv_pieces(tables):
+            emit(piece)
+        return
+    with outputs(force) as files:
+        rows = write_tables(tables, files.open(output), output.suffix.lower())
+    say(f"Wrote {rows:,} rows to {output}.")

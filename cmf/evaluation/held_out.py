@@ -1,0 +1,174 @@
+"""Suggestions are scored on cells that the run has never seen, beside three simple ways to suggest."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from cmf.corpus.stored import StoredCorpus
+from cmf.errors import CmfError
+from cmf.matrices.weights import unit_rows
+from cmf.models.settings import CmfSettings
+from cmf.models.space import unit
+from cmf.sources.files import File
+from cmf.sources.tables.read.loading import read_table
+from cmf.sources.tables.words import CHOOSER, words_of
+from cmf.storage.pool import Pool, in_order
+from cmf.suggesting import cells
+from cmf.suggesting.cells import UNTYPED, Asked
+from cmf.suggesting.evidence import Witnesses, strongest
+from cmf.suggesting.suggester import Rehearsal, Suggester, barred_for, batches, retrained
+
+SHARE, FEWEST = 0.2, 10  # These are the share of the cells that is held out, and the fewest that make a score.
+MOST_HELD, MOST_LINKS, MOST_QUERIES = 200_000, 3000, 5000
+NEIGHBOURS = 50
+METRICS = ["mrr", "hits_at_10", "recall_at_20", "ndcg_at_20"]
+Scores = Callable[[np.ndarray], np.ndarray]  # Given some queries, it scores every answer.
+
+
+def ranks_of(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the place of each right answer among the wrong ones alone, from 1. The scores have no ties."""
+    own = scores[right]
+    wrong = np.sort(np.delete(scores, right))
+    return 1 + len(wrong) - np.searchsorted(wrong, own, "right")
+
+
+def metrics_of(ranks: np.ndarray) -> list[float]:
+    """Return one query's sums: its cells, its reciprocal ranks and its hits, and then its recall and its nDCG."""
+    places = np.sort(ranks) + np.arange(len(ranks))  # Here the other right answers take places too.
+    ideal = (1 / np.log2(np.arange(min(len(ranks), 20)) + 2)).sum()
+    gain = (1 / np.log2(places[places <= 20] + 1)).sum()
+    return [len(ranks), (1 / ranks).sum(), (ranks <= 10).sum(), (places <= 20).mean(), gain / ideal]
+
+
+def sums_for(scores_of: Scores, witnesses: Witnesses, held: sparse.csr_array, queries: np.ndarray) -> np.ndarray:
+    """Return a row of `metrics_of` for each query. A tie is broken at random."""
+
+    def of_part(part: np.ndarray) -> list[list[float]]:
+        scores = scores_of(part).astype(np.float64).clip(-1e9)
+        scores += np.random.default_rng(int(part[0])).random(scores.shape) * 1e-9 * (np.abs(scores) + 1e-9)
+        scores[barred_for(witnesses.asked, witnesses.matrix[part], part)] = -np.inf
+        rights = (held.indices[held.indptr[query] : held.indptr[query + 1]] for query in part)
+        return [metrics_of(ranks_of(own, right)) for own, right in zip(scores, rights, strict=True)]
+
+    return np.array([row for rows in in_order(of_part, list(batches(witnesses, queries))) for row in rows])
+
+
+def summary(sums: np.ndarray) -> dict[str, float]:
+    """The intervals are of 95%, from resampling the queries."""
+
+    def means(rows: np.ndarray) -> np.ndarray:
+        return rows[:, 1:].sum(axis=0) / [rows[:, 0].sum(), rows[:, 0].sum(), len(rows), len(rows)]
+
+    random = np.random.default_rng(0)
+    low, high = np.percentile([means(random.choice(sums, len(sums))) for _ in range(300)], [2.5, 97.5], axis=0)
+    found = dict(zip(METRICS, means(sums), strict=True))
+    for metric, ends in zip(METRICS, zip(low, high, strict=True), strict=True):
+        found[f"{metric}_low"], found[f"{metric}_high"] = ends
+    return found | {"held_out": int(sums[:, 0].sum())}
+
+
+def baselines(witnesses: Witnesses) -> dict[str, Scores]:
+    matrix, asked, vectors = witnesses.matrix, witnesses.asked, witnesses.run.vectors
+    rows = unit_rows(matrix.copy())
+    by_answer = rows.T.tocsr()
+
+    def neighbours(queries: np.ndarray) -> np.ndarray:
+        likeness = (rows[queries] @ by_answer).toarray()
+        likeness[np.arange(len(queries)), queries] = 0
+        return (strongest(likeness, NEIGHBOURS) @ matrix).toarray() + 1e-9 * witnesses.popularity
+
+    of_queries = vectors if asked.queries_are_entities else unit(matrix @ vectors)
+    of_answers = vectors if asked.answers_are_entities else unit(witnesses.holders @ vectors)
+    return {
+        "popularity": lambda queries: np.tile(witnesses.popularity, (len(queries), 1)),
+        "neighbours": neighbours,
+        "cosine": lambda queries: of_queries[queries] @ of_answers.T,
+    }
+
+
+def is_of_choosers(asked: Asked) -> bool:
+    """Users, orders and baskets ask for entities. Any other label is asked for by an entity."""
+    return not asked.is_graph and bool(words_of(asked.name) & CHOOSER)
+
+
+def _questions(asked: Asked, held: np.ndarray) -> Iterator[Asked]:
+    if not asked.is_graph or asked.is_symmetric:
+        yield asked
+        return
+    for kind in np.unique(held[:, 1]).tolist():
+        yield from (replace(asked, type=kind, reverse=way) for way in (False, True))
+
+
+def cells_in(file: File, asked: Asked, pool: Pool) -> np.ndarray:
+    """Read a user's own split. The columns that fit the relation best are its entities, its types and its values."""
+    corpus, columns = asked.corpus, read_table(file).columns
+
+    def numbered(side: bool) -> list[np.ndarray]:
+        ids, names = (column.array.combine_chunks().cast("large_string") for column in asked.called(side))
+        found = ((column.codes_in(ids), column.codes_in(names), column) for column in columns)
+        return [np.where(by_id >= 0, by_id, by_name)[column.codes] for by_id, by_name, column in found]
+
+    read = [one for record in corpus.manifest["reading"] for one in record["columns"]]
+    headings = [
+        {one["column"] for one in read if one["role"] == "entity"},
+        {one["column"] for one in read if one["relation"] == asked.relation_name},
+    ]
+    sides = numbered(True), numbered(asked.is_graph)
+
+    def merit(pair: tuple[int, int]) -> tuple[float, ...]:
+        said = sum(
+            bool(columns[place].heading) and columns[place].heading in own
+            for place, own in zip(pair, headings, strict=True)
+        )
+        known = ((sides[0][pair[0]] >= 0) & (sides[1][pair[1]] >= 0)).mean()
+        return said, round(known, 1), -max(pair), pair[0] < pair[1]
+
+    if len(columns) < 2:
+        raise CmfError(f"'{file.name}' needs a column of entities and one of their {asked.name}.")
+    first, second = max(permutations(range(len(columns)), 2), key=merit)
+    types = np.full(len(sides[0][first]), UNTYPED)
+    is_known = (sides[0][first] >= 0) & (sides[1][second] >= 0)
+    if asked.type != UNTYPED:
+        names = pa.array(asked.relation.types, pa.large_string())
+        types = max((column.codes_in(names)[column.codes] for column in columns), key=lambda own: (own >= 0).sum())
+        types = types if (types >= 0).any() else np.full(len(types), asked.type)
+        is_known &= types >= 0
+    pool.progress.note(
+        f"'{file.name}': entities from column {columns[first].label}, and their {asked.relation_name} from column "
+        f"{columns[second].label}. {(~is_known).sum():,} rows name what the corpus lacks, and are left out."
+    )
+    return np.unique(np.stack([sides[0][first], types, sides[1][second]], axis=1)[is_known], axis=0)
+
+
+def score_suggestions(
+    corpus: StoredCorpus, name: str, settings: CmfSettings, pool: Pool, test: File | None = None
+) -> pd.DataFrame:
+    """The links of a typed graph are asked type by type, and those with a direction both ways."""
+    asked = cells.asked_of(corpus, name)
+    name, is_whole = asked.name, asked.type == UNTYPED
+    asked = replace(asked, type=0 if is_whole and asked.relation.types else asked.type, reverse=is_of_choosers(asked))
+    most = MOST_LINKS if asked.is_graph else MOST_HELD
+    if test:
+        held = cells_in(test, asked, pool)
+        held = np.concatenate([held, held[:, ::-1]]) if asked.is_symmetric else held
+    else:
+        held = cells.some_cells(asked, SHARE, most if is_whole else MOST_HELD, settings.seed)
+    held = held if is_whole else held[held[:, 1] == asked.type]
+    if len(held) < (1 if test else FEWEST):
+        raise CmfError(f"Only {len(held)} cells of {name} can be held out, which is too few for a score.")
+    run = retrained(cells.without(asked, held, pool.scratch), settings, pool)
+    rehearsal = Rehearsal(run, asked.on(run.corpus), pool)
+    sums: dict[str, list[np.ndarray]] = {}
+    for question in _questions(asked, held):
+        own, witnesses = question.of(held), Witnesses(run, question.on(run.corpus))
+        suggester = Suggester(witnesses, rehearsal.weights(witnesses.asked))
+        queries = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(own.indptr)))[:MOST_QUERIES]
+        pool.progress.begin("Ranking the held-out cells")
+        for model, scores_of in (baselines(witnesses) | {"cmf": suggester.scores}).items():
+            sums.setdefault(model, []).append(sums_for(scores_of, witnesses, own, queries))
+    return pd.DataFrame({"model": model, "relation": name} | summary(np.vstack(rows)) for model, rows in sums.items())

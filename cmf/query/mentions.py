@@ -1,0 +1,149 @@
+"""The entities that a text names. It is the finder of the import, with a run's space to choose among namesakes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import regex
+
+from cmf.corpus.finder import Finder, without_qualifier
+from cmf.corpus.kinds import Kind
+from cmf.corpus.mentions import COMMON_SHARE, FEWEST_COMMON
+from cmf.corpus.stored import StoredCorpus
+from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.errors import CmfError
+from cmf.models.space import unit
+from cmf.query.text import language
+from cmf.run.stored import StoredRun
+from cmf.storage.arrays import stretches
+
+LONGEST_TEXT = 50_000_000  # characters
+LEAST_LINKED = 0.05  # A word is an anchor if at least this share of its uses are links.
+PASSAGE = 200  # A name's context is its stretch of this many words.
+CONTEXT_WEIGHT = 10  # A cosine with the context counts this much beside the logarithm of a sense's usual share.
+_PIECE = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d\u00ad]*(?:\+\+|#)?")
+
+
+def _anchors(corpus: StoredCorpus) -> Counter[tuple[str, int]]:
+    """Count a wiki's anchors by target. A text marks only where one starts, so each is as long as its title."""
+    text = corpus.main(Kind.TEXT)
+    ids = text.tokens()[0] if text else np.zeros(0, np.int32)
+    links = np.flatnonzero(ids[:-1] < 0)
+    links = links[ids[links + 1] >= 0]
+    if not text or not len(links):
+        return Counter()
+    uses = np.bincount(ids[ids >= 0], minlength=text.columns)
+    links = links[(np.bincount(ids[links + 1], minlength=text.columns) >= LEAST_LINKED * uses)[ids[links + 1]]]
+    lengths = np.diff(tokenize(list(map(without_qualifier, corpus.names)), corpus.language).offsets).clip(1, 4)
+    words = ids[(links[:, None] + np.arange(1, 5)).clip(max=len(ids) - 1)]
+    words[np.cumsum((words < 0) | (np.arange(4) >= lengths[~ids[links], None]), axis=1) > 0] = -1
+    found = pd.DataFrame(np.column_stack([~ids[links], words])).value_counts()
+    return Counter(
+        {(" ".join(text.labels[word] for word in row[1:] if word >= 0), row[0]): times for row, times in found.items()}
+    )
+
+
+@dataclass
+class Marker:
+    run: StoredRun
+
+    def __post_init__(self) -> None:
+        corpus = self.run.corpus
+        named = [
+            *zip(corpus.names, range(corpus.size), strict=True),
+            *((alias, entity) for alias, entity, _ in corpus.aliases),
+        ]
+        popularity = np.asarray(corpus.popularity)
+        anchors = _anchors(corpus)
+        # A sense's usual share is its links with that anchor, or else a little of its prominence.
+        strengths = [
+            (3 if name == without_qualifier(name) else 1) * np.log(3 + popularity[entity]) / 10
+            for name, entity in named
+        ]
+        called = named + list(anchors)
+        self.vocabulary = {
+            word: number
+            for number, word in enumerate(
+                tokenize([name.replace(MENTION, " ") for name, _ in called], corpus.language).words
+            )
+        }
+        self.finder = Finder(
+            called, corpus.size, self.vocabulary, corpus.language, np.array([*strengths, *anchors.values()])
+        )
+        self.stop_words = set(language.stop_words(language.code_of(corpus.language or "en")))
+        text = corpus.main(Kind.TEXT)
+        common = np.flatnonzero(text.sizes > max(COMMON_SHARE * corpus.size, FEWEST_COMMON) if text else [])
+        self.common = {text.labels[word] for word in common} - {anchor for anchor, _ in anchors} if text else set()
+
+    def _words(self, text: str) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
+        """Return the distinct words, each word in turn as a number, and where each starts and ends."""
+        pieces = list(_PIECE.finditer(text))
+        tokens = tokenize([piece[0] for piece in pieces], self.run.corpus.language)
+        counts = np.diff(tokens.offsets)
+        starts, ends = (
+            np.repeat(np.array([piece.span()[side] for piece in pieces], np.int64), counts) for side in (0, 1)
+        )
+        sizes = np.array(list(map(len, tokens.words)), np.int64)[tokens.ids]
+        before = np.cumsum(sizes) - sizes  # A script without spaces has several words in a piece.
+        starts += before - np.repeat(np.append(before, 0)[tokens.offsets[:-1]], counts)
+        return tokens.words, tokens.ids, starts, np.where(np.repeat(counts, counts) > 1, starts + sizes, ends)
+
+    def _contexts(
+        self, words: list[str], ids: np.ndarray, passages: np.ndarray, senses: np.ndarray, shares: np.ndarray
+    ) -> np.ndarray:
+        """A passage lies where its names point, each by its share, and where its words do."""
+        contexts = np.zeros((len(ids) // PASSAGE + 1, self.run.vectors.shape[1]), np.float32)
+        np.add.at(contexts, passages, self.run.vectors[senses] * shares[:, None].astype(np.float32))
+        text = self.run.corpus.main(Kind.TEXT)
+        if text and (placer := self.run.placers.get(text.name)):
+            offsets = np.minimum(np.arange(len(contexts) + 1) * PASSAGE, len(ids))
+            counts = Tokens(words, ids.copy(), offsets).in_vocabulary(text.column_of).counts(text.columns)
+            contexts += 2 * unit(placer.place(counts))
+        return contexts
+
+    def mark(self, text: str) -> pd.DataFrame:
+        words, ids, starts, ends = self._words(text)
+        numbers = np.array([self.vocabulary.get(word, len(self.vocabulary)) for word in words], np.int64)
+        found = self.finder.find(Tokens([], numbers[ids], np.array([0, len(ids)])))
+        is_capital = np.array([text[start].isupper() for start in starts[found.starts]], bool)
+        is_stop, is_common = (
+            np.array([word in own for word in words], bool)[ids] for own in (self.stop_words, self.common)
+        )
+        says_little = np.diff(np.cumsum([0, *~is_stop])[np.stack([found.starts, found.stops])], axis=0)[0] == 0
+        says_little |= (found.stops - found.starts == 1) & is_common[found.starts] & ~is_capital
+        first, last, phrases = found.starts[~says_little], found.stops[~says_little] - 1, found.phrases[~says_little]
+        senses = self.finder.senses
+        counts = np.diff(senses.indptr)[phrases]
+        cells, owners = stretches(senses.indptr[phrases], counts), np.repeat(np.arange(len(counts)), counts)
+        candidates, usual = senses.indices[cells], senses.data[cells]
+        usual = usual / np.bincount(owners, usual)[owners]
+        merits = np.log(usual)
+        if self.run.has_vectors and len(owners):
+            passages = first[owners] // PASSAGE
+            contexts, doubtful = self._contexts(words, ids, passages, candidates, usual**2), counts[owners] > 1
+            own = np.zeros((len(counts), contexts.shape[1]), np.float32)  # A name is no context for itself.
+            vectors = self.run.vectors[candidates[doubtful]]
+            np.add.at(own, owners[doubtful], vectors * (usual[doubtful, None] ** 2).astype(np.float32))
+            around = unit(contexts[passages[doubtful]] - own[owners[doubtful]])
+            merits[doubtful] += CONTEXT_WEIGHT * np.einsum("ij,ij->i", around, vectors)
+        best = np.lexsort((-merits, owners))[np.cumsum(counts) - counts]
+        corpus, chances = self.run.corpus, np.exp(merits)
+        table = {
+            "start": starts[first],
+            "end": ends[last],
+            "text": [text[start:end] for start, end in zip(starts[first], ends[last], strict=True)],
+            "id": corpus.id_column.take(candidates[best]).texts,
+            "name": corpus.name_column.take(candidates[best]).texts,
+            "score": chances[best] / np.bincount(owners, chances, len(best)),
+        }
+        return pd.DataFrame(table)
+
+
+def mentions(run: StoredRun, text: str) -> pd.DataFrame:
+    """Return each stretch of a text that names an entity. Its score is this sense's share of the evidence."""
+    if not isinstance(text, str) or len(text) > LONGEST_TEXT:
+        raise CmfError(f"Give a text of up to {LONGEST_TEXT:,} characters.")
+    return run.memo.get("marker", lambda: Marker(run)).mark(text)

@@ -1,0 +1,39 @@
+"""A language's stop words and stems. Both are data from libraries."""
+
+from collections.abc import Mapping
+
+import Stemmer
+
+from cmf.corpus.spelling import fold
+
+# These are the names under which bm25s keeps its lists.
+_LISTS = {"en": "EN_PLUS", "de": "GERMAN", "nl": "DUTCH", "fr": "FRENCH", "es": "SPANISH", "pt": "PORTUGUESE"}
+_LISTS |= {"it": "ITALIAN", "ru": "RUSSIAN", "sv": "SWEDISH", "no": "NORWEGIAN", "da": "DANISH", "tr": "TURKISH"}
+_LISTS |= {"zh": "CHINESE", "ko": "KOREAN"}
+
+
+def code_of(language: str) -> str:
+    code = language.partition("-")[0]
+    return "no" if code in ("nb", "nn") else code
+
+
+def stop_words(code: str) -> list[str]:
+    from bm25s import stopwords
+
+    return list(getattr(stopwords, f"STOPWORDS_{_LISTS[code]}")) if code in _LISTS else []
+
+
+def likeliest_language(uses: Mapping[str, int]) -> str:
+    """Return the language whose stop words make up most of a text. With few of them, it is taken for English."""
+    shares = {code: sum(uses.get(word, 0) for word in stop_words(code)) / max(sum(uses.values()), 1) for code in _LISTS}
+    best = max(shares, key=shares.__getitem__)
+    return best if shares[best] > 0.1 else "en"
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    """Stem the words, and then take away their accents. Where Snowball does not know the language, only the latter."""
+    try:
+        stems = Stemmer.Stemmer(code_of(language), 0).stemWords(words)
+    except KeyError:
+        stems = words
+    return fold("\n".join(stems), language).split("\n") if stems else []

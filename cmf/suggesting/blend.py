@@ -1,0 +1,103 @@
+"""A small softmax regression blends the evidence. It is fitted on cells that were held out of the relation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, sparse
+
+from cmf.suggesting.evidence import ABSOLUTE, Evidence
+
+SHORTLIST = 300  # For each query, this many answers are blended. The others rank below them.
+_LOG_FLOOR = 0.02
+_PENALTY = 3  # It is on the squared distance from equal weights, beside the summed loss of the queries.
+
+
+@dataclass
+class Shortlist:
+    names: list[str]  # These are the features.
+    answers: np.ndarray  # query by place
+    features: np.ndarray  # query by place by feature
+    is_open: np.ndarray  # An answer that the query has, or that a filter bars, only pads the list.
+    rough: np.ndarray  # This is a first score of every answer.
+
+
+def shortlist(evidence: Evidence, barred: np.ndarray, fewest: int = 0) -> Shortlist:
+    """Each kind of evidence is divided by its greatest value for the query. A feature is that, or its logarithm."""
+    rough, is_open = np.zeros(barred.shape, np.float32), ~barred
+    for name, values in evidence.items():
+        values *= is_open
+        np.maximum(values, 0, out=values)
+        if name not in ABSOLUTE:
+            values /= np.maximum(values.max(axis=1, keepdims=True), np.float32(1e-20))
+        if not name.startswith("new"):
+            rough += values * values
+    rough[barred] = -np.inf
+    count = min(max(SHORTLIST, fewest), barred.shape[1])
+    answers = np.argpartition(rough, -count)[:, -count:]
+    plain = np.stack([np.take_along_axis(values, answers, 1) for values in evidence.values()], axis=2)
+    features = np.concatenate([plain, np.log1p(plain / _LOG_FLOOR) / np.log1p(1 / _LOG_FLOOR)], axis=2)
+    names = [*evidence, *(f"log {name}" for name in evidence)]
+    return Shortlist(names, answers, features.astype(np.float32), np.take_along_axis(is_open, answers, 1), rough)
+
+
+@dataclass
+class Examples:
+    """These are shortlists on which a held-out answer stands."""
+
+    names: list[str]
+    features: np.ndarray
+    is_open: np.ndarray
+    is_right: np.ndarray
+
+    @classmethod
+    def of(cls, listed: Shortlist, held: sparse.csr_array) -> tuple["Examples", np.ndarray]:
+        """Return the examples, and which of the queries gave one."""
+        is_right = (np.take_along_axis(held.toarray(), listed.answers, 1) > 0) & listed.is_open
+        useful = is_right.any(axis=1)
+        return cls(listed.names, listed.features[useful], listed.is_open[useful], is_right[useful]), useful
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def take(self, which: np.ndarray) -> "Examples":
+        return Examples(self.names, self.features[which], self.is_open[which], self.is_right[which])
+
+
+def joined(parts: list[Examples]) -> Examples:
+    arrays = zip(*((part.features, part.is_open, part.is_right) for part in parts), strict=True)
+    return Examples(parts[0].names, *map(np.concatenate, arrays))
+
+
+def first_guess(names: list[str]) -> dict[str, float]:
+    return {name: 0.0 if "new" in name else 0.5 for name in names}
+
+
+def fit(examples: Examples, prior: dict[str, float] | None = None) -> dict[str, float]:
+    """Return the weights that minimise the cross-entropy. Few examples leave them near the `prior`."""
+    guess = np.array([(prior or first_guess(examples.names))[name] for name in examples.names])
+    if not len(examples):
+        return dict(zip(examples.names, guess.tolist(), strict=True))
+    flat = examples.features.reshape(-1, len(guess))
+    counts = examples.is_right.sum(axis=1, keepdims=True)
+    targets, say = (examples.is_right / np.sqrt(counts)).astype(np.float32), np.sqrt(counts).astype(np.float32)
+    closed = np.where(examples.is_open, np.float32(0), np.float32(-1e9))
+    wanted = targets.ravel() @ flat
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = (flat @ weights.astype(np.float32)).reshape(closed.shape) + closed
+        greatest = scores.max(axis=1, keepdims=True)
+        shares = np.exp(scores - greatest)
+        totals = shares.sum(axis=1, keepdims=True)
+        value = (say * (np.log(totals) + greatest)).sum(dtype=np.float64) - wanted @ weights
+        slope = (shares * (say / totals)).ravel() @ flat - wanted
+        return value + _PENALTY / 2 * np.square(weights - guess).sum(), slope + _PENALTY * (weights - guess)
+
+    found = optimize.minimize(loss, guess, jac=True, method="L-BFGS-B", options={"maxiter": 80})
+    return dict(zip(examples.names, found.x.tolist(), strict=True))
+
+
+def chances(listed: Shortlist, weights: np.ndarray) -> np.ndarray:
+    """Return each listed answer's chance of being the one that is missing. `weights` has a row for each query."""
+    scores = np.where(listed.is_open, np.einsum("qpf,qf->qp", listed.features, weights), -1e9)
+    shares = np.exp((scores - scores.max(axis=1, keepdims=True)).astype(np.float64))
+    return np.where(listed.is_open, shares / shares.sum(axis=1, keepdims=True), -np.inf)

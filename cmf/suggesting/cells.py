@@ -1,0 +1,142 @@
+"""What can be asked: the cells of a relation or of one type of link, in either direction."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from cmf.corpus import holdout
+from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
+from cmf.corpus.text_column import TextColumn
+from cmf.errors import CmfError
+from cmf.storage.arrays import save_array
+from cmf.storage.blocks import BlockMatrix
+from cmf.storage.folders import new_folder
+
+UNTYPED = -1
+
+
+def marked(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).sign()
+
+
+@dataclass(frozen=True)
+class Asked:
+    """An entity asks for its columns. In reverse, a column asks for its entities."""
+
+    corpus: StoredCorpus
+    relation_name: str
+    type: int = UNTYPED  # This is a place among the relation's types of link.
+    reverse: bool = False
+
+    @property
+    def relation(self) -> Relation:
+        return self.corpus.relations[self.relation_name]
+
+    @property
+    def name(self) -> str:
+        return self.relation_name if self.type == UNTYPED else self.relation.types[self.type]
+
+    @property
+    def is_graph(self) -> bool:
+        return self.relation.kind is Kind.GRAPH
+
+    @property
+    def queries_are_entities(self) -> bool:
+        return self.is_graph or not self.reverse
+
+    @property
+    def answers_are_entities(self) -> bool:
+        return self.is_graph or self.reverse
+
+    @cached_property
+    def _labels(self) -> TextColumn:
+        return self.relation.label_column()
+
+    def called(self, are_entities: bool) -> tuple[TextColumn, TextColumn]:
+        """Return the ids and the names of one side."""
+        return (self.corpus.id_column, self.corpus.name_column) if are_entities else (self._labels, self._labels)
+
+    def of(self, cells: np.ndarray) -> sparse.csr_array:
+        """Return its own among some cells, as query by answer. A cell is an entity, a type and a column."""
+        own = cells if self.type == UNTYPED else cells[cells[:, 1] == self.type]
+        matrix = marked(own[:, 0], own[:, 2], (self.corpus.size, self.relation.columns))
+        return matrix.T.tocsr() if self.reverse else matrix
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        return self.of(self.cells())
+
+    def cells(self) -> np.ndarray:
+        """Return the cells of its whole family: every triple of a typed graph, or else those of the relation."""
+        if self.type != UNTYPED:
+            return self.relation.triples
+        rows, columns = self.relation.matrix.whole().nonzero()
+        return np.stack([rows, np.full(len(rows), UNTYPED, rows.dtype), columns], axis=1)
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        return self.is_graph and self.type == UNTYPED and (self.matrix != self.matrix.T).nnz == 0
+
+    def on(self, corpus: StoredCorpus) -> "Asked":
+        return replace(self, corpus=corpus)
+
+
+def asked_of(corpus: StoredCorpus, name: str, reverse: bool = False) -> Asked:
+    """A relation goes by its name, by the heading of its column, or by the name of a type of link."""
+    for graph in corpus.of_kind(Kind.GRAPH):
+        types = {kind.casefold(): place for place, kind in enumerate(graph.types)}
+        if name.casefold() in types and name != graph.name:
+            return Asked(
+                corpus, graph.name, graph.types.index(name) if name in graph.types else types[name.casefold()], reverse
+            )
+    askable = [one.name for one in corpus.relations.values() if one.kind in (Kind.GRAPH, Kind.LABELS)]
+    nouns = {one.noun: one.name for one in corpus.of_kind(Kind.LABELS)}
+    if not askable:
+        raise CmfError(f"Corpus '{corpus.name}' has no links or labels, so there is nothing to suggest.")
+    return Asked(corpus, corpus.field_named(nouns.get(name, name), askable), UNTYPED, reverse)
+
+
+def _less(relation: Relation, cells: np.ndarray, folder: Path, **parts: Path) -> Relation:
+    whole = relation.matrix.whole()
+    remaining = whole - whole.multiply(marked(cells[:, 0], cells[:, -1], whole.shape))
+    return relation.with_cells(BlockMatrix.from_csr(new_folder(folder), remaining), **parts)
+
+
+def _keys(cells: np.ndarray, width: int) -> np.ndarray:
+    return ((cells[:, 1].astype(np.int64) + 1) * width + cells[:, 0]) * width + cells[:, 2]
+
+
+def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
+    """Return the corpus as it would be if some cells had never been there."""
+    corpus, relation = asked.corpus, asked.relation
+    if not asked.is_graph:
+        return corpus.with_relations([_less(relation, held, folder)], held.tobytes().hex())
+    if asked.type == UNTYPED:
+        return holdout.without(corpus, held[:, [0, 2]], folder, both_ways=asked.is_symmetric)
+    left = relation.triples[~np.isin(_keys(relation.triples, corpus.size), _keys(held, corpus.size))]
+    save_array(triples := new_folder(folder) / "triples.npy", left)
+    shape = corpus.size, corpus.size
+    gone = marked(held[:, 0], held[:, 2], shape)
+    unlinked = np.stack((gone - gone.multiply(marked(left[:, 0], left[:, 2], shape))).nonzero(), axis=1)
+    changed = [_less(relation, unlinked, folder, triples=triples)]
+    for graph in (graph for graph in corpus.of_kind(Kind.GRAPH) if graph is not relation):
+        is_a_type = graph.name in relation.types
+        changed.append(
+            _less(graph, held[held[:, 1] == relation.types.index(graph.name)] if is_a_type else unlinked, folder)
+        )
+    return corpus.with_relations(changed, held.tobytes().hex())
+
+
+def some_cells(asked: Asked, share: float, most: int, seed: int, blanked: float = 0) -> np.ndarray:
+    """Choose a share of the cells at random. A share of the entities lose all of theirs, as if they were new."""
+    cells, random = asked.cells(), np.random.default_rng(seed)
+    cells = cells[cells[:, 0] < cells[:, 2]] if asked.is_symmetric else cells
+    scale = min(1, most / max(share * len(cells), 1))
+    is_new = random.random(asked.corpus.size) < blanked * scale
+    chosen = cells[(random.random(len(cells)) < share * scale) | is_new[cells[:, 0]]]
+    return np.concatenate([chosen, chosen[:, ::-1]]) if asked.is_symmetric else chosen

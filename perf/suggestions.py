@@ -1,0 +1,92 @@
+"""The tables of suggestions in docs/quality.md: `python perf/suggestions.py [PART...]`."""
+
+import lzma
+import time
+from dataclasses import replace
+
+import numpy as np
+from catalogues import corpus_named
+from harness import DATA, HOME, WORKSPACE, run_named
+from scipy import sparse
+
+import cmf
+from cmf.evaluation.held_out import METRICS, MOST_HELD, SHARE, summary, sums_for
+from cmf.suggesting import cells
+from cmf.suggesting.evidence import Witnesses
+
+USERS = {"movielens": "userId", "lastfm": "userID"}
+
+
+def _print(label: str, corpus: str, relation: str, **more: object) -> None:
+    started = time.perf_counter()
+    table = cmf.compare(corpus, hold_out=relation, **more)[["model", *METRICS]]
+    print(f"{label}, {time.perf_counter() - started:.0f} s\n{table.round(3).to_string(index=False)}", flush=True)
+
+
+def recommendations() -> None:
+    for corpus, relation in USERS.items():
+        _print(corpus, corpus_named(corpus).name, relation)
+
+
+def _ease(known: sparse.csr_array, penalty: float) -> np.ndarray:
+    """Steck's EASE, by way of the users' Gram matrix, since there are fewer users than items."""
+    rows = known.toarray().astype(np.float64)
+    solved = np.linalg.solve(rows @ rows.T + penalty * np.eye(len(rows)), rows)
+    leverage = np.einsum("ui,ui->i", rows, solved)
+    return (rows @ rows.T @ solved - rows * leverage) / (1 - leverage)
+
+
+def _als(known: sparse.csr_array, setting: tuple[int, float, float]) -> np.ndarray:
+    from implicit.als import AlternatingLeastSquares
+
+    factors, regularization, alpha = setting
+    model = AlternatingLeastSquares(factors, regularization, alpha, random_state=0)
+    model.fit(sparse.csr_matrix(known), show_progress=False)
+    return model.user_factors @ model.item_factors.T
+
+
+def peers() -> None:
+    """EASE and implicit's ALS get the split of `recommendations`, and are tuned on a part of what it leaves."""
+    grids = {_ease: [30, 100, 300, 1000], _als: [(k, r, a) for k in (32, 96) for r in (10, 40, 100) for a in (3, 15)]}
+    for corpus, relation in USERS.items():
+        asked = cells.asked_of(corpus_named(corpus), relation, reverse=True)
+        held = asked.of(cells.some_cells(asked, SHARE, MOST_HELD, 0))
+        known = asked.matrix - held
+        tuning = known.multiply(asked.of(cells.some_cells(asked, 0.15, MOST_HELD, 5))).tocsr()
+
+        def ndcg(
+            scores: np.ndarray, known: sparse.csr_array, held: sparse.csr_array, asked: cells.Asked = asked
+        ) -> float:
+            own = replace(asked)
+            vars(own)["matrix"] = known
+            queries = np.flatnonzero(np.diff(held.indptr))
+            return summary(sums_for(scores.__getitem__, Witnesses(None, own, False), held, queries))["ndcg_at_20"]
+
+        for model, grid in grids.items():
+            best = max(grid, key=lambda setting: ndcg(model(known - tuning, setting), known - tuning, tuning))
+            print(
+                f"{corpus}, {model.__name__[1:]} at {best}: nDCG@20 {ndcg(model(known, best), known, held):.3f}",
+                flush=True,
+            )
+
+
+def knowledge_graphs() -> None:
+    """These are the published splits, without any text.
+
+    The published figures filter out the validation triples too. So those are held out and ranked beside the test's.
+    """
+    for name, parts in {"codex-s": ("train", "valid", "test"), "wn18rr": ("train", "dev", "test")}.items():
+        train, *held = (next((DATA / "graphs" / name).glob(f"{part}.*")) for part in parts)
+        if not WORKSPACE.is_taken("corpus", f"{name}-train"):
+            cmf.import_corpus(train, name=f"{name}-train")
+        (both := HOME / f"{name}-held.tsv").write_bytes(b"".join(lzma.decompress(file.read_bytes()) for file in held))
+        _print(name, f"{name}-train", "links", test=both)
+
+
+def links() -> None:
+    for corpus in ("cora", "wikispeedia"):
+        _print(corpus, corpus_named(corpus).name, "links")
+
+
+if __name__ == "__main__":
+    run_named([recommendations, peers, knowledge_graphs, links])
