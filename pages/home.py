@@ -1,12 +1,14 @@
 import streamlit as st
 
 from cmf.query.neighbors import best_known
+from cmf.run.fields import fields_table, weights_in_a_sentence
+from cmf.run.stored import StoredRun
 from cmf.ui.exploring import answer, method
 from cmf.ui.kit import activity, address, components, controls, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, notice
 from cmf.ui.server import welcome
-from cmf.workspace.tasks import Train
+from cmf.workspace.tasks import Import, Train
 
 
 def next_step(title: str, text: str, page: str, label: str, **parameters: str) -> None:
@@ -15,6 +17,13 @@ def next_step(title: str, text: str, page: str, label: str, **parameters: str) -
             heading(title, level=4)
             caption(text)
         address.link(page, label, **parameters)
+
+
+def what_matters(run: StoredRun) -> None:
+    if len(fields := fields_table(run.manifest)) > 1:
+        with st.container(gap="xxsmall"):
+            heading("What the model found to matter", level=4)
+            caption(weights_in_a_sentence(fields))
 
 
 def next_steps() -> None:
@@ -39,8 +48,10 @@ if workspace().runs()[0]:
             answer.draw(run, pair, count=8)
         else:
             notice("Type a name in each box.")
+    what_matters(run)
+    if not any(job.is_live for job in activity.watch(Import, Train)):
+        welcome.drop_zone()
     next_steps()
-    activity.watch(Train)
     if (fold := controls.fold("See the method on one entity", "method")).open:
         with fold:
             components.mount("matrices", "picture")

@@ -2,8 +2,7 @@ import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
 from cmf.query.names import Hit
-from cmf.query.neighbors import nearest
-from cmf.ui.exploring import atlas, explorer, mapmaker
+from cmf.ui.exploring import atlas, card, explorer, mapmaker
 from cmf.ui.kit import address, controls, exhibits, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, plain_errors, title_row
@@ -65,9 +64,8 @@ with panel, st.container(gap="xsmall"):
     elif hit:
         explorer.introduce(run, hit, level=3)
         with plain_errors():
-            near = nearest(run, hit)
+            near = explorer.nearest_entities(run, hit, card.wanted(run, 10), "near")
             scene.lit = stored.locate([hit, *(Hit(name, ENTITY, row) for row, name in near.name.items())])
-            explorer.ranked(near, f"Nearest entities to {hit.name}", context, "near")
             caption(READING)
     else:
         drawn, total = len(stored.entities), run.corpus.size

@@ -6,10 +6,10 @@ import streamlit as st
 from cmf.evaluation import matching
 from cmf.evaluation.scores import differing_settings, relation_gains
 from cmf.run.stored import StoredRun
-from cmf.ui.evaluating import labels, ratings, scoreboard
+from cmf.ui.evaluating import cells, labels, ratings, scoreboard
 from cmf.ui.kit import address, controls, exhibits, figures, scope
 from cmf.ui.kit.widgets import caption, heading, notice
-from cmf.workspace.comparison import SHORT_BUDGET, Comparison
+from cmf.workspace.comparison import SHORT_BUDGET, Comparison, usual_relation
 
 corpus = scope.corpus_page("Scores")
 benchmarks, covering = ratings.available(corpus)
@@ -115,5 +115,7 @@ views = {"Ratings": by_ratings}
 if scoreboard.can_hold_out_links(corpus):
     held_out = {"Held-out links": by_held_out_links}
     views = views | held_out if covering else held_out | views
+if usual_relation(corpus):
+    views[cells.VIEW] = partial(cells.held_out, corpus)
 views |= {labels.VIEW: partial(labels.classification, corpus), "Matches": matches, ratings.UPLOAD_VIEW: own_ratings}
 views[controls.tabs(list(views))]()

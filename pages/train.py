@@ -19,7 +19,9 @@ with left, plain_errors():
     trainer.form(corpus, template if template and template.spec.trains else None)
 
 with right:
-    activity.watch(Train, Compare, AddVectors, Extend)
+    activity.watch(
+        Train, Compare, AddVectors, Extend, about=[("corpus", corpus.name), *(("run", name) for name in runs)]
+    )
     if runs:
         run = runs.get(address.get("run")) or next(iter(runs.values()))
         with st.container(border=True, key="managed"), plain_errors():

@@ -90,7 +90,7 @@ def _with_words_withheld(name: str, column: str) -> tuple[str, list[tuple[str, s
     if not WORKSPACE.is_taken("corpus", f"{name}-less"):
         cmf.Corpus.from_frames(
             f"{name}-less",
-            entities=table.rename(columns={column: "text"})[["id", *["name"] * (name != "cora"), "text"]],
+            entities=table.rename(columns={column: "text"})[["id", "name", "text"]],
         )
     rows = {own: row for row, own in enumerate(WORKSPACE.corpus(f"{name}-less").ids)}
     return f"{name}-less", [(" ".join(own[1].split()[:12]), {rows[table.id[row]]}) for row, own in chosen.items()]
@@ -105,7 +105,7 @@ def _without_column(name: str, column: str) -> str:
 def _unjudged(names: list[str]) -> Iterator[tuple[str, str, list[tuple[str, set[int]]]]]:
     """These queries need no judge. Each set comes with what it is, and the corpus that it is asked of."""
     for name in names:
-        if name in ("cora", "simplewiki"):
+        if name == "simplewiki":
             yield f"{name}, a withheld sentence", *_with_words_withheld(name, "text")
             continue
         table, withheld = cmf.rows(corpus_named(name)), {"netflix": "listed_in", "steam": "tags"}[name]
@@ -214,7 +214,7 @@ def quality() -> None:
 
 def unjudged() -> None:
     """Only Netflix was fitted to."""
-    for found in _unjudged(["netflix", "steam", "cora", "simplewiki"]):
+    for found in _unjudged(["netflix", "steam", "simplewiki"]):
         _measure(*found)
 
 

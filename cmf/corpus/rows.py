@@ -12,6 +12,8 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.storage.blocks import spans
 
 BETWEEN_ITEMS = "|"
+LONGEST_SHOWN, LONGEST_BRIEF = 160, 30  # characters of a cell
+CELLS_IN_BRIEF = 4
 _TYPES = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}  # These stay exact beside a blank.
 
 
@@ -62,3 +64,20 @@ def rows(corpus: StoredCorpus, where: Where = (), show: Where = (), as_text: boo
         own = {"id": corpus.id_column.take(chosen).array, "name": corpus.name_column.take(chosen).array}
         cells = cells_of(corpus, columns, chosen) if columns else pa.table({})
         yield as_frame(pa.table(own | dict(zip(cells.column_names, cells.columns, strict=True))), as_text)
+
+
+def cells_in_words(corpus: StoredCorpus, entities: np.ndarray) -> list[dict[str, str]]:
+    """Return each entity's cells that are not blank, short enough to be read on a page."""
+
+    def worded(cell: object) -> str:
+        text = ", ".join(map(str, cell)) if isinstance(cell, list) else str(cell).removesuffix(" 00:00:00")
+        return text if len(text) <= LONGEST_SHOWN else f"{text[: LONGEST_SHOWN - 1]}…"
+
+    found = cells_of(corpus, list(corpus.attributes), entities).to_pylist()
+    return [{name: worded(cell) for name, cell in row.items() if cell not in (None, "", [])} for row in found]
+
+
+def briefs(corpus: StoredCorpus, entities: np.ndarray) -> list[str]:
+    """Return a line of each entity's first short cells."""
+    short = ([cell for cell in row.values() if len(cell) <= LONGEST_BRIEF] for row in cells_in_words(corpus, entities))
+    return [" · ".join(cells[:CELLS_IN_BRIEF]) for cells in short]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.stored import StoredCorpus
+from cmf.corpus.text_column import TextColumn
 from cmf.corpus.tokens import words_of
 from cmf.models.space import Space
 from cmf.run.stored import StoredRun
@@ -121,3 +122,9 @@ class NameSearch:
 
 def names_of(run: StoredRun) -> NameSearch:
     return run.memo.get("names", lambda: NameSearch(run.corpus, run.spaces if run.has_vectors else {}))
+
+
+def are_ids(names: TextColumn) -> bool:
+    """Names such as 136 and u624 tell a reader nothing."""
+    some = [names[row] for row in range(min(len(names), 20))]
+    return all(any(map(str.isdigit, name)) and " " not in name for name in some)

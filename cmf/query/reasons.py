@@ -23,7 +23,7 @@ from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
 from cmf.run.stored import StoredRun
 
-REASONS_SHOWN = 5  # of each relation, in the table
+REASONS_SHOWN = 12  # of each relation and side, in the table. The drawing in the app shows no more.
 _SIDES = pd.Index(["first", "second", "both"])
 
 
@@ -179,7 +179,7 @@ def as_table(run: StoredRun, first: Hit, second: Hit, by: Sequence[str] = ()) ->
     rows = [("score", pair, why.score), ("percentile", "among random pairs", why.percentile)]
     rows += [("share of the score", relation, share) for relation, share in why.shares.to_numpy()]
     headings = {"both": "shared {}", "first": f"{{}} of {names[0]}", "second": f"{{}} of {names[1]}"}
-    main = why.reasons.groupby("relation").head(REASONS_SHOWN)
+    main = why.reasons.groupby(["relation", "side"]).head(REASONS_SHOWN)
     places = {relation: place for place, relation in enumerate(why.shares.relation)}
     if not run.overlap:
         main = main.sort_values("relation", key=lambda names: names.map(places), kind="stable")
@@ -192,3 +192,13 @@ def as_table(run: StoredRun, first: Hit, second: Hit, by: Sequence[str] = ()) ->
 
 def table_for_names(run: StoredRun, first: str | int, second: str | int, by: Sequence[str] = ()) -> pd.DataFrame:
     return as_table(run, locate(run, first, ENTITY), locate(run, second, ENTITY), by)
+
+
+def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ()) -> str:
+    """Say in a few words what two entities share that counts most."""
+    table = _as_shares(_reasons(run, entity_hit(run, first), entity_hit(run, second), by))[1]
+    shared = table[table.side == "both"]
+    if shared.empty:
+        return ""
+    relation = shared.groupby("relation").share.sum().idxmax()
+    return f"same {relation}: {', '.join(shared.name[shared.relation == relation].head(3))}"

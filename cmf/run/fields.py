@@ -38,3 +38,8 @@ def fields_in_words(manifest: dict[str, Any]) -> list[str]:
         if lines
         else []
     )
+
+
+def weights_in_a_sentence(fields: pd.DataFrame) -> str:
+    verdicts = fields.groupby(fields.meaning.str.partition(";")[0], sort=False).field.agg(", ".join)
+    return " ".join(f"What {verdict}: {names}." for verdict, names in verdicts.items())

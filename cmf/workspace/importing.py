@@ -15,8 +15,9 @@ from cmf.sources.tables import reader as tables
 from cmf.sources.tables.display import as_text
 from cmf.storage.folders import new_folder
 from cmf.storage.workers import open_pool
+from cmf.workspace import jobs
 from cmf.workspace.store import Workspace
-from cmf.workspace.tasks import Import
+from cmf.workspace.tasks import Import, Train
 
 
 def import_corpus(
@@ -28,7 +29,10 @@ def import_corpus(
         draft = new_folder(work)
         import_files(task.sources, draft, task.options, pool)
         check(StoredCorpus(draft))
-        return workspace.add("corpus", task.name, draft)
+        name = workspace.add("corpus", task.name, draft)
+    if task.then_train:
+        jobs.submit(workspace, Train(corpus=name, then_map=True))
+    return name
 
 
 def account_of(corpus: StoredCorpus) -> list[str]:

@@ -39,6 +39,7 @@ class Import(Task):
     sources: list[str] = []
     uploaded: bool = False
     options: ImportOptions = ImportOptions()
+    then_train: bool = False
     threads: int | None = None
     scheduler: str = ""
 

@@ -14,7 +14,7 @@ from cmf.storage.folders import foreign_files, our_folders, sweep
 from cmf.storage.manifests import MANIFEST, Stored
 from cmf.workspace import caches, jobs
 from cmf.workspace.editions import BUILT_IN, COMMON, EDITIONS, NEWER
-from cmf.workspace.shelves import SHELVES, survey
+from cmf.workspace.shelves import SHELVES, check_name, survey
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import DrawMap
 
@@ -120,11 +120,15 @@ def _stop_unasked_maps(workspace: Workspace, run: str) -> bool:
 
 
 def rename_run(workspace: Workspace, old: str, new: str) -> None:
-    workspace.check_free("run", new)
+    def check_free() -> None:
+        if check_name(new).casefold() != old.casefold():  # A run may take another letter case.
+            workspace.check_free("run", new)
+
+    check_free()
     was_being_mapped = _stop_unasked_maps(workspace, old)
     with workspace.locked():
         folder = workspace.existing("run", old)
-        workspace.check_free("run", new)
+        check_free()
         _check_unused(workspace, "run", old)
         workspace.close(folder)
         folder.rename(workspace.place("run", new))

@@ -63,7 +63,7 @@ def _options(corpus: StoredCorpus, by_links: bool) -> Compare:
     applicable = [name for name in TRAINABLE if not MODELS[name].lacks(corpus)]
     models = controls.several("Models", "models", applicable, placeholder="All but the encoder")
     seeds_place = st.container()
-    sweepable = [_NO_SWEEP, *(name for name in TUNABLE if name not in ("seed", *joining.SETTINGS))]
+    sweepable = [_NO_SWEEP, *(name for name in TUNABLE if name not in ("seed", "weight", *joining.SETTINGS))]
     swept = controls.one("Setting to vary", "sweep", sweepable, format_func=label_of)
     settings: dict[str, Any] = {}
     if swept != _NO_SWEEP and (values := controls.lines("Its values, one on each line", "values", height=100)):

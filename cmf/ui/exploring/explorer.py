@@ -1,7 +1,7 @@
 """Searching for a thing, and seeing what lies near it."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -9,17 +9,22 @@ import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
-from cmf.query.names import LONGEST_QUERY, Hit, names_of
-from cmf.query.neighbors import best_known, nearest
+from cmf.query.filters import Wanted
+from cmf.query.names import LONGEST_QUERY, Hit, are_ids, names_of
+from cmf.query.neighbors import best_known, nearest, nearest_wanted
 from cmf.query.resolving import locate
+from cmf.query.text import search as text_search
 from cmf.run.stored import StoredRun
-from cmf.ui.exploring import preparing
+from cmf.ui.exploring import card, preparing
 from cmf.ui.kit import address, components, controls, exhibits, scope
 from cmf.ui.kit.palette import BLUE, colour_of
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, notice, panels, plain_errors
+from cmf.ui.security import access
+from cmf.workspace.searching import indexed
 
 MOST_SENSES = 40
+KINDS_SHOWN = 3  # The other lists of neighbours are folded away.
 _PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
 
 
@@ -31,6 +36,7 @@ class Choice:
     share: float = 0  # of the row that its bar fills
     colour: str = BLUE
     current: bool = False
+    note: str = ""  # It stands under the name.
 
 
 def plural(kind: str) -> str:
@@ -54,7 +60,14 @@ def listed(table: pd.DataFrame, key: str) -> None:
     choices(rows, key, go_to)
 
 
-def ranked(table: pd.DataFrame, title: str, context: str, key: str, on_pick: Callable[[Any], None] = go_to) -> None:
+def ranked(
+    table: pd.DataFrame,
+    title: str,
+    context: str,
+    key: str,
+    on_pick: Callable[[Any], None] = go_to,
+    notes: Sequence[str] = (),
+) -> None:
     """Draw neighbours as a list to click, with a bar for each score."""
     kinds = table.kind if "kind" in table else [ENTITY] * len(table)
     top = max(float(table.score.max()), 1)
@@ -62,6 +75,8 @@ def ranked(table: pd.DataFrame, title: str, context: str, key: str, on_pick: Cal
         Choice(name, {"name": name, "kind": kind}, f"{score:.2f}", max(score / top, 0), colour_of(kind))
         for name, kind, score in zip(table.name, kinds, table.score.tolist(), strict=True)
     ]
+    for row, note in zip(rows, notes, strict=False):
+        row.note = note
     with st.container(gap=None):
         choices(rows, key, on_pick)
         exhibits.actions(table, title, context, key, exhibits.titled(table[["rank", "name", "score"]]))
@@ -100,7 +115,7 @@ def search(
         if query and (reason := run.corpus.lookup.why_absent(query)) and not run.corpus.lookup.match(query):
             notice(f"'{query}' was left out of the corpus: {reason}.")
         elif query and not hits:
-            notice(f"Nothing matches '{query}'. Try fewer letters, or another spelling.")
+            notice(f"Nothing matches '{query}' by name. Try fewer letters, or another spelling.")
         if not query and not inline:
             caption("Or start from the best known:")
             hits = best_known(run, limit)
@@ -143,30 +158,77 @@ def _onward(run: StoredRun, hit: Hit) -> None:
             st.link_button("Source article", url, icon=":material/open_in_new:", type="tertiary")
 
 
-def neighbourhood(run: StoredRun, hit: Hit, count: int = 10) -> None:
+def nearest_entities(run: StoredRun, hit: Hit, wanted: Wanted, key: str) -> pd.DataFrame:
+    """Draw the nearest entities, each with some of its columns and its main reason, and return them."""
+    table = nearest_wanted(run, hit, wanted if hit.kind == ENTITY else replace(wanted, by=()))
+    if table.empty:
+        caption("None passes the filters." if wanted.where else "None in this run.")
+        return table
+    entities = table.index.to_numpy()
+    why = card.main_reasons(run, hit, entities, wanted) if hit.kind == ENTITY else [""] * len(table)
+    ranked(table, f"Nearest entities to {hit.name}", scope.about(run), key, notes=card.lines_under(run, entities, why))
+    return table
+
+
+def _nearest_columns(run: StoredRun, hit: Hit, kind: str, count: int, key: str) -> None:
+    table = nearest(run, hit, kind, count)
+    if table.empty:
+        caption("None in this run.")
+    else:
+        ranked(table, f"Nearest {plural(kind)} to {hit.name}", scope.about(run), key)
+
+
+def neighbourhood(run: StoredRun, hit: Hit, wanted: Wanted) -> None:
     introduce(run, hit)
+    card.columns(run, hit)
     with plain_errors():
         kinds = list(run.spaces) if run.has_vectors else [ENTITY]
-        tables = [nearest(run, hit, kind, count) for kind in kinds]  # all first: a browser draws each burst anew
-        for index, place in enumerate(panels(len(kinds), 3)):
+        shown = [kind for kind in kinds if kind == ENTITY or not are_ids(run.space(kind).name_column)][:KINDS_SHOWN]
+        first, *others = st.columns([3, *[2] * (len(shown) - 1)])
+        with first, st.container(gap="xsmall"):
+            heading("Nearest entities", level=4)
+            nearest_entities(run, hit, wanted, "near-0")
+        for kind, place in zip(shown[1:], others, strict=True):
             with place, st.container(gap="xsmall"):
-                title = f"Nearest {plural(kinds[index])}"
-                heading(title, level=4)
-                if tables[index].empty:
-                    caption("None in this run.")
-                else:
-                    ranked(tables[index], f"{title} to {hit.name}", scope.about(run), f"near-{index}")
+                heading(f"Nearest {plural(kind)}", level=4)
+                _nearest_columns(run, hit, kind, wanted.count, f"near-{kinds.index(kind)}")
         _onward(run, hit)
+        folded = [kind for kind in kinds if kind not in shown]
+        if folded and (fold := controls.fold(f"Nearest of {len(folded)} more", "more")).open:
+            with fold:
+                for kind, place in zip(folded, panels(len(folded), 3), strict=True):
+                    with place, st.container(gap="xsmall"):
+                        heading(f"Nearest {plural(kind)}", level=4)
+                        _nearest_columns(run, hit, kind, wanted.count, f"near-{kinds.index(kind)}")
         _other_senses(run, hit)
+
+
+def described(run: StoredRun, text: str, wanted: Wanted) -> pd.DataFrame:
+    """Draw the entities that fit a description, and return them."""
+    sees_columns = access.is_owner()
+    found = text_search.search(
+        indexed(workspace(), run, sees_columns), text, wanted.count, wanted.where, (), sees_columns
+    )
+    notes = card.lines_under(run, found.index.to_numpy(), found.reason.tolist())
+    if found.empty:
+        caption("None passes the filters.")
+    else:
+        ranked(found, f"Entities for “{text}”", scope.about(run), "free", notes=notes)
+    return found
 
 
 def _search_and_neighbourhood(run: StoredRun, count: int) -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
         hit = search(run, limit=8)
+        wanted = card.wanted(run, count)
     with right:
         if hit:
-            neighbourhood(run, hit, count)
+            neighbourhood(run, hit, wanted)
+        elif len((text := address.get("q").strip()).split()) > 1:
+            heading("Entities that fit this description", level=4)
+            with plain_errors():
+                described(run, text, wanted)
         else:
             notice("Type a name, or click one, to see what lies nearest to it. Click any result to go on from there.")
 

@@ -1,6 +1,6 @@
 """Jobs as they run: stage, time left, loss, and the buttons to cancel or resume."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 import streamlit as st
@@ -14,7 +14,7 @@ from cmf.ui.security import access
 from cmf.workspace import jobs
 from cmf.workspace.jobs import Job
 from cmf.workspace.shelves import Shelves
-from cmf.workspace.tasks import Compare, Download, DrawMap, FindNeighbors, Import, Task
+from cmf.workspace.tasks import Compare, Download, DrawMap, FindNeighbors, FitSuggestions, HoldOut, Import, Task, Train
 
 REFRESH_SECONDS = 0.5
 
@@ -29,6 +29,12 @@ def _manifest(kind: str, name: str) -> dict[str, Any]:
     return read_manifest(Shelves.default().place(kind, name))
 
 
+def _training_of(corpus: str) -> Job | None:
+    every = jobs.listing(Shelves.default())
+    own = [job for job in every if isinstance(job.task, Train) and job.task.corpus == corpus]
+    return max(own, key=lambda job: job.folder.name, default=None)
+
+
 def follow() -> None:
     """Once the job in the URL is done, show what it made."""
     awaited = address.get("job")
@@ -36,13 +42,19 @@ def follow() -> None:
     for job in (job for job in done if job.folder.name == awaited):
         made = job.state.result
         notes = job.state.notes if access.is_owner() or not job.task.is_private else []
-        if isinstance(job.task, Import | Download) and made in Shelves.default().names("corpus"):
+        if isinstance(job.task, Import) and job.task.then_train and (training := _training_of(made)):
+            address.go(job=training.folder.name)
+            confirm(f"Imported '{made}'.", [*notes, *omissions(_manifest("corpus", made))])
+            follow()
+        elif isinstance(job.task, Import | Download) and made in Shelves.default().names("corpus"):
             address.go(corpus=made, job=None, add=None)
             confirm(f"Imported '{made}'.", [*notes, *omissions(_manifest("corpus", made))])
         elif isinstance(job.task, Download):
             address.go(job=None)
             confirm(f"Downloaded the ratings '{made}'. They are on the Scores page.")
-        elif not isinstance(job.task, Compare | DrawMap | FindNeighbors) and made in Shelves.default().names("run"):
+        elif not isinstance(
+            job.task, Compare | DrawMap | FindNeighbors | FitSuggestions | HoldOut
+        ) and made in Shelves.default().names("run"):
             address.go(corpus=_manifest("run", made)["corpus"], run=made, job=None)
             confirm(f"Run '{made}' is ready.", notes)
         else:
@@ -90,9 +102,10 @@ def _card(job: Job) -> None:
             notice(message, "error")
 
 
-def watch(*kinds: type[Task], of: tuple[str, str] | None = None) -> list[Job]:
+def watch(*kinds: type[Task], of: tuple[str, str] | None = None, about: Sequence[tuple[str, str]] = ()) -> list[Job]:
     """Show the unfinished jobs of some kinds, or only those `of` one stored thing.
 
+    With `about`, a job that has stopped is shown only if it needs one of those things.
     It reruns the page whenever one makes something or stops.
     """
 
@@ -100,7 +113,9 @@ def watch(*kinds: type[Task], of: tuple[str, str] | None = None) -> list[Job]:
         found = [
             job
             for job in jobs.listing(Shelves.default())
-            if isinstance(job.task, kinds) and (not of or of in job.task.needs)
+            if isinstance(job.task, kinds)
+            and (not of or of in job.task.needs)
+            and (job.is_live or not about or any(thing in about for thing in job.task.needs))
         ]
         return found, [(job.folder, job.is_live, job.state.subject) for job in found]
 

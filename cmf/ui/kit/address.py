@@ -18,7 +18,7 @@ MOST_OUTDATED = 8
 _CARRIED = ("corpus", "run")  # from page to page
 _FOR_ANY_CORPUS = ("view", "count", "method", "format")  # all else belongs to the corpus
 _BELONGING_TO = {
-    "run": ("lasso", "hide", "layers", "pair", "runs"),
+    "run": ("by", "lasso", "hide", "layers", "pair", "runs"),
     "benchmark": ("pair",),
     "colour": ("labels", "hide"),
     "labels": ("hide",),
@@ -26,6 +26,7 @@ _BELONGING_TO = {
     "sweep": ("values",),
     "a": ("first",),
     "b": ("second",),
+    "relation": ("for", "basket"),
 }
 
 

@@ -1,10 +1,12 @@
 """The forms that bring a corpus in."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cmf.corpus.stored import StoredCorpus
 from cmf.sources.downloads.published import BENCHMARKS, check_known
@@ -85,7 +87,9 @@ def read_with_choices(
     return seen
 
 
-def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, key: str) -> None:
+def _import_form(
+    paths: list[str], uploads: dict[str, bytes], version: object, key: str, then_train: bool = False
+) -> None:
     choices = reading.Choices.about(key, version)
     with st.expander("Options"):
         layout_controls(choices)
@@ -102,9 +106,11 @@ def _import_form(paths: list[str], uploads: dict[str, bytes], version: object, k
     st.caption("The same from the command line:")
     command = shlex.join(["cmf", "import", *paths, *uploads, "--name", name])
     st.code(f"{command} {as_flags(options)}".strip(), language=None, wrap_lines=True)
-    if change_button("Import", type="primary", key=f"import-{key}"):
+    if change_button("Import and train" if then_train else "Import", type="primary", key=f"import-{key}"):
         workspace().check_free("corpus", name)
-        activity.start(Import(name=name, sources=paths, options=ImportOptions(**options)), uploads)
+        activity.start(
+            Import(name=name, sources=paths, options=ImportOptions(**options), then_train=then_train), uploads
+        )
 
 
 def by_upload() -> None:
@@ -121,6 +127,11 @@ def by_upload() -> None:
     if uploads and access.may_change():
         with plain_errors():
             _import_form([], contents(uploads), [upload.file_id for upload in uploads], "upload")
+
+
+def in_one_step(uploads: Sequence[UploadedFile]) -> None:
+    with plain_errors():
+        _import_form([], contents(uploads), [upload.file_id for upload in uploads], "drop", then_train=True)
 
 
 def by_path() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from cmf.corpus.stored import StoredCorpus
+from cmf.errors import CmfError
 from cmf.models.encoder.usage import POOLINGS
 from cmf.models.registry import MODELS
 from cmf.models.settings import DEFAULT_ENCODER
@@ -62,6 +63,8 @@ def add_vectors(corpus: StoredCorpus) -> None:
         )
         usual = files[0].name.partition(".")[0] if files else ""
         name = st.text_input("Name of the run", key="vector-name", placeholder=usual).strip() or usual
-        if change_button("Add the vectors") and files:
+        if change_button("Add the vectors"):
+            if not files:
+                raise CmfError("Choose a file of vectors first.")
             workspace().check_free("run", name)
             activity.start(AddVectors(corpus=corpus.name, name=name), contents(files))

@@ -12,6 +12,7 @@ from cmf.progress import duration
 from cmf.run import aligning, lineage
 from cmf.run.deriving import MOVED
 from cmf.run.export import FORMATS, as_archive
+from cmf.run.fields import fields_table
 from cmf.run.stored import StoredRun
 from cmf.storage.pool import usable_cores
 from cmf.ui.kit import activity, address, charts, exhibits, scope
@@ -32,10 +33,12 @@ def _setting(name: str, value: Any, key: str) -> Any:
     with st.container(gap="xxsmall"):
         if kind is bool:
             value = st.toggle(label, value, key=key)
+        elif kind is str:
+            value = st.text_input(label, value or "", key=key, placeholder="Learned from the corpus").strip() or None
         else:
             low, high = kind(field.metadata[0].ge), kind(field.metadata[1].le)
-            shape: dict[str, Any] = {"format": "%g", "step": value / 10 or 0.001} if kind is float else {}
-            value = st.number_input(label, low, high, value, key=key, placeholder="From the corpus's size", **shape)
+            shape: dict[str, Any] = {"format": "%g", "step": (value or 0) / 10 or 0.001} if kind is float else {}
+            value = st.number_input(label, low, high, value, key=key, placeholder="From the corpus", **shape)
         st.caption(field.description)
     return value
 
@@ -154,6 +157,9 @@ def manage(run: StoredRun) -> None:
         address.go(run=None)
         confirm(f"Deleted run '{run.name}'.")
         st.rerun()
+    if len(fields := fields_table(run.manifest)) > 1:
+        reading = "Each field weighs by how well it foretells the others."
+        exhibits.table(fields, "What each field is worth", scope.about(run), "fields", caption=reading)
     if run.stored.has(MOVED):
         _movers(run)
     if run.losses:

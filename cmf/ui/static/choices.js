@@ -7,6 +7,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const button = document.createElement("button");
     button.append(part("name", row.name));
     if (row.detail) button.append(part("detail", row.detail));
+    if (row.note) button.append(part("note", row.note));
     button.style.setProperty("--tint", row.colour);
     button.style.setProperty("--share", `${100 * row.share}%`);
     if (row.current) button.setAttribute("aria-current", "true");

@@ -1,0 +1,41 @@
+"""How well each model finds the cells of a relation that were held out."""
+
+import streamlit as st
+
+from cmf.corpus.kinds import Kind
+from cmf.corpus.stored import StoredCorpus
+from cmf.ui.kit import activity, controls, exhibits
+from cmf.ui.kit.session import workspace
+from cmf.ui.kit.widgets import caption, change_button, heading
+from cmf.workspace.comparison import usual_relation
+from cmf.workspace.suggesting import held_out_table
+from cmf.workspace.tasks import HoldOut
+
+VIEW = "Held-out cells"
+READING = (
+    "Some cells are hidden, a model is trained without them, and it ranks what might be missing. "
+    "Each figure runs from 0 to 1, and higher is better."
+)
+_HEADINGS = {
+    "model": "Model",
+    "mrr": "MRR",
+    "hits_at_10": "Hits at 10",
+    "recall_at_20": "Recall at 20",
+    "ndcg_at_20": "nDCG at 20",
+}
+
+
+def held_out(corpus: StoredCorpus) -> None:
+    relations = [one.name for one in corpus.relations.values() if one.kind in (Kind.GRAPH, Kind.LABELS)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading("Finding cells that were held out")
+        usual = usual_relation(corpus)
+        relation = controls.one("Relation", "relation", relations, usual, label_visibility="collapsed", width=280)
+    task = HoldOut(corpus=corpus.name, relation=relation)
+    if (table := held_out_table(workspace(), task)) is not None:
+        shown = table[list(_HEADINGS)].rename(columns=_HEADINGS)
+        exhibits.table(table, f"Finding held-out {relation}", f"Corpus {corpus.name}", "cells", shown, READING)
+    elif not any(job.is_live for job in activity.watch(HoldOut, of=("corpus", corpus.name))):
+        caption(READING)
+        if change_button("Hold out and score", type="primary"):
+            activity.start(task)

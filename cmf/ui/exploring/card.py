@@ -1,0 +1,62 @@
+"""An entity's own columns, and the controls that choose among its neighbours."""
+
+from dataclasses import replace
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from cmf.corpus.kinds import ENTITY
+from cmf.corpus.rows import briefs, cells_in_words
+from cmf.query import reasons
+from cmf.query.filters import Wanted
+from cmf.query.names import Hit
+from cmf.query.respects import fields_of
+from cmf.run.stored import StoredRun
+from cmf.ui.kit import controls
+from cmf.ui.security import access
+
+MOST_EXPLAINED = 20  # neighbours
+
+
+def has_columns(run: StoredRun) -> bool:
+    """A user's columns may be private, so a visitor neither sees them nor filters by them."""
+    return access.is_owner() and bool(run.corpus.attributes)
+
+
+def columns(run: StoredRun, hit: Hit) -> None:
+    if hit.kind != ENTITY or not has_columns(run):
+        return
+    summary = run.corpus.summary_column[hit.row].removesuffix("…")
+    cells = cells_in_words(run.corpus, np.array([hit.row]))[0]
+    shown = {name: cell for name, cell in cells.items() if not summary or cell[:40] != summary[:40]}
+    pairs = "".join(f"<div><dt>{escape(name)}</dt><dd>{escape(cell)}</dd></div>" for name, cell in shown.items())
+    st.html(f'<dl class="cmf-columns">{pairs}</dl>')
+
+
+def conditions(run: StoredRun) -> list[str]:
+    if not has_columns(run):
+        return []
+    hint = f"Only where… such as {next(iter(run.corpus.attributes))} = …"
+    explanation = "Type a column, then one of = != < <= > >= ~, then a value."
+    return controls.several("Filters", "where", [], placeholder=hint, accept_new_options=True, help=explanation)
+
+
+def wanted(run: StoredRun, count: int) -> Wanted:
+    """Draw the controls, and return the neighbours that they ask for."""
+    chosen = Wanted(ENTITY, count, where=conditions(run))
+    if len(fields := fields_of(run)) > 1:
+        return replace(chosen, by=controls.several("Related by", "by", fields, placeholder="Everything"))
+    return chosen
+
+
+def lines_under(run: StoredRun, entities: np.ndarray, why: list[str]) -> list[str]:
+    """Return for each listed entity a few of its columns, and then its reason."""
+    own = briefs(run.corpus, entities) if has_columns(run) else [""] * len(entities)
+    return ["\n".join(filter(None, lines)) for lines in zip(own, why, strict=True)]
+
+
+def main_reasons(run: StoredRun, hit: Hit, entities: np.ndarray, asked: Wanted) -> list[str]:
+    explained = entities[:MOST_EXPLAINED].tolist() if run.overlap else []
+    found = [reasons.main_shared(run, hit.row, other, asked.by) for other in explained]
+    return found + [""] * (len(entities) - len(found))
