@@ -53,14 +53,14 @@ def ppmi(counts, min_count=1):
 def tf_idf(values, holders):
     """On the columns that two or more entities have."""
     shared = holders >= 2
-    return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 2 + 3))
+    return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 2))
 
 
 def singular(matrix, rank, passes):
     """U and S, exactly or, with `passes`, as far as that many passes of shifted subspace iteration find them."""
     if passes is None:
         return np.linalg.svd(matrix, full_matrices=False)[:2]
-    width = min(rank + max(8, round(0.12 * rank)), len(matrix))
+    width = min(rank + max(8, rank // 8), len(matrix))
     basis = np.linalg.qr(np.random.default_rng([0, 0]).random((len(matrix), width), np.float32) - 0.5)[0]
     shift = 0
     for _ in range(passes):
@@ -80,8 +80,8 @@ def leading(rows, dimensions):
     return unit(rows @ np.linalg.svd(rows, full_matrices=False)[2][:dimensions].T)
 
 
-def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions, passes=None):
-    """Entity, category and word vectors. `paths` are the walks on the links.
+def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dimensions, passes=None):
+    """Entity, category and word vectors. `paths` are the walks on the links, and `weights` those of the three fields.
 
     It takes one island with no twins, links without weights, and vectors that earn their full weight.
     """
@@ -102,34 +102,41 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, dimensions, p
     z = tf_idf(words, (words > 0).sum(axis=0))
 
     # 2. Factorize
-    u, s = singular(x, dimensions, passes)
-    of_links = unit(u[:, :dimensions] * (s[:dimensions] ** 2 - 0.99 * s[dimensions] ** 2) ** (1 / 6))
-    f = np.hstack([of_links, 0.2 * factor(y, int(np.ceil(0.2 * dimensions)), passes), factor(z, dimensions, passes)])
+    ranks = np.ceil(np.multiply(weights, dimensions)).astype(int)
+    f = np.hstack([w * factor(m, rank, passes) for m, w, rank in zip((x, y, z), weights, ranks, strict=True)])
 
     # 3. Join
-    u, s, _ = np.linalg.svd(f - f.sum(axis=0) / (len(f) + 10), full_matrices=False)
-    e = unit((u * s ** (1 - 0.5 * len(f) / (len(f) + 100 * dimensions)))[:, :dimensions])
+    e = leading(f - f.sum(axis=0) / (len(f) + 10), dimensions)
 
     # 4. Propagate
-    names = tf_idf(name_words, (words > 0).sum(axis=0))
     cells = (y > 0).sum(axis=1) + (z > 0).sum(axis=1)
     need = np.minimum(1, 100 / cells)[:, None]
     for _ in range(2):
-        of_labels, of_words = unit(y.T @ e), unit(z.T @ e)
-        by_links = 0.35 * unit(incoming @ e) + 0.35 * unit(outgoing @ e)
-        by_groups = 0.35 * shares(y) @ of_labels + 1.5 * shares(z) @ of_words
-        e = unit(e + np.sqrt(need) * by_links + need * by_groups + 0.1 * unit(names @ of_words))
+        by_links = 0.35 * weights[0] * (unit(incoming @ e) + unit(outgoing @ e))
+        by_labels = 0.35 * weights[1] * shares(y) @ unit(y.T @ e)
+        by_words = 1.5 * weights[2] * shares(z) @ unit(z.T @ e)
+        e = unit(e + need * (by_links + by_labels + by_words))
 
     # 5. Blend
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
-    v = unit(v + need * 0.5 * unit(incoming @ v))
+    v = unit(v + need * 0.5 * weights[0] * unit(incoming @ v))
     e = leading(np.hstack([e, np.cbrt(need) * v]), dimensions)
 
     # 6. Place
     used = labels[:, labels.any(axis=0)]
-    every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 2 + 3))
+    every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 2))
     w, uses = unit(z.T @ e), (z > 0).sum(axis=0)
     w = w - uses @ w / uses.sum() * len(w) / (len(w) + 10)
     _, s, vt = np.linalg.svd(np.sqrt(uses)[:, None] * w, full_matrices=False)
     return e, unit(every_label.T @ e), unit(w @ vt.T / np.sqrt(s) @ vt)
+
+
+def overlap(fields, weights):
+    """Return the weighted mean of the fields' cosines, over the fields that either entity has. Each is dense."""
+    shared, total = 0, 0
+    for values, weight in zip(fields, weights, strict=True):
+        rows, has = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 2), values.any(axis=1)
+        shared += weight * rows @ rows.T
+        total += weight * (has | has[:, None])
+    return shared / total

@@ -23,20 +23,21 @@ def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance, epo
     monkeypatch.setattr(products, "MOST_EXACT_BYTES", most_exact)
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
-    texts.loc[::3, "text"] += " " + texts.entity.iloc[::-3].to_numpy()  # so that names pull
+    texts.loc[::3, "text"] += " " + texts.entity.iloc[::-3].to_numpy()  # so that names count
     texts.loc[::5, "text"] += "".join(f" filler{number}" for number in range(150))  # so that some need less help
     boxes = [(f"e{a:04d}", f"e{b:04d}") for a in range(120) for b in range(120) if a != b and a // 12 == b // 12]
     frames["links"] = pd.concat([frames["links"], pd.DataFrame(boxes, columns=["source", "target"])])
     corpus = cmf.Corpus.from_frames(name="c", **frames | {"texts": texts})
     other = cmf.train(corpus, "lsa", dimensions=6)
-    links, labels, words = corpus.relations.values()
+    links, labels, words = (corpus.relations[name] for name in ("links", "categories", "words"))
     forward = links.matrix.whole()
     graph = forward + forward.T.tocsr()
     dense = [matrix.whole().toarray() for matrix in (labels.matrix, labels.parents, words.matrix, words.name_words)]
     paths = plain.walks(graph.indptr, graph.indices, count=20, length=10, seed=0)
-    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, 16, passes))
+    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, [1, 0.5, 0.75], 16, passes))
 
-    run = cmf.train(corpus, dimensions=16, epochs=epochs, join=other)
+    weights = {"links": 1, "categories": 0.5, "words": 0.75}
+    run = cmf.train(corpus, dimensions=16, epochs=epochs, join=other, weight=weights, no_mentions=True)
     found = np.vstack([run.space(kind).vectors for kind in ("entity", "category", "word")])
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=tolerance)  # the axes' signs are free
 

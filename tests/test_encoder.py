@@ -12,7 +12,7 @@ import pytest
 from support import edges, planted_frames
 
 import cmf
-from cmf.models.cmf.blend import agreement
+from cmf.models.cmf.blend import fit_with
 from cmf.models.encoder import files, usage
 from cmf.models.encoder.network import Network
 from cmf.models.settings import DEFAULT_ENCODER
@@ -107,7 +107,7 @@ def test_agreement_is_the_correlation_of_cosines():
     own, pairs = plain.unit(given + noise), np.triu_indices(40, 1)
     centred = plain.unit(plain.unit(given) - plain.unit(given).mean(axis=0))
     expected = np.corrcoef((centred @ centred.T)[pairs], np.maximum(own @ own.T, 0)[pairs])[0, 1]
-    assert agreement(given, own) == pytest.approx(expected)
+    assert fit_with(given, own) == pytest.approx(expected)
 
 
 def test_free_text_uses_the_encoder_for_words_that_the_corpus_lacks(things):

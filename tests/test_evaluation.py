@@ -210,7 +210,11 @@ def test_a_model_that_ties_everything_gets_the_score_of_chance(planted):
 def test_a_graph_without_ratings_is_scored_on_held_out_links(command):
     ring = [(f"n{i}", f"n{(i + step) % 150}") for i in range(150) for step in (1, 2, 3)]
     cmf.Corpus.from_frames(name="ring", links=edges(*ring))
-    table = read_csv(command("compare", "--corpus", "ring", "--dimensions", 16, "--format", "csv")).set_index("model")
+    asked = "compare", "--corpus", "ring", "--dimensions", 16, "--format", "csv"
+    suggestions = read_csv(command(*asked)).set_index("model")
+    assert list(suggestions.index) == ["popularity", "neighbours", "cosine", "cmf"]
+    assert suggestions.hits_at_10["cmf"] > 0.9 > suggestions.hits_at_10["popularity"]
+    table = read_csv(command(*asked, "--link-prediction")).set_index("model")
     assert set(table.index) == {"ic", "sp", "id", "wlm", "sgm", "deepwalk", "lsa", "tfidf", "cmf-paper", "cmf"}
     assert table.note["ic"] == "not applicable: the corpus has no categories"
     assert float(table.hits_at_10["cmf"]) > 0.9

@@ -17,7 +17,7 @@ def test_entities_are_placed_from_whatever_they_have_and_old_vectors_stay(plante
         "texts": edges(("by text", "Word1 word5 word9 quokka")),
     }
     command("extend", "old", write_tables(tmp_path / "more", additions), "--name", "new")
-    assert all(text in command.output.err for text in ("Placed 4", "1 more have nothing", "1 links between old"))
+    assert all(text in command.output.err for text in ("Placed 4", "1 more have nothing"))
     new = cmf.load_run("new")
     for kind in old.spaces:
         np.testing.assert_array_equal(new.space(kind).vectors[: len(old.space(kind).vectors)], old.space(kind).vectors)
@@ -25,7 +25,7 @@ def test_entities_are_placed_from_whatever_they_have_and_old_vectors_stay(plante
         assert set(np.argsort(-old.vectors @ new.vector(name))[:5] % GROUPS) == {1}, name
     assert new.search("quokka").name[0] == "by text"
     assert "c5" in new.explain("by label", "e0001").name.tolist()
-    more = {("by links", "e0001"), ("e0005", "by links"), ("by a newcomer", "by text")}
+    more = {("by links", "e0001"), ("e0005", "by links"), ("by a newcomer", "by text"), ("e0001", "e0002")}
     assert cells(new.corpus).keys() == cells(planted).keys() | more
     assert set(cmf.check().status) == {"ok"}
     assert cmf.train("new", "sgm", dimensions=4, epochs=1).vector("by text").any()
@@ -35,7 +35,7 @@ def test_entities_are_placed_from_whatever_they_have_and_old_vectors_stay(plante
 def test_what_cannot_be_extended_says_why_and_stores_nothing(planted, workspace):
     run = cmf.train(planted, dimensions=4, name="r")
     for base, frames, message in [
-        (run, {"links": edges(("e0001", "e0002"))}, "already"),
+        (run, {"links": planted_frames()["links"].head(3)}, "already"),
         (run, {"texts": edges(("new", "unheard of"))}, "none can be placed"),
         (cmf.train(planted, "wlm"), {"links": edges(("new", "e0002"))}, "no vectors"),
     ]:

@@ -109,7 +109,7 @@ def test_walks_follow_weights(workspace, pool):
 def test_a_matrix_cached_under_other_weights_is_not_reused(workspace, pool):
     matrices = matrices_of(workspace, pool, **planted_frames())
     before = matrices.tf_idf(matrices.corpus.relations["words"], 2).whole()
-    matrices.weighting = Weighting(idf_floor=0)
+    matrices.weighting = Weighting(idf_power=0)
     assert abs(matrices.tf_idf(matrices.corpus.relations["words"], 2).whole() - before).max() > 0.01
 
 
@@ -119,7 +119,7 @@ def test_tf_idf_matches_numpy(workspace, pool):
         matrices.corpus.relations["words"].matrix.whole() + 6 * matrices.corpus.relations["words"].name_words.whole()
     )
     counts = counts.toarray()[:, (counts > 0).sum(axis=0) >= 2]
-    values = np.log1p(counts) * (np.log(121 / (counts > 0).sum(axis=0)) ** 2 + 3)
+    values = np.log1p(counts) * (np.log(121 / (counts > 0).sum(axis=0)) ** 2)
     best = np.sort(values)[:, -5:]
     found = matrices.tf_idf(matrices.corpus.relations["words"], 2, top_cells=5).whole().toarray()
     np.testing.assert_allclose(np.sort(found)[:, -5:], best / np.linalg.norm(best, axis=1, keepdims=True), atol=1e-5)

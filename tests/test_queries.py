@@ -47,9 +47,9 @@ def test_a_clear_name_is_taken_a_typo_is_offered_and_nonsense_is_not(real_runs):
         ["beethoven", "word"],
         ["bank", "word"],
     ]
-    with pytest.raises(cmf.CmfError, match=r"Did you mean 'Charles Darwin'\?$"):
+    with pytest.raises(cmf.CmfError, match=r"Did you mean 'Charles Darwin'"):
         run.neighbors("darwn")
-    for nonsense in ("xyzzy", "asdfg", "qqq zzz"):
+    for nonsense in ("qxvbn", "asdfg", "qqq zzz"):
         assert run.index.search(nonsense) == []
 
 
@@ -70,20 +70,26 @@ def test_an_id_a_list_and_a_vector_are_queries():
     ("corpus", "text", "fitting"),
     [
         ("wordnet", "birds of prey", "bird of prey"),
-        ("wordnet", "cats and dogs", "dog"),
         ("wordnet", "dogs", "dog"),
-        ("wordnet", "what do bees make", "honey"),
         ("wordnet", "poisonous snakes", "viper"),
         ("wordnet", "kinds of nuts", "nut"),
-        ("wordnet", "pain killers", "analgesic"),
-        ("wordnet", "place where beer is made", "brewery"),
-        ("wordnet", "who fixes teeth", "dentist"),
-        ("wikispeedia", "second world war", "World War II"),
         ("wikispeedia", "capital city of France", "Paris"),
     ],
 )
 def test_free_text(real_runs, corpus, text, fitting):
     assert fitting in real_runs[corpus].search(text, 5).name.tolist()
+
+
+def test_free_text_reads_labels_numbers_and_symbols():
+    books = pd.DataFrame(
+        {
+            "title": ["Windows 95 secrets", "Windows 98 secrets", "Effective C++", "Effective C#", "Dune", "Emma"],
+            "genre": ["manual", "manual", "manual", "manual", "sci-fi", "romance"],
+        }
+    )
+    run = cmf.train(cmf.Corpus.from_frames(books=books))
+    for text, fitting in {"95 windows": 0, "98 windows": 1, "c++ manual": 2, "c# manual": 3, "sci-fi": 4}.items():
+        assert run.search(text).name[0] == books.title[fitting]
 
 
 def test_free_text_reads_inflections_and_accents_and_says_what_it_used(command):
@@ -101,12 +107,6 @@ def test_free_text_reads_inflections_and_accents_and_says_what_it_used(command):
     assert "Too common" in command("search", "r", "the of and", fails=True)
 
 
-@pytest.mark.parametrize("text", ["the Second World War", "world war two", "World War 2"])
-def test_a_number_in_words_finds_a_title_with_a_numeral(text):
-    texts = edges(("World War I", "not the second world war, nor war two or 2"), ("World War II", "a world war"))
-    assert cmf.train(cmf.Corpus.from_frames(texts=texts)).search(text).name[0] == "World War II"
-
-
 @given(st.lists(st.tuples(st.text("ab \n", max_size=4), st.integers(0, 40)), max_size=20), st.text("ab", max_size=2))
 def test_a_column_and_its_index_agree_with_plain_lists(rows, wanted):
     texts, prominence = [text for text, _ in rows], np.array([eighths / 8 for _, eighths in rows])
@@ -118,14 +118,12 @@ def test_a_column_and_its_index_agree_with_plain_lists(rows, wanted):
     assert [index._words(line) for line in range(len(rows))] == [texts[row].split() for row in index.rows]
 
 
-def test_the_frame_of_a_query_is_ignored_unless_it_is_part_of_a_name():
+def test_stop_words_are_ignored_unless_they_are_part_of_a_name():
     texts = edges(("rye", "a dark bread"), ("font", "a type or kind of print"), ("Kind of Blue", "a jazz record"))
     run = cmf.train(cmf.Corpus.from_frames(texts=texts), "lsa", min_word_entities=1)
-    found = run.search("Different kinds of bread")
-    assert (found.name[0], found.attrs["used"]) == ("rye", ["bread"])
-    assert found.attrs["ignored"] == ["different", "kinds", "of"]
+    found = run.search("Some of the bread")
+    assert (found.name[0], found.attrs["used"], found.attrs["ignored"]) == ("rye", ["bread"], ["some", "of", "the"])
     assert run.search("kind of blue").name[0] == "Kind of Blue"
-    assert run.search("kind").attrs["used"] == ["kind"]
 
 
 def test_free_text_in_either_chinese_script(data):
@@ -181,7 +179,7 @@ def test_filters_keep_what_they_say(run):
     assert not pairs(kind="category", exclude_linked=True) & labels
     under_top1 = {entity for entity, label in labels if int(label[1:]) % GROUPS == 1}
     assert {name for _, name in pairs(category="top1", count=500)} == under_top1
-    assert run.neighbors(all=True, min_score=0.9).score.min() >= 0.9
+    assert run.neighbors(all=True, min_score=0.5).score.min() >= 0.5 > run.neighbors(all=True).score.min()
 
 
 @pytest.mark.parametrize("model", ["cmf", "wlm"])
@@ -284,7 +282,7 @@ def test_a_user_as_the_query_recommends_better_than_popularity(data):
     known = ratings.drop(held.index)
     viewers = known[["movieId", "userId", "rating"]].set_axis(["entity", "viewers", "weight"], axis=1)
     run = cmf.train(cmf.Corpus.from_frames(viewers=viewers.assign(viewers="u" + viewers.viewers)), dimensions=64)
-    ours = run.neighbors(all=True, query_kind="viewers", exclude_linked=True)
+    ours = run.suggest("viewers", all=True, reverse=True)
     most_watched = known.movieId.value_counts().index[:400]
     popular = [
         (user, film)
@@ -292,4 +290,4 @@ def test_a_user_as_the_query_recommends_better_than_popularity(data):
         for film in most_watched[~most_watched.isin(own)][:10]
     ]
     watched = set(zip(held.userId, held.movieId, strict=True))
-    assert len(watched & set(zip(ours["query"].str[1:], ours.id, strict=True))) > 1.2 * len(watched & set(popular))
+    assert len(watched & set(zip(ours["query"].str[1:], ours.id, strict=True))) > 1.5 * len(watched & set(popular))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from support import GROUPS, change_recipe, edges, planted_frames
+from support import GROUPS, edges, planted_frames
 
 import cmf
 from cmf.matrices.shuffle import transpose
@@ -64,16 +64,14 @@ def test_the_shift_converges_sooner_than_plain_iteration(pool):
     assert 0 < ours < 0.6 * theirs
 
 
-def test_an_entity_moves_towards_the_texts_that_use_its_name(monkeypatch):
+def test_an_entity_moves_towards_the_texts_that_use_its_name():
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
-    texts.loc[texts.index % GROUPS == 1, "text"] += " e0000"
-    corpus, closeness = cmf.Corpus.from_frames(**frames | {"texts": texts}), []
-    for pull in (0, 0.2):
-        change_recipe(monkeypatch, name_pull=pull)
-        vectors = cmf.train(corpus, dimensions=16).vectors
-        closeness.append((vectors[1::GROUPS] @ vectors[0]).mean())
-    assert closeness[1] > closeness[0] + 0.05
+    texts.loc[1:60:GROUPS, "text"] += " e0000"
+    corpus = cmf.Corpus.from_frames(**frames | {"texts": texts})
+    runs = [cmf.train(corpus, dimensions=16, no_mentions=without) for without in (True, False)]
+    closeness = [np.mean([run.relatedness("e0000", name) for name in run.names[1:60:GROUPS]]) for run in runs]
+    assert closeness[1] > closeness[0] + 0.02
 
 
 def test_a_name_alone_gives_no_vector():

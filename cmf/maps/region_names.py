@@ -10,23 +10,36 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
+from cmf.query.text.language import code_of, stop_words
+from cmf.sources.tables.words import CHOOSER, words_of
 
-MIN_RECALL = 0.25  # a label says what sets a region apart only if this share of its entities lie there
-MIN_LIFT = 5  # or if it is this much commoner there than elsewhere
-TYPICAL = 3  # members, which name a group that no label is true of
+MIN_SHARE = 2 / 3  # A label names a group alone only if more than this share of the group has it,
+MIN_RECALL = 0.25  # and this share of its entities lie there,
+MIN_LIFT = 5  # or it is this much commoner there than elsewhere.
+TYPICAL = 3  # This many terms or members name a group that no label is true of.
+TELLING_LIFT, TELLING_SHARE = 2, 0.05  # Such a term is this much commoner in the group, and this share has it.
+MOST_READ = 2000  # of a group's members, whose words are counted
+
+
+def _is_of_users(labels: Relation) -> bool:
+    return bool(words_of(labels.name) & CHOOSER)
 
 
 @dataclass
 class Namer:
-    """A group is called after a label that sets it apart, or else its typical members. No name is given twice."""
+    """A group is called after one label, or the terms that set it apart, or its typical members.
+
+    No name is given twice.
+    """
 
     corpus: StoredCorpus
     entities: np.ndarray
     vectors: np.ndarray
 
     def __post_init__(self) -> None:
-        relations = self.corpus.of_kind(Kind.LABELS)
+        relations = [labels for labels in self.corpus.of_kind(Kind.LABELS) if not _is_of_users(labels)]
         nothing = scipy.sparse.csr_array((self.corpus.size, 0), dtype=np.float32)
         of_each = [with_ancestors(self.corpus, labels) for labels in relations]
         self.held = scipy.sparse.hstack([nothing, *of_each], format="csr")[self.entities]
@@ -36,11 +49,34 @@ class Namer:
             for relation in relations
             for label in relation.labels
         ]
+        self.text = self.corpus.main(Kind.TEXT)
+        self.terms = self.labels + (self.text.labels if self.text else [])
+        self.term_shares = np.append(
+            self.sizes / len(self.entities), self.text.sizes / self.corpus.size if self.text else []
+        )
+        self.stop_words = set(stop_words(code_of(self.corpus.language or "en")))
+
+    def _telling(self, members: np.ndarray) -> str:
+        """Return the labels and words that add most to the group's divergence from the whole: p log(p / q)."""
+        sample = members[:: len(members) // MOST_READ + 1]
+        words = self.text.matrix.take(self.entities[sample]).sign().sum(axis=0) if self.text else []
+        counts = np.append(self.held[sample].sum(axis=0), words)
+        shares = counts / len(sample)
+        apart = np.flatnonzero((counts > 1) & (shares >= np.maximum(TELLING_SHARE, TELLING_LIFT * self.term_shares)))
+        merits = shares[apart] * np.log(shares[apart] / self.term_shares[apart])
+        chosen: list[str] = []
+        for term in (self.terms[column] for column in apart[np.argsort(-merits, kind="stable")]):
+            repeats = any(term.casefold()[:5] in other.casefold() for other in chosen)
+            if len(chosen) < TYPICAL and not (repeats or term.isdigit() or term in self.stop_words):
+                chosen.append(term)
+        return " · ".join(chosen) if len(chosen) > 1 else ""
 
     def _true_labels(self, members: np.ndarray) -> list[str]:
         """Return the labels that most of a group has and that set it apart, the best F1 first."""
         counts = self.held[members].sum(axis=0)
-        true = np.flatnonzero((counts > len(members) / 2) & (self.sizes <= max(len(self.entities) / 2, len(members))))
+        true = np.flatnonzero(
+            (counts > MIN_SHARE * len(members)) & (self.sizes <= max(len(self.entities) / 2, len(members)))
+        )
         recall = counts[true] / self.sizes[true]
         telling = true[(recall >= MIN_RECALL) | (recall >= MIN_LIFT * len(members) / len(self.entities))]
         fits = counts[telling] / (self.sizes[telling] + len(members))
@@ -60,6 +96,7 @@ class Namer:
         names: dict[int, str] = {}
         for group in np.unique(groups).tolist():
             members = np.flatnonzero(groups == group)
-            free = (label for label in self._true_labels(members) if label not in names.values())
+            offered = [*self._true_labels(members), self._telling(members)]
+            free = (name for name in offered if name not in names.values())
             names[group] = next(free, None) or self._typical(members)
         return pd.Series(groups).map(names).to_numpy()

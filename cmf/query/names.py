@@ -126,5 +126,5 @@ def names_of(run: StoredRun) -> NameSearch:
 
 def are_ids(names: TextColumn) -> bool:
     """Names such as 136 and u624 tell a reader nothing."""
-    some = [names[row] for row in range(min(len(names), 20))]
+    some = names.array[:20].to_pylist()
     return all(any(map(str.isdigit, name)) and " " not in name for name in some)

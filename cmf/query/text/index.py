@@ -15,6 +15,7 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.corpus.finder import without_qualifier
 from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import read_texts
+from cmf.corpus.spelling import fold
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
 from cmf.corpus.tokens import MENTION, tokenize
@@ -124,7 +125,7 @@ def build(corpus: StoredCorpus, folder: Path, with_columns: bool = True) -> None
     _save(folder, "holders", scipy.sparse.vstack(holders or [uses.T[:0]]))
     save_array(folder / "sizes.npy", np.concatenate([np.zeros(0, np.float32), *sizes]))
     write_columns(folder / "stems.parquet", stem=stems)
-    write_columns(folder / "words.parquet", word=words)
+    write_columns(folder / "words.parquet", word=sorted({*words, *fold("\n".join(words), code).split()}))
     name_phrases = len(sizes[0]) if fields and fields[0].name == NAMES and sizes else 0
     write_manifest(
         folder, fields=[field.name for field in fields], language=code, stop_words=sorted(stops), names=name_phrases

@@ -59,7 +59,8 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
         return 5, 0
     if best.shape is Shape.LINKS and points > 6:
         return 1, table.name != "links", -len(table)
-    is_plain = table.name in words.STANDARD or (best.shape is Shape.PAIRS and points > 8)
+    fits_its_name = table.name in words.STANDARD and (table.name != "links" or best.shape is Shape.LINKS)
+    is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
     if is_plain or (best.shape is Shape.LINKS and not best.ends[0].unique):
         return 2, table.name not in words.STANDARD, -points, -len(table)
     described = sum(hinted(column) in (Role.NAME, Role.TEXT, Role.CATEGORY) for column in table.columns)

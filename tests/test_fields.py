@@ -1,0 +1,83 @@
+"""What the default model learns of each field, and the exact overlap."""
+
+import numpy as np
+import pandas as pd
+import plain
+import pytest
+from support import cells, edges, planted_frames
+
+import cmf
+from cmf.query import overlapping
+
+
+def test_a_field_of_noise_gets_little_weight():
+    frames = planted_frames(1200)
+    names = frames["texts"].iloc[:, 0]
+    noise = pd.DataFrame({"entity": names, "noise": [f"n{n}" for n in np.random.default_rng(5).integers(9, size=1200)]})
+    weights = cmf.train(cmf.Corpus.from_frames(**frames, noise=noise), dimensions=16).fields().set_index("field").weight
+    assert weights["noise"] < 0.1 < 0.4 < weights.drop("noise").min()
+
+
+def test_a_graph_that_lists_each_pair_once_is_the_graph_that_lists_both_ways():
+    pairs = np.sort(planted_frames()["links"].to_numpy(str), axis=1)
+    once = pd.DataFrame(pairs[pairs[:, 0] != pairs[:, 1]]).drop_duplicates()
+    both = pd.concat([once, once.set_axis([1, 0], axis=1)])
+    first, second = (cmf.train(cmf.Corpus.from_frames(links=links), dimensions=8) for links in (once, both))
+    assert "both ways" in first.fields().meaning[0]
+    for pair in once.head(10).to_numpy():
+        assert first.relatedness(*pair) == pytest.approx(second.relatedness(*pair), abs=1e-3)
+
+
+@pytest.fixture
+def tagged():
+    random = np.random.default_rng(0)
+
+    def drawn(name, entities):
+        pairs = {"entity": random.integers(entities, size=600), name: random.integers(40, size=600)}
+        return pd.DataFrame(pairs).drop_duplicates().astype(str).add([" thing", f" {name}"])
+
+    corpus = cmf.Corpus.from_frames(tags=drawn("tags", 100), moods=drawn("moods", 70))
+    return cmf.train(corpus, dimensions=8, weight={"tags": 1, "moods": 0.25})
+
+
+def whole_scores(run):
+    fields = [run.corpus.relations[name].matrix.whole().toarray() for name in ("tags", "moods")]
+    return (run.vectors @ run.vectors.T + 2 * plain.overlap(fields, [1, 0.25**0.5])) / 3
+
+
+@pytest.mark.parametrize("in_full", [20_000, 0], ids=["in full", "among candidates"])
+def test_neighbours_by_the_whole_score_match_plain_numpy(tagged, monkeypatch, in_full):
+    monkeypatch.setattr(overlapping, "MOST_SCORED_IN_FULL", in_full)
+    expected = whole_scores(tagged)
+    assert tagged.relatedness(*tagged.names[:2]) == pytest.approx(expected[0, 1], abs=1e-5)
+    np.fill_diagonal(expected, -1)
+    best = -np.sort(-expected)[:, :5]
+    np.testing.assert_allclose(tagged.neighbors(tagged.names[3], count=5).score, best[3], atol=1e-5)
+    np.testing.assert_allclose(tagged.neighbors(all=True, count=5).score, best.ravel(), atol=1e-5)
+
+
+def test_one_respect_is_that_field_alone(tagged):
+    expected = plain.overlap([tagged.corpus.relations["tags"].matrix.whole().toarray()], [1])[0, 1:]
+    found = tagged.neighbors(tagged.names[0], count=3, by="tags")
+    np.testing.assert_allclose(found.score, -np.sort(-expected)[:3], atol=1e-5)
+
+
+def test_texts_mention_entities_by_their_longest_name(command):
+    texts = edges(
+        ("New York", "a city on the Hudson River"),
+        ("York", "a city far from New York"),
+        ("Hudson River", "a river of a state"),
+    )
+    corpus = cmf.Corpus.from_frames(texts=texts)
+    assert set(cells(corpus, "mentions")) == {("New York", "Hudson River"), ("York", "New York")}
+    found = cmf.train(corpus, name="r").mentions("From New York up the hudson river.")
+    assert found[["start", "end", "name"]].to_numpy().tolist() == [[5, 13, "New York"], [21, 33, "Hudson River"]]
+    assert "Hudson River" in command("mentions", "r", "up the Hudson River")
+
+
+def test_a_namesake_is_chosen_by_the_rest_of_the_text(real_runs):
+    def senses(text):
+        return set(real_runs["wikispeedia"].mentions(text).name)
+
+    assert "Mercury (planet)" in senses("Mercury is nearer to the Sun than Venus and Mars are.")
+    assert "Mercury (element)" in senses("Mercury is a heavy metal, like lead, zinc and cadmium.")

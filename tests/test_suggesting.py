@@ -1,0 +1,72 @@
+"""Suggestions, on corpora whose missing cells are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import GROUPS, edges, planted_frames, read_csv
+
+import cmf
+
+
+def purchases(users=200, items=120, is_random=False):
+    """User u{i} buys mostly the items of community i % 4."""
+    random = np.random.default_rng(0)
+    buyers = np.repeat(np.arange(users), 10)
+    own = random.integers(items // GROUPS, size=len(buyers)) * GROUPS + buyers % GROUPS
+    bought = random.integers(items, size=len(buyers)) if is_random else own
+    return pd.DataFrame({"user": [f"u{n}" for n in buyers], "item": [f"i{n}" for n in bought]}).drop_duplicates()
+
+
+def test_a_user_is_offered_what_their_community_buys_and_nothing_that_they_have(command):
+    bought = purchases()
+    run = cmf.train(cmf.Corpus.from_frames(bought=bought), dimensions=8, name="r")
+    found = run.suggest("user", all=True, reverse=True, count=5)
+    assert len(found) == 200 * 5
+    assert (found["query"].str[1:].astype(int) % GROUPS == found.name.str[1:].astype(int) % GROUPS).all()
+    assert found.merge(bought, left_on=["query", "name"], right_on=["user", "item"]).empty
+    own = set(bought.item[bought.user == "u1"])
+    for reason in found.reason[found["query"] == "u1"]:
+        assert set(reason.removeprefix("because it has ").split("; ")) <= own
+    printed = read_csv(command("suggest", "r", "user", "u1", "--reverse", "--count", 5, "--format", "csv"))
+    assert printed.name.tolist() == found.name[found["query"] == "u1"].tolist()
+    basket = run.suggest("user", reverse=True, having=["i2", "i6", "i10"])
+    assert {int(name[1:]) % GROUPS for name in basket.name} == {2}
+    assert not {"i2", "i6", "i10"} & set(basket.name)
+    assert "--having" in command("suggest", "r", "user", "nobody", "--reverse", fails=True)
+
+
+def test_missing_labels_are_found_and_a_wrong_one_is_doubted():
+    frames = planted_frames()
+    names = frames["texts"].iloc[:, 0]
+    labels = pd.DataFrame({"entity": names, "category": [f"c{int(name[1:]) % GROUPS}" for name in names]})
+    labels.loc[8, "category"] = "c1"
+    corpus = cmf.Corpus.from_frames(links=frames["links"], texts=frames["texts"], categories=labels[4:])
+    run = cmf.train(corpus, dimensions=8)
+    assert run.suggest("categories", *names[:4], count=1).name.tolist() == ["c0", "c1", "c2", "c3"]
+    doubted = run.suggest("categories", doubt=True).iloc[0]
+    assert (doubted["query"], doubted["name"], doubted.reason) == ("e0008", "c1", "the rest points to c0")
+
+
+def random_triples():
+    random = np.random.default_rng(0)
+    ends = {side: [f"n{n}" for n in random.integers(400, size=4000)] for side in ("head", "tail")}
+    return pd.DataFrame(ends).assign(relation=random.choice(["likes", "knows"], 4000))[["head", "relation", "tail"]]
+
+
+@pytest.mark.parametrize(
+    ("frames", "relation"),
+    [({"bought": purchases(600, 400, is_random=True)}, "user"), ({"triples": random_triples()}, "links")],
+    ids=["purchases", "triples"],
+)
+def test_held_out_cells_leave_no_trace_so_random_ones_score_chance(command, frames, relation):
+    cmf.Corpus.from_frames(name="c", **frames)
+    table = read_csv(command("compare", "--corpus", "c", "--hold-out", relation, "--dimensions", 16, "--format", "csv"))
+    assert len(table) == 4
+    assert table.hits_at_10.max() < 3 * 10 / 400
+
+
+def test_what_cannot_be_suggested_says_why(planted):
+    with pytest.raises(cmf.CmfError, match="default model"):
+        cmf.train(planted, "lsa", dimensions=4).suggest("links", "e0001")
+    with pytest.raises(cmf.CmfError, match="nothing to suggest"):
+        cmf.train(cmf.Corpus.from_frames(texts=edges(("a", "one two"), ("b", "one two")))).suggest("links", "a")
