@@ -19,6 +19,7 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OWN_UV = ROOT / ".venv-uv"  # where uv goes, if the machine has none
 FITTING_PYTHONS = ">=3.11,<3.14"  # gensim has no wheel for 3.14
+OWN_INDEX = "If pip uses a mirror here, uv does not know of it: set UV_DEFAULT_INDEX to the same address."
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -42,7 +43,17 @@ def install(target: str) -> None:
         this_one_fits = (3, 11) <= sys.version_info[:2] <= (3, 13)
         interpreter = sys.executable if this_one_fits else FITTING_PYTHONS
         uv("venv", "--seed", "--allow-existing", "--python", interpreter, ENVIRONMENT)
-    uv("pip", "install", "--python", PYTHON, "--constraints", "constraints.txt", "--editable", target)
+    uv(
+        "pip",
+        "install",
+        "--python",
+        PYTHON,
+        "--compile-bytecode",
+        "--constraints",
+        "constraints.txt",
+        "--editable",
+        target,
+    )
     stamp.write_bytes(wanted)
 
 
@@ -74,4 +85,4 @@ if __name__ == "__main__":
     except KeyboardInterrupt:
         sys.exit(130)
     except subprocess.CalledProcessError:
-        sys.exit("The installation failed; the reason is above.")
+        sys.exit(f"The installation failed; the reason is above. {OWN_INDEX}")

@@ -9,6 +9,7 @@ from cmf.run.stored import StoredRun
 from cmf.ui.evaluating import cells, labels, ratings, scoreboard
 from cmf.ui.kit import address, controls, exhibits, figures, scope
 from cmf.ui.kit.widgets import caption, heading, notice
+from cmf.ui.security import access
 from cmf.workspace.comparison import SHORT_BUDGET, Comparison, usual_relation
 
 corpus = scope.corpus_page("Scores")
@@ -67,7 +68,8 @@ def details(comparison: Comparison, runs: list[StoredRun], names: list[str], tab
 def by_ratings() -> None:
     if not covering:
         notice("No ratings cover this corpus: too few of their terms name its entities.")
-        address.link("scores", "Upload your own ratings", view=ratings.UPLOAD_VIEW)
+        if access.may_change():
+            address.link("scores", "Upload your own ratings", view=ratings.UPLOAD_VIEW)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         heading("Agreement with people", "the paper's Table 1")

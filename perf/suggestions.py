@@ -5,9 +5,12 @@ import time
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from catalogues import corpus_named
 from harness import DATA, HOME, WORKSPACE, run_named
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
 
 import cmf
 from cmf.evaluation.held_out import METRICS, MOST_HELD, SHARE, summary, sums_for
@@ -83,10 +86,24 @@ def knowledge_graphs() -> None:
         _print(name, f"{name}-train", "links", test=both)
 
 
+def blanked_genres() -> None:
+    """A fifth of Netflix's rows lose their genres. The peer is scikit-learn's ridge on tf-idf of the other columns."""
+    titles = pd.read_csv(DATA / "tables" / "netflix_titles.csv.xz", dtype=str).fillna("")
+    genres, is_blank = titles.listed_in.str.get_dummies(", "), np.random.default_rng(0).random(len(titles)) < 0.2
+    corpus = cmf.Corpus.from_frames(titles=titles.assign(listed_in=titles.listed_in.mask(is_blank, "")))
+    first = cmf.train(corpus).suggest("listed_in", *titles.show_id[is_blank], count=1).name
+    words = TfidfVectorizer(sublinear_tf=True).fit_transform(
+        titles.drop(columns=["show_id", "listed_in"]).agg(" ".join, axis=1)
+    )
+    ridge = Ridge().fit(words[~is_blank], genres[~is_blank]).predict(words[is_blank]).argmax(axis=1)
+    for label, guesses in {"cmf": genres.columns.get_indexer(first), "ridge": ridge}.items():
+        print(f"{label}: precision at 1 is {genres[is_blank].to_numpy()[np.arange(len(guesses)), guesses].mean():.3f}")
+
+
 def links() -> None:
     for corpus in ("cora", "wikispeedia"):
         _print(corpus, corpus_named(corpus).name, "links")
 
 
 if __name__ == "__main__":
-    run_named([recommendations, peers, knowledge_graphs, links])
+    run_named([recommendations, peers, knowledge_graphs, blanked_genres, links])

@@ -36,6 +36,8 @@ def test_the_recipes(command, monkeypatch, tmp_path):
     related = pd.read_csv("related.csv").query("query == 'Emma'")
     assert set(related.name[:2]) == {"Pride and Prejudice", "Jane Eyre"}
     assert "Treasure Island" in printed["cmf neighbors more-books Kidnapped --count 3"]
+    assert "tomatoes" in printed["cmf suggest shop customer --reverse --having pasta --count 3"]
+    assert "Sourdough" in printed["cmf neighbors documents Focaccia --count 3"]
     assert "Danube" in printed["cmf relate places Vienna Budapest"]
     assert r"\bottomrule" in next(text for line, text in printed.items() if "latex" in line)
 

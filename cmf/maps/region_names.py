@@ -56,7 +56,7 @@ class Namer:
         )
         self.stop_words = set(stop_words(code_of(self.corpus.language or "en")))
 
-    def _telling(self, members: np.ndarray) -> str:
+    def telling(self, members: np.ndarray, count: int) -> pd.DataFrame:
         """Return the labels and words that add most to the group's divergence from the whole: p log(p / q)."""
         sample = members[:: len(members) // MOST_READ + 1]
         words = self.text.matrix.take(self.entities[sample]).sign().sum(axis=0) if self.text else []
@@ -64,12 +64,14 @@ class Namer:
         shares = counts / len(sample)
         apart = np.flatnonzero((counts > 1) & (shares >= np.maximum(TELLING_SHARE, TELLING_LIFT * self.term_shares)))
         merits = shares[apart] * np.log(shares[apart] / self.term_shares[apart])
-        chosen: list[str] = []
-        for term in (self.terms[column] for column in apart[np.argsort(-merits, kind="stable")]):
+        chosen: dict[str, int] = {}
+        for column in apart[np.argsort(-merits, kind="stable")]:
+            term = self.terms[column]
             repeats = any(term.casefold()[:5] in other.casefold() for other in chosen)
-            if len(chosen) < TYPICAL and not (repeats or term.isdigit() or term in self.stop_words):
-                chosen.append(term)
-        return " · ".join(chosen) if len(chosen) > 1 else ""
+            if len(chosen) < count and not (repeats or term.isdigit() or term in self.stop_words):
+                chosen[term] = column
+        columns = np.array(list(chosen.values()), int)
+        return pd.DataFrame({"term": list(chosen), "share": shares[columns], "usual": self.term_shares[columns]})
 
     def _true_labels(self, members: np.ndarray) -> list[str]:
         """Return the labels that most of a group has and that set it apart, the best F1 first."""
@@ -96,7 +98,8 @@ class Namer:
         names: dict[int, str] = {}
         for group in np.unique(groups).tolist():
             members = np.flatnonzero(groups == group)
-            offered = [*self._true_labels(members), self._telling(members)]
+            terms = self.telling(members, TYPICAL).term
+            offered = [*self._true_labels(members), " · ".join(terms) if len(terms) > 1 else ""]
             free = (name for name in offered if name not in names.values())
             names[group] = next(free, None) or self._typical(members)
         return pd.Series(groups).map(names).to_numpy()

@@ -47,3 +47,9 @@ def _regions(run: StoredRun) -> pd.DataFrame:
 def regions(run: StoredRun) -> pd.DataFrame:
     """Return a row for each entity. One that has no vector has no region."""
     return run.memo.get("regions", lambda: _regions(run)).copy()
+
+
+def what_sets_apart(run: StoredRun, entities: np.ndarray, count: int = 5) -> pd.DataFrame:
+    """Return the labels and words that some entities have more of, with their share there and in the corpus."""
+    namer = run.memo.get("namer", lambda: Namer(run.corpus, np.arange(run.corpus.size), run.vectors))
+    return namer.telling(entities, count)

@@ -9,41 +9,48 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 
+from cmf.corpus.conditions import fitting
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.errors import CmfError
 from cmf.maps.label_groups import LabelGroups
+from cmf.maps.number_groups import by_quantile, ordered_columns
 from cmf.maps.stored import Map
 from cmf.run.stored import StoredRun
 from cmf.ui.exploring.explorer import go_to, plural
 from cmf.ui.kit import address, components, figures
-from cmf.ui.kit.palette import GREY, MAP_PALETTE
+from cmf.ui.kit.palette import GREY, MAP_PALETTE, RAMP
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 BY_REGION = "regions of the map"
+FILTERED_OUT = "filtered out"
 MOST_PINNED = 20_000  # points, the best known
 MOST_LASSOS, MOST_CORNERS = 20, 200
 
 
 @dataclass(frozen=True)
 class Look:
-    colour: str  # BY_REGION, or a relation of labels
+    colour: str  # BY_REGION, a relation of labels, or a column of numbers or dates
     labels: tuple[str, ...] = ()  # of that relation; none stands for those that cover most
+    where: tuple[str, ...] = ()  # Entities that fail these conditions are dimmed.
+    sees_columns: bool = False
 
 
 @dataclass(frozen=True)
 class Colouring:
-    names: list[str]  # the last is for entities in no group
+    names: list[str]  # The last group is dimmed.
     groups: np.ndarray  # for each drawn entity
-
-    @property
-    def colours(self) -> list[str]:
-        return [*MAP_PALETTE[: len(self.names) - 1], GREY]
+    colours: list[str]
 
 
-def colour_choices(atlas: Map) -> list[str]:
-    return [BY_REGION, *(relation.name for relation in atlas.corpus.of_kind(Kind.LABELS))]
+def label_relations(atlas: Map) -> list[str]:
+    return [relation.name for relation in atlas.corpus.of_kind(Kind.LABELS)]
+
+
+def colour_choices(atlas: Map, sees_columns: bool) -> list[str]:
+    columns = ordered_columns(atlas.corpus) if sees_columns else []
+    return list(dict.fromkeys([BY_REGION, *label_relations(atlas), *columns]))
 
 
 def label_groups(atlas: Map, relation: str) -> LabelGroups:
@@ -51,18 +58,39 @@ def label_groups(atlas: Map, relation: str) -> LabelGroups:
     return atlas.memo.get(("groups", relation), lambda: LabelGroups(atlas.corpus.relations[relation], rows))
 
 
-def _colouring(atlas: Map, look: Look) -> Colouring:
-    if look.colour not in colour_choices(atlas)[1:]:
-        names = atlas.labels("region").name.tolist()[: len(MAP_PALETTE)]
+def _unfiltered(atlas: Map, look: Look) -> Colouring:
+    palette = MAP_PALETTE
+    if look.colour in label_relations(atlas):
+        held = label_groups(atlas, look.colour)
+        labels = list(map(held.named, look.labels[: len(palette)])) or held.covering(len(palette))
+        names, groups, rest = [held.relation.labels[label] for label in labels], held.assign(labels), "none of these"
+    elif look.colour in colour_choices(atlas, look.sees_columns)[1:]:
+        palette, rest = RAMP, "blank"
+        names, groups = by_quantile(atlas.corpus, look.colour, atlas.entities.row.to_numpy(), len(RAMP))
+    else:
+        names, rest = atlas.labels("region").name.tolist()[: len(palette)], "other regions"
         places = pd.Index(names).get_indexer(atlas.entities.region)
-        return Colouring([*names, "other regions"], np.where(places < 0, len(names), places))
-    groups = label_groups(atlas, look.colour)
-    labels = list(map(groups.named, look.labels[: len(MAP_PALETTE)])) or groups.covering(len(MAP_PALETTE))
-    return Colouring([*(groups.relation.labels[label] for label in labels), "none of these"], groups.assign(labels))
+        groups = np.where(places < 0, len(names), places)
+    return Colouring([*names, rest], groups, [*palette[: len(names)], GREY])
+
+
+def _colouring(atlas: Map, look: Look) -> Colouring:
+    whole = _unfiltered(atlas, look)
+    fits = fitting(atlas.corpus, look.where) if look.sees_columns else None
+    if fits is None:
+        return whole
+    groups = np.where(fits[atlas.entities.row.to_numpy()], whole.groups, len(whole.names))
+    return Colouring([*whole.names, FILTERED_OUT], groups, [*whole.colours, GREY])
 
 
 def colouring(atlas: Map, look: Look) -> Colouring:
     return atlas.memo.get(look, lambda: _colouring(atlas, look))
+
+
+def checked(atlas: Map, look: Look) -> Look:
+    """Refuse a look whose label or column does not exist."""
+    colouring(atlas, look)
+    return look
 
 
 def part(atlas: Map, name: str, look: Look) -> bytes:
@@ -100,7 +128,8 @@ class Scene:
 
     def visible(self) -> np.ndarray:
         shown = np.zeros(len(self.atlas.points), bool)
-        shown[self.atlas.places_of_kind[ENTITY]] = ~np.array(self.hidden)[self.colouring.groups]
+        is_left_out = np.array(self.hidden) | (np.array(self.colouring.names) == FILTERED_OUT)
+        shown[self.atlas.places_of_kind[ENTITY]] = ~is_left_out[self.colouring.groups]
         for kind in self.layers:
             shown[self.atlas.places_of_kind[kind]] = True
         return shown
@@ -112,6 +141,9 @@ class Scene:
         pairs = zip(points.kind.tolist(), points.row.tolist(), strict=True)
         ids = [self.atlas.spaces[kind].ids[row] for kind, row in pairs]
         return points.assign(name=self.atlas.names(places), id=ids)[["name", "kind", "id", "region", "district"]]
+
+    def entities_of(self, lassoed: pd.DataFrame) -> np.ndarray:
+        return self.atlas.points.row[lassoed.index[lassoed.kind == ENTITY]].to_numpy()
 
     def _legend(self) -> list[dict[str, Any]]:
         names = self.colouring.names
@@ -135,7 +167,9 @@ class Scene:
         places = self.atlas.places_of_kind
         data = {
             "source": urlencode({"run": self.run.name, "made": self.atlas.created}),
-            "look": urlencode({"colour": self.look.colour, "labels": self.look.labels}, doseq=True),
+            "look": urlencode(
+                {"colour": self.look.colour, "labels": self.look.labels, "where": self.look.where}, doseq=True
+            ),
             "legend": self._legend(),
             "layers": [
                 {"name": plural(kind), "start": int(places[kind][0]), "end": int(places[kind][-1]) + 1}

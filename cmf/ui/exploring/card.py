@@ -1,7 +1,9 @@
 """An entity's own columns, and the controls that choose among its neighbours."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -34,17 +36,19 @@ def columns(run: StoredRun, hit: Hit) -> None:
     st.html(f'<dl class="cmf-columns">{pairs}</dl>')
 
 
-def conditions(run: StoredRun) -> list[str]:
+def conditions(run: StoredRun, **options: Any) -> list[str]:
     if not has_columns(run):
         return []
     hint = f"Only where… such as {next(iter(run.corpus.attributes))} = …"
     explanation = "Type a column, then one of = != < <= > >= ~, then a value."
-    return controls.several("Filters", "where", [], placeholder=hint, accept_new_options=True, help=explanation)
+    return controls.several(
+        "Filters", "where", [], placeholder=hint, accept_new_options=True, help=explanation, **options
+    )
 
 
-def wanted(run: StoredRun, count: int) -> Wanted:
-    """Draw the controls, and return the neighbours that they ask for."""
-    chosen = Wanted(ENTITY, count, where=conditions(run))
+def wanted(run: StoredRun, count: int, where: Sequence[str]) -> Wanted:
+    """Draw the choice of fields, and return the neighbours that are asked for."""
+    chosen = Wanted(ENTITY, count, where=where)
     if len(fields := fields_of(run)) > 1:
         return replace(chosen, by=controls.several("Related by", "by", fields, placeholder="Everything"))
     return chosen

@@ -24,7 +24,8 @@ from cmf.ui.security import access
 from cmf.workspace.searching import indexed
 
 MOST_SENSES = 40
-KINDS_SHOWN = 3  # The other lists of neighbours are folded away.
+KINDS_SHOWN = 2  # beside the entities. The other lists of neighbours are folded away.
+FEW_LABELS = 15
 _PLURALS = {"entity": "entities", "category": "categories", "word": "words"}
 
 
@@ -54,9 +55,11 @@ def choices(rows: list[Choice], key: str, on_pick: Callable[[Any], None], inline
     components.mount("choices", key, {"rows": list(map(asdict, rows)), "look": look}, pick=on_pick)
 
 
-def listed(table: pd.DataFrame, key: str) -> None:
+def listed(table: pd.DataFrame, key: str, notes: Sequence[str] = ()) -> None:
     pairs = zip(table.name, table.kind, strict=True)
     rows = [Choice(name, {"name": name, "kind": kind}, "" if kind == ENTITY else kind) for name, kind in pairs]
+    for row, note in zip(rows, notes, strict=False):
+        row.note = note
     choices(rows, key, go_to)
 
 
@@ -82,6 +85,11 @@ def ranked(
         exhibits.actions(table, title, context, key, exhibits.titled(table[["rank", "name", "score"]]))
 
 
+def is_description(query: str) -> bool:
+    """Several words that name nothing are searched for in every field."""
+    return len(query.split()) > 1
+
+
 def _detail(hit: Hit) -> str:
     if hit.alias:
         return f"also {hit.alias}"
@@ -99,7 +107,7 @@ def search(
     default: str = "",
 ) -> Hit | None:
     """Draw a search box and its hits. Return the hit that was clicked, or else the first."""
-    hint = "A name, or word:… or category:…" if kind else "An entity, category or word"
+    hint = "A name, or word:… or category:…" if kind else "A name, a label or a description"
     look = {"placeholder": hint, "max_chars": LONGEST_QUERY, "label_visibility": "visible" if kind else "collapsed"}
     query = controls.text(label, parameter, default, **look).strip()
     if kind is None:
@@ -114,8 +122,8 @@ def search(
                 selected = locate(run, name, kind or address.get("kind") or None)
         if query and (reason := run.corpus.lookup.why_absent(query)) and not run.corpus.lookup.match(query):
             notice(f"'{query}' was left out of the corpus: {reason}.")
-        elif query and not hits:
-            notice(f"Nothing matches '{query}' by name. Try fewer letters, or another spelling.")
+        elif query and not hits and not (kind is None and is_description(query)):
+            notice(f"Nothing matches '{query}'. Try fewer letters, or another spelling.")
         if not query and not inline:
             caption("Or start from the best known:")
             hits = best_known(run, limit)
@@ -178,12 +186,26 @@ def _nearest_columns(run: StoredRun, hit: Hit, kind: str, count: int, key: str) 
         ranked(table, f"Nearest {plural(kind)} to {hit.name}", scope.about(run), key)
 
 
+def _telling_kinds(run: StoredRun, kinds: list[str]) -> list[str]:
+    """Choose the lists that stand beside the entities: those of the weightiest fields that have names worth reading."""
+    readable = [kind for kind in kinds if not are_ids(run.space(kind).name_column)]
+    if len(readable) <= KINDS_SHOWN:
+        return readable
+    learned = run.manifest.get("fields", {})
+
+    def merit(kind: str) -> tuple[bool, float]:
+        space = run.space(kind)
+        return len(space.vectors) > FEW_LABELS, learned.get(space.relation and space.relation.name, {}).get("weight", 1)
+
+    return sorted(readable, key=merit, reverse=True)[:KINDS_SHOWN]
+
+
 def neighbourhood(run: StoredRun, hit: Hit, wanted: Wanted) -> None:
     introduce(run, hit)
     card.columns(run, hit)
     with plain_errors():
         kinds = list(run.spaces) if run.has_vectors else [ENTITY]
-        shown = [kind for kind in kinds if kind == ENTITY or not are_ids(run.space(kind).name_column)][:KINDS_SHOWN]
+        shown = [ENTITY, *_telling_kinds(run, kinds[1:])]
         first, *others = st.columns([3, *[2] * (len(shown) - 1)])
         with first, st.container(gap="xsmall"):
             heading("Nearest entities", level=4)
@@ -221,11 +243,11 @@ def _search_and_neighbourhood(run: StoredRun, count: int) -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
         hit = search(run, limit=8)
-        wanted = card.wanted(run, count)
+        wanted = card.wanted(run, count, card.conditions(run))
     with right:
         if hit:
             neighbourhood(run, hit, wanted)
-        elif len((text := address.get("q").strip()).split()) > 1:
+        elif is_description(text := address.get("q").strip()):
             heading("Entities that fit this description", level=4)
             with plain_errors():
                 described(run, text, wanted)

@@ -6,6 +6,7 @@ BLUE, ORANGE, GREEN, PINK = PALETTE[:4]
 GREY = "#8895A2"
 # A map needs more. Its names and its legend tell these apart.
 MAP_PALETTE = [*PALETTE, "#9C6B30", "#44CCAA", "#EE8877", "#3355BB", "#77BB33", "#BB55CC", "#117788", "#DDB088"]
+RAMP = ["#5B3FA0", "#3B6FB6", "#2A9D9F", "#4DBD6B", "#B5C92B", "#F0B429"]  # from low numbers to high
 _KINDS = {"entity": BLUE, "category": ORANGE, "word": GREEN}
 
 

@@ -8,7 +8,10 @@ from cmf.ui.server import warming, welcome
 from cmf.workspace import jobs
 from cmf.workspace.shelves import Shelves
 
-PAGES = ["home", "explore", "relate", "map", "scores", "conflicts", "use", "corpora", "train", "notebook"]
+EXPLORING, EVALUATING = ["home", "explore", "relate", "map"], ["scores", "conflicts", "notebook"]
+MANAGING = ["corpora", "train", "use"]
+PAGES = [*EXPLORING, *EVALUATING, *MANAGING]
+_PAIR = ("a", "b", "first", "second")  # It follows from Home to Relate.
 
 
 def _is_blank() -> bool:
@@ -28,7 +31,10 @@ def draw() -> None:
     with menu:
         st.html('<b class="cmf-brand">CMF Explorer</b>', width="content")
         for name in PAGES:
-            address.link(name, name.title(), icon=None)
+            if name in (EVALUATING[0], MANAGING[0]):
+                st.html('<i class="cmf-apart"></i>', width="content")
+            pair = {part: address.get(part) for part in _PAIR if name == "relate" and address.get(part)}
+            address.link(name, name.title(), None, **pair)
     widgets.confirmation()
     with widgets.plain_errors():
         if page.title == "Home" and _is_blank():

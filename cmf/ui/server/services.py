@@ -51,7 +51,8 @@ async def report(request: Request) -> Response:
 async def map_part(request: Request) -> Response:
 
     query = request.query_params
-    look = atlas.Look(query.get("colour", ""), tuple(query.getlist("labels")))
+    labels, where = (tuple(query.getlist(name)) for name in ("labels", "where"))
+    look = atlas.Look(query.get("colour", ""), labels, where, access.is_owner(request.headers))
     part = request.path_params["part"]
     opened = sketch_of if query.get("made", "").startswith(SKETCH) else map_of
     content = await run_in_threadpool(lambda: atlas.part(opened(workspace().run(query.get("run", ""))), part, look))

@@ -35,4 +35,4 @@ def draw() -> None:
             activity.start(Train(corpus=BUILT_IN, then_map=True))
         caption("It takes seconds, with no network. The built-in corpus is nouns from WordNet, not Wikipedia.")
         drop_zone()
-        address.link("corpora", "Or bring your own tables, graph, notes or wiki", add="true")
+        address.link("corpora", "Or bring your own by path or download", add="true")

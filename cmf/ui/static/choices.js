@@ -3,6 +3,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const list = parentElement.querySelector("nav") ?? parentElement.appendChild(document.createElement("nav"));
   const part = (className, textContent) => Object.assign(document.createElement("span"), { className, textContent });
   list.className = data.look === "plain" && innerWidth <= 760 ? "inline" : data.look;
+  const focused = [...list.children].indexOf(list.getRootNode().activeElement);
   list.replaceChildren(...data.rows.map((row) => {
     const button = document.createElement("button");
     button.append(part("name", row.name));
@@ -15,4 +16,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
     button.onclick = (event) => event.detail < 2 && setTriggerValue("pick", row.value);
     return button;
   }));
+  // After Enter, the keyboard goes on from the same place in the new list.
+  if (focused >= 0) (list.children[focused] ?? list.lastChild)?.focus({ preventScroll: true });
 }

@@ -1,5 +1,6 @@
-// Mouse and touch on the map: drag to pan, wheel or pinch to zoom, click to pick, and the lasso.
+// Mouse, touch and keys on the map: drag to pan, wheel or pinch to zoom, click to pick, and the lasso.
 const DRAG_PIXELS = 4; // less is a click
+const KEY_PIXELS = 60; // that an arrow key pans
 const MOST_CORNERS = 60; // of a lasso, which goes into the URL
 
 const pathOf = (corners) => `M${corners.join("L")}Z`;
@@ -61,6 +62,24 @@ function listen(view) {
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
     camera.zoomBy(Math.exp(-pixels / (event.ctrlKey ? 100 : 400)), event.offsetX, event.offsetY);
   }, { passive: false });
+
+  const keys = {
+    ArrowLeft: () => camera.pan(KEY_PIXELS, 0),
+    ArrowRight: () => camera.pan(-KEY_PIXELS, 0),
+    ArrowUp: () => camera.pan(0, KEY_PIXELS),
+    ArrowDown: () => camera.pan(0, -KEY_PIXELS),
+    "+": () => camera.zoomBy(1.5),
+    "=": () => camera.zoomBy(1.5),
+    "-": () => camera.zoomBy(1 / 1.5),
+  };
+  canvas.onkeydown = (event) => {
+    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    keys[event.key]();
+  };
+  view.root.onkeydown = (event) => {
+    if (event.key === "Escape") lassoButton.ariaPressed = "false";
+  };
 
   lassoButton.onclick = () => (lassoButton.ariaPressed = String(!isLassoing()));
   view.part(".in").onclick = () => camera.zoomBy(2);
