@@ -26,10 +26,6 @@ with row:
     scope.run_selector(run, every_run)
 
 
-def open_in_search(picked: dict[str, str]) -> None:
-    explorer.go_to(picked, view=None)
-
-
 def side_by_side() -> None:
     left, right = st.columns(2)
     chosen = address.get("name") or address.get("q")
@@ -50,7 +46,7 @@ def side_by_side() -> None:
             heading(found.name, other.name if len(compared) > 1 else "")
             table = nearest(other, found, count=count).assign(run=other.name)
             title = f"Nearest entities to {found.name}"
-            explorer.ranked(table, title, scope.about(other), f"side-{index}", open_in_search)
+            explorer.ranked(table, title, scope.about(other), f"side-{index}")
             columns[f"{found.name} ({other.name})"] = table.set_index("rank").name
             scores[f"Score for {found.name} ({other.name})"] = table.set_index("rank").score
     if len(columns) > 1:

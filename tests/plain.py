@@ -138,5 +138,5 @@ def overlap(fields, weights):
     for values, weight in zip(fields, weights, strict=True):
         rows, has = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 2), values.any(axis=1)
         shared += weight * rows @ rows.T
-        total += weight * (has | has[:, None])
+        total = total + weight * (has | has[:, None])
     return shared / total

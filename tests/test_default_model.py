@@ -17,9 +17,9 @@ from cmf.storage.cache import Cache
 from cmf.storage.pool import InMemory
 
 
-@pytest.mark.parametrize(("most_exact", "tolerance"), [(products.MOST_EXACT_BYTES, 2e-3), (0, 0.03)])
+@pytest.mark.parametrize("most_exact", [products.MOST_EXACT_BYTES, 0], ids=["exact", "rounded to bytes"])
 @pytest.mark.parametrize(("epochs", "passes"), [(None, 3), (60, None)], ids=["by default", "converged"])
-def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance, epochs, passes):
+def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, epochs, passes):
     monkeypatch.setattr(products, "MOST_EXACT_BYTES", most_exact)
     frames = planted_frames()
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
@@ -34,12 +34,14 @@ def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, tolerance, epo
     graph = forward + forward.T.tocsr()
     dense = [matrix.whole().toarray() for matrix in (labels.matrix, labels.parents, words.matrix, words.name_words)]
     paths = plain.walks(graph.indptr, graph.indices, count=20, length=10, seed=0)
-    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, [1, 0.5, 0.75], 16, passes))
+    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, [1, 0.4, 0.8], 16, passes))
 
-    weights = {"links": 1, "categories": 0.5, "words": 0.75}
+    weights = {"links": 1, "categories": 0.4, "words": 0.8}
     run = cmf.train(corpus, dimensions=16, epochs=epochs, join=other, weight=weights, no_mentions=True)
     found = np.vstack([run.space(kind).vectors for kind in ("entity", "category", "word")])
-    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=tolerance)  # the axes' signs are free
+    errors = found @ found.T - expected @ expected.T  # The axes' signs are free.
+    assert np.sqrt(np.mean(errors**2)) < 0.01  # Rounding adds 1% of noise to a row.
+    assert not most_exact or np.abs(errors).max() < 2e-3
 
 
 def beside_a_large_graph(*pairs):

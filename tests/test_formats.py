@@ -29,7 +29,8 @@ def test_runs_of_format_2_answer_as_they_did(format_2):
     for name, expected in json.loads((format_2.root / "answers.json").read_bytes()).items():
         run = cmf.load_run(name)
         assert run.neighbors("e0001", count=3).score.tolist() == pytest.approx(expected["neighbors"], abs=1e-4)
-        assert run.explain("e0001", "e0005").value.tolist() == pytest.approx(expected["explain"], abs=1e-4)
+        values = iter(run.explain("e0001", "e0005").value)  # It now lists further reasons among them.
+        assert all(pytest.approx(value, abs=1e-4) in values for value in expected["explain"])
         if "transform" in expected:
             assert run.transform(words="word1 word5") == pytest.approx(expected["transform"], abs=1e-4)
 

@@ -261,16 +261,22 @@ def test_regions_hold_one_community_each_and_cover_every_entity(run, command):
 
 
 @pytest.mark.parametrize("name", ["wordnet", "wikispeedia"])
-def test_a_regions_label_is_true_of_most_of_it_or_names_its_members(real_runs, name):
+def test_a_regions_label_is_true_of_most_of_it_or_names_its_terms_or_members(real_runs, name):
     run = real_runs[name]
     labels, table, true_labels = run.corpus.relations["categories"], run.regions(), 0
     down, holders = nx.DiGraph(labels.parents.whole().T), labels.matrix.whole().tocsc()
+    words = run.corpus.relations["words"]
+    uses = words.matrix.whole().tocsc()
     for level in ("region", "district"):
         for label, members in table[table.region != ""].groupby(level):
             if label in labels.column_of:
                 under = holders[:, [labels.column_of[label], *nx.descendants(down, labels.column_of[label])]]
-                assert members.index.isin(under.indices).mean() > 0.5, label
+                assert members.index.isin(under.indices).mean() > 2 / 3, label
                 true_labels += 1
+            elif " · " in label:
+                for word in set(label.split(" · ")) - labels.column_of.keys():
+                    has = uses[:, [words.column_of[word]]].indices
+                    assert members.index.isin(has).mean() > 1.5 * len(has) / len(table), label
             else:
                 assert any(label.startswith(member) for member in members.name), label
     assert true_labels > 10

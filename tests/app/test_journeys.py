@@ -170,7 +170,7 @@ def test_awkward_names_stay_text_and_a_damaged_run_breaks_no_page(page, url, wor
     visit(page, f"{url}/relate?a=![x](y)&b=<b>x</b>")
     expect(page.locator(".cmf-answer h3")).to_have_text(["![x](y)", "<b>x</b>"])
     visit(page, f"{url}/relate?view=Heat+map&names=" + "%0A".join([*AWKWARD[:4], long_name]))
-    expect(page.locator(".ytick text")).to_have_text([*AWKWARD[:4], long_name[:23] + "…"])
+    expect(page.locator(".ytick text")).to_have_text([*AWKWARD[:4], f"{long_name[:13]}…{long_name[-10:]}"])
     assert page.locator(".nsewdrag").bounding_box()["height"] > 200
     page.goto(f"{url}/map?q=<b>x</b>")
     expect(page.locator(".labels").get_by_text("<b>x</b>")).to_be_visible()

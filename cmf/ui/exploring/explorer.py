@@ -44,9 +44,9 @@ def plural(kind: str) -> str:
     return _PLURALS.get(kind, kind)
 
 
-def go_to(picked: dict[str, str], **more: address.Value) -> None:
+def go_to(picked: dict[str, str]) -> None:
     """Make a clicked result the query and the selection."""
-    address.go(q=picked["name"][:LONGEST_QUERY], name=picked["name"], kind=picked["kind"], lasso=None, **more)
+    address.go(q=picked["name"][:LONGEST_QUERY], name=picked["name"], kind=picked["kind"], lasso=None, view=None)
 
 
 def choices(rows: list[Choice], key: str, on_pick: Callable[[Any], None], inline: bool = False) -> None:
@@ -68,7 +68,6 @@ def ranked(
     title: str,
     context: str,
     key: str,
-    on_pick: Callable[[Any], None] = go_to,
     notes: Sequence[str] = (),
 ) -> None:
     """Draw neighbours as a list to click, with a bar for each score."""
@@ -81,7 +80,7 @@ def ranked(
     for row, note in zip(rows, notes, strict=False):
         row.note = note
     with st.container(gap=None):
-        choices(rows, key, on_pick)
+        choices(rows, key, go_to)
         exhibits.actions(table, title, context, key, exhibits.titled(table[["rank", "name", "score"]]))
 
 

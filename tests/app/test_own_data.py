@@ -1,0 +1,88 @@
+"""A user's own table in the app: dropped on Home, shown as cards, filtered and recommended from."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import App, button, heading, menu, names_in, parameters, rows_of, select, settled, upload, visit
+from playwright.sync_api import expect
+from support import GROUPS
+from test_visitors import pytestmark as only_with_many_loopbacks
+from test_visitors import session, view
+
+import cmf
+
+
+def films():
+    random, rows = np.random.default_rng(0), range(80)
+    cast = ["|".join(f"Actor {GROUPS * own + row % GROUPS}" for own in random.permutation(8)[:3]) for row in rows]
+    table = {
+        "title": [f"Film {row}" for row in rows],
+        "genre": [["drama", "comedy", "horror", "western"][row % GROUPS] for row in rows],
+        "cast": cast,
+        "year": [1950 + row % 60 for row in rows],
+        "budget": [987_000.5 + 7 * row for row in rows],
+    }
+    return pd.DataFrame(table)
+
+
+@pytest.fixture
+def catalogue():
+    return cmf.train(cmf.Corpus.from_frames(name="films", films=films()), dimensions=8, name="r")
+
+
+def test_a_file_dropped_on_home_is_trained_with_one_press(page, url, workspace):
+    visit(page, url)
+    upload(page, "films.csv", films().to_csv(index=False).encode())
+    button(page, "Import and train").dblclick()
+    expect(page.get_by_text("Run 'films-cmf' is ready.")).to_be_visible()
+    expect(heading(page, "What the model found to matter")).to_be_visible()
+    assert workspace.names("run") == ["films-cmf"]
+    page.get_by_label("First thing").fill("Film 17")
+    expect(page.locator(".cmf-answer h3").first).to_have_text("Film 17")
+    menu(page, "Relate")
+    expect(page.locator(".cmf-answer h3").first).to_have_text("Film 17")
+
+
+def test_a_card_has_columns_and_its_neighbours_follow_the_filter_and_the_field(page, url, catalogue):
+    visit(page, f"{url}/explore?q=Film 3&where=year>=1980")
+    expect(page.locator(".cmf-columns")).to_contain_text("1953")
+    expect(names_in(page, "near-0")).to_have_text(catalogue.neighbors("Film 3", where="year>=1980").name.tolist())
+    select(page, "Related by", "cast")
+    by_cast = catalogue.neighbors("Film 3", where="year>=1980", by="cast")
+    expect(names_in(page, "near-0")).to_have_text(by_cast.name.tolist())
+    expect(page.locator(".st-key-near-0 .note").first).to_contain_text("same cast: Actor")
+    page.reload()
+    settled(page)
+    assert parameters(page)["by"] == ["cast"]
+
+
+def test_the_map_is_coloured_by_a_number_and_dims_what_fails_a_filter(page, url, catalogue):
+    visit(page, f"{url}/map?colour=year&where=genre=drama")
+    expect(page.locator(".legend button").first).to_contain_text("1950 to")
+    expect(page.locator(".legend button").last).to_have_text("filtered out60")
+
+
+def test_recommendations_and_their_score(page, url, catalogue):
+    visit(page, f"{url}/explore?view=Recommend&relation=cast&for=Film 3")
+    button(page, "Learn to recommend").click()
+    expect(heading(page, "Recommended for Film 3")).to_be_visible()
+    expect(rows_of(page, "recommended").first).to_contain_text(catalogue.suggest("cast", "Film 3").name[0])
+    visit(page, f"{url}/scores?corpus=films&view=Held-out+cells&relation=cast")
+    button(page, "Hold out and score").click()
+    expect(rows_of(page, "cells")).to_have_count(4)
+
+
+@only_with_many_loopbacks
+def test_a_visitor_neither_sees_columns_nor_filters_or_searches_by_them(catalogue):
+    with App(host="127.0.0.2") as app, session(app) as socket:
+
+        def shown(page, query):
+            return "\n".join(map(str, view(socket, page, query)))
+
+        card = shown("explore", "q=Film 3&where=budget<0")
+        assert "Film 7" in card
+        assert "987021" not in card
+        assert "Film 3" not in shown("explore", "view=Free text&text=1953")
+        drawn = shown("map", "colour=budget&where=budget<0")
+        assert "other regions" in drawn
+        assert "filtered out" not in drawn
