@@ -23,9 +23,13 @@ def bulk() -> None:
         table = pd.read_csv(Path(work) / "near.csv", usecols=["query", "name"], keep_default_na=False)
     sample, keyed = run.names[:: run.corpus.size // 200], run.to_gensim()
     started = time.perf_counter()
-    theirs = {(name, near) for name in sample for near, _ in keyed.most_similar(name)}
+    for name in sample:
+        keyed.most_similar(name)
     peer = (time.perf_counter() - started) / len(sample) * run.corpus.size
-    recall = len(theirs & set(map(tuple, table[table["query"].isin(sample)].to_numpy()))) / len(theirs)
+    started = time.perf_counter()
+    exact = set(map(tuple, run.neighbors(sample)[["query", "name"]].to_numpy()))
+    print(f"One query, exactly: {1000 * (time.perf_counter() - started) / len(sample):.0f} ms")
+    recall = len(exact & set(map(tuple, table[table["query"].isin(sample)].to_numpy()))) / len(exact)
     detail = f"{cost.peak:.2f} GiB; recall {recall:.3f}. The peer's time is scaled up from {len(sample)} queries."
     report(f"Ten neighbours of {run.corpus.size:,}, against gensim's most_similar", cost.seconds, peer, detail)
 

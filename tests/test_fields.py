@@ -37,7 +37,7 @@ def tagged():
         return pd.DataFrame(pairs).drop_duplicates().astype(str).add([" thing", f" {name}"])
 
     corpus = cmf.Corpus.from_frames(tags=drawn("tags", 100), moods=drawn("moods", 70))
-    return cmf.train(corpus, dimensions=8, weight={"tags": 1, "moods": 0.25})
+    return cmf.train(corpus, dimensions=8, weight={"tags": 1, "moods": 0.25, "name": 0})
 
 
 def whole_scores(run):

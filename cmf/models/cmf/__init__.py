@@ -7,7 +7,7 @@ from cmf.models.cmf.columns import place_columns
 from cmf.models.cmf.exact import store_overlap
 from cmf.models.cmf.factorize import factorize
 from cmf.models.cmf.join import join
-from cmf.models.cmf.parts import CmfFitting, Part, parts_of
+from cmf.models.cmf.parts import CmfFitting, Part, names_are_topics, parts_of
 from cmf.models.cmf.propagate import propagate
 from cmf.models.cmf.structure import islands_of, merge_twins
 from cmf.models.encoder.encoding import Encoding
@@ -25,7 +25,8 @@ def _from_cells(fitting: CmfFitting, parts: list[Part]) -> DenseMatrix:
 def _overlap_weight(fitting: CmfFitting, part: Part) -> float:
     """Among topics, to share a category says little that the links and the words do not say better."""
     is_coarse = part.relation.kind is Kind.LABELS and part.relation.name not in fitting.settings.weights
-    is_coarse = is_coarse and any(field.get("takes_names") for field in fitting.facts["fields"].values())
+    has_finer = any(relation.kind in (Kind.GRAPH, Kind.TEXT) for relation in fitting.relations)
+    is_coarse = is_coarse and has_finer and names_are_topics(fitting.corpus)
     return part.weight**0.5 * (fitting.recipe.topic_label_overlap if is_coarse else 1)
 
 

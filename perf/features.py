@@ -1,0 +1,61 @@
+"""Every feature as a whole command, on a small and a large real input: `python perf/features.py [small|large]`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import DATA, WORKSPACE, Cost, cmf, forget, measure, run_named
+
+NAME = "features"
+GENSIM = "import sys, gensim; gensim.models.KeyedVectors.load(sys.argv[1], mmap='r').most_similar(sys.argv[2])"
+
+
+def _timed(label: str, *arguments: object, peer: Cost | None = None) -> None:
+    before = os.times()
+    cost = cmf(*arguments)
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    ratio = f"; {cost.seconds / peer.seconds:.2f} of gensim's {peer.seconds:.2f} s" if peer else ""
+    print(f"  {label}: {cost.seconds:.2f} s, {cpu:.1f} s of CPU, {cost.peak:.2f} GiB{ratio}", flush=True)
+
+
+def _gensim(name: str, work: Path) -> Cost:
+    """Time gensim's ten neighbours, from memory-mapped vectors, as a whole process."""
+    from cmf import load_run
+
+    load_run(NAME).to_gensim().save(str(work / "keyed"), sep_limit=0)
+    return measure(sys.executable, "-c", GENSIM, work / "keyed", name)
+
+
+def _every_feature(source: Path, first: str, second: str, text: str, relation: str) -> None:
+    print(source.name)
+    forget("run", NAME)
+    forget("corpus", NAME)
+    _timed("import", "import", source, "--name", NAME)
+    cmf("clean")
+    _timed("train", "train", "--corpus", NAME, "--name", NAME)
+    with tempfile.TemporaryDirectory(dir=WORKSPACE.root) as folder:
+        peer = _gensim(first, Path(folder))
+        _timed("ten neighbours", "neighbors", NAME, first, peer=peer)
+        _timed("the first search", "search", NAME, text)
+        _timed("a search", "search", NAME, text, peer=peer)
+        _timed("relate", "relate", NAME, first, second)
+        _timed("mentions", "mentions", NAME, f"{first} and {second}")
+        _timed("all neighbours", "neighbors", NAME, "--all", "--output", Path(folder) / "all.parquet")
+        _timed("the first suggestion", "suggest", NAME, relation, first)
+        _timed("a suggestion", "suggest", NAME, relation, first)
+        _timed("regions", "regions", NAME, "--format", "csv")
+        _timed("export", "export", NAME, Path(folder) / "vectors.parquet")
+    _timed("listing the runs", "runs")
+
+
+def small() -> None:
+    _every_feature(DATA / "tables" / "netflix_titles.csv.xz", "Ozark", "Narcos", "a heist in Spain", "listed_in")
+
+
+def large() -> None:
+    _every_feature(DATA / "texts" / "simplewiki.jsonl.xz", "Violin", "Piano", "a bird that cannot fly", "mentions")
+
+
+if __name__ == "__main__":
+    run_named([small, large])
