@@ -99,3 +99,4 @@ def test_leaving_a_page_at_once_keeps_the_pin(page, url, run, workspace, pause_m
         pause_ms,
     )
     assert len(wait_for(lambda: workspace.names("pin"), 10)) == 1
+    expect(page.locator("h1")).to_have_text("Train")

@@ -1,5 +1,6 @@
 // One history entry for each action. Streamlit adds an entry whenever the URL changes; here, only the first change
 // after an action adds one, and later ones amend it. Typing on in a search box is all one action.
+const PIN_MS = 400;
 const PAUSE_MS = 1500; // deleting after this long starts another search
 
 export default function () {
@@ -21,6 +22,18 @@ export default function () {
     const corrects = sameBox && typed.text.startsWith(now.text) && now.time - typed.time < PAUSE_MS;
     if (!adds && !corrects) act();
     typed = now;
+  }, true);
+
+  // Streamlit drops a press if another page is asked for before the server has begun on it. So a link waits.
+  let pinnedAt = -PIN_MS;
+  addEventListener("click", (event) => {
+    if (event.target.closest?.("[class*=st-key-pin-] button")) pinnedAt = performance.now();
+    const link = event.target.closest?.("a[data-testid=stPageLink-NavLink]");
+    const wait = pinnedAt + PIN_MS - performance.now();
+    if (!link || wait <= 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+    setTimeout(() => link.click(), wait + 1);
   }, true);
 
   const push = history.pushState.bind(history);
