@@ -68,6 +68,11 @@ def follows_action() -> bool:
     return _visit().follows_action
 
 
+def send_controls_again() -> None:
+    """Call this after `begin`, if the server changed the URL. The browser may have missed the last drawing."""
+    _visit().follows_action = False
+
+
 def get(parameter: str, default: str = "") -> str:
     return st.query_params.get(parameter, default)
 

@@ -25,9 +25,12 @@ def draw() -> None:
     st.set_page_config(page_title=f"{page.title} · CMF Explorer")
     components.frame_page()
     menu = st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xxsmall", key="menu")
+    awaited = address.get("job")
     with widgets.plain_errors():
         activity.follow()
     address.begin(page.title)
+    if address.get("job") != awaited:
+        address.send_controls_again()
     with menu:
         st.html('<b class="cmf-brand">CMF Explorer</b>', width="content")
         for name in PAGES:
