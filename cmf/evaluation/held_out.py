@@ -16,7 +16,7 @@ from cmf.models.settings import CmfSettings
 from cmf.models.space import unit
 from cmf.sources.files import File
 from cmf.sources.tables.read.loading import read_table
-from cmf.sources.tables.words import CHOOSER, words_of
+from cmf.sources.tables.words import names_choosers
 from cmf.storage.pool import Pool, in_order
 from cmf.suggesting import cells
 from cmf.suggesting.cells import UNTYPED, Asked
@@ -93,7 +93,7 @@ def baselines(witnesses: Witnesses) -> dict[str, Scores]:
 
 def is_of_choosers(asked: Asked) -> bool:
     """Users, orders and baskets ask for entities. Any other label is asked for by an entity."""
-    return not asked.is_graph and bool(words_of(asked.name) & CHOOSER)
+    return not asked.is_graph and names_choosers(asked.name)
 
 
 def _questions(asked: Asked, held: np.ndarray) -> Iterator[Asked]:

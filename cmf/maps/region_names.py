@@ -10,10 +10,9 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import Kind
-from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.query.text.language import code_of, stop_words
-from cmf.sources.tables.words import CHOOSER, words_of
+from cmf.sources.tables.words import names_choosers
 
 MIN_SHARE = 2 / 3  # A label names a group alone only if more than this share of the group has it,
 MIN_RECALL = 0.25  # and this share of its entities lie there,
@@ -21,10 +20,6 @@ MIN_LIFT = 5  # or it is this much commoner there than elsewhere.
 TYPICAL = 3  # This many terms or members name a group that no label is true of.
 TELLING_LIFT, TELLING_SHARE = 2, 0.05  # Such a term is this much commoner in the group, and this share has it.
 MOST_READ = 2000  # of a group's members, whose words are counted
-
-
-def _is_of_users(labels: Relation) -> bool:
-    return bool(words_of(labels.name) & CHOOSER)
 
 
 @dataclass
@@ -39,7 +34,7 @@ class Namer:
     vectors: np.ndarray
 
     def __post_init__(self) -> None:
-        relations = [labels for labels in self.corpus.of_kind(Kind.LABELS) if not _is_of_users(labels)]
+        relations = [labels for labels in self.corpus.of_kind(Kind.LABELS) if not names_choosers(labels.name)]
         nothing = scipy.sparse.csr_array((self.corpus.size, 0), dtype=np.float32)
         of_each = [with_ancestors(self.corpus, labels) for labels in relations]
         self.held = scipy.sparse.hstack([nothing, *of_each], format="csr")[self.entities]
@@ -66,9 +61,11 @@ class Namer:
         merits = shares[apart] * np.log(shares[apart] / self.term_shares[apart])
         chosen: dict[str, int] = {}
         for column in apart[np.argsort(-merits, kind="stable")]:
+            if len(chosen) == count:
+                break
             term = self.terms[column]
             repeats = any(term.casefold()[:5] in other.casefold() for other in chosen)
-            if len(chosen) < count and not (repeats or term.isdigit() or term in self.stop_words):
+            if not (repeats or term.isdigit() or term in self.stop_words):
                 chosen[term] = column
         columns = np.array(list(chosen.values()), int)
         return pd.DataFrame({"term": list(chosen), "share": shares[columns], "usual": self.term_shares[columns]})

@@ -20,7 +20,6 @@ from cmf.suggesting import blend
 from cmf.suggesting.cells import Asked, marked
 from cmf.suggesting.suggester import Suggester, batches
 
-COLUMNS = ["query_id", "query", "rank", "id", "name", "score", "reason"]
 MOST_NAMED = 3  # in a reason
 BASKET = "(these)"
 _OF_LINKS = ("linked", "chain", "common neighbours")

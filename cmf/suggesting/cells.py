@@ -86,6 +86,10 @@ class Asked:
         return replace(self, corpus=corpus)
 
 
+def askable_relations(corpus: StoredCorpus) -> list[str]:
+    return [one.name for one in corpus.relations.values() if one.kind in (Kind.GRAPH, Kind.LABELS)]
+
+
 def asked_of(corpus: StoredCorpus, name: str, reverse: bool = False) -> Asked:
     """A relation goes by its name, by the heading of its column, or by the name of a type of link."""
     for graph in corpus.of_kind(Kind.GRAPH):
@@ -94,7 +98,7 @@ def asked_of(corpus: StoredCorpus, name: str, reverse: bool = False) -> Asked:
             return Asked(
                 corpus, graph.name, graph.types.index(name) if name in graph.types else types[name.casefold()], reverse
             )
-    askable = [one.name for one in corpus.relations.values() if one.kind in (Kind.GRAPH, Kind.LABELS)]
+    askable = askable_relations(corpus)
     nouns = {one.noun: one.name for one in corpus.of_kind(Kind.LABELS)}
     if not askable:
         raise CmfError(f"Corpus '{corpus.name}' has no links or labels, so there is nothing to suggest.")

@@ -23,7 +23,7 @@ from cmf.models.settings import Settings
 from cmf.progress import Progress
 from cmf.run import centring
 from cmf.run.stored import StoredRun
-from cmf.sources.tables.words import CHOOSER, words_of
+from cmf.sources.tables.words import names_choosers
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
 from cmf.storage.manifests import write_json
@@ -52,7 +52,7 @@ def usual_relation(corpus: StoredCorpus) -> str | None:
     """Return the relation that a corpus is scored on by default: its links, or else its fullest relation of labels."""
     fullest = max(
         corpus.of_kind(Kind.LABELS),
-        key=lambda labels: (bool(words_of(labels.name) & CHOOSER), labels.name == "categories", labels.cells),
+        key=lambda labels: (names_choosers(labels.name), labels.name == "categories", labels.cells),
         default=None,
     )
     relation = corpus.main(Kind.GRAPH) or fullest

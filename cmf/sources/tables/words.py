@@ -126,3 +126,8 @@ def table_name(stem: str) -> str:
     """'Category Parents (1)' is category_parents."""
     name = re.sub(r"[\s,-]+", "_", re.sub(r"\s*\(\d+\)$", "", stem).strip().casefold())
     return next((table for table, others in _STANDARD.items() if name in others.split()), name)
+
+
+def names_choosers(heading: str) -> bool:
+    """Tell whether a heading speaks of users, orders or baskets, which choose things."""
+    return bool(words_of(heading) & CHOOSER)

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
+from cmf.suggesting.cells import askable_relations
 from cmf.ui.kit import activity, controls, exhibits
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, heading
@@ -26,7 +26,7 @@ _HEADINGS = {
 
 
 def held_out(corpus: StoredCorpus) -> None:
-    relations = [one.name for one in corpus.relations.values() if one.kind in (Kind.GRAPH, Kind.LABELS)]
+    relations = askable_relations(corpus)
     with st.container(horizontal=True, vertical_alignment="center"):
         heading("Finding cells that were held out")
         usual = usual_relation(corpus)

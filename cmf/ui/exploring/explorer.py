@@ -177,12 +177,15 @@ def nearest_entities(run: StoredRun, hit: Hit, wanted: Wanted, key: str) -> pd.D
     return table
 
 
-def _nearest_columns(run: StoredRun, hit: Hit, kind: str, count: int, key: str) -> None:
-    table = nearest(run, hit, kind, count)
-    if table.empty:
-        caption("None in this run.")
-    else:
-        ranked(table, f"Nearest {plural(kind)} to {hit.name}", scope.about(run), key)
+def _nearest_columns(run: StoredRun, hit: Hit, kind: str, count: int) -> None:
+    title, key = f"Nearest {plural(kind)}", f"near-{list(run.spaces).index(kind)}"
+    with st.container(gap="xsmall"):
+        heading(title, level=4)
+        table = nearest(run, hit, kind, count)
+        if table.empty:
+            caption("None in this run.")
+        else:
+            ranked(table, f"{title} to {hit.name}", scope.about(run), key)
 
 
 def _telling_kinds(run: StoredRun, kinds: list[str]) -> list[str]:
@@ -210,17 +213,15 @@ def neighbourhood(run: StoredRun, hit: Hit, wanted: Wanted) -> None:
             heading("Nearest entities", level=4)
             nearest_entities(run, hit, wanted, "near-0")
         for kind, place in zip(shown[1:], others, strict=True):
-            with place, st.container(gap="xsmall"):
-                heading(f"Nearest {plural(kind)}", level=4)
-                _nearest_columns(run, hit, kind, wanted.count, f"near-{kinds.index(kind)}")
+            with place:
+                _nearest_columns(run, hit, kind, wanted.count)
         _onward(run, hit)
         folded = [kind for kind in kinds if kind not in shown]
         if folded and (fold := controls.fold(f"Nearest of {len(folded)} more", "more")).open:
             with fold:
                 for kind, place in zip(folded, panels(len(folded), 3), strict=True):
-                    with place, st.container(gap="xsmall"):
-                        heading(f"Nearest {plural(kind)}", level=4)
-                        _nearest_columns(run, hit, kind, wanted.count, f"near-{kinds.index(kind)}")
+                    with place:
+                        _nearest_columns(run, hit, kind, wanted.count)
         _other_senses(run, hit)
 
 

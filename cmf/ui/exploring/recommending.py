@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from cmf.corpus.kinds import Kind
 from cmf.evaluation.held_out import is_of_choosers
 from cmf.query.neighbors import best_known
 from cmf.run.stored import StoredRun
 from cmf.suggesting.answers import Answers
-from cmf.suggesting.cells import Asked, asked_of
+from cmf.suggesting.cells import Asked, askable_relations, asked_of
 from cmf.ui.exploring import card
 from cmf.ui.kit import activity, address, controls, exhibits, scope
 from cmf.ui.kit.widgets import caption, change_button, heading, notice, plain_errors
@@ -19,8 +18,7 @@ VIEW = "Recommend"
 
 
 def relations_of(run: StoredRun) -> list[str]:
-    kinds = (Kind.GRAPH, Kind.LABELS) if run.model == "cmf" else ()
-    return [relation.name for relation in run.corpus.relations.values() if relation.kind in kinds]
+    return askable_relations(run.corpus) if run.model == "cmf" else []
 
 
 def _offer_to_fit(run: StoredRun, asked: Asked) -> None:
