@@ -23,7 +23,7 @@ from cmf.corpus.tokens import words_of
 from cmf.models.encoder.entities import texts_of
 from cmf.query.neighbors import best_rows
 from cmf.query.text import language, search, terms
-from cmf.query.text.index import fields_of
+from cmf.query.text.indexing import fields_of
 from cmf.workspace.searching import indexed
 
 Ranker = Callable[[str], list[int]]  # It gives a query's first entities.
@@ -81,19 +81,16 @@ def _by_parts_of_names(names: pd.Series) -> list[tuple[str, set[int]]]:
 
 
 @cache
-def _with_words_withheld(name: str, column: str) -> tuple[str, list[tuple[str, set[int]]]]:
-    """Some texts lose their second sentence, whose first twelve words are then the query."""
-    table = cmf.rows(corpus_named(name), show=column).head(30_000)
-    sentences = table[column].fillna("").str.split(r"(?<=[.!?]) +", n=2, regex=True)
-    chosen = sentences[sentences.map(lambda own: len(own) > 2 and len(own[1].split()) > 5)].sample(300, random_state=0)
-    table.loc[chosen.index, column] = chosen.map(lambda own: f"{own[0]} {own[2]}")
+def _with_words_withheld(name: str) -> tuple[str, list[tuple[str, set[int]]]]:
+    """Some texts lose twelve words from their middle, which are then the query."""
+    table = cmf.rows(corpus_named(name), show="text").head(30_000)
+    words = table.text.fillna("").str.split()
+    chosen = words[words.map(len) > 40].sample(300, random_state=0)
+    table.loc[chosen.index, "text"] = chosen.map(lambda own: " ".join(own[:20] + own[32:]))
     if not WORKSPACE.is_taken("corpus", f"{name}-less"):
-        cmf.Corpus.from_frames(
-            f"{name}-less",
-            entities=table.rename(columns={column: "text"})[["id", "name", "text"]],
-        )
+        cmf.Corpus.from_frames(f"{name}-less", entities=table[["id", "name", "text"]])
     rows = {own: row for row, own in enumerate(WORKSPACE.corpus(f"{name}-less").ids)}
-    return f"{name}-less", [(" ".join(own[1].split()[:12]), {rows[table.id[row]]}) for row, own in chosen.items()]
+    return f"{name}-less", [(" ".join(own[20:32]), {rows[table.id[row]]}) for row, own in chosen.items()]
 
 
 def _without_column(name: str, column: str) -> str:
@@ -105,8 +102,13 @@ def _without_column(name: str, column: str) -> str:
 def _unjudged(names: list[str]) -> Iterator[tuple[str, str, list[tuple[str, set[int]]]]]:
     """These queries need no judge. Each set comes with what it is, and the corpus that it is asked of."""
     for name in names:
-        if name == "simplewiki":
-            yield f"{name}, a withheld sentence", *_with_words_withheld(name, "text")
+        if name in ("simplewiki", "cora"):
+            yield f"{name}, twelve withheld words", *_with_words_withheld(name)
+            continue
+        if name == "wordnet-zh":
+            labels = corpus_named(name).relations["categories"]
+            held = labels.matrix.whole().tocoo()
+            yield f"{name}, a label", name, _by_labels(pd.Series(np.array(labels.labels)[held.col], held.row), 200)
             continue
         table, withheld = cmf.rows(corpus_named(name)), {"netflix": "listed_in", "steam": "tags"}[name]
         yield f"{name}, a withheld label", _without_column(name, withheld), _by_labels(table[withheld], 200)
@@ -214,7 +216,7 @@ def quality() -> None:
 
 def unjudged() -> None:
     """Only Netflix was fitted to."""
-    for found in _unjudged(["netflix", "steam", "simplewiki"]):
+    for found in _unjudged(["netflix", "steam", "cora", "wordnet-zh", "simplewiki"]):
         _measure(*found)
 
 

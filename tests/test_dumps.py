@@ -217,3 +217,18 @@ def test_any_damage_to_a_dump_gives_pages_or_a_clear_error(tmp_path, suffix):
         except cmf.CmfError:
             outcomes.add("error")
     assert outcomes == {"pages", "error"}
+
+
+def test_a_wikis_anchors_name_what_they_usually_lead_to(tmp_path):
+    pages = {"Mercury (planet)": "A planet near the [[Sun]].", "Mercury (element)": "A metal, like [[Tin]]."}
+    pages |= {"Sun": "It lights [[Mercury (planet)|the swift one]].", "Tin": "Not [[Mercury (element)|quicksilver]]."}
+    articles = "".join(
+        f"<page><title>{title}</title><ns>0</ns><revision><text>{text}</text></revision></page>"
+        for title, text in pages.items()
+    )
+    (dump := tmp_path / "wiki.xml").write_text(f"<mediawiki>{articles}</mediawiki>")
+    found = cmf.train(cmf.import_corpus(dump, name="wiki")).mentions("No quicksilver lies on the swift one.")
+    assert dict(zip(found.text, found.name, strict=True)) == {
+        "quicksilver": "Mercury (element)",
+        "the swift one": "Mercury (planet)",
+    }

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.attributes import Attribute
@@ -95,6 +96,7 @@ class Draft:
     ids: list[str] | None = None  # the user's own, if they are not the names
     summaries: list[str] | None = None  # by default, how the main text opens
     aliases: list[tuple[str, int, str]] = field(default_factory=list)  # (alias, entity, what kind of alias)
+    anchors: pa.Table | None = None  # It counts the `times` that a wiki's links with an `anchor` lead to an `entity`.
     attributes: dict[str, Attribute] = field(default_factory=dict)  # These are the user's own columns.
     absent: dict[str, str] = field(default_factory=dict)  # a name that is no entity, and why
     left_out: Counter[str] = field(default_factory=Counter)

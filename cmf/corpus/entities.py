@@ -14,6 +14,8 @@ from cmf.corpus.relation import read_table
 from cmf.corpus.text_column import TextColumn
 from cmf.storage.manifests import Stored
 
+ANCHORS = "anchors.parquet"  # Only a wiki has this file.
+
 
 class Entities:
     """Each column is read when it is first used."""
@@ -57,6 +59,13 @@ class Entities:
         """Each is an alias, its entity, and what kind of alias it is."""
         columns = read_table(self.stored.path("aliases.parquet")).to_pydict()
         return list(zip(columns["alias"], columns["entity"], columns["kind"], strict=True))
+
+    def anchors(self) -> list[tuple[str, int, int]]:
+        """Each is the words of a link, the entity that they lead to, and how often they do."""
+        if not (self.folder / ANCHORS).exists():
+            return []
+        columns = read_table(self.stored.path(ANCHORS)).to_pydict()
+        return list(zip(columns["anchor"], columns["entity"], columns["times"], strict=True))
 
     @cached_property
     def absent(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus.attributes import write_stacked
+from cmf.corpus.entities import ANCHORS
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.mentions import finder_for, mentions_in
 from cmf.corpus.relation import Relation, relation_of
@@ -232,7 +233,9 @@ class _Extension:
         of_new = [(alias, entity, kind) for alias, entity, kind in renumbered if entity >= corpus.size]
         aliases = corpus.aliases + of_new
         write_aliases(folder, aliases)
-        shutil.copyfile(corpus.stored.path("absent.parquet"), folder / "absent.parquet")
+        for unchanged in ("absent.parquet", ANCHORS):
+            if (corpus.folder / unchanged).exists():
+                shutil.copyfile(corpus.stored.path(unchanged), folder / unchanged)
         return len(aliases)
 
 

@@ -19,6 +19,7 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.attributes import write_attributes
 from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch, summarize
+from cmf.corpus.entities import ANCHORS
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.mentions import LEAST_LIFT, TESTED, finder_for, lift, mentions_in
 from cmf.corpus.relation import relation_of
@@ -270,6 +271,8 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
         summary=writer.summaries or [""] * writer.entities,
     )
     write_aliases(folder, draft.aliases)
+    if draft.anchors is not None:
+        pq.write_table(draft.anchors, folder / ANCHORS)
     write_columns(folder / "absent.parquet", name=list(draft.absent), reason=list(draft.absent.values()))
     attributes = write_attributes(folder, draft.attributes, writer.entities)
     checksums = checksums_of(folder)

@@ -11,7 +11,7 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
-from cmf.query.text.language import code_of, stop_words
+from cmf.query.text.language import stop_words
 from cmf.sources.tables.words import names_choosers
 
 MIN_SHARE = 2 / 3  # A label names a group alone only if more than this share of the group has it,
@@ -49,7 +49,7 @@ class Namer:
         self.term_shares = np.append(
             self.sizes / len(self.entities), self.text.sizes / self.corpus.size if self.text else []
         )
-        self.stop_words = set(stop_words(code_of(self.corpus.language or "en")))
+        self.stop_words = set(stop_words(self.corpus.language))
 
     def telling(self, members: np.ndarray, count: int) -> pd.DataFrame:
         """Return the labels and words that add most to the group's divergence from the whole: p log(p / q)."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -21,29 +22,30 @@ from cmf.run.stored import StoredRun
 from cmf.storage.arrays import stretches
 
 LONGEST_TEXT = 50_000_000  # characters
-LEAST_LINKED = 0.05  # A word is an anchor if at least this share of its uses are links.
+LEAST_LINKED = 0.05  # An anchor must be a link this often for each text that has its rarest word.
 PASSAGE = 200  # A name's context is its stretch of this many words.
 CONTEXT_WEIGHT = 10  # A cosine with the context counts this much beside the logarithm of a sense's usual share.
+_BREAK = regex.compile(r"\n\s*\n|[:;]\s*\n|\n[ *#-]")  # No name runs on into the next paragraph or item.
 _PIECE = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d\u00ad]*(?:\+\+|#)?")
 
 
 def _anchors(corpus: StoredCorpus) -> Counter[tuple[str, int]]:
-    """Count a wiki's anchors by target. A text marks only where one starts, so each is as long as its title."""
-    text = corpus.main(Kind.TEXT)
-    ids = text.tokens()[0] if text else np.zeros(0, np.int32)
-    links = np.flatnonzero(ids[:-1] < 0)
-    links = links[ids[links + 1] >= 0]
-    if not text or not len(links):
+    """Count a wiki's anchors by target. One such as "here", whose words are seldom a link, is left out."""
+    anchors, text = corpus.anchors(), corpus.main(Kind.TEXT)
+    if not anchors or not text:
         return Counter()
-    uses = np.bincount(ids[ids >= 0], minlength=text.columns)
-    links = links[(np.bincount(ids[links + 1], minlength=text.columns) >= LEAST_LINKED * uses)[ids[links + 1]]]
-    lengths = np.diff(tokenize(list(map(without_qualifier, corpus.names)), corpus.language).offsets).clip(1, 4)
-    words = ids[(links[:, None] + np.arange(1, 5)).clip(max=len(ids) - 1)]
-    words[np.cumsum((words < 0) | (np.arange(4) >= lengths[~ids[links], None]), axis=1) > 0] = -1
-    found = pd.DataFrame(np.column_stack([~ids[links], words])).value_counts()
-    return Counter(
-        {(" ".join(text.labels[word] for word in row[1:] if word >= 0), row[0]): times for row, times in found.items()}
-    )
+    words = tokenize([anchor.replace(MENTION, " ") for anchor, _, _ in anchors], corpus.language)
+    texts_with = np.array([text.sizes[text.column_of[word]] if word in text.column_of else 1 for word in words.words])
+    counts: Counter[tuple[str, int]] = Counter()
+    linked: Counter[str] = Counter()
+    rarest = {}
+    for (_, entity, times), (start, stop) in zip(anchors, pairwise(words.offsets.tolist()), strict=True):
+        if own := words.ids[start:stop].tolist():
+            phrase = " ".join(words.words[word] for word in own)
+            counts[phrase, entity] += times
+            linked[phrase] += times
+            rarest[phrase] = min(texts_with[word] for word in own)
+    return Counter({key: times for key, times in counts.items() if linked[key[0]] >= LEAST_LINKED * rarest[key[0]]})
 
 
 @dataclass
@@ -73,7 +75,7 @@ class Marker:
         self.finder = Finder(
             called, corpus.size, self.vocabulary, corpus.language, np.array([*strengths, *anchors.values()])
         )
-        self.stop_words = set(language.stop_words(language.code_of(corpus.language or "en")))
+        self.stop_words = set(language.stop_words(corpus.language))
         text = corpus.main(Kind.TEXT)
         common = np.flatnonzero(text.sizes > max(COMMON_SHARE * corpus.size, FEWEST_COMMON) if text else [])
         self.common = {text.labels[word] for word in common} - {anchor for anchor, _ in anchors} if text else set()
@@ -107,7 +109,8 @@ class Marker:
     def mark(self, text: str) -> pd.DataFrame:
         words, ids, starts, ends = self._words(text)
         numbers = np.array([self.vocabulary.get(word, len(self.vocabulary)) for word in words], np.int64)
-        found = self.finder.find(Tokens([], numbers[ids], np.array([0, len(ids)])))
+        clauses = np.searchsorted(starts, [0, *(mark.start() for mark in _BREAK.finditer(text)), len(text)])
+        found = self.finder.find(Tokens([], numbers[ids], clauses))
         is_capital = np.array([text[start].isupper() for start in starts[found.starts]], bool)
         is_stop, is_common = (
             np.array([word in own for word in words], bool)[ids] for own in (self.stop_words, self.common)

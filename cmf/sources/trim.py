@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pyarrow as pa
 
 from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch
 from cmf.corpus.tokens import Tokens
@@ -57,6 +58,10 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
             return Links(lambda: (batch.keep(batch.ids >= 0) for batch in cut_links(relation)))
         return cut_edges(relation) if isinstance(relation, Edges) else Dense(relation.vectors[kept])
 
+    def cut_anchors(anchors: pa.Table) -> pa.Table:
+        entities = number[anchors["entity"].to_numpy()]
+        return anchors.drop_columns("entity").append_column("entity", pa.array(entities)).filter(entities >= 0)
+
     gone = [*compress(draft.names, ~kept), *(alias for alias, entity, _ in draft.aliases if not kept[entity])]
     return replace(
         draft,
@@ -66,6 +71,7 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
         attributes={name: replace(one, codes=one.codes[kept]) for name, one in draft.attributes.items()},
         ids=draft.ids and list(compress(draft.ids, kept)),
         aliases=[(alias, int(number[entity]), kind) for alias, entity, kind in draft.aliases if kept[entity]],
+        anchors=None if draft.anchors is None else cut_anchors(draft.anchors),
         absent=draft.absent | dict.fromkeys(gone, why),
         left_out=left_out,
     )

@@ -1,23 +1,32 @@
 """The evidence that an entity fits a query. Each kind gives every entity a number, mostly from 0 to 1."""
 
+from itertools import pairwise
+
 import numpy as np
 
+from cmf.corpus.kinds import Kind
 from cmf.models.overlap import taken
-from cmf.models.space import unit
+from cmf.query.neighbors import best_rows
 from cmf.query.text.index import Index
 from cmf.query.text.terms import Term
 from cmf.run.stored import StoredRun
 
-SATURATION = 1.2  # This is BM25's k1.
-MOST_AVERAGED = 2000  # A word lies at the mean of this many of its entities, those that use it most.
-NEAR_FLOOR = 0.1
+ANY_USE, MANY_USES = 1.2, 8  # These are two values of BM25's k1. One asks for a word, the other for a text about it.
+FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewise.
+NEAR_STEMS = 20  # This many stand in for a word that a text lacks.
+INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
+FLOOR = 0.2  # It lies under the logarithm of each word's evidence.
+
+
+def _saturated(uses: np.ndarray, half: float) -> np.ndarray:
+    return uses / (uses + np.float32(half))
 
 
 def _phrases(index: Index, terms: list[Term], shares: np.ndarray) -> dict[str, np.ndarray]:
-    """A name or a label fits by its share of the query, squared, times the query's share of it."""
+    """A name or a label fits by its share of the query, to the fourth power, times the query's share of it."""
     has = taken(index.phrases, np.array([term.stem for term in terms]), len(index.sizes))
     phrases = np.unique(has.indices)
-    fits = (shares @ has)[phrases] ** 2 * np.minimum(has.sum(axis=0)[phrases] / np.maximum(index.sizes[phrases], 1), 1)
+    fits = (shares @ has)[phrases] ** 4 * np.minimum(has.sum(axis=0)[phrases] / np.maximum(index.sizes[phrases], 1), 1)
     found = {}
     for name, chosen in {"name": phrases < index.names, "label": phrases >= index.names}.items():
         holders = taken(index.holders, phrases[chosen], index.entities).tocoo()
@@ -26,22 +35,31 @@ def _phrases(index: Index, terms: list[Term], shares: np.ndarray) -> dict[str, n
     return found
 
 
-def _whitening(run: StoredRun) -> tuple[np.ndarray, np.ndarray]:
-    """A mean of many vectors is drawn to the centre and to the broad directions. This undoes both."""
-    sample = run.vectors[:: len(run.vectors) // 5000 + 1]
-    centre = sample.sum(axis=0) / (len(sample) + 10)
-    variances, axes = np.linalg.eigh((sample - centre).T @ (sample - centre))
-    return centre, (axes * (variances.clip(0) + variances.mean() + 1e-6) ** -0.5 @ axes.T).astype(np.float32)
+def _in_near_words(index: Index, term: Term, place: np.ndarray) -> np.ndarray:
+    """A text that lacks "poisonous" may have "venomous"."""
+    likeness = index.common_places @ place * (index.common_stems != term.stem)
+    nearest = best_rows(likeness, NEAR_STEMS)
+    uses = taken(index.uses, index.common_stems[nearest], index.entities).tocoo()
+    found = np.zeros(index.entities, np.float32)
+    np.maximum.at(found, uses.col, likeness[nearest].clip(0)[uses.row] ** 2 * _saturated(uses.data, ANY_USE / 2))
+    return found
 
 
-def _places(run: StoredRun, index: Index, terms: list[Term]) -> np.ndarray:
-    centre, whitening = run.memo.get("whitening", lambda: _whitening(run))
-    places = []
-    for term in terms:
-        holders, uses = (array[index.span(term.stem)] for array in index.uses[1:])
-        most = np.argsort(-uses, kind="stable")[:MOST_AVERAGED]
-        places.append(uses[most] @ run.vectors[holders[most]] / uses[most].sum() - centre)
-    return unit(np.array(places, np.float32) @ whitening)
+def _in_links(index: Index, holders: np.ndarray, uses: np.ndarray) -> np.ndarray:
+    """An elephant's text may lack "trunk", but it is linked with the trunk's."""
+    sums = _saturated(uses, ANY_USE / 2) @ taken(index.links, holders, index.entities)
+    return _saturated(sums / np.maximum(np.diff(index.links[0]), 1), FEW_NEIGHBOURS)
+
+
+def _in_order(index: Index, terms: list[Term]) -> np.ndarray:
+    """Return the share of the query's pairs of neighbouring words that are neighbours in each text's opening."""
+    found = np.zeros(index.entities, np.float32)
+    for first, second in pairwise(terms):
+        holders = index.uses[1]
+        both = np.intersect1d(holders[index.span(first.stem)], holders[index.span(second.stem)], assume_unique=True)
+        words = index.openings[both]
+        found[both] += ((words[:, :-1] == first.stem) & (words[:, 1:] == second.stem)).any(axis=1)
+    return found / max(len(terms) - 1, 1)
 
 
 def prominence(run: StoredRun) -> np.ndarray:
@@ -53,19 +71,23 @@ def prominence(run: StoredRun) -> np.ndarray:
 
 
 def gather(run: StoredRun, index: Index, terms: list[Term]) -> dict[str, np.ndarray]:
-    holding = np.array([index.holding(term.stem) for term in terms])
-    rarity = np.log(1 + (index.entities - holding + 0.5) / (holding + 0.5))
+    """The logarithm asks an entity to fit all the words in some way, where a plain sum would settle for one."""
+    uses = taken(index.uses, np.array([term.stem for term in terms]), index.entities)
+    holding = np.diff(uses.indptr)
+    rarity = np.sqrt(np.log(1 + (index.entities - holding + 0.5) / (holding + 0.5)))  # No odd word decides alone.
     shares = (rarity / rarity.sum()).astype(np.float32)
-    cosines = (
-        _places(run, index, terms) @ run.vectors.T
-        if run.has_vectors
-        else np.zeros((len(terms), index.entities), np.float32)
-    )
-    space, words = shares @ cosines, np.zeros(index.entities, np.float32)
-    for term, share, near in zip(terms, shares, cosines, strict=True):
-        holders, uses = (array[index.span(term.stem)] for array in index.uses[1:])
-        saturated = uses / (uses + SATURATION)
-        words[holders] += share * saturated
-        near[holders] = np.maximum(near[holders], saturated)
-    every_word = shares @ np.log1p(cosines.clip(0) / NEAR_FLOOR) / np.log1p(1 / NEAR_FLOOR)
-    return {"words": words, "space": space, "every word": every_word} | _phrases(index, terms, shares)
+    fits = np.zeros((len(terms), index.entities), np.float32)
+    if run.has_vectors:
+        places = index.lens.places(uses, run.vectors)
+        np.maximum(places @ run.vectors.T, 0, out=fits)
+        for term, place, fit in zip(terms, places, fits, strict=True):
+            fit += INDIRECT * _in_near_words(index, term, place)
+    words = np.zeros(index.entities, np.float32)
+    for term, share, fit in zip(terms, shares, fits, strict=True):
+        holders, own = (array[index.span(term.stem)] for array in index.uses[1:])
+        words[holders] += share * _saturated(own, MANY_USES)
+        fit[holders] += _saturated(own, ANY_USE)
+        fit += INDIRECT * _in_links(index, holders, own)
+    every_word = shares @ np.log1p(fits / FLOOR) / np.log1p(1 / FLOOR)
+    found = {"words": words, "every word": every_word} | _phrases(index, terms, shares)
+    return found | ({"in order": _in_order(index, terms)} if run.corpus.main(Kind.TEXT) else {})

@@ -2,134 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import scipy  # It loads scipy.sparse on first use.
 
-from cmf.corpus.finder import without_qualifier
-from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import read_texts
-from cmf.corpus.spelling import fold
-from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
-from cmf.corpus.tokens import MENTION, tokenize
-from cmf.corpus.writing import write_columns
-from cmf.matrices.weights import with_ancestors
 from cmf.query.text import language
-from cmf.storage.arrays import load_array, save_array
-from cmf.storage.manifests import Stored, write_manifest
+from cmf.query.text.word_places import Lens
+from cmf.storage.arrays import load_array
+from cmf.storage.manifests import Stored
 
-REVISION = 1  # Raise it when the index changes, so that it is built again.
-LENGTH_SHARE = 0.75  # This is BM25's b.
-MOST_FIELDS = 50  # A float holds a bit for each.
-_PARTS = ("indptr", "indices", "data")
-
-
-@dataclass
-class _Field:
-    name: str
-    words: list[str]
-    cells: scipy.sparse.csr_array  # Its rows are entities or, if it has `holders`, phrases. Its columns are words.
-    holders: scipy.sparse.csr_array | None = None  # phrase by entity
-
-
-def _of_phrases(name: str, phrases: list[str], holders: scipy.sparse.sparray, code: str) -> _Field:
-    tokens = tokenize([phrase.replace(MENTION, " ") for phrase in phrases], code)
-    return _Field(name, tokens.words, tokens.counts(len(tokens.words)).sign(), scipy.sparse.csr_array(holders))
-
-
-def _owned(owners: np.ndarray, entities: int) -> scipy.sparse.csr_array:
-    cells = np.ones(len(owners), np.float32), owners, np.arange(len(owners) + 1)
-    return scipy.sparse.csr_array(cells, shape=(len(owners), entities))
-
-
-def _of_columns(corpus: StoredCorpus) -> Iterator[_Field]:
-    """These are the user's columns that no relation holds. Addresses and measurements are no words."""
-    columns = [column for record in corpus.manifest["reading"] for column in record["columns"]]
-    kept = {column["column"] for column in columns if column["role"] in ("attribute", "summary")}
-    for name in (
-        name for name, kind in corpus.attributes.items() if name in kept and kind in ("text", "list", "whole number")
-    ):
-        cells = corpus.attribute_table([name])[name].combine_chunks()
-        texts = (
-            pc.binary_join(cells, pa.scalar(" ", cells.type.value_type))
-            if pa.types.is_list(cells.type)
-            else cells.cast(pa.large_string())
-        )
-        is_year = pc.match_substring_regex(texts, "^(1[5-9]|20)[0-9]{2}$").true_count > 0.9 * (
-            len(texts) - texts.null_count
-        )
-        if pc.starts_with(texts, "http").true_count < len(texts) / 10 and (
-            is_year or not pa.types.is_integer(cells.type)
-        ):
-            tokens = tokenize([text.replace(MENTION, " ") for text in texts.fill_null("").to_pylist()], corpus.language)
-            yield _Field(name, tokens.words, tokens.counts(len(tokens.words)))
-
-
-def fields_of(corpus: StoredCorpus, with_columns: bool) -> Iterator[_Field]:
-    called = [*map(without_qualifier, corpus.names), *(alias for alias, _, _ in corpus.aliases)]
-    owners = np.array([*range(corpus.size), *(entity for _, entity, _ in corpus.aliases)], np.int32)
-    yield _of_phrases(NAMES, called, _owned(owners, corpus.size), corpus.language)
-    for relation in corpus.relations.values():
-        if relation.kind is Kind.TEXT:
-            yield _Field(relation.name, relation.labels, relation.matrix.whole())
-        elif (
-            relation.kind is Kind.LABELS
-            and sum(label[-1:].isdigit() for label in relation.labels) < 0.9 * relation.columns
-        ):
-            has = relation.matrix.whole().sign()
-            has = with_ancestors(has, relation.parents.whole().sign() / 2).minimum(1) if relation.parents else has
-            yield _of_phrases(relation.name, relation.labels, has.T, corpus.language)
-    yield from _of_columns(corpus) if with_columns else ()
-
-
-def _save(folder: Path, name: str, matrix: scipy.sparse.sparray) -> None:
-    rows = scipy.sparse.csr_array(matrix).sorted_indices()
-    for part in _PARTS:
-        save_array(folder / f"{name}.{part}.npy", getattr(rows, part))
-
-
-def build(corpus: StoredCorpus, folder: Path, with_columns: bool = True) -> None:
-    """A stem's uses in an entity are summed over the fields, each divided by its length, as in BM25F."""
-    fields = [field for field in fields_of(corpus, with_columns) if field.cells.nnz][:MOST_FIELDS]
-    main = corpus.main(Kind.TEXT)
-    code = corpus.language or language.likeliest_language(
-        dict(zip(main.labels, main.sizes.tolist(), strict=True)) if main else {}
-    )
-    stops = set(language.stop_words(language.code_of(code)))
-    words = sorted({word for field in fields for word in field.words})
-    stems, stem_of = np.unique(np.array(language.stems_of(words, code), object), return_inverse=True)
-    number = dict(zip(words, stem_of.tolist(), strict=True))
-    uses, places = (scipy.sparse.csr_array((corpus.size, len(stems)), dtype=kind) for kind in (np.float32, np.float64))
-    phrases, holders, sizes = [], [], []
-    for place, field in enumerate(fields):
-        cells = field.cells @ _owned(np.array([number[word] for word in field.words], np.int32), len(stems))
-        if field.holders is not None:
-            phrases.append(cells.sign())
-            holders.append(field.holders)
-            sizes.append(field.cells @ np.array([word not in stops for word in field.words], np.float32))
-            cells = (field.holders.T @ cells).minimum(1).tocsr()
-        lengths = cells.sum(axis=1)
-        relative = 1 - LENGTH_SHARE + LENGTH_SHARE * lengths / lengths[lengths > 0].mean()
-        uses += scipy.sparse.diags_array((1 / relative).astype(np.float32)) @ cells
-        places += cells.sign().astype(np.float64) * 2.0**place
-    _save(folder, "uses", uses.T)
-    save_array(folder / "places.npy", scipy.sparse.csr_array(places.T).sorted_indices().data)
-    _save(folder, "phrases", scipy.sparse.vstack(phrases or [uses[:0]]).T)
-    _save(folder, "holders", scipy.sparse.vstack(holders or [uses.T[:0]]))
-    save_array(folder / "sizes.npy", np.concatenate([np.zeros(0, np.float32), *sizes]))
-    write_columns(folder / "stems.parquet", stem=stems)
-    write_columns(folder / "words.parquet", word=sorted({*words, *fold("\n".join(words), code).split()}))
-    name_phrases = len(sizes[0]) if fields and fields[0].name == NAMES and sizes else 0
-    write_manifest(
-        folder, fields=[field.name for field in fields], language=code, stop_words=sorted(stops), names=name_phrases
-    )
+REVISION = 2  # Raise it when the index changes, so that it is built again.
+PARTS = ("indptr", "indices", "data")
 
 
 class Index:
@@ -141,14 +27,30 @@ class Index:
         self.names: int = self.stored.manifest["names"]  # This many phrases are names, and the others are labels.
         self.stems: TextColumn = read_texts(self.stored.path("stems.parquet"), "stem")
         self.sizes, self.places = self._array("sizes"), self._array("places")
-        self.uses, self.phrases, self.holders = (self._arrays(name) for name in ("uses", "phrases", "holders"))
+        self.uses, self.phrases, self.holders, self.links = map(self._arrays, ("uses", "phrases", "holders", "links"))
 
     def _array(self, name: str) -> np.ndarray:
         return load_array(self.stored.path(f"{name}.npy"))
 
     def _arrays(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        offsets, places, values = (self._array(f"{name}.{part}") for part in _PARTS)
+        offsets, places, values = (self._array(f"{name}.{part}") for part in PARTS)
         return offsets, places, values
+
+    @cached_property
+    def openings(self) -> np.ndarray:
+        return self._array("openings")
+
+    @cached_property
+    def lens(self) -> Lens:
+        return Lens(self._array("centre"), self._array("inverse"))
+
+    @cached_property
+    def common_stems(self) -> np.ndarray:
+        return self._array("common")
+
+    @cached_property
+    def common_places(self) -> np.ndarray:
+        return self._array("common_places")
 
     @cached_property
     def words(self) -> list[str]:

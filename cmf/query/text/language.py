@@ -12,14 +12,16 @@ _LISTS |= {"it": "ITALIAN", "ru": "RUSSIAN", "sv": "SWEDISH", "no": "NORWEGIAN",
 _LISTS |= {"zh": "CHINESE", "ko": "KOREAN"}
 
 
-def code_of(language: str) -> str:
+def _code_of(language: str) -> str:
     code = language.partition("-")[0]
     return "no" if code in ("nb", "nn") else code
 
 
-def stop_words(code: str) -> list[str]:
+def stop_words(language: str) -> list[str]:
+    """A corpus that names no language gets those of English."""
     from bm25s import stopwords
 
+    code = _code_of(language or "en")
     return list(getattr(stopwords, f"STOPWORDS_{_LISTS[code]}")) if code in _LISTS else []
 
 
@@ -33,7 +35,7 @@ def likeliest_language(uses: Mapping[str, int]) -> str:
 def stems_of(words: list[str], language: str) -> list[str]:
     """Stem the words, and then take away their accents. Where Snowball does not know the language, only the latter."""
     try:
-        stems = Stemmer.Stemmer(code_of(language), 0).stemWords(words)
+        stems = Stemmer.Stemmer(_code_of(language), 0).stemWords(words)
     except KeyError:
         stems = words
     return fold("\n".join(stems), language).split("\n") if stems else []

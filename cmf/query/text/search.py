@@ -24,13 +24,13 @@ from cmf.storage.blocks import spans
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # Of a longer text, the rarest words count.
 WEIGHTS = {
-    "words": 5.9,
-    "name": -0.4,
-    "label": 3.7,
-    "space": 2.8,
-    "every word": 19.5,
-    "prominence": 1.6,
-    "meaning": 11.0,
+    "words": 3.6,
+    "name": 1.7,
+    "label": 4.9,
+    "every word": 16.6,
+    "in order": 1.7,
+    "prominence": 5.7,
+    "meaning": 9.7,
 }
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
 
@@ -65,14 +65,15 @@ def caveat(run: StoredRun) -> str:
 def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[str, np.ndarray]:
     """An encoder reads the whole query, with its unknown words."""
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
-    found = evidence.gather(run, index, rarest) if rarest else {}
+    found = evidence.gather(run, index, [term for term in terms.used if term in rarest]) if rarest else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
         rows, meaning = (
             run.fitted.relations[len(run.settings.relations) + run.settings.joined.index(ENCODER)].vectors(),
             encoder.of_texts([text])[0],
         )
         found["meaning"] = np.concatenate([rows[span].astype(np.float32) @ meaning for span in spans(len(rows))])
-    return found | {"prominence": evidence.prominence(run)} if found else {}
+    # A word or two usually mean something well known. A long description seldom does.
+    return found | {"prominence": evidence.prominence(run) / max(len(terms.used), 1)} if found else {}
 
 
 def _named(run: StoredRun, text: str, terms: Terms, count: int) -> list[int]:

@@ -1,7 +1,7 @@
 """The block function of a dump: a batch of pages, parsed and put on disk."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +58,7 @@ class Batch:
     other_links: int
 
     def __getitem__(self, part: str) -> Lists:
-        """`text`, `links`, `categories`, `marks` (templates and switches) or, once they are found, `targets`."""
+        """`text`, `links`, `anchors`, `categories`, `marks` (templates and switches) or, once found, `targets`."""
         return Lists(self.folder / part)
 
     def openings(self) -> list[str]:
@@ -81,6 +81,21 @@ def texts_of(batches: list[Batch]) -> TextBatch:
     return TextBatch(Tokens(numbered.dictionary.to_pylist(), ids, offsets), openings)
 
 
+def anchors_of(batches: list[Batch]) -> pa.Table:
+    """Count how often each anchor leads to each article."""
+
+    def counted(table: pa.Table) -> pa.Table:
+        sums = table.group_by(["anchor", "entity"], use_threads=False).aggregate([("times", "sum")])
+        return sums.rename_columns({"times_sum": "times"})
+
+    def of_batch(batch: Batch) -> pa.Table:
+        targets, anchors = batch["targets"].numbers()[0], batch["anchors"]
+        words = anchors.words().take(anchors.numbers()[0][targets >= 0])
+        return counted(pa.table({"anchor": words, "entity": targets[targets >= 0], "times": np.ones(len(words), int)}))
+
+    return counted(pa.concat_tables(map(of_batch, batches)))
+
+
 def _marks(page: Parsed) -> list[str]:
     return [" ".join(name.split()) for name in page.templates if len(name) < 100] + list(page.switches)
 
@@ -94,6 +109,8 @@ def parse_batch(work: tuple[Site, list[Page]], scratch: Path) -> Batch:
     _write_lines(batch.folder / "openings.txt", [opening_of(page.opening) for page in parsed])
     batch["text"].write(tokenize([page.text for page in parsed], site.language))
     batch["links"].write(_numbered([page.links for page in parsed]))
+    anchors = _numbered([page.anchors for page in parsed])
+    batch["anchors"].write(replace(anchors, words=[" ".join(anchor.lower().split()) for anchor in anchors.words]))
     batch["categories"].write(_numbered([page.categories for page in parsed]))
     batch["marks"].write(_numbered([_marks(page) for page in parsed]))
     return batch

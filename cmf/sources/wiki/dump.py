@@ -16,7 +16,7 @@ from cmf.sources.files import File
 from cmf.sources.options import ImportOptions
 from cmf.sources.trim import in_links, only
 from cmf.sources.wiki import page_types
-from cmf.sources.wiki.batches import Batch, parse_batch, texts_of
+from cmf.sources.wiki.batches import Batch, anchors_of, parse_batch, texts_of
 from cmf.sources.wiki.catalogue import Catalogue
 from cmf.sources.wiki.markup import visible
 from cmf.sources.wiki.titles import ARTICLE, CATEGORY, OR_ELSE, TEMPLATE, Page, Site
@@ -264,6 +264,7 @@ def read(files: list[File], options: ImportOptions, pool: Pool, earlier: StoredC
         list(catalogue.pages),
         {"links": links, "categories": members, "words": Text(texts)},
         aliases=aliases,
+        anchors=anchors_of(articles),
         left_out=wiki.left_out,
         language=wiki.site.language,
         url=wiki.site.url,

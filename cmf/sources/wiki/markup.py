@@ -61,6 +61,7 @@ class Parsed:
     text: str = ""  # with a MENTION where each of `links` is
     opening: str = ""
     links: list[str] = field(default_factory=list)
+    anchors: list[str] = field(default_factory=list)  # These are the words of each of `links`, or none.
     categories: list[str] = field(default_factory=list)
     templates: set[str] = field(default_factory=set)
     switches: set[str] = field(default_factory=set)  # such as __HIDDENCAT__
@@ -135,19 +136,23 @@ class _Scanner:
         self.open: dict[str, list[tuple[int, bool]]] = {"]]": [], "}}": [], "</": []}  # (first piece, mute it?)
         self.muted: list[tuple[int, int]] = []
 
+    def _add_link(self, title: str, anchor: str) -> None:
+        """A link with no title leads to a section of its own page."""
+        if title:
+            self.page.links.append(title)
+            self.page.anchors.append(anchor)
+        self.pieces.append(f" {MENTION} {anchor}" if title else anchor)
+
     def link(self, target: str, label: str | None) -> bool:
         """Record a link, and tell whether a reader sees its label."""
         namespace, title, ordinary = self.resolve(target)
         if namespace == ARTICLE and title[:1] not in "./":  # nearly every link
-            self.page.links.append(title)
-            self.pieces.append(f" {MENTION} {target if label is None else label}")
+            self._add_link(title, target if label is None else label)
             return True
         if title.startswith(("/", "../")) and not ordinary and (relative := subpage(self.title, title)):
             title = f"{relative}{OR_ELSE}{title}"  # a dump does not say whether its wiki has subpages
         if namespace == ARTICLE:
-            if title:
-                self.page.links.append(title)
-            self.pieces.append((f" {MENTION} " if title else "") + (target if label is None else label))
+            self._add_link(title, target if label is None else label)
             return True
         if namespace == CATEGORY and not ordinary:
             self.page.categories += [title] if title else []

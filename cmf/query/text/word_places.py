@@ -1,0 +1,35 @@
+"""Where each stem lies in a run's space: at the ridge regression of its uses on the entities' vectors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy  # It loads scipy.sparse on first use.
+
+from cmf.models.centring import PRIOR
+from cmf.models.space import unit
+
+RIDGE = 0.3  # as a share of the mean variance
+SAMPLE = 20_000  # entities, whose spread stands for that of all
+
+
+@dataclass
+class Lens:
+    """A mean of many vectors is drawn to the centre and to the broad directions. This undoes both."""
+
+    centre: np.ndarray
+    inverse: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: np.ndarray) -> Lens:
+        sample = vectors[:: len(vectors) // SAMPLE + 1]
+        centre = sample.sum(axis=0) / (len(sample) + PRIOR)
+        gram = ((sample - centre).T @ (sample - centre)).astype(np.float64)
+        ridge = RIDGE * np.trace(gram) / len(gram) + 1e-6
+        return cls(centre, np.linalg.inv(gram + ridge * np.eye(len(gram))).astype(np.float32))
+
+    def places(self, uses: scipy.sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
+        """Return a unit vector for each row of `uses`, which is stem by entity."""
+        means = uses @ vectors / np.maximum(uses.sum(axis=1), 1e-9)[:, None]
+        return unit((means - self.centre).astype(np.float32) @ self.inverse)
