@@ -4,14 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
-from cmf.query.filters import Wanted
-from cmf.query.mentions import mentions
+from cmf.query.names import Hit, names_of
 from cmf.query.neighbors import best_known, nearest
 from cmf.query.resolving import locate
-from cmf.query.text.search import caveat
-from cmf.ui.exploring import card, explorer, recommending
+from cmf.ui.exploring import box, explorer, lists, recommending
 from cmf.ui.kit import address, controls, exhibits, scope
-from cmf.ui.kit.widgets import caption, heading, notice, panels, plain_errors, title_row
+from cmf.ui.kit.widgets import heading, notice, panels, plain_errors, title_row
 from cmf.ui.managing import trainer
 
 MOST_COLUMNS = 12
@@ -28,8 +26,9 @@ with row:
 
 def side_by_side() -> None:
     left, right = st.columns(2)
-    chosen = address.get("name") or address.get("q")
-    examples = list(dict.fromkeys(filter(None, [chosen, *(hit.name for hit in best_known(run, 3))])))[:3]
+    name = address.get("name")
+    hits = [Hit(name, address.get("kind") or ENTITY, 0)] if name else names_of(run).search(box.typed(), 1)
+    examples = list(dict.fromkeys(hit.query for hit in [*hits, *best_known(run, 3)]))[:3]
     runs = {other.name: other for other in scope.siblings(run)}
     with left:
         names = controls.lines("Names, one on each line", "names", placeholder="\n".join(examples)) or examples
@@ -43,12 +42,13 @@ def side_by_side() -> None:
         name, other = wanted[index][0], runs[wanted[index][1]]
         with place, st.container(gap="xsmall"), plain_errors():
             found = locate(other, name)
-            heading(found.name, other.name if len(compared) > 1 else "")
+            notes = [found.kind if found.kind != ENTITY else "", other.name if len(compared) > 1 else ""]
+            heading(found.name, ", ".join(filter(None, notes)))
             table = nearest(other, found, count=count).assign(run=other.name)
             title = f"Nearest entities to {found.name}"
-            explorer.ranked(table, title, scope.about(other), f"side-{index}")
-            columns[f"{found.name} ({other.name})"] = table.set_index("rank").name
-            scores[f"Score for {found.name} ({other.name})"] = table.set_index("rank").score
+            lists.ranked(table, title, scope.about(other), f"side-{index}")
+            columns[f"{found.query} ({other.name})"] = table.set_index("rank").name
+            scores[f"Score for {found.query} ({other.name})"] = table.set_index("rank").score
     if len(columns) > 1:
         wide = pd.DataFrame(columns).reset_index(names="Rank")
         context = ". ".join(scope.about(runs[name]) for name in compared)
@@ -57,28 +57,7 @@ def side_by_side() -> None:
         exhibits.actions(whole, "Nearest entities, side by side (Table 2)", context, "table-2", wide, reading)
 
 
-def free_text() -> None:
-    left, right = st.columns([2, 3], gap="large")
-    with left:
-        text = controls.text("Describe something", "text", max_chars=2000, placeholder="A few words, or a sentence")
-        wanted = Wanted(count=count, where=card.conditions(run))
-    with right, plain_errors():
-        if not text.strip():
-            notice("Type a few words, and the entities that fit them best appear.")
-            return
-        found = explorer.described(run, text, wanted)
-        if note := caveat(run):
-            notice(note, "warning")
-        with left:
-            for key, what in {"used": "Used", "ignored": "Too common to count", "unknown": "Not known"}.items():
-                if words := found.attrs.get(key):
-                    caption(f"{what}: {', '.join(words)}")
-            if len(named := mentions(run, text)):
-                heading("Named in it", level=4)
-                explorer.listed(named.drop_duplicates("id").assign(kind=ENTITY), "named")
-
-
-views = {"Search": lambda: explorer.browse(run, count), "Side by side": side_by_side, "Free text": free_text}
+views = {"Search": lambda: explorer.browse(run, count), "Side by side": side_by_side}
 if recommending.relations_of(run):
     views[recommending.VIEW] = lambda: recommending.view(run, count)
 views[controls.tabs(list(views))]()

@@ -3,11 +3,13 @@ import streamlit as st
 from cmf.query.neighbors import best_known
 from cmf.run.fields import fields_table, weights_in_a_sentence
 from cmf.run.stored import StoredRun
+from cmf.ui.evaluating import cells
 from cmf.ui.exploring import answer, method
 from cmf.ui.kit import activity, address, components, controls, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, notice
 from cmf.ui.server import welcome
+from cmf.workspace.comparison import usual_relation
 from cmf.workspace.tasks import Import, Train
 
 
@@ -24,6 +26,9 @@ def what_matters(run: StoredRun) -> None:
         with st.container(gap="xxsmall"):
             heading("What the model found to matter", level=4)
             caption(weights_in_a_sentence(fields))
+    if usual_relation(run.corpus) and (fold := controls.fold("How good is it, beside tf-idf?", "score")).open:
+        with fold:
+            cells.held_out(run.corpus)
 
 
 def next_steps() -> None:

@@ -6,7 +6,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.maps.regions import what_sets_apart
 from cmf.query.filters import Wanted
 from cmf.query.names import Hit
-from cmf.ui.exploring import atlas, card, explorer, mapmaker
+from cmf.ui.exploring import atlas, box, card, explorer, lists, mapmaker
 from cmf.ui.kit import address, controls, exhibits, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, plain_errors, title_row
@@ -23,8 +23,8 @@ context = scope.about(run)
 
 stored = mapmaker.shown_map(run)
 with st.container(key="map-stage"):
-    picture = st.container()
-    panel = st.container(key="map-panel", gap="xsmall")
+    panel = st.container(key="map-panel", gap="xsmall")  # It comes first for the keyboard.
+    picture = st.container(key="map-picture")
     look_bar = st.container(key="map-look", horizontal=True, vertical_alignment="center", gap="xsmall")
 
 with look_bar:
@@ -56,7 +56,7 @@ with look_bar:
 with panel, st.container(gap="xsmall"):
     st.title("Map", anchor=False)
     mapmaker.status(run, stored)
-    hit = explorer.search(run, limit=4, inline=True)
+    hit = box.search(run, limit=4, inline=True)
     with plain_errors():
         look = atlas.checked(stored, replace(look, where=tuple(card.conditions(run, label_visibility="collapsed"))))
     scene = atlas.Scene(run, stored, look, layers, stored.locate([]))
@@ -71,7 +71,7 @@ with panel, st.container(gap="xsmall"):
             shares = (f"{one.term} {one.share:.0%} ({one.usual:.0%} of all)" for one in more.itertuples())
             caption(f"They have more of: {', '.join(shares)}.")
         listed = entities[:LISTED]
-        explorer.listed(inside.head(LISTED), "lasso", card.lines_under(run, listed, [""] * len(listed)))
+        lists.listed(inside.head(LISTED), "lasso", card.lines_under(run, listed, [""] * len(listed)))
         if len(inside) > LISTED:
             caption(f"These are the {LISTED} best known. The CSV has all.")
     elif hit:
@@ -80,9 +80,9 @@ with panel, st.container(gap="xsmall"):
             near = explorer.nearest_entities(run, hit, card.wanted(run, 10, look.where), "near")
             scene.lit = stored.locate([hit, *(Hit(name, ENTITY, row) for row, name in near.name.items())])
             caption(READING)
-    elif explorer.is_description(text := address.get("q").strip()):
+    elif box.typed():
         with plain_errors():
-            found = explorer.described(run, text, Wanted(where=look.where))
+            found = box.described(run, Wanted(where=look.where))
             scene.lit = stored.locate([Hit(name, ENTITY, row) for row, name in found.name.items()])
     else:
         drawn, total = len(stored.entities), run.corpus.size

@@ -50,7 +50,8 @@ def details(comparison: Comparison, runs: list[StoredRun], names: list[str], tab
         case "Chart":
             reading = scoreboard.ratings_caption(table, distinct)
             described = f"{reading} {scoreboard.context_of(runs)}"
-            exhibits.figure(figures.intervals(table), "Agreement with people", described, "intervals", numbers=table)
+            chart = figures.intervals(table.assign(run=scoreboard.row_names(table).where(table.run.notna())))
+            exhibits.figure(chart, "Agreement with people", described, "intervals", numbers=table)
         case "Gain from each relation":
             reading = "Points of Spearman × 100 that a model gains over its first relation alone."
             exhibits.figure(figures.gains(gains), "Gain from each relation", context, "gains", reading, gains)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from harness import DATA, WORKSPACE
+from scipy import sparse
 
 import cmf
 
@@ -13,6 +14,8 @@ MOVIELENS = DATA / "graphs" / "movielens"
 WITHHELD = dict.fromkeys(["listed_in", "type", "rating"], "attribute")
 SOURCES = {
     "netflix": ([DATA / "tables" / "netflix_titles.csv.xz"], WITHHELD),
+    "netflix-cast": ([DATA / "tables" / "netflix_titles.csv.xz"], {"cast": "attribute"}),
+    "steam-tags": ([DATA / "tables" / "steam.csv.xz"], {"tags": "attribute"}),
     "abt-buy": ([DATA / "tables" / "abt-buy"], {}),
     "films": ([MOVIELENS / "movies.csv.xz", MOVIELENS / "tags.csv.xz"], {"userId": "ignore"}),
     "movielens": ([MOVIELENS], {}),
@@ -47,14 +50,33 @@ class Task:
         return 100 * np.take_along_axis(self.worth, np.argpartition(-scores, self.count)[:, : self.count], 1).mean()
 
 
+def _sharing(corpus: str, withheld: str) -> Task:
+    """A neighbour is worth the Jaccard overlap of a column of lists, which the model was not shown."""
+    lists = cmf.rows(corpus_named(corpus))[withheld]
+    labels = lists.explode().dropna()
+    cells = np.ones(len(labels), np.float32), (labels.index, labels.factorize()[0])
+    has = sparse.csr_array(cells, shape=(len(lists), labels.nunique())).sign()
+    counts = has.sum(axis=1)
+    queries = np.random.default_rng(0).permutation(np.flatnonzero(counts))[:QUERIES]
+    shared = (has[queries] @ has.T).toarray()
+    return Task(queries, shared / (counts[queries, None] + counts - shared))
+
+
 @cache
 def netflix() -> Task:
-    """A neighbour is worth the Jaccard overlap of the withheld genres."""
-    genres = cmf.rows(corpus_named("netflix")).listed_in.explode()
-    has = pd.crosstab(genres.index, genres).to_numpy(np.float32)
-    queries = np.random.default_rng(0).permutation(len(has))[:QUERIES]
-    shared, counts = has[queries] @ has.T, has.sum(axis=1)
-    return Task(queries, shared / (counts[queries, None] + counts - shared))
+    return _sharing("netflix", "listed_in")
+
+
+@cache
+def netflix_cast() -> Task:
+    """All the other columns are there, the coarse ones too. A neighbour should share an actor."""
+    jaccard = _sharing("netflix-cast", "cast")
+    return Task(jaccard.queries, np.sign(jaccard.worth))
+
+
+@cache
+def steam_tags() -> Task:
+    return _sharing("steam-tags", "tags")
 
 
 @cache
@@ -81,4 +103,4 @@ def films() -> Task:
     return Task(queries, worth)
 
 
-TASKS = {"netflix": netflix, "abt-buy": abt_buy, "films": films}
+TASKS = {"netflix": netflix, "netflix-cast": netflix_cast, "steam-tags": steam_tags, "abt-buy": abt_buy, "films": films}

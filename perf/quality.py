@@ -30,7 +30,7 @@ WHOLE_TABLE = [*TASKS, "simplewiki", "wikispeedia", "wordnet", "cora", "blogcata
 # Each constant is tried at the value that takes it out.
 ABLATED = {"name_count": 0, "idf_power": 1, "hub_damping": 0, "parent_share": 0, "degree_power": 0, "few_mutual": 1e9}
 ABLATED |= {"min_count": 1, "own_share": 0, "rounds": 1, "link_pull": 1e-9, "word_pull": 0.35, "few_cells": 10**6}
-ABLATED |= {"overlap": 0, "topic_label_overlap": 1}
+ABLATED |= {"overlap": 0, "coarse_own_share": 0.05, "fineness_power": 0, "foretold_discount": 0}
 OF_ENCODER = {"encoder_weight": 1, "catalogue_encoder": 1, "vector_need_power": 0, "vector_pull": 0}
 MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 

@@ -62,7 +62,7 @@ def test_where_it_knows_nothing_it_changes_nothing_and_says_so(prefix):
     corpus = cmf.Corpus.from_frames(links=links)
     run = cmf.train(corpus, encoder=True, dimensions=8)
     np.testing.assert_array_equal(run.vectors, cmf.train(corpus, dimensions=8).vectors)
-    assert any("knows nothing" in note for note in run.manifest["notes"])
+    assert any("by chance only" in note for note in run.manifest["notes"])
 
 
 def test_encodings_are_cached_by_batch_and_the_same_on_any_threads(things, monkeypatch):
@@ -117,9 +117,11 @@ def test_free_text_uses_the_encoder_for_words_that_the_corpus_lacks(things):
         cmf.train(things).search("a striped African animal")
 
 
-def test_it_knows_nothing_of_latgalian(data):
+def test_it_counts_little_in_latgalian_and_says_so(data):
     corpus = cmf.import_corpus(data / "dumps" / "ltgwiki-pages-articles.xml.bz2", name="ltg", max_entities=150)
-    assert cmf.train(corpus, encoder=True).manifest["vector_weights"] == {"encoder": 0}
+    run = cmf.train(corpus, encoder=True)
+    assert run.manifest["vector_weights"]["encoder"] < 1
+    assert any("For another language" in note for note in run.manifest["notes"])
 
 
 @pytest.mark.parametrize(

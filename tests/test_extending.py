@@ -7,6 +7,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from support import GROUPS, cells, edges, planted_frames, write_tables
 
 import cmf
+from cmf.maps.stored import map_of
+from cmf.progress import Progress
+from cmf.workspace.mapping import draw_map
 
 
 def test_entities_are_placed_from_whatever_they_have_and_old_vectors_stay(planted, command, tmp_path):
@@ -117,3 +120,13 @@ def test_an_extension_says_what_it_guessed(planted, caplog):
     cmf.extend(cmf.train(planted, dimensions=4), added, name="more")
     assert "1 names are taken as old entities, such as 'E0001' as 'e0001'." in caplog.text
     assert "'tags' are taken as the corpus's 'categories'" in caplog.text
+
+
+def test_old_points_keep_their_places_and_regions(planted, workspace):
+    run = cmf.train(planted, dimensions=8, name="before")
+    draw_map(workspace, Progress(), "before")
+    added = cmf.Corpus.from_frames(links=edges(("newcomer", "e0000"), ("newcomer", "e0004")))
+    larger = cmf.extend(run, added, name="after")
+    old, new = (map_of(one).entities.set_index("row") for one in (run, larger))
+    pd.testing.assert_frame_equal(new.loc[old.index], old)
+    assert larger.regions().region.tolist() == [*run.regions().region, old.region[0]]

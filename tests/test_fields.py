@@ -15,7 +15,18 @@ def test_a_field_of_noise_gets_little_weight():
     names = frames["texts"].iloc[:, 0]
     noise = pd.DataFrame({"entity": names, "noise": [f"n{n}" for n in np.random.default_rng(5).integers(9, size=1200)]})
     weights = cmf.train(cmf.Corpus.from_frames(**frames, noise=noise), dimensions=16).fields().set_index("field").weight
-    assert weights["noise"] < 0.1 < 0.4 < weights.drop("noise").min()
+    assert weights["noise"] < min(0.1, weights.drop("noise").min() / 4)
+
+
+def test_coarse_columns_that_repeat_each_other_do_not_outweigh_a_fine_one():
+    texts = planted_frames(1200)["texts"]
+    percent = np.random.default_rng(5).integers(20, size=1200)
+    grades = {
+        name: pd.DataFrame({"entity": texts.iloc[:, 0], name: [f"{name}{n}" for n in percent // step]})
+        for name, step in {"score": 1, "band": 2, "verdict": 4}.items()
+    }
+    weights = cmf.train(cmf.Corpus.from_frames(texts=texts, **grades), dimensions=16).fields().set_index("field").weight
+    assert weights["words"] == 1 > 2 * weights[list(grades)].max()
 
 
 def test_a_graph_that_lists_each_pair_once_is_the_graph_that_lists_both_ways():
@@ -42,7 +53,7 @@ def tagged():
 
 def whole_scores(run):
     fields = [run.corpus.relations[name].matrix.whole().toarray() for name in ("tags", "moods")]
-    return (run.vectors @ run.vectors.T + 2 * plain.overlap(fields, [1, 0.25**0.5])) / 3
+    return (run.vectors @ run.vectors.T + 4 * plain.overlap(fields, [1, 0.25**0.5])) / 5
 
 
 @pytest.mark.parametrize("in_full", [20_000, 0], ids=["in full", "among candidates"])

@@ -195,7 +195,8 @@ def test_filters_keep_what_they_say(run):
     assert not pairs(kind="category", exclude_linked=True) & labels
     under_top1 = {entity for entity, label in labels if int(label[1:]) % GROUPS == 1}
     assert {name for _, name in pairs(category="top1", count=500)} == under_top1
-    assert run.neighbors(all=True, min_score=0.5).score.min() >= 0.5 > run.neighbors(all=True).score.min()
+    middle = float(run.neighbors(all=True).score.median())
+    assert run.neighbors(all=True, min_score=middle).score.min() >= middle > run.neighbors(all=True).score.min()
 
 
 @pytest.mark.parametrize("model", ["cmf", "wlm"])

@@ -69,7 +69,7 @@ def test_an_entity_moves_towards_the_texts_that_use_its_name():
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[1:60:GROUPS, "text"] += " e0000"
     corpus = cmf.Corpus.from_frames(**frames | {"texts": texts})
-    runs = [cmf.train(corpus, dimensions=16, no_mentions=without) for without in (True, False)]
+    runs = [cmf.train(corpus, dimensions=16, **given) for given in ({"no_mentions": True}, {"weight": "mentions=1"})]
     closeness = [np.mean([run.relatedness("e0000", name) for name in run.names[1:60:GROUPS]]) for run in runs]
     assert closeness[1] > closeness[0] + 0.02
 

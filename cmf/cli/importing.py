@@ -22,6 +22,7 @@ from cmf.cli.options import (
 from cmf.cli.running import run_job, workspace
 from cmf.cli.terminal import Format, emit, say, show
 from cmf.corpus.listing import cells_of, reading_table
+from cmf.corpus.omissions import left_out_lines
 from cmf.corpus.rows import rows as rows_of
 from cmf.errors import CmfError
 from cmf.sources.options import ImportOptions, roles_from_flags
@@ -48,7 +49,7 @@ def report(name: str) -> None:
 def _dry_run(paths: list[str], options: "ImportOptions") -> None:
 
     seen = preview(workspace(), paths, options)
-    left_out = [f"Left out: {count:,} {reason}" for reason, count in seen.left_out.items()]
+    left_out = left_out_lines(seen.left_out)
     emit("\n".join(filter(None, [seen.source, as_text(seen.records), *left_out])) + "\n")
     if seen.problem:
         raise seen.problem

@@ -1,4 +1,4 @@
-"""Suggestions are scored on cells that the run has never seen, beside three simple ways to suggest."""
+"""Suggestions are scored on cells that the run has never seen, beside simple ways to suggest."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
+from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.matrices.weights import unit_rows
+from cmf.models.baselines import tfidf
 from cmf.models.settings import CmfSettings
 from cmf.models.space import unit
 from cmf.sources.files import File
@@ -72,6 +74,26 @@ def summary(sums: np.ndarray) -> dict[str, float]:
     return found | {"held_out": int(sums[:, 0].sum())}
 
 
+def by_tf_idf(asked: Asked) -> Scores | None:
+    """This is what tf-idf of the entities' other words and labels suggests, if they have any."""
+    corpus, matrix = asked.corpus, asked.matrix
+    fields = [*corpus.of_kind(Kind.TEXT), *(one for one in corpus.of_kind(Kind.LABELS) if not names_choosers(one.name))]
+    if not (fields := [field for field in fields if field.name != asked.relation_name]):
+        return None
+    rows = tfidf.rows_of(corpus, fields)[0]
+    by_word = rows.T.tocsr()
+
+    def scores(queries: np.ndarray) -> np.ndarray:
+        profiles = rows[queries] if asked.queries_are_entities else matrix[queries] @ rows
+        likeness = (profiles @ by_word).toarray()
+        if asked.answers_are_entities:
+            return likeness
+        likeness[np.arange(len(queries)), queries] = 0
+        return (strongest(likeness, NEIGHBOURS) @ matrix).toarray()
+
+    return scores
+
+
 def baselines(witnesses: Witnesses) -> dict[str, Scores]:
     matrix, asked, vectors = witnesses.matrix, witnesses.asked, witnesses.run.vectors
     rows = unit_rows(matrix.copy())
@@ -84,11 +106,13 @@ def baselines(witnesses: Witnesses) -> dict[str, Scores]:
 
     of_queries = vectors if asked.queries_are_entities else unit(matrix @ vectors)
     of_answers = vectors if asked.answers_are_entities else unit(witnesses.holders @ vectors)
-    return {
+    found: dict[str, Scores | None] = {
         "popularity": lambda queries: np.tile(witnesses.popularity, (len(queries), 1)),
         "neighbours": neighbours,
         "cosine": lambda queries: of_queries[queries] @ of_answers.T,
+        "tfidf": by_tf_idf(asked),
     }
+    return {name: scores for name, scores in found.items() if scores}
 
 
 def is_of_choosers(asked: Asked) -> bool:

@@ -5,12 +5,13 @@ import re
 import pandas as pd
 
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+DAGGER = "†"
+_ESCAPES |= {DAGGER: r"\dag{}", "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
 
 
 def escape(value: object) -> str:
     text = "" if pd.isna(value) else " ".join(str(value).split())
-    return re.sub(r"[\\~^<>|\[*&%$#_{}]", lambda found: _ESCAPES.get(found[0], "\\" + found[0]), text)
+    return re.sub(r"[\\~^<>|\[*&%$#_{}†]", lambda found: _ESCAPES.get(found[0], "\\" + found[0]), text)
 
 
 def _figures(values: pd.Series, spreads: pd.Series, digits: int) -> list[str]:
@@ -55,8 +56,11 @@ def to_latex(table: pd.DataFrame, lead: list[str]) -> str:
         return _tabular(_labels(rows, lead), figures, f"Held-out links. {spread}")
     scored = table.dropna(subset="run")
     by_benchmark = dict(list(scored.groupby("benchmark", sort=False)))
+    tuned = set(scored.benchmark[scored.tuned.eq(True)])
     figures = {
-        str(name): _figures(100 * rows.spearman, 100 * rows.spearman_sd, 1) for name, rows in by_benchmark.items()
+        f"{name}{DAGGER * (name in tuned)}": _figures(100 * rows.spearman, 100 * rows.spearman_sd, 1)
+        for name, rows in by_benchmark.items()
     }
+    spread += " A dagger marks a benchmark that the defaults of cmf were tuned on." * bool(tuned)
     texts = _labels(next(iter(by_benchmark.values()), scored), lead)
     return _tabular(texts, figures, f"Spearman x 100. {spread}")

@@ -10,7 +10,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.maps.placing import ANCHORS, among
 from cmf.maps.projection import principal_axes, project
 from cmf.maps.regions import regions
-from cmf.maps.settings import MapSettings
+from cmf.maps.settings import POINTS, MapSettings
 from cmf.models.space import Space
 from cmf.progress import Progress
 from cmf.query.closest import closest_at_once
@@ -56,5 +56,5 @@ def make_map(run: StoredRun, settings: MapSettings, folder: Path, progress: Prog
         return np.concatenate([own, among(places[near.rows], near.scores)])
 
     progress.begin("Placing the rest, and finding regions")
-    _points(run, places_of).to_parquet(folder / "points.parquet")
+    _points(run, places_of).to_parquet(folder / POINTS)
     write_manifest(folder, settings=settings.model_dump(), seconds=progress.seconds())

@@ -1,6 +1,9 @@
-"""What a user can set of a map's layout."""
+"""What a user can set of a map's layout, and where a map is stored."""
 
 from pydantic import BaseModel, ConfigDict, Field
+
+FOLDER = "map"  # It lies inside the run's.
+POINTS = "points.parquet"
 
 
 class MapSettings(BaseModel):

@@ -10,14 +10,13 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.maps.layout import sketch
 from cmf.maps.placing import ANCHORS, among
-from cmf.maps.settings import MapSettings
+from cmf.maps.settings import FOLDER, POINTS, MapSettings
 from cmf.memo import Memo
 from cmf.query.names import Hit
 from cmf.query.neighbors import best_rows
 from cmf.run.stored import StoredRun
 from cmf.storage.manifests import Stored, read_manifest
 
-FOLDER = "map"  # inside the run's
 SKETCH = "sketch"
 MOST_ANCHORS = 25_000  # the best known
 
@@ -93,7 +92,7 @@ def has_map(run: StoredRun) -> bool:
 def _read(run: StoredRun) -> Map:
     stored = Stored(run.folder / FOLDER)
     settings = MapSettings(**stored.manifest.get("settings", {}))
-    return Map(run, pd.read_parquet(stored.path("points.parquet")), stored.manifest["created"], settings)
+    return Map(run, pd.read_parquet(stored.path(POINTS)), stored.manifest["created"], settings)
 
 
 def map_of(run: StoredRun) -> Map:

@@ -34,6 +34,8 @@ class CmfRecipe(VectorRecipe):
     # Step 1
     counting: Counting = field(default=Counting(min_count=2))
     own_share: float = 0.05  # A field's consistency counts this much beside its agreement with the others.
+    coarse_own_share: float = 0.5  # It counts this much in a field that is wholly coarse.
+    fineness_power: float = 3  # An agreement counts by the fineness of its fields, to this power.
     # Step 3
     large_island: float = 0.1  # as a share of the entities
     # Step 4
@@ -44,16 +46,16 @@ class CmfRecipe(VectorRecipe):
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
-    catalogue_encoder: float = 0.75  # It has this weight where the names are no topics.
+    catalogue_encoder: float = 0.55  # It has this weight where the names are no topics, or it does not know them.
     vector_need_power: float = 1 / 3  # The weight of vectors is multiplied by need ** this.
     vector_pull: float = 0.5  # towards the vectors of those that link to an entity
-    spelling_margin: float = 1.5  # an encoder must agree this many times as well as on enciphered texts
-    clear_agreement: float = 0.05  # beyond those two, it earns the full weight
+    spelling_margin: float = 2  # For that weight, it must agree this many times as well as on enciphered texts.
+    clear_agreement: float = 0.05  # This much beyond chance, or beyond spelling, earns the full weight.
     # Step 6
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7
-    overlap: float = 2  # The exact overlap counts this much beside the cosine's 1.
-    topic_label_overlap: float = 0.1
+    overlap: float = 4  # The exact overlap counts this much beside the cosine's 1.
+    foretold_discount: float = 4  # This lowers the overlap of a coarse field that finer ones foretell.
 
 
 @dataclass(frozen=True)

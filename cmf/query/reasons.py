@@ -17,11 +17,12 @@ from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.interface import Reason
 from cmf.models.space import CosineScorer
-from cmf.query.names import Hit
+from cmf.query.names import Hit, are_ids
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
 from cmf.run.stored import StoredRun
+from cmf.sources.tables.words import names_choosers
 
 REASONS_SHOWN = 12  # of each relation and side, in the table. The drawing in the app shows no more.
 _SIDES = pd.Index(["first", "second", "both"])
@@ -194,6 +195,22 @@ def table_for_names(run: StoredRun, first: str | int, second: str | int, by: Seq
     return as_table(run, locate(run, first, ENTITY), locate(run, second, ENTITY), by)
 
 
+def _has_bare_ids(run: StoredRun, name: str) -> bool:
+    relation = run.corpus.relations.get(name)
+    if relation is None or relation.kind is not Kind.LABELS:
+        return False
+    return run.corpus.memo.get(("has bare ids", name), lambda: names_choosers(name) or are_ids(relation.label_column()))
+
+
+def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:
+    """Return some reasons by their shares. Ids say nothing one by one, so those of a relation are counted as one."""
+    is_counted = table.relation.map(lambda name: _has_bare_ids(run, name)).astype(bool)
+    groups = table[is_counted].groupby("relation", as_index=False).agg(name=("name", "size"), share=("share", "sum"))
+    groups["name"] = [f"{count:,} in {relation}" for count, relation in zip(groups.name, groups.relation, strict=True)]
+    whole = pd.concat([table[~is_counted], groups]) if len(groups) else table
+    return whole.sort_values("share", ascending=False, kind="stable")
+
+
 def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ()) -> str:
     """Say in a few words what two entities share that counts most."""
     table = _as_shares(_reasons(run, entity_hit(run, first), entity_hit(run, second), by))[1]
@@ -201,4 +218,7 @@ def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ())
     if shared.empty:
         return ""
     relation = shared.groupby("relation").share.sum().idxmax()
-    return f"same {relation}: {', '.join(shared.name[shared.relation == relation].head(3))}"
+    names = shared.name[shared.relation == relation]
+    if _has_bare_ids(run, relation):
+        return f"same {relation}: {len(names):,} of them"
+    return f"same {relation}: {', '.join(names.head(3))}"

@@ -172,15 +172,15 @@ def mapping_json(changed: dict[str, str]) -> bytes:
     return json.dumps(changed, ensure_ascii=False, indent=0).encode()
 
 
-def as_archive(run: StoredRun, suffix: str, kinds: Sequence[str]) -> bytes:
+def as_archive(run: StoredRun, suffix: str, kinds: Sequence[str], where: Where = ()) -> bytes:
     """Return a zip of the vectors and, if any name changed, of the mapping."""
     buffer = io.BytesIO()
     if suffix == ".zip":
-        write_vectors(run, buffer, suffix, kinds)
+        write_vectors(run, buffer, suffix, kinds, where)
         return buffer.getvalue()
     with zipfile.ZipFile(buffer, "w") as archive:
         with archive.open(f"{run.name}{suffix}", "w", force_zip64=True) as member:
-            changed = write_vectors(run, member, suffix, kinds)
+            changed = write_vectors(run, member, suffix, kinds, where)
         if changed:
             archive.writestr(f"{run.name}{suffix}.names.json", mapping_json(changed))
     return buffer.getvalue()

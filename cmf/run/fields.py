@@ -34,7 +34,10 @@ def fields_in_words(manifest: dict[str, Any]) -> list[str]:
     table = fields_table(manifest)
     lines = [f"  {row.field} {row.weight:.2f}: {row.meaning}" for row in table.itertuples()]
     return (
-        ["Each field weighs by how well it foretells the others. --weight FIELD=W overrides that.", *lines]
+        [
+            "A field weighs more if it is fine, and foretells the others. --weight FIELD=W overrides that.",
+            *lines,
+        ]
         if lines
         else []
     )

@@ -12,15 +12,19 @@ from cmf.suggesting.cells import Asked
 from cmf.suggesting.evidence import Witnesses
 from cmf.suggesting.suggester import Rehearsal, Suggester
 
-REVISION = 1  # Raise it when the evidence changes, so that blends are fitted again.
+REVISION = 2  # Raise it when the evidence changes, so that blends are fitted again.
 
 
 def place_of(run: StoredRun, asked: Asked) -> Path:
     return run.folder / f"suggestions-{fingerprint(REVISION, asked.relation_name, asked.type, asked.reverse)[:12]}"
 
 
+def can_suggest(run: StoredRun) -> bool:
+    return run.model == "cmf"
+
+
 def check_can_suggest(run: StoredRun) -> None:
-    if run.model != "cmf":
+    if not can_suggest(run):
         raise CmfError(f"Run '{run.name}' is of {run.model}. Suggestions need a run of the default model, cmf.")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cmf.corpus.omissions import left_out_lines
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.settings import ImportedSettings
@@ -87,9 +88,8 @@ def _arranged(corpus: StoredCorpus, found: GivenVectors, source: str, progress: 
     if unused := [repr(one) for one in found.keys if one not in (matching.column, "id", "name", "kind", "index")]:
         progress.note(f"Left out: the columns {', '.join(unused[:10])}, which are no dimensions.")
     left_out = {f"name no entity, such as {examples}": len(unknown), "repeat an entity": len(matched) - len(rows)}
-    for reason, count in (left_out | found.left_out).items():
-        if count:
-            progress.note(f"Left out: {count:,} vectors that {reason}.")
+    for line in left_out_lines({f"vectors that {why}": count for why, count in (left_out | found.left_out).items()}):
+        progress.note(f"{line}.")
     if len(lacking):
         some = ", ".join(repr(corpus.names[entity]) for entity in lacking[:3])
         progress.note(f"{len(lacking):,} entities have no vector, such as {some}.")

@@ -6,7 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from cmf.corpus import extending
+from cmf.corpus.omissions import left_out_lines
 from cmf.corpus.stored import StoredCorpus
+from cmf.maps.extending import carry_map
+from cmf.maps.settings import FOLDER
+from cmf.maps.stored import has_map, map_of
 from cmf.progress import Progress
 from cmf.run import extending as run_extending
 from cmf.run.stored import StoredRun
@@ -46,12 +50,14 @@ def extend_with(
         _note_guesses(progress, run.corpus, added)
         corpus_draft = make_private(new_folder(work) / name)
         run_draft = new_folder(work)
-        for reason, count in extending.extend(run.corpus, added, corpus_draft).items():
-            progress.note(f"Left out: {count:,} {reason}")
+        for line in left_out_lines(extending.extend(run.corpus, added, corpus_draft)):
+            progress.note(line)
         progress.begin("Placing the new entities")
         corpus = StoredCorpus(corpus_draft)
         with open_pool(work, progress) as pool:
             run_extending.extend(run, corpus, run_draft, sources, pool)
+        if has_map(run):
+            carry_map(map_of(run), StoredRun(run_draft, corpus), make_private(run_draft / FOLDER))
         workspace.add_together({"corpus": corpus_draft, "run": run_draft}, name)
     return name
 

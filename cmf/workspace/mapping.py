@@ -1,8 +1,7 @@
 """The task that makes a run's map."""
 
 from cmf.maps.layout import make_map
-from cmf.maps.settings import MapSettings
-from cmf.maps.stored import FOLDER
+from cmf.maps.settings import FOLDER, MapSettings
 from cmf.progress import Progress
 from cmf.storage.folders import new_folder, publish
 from cmf.workspace.store import Workspace

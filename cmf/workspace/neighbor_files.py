@@ -12,7 +12,9 @@ from cmf.workspace.tasks import FindNeighbors
 
 
 def wanted_by(task: FindNeighbors) -> Wanted:
-    return Wanted(task.neighbor_kind, task.count, task.categories, task.min_score, task.exclude_linked)
+    return Wanted(
+        task.neighbor_kind, task.count, task.categories, task.min_score, task.exclude_linked, where=task.where
+    )
 
 
 def _key(run: StoredRun, task: FindNeighbors) -> list[object]:

@@ -176,6 +176,7 @@ class FindNeighbors(Task):
     neighbor_kind: str = ENTITY
     count: int = 10
     categories: list[str] = []
+    where: list[str] = []
     min_score: float | None = None
     exclude_linked: bool = False
     suffix: str = ".csv"
@@ -195,6 +196,8 @@ class FindNeighbors(Task):
                 words += [flag, kind]
         for category in self.categories:
             words += ["--category", category]
+        for condition in self.where:
+            words += ["--where", condition]
         if self.min_score is not None:
             words += ["--min-score", str(self.min_score)]
         if self.exclude_linked:

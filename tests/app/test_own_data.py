@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from browser import App, button, heading, menu, names_in, parameters, rows_of, select, settled, upload, visit
+from browser import App, button, csv_of, heading, menu, names_in, parameters, rows_of, select, settled, upload, visit
 from playwright.sync_api import expect
 from support import GROUPS
 from test_visitors import pytestmark as only_with_many_loopbacks
@@ -56,6 +56,36 @@ def test_a_card_has_columns_and_its_neighbours_follow_the_filter_and_the_field(p
     assert parameters(page)["by"] == ["cast"]
 
 
+def test_fields_are_weighed_and_a_card_suggests(page, url, catalogue):
+    visit(page, f"{url}/explore?q=Film 3&by=cast&by=name")
+    page.get_by_role("slider", name="Weight of field 2").press("End")
+    weighed = catalogue.neighbors("Film 3", by=["cast", "name=10"])
+    expect(names_in(page, "near-0")).to_have_text(weighed.name.tolist())
+    visit(page, f"{url}/explore?q=Film 3&suggested=true&relation=cast")
+    button(page, "Learn to recommend").click()
+    expect(rows_of(page, "suggested").first).to_contain_text(catalogue.suggest("cast", "Film 3").name[0])
+
+
+def test_one_box_takes_a_label_a_description_and_a_pasted_text(page, url, catalogue):
+    visit(page, f"{url}/explore?q=horror")
+    expect(page.locator(".st-key-hits-q .group")).to_have_text(["Categories"])
+    button(page, "All that fits these words").click()
+    expect(names_in(page, "free")).to_have_text(catalogue.search("horror").name.tolist())
+    page.get_by_label("Search", exact=True).fill("We saw Film 12 <b>and</b> then Film 40, a drama.")
+    expect(page.locator(".cmf-marked mark")).to_have_text(["Film 12", "Film 40"])
+    expect(page.locator(".cmf-marked")).to_contain_text("<b>and</b>")
+    visit(page, f"{url}/explore?view=Free+text&text=western")
+    expect(names_in(page, "free")).to_have_text(catalogue.search("western").name.tolist())
+
+
+def test_the_filter_follows_to_the_downloads(page, url, catalogue):
+    visit(page, f"{url}/explore?where=year>=2000")
+    menu(page, "Use")
+    late = set(films().query("year >= 2000").title)
+    assert set(csv_of(page, "sample").name) <= late
+    expect(page.locator("code").first).to_contain_text("--where 'year>=2000'")
+
+
 def test_the_map_is_coloured_by_a_number_and_dims_what_fails_a_filter(page, url, catalogue):
     visit(page, f"{url}/map?colour=year&where=genre=drama")
     expect(page.locator(".legend button").first).to_contain_text("1950 to")
@@ -69,7 +99,7 @@ def test_recommendations_and_their_score(page, url, catalogue):
     expect(rows_of(page, "recommended").first).to_contain_text(catalogue.suggest("cast", "Film 3").name[0])
     visit(page, f"{url}/scores?corpus=films&view=Held-out+cells&relation=cast")
     button(page, "Hold out and score").click()
-    expect(rows_of(page, "cells")).to_have_count(4)
+    expect(rows_of(page, "cells")).to_have_count(5)
 
 
 @only_with_many_loopbacks

@@ -40,12 +40,12 @@ def test_back_undoes_one_action_at_a_time(page, url, run):
         trail.append(names_in(page, "near-0").nth(4).inner_text())
         names_in(page, "near-0").nth(4).dblclick(delay=120)
     expect(heading(page, f"{trail[-1]} entity")).to_be_visible()
-    page.get_by_role("tab", name="Free text").click()
-    page.get_by_label("Describe something").press_sequentially("word4 word8", delay=100)
+    box.select_text()
+    box.press_sequentially("word4 word8", delay=100)
     expect(names_in(page, "free")).to_have_text(run.search("word4 word8").name.tolist())
     names_in(page, "free").first.click()
     expect(box).to_have_value(run.search("word4 word8").name[0])
-    assert entries(page) == before + 7
+    assert entries(page) == before + 6
 
     page.go_back()
     expect(page.get_by_label("Describe something")).to_have_value("word4 word8")

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import tokenize
 from cmf.matrices.weights import unit_rows
 from cmf.models.fitting import Fitting
@@ -33,21 +34,27 @@ def _word_counts(relation: Relation, vocabulary: dict[str, int], language: str, 
     return sparse.csr_array((cells.data, numbers[cells.indices], cells.indptr), (cells.shape[0], len(vocabulary)))
 
 
-class TfIdf:
-    """A cell is (1 + log tf) * (1 + log((1 + n) / (1 + df))), as with TfidfVectorizer(sublinear_tf=True)."""
+def rows_of(corpus: StoredCorpus, relations: list[Relation]) -> tuple[sparse.csr_array, list[str]]:
+    """Return unit rows, and their words.
 
+    A cell is (1 + log tf) * (1 + log((1 + n) / (1 + df))), as with TfidfVectorizer(sublinear_tf=True).
+    """
+    vocabulary: dict[str, int] = {}
+    texts = [relation for relation in relations if relation.kind is Kind.TEXT]
+    named = texts[:1] if NAMES not in corpus.relations else []
+    parts = [_word_counts(one, vocabulary, corpus.language, one in named) for one in relations]
+    for part in parts:
+        part.resize(part.shape[0], len(vocabulary))
+    rows = sum(parts[1:], parts[0])
+    rows.sum_duplicates()
+    rarity = 1 + np.log((1 + rows.shape[0]) / (1 + np.bincount(rows.indices, minlength=len(vocabulary))))
+    rows.data = ((1 + np.log(rows.data)) * rarity[rows.indices]).astype(np.float32)
+    return unit_rows(rows), list(vocabulary)
+
+
+class TfIdf:
     def __init__(self, fitted: Fitted) -> None:
-        vocabulary: dict[str, int] = {}
-        texts = [relation for relation in fitted.relations if relation.kind is Kind.TEXT]
-        named = texts[:1] if NAMES not in fitted.corpus.relations else []
-        parts = [_word_counts(one, vocabulary, fitted.corpus.language, one in named) for one in fitted.relations]
-        for part in parts:
-            part.resize(part.shape[0], len(vocabulary))
-        rows = sum(parts[1:], parts[0])
-        rows.sum_duplicates()
-        rarity = 1 + np.log((1 + rows.shape[0]) / (1 + np.bincount(rows.indices, minlength=len(vocabulary))))
-        rows.data = ((1 + np.log(rows.data)) * rarity[rows.indices]).astype(np.float32)
-        self.rows, self.words = unit_rows(rows), list(vocabulary)
+        self.rows, self.words = rows_of(fitted.corpus, fitted.relations)
         self.is_known = np.any([relation.lengths > 0 for relation in fitted.relations], axis=0)
 
     @cached_property

@@ -41,42 +41,48 @@ def fit_with(given: np.ndarray, own: np.ndarray) -> float:
     return float(deviations[0] @ deviations[1])
 
 
-def _trust(fitting: CmfFitting, relation: Relation, entities: DenseMatrix, encoding: Encoding | None) -> float:
-    """From 0 to 1. An encoder must agree with the corpus better than it does by spelling alone."""
+def _tested(fitting: CmfFitting, both: np.ndarray) -> np.ndarray:
+    """Choose the best known entities. A wiki's stubs follow a few patterns, which spelling alone tells apart."""
+    shuffled = np.random.default_rng(0).permutation(both)
+    best_known = np.argsort(-np.asarray(fitting.corpus.popularity)[shuffled], kind="stable")
+    return np.sort(shuffled[best_known[:MOST_TESTED]])
+
+
+def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None) -> float:
+    """Vectors must agree with the corpus beyond chance. An encoder earns more where it knows the names' meanings."""
     recipe = fitting.recipe
-    both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1))
-    if len(both) < FEWEST_TESTED:
-        return float(relation.lengths.any())  # too few to tell, and the user asked for them
-    sample = np.sort(np.random.default_rng(0).permutation(both)[:MOST_TESTED])
+    usual = recipe.catalogue_encoder if encoding else 1
+    most = recipe.encoder_weight if encoding and names_are_topics(fitting.corpus) else usual
+    both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1)) if entities else np.zeros(0)
+    if not entities or len(both) < FEWEST_TESTED:
+        return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.
+    sample = _tested(fitting, both)
     own = entities.read()[sample]
-    chance = by_chance(len(sample))
-    margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - chance
-    if encoding and margin > 0:
+    margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - by_chance(len(sample))
+    weight = usual * np.clip(margin / recipe.clear_agreement, 0, 1)
+    if encoding and most > usual and margin > 0:
         margin -= recipe.spelling_margin * max(fit_with(encoding.enciphered(sample), own), 0)
-    return float(np.clip(margin / recipe.clear_agreement, 0, 1))
+        weight = max(weight, most * min(margin / recipe.clear_agreement, 1))
+        if margin <= 0:
+            fitting.progress.note(
+                "What the encoder reads in the names and texts fits the corpus little better than their spelling does, "
+                "so it has a small weight. For another language, try --encoder-model."
+            )
+    return float(weight)
 
 
 def _weights(fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encoding | None) -> dict[Relation, float]:
-    weights = {}
+    weights, given = {}, fitting.settings.weights
     for relation in fitting.relations:
         if relation.kind is not Kind.VECTORS:
             continue
-        encodes = encoding is not None and relation.name == ENCODER
-        knows_names = encodes and names_are_topics(fitting.corpus)
-        trust = _trust(fitting, relation, entities, encoding if knows_names else None) if entities else 1
-        full = fitting.recipe.encoder_weight if knows_names else fitting.recipe.catalogue_encoder if encodes else 1
-        weights[relation] = trust = fitting.settings.weights.get(relation.name, trust * full)
-        if trust:
-            fitting.progress.note(f"The vectors of '{relation.name}' join with weight {weights[relation]:.2g}.")
-        elif encodes:
-            fitting.progress.note(
-                "The encoder knows nothing of this corpus, so it was given no weight: what it reads in the names and "
-                "texts fits the corpus no better than their spelling does. For another language, try --encoder-model."
-            )
-        else:
-            fitting.progress.note(
-                f"The vectors of '{relation.name}' fit the corpus by chance only, and have no weight."
-            )
+        name = relation.name
+        own_encoding = encoding if name == ENCODER else None
+        weights[relation] = given[name] if name in given else _earned(fitting, relation, entities, own_encoding)
+        if weights[relation]:
+            fitting.progress.note(f"The vectors of '{name}' join with weight {weights[relation]:.2g}.")
+        elif name not in given:
+            fitting.progress.note(f"The vectors of '{name}' fit the corpus by chance only, and have no weight.")
     fitting.facts["vector_weights"] = {relation.name: weight for relation, weight in weights.items()}
     return {relation: weight for relation, weight in weights.items() if weight}
 

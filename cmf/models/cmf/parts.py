@@ -1,15 +1,13 @@
 """Step 1: each field becomes a matrix whose rows have about unit length, and its weight is learned."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.matrices.recipes import Walking
 from cmf.models.cmf import evidence
-from cmf.models.cmf.subspace import Subspace
+from cmf.models.cmf.weighing import Worth, worths
 from cmf.models.fitting import Fitting
 from cmf.models.recipes import CmfRecipe
 from cmf.models.settings import CmfSettings
@@ -22,12 +20,16 @@ CmfFitting = Fitting[CmfSettings, CmfRecipe]
 class Part:
     relation: Relation  # It has its learned direction and damping.
     cells: BlockMatrix
-    weight: float = 1  # The largest is 1, unless the user says otherwise.
+    worth: Worth
 
     @property
     def say(self) -> float:
         """This is its weight in the shared space. It is never 0, so an entity that has nothing else gets a vector."""
-        return max(self.weight, 0.01)
+        return max(self.worth.weight, 0.01)
+
+    @property
+    def overlap_weight(self) -> float:
+        return max(self.worth.exactness, 0.001) * self.say**0.5
 
 
 def min_shared(settings: CmfSettings, relation: Relation) -> int:
@@ -68,46 +70,15 @@ def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
     return form
 
 
-def _sketch(fitting: CmfFitting, part: Part, sample: np.ndarray) -> np.ndarray:
-    """Return the sample's rows in a quick factorization of few dimensions."""
-    subspace = Subspace(part.cells, fitting.matrices.transposed(part.cells), evidence.SKETCH_RANK, fitting.pool)
-    subspace.start(0)
-    for _ in range(2):
-        subspace.iterate()
-    return subspace.basis.read()[sample, : len(subspace.roots)] * subspace.roots
-
-
-def _learned_weights(fitting: CmfFitting, parts: list[Part]) -> dict[str, float]:
-    """A field's merit is how well it foretells the others, and a little how well it foretells itself.
-
-    That little decides where the fields have nothing in common, as users and the names of artists have not.
-    """
-    if len(parts) < 2:
-        return {}
-    fitting.progress.begin("Learning what each field is worth")
-    sample = np.sort(evidence.sample_of(fitting.corpus.size, evidence.SAMPLE))
-    sketches = [_sketch(fitting, part, sample) for part in parts]
-    chance = evidence.by_chance(len(sample))
-    foretold = np.zeros((len(parts), len(parts)))
-    for first, second in zip(*np.triu_indices(len(parts), 1), strict=True):
-        foretold[first, second] = max(evidence.agreement(sketches[first], sketches[second]) - chance, 0)
-    own = np.array([evidence.consistency(evidence.some_rows(part.cells)) for part in parts])
-    cover = np.array([np.count_nonzero(part.cells.row_lengths()) / fitting.corpus.size for part in parts])
-    doubt = 10 * chance**2  # A small corpus shows little, and its fields stay nearly equal.
-    merits = (foretold + foretold.T).sum(axis=1) + fitting.recipe.own_share * own * cover + doubt
-    return {
-        part.relation.name: round(float(merit / merits.max()), 3) for part, merit in zip(parts, merits, strict=True)
-    }
-
-
 def parts_of(fitting: CmfFitting) -> list[Part]:
     """Relations of vectors are no parts: they join in step 5. Nor is a field to which the user gives no weight."""
     given = fitting.settings.weights
     sparse = [relation for relation in fitting.relations if relation.kind is not Kind.VECTORS]
     record = fitting.facts["fields"] = {relation.name: _learned_form(fitting, relation) for relation in sparse}
-    fields = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
-    parts = [Part(field, cells_of(fitting, field)) for field in fields if given.get(field.name, 1)]
-    weights = _learned_weights(fitting, [part for part in parts if part.cells.cells]) | given
-    for name, learned in record.items():
-        learned |= {"weight": weights.get(name, 1), "is_given": name in given}
-    return [replace(part, weight=record[part.relation.name]["weight"]) for part in parts]
+    formed = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
+    fields = {field: cells_of(fitting, field) for field in formed if given.get(field.name, 1)}
+    learned = worths(fitting, {field: cells for field, cells in fields.items() if cells.cells})
+    worth = dict.fromkeys(record, Worth()) | learned | {name: Worth(weight) for name, weight in given.items()}
+    for name, form in record.items():
+        form |= {"weight": worth[name].weight, "is_given": name in given}
+    return [Part(field, cells, worth[field.name]) for field, cells in fields.items()]

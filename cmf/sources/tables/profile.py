@@ -1,6 +1,7 @@
 """What a column's heading and cells say of it, whatever table it stands in."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
@@ -16,6 +17,7 @@ Fact = TypeVar("Fact")
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0", "1.0"}
 _ADDRESS = re.compile(r"https?://|www\.|\S+\.(jpe?g|png|gif|webp|svg|pdf)$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
 _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
+_NUMBER_FIRST = re.compile(r"\d[\d.,]*+(\D+)")
 
 
 def once(find: Callable[[Column], Fact]) -> Callable[[Column], Fact]:
@@ -61,8 +63,10 @@ def is_flag(column: Column) -> bool:
 def is_quantity(column: Column) -> bool:
     """It holds numbers, times, or amounts with a unit."""
     if column.form in (Form.WORD, Form.PROSE) and hinted(column) is not Role.ATTRIBUTE:
-        measures = [bool(_MEASURE.fullmatch(cell)) for cell in set(column.sample)]
-        return not column.separator and sum(measures) > 0.6 * len(measures) and not is_headed_as_id(column)
+        cells = set(column.sample)
+        wordings = Counter(found[1] for cell in cells if (found := _NUMBER_FIRST.fullmatch(cell)))  # 93% of reviews
+        measures = max(sum(bool(_MEASURE.fullmatch(cell)) for cell in cells), *wordings.values(), 0)
+        return measures > 0.6 * len(cells) and not column.separator and not is_headed_as_id(column)
     return column.form is not Form.BLOCK
 
 

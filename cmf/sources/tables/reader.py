@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from cmf.corpus.draft import Draft, Edges
+from cmf.corpus.omissions import left_out_lines
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.sources.files import File
@@ -138,7 +139,7 @@ def _earlier_answer(question: Question | None, options: ImportOptions, earlier: 
 
 def _nothing_to_learn(tables: list[Table], draft: Draft) -> str:
     given_roles = ", ".join(f"'{column.label}' as {column.role}" for column in tables[0].columns[:10])
-    left_out = "".join(f" Left out: {count:,} {what}." for what, count in draft.left_out.items())
+    left_out = "".join(f" {line}." for line in left_out_lines(draft.left_out))
     return (
         "There is nothing to learn from: no links, categories, text or features were found. "
         f"'{tables[0].file}' was read with {given_roles}.{left_out} Give its columns other roles."

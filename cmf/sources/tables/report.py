@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cmf.corpus.omissions import left_out_lines
 from cmf.sources.schemas import Role
 from cmf.sources.tables.build.directions import undirected_rows
 from cmf.sources.tables.column import Column
@@ -67,4 +68,4 @@ def summary_of_table(table: Table) -> str:
 
 
 def left_out_of(table: Table) -> list[str]:
-    return [f"Left out: {count:,} {what}" for what, count in table.left_out.items() if count]
+    return left_out_lines(table.left_out)

@@ -35,18 +35,16 @@ DEPARTURES = pd.DataFrame(
         ("Links (X)", "PPMI of 50 walks, window 5", "PPMI of 20 walks, window 3, and every incoming link"),
         ("Categories (Y)", "PPMI of walks", "The labels themselves, weighted by rarity"),
         ("Words (Z)", "PPMI of walks", "tf-idf with title words"),
-        ("Balance", "The matrix with most cells dominates", "Each relation is scaled to a set share of the space"),
-        (
-            "Last step",
-            "None",
-            "Entities move towards those they share links, categories and words with, and those that name them",
-        ),
+        ("Balance", "The matrix with most cells dominates", "Each field's weight is learned from the corpus"),
+        ("Last step", "None", "Entities move towards those that they share links, categories and words with"),
+        ("Score", "The cosine", "The cosine, and the exact overlap of the fields"),
     ],
     columns=["What", "cmf-paper", "cmf"],
 )
 _NO_SWEEP = "Nothing"
 _IN_WORDS = {("centre", True): "centred", ("centre", False): "as published"}
 MOST_SEEDS = 10
+MOST_WITH_GAPS = 2  # With more benchmarks, their gaps would not fit the page.
 
 
 def can_hold_out_links(corpus: StoredCorpus) -> bool:
@@ -106,6 +104,14 @@ def _lead(row: Any, settings: Sequence[str]) -> dict[str, object]:
     return {"Model": row.model, "Learns from": row.relations.replace(",", " + "), "Settings": ", ".join(own)}
 
 
+def row_names(table: pd.DataFrame) -> pd.Series:
+    """Call each row of a chart as the table does."""
+    leads = [_lead(row, setting_columns(table)) for row in table.itertuples()]
+    names = pd.Series([" · ".join(map(str, filter(None, lead.values()))) for lead in leads], table.index)
+    is_unclear = table.run.groupby(names).transform("nunique") > 1
+    return names.mask(is_unclear, names + " · " + table.run.astype("str"))
+
+
 def _without_empty(shown: pd.DataFrame) -> pd.DataFrame:
     return shown.loc[:, (shown.astype("str").fillna("") != "").any()] if len(shown) else shown
 
@@ -117,6 +123,7 @@ def _spread(deviation: float, form: str) -> str:
 def ratings_table(table: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each run. A benchmark's headings end in words of ours, so that they cannot clash."""
     tuned = set(table.benchmark[table.tuned.eq(True)])
+    is_wide = table.benchmark.nunique() > MOST_WITH_GAPS
     leads: dict[str, dict[str, object]] = {}
     tails: dict[str, dict[str, object]] = {}
     for row in table.itertuples():
@@ -127,7 +134,7 @@ def ratings_table(table: pd.DataFrame) -> pd.DataFrame:
         if pd.notna(row.spearman):
             spread = _spread(100 * row.spearman_sd, ".1f")
             cells[name] = f"{100 * row.spearman:.1f}{spread} [{100 * row.low:.1f}, {100 * row.high:.1f}]"
-        if pd.notna(row.gap):
+        if pd.notna(row.gap) and not is_wide:
             paired = f"{100 * row.gap:+.1f} [{100 * row.gap_low:+.1f}, {100 * row.gap_high:+.1f}]"
             is_best = row.gap_low == row.gap_high == 0
             cells[f"{row.benchmark}: gap to best baseline"] = "best baseline" if is_best else paired
@@ -143,9 +150,11 @@ def ratings_table(table: pd.DataFrame) -> pd.DataFrame:
 def ratings_caption(table: pd.DataFrame, distinct: bool) -> str:
     counted = table.dropna(subset="pairs").drop_duplicates("benchmark")
     coverage = "; ".join(f"{row.benchmark}, {row.pairs:,} of {row.total:,}" for row in counted.itertuples())
+    is_wide = table.benchmark.nunique() > MOST_WITH_GAPS
+    gaps = "The CSV has each gap to the best baseline." if is_wide else "A gap has a paired interval."
     sentences = [
         "Spearman's rank correlation with people's ratings, times 100, and its bootstrap 95% interval.",
-        "A gap has a paired interval." if table.gap.notna().any() else "",
+        gaps if table.gap.notna().any() else "",
         "± is the standard deviation over seeds." if table.spearman_sd.notna().any() else "",
         f"Pairs: {coverage}.",
         "Repeated pairs, and pairs of one entity, are left out." if distinct else "",

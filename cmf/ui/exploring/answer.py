@@ -11,7 +11,7 @@ from cmf.query import reasons
 from cmf.query.names import Hit, names_of
 from cmf.query.neighbors import best_known, nearest
 from cmf.run.stored import StoredRun
-from cmf.ui.exploring import explorer
+from cmf.ui.exploring import box, lists
 from cmf.ui.kit import address
 from cmf.ui.kit.palette import PALETTE
 from cmf.ui.kit.widgets import notice
@@ -64,19 +64,19 @@ def ask(run: StoredRun) -> tuple[Hit, Hit] | None:
         address.assume(a=defaults[0], b=defaults[1])
     left, right = st.columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
-        first = explorer.search(run, "First thing", "a", "first", ENTITY, 3, True, defaults[0])
+        first = box.name_box(run, "First thing", "a", "first", defaults[0])
     with right, st.container(gap="xsmall"):
-        second = explorer.search(run, "Second thing", "b", "second", ENTITY, 3, True, defaults[1])
+        second = box.name_box(run, "Second thing", "b", "second", defaults[1])
     return (first, second) if first and second else None
 
 
 def offer_examples(run: StoredRun) -> None:
     pairs = examples(run)
-    rows = [explorer.Choice(f"{first} and {second}", {"a": first, "b": second}) for first, second in pairs]
+    rows = [lists.Choice(f"{first} and {second}", {"a": first, "b": second}) for first, second in pairs]
     if rows:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption("Try", width="content")
-            explorer.choices(rows, "examples", lambda pair: address.go(**pair, first=None, second=None), inline=True)
+            lists.choices(rows, "examples", lambda pair: address.go(**pair, first=None, second=None), inline=True)
 
 
 def _among_random_pairs(why: reasons.Explanation) -> str:
@@ -110,8 +110,9 @@ def _shares(why: reasons.Explanation, colours: dict[str, str]) -> str:
     return f'<div class="shares">{title}<div class="bar">{bar}</div><div class="keys">{keys}</div></div>'
 
 
-def _chips(why: reasons.Explanation, side: str, colours: dict[str, str], count: int) -> str:
-    shown = why.reasons[(why.reasons.side == side) & (why.reasons.share >= LEAST_SHARE)].head(count)
+def _chips(run: StoredRun, why: reasons.Explanation, side: str, colours: dict[str, str], count: int) -> str:
+    own = reasons.for_a_reader(run, why.reasons[why.reasons.side == side])
+    shown = own[own.share >= LEAST_SHARE].head(count)
     chips = "".join(
         f'<li style="--tint:{colours[one.relation]}" title="{escape(one.relation)}">'
         f"{escape(one.name)} <small>{max(one.share, 0.01):.0%}</small></li>"
@@ -129,9 +130,9 @@ def _entity(run: StoredRun, hit: Hit, chips: str) -> str:
 def _bridge(
     run: StoredRun, pair: tuple[Hit, Hit], why: reasons.Explanation, colours: dict[str, str], count: int
 ) -> str:
-    first = _entity(run, pair[0], _chips(why, "first", colours, count // 2))
-    second = _entity(run, pair[1], _chips(why, "second", colours, count // 2))
-    shared = _chips(why, "both", colours, count)
+    first = _entity(run, pair[0], _chips(run, why, "first", colours, count // 2))
+    second = _entity(run, pair[1], _chips(run, why, "second", colours, count // 2))
+    shared = _chips(run, why, "both", colours, count)
     middle = f"<small>Both have</small>{shared}" if shared else "<small>Nothing shared directly</small>"
     return f'<div class="bridge">{first}<div class="both"><div>{middle}</div></div>{second}</div>'
 

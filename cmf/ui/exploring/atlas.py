@@ -16,9 +16,9 @@ from cmf.maps.label_groups import LabelGroups
 from cmf.maps.number_groups import by_quantile, ordered_columns
 from cmf.maps.stored import Map
 from cmf.run.stored import StoredRun
-from cmf.ui.exploring.explorer import go_to, plural
+from cmf.ui.exploring.lists import go_to, plural
 from cmf.ui.kit import address, components, figures
-from cmf.ui.kit.palette import GREY, MAP_PALETTE, RAMP
+from cmf.ui.kit.palette import GREY, LAYER_COLOURS, MAP_PALETTE, RAMP
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -173,7 +173,8 @@ class Scene:
             "legend": self._legend(),
             "layers": [
                 {"name": plural(kind), "start": int(places[kind][0]), "end": int(places[kind][-1]) + 1}
-                for kind in self.layers
+                | {"colour": LAYER_COLOURS[place % len(LAYER_COLOURS)]}
+                for place, kind in enumerate(self.layers)
             ],
             "regions": self.atlas.labels("region").to_dict("records"),
             "districts": self.atlas.labels("district").to_dict("records"),

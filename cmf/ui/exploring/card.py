@@ -15,9 +15,11 @@ from cmf.query.filters import Wanted
 from cmf.query.names import Hit
 from cmf.query.respects import fields_of
 from cmf.run.stored import StoredRun
-from cmf.ui.kit import controls
+from cmf.ui.kit import address, controls
+from cmf.ui.kit.widgets import caption
 from cmf.ui.security import access
 
+WEIGHTS = ["0.1", "0.25", "0.5", "1", "2", "4", "10"]
 MOST_EXPLAINED = 20  # neighbours
 
 
@@ -36,6 +38,10 @@ def columns(run: StoredRun, hit: Hit) -> None:
     st.html(f'<dl class="cmf-columns">{pairs}</dl>')
 
 
+def asked_conditions(run: StoredRun) -> list[str]:
+    return address.get_all("where") if has_columns(run) else []
+
+
 def conditions(run: StoredRun, **options: Any) -> list[str]:
     if not has_columns(run):
         return []
@@ -46,11 +52,28 @@ def conditions(run: StoredRun, **options: Any) -> list[str]:
     )
 
 
+def _weighed(fields: list[str]) -> list[str]:
+    """Draw a slider for each of several fields, and return them as FIELD=W."""
+    if len(fields) < 2:
+        return fields
+    asked = dict(text.rpartition("=")[::2] for text in address.get_all("weights"))
+    weights = {field: asked[field] if asked.get(field) in WEIGHTS else "1" for field in fields}
+    for place, field in enumerate(fields, 1):
+
+        def write(weight: str, field: str = field) -> None:
+            address.go(weights=[f"{name}={own}" for name, own in (weights | {field: weight}).items()])
+
+        with st.container(gap=None):
+            caption(f"Weight of {field}")
+            controls.slide(f"Weight of field {place}", f"weight-{place}", WEIGHTS, weights[field], write)
+    return [f"{field}={weight}" for field, weight in weights.items()]
+
+
 def wanted(run: StoredRun, count: int, where: Sequence[str]) -> Wanted:
     """Draw the choice of fields, and return the neighbours that are asked for."""
     chosen = Wanted(ENTITY, count, where=where)
     if len(fields := fields_of(run)) > 1:
-        return replace(chosen, by=controls.several("Related by", "by", fields, placeholder="Everything"))
+        return replace(chosen, by=_weighed(controls.several("Related by", "by", fields, placeholder="Everything")))
     return chosen
 
 

@@ -3,10 +3,12 @@
 import streamlit as st
 
 from cmf.evaluation.held_out import is_of_choosers
+from cmf.query.names import Hit
 from cmf.query.neighbors import best_known
 from cmf.run.stored import StoredRun
 from cmf.suggesting.answers import Answers
 from cmf.suggesting.cells import Asked, askable_relations, asked_of
+from cmf.suggesting.stored import can_suggest
 from cmf.ui.exploring import card
 from cmf.ui.kit import activity, address, controls, exhibits, scope
 from cmf.ui.kit.widgets import caption, change_button, heading, notice, plain_errors
@@ -15,10 +17,11 @@ from cmf.workspace.comparison import usual_relation
 from cmf.workspace.tasks import FitSuggestions
 
 VIEW = "Recommend"
+ON_CARD = 5  # suggestions
 
 
 def relations_of(run: StoredRun) -> list[str]:
-    return askable_relations(run.corpus) if run.model == "cmf" else []
+    return askable_relations(run.corpus) if can_suggest(run) else []
 
 
 def _offer_to_fit(run: StoredRun, asked: Asked) -> None:
@@ -27,6 +30,23 @@ def _offer_to_fit(run: StoredRun, asked: Asked) -> None:
     notice(f"The run first learns how far to trust each kind of evidence for {asked.name}. That is done once.")
     if change_button("Learn to recommend", type="primary"):
         activity.start(FitSuggestions(of_run=run.name, relation=asked.name, reverse=asked.reverse))
+
+
+def on_card(run: StoredRun, hit: Hit) -> None:
+    """Offer the links and labels that an entity probably lacks."""
+    relations = [name for name in relations_of(run) if not is_of_choosers(asked_of(run.corpus, name))]
+    if not relations or not (fold := controls.fold("Suggested links and labels", "suggested")).open:
+        return
+    with fold, plain_errors():
+        usual = usual_relation(run.corpus)
+        relation = controls.one("Of", "relation", relations, usual if usual in relations else None, width=280)
+        if not suggesting.is_fitted(run, asked := asked_of(run.corpus, relation)):
+            _offer_to_fit(run, asked)
+        elif (table := Answers(suggesting.suggester_of(run, asked), ON_CARD).of_names([hit.row])).empty:
+            caption("It has them all.")
+        else:
+            shown = exhibits.titled(table[["name", "score", "reason"]])
+            exhibits.table(table, f"Suggested {relation} for {hit.name}", scope.about(run), "suggested", shown)
 
 
 def _example(run: StoredRun, asked: Asked) -> str:

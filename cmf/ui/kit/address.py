@@ -15,14 +15,16 @@ Value = str | Sequence[str] | None
 State = dict[str, list[str]]
 
 MOST_OUTDATED = 8
-_CARRIED = ("corpus", "run")  # from page to page
+_CARRIED = ("corpus", "run")  # These go from page to page, and the filters go with them.
+_FILTERED = ("explore", "map", "use")
 _FOR_ANY_CORPUS = ("view", "count", "method", "format")  # all else belongs to the corpus
 _BELONGING_TO = {
-    "run": ("by", "lasso", "hide", "layers", "pair", "runs"),
+    "by": ("weights",),
+    "run": ("by", "weights", "lasso", "hide", "layers", "pair", "runs"),
     "benchmark": ("pair",),
     "colour": ("labels", "hide"),
     "labels": ("hide",),
-    "q": ("name", "kind", "lasso"),
+    "q": ("name", "kind", "lasso", "fits", "text"),
     "sweep": ("values",),
     "a": ("first",),
     "b": ("second",),
@@ -123,4 +125,6 @@ def link(page: str, label: str, icon: str | None = "arrow_forward", **parameters
     """Draw a link to another page, on the same corpus and run unless others are named."""
     shown = {name: get(name) for name in _CARRIED} | _visit().assumed
     carried = {} if "corpus" in parameters else {name: str(shown[name]) for name in _CARRIED if shown[name]}
-    st.page_link(page_file(page), label=label, icon=icon and f":material/{icon}:", query_params=carried | parameters)
+    filters = {"where": get_all("where")} if carried and page in _FILTERED and get_all("where") else {}
+    whole_query: dict[str, str | list[str]] = {**carried, **filters, **parameters}
+    st.page_link(page_file(page), label=label, icon=icon and f":material/{icon}:", query_params=whole_query)

@@ -74,6 +74,10 @@ def several(
     return st.multiselect(label, choices, **bound, **options)
 
 
+def slide(label: str, key: str, steps: Sequence[str], value: str, write: Callable[[str], None]) -> None:
+    st.select_slider(label, steps, label_visibility="collapsed", **_bound(key, value, write))
+
+
 def _write_switch(parameter: str) -> Callable[[bool], None]:
     return lambda is_on: address.go(**{parameter: "true" if is_on else None})
 

@@ -12,3 +12,6 @@ _KINDS = {"entity": BLUE, "category": ORANGE, "word": GREEN}
 
 def colour_of(kind: str) -> str:
     return _KINDS.get(kind, PINK)
+
+
+LAYER_COLOURS = ["#D6336C", "#0CA678", "#7950F2", "#E8590C"]  # These outline the squares of labels and words.

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from cmf.corpus.omissions import left_out_lines
 from cmf.sources.options import Question
 from cmf.sources.schemas import Role
 from cmf.sources.tables.display import detail_of, summary_of
@@ -116,7 +117,7 @@ def show(seen: Preview, choices: Choices) -> None:
             _table(record, number, choices)
     if len(seen.records) > _MOST_TABLES:
         caption(f"And {len(seen.records) - _MOST_TABLES:,} more tables.")
-    for reason, count in seen.left_out.items():
-        caption(f"Left out: {count:,} {reason}")
+    for line in left_out_lines(seen.left_out):
+        caption(line)
     if choices.options:
         st.button("Undo my changes", key=choices.key("undo"), on_click=choices.forget, type="tertiary")

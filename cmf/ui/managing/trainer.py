@@ -1,5 +1,6 @@
 """The form that launches a run, and the panel that manages one."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,6 +16,7 @@ from cmf.run.export import FORMATS, as_archive
 from cmf.run.fields import fields_table
 from cmf.run.stored import StoredRun
 from cmf.storage.pool import usable_cores
+from cmf.ui.exploring import card
 from cmf.ui.kit import activity, address, charts, exhibits, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, confirm, confirmed_delete, heading, notice, panels, plain_errors
@@ -117,9 +119,10 @@ def export_button(run: StoredRun) -> None:
         suffix = st.selectbox("Format", list(FORMATS), format_func=FORMATS.__getitem__)
         kinds = st.multiselect("Of", list(run.spaces), ["entity"], key=f"export-{run.name}") or ["entity"]
         st.caption("The vectors, in a zip. If the format forces names to change, it also holds the mapping.")
-        st.download_button(
-            "Download", lambda: as_archive(run, suffix, kinds), f"{run.name}.zip", type="primary", on_click="ignore"
-        )
+        archive = partial(as_archive, run, suffix, kinds, card.asked_conditions(run))
+        if card.asked_conditions(run):
+            caption("It holds the entities that pass the filters.")
+        st.download_button("Download", archive, f"{run.name}.zip", type="primary", on_click="ignore")
 
 
 def _movers(run: StoredRun) -> None:

@@ -10,6 +10,7 @@ from cmf.maps.regions import regions as regions_of
 from cmf.query.bulk import FORMATS, sample
 from cmf.run.stored import StoredRun
 from cmf.sources.options import ImportOptions, as_flags
+from cmf.ui.exploring import card
 from cmf.ui.kit import activity, controls, exhibits, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, contents, heading, notice, plain_errors, slug
@@ -31,10 +32,11 @@ def _neighbor_form(run: StoredRun) -> FindNeighbors:
     with st.container(horizontal=True):
         count = controls.number("How many", "count", [1, 3, *range(5, 55, 5), 100], 10)
         least = controls.one("Least score", "least", LEAST_SCORES)
-    categories = []
+    categories, where = [], []
     if kind == ENTITY:
         look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a category or other label"}
         categories = controls.several("Only under", "under", [], **look)
+        where = card.conditions(run)
     is_lacking = controls.switch("Only what it is not yet linked with", "unlinked")
     return FindNeighbors(
         of_run=run.name,
@@ -42,6 +44,7 @@ def _neighbor_form(run: StoredRun) -> FindNeighbors:
         neighbor_kind=kind,
         count=count,
         categories=categories,
+        where=where,
         min_score=None if least == ANY_SCORE else float(least),
         exclude_linked=is_lacking,
         suffix=controls.one("Format", "format", FORMATS),
@@ -106,5 +109,7 @@ def regions(run: StoredRun) -> None:
         entities=("name", "size"), districts=("district", lambda names: "; ".join(names.value_counts().index))
     )
     shown = exhibits.titled(summary.sort_values("entities", ascending=False).reset_index())
-    reading = "A label is true of over half of its group; otherwise typical members name it. The CSV has every entity."
+    reading = (
+        "A region is named by a label that most of it has, or else by what sets it apart. The CSV has every entity."
+    )
     exhibits.table(table, "Regions", scope.about(run), "regions", shown, reading)

@@ -1,8 +1,5 @@
 // Which part of the map is in view. The middle of the free area shows (x, y), and one unit takes `scale` pixels.
-const PANEL_WIDTH = 330; // of the page's panel, which floats over the left of a wide map
-const LEGEND_WIDTH = 200;
-const BAR_HEIGHT = 50; // of the page's controls, which float over its top
-const NARROW = 760;
+const NARROW = 960; // Up to this width, the page's panels stand below the map. In a wider window they float on it.
 const FLIGHT_MS = 400;
 const MOST_ZOOM = 3000;
 
@@ -22,10 +19,9 @@ class Camera {
     Object.assign(this, { onMove, x: 0, y: 0, scale: 1, bounds: null });
   }
 
-  resize(width, height) {
-    const [left, right, top] = width > NARROW ? [PANEL_WIDTH, LEGEND_WIDTH, BAR_HEIGHT] : [0, 0, 0];
-    Object.assign(this, { width, height, freeWidth: width - left - right, freeHeight: height - top });
-    Object.assign(this, { middle: (left + width - right) / 2, level: (top + height) / 2 });
+  resize(width, height, { left, right, top, bottom }) {
+    Object.assign(this, { width, height, left, freeWidth: width - left - right, freeHeight: height - top - bottom });
+    Object.assign(this, { middle: (left + width - right) / 2, level: (top + height - bottom) / 2 });
   }
 
   across(x) { return this.middle + (x - this.x) * this.scale; }

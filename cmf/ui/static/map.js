@@ -13,6 +13,9 @@ class View {
     this.part(".legend").open = innerWidth > NARROW;
     this.updates = Promise.resolve();
     listen(this);
+    // The first Tab then goes to the search box, and not through the menu.
+    const title = document.querySelector(".st-key-map-panel h1");
+    if (title && !document.activeElement.closest(".st-key-map-stage")) Object.assign(title, { tabIndex: -1 }).focus({ preventScroll: true });
     new ResizeObserver(() => this.repaint()).observe(root);
   }
 
@@ -34,10 +37,11 @@ class View {
       isNewMap || before.look !== data.look ? bytes("groups").then((buffer) => new Uint8Array(buffer)) : this.groups,
     ]);
     Object.assign(this, { data, places, groups });
-    Object.assign(this, inksOf(this, getComputedStyle(this.root).color));
-    this.part(".legend div").replaceChildren(...data.legend.filter((entry) => entry.count).map((entry) => this.key(entry)));
+    Object.assign(this, inksOf(this));
+    const keys = data.legend.filter((entry) => entry.count).map((entry) => this.key(entry));
+    this.part(".legend div").replaceChildren(...keys, ...data.layers.map((layer) => this.layerKey(layer)));
     this.part(".status").textContent = "";
-    this.camera.resize(this.root.clientWidth, this.root.clientHeight);
+    this.measure();
     if (isNewMap) {
       this.names = null;
       this.camera.bounds = boundsOf(groups.length, (i) => places[2 * i], (i) => places[2 * i + 1]);
@@ -64,6 +68,28 @@ class View {
     return button;
   }
 
+  layerKey({ name, colour, start, end }) {
+    const key = Object.assign(document.createElement("p"), { textContent: `${name} (${(end - start).toLocaleString("en")})` });
+    key.style.setProperty("--tint", colour);
+    return key;
+  }
+
+  // The whole view leaves free what the panels cover.
+  measure() {
+    const own = this.root.getBoundingClientRect();
+    const floating = (selector) => {
+      const element = document.querySelector(selector);
+      return element && getComputedStyle(element).position === "absolute" ? element.getBoundingClientRect() : null;
+    };
+    const legend = this.part(".legend");
+    this.camera.resize(own.width, own.height, {
+      left: (floating(".st-key-map-panel")?.right ?? own.left) - own.left,
+      top: (floating(".st-key-map-look")?.bottom ?? own.top) - own.top,
+      right: legend.open && own.width > NARROW ? own.right - legend.getBoundingClientRect().left : 0,
+      bottom: own.bottom - this.part(".tools").getBoundingClientRect().top,
+    });
+  }
+
   repaint() {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
@@ -74,10 +100,12 @@ class View {
   paint() {
     const { camera, root } = this;
     if (!camera.bounds || !root.clientWidth) return;
-    camera.resize(root.clientWidth, root.clientHeight);
+    this.measure();
     this.inView = pointsInView(this);
     paintPoints(this);
-    this.part(".labels").replaceChildren(...(camera.flight ? [] : labelsOf(this)));
+    const { labels, leaders } = camera.flight ? { labels: [], leaders: [] } : labelsOf(this);
+    this.part(".labels").replaceChildren(...labels);
+    this.part(".leaders").setAttribute("d", leaders.map(([from, to]) => `M${from}L${to}`).join(""));
     const onScreen = (outline) => pathOf(outline.map(([x, y]) => [camera.across(x), camera.down(y)]));
     this.part(".outlines").setAttribute("d", this.data.lassos.map(onScreen).join(""));
   }

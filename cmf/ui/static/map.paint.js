@@ -4,6 +4,9 @@ const MOST_DISCS = 12000; // more points in view than this are written straight 
 const MOST_LABELS = 70;
 const MOST_TRIED = 4000; // of the best known in view, for a label
 const LONGEST_LABEL = 36;
+// A lit point's label tries these places in turn. Each is a height above the point, and a side of it.
+const SPOTS = [[15, 0], [-15, 0], [0, 1], [0, -1]];
+for (let lift = 34; lift < 250; lift += 19) SPOTS.push([lift, 0], [-lift, 0]);
 
 function isInside(outline, x, y) {
   let inside = false;
@@ -17,9 +20,9 @@ function isInside(outline, x, y) {
 }
 
 // Each point's ink: its group's, then one for each layer, then all of those again, faded.
-function inksOf({ places, groups, data }, textColour) {
+function inksOf({ places, groups, data }) {
   const count = places.length / 2;
-  const full = [...data.legend.map((entry) => entry.colour), ...data.layers.map(() => textColour)];
+  const full = [...data.legend.map((entry) => entry.colour), ...data.layers.map((layer) => layer.colour)];
   const inkOf = new Uint8Array(count).fill(HIDDEN);
   groups.forEach((group, i) => (inkOf[i] = data.legend[group].hidden ? HIDDEN : group));
   data.layers.forEach(({ start, end }, layer) => inkOf.fill(data.legend.length + layer, start, end));
@@ -93,7 +96,7 @@ function paintDiscs(context, { places, groups, inkOf, inks, order, camera }, rad
     context.fillStyle = context.strokeStyle = inks[inkOf[i]].colour;
     context.globalAlpha = inks[inkOf[i]].opacity;
     if (i < groups.length) disc(context, across, down, radius);
-    else context.strokeRect(across - radius, down - radius, 2 * radius, 2 * radius);
+    else context.strokeRect(across - radius - 1, down - radius - 1, 2 * radius + 2, 2 * radius + 2);
   }
   context.globalAlpha = 1;
 }
@@ -107,7 +110,9 @@ function paintPoints(view) {
   context.scale(density, density);
   const radius = Math.min(6, 0.22 * Math.sqrt((camera.freeWidth * camera.height) / (inView.length + 1)));
   if (inView.length > MOST_DISCS) paintPixels(context, view, Math.max(1, Math.round(2.4 * radius * density)), density);
-  else paintDiscs(context, view, Math.max(radius, 1.4));
+  // Labels and words are always squares, so that they differ from entities by more than their colour.
+  if (inView.length > MOST_DISCS) view.order = view.order.filter((i) => i >= view.groups.length);
+  paintDiscs(context, view, Math.max(radius, 1.4));
   context.strokeStyle = "#fff";
   context.lineWidth = 1.5;
   for (const [place, { x, y }] of [...view.data.lit.entries()].reverse()) {
@@ -120,26 +125,30 @@ function paintPoints(view) {
 // The most important names in view that do not overlap: the lit points, then regions, districts and the best known.
 function labelsOf({ data, camera, places, names, inView }) {
   const boxes = [];
-  const offer = ({ name, x, y }, { size, weight, lift, opacity }) => {
+  const leaders = [];
+  const offer = ({ name, x, y }, { size, weight, lift, opacity, shift = 0 }) => {
     const text = name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name;
-    const box = { across: camera.across(x), down: camera.down(y) - lift, half: text.length * size * 0.27 + 5 };
+    const half = text.length * size * 0.27 + 5;
+    const across = Math.min(Math.max(camera.across(x) + shift * (half + 6), camera.left + half), camera.width - half);
+    const box = { across, down: camera.down(y) - lift, half };
     const overlaps = (other) =>
       Math.abs(other.across - box.across) < other.half + box.half && Math.abs(other.down - box.down) < size + 5;
-    const fits = box.across > 0 && box.across < camera.width && box.down > 8 && box.down < camera.height - 8;
-    if (!fits || boxes.length >= MOST_LABELS || boxes.some(overlaps)) return;
+    const fits = camera.across(x) > camera.left && camera.across(x) < camera.width && box.down > 8 && box.down < camera.height - 8;
+    if (!fits || boxes.length >= MOST_LABELS || boxes.some(overlaps)) return false;
     box.label = Object.assign(document.createElement("span"), { textContent: text });
-    const left = Math.min(Math.max(box.across, box.half), camera.width - box.half);
-    Object.assign(box.label.style, { left: `${left}px`, top: `${box.down}px`, fontSize: `${size}px`, fontWeight: weight, opacity });
+    Object.assign(box.label.style, { left: `${across}px`, top: `${box.down}px`, fontSize: `${size}px`, fontWeight: weight, opacity });
     boxes.push(box);
+    if (Math.abs(lift) > 20) leaders.push([[camera.across(x), camera.down(y)], [across, box.down + Math.sign(lift) * 7]]);
+    return true;
   };
   const opacity = data.lit.length ? 0.45 : 0.95;
   const isSparse = inView.length < 300;
   const { zoom } = camera;
-  for (const point of data.lit) offer(point, { size: 13, weight: 700, lift: 15, opacity: 1 });
+  for (const point of data.lit) SPOTS.some(([lift, shift]) => offer(point, { size: 13, weight: 700, opacity: 1, lift, shift }));
   if (zoom < 2.5 && inView.length > 60) for (const one of data.regions) offer(one, { size: 14, weight: 700, lift: 0, opacity });
   if (zoom > 1.4 && zoom < 5) for (const one of data.districts) offer(one, { size: 12, weight: 600, lift: 0, opacity });
   for (const i of names && (zoom > 2.5 || isSparse) ? inView.subarray(0, MOST_TRIED) : []) {
     offer({ name: names[i], x: places[2 * i], y: places[2 * i + 1] }, { size: 12, weight: 400, lift: 11, opacity });
   }
-  return boxes.map((box) => box.label);
+  return { labels: boxes.map((box) => box.label), leaders };
 }
