@@ -8,7 +8,7 @@ from cmf.query.names import Hit, names_of
 from cmf.query.neighbors import best_known, nearest
 from cmf.query.resolving import locate
 from cmf.ui.exploring import box, explorer, lists, recommending
-from cmf.ui.kit import address, controls, exhibits, scope
+from cmf.ui.kit import address, controls, exhibits, filters, scope
 from cmf.ui.kit.widgets import heading, notice, panels, plain_errors, title_row
 from cmf.ui.managing import trainer
 
@@ -57,7 +57,7 @@ def side_by_side() -> None:
         exhibits.actions(whole, "Nearest entities, side by side (Table 2)", context, "table-2", wide, reading)
 
 
-views = {"Search": lambda: explorer.browse(run, count), "Side by side": side_by_side}
+views = {"Search": lambda: explorer.browse(run, count, filters.asked(run)), "Side by side": side_by_side}
 if recommending.relations_of(run):
     views[recommending.VIEW] = lambda: recommending.view(run, count)
 views[controls.tabs(list(views))]()

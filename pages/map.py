@@ -7,7 +7,7 @@ from cmf.maps.regions import what_sets_apart
 from cmf.query.filters import Wanted
 from cmf.query.names import Hit
 from cmf.ui.exploring import atlas, box, card, explorer, lists, mapmaker
-from cmf.ui.kit import address, controls, exhibits, scope
+from cmf.ui.kit import address, controls, exhibits, filters, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, plain_errors, title_row
 from cmf.ui.security import access
@@ -58,7 +58,7 @@ with panel, st.container(gap="xsmall"):
     mapmaker.status(run, stored)
     hit = box.search(run, limit=4, inline=True)
     with plain_errors():
-        look = atlas.checked(stored, replace(look, where=tuple(card.conditions(run, label_visibility="collapsed"))))
+        look = atlas.checked(stored, replace(look, where=tuple(filters.control(run, label_visibility="collapsed"))))
     scene = atlas.Scene(run, stored, look, layers, stored.locate([]))
     if atlas.outlines():
         inside = scene.lassoed()

@@ -15,13 +15,15 @@ from harness import HERE, WORKSPACE, cmf, report, run_named, timed
 from playwright.sync_api import Page
 from rapidfuzz import fuzz, process
 
-from cmf import load_run
+from cmf import Run, load_run
 from cmf.maps.stored import has_map
 from cmf.query.neighbors import nearest
 from cmf.query.resolving import locate
 
 sys.path.append(str(HERE.parent / "tests"))
 from browser import App, button, chromium, new_page, settled
+from catalogues import corpus_named
+from runs import run_of
 
 RUN = "large"
 GRAPH_MODELS = ("ic", "sp", "id", "wlm")
@@ -101,12 +103,11 @@ def bare() -> None:
             _wait("A bare page, on a fresh server", lambda: (page.goto(app.url), _appears(page, "input")))
 
 
-def large() -> None:
+def _one_visit(run: Run) -> None:
     """One visit to a fresh server, with each page timed from the click that opens it. Then a cold bookmark."""
-    _large()
-    if not has_map(run := WORKSPACE.run(RUN)):
-        print(f"Making the map: {cmf('map', RUN).seconds:.0f} s")
-    names = iter(run.corpus.names[1000:])
+    if not has_map(run):
+        print(f"Making the map: {cmf('map', run.name).seconds:.0f} s")
+    names = (name for name in run.corpus.names[1000:] if name.isascii() and name.isalnum())
     with App() as app, chromium() as browser:
         page = new_page(browser, [])
 
@@ -126,7 +127,7 @@ def large() -> None:
         the_map = "[...document.querySelectorAll('.st-key-map *')].find(part => part.shadowRoot).shadowRoot"
         landed = f"{the_map}.querySelector('.map').dataset.shows == name"
         started = time.perf_counter()
-        page.goto(f"{app.url}/?run={RUN}")
+        page.goto(f"{app.url}/?run={run.name}")
         _appears(page, "input[type=search]")
         print(f"First page, to its boxes: {time.perf_counter() - started:.2f} s")
         _appears(page, ".verdict")
@@ -152,11 +153,20 @@ def large() -> None:
         )
     with App() as app, chromium() as browser:
         page = new_page(browser, [])
-        bookmark = f"{app.url}/explore?run={RUN}&q={next(names)}"
+        bookmark = f"{app.url}/explore?run={run.name}&q={next(names)}"
         _wait(
             "A bookmark of Explore, on a fresh server",
             lambda: (page.goto(bookmark), _appears(page, ".st-key-onward a")),
         )
+
+
+def large() -> None:
+    _large()
+    _one_visit(WORKSPACE.run(RUN))
+
+
+def simplewiki() -> None:
+    _one_visit(run_of(corpus_named("simplewiki").name, "simplewiki"))
 
 
 def every_page() -> None:
@@ -179,4 +189,4 @@ def every_page() -> None:
 
 
 if __name__ == "__main__":
-    run_named([queries, bare, newcomer, large, every_page])
+    run_named([queries, bare, newcomer, large, simplewiki, every_page])

@@ -61,8 +61,8 @@ def test_what_is_not_matched_is_reported(planted, tmp_path):
     assert run.relatedness("e0001", "e0002") == pytest.approx(0.6)
     notes = " ".join(run.manifest["notes"])
     for expected in (
-        "1 vectors that name no entity, such as 'nobody'",
-        "1 vectors that repeat",
+        "vectors that name no entity, such as 'nobody' (1)",
+        "vectors that repeat an entity (1)",
         "118 entities have no",
     ):
         assert expected in notes

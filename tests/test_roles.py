@@ -1,6 +1,7 @@
 """Each column gets the role that a person would give it, and the user has the last word."""
 
 import json
+import re
 from pathlib import Path
 
 import networkx as nx
@@ -211,4 +212,4 @@ def test_python_says_how_it_read_a_file_and_what_it_left_out(tmp_path, caplog):
     (tmp_path / "ties.csv").write_text("from;to;weight\na;b;1\nb;c;2\nc;a;-1\n")
     cmf.import_corpus(tmp_path / "ties.csv", name="ties")
     assert "separator: semicolon" in caplog.text
-    assert "Left out: 1 " in caplog.text
+    assert re.search(r"Left out: .* \(1\)", caplog.text)

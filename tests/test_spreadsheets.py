@@ -103,7 +103,7 @@ def test_each_sheet_is_a_table_and_one_can_be_chosen(saved):
     assert any("book.xlsx/About" in reason for reason in corpus.manifest["left_out"])
     assert cmf.import_corpus(path, name="one", sheet="edges").names == ["a", "b", "c"]
     benchmark = read_benchmark(File.at(path))
-    assert (benchmark.pairs.rating.tolist(), benchmark.reading[-1]) == ([1, 3], "Left out: 1 pairs with no rating")
+    assert (benchmark.pairs.rating.tolist(), benchmark.reading[-1]) == ([1, 3], "Left out: pairs with no rating (1)")
     with pytest.raises(Question, match="--sheet June"):
         read_benchmark(File.at(saved(workbook(May=rated, June=rated), "two.xlsx")))
 

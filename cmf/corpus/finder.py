@@ -66,8 +66,11 @@ class Finder:
         )  # phrase by entity
         self.is_phrase = np.diff(self.senses.indptr) > 0
 
-    def find(self, texts: Tokens) -> Found:
-        """Return the longest name at each place, unless it begins within an earlier one. The texts have no links."""
+    def find(self, texts: Tokens, is_slight: np.ndarray | None = None) -> Found:
+        """Return the longest name at each place, unless it begins within an earlier one. The texts have no links.
+
+        A token that `is_slight`, like the "the" of "the Sun", does not begin a name if the rest is a name too.
+        """
         words = np.insert(texts.ids.astype(np.int64), texts.offsets[1:], self.width - 1)  # No name spans two texts.
         phrases, lengths = np.full(len(words), -1), np.zeros(len(words), np.int64)
         places, nodes, first = np.arange(len(words)), np.zeros(len(words), np.int64), 0
@@ -84,6 +87,9 @@ class Finder:
             ended = self.is_phrase[first + nodes]
             phrases[places[ended]], lengths[places[ended]] = first + nodes[ended], depth + 1
             first += len(level)
+        if is_slight is not None:
+            is_slight = np.insert(is_slight, texts.offsets[1:], False)
+            lengths[is_slight & (lengths > 1) & (np.roll(lengths, -1) == lengths - 1)] = 0
         starts = np.flatnonzero(lengths)
         reach = np.maximum.accumulate(starts + lengths[starts])
         starts = starts[starts >= np.concatenate([[0], reach[:-1]])[: len(starts)]]

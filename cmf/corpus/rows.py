@@ -78,6 +78,10 @@ def cells_in_words(corpus: StoredCorpus, entities: np.ndarray) -> list[dict[str,
 
 
 def briefs(corpus: StoredCorpus, entities: np.ndarray) -> list[str]:
-    """Return a line of each entity's first short cells."""
-    short = ([cell for cell in row.values() if len(cell) <= LONGEST_BRIEF] for row in cells_in_words(corpus, entities))
-    return [" · ".join(cells[:CELLS_IN_BRIEF]) for cells in short]
+    """Return a line of each entity's first short cells. An address tells a reader nothing."""
+
+    def brief(row: dict[str, str]) -> str:
+        short = [cell for cell in row.values() if len(cell) <= LONGEST_BRIEF and "://" not in cell]
+        return " · ".join(short[:CELLS_IN_BRIEF])
+
+    return list(map(brief, cells_in_words(corpus, entities)))

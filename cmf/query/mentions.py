@@ -110,13 +110,13 @@ class Marker:
         words, ids, starts, ends = self._words(text)
         numbers = np.array([self.vocabulary.get(word, len(self.vocabulary)) for word in words], np.int64)
         clauses = np.searchsorted(starts, [0, *(mark.start() for mark in _BREAK.finditer(text)), len(text)])
-        found = self.finder.find(Tokens([], numbers[ids], clauses))
-        is_capital = np.array([text[start].isupper() for start in starts[found.starts]], bool)
+        is_capital = np.array([text[start].isupper() for start in starts.tolist()], bool)
         is_stop, is_common = (
             np.array([word in own for word in words], bool)[ids] for own in (self.stop_words, self.common)
         )
+        found = self.finder.find(Tokens([], numbers[ids], clauses), is_stop & ~is_capital)
         says_little = np.diff(np.cumsum([0, *~is_stop])[np.stack([found.starts, found.stops])], axis=0)[0] == 0
-        says_little |= (found.stops - found.starts == 1) & is_common[found.starts] & ~is_capital
+        says_little |= (found.stops - found.starts == 1) & is_common[found.starts] & ~is_capital[found.starts]
         first, last, phrases = found.starts[~says_little], found.stops[~says_little] - 1, found.phrases[~says_little]
         senses = self.finder.senses
         counts = np.diff(senses.indptr)[phrases]

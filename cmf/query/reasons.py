@@ -206,7 +206,7 @@ def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:
     """Return some reasons by their shares. Ids say nothing one by one, so those of a relation are counted as one."""
     is_counted = table.relation.map(lambda name: _has_bare_ids(run, name)).astype(bool)
     groups = table[is_counted].groupby("relation", as_index=False).agg(name=("name", "size"), share=("share", "sum"))
-    groups["name"] = [f"{count:,} in {relation}" for count, relation in zip(groups.name, groups.relation, strict=True)]
+    groups["name"] = [f"{count:,} × {relation}" for count, relation in zip(groups.name, groups.relation, strict=True)]
     whole = pd.concat([table[~is_counted], groups]) if len(groups) else table
     return whole.sort_values("share", ascending=False, kind="stable")
 
@@ -218,7 +218,7 @@ def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ())
     if shared.empty:
         return ""
     relation = shared.groupby("relation").share.sum().idxmax()
-    names = shared.name[shared.relation == relation]
+    own = shared[shared.relation == relation]
     if _has_bare_ids(run, relation):
-        return f"same {relation}: {len(names):,} of them"
-    return f"same {relation}: {', '.join(names.head(3))}"
+        return f"{relation} in common: {len(own):,}"
+    return f"same {relation}: {', '.join(own.name[own.share >= own.share.max() / 10].head(3))}"

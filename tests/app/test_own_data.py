@@ -71,7 +71,7 @@ def test_one_box_takes_a_label_a_description_and_a_pasted_text(page, url, catalo
     expect(page.locator(".st-key-hits-q .group")).to_have_text(["Categories"])
     button(page, "All that fits these words").click()
     expect(names_in(page, "free")).to_have_text(catalogue.search("horror").name.tolist())
-    page.get_by_label("Search", exact=True).fill("We saw Film 12 <b>and</b> then Film 40, a drama.")
+    page.get_by_role("searchbox").fill("We saw Film 12 <b>and</b> then Film 40, a drama.")
     expect(page.locator(".cmf-marked mark")).to_have_text(["Film 12", "Film 40"])
     expect(page.locator(".cmf-marked")).to_contain_text("<b>and</b>")
     visit(page, f"{url}/explore?view=Free+text&text=western")

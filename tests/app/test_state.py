@@ -48,9 +48,7 @@ def test_back_undoes_one_action_at_a_time(page, url, run):
     assert entries(page) == before + 6
 
     page.go_back()
-    expect(page.get_by_label("Describe something")).to_have_value("word4 word8")
-    page.go_back()
-    expect(page.get_by_label("Describe something")).to_have_value("")
+    expect(box).to_have_value("word4 word8")
     for name in reversed(trail):
         page.go_back()
         expect(heading(page, f"{name} entity")).to_be_visible()

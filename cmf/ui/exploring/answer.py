@@ -87,7 +87,7 @@ def _among_random_pairs(why: reasons.Explanation) -> str:
     bars = "".join(f'<i style="height:{height:.1%}"></i>' for height in heights)
     place = (why.score - low) / (high - low)
     marker = f'<b class="{"right" if place > 0.6 else ""}" style="left:{place:.1%}"><span>this pair</span></b>'
-    axis = f"<span>{low:.1f}</span><span>scores of random pairs</span><span>{high:.1f}</span>"
+    axis = f"<span>{low:z.1f}</span><span>scores of random pairs</span><span>{high:.1f}</span>"
     return f'<div class="spread"><div class="bars">{bars}{marker}</div><div class="axis">{axis}</div></div>'
 
 

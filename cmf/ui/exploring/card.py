@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
-from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -15,41 +14,21 @@ from cmf.query.filters import Wanted
 from cmf.query.names import Hit
 from cmf.query.respects import fields_of
 from cmf.run.stored import StoredRun
-from cmf.ui.kit import address, controls
+from cmf.ui.kit import address, controls, filters
 from cmf.ui.kit.widgets import caption
-from cmf.ui.security import access
 
 WEIGHTS = ["0.1", "0.25", "0.5", "1", "2", "4", "10"]
 MOST_EXPLAINED = 20  # neighbours
 
 
-def has_columns(run: StoredRun) -> bool:
-    """A user's columns may be private, so a visitor neither sees them nor filters by them."""
-    return access.is_owner() and bool(run.corpus.attributes)
-
-
 def columns(run: StoredRun, hit: Hit) -> None:
-    if hit.kind != ENTITY or not has_columns(run):
+    if hit.kind != ENTITY or not filters.has_columns(run):
         return
     summary = run.corpus.summary_column[hit.row].removesuffix("…")
     cells = cells_in_words(run.corpus, np.array([hit.row]))[0]
     shown = {name: cell for name, cell in cells.items() if not summary or cell[:40] != summary[:40]}
     pairs = "".join(f"<div><dt>{escape(name)}</dt><dd>{escape(cell)}</dd></div>" for name, cell in shown.items())
     st.html(f'<dl class="cmf-columns">{pairs}</dl>')
-
-
-def asked_conditions(run: StoredRun) -> list[str]:
-    return address.get_all("where") if has_columns(run) else []
-
-
-def conditions(run: StoredRun, **options: Any) -> list[str]:
-    if not has_columns(run):
-        return []
-    hint = f"Only where… such as {next(iter(run.corpus.attributes))} = …"
-    explanation = "Type a column, then one of = != < <= > >= ~, then a value."
-    return controls.several(
-        "Filters", "where", [], placeholder=hint, accept_new_options=True, help=explanation, **options
-    )
 
 
 def _weighed(fields: list[str]) -> list[str]:
@@ -63,7 +42,7 @@ def _weighed(fields: list[str]) -> list[str]:
         def write(weight: str, field: str = field) -> None:
             address.go(weights=[f"{name}={own}" for name, own in (weights | {field: weight}).items()])
 
-        with st.container(gap=None):
+        with st.container(gap=None, width=130):
             caption(f"Weight of {field}")
             controls.slide(f"Weight of field {place}", f"weight-{place}", WEIGHTS, weights[field], write)
     return [f"{field}={weight}" for field, weight in weights.items()]
@@ -79,7 +58,7 @@ def wanted(run: StoredRun, count: int, where: Sequence[str]) -> Wanted:
 
 def lines_under(run: StoredRun, entities: np.ndarray, why: list[str]) -> list[str]:
     """Return for each listed entity a few of its columns, and then its reason."""
-    own = briefs(run.corpus, entities) if has_columns(run) else [""] * len(entities)
+    own = briefs(run.corpus, entities) if filters.has_columns(run) else [""] * len(entities)
     return ["\n".join(filter(None, lines)) for lines in zip(own, why, strict=True)]
 
 

@@ -13,7 +13,7 @@ from cmf.query.neighbors import nearest, nearest_wanted
 from cmf.run.stored import StoredRun
 from cmf.ui.exploring import box, card, recommending
 from cmf.ui.exploring.lists import Choice, choices, plural, ranked
-from cmf.ui.kit import address, controls, scope
+from cmf.ui.kit import address, controls, filters, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, heading, notice, panels, plain_errors
 
@@ -115,8 +115,10 @@ def _search_and_neighbourhood(run: StoredRun, count: int) -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
         hit = box.search(run, limit=8)
-        wanted = card.wanted(run, count, card.conditions(run))
     with right:
+        with st.container(horizontal=True):
+            where = filters.control(run)
+            wanted = card.wanted(run, count, where) if hit else Wanted(count=count, where=where)
         if hit:
             neighbourhood(run, hit, wanted)
         elif box.typed():
@@ -134,10 +136,10 @@ def _is_still_there(run: StoredRun) -> bool:
 
 
 @st.fragment
-def browse(run: StoredRun, count: int) -> None:
-    """A keystroke or a click here draws only this again."""
+def browse(run: StoredRun, count: int, where: list[str]) -> None:
+    """A keystroke or a click here draws only this again, unless the rest of the page has other filters."""
     address.begin_part()
     with plain_errors():
-        if not _is_still_there(run):
+        if not _is_still_there(run) or filters.asked(run) != where:
             st.rerun()
         _search_and_neighbourhood(run, count)

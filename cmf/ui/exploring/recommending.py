@@ -9,8 +9,7 @@ from cmf.run.stored import StoredRun
 from cmf.suggesting.answers import Answers
 from cmf.suggesting.cells import Asked, askable_relations, asked_of
 from cmf.suggesting.stored import can_suggest
-from cmf.ui.exploring import card
-from cmf.ui.kit import activity, address, controls, exhibits, scope
+from cmf.ui.kit import activity, address, controls, exhibits, filters, scope
 from cmf.ui.kit.widgets import caption, change_button, heading, notice, plain_errors
 from cmf.workspace import suggesting
 from cmf.workspace.comparison import usual_relation
@@ -42,7 +41,7 @@ def on_card(run: StoredRun, hit: Hit) -> None:
         relation = controls.one("Of", "relation", relations, usual if usual in relations else None, width=280)
         if not suggesting.is_fitted(run, asked := asked_of(run.corpus, relation)):
             _offer_to_fit(run, asked)
-        elif (table := Answers(suggesting.suggester_of(run, asked), ON_CARD).of_names([hit.row])).empty:
+        elif (table := Answers(suggesting.suggester_of(run, asked), ON_CARD).of_names([hit.name])).empty:
             caption("It has them all.")
         else:
             shown = exhibits.titled(table[["name", "score", "reason"]])
@@ -64,7 +63,7 @@ def view(run: StoredRun, count: int) -> None:
         example = _example(run, asked)
         who = controls.text(f"For which {noun}?", "for", placeholder=example).strip() or example
         basket = controls.lines("Or for a new basket, a name on each line", "basket") if asked.reverse else []
-        where = card.conditions(run) if asked.answers_are_entities else []
+        where = filters.control(run) if asked.answers_are_entities else []
     with right, plain_errors():
         if not suggesting.is_fitted(run, asked):
             _offer_to_fit(run, asked)

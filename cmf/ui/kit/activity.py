@@ -133,6 +133,6 @@ def watch(*kinds: type[Task], of: tuple[str, str] | None = None, about: Sequence
                 if job.status != "done":
                     _card(job)
 
-    with st.container(key="jobs"):
+    with st.container(key=f"jobs-{kinds[0].__name__}"):
         cards()
     return found

@@ -125,6 +125,6 @@ def link(page: str, label: str, icon: str | None = "arrow_forward", **parameters
     """Draw a link to another page, on the same corpus and run unless others are named."""
     shown = {name: get(name) for name in _CARRIED} | _visit().assumed
     carried = {} if "corpus" in parameters else {name: str(shown[name]) for name in _CARRIED if shown[name]}
-    filters = {"where": get_all("where")} if carried and page in _FILTERED and get_all("where") else {}
-    whole_query: dict[str, str | list[str]] = {**carried, **filters, **parameters}
+    kept = {"where": get_all("where")} if "corpus" not in parameters and page in _FILTERED and get_all("where") else {}
+    whole_query: dict[str, str | list[str]] = {**carried, **kept, **parameters}
     st.page_link(page_file(page), label=label, icon=icon and f":material/{icon}:", query_params=whole_query)

@@ -14,4 +14,4 @@ def colour_of(kind: str) -> str:
     return _KINDS.get(kind, PINK)
 
 
-LAYER_COLOURS = ["#D6336C", "#0CA678", "#7950F2", "#E8590C"]  # These outline the squares of labels and words.
+LAYER_COLOURS = ["#6C757D", "#E03131", "#7950F2", "#0CA678"]  # These outline the squares of labels and words.

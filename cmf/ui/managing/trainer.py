@@ -16,8 +16,7 @@ from cmf.run.export import FORMATS, as_archive
 from cmf.run.fields import fields_table
 from cmf.run.stored import StoredRun
 from cmf.storage.pool import usable_cores
-from cmf.ui.exploring import card
-from cmf.ui.kit import activity, address, charts, exhibits, scope
+from cmf.ui.kit import activity, address, charts, exhibits, filters, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, confirm, confirmed_delete, heading, notice, panels, plain_errors
 from cmf.ui.kit.wording import label_of
@@ -96,7 +95,7 @@ def form(corpus: StoredCorpus, template: StoredRun | None) -> None:
         is_pressed = change_button("Train", type="primary", icon=":material/play_arrow:", key="train")
         caption(f"This takes {cost}.")
     options = {"threads": threads if threads != usable_cores() else None, "align": align, "scheduler": scheduler}
-    st.code(settings.command(corpus.name, name=name, **options), "bash", wrap_lines=True)
+    st.code(settings.command(corpus.name, name=name, **options), None, wrap_lines=True)
     if is_pressed:
         if name:
             workspace().check_free("run", name)
@@ -119,8 +118,8 @@ def export_button(run: StoredRun) -> None:
         suffix = st.selectbox("Format", list(FORMATS), format_func=FORMATS.__getitem__)
         kinds = st.multiselect("Of", list(run.spaces), ["entity"], key=f"export-{run.name}") or ["entity"]
         st.caption("The vectors, in a zip. If the format forces names to change, it also holds the mapping.")
-        archive = partial(as_archive, run, suffix, kinds, card.asked_conditions(run))
-        if card.asked_conditions(run):
+        archive = partial(as_archive, run, suffix, kinds, filters.asked(run))
+        if filters.asked(run):
             caption("It holds the entities that pass the filters.")
         st.download_button("Download", archive, f"{run.name}.zip", type="primary", on_click="ignore")
 
@@ -139,7 +138,7 @@ def manage(run: StoredRun) -> None:
         address.link("explore", "Explore it", corpus=run.corpus.name, run=run.name)
     encoder = getattr(run.settings, "encoder_model", None)
     if access.is_owner() or scope.without_path(encoder) == encoder:
-        st.code(lineage.command(run), "bash", wrap_lines=True)
+        st.code(lineage.command(run), None, wrap_lines=True)
     for note in run.manifest["notes"]:
         notice(note)
     with st.container(horizontal=True, gap="xsmall"):

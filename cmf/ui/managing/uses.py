@@ -10,8 +10,7 @@ from cmf.maps.regions import regions as regions_of
 from cmf.query.bulk import FORMATS, sample
 from cmf.run.stored import StoredRun
 from cmf.sources.options import ImportOptions, as_flags
-from cmf.ui.exploring import card
-from cmf.ui.kit import activity, controls, exhibits, scope
+from cmf.ui.kit import activity, controls, exhibits, filters, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, contents, heading, notice, plain_errors, slug
 from cmf.ui.managing import importer, reading
@@ -36,7 +35,7 @@ def _neighbor_form(run: StoredRun) -> FindNeighbors:
     if kind == ENTITY:
         look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a category or other label"}
         categories = controls.several("Only under", "under", [], **look)
-        where = card.conditions(run)
+        where = filters.control(run)
     is_lacking = controls.switch("Only what it is not yet linked with", "unlinked")
     return FindNeighbors(
         of_run=run.name,
@@ -63,7 +62,7 @@ def bulk(run: StoredRun) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         task = _neighbor_form(run)
-        st.code(task.command(), "bash", wrap_lines=True)
+        st.code(task.command(), None, wrap_lines=True)
     with right, plain_errors():
         _preview(run, task)
         activity.watch(FindNeighbors, of=("run", run.name))
@@ -91,7 +90,7 @@ def extend(run: StoredRun) -> None:
         return
     name = st.text_input("Name of the new run and its corpus", f"{run.name}-extended", width=320).strip()
     command = shlex.join(["cmf", "extend", run.name, *files, "--name", name])
-    st.code(f"{command} {as_flags(choices.options)}".strip(), "bash", wrap_lines=True)
+    st.code(f"{command} {as_flags(choices.options)}".strip(), None, wrap_lines=True)
     if change_button("Add them", type="primary"):
         for kind in ("run", "corpus"):
             workspace().check_free(kind, name)
