@@ -1,21 +1,30 @@
 """The tables of suggestions in docs/quality.md: `python perf/suggestions.py [PART...]`."""
 
 import lzma
+import os
+import sys
 import time
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+import choices
 import numpy as np
 import pandas as pd
 from catalogues import corpus_named
-from harness import DATA, HOME, WORKSPACE, run_named
+from harness import DATA, HERE, HOME, WORKSPACE, forget, measure, report, run_named
+from harness import cmf as command
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 import cmf
-from cmf.evaluation.held_out import METRICS, MOST_HELD, SHARE, summary, sums_for
+from cmf.evaluation.held_out import METRICS, MOST_HELD, SHARE, by_tf_idf, summary, sums_for
+from cmf.models.registry import resolve
+from cmf.progress import Progress
+from cmf.storage.workers import open_pool
 from cmf.suggesting import cells
-from cmf.suggesting.evidence import Witnesses
+from cmf.suggesting.suggester import Rehearsal, retrained
 
 USERS = {"movielens": "userId", "lastfm": "userID"}
 
@@ -63,7 +72,7 @@ def peers() -> None:
             own = replace(asked)
             vars(own)["matrix"] = known
             queries = np.flatnonzero(np.diff(held.indptr))
-            return summary(sums_for(scores.__getitem__, Witnesses(None, own, False), held, queries))["ndcg_at_20"]
+            return summary(sums_for(scores.__getitem__, own, held, queries))["ndcg_at_20"]
 
         for model, grid in grids.items():
             best = max(grid, key=lambda setting: ndcg(model(known - tuning, setting), known - tuning, tuning))
@@ -105,5 +114,63 @@ def links() -> None:
         _print(corpus, corpus_named(corpus).name, "links")
 
 
+def new_items() -> None:
+    """A tenth of the items lose all their users. Each user's are then ranked among those items alone."""
+    for corpus, relation in USERS.items():
+        asked = cells.asked_of(corpus_named(corpus), relation, reverse=True)
+        is_new = np.random.default_rng(0).random(asked.corpus.size) < 0.1
+        held = asked.cells()[is_new[asked.cells()[:, 0]]]
+        with WORKSPACE.scratch() as work, open_pool(work, Progress()) as pool:
+            run = retrained(cells.without(asked, held, work), resolve(asked.corpus, "cmf"), pool)
+            known = asked.on(run.corpus)
+            suggester = Rehearsal(run, known, pool).suggester(known)
+            tf_idf, wanted = by_tf_idf(known), asked.of(held)
+            models = {
+                "cmf": partial(suggester.scores, allowed=is_new),
+                "tf-idf": lambda queries, scores=tf_idf, among=is_new: np.where(among, scores(queries), -1),
+            }
+            for model, scores in models.items():
+                sums = sums_for(scores, known, wanted, np.flatnonzero(np.diff(wanted.indptr)))
+                print(f"{corpus}, new items, {model}: nDCG@20 {summary(sums)['ndcg_at_20']:.4f}", flush=True)
+
+
+def _ndcg(suggested: Path, test: Path) -> float:
+    table, right = pd.read_parquet(suggested, columns=["query_id", "id"]).astype(int), pd.read_csv(test)
+    table["gain"] = 1 / np.log2(table.groupby("query_id").cumcount() + 2)
+    gains = (
+        table.merge(right, left_on=["query_id", "id"], right_on=["user_id", "item_id"]).groupby("user_id").gain.sum()
+    )
+    ideal = right.user_id.value_counts().map(lambda count: (1 / np.log2(np.arange(min(count, 20)) + 2)).sum())
+    return (gains / ideal).fillna(0).mean()
+
+
+def _from_file_to_all(count: int) -> None:
+    """Both have every core. ALS has the penalty and confidence that served it best on a million cells."""
+    known, test = choices.write(HOME, count)
+    output = HOME / "suggested.parquet"
+    peer = measure(
+        sys.executable, HERE / "als.py", known, output, 30, 1, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    )
+    print(f"implicit: {peer.seconds:.0f} s, {peer.peak:.1f} GiB, nDCG@20 {_ndcg(output, test):.4f}", flush=True)
+    forget("run", "choices"), forget("corpus", "choices")
+    command("clean")
+    steps = [
+        command("import", known, "--name", "choices"),
+        command("train", "--corpus", "choices", "--name", "choices"),
+        command("suggest", "choices", "user_id", "--reverse", "--all", "--count", 20, "--output", output, "--force"),
+    ]
+    detail = f"Steps: {[round(step.seconds) for step in steps]}; {max(step.peak for step in steps):.1f} GiB"
+    seconds = sum(step.seconds for step in steps)
+    report(f"{count:,} interactions", seconds, peer.seconds, f"{detail}; nDCG@20 {_ndcg(output, test):.4f}")
+
+
+def one_million() -> None:
+    _from_file_to_all(10**6)
+
+
+def ten_million() -> None:
+    _from_file_to_all(10**7)
+
+
 if __name__ == "__main__":
-    run_named([recommendations, peers, knowledge_graphs, blanked_genres, links])
+    run_named([recommendations, peers, knowledge_graphs, blanked_genres, links, new_items, one_million, ten_million])

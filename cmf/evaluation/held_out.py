@@ -23,7 +23,7 @@ from cmf.storage.pool import Pool, in_order
 from cmf.suggesting import cells
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.evidence import Witnesses, strongest
-from cmf.suggesting.suggester import Rehearsal, Suggester, barred_for, batches, retrained
+from cmf.suggesting.suggester import Rehearsal, retrained
 
 SHARE, FEWEST = 0.2, 10  # These are the share of the cells that is held out, and the fewest that make a score.
 MOST_HELD, MOST_LINKS, MOST_QUERIES = 200_000, 3000, 5000
@@ -47,17 +47,17 @@ def metrics_of(ranks: np.ndarray) -> list[float]:
     return [len(ranks), (1 / ranks).sum(), (ranks <= 10).sum(), (places <= 20).mean(), gain / ideal]
 
 
-def sums_for(scores_of: Scores, witnesses: Witnesses, held: sparse.csr_array, queries: np.ndarray) -> np.ndarray:
+def sums_for(scores_of: Scores, asked: Asked, held: sparse.csr_array, queries: np.ndarray) -> np.ndarray:
     """Return a row of `metrics_of` for each query. A tie is broken at random."""
 
     def of_part(part: np.ndarray) -> list[list[float]]:
         scores = scores_of(part).astype(np.float64).clip(-1e9)
         scores += np.random.default_rng(int(part[0])).random(scores.shape) * 1e-9 * (np.abs(scores) + 1e-9)
-        scores[barred_for(witnesses.asked, witnesses.matrix[part], part)] = -np.inf
+        scores[asked.barred(asked.matrix[part], part)] = -np.inf
         rights = (held.indices[held.indptr[query] : held.indptr[query + 1]] for query in part)
         return [metrics_of(ranks_of(own, right)) for own, right in zip(scores, rights, strict=True)]
 
-    return np.array([row for rows in in_order(of_part, list(batches(witnesses, queries))) for row in rows])
+    return np.array([row for rows in in_order(of_part, asked.batches(queries)) for row in rows])
 
 
 def summary(sums: np.ndarray) -> dict[str, float]:
@@ -189,10 +189,10 @@ def score_suggestions(
     rehearsal = Rehearsal(run, asked.on(run.corpus), pool)
     sums: dict[str, list[np.ndarray]] = {}
     for question in _questions(asked, held):
-        own, witnesses = question.of(held), Witnesses(run, question.on(run.corpus))
-        suggester = Suggester(witnesses, rehearsal.weights(witnesses.asked))
+        own, suggester = question.of(held), rehearsal.suggester(question.on(run.corpus))
+        witnesses = suggester.witnesses
         queries = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(own.indptr)))[:MOST_QUERIES]
         pool.progress.begin("Ranking the held-out cells")
         for model, scores_of in (baselines(witnesses) | {"cmf": suggester.scores}).items():
-            sums.setdefault(model, []).append(sums_for(scores_of, witnesses, own, queries))
+            sums.setdefault(model, []).append(sums_for(scores_of, witnesses.asked, own, queries))
     return pd.DataFrame({"model": model, "relation": name} | summary(np.vstack(rows)) for model, rows in sums.items())

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,18 +11,15 @@ from cmf.corpus.conditions import Where, fitting
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
-from cmf.models.space import unit
 from cmf.progress import Progress
 from cmf.query.resolving import locate
 from cmf.storage.pool import in_order
 from cmf.suggesting import blend
 from cmf.suggesting.cells import Asked, marked
-from cmf.suggesting.suggester import Suggester, batches
+from cmf.suggesting.reasons import Reasons, strongest_families
+from cmf.suggesting.suggester import Suggester
 
-MOST_NAMED = 3  # in a reason
 BASKET = "(these)"
-_OF_LINKS = ("linked", "chain", "common neighbours")
-_OF_ENTITIES = ("entities alike", "own vector", "own overlap")
 
 
 @dataclass
@@ -43,6 +39,7 @@ class Answers:
             raise CmfError(
                 f"The answers are {self.asked.name}, and only entities have columns. Did you mean --reverse?"
             )
+        self.reasons = Reasons(self.witnesses)
         self.allowed = fitting(self.run.corpus, self.where)
         self.ids, self.names = self.asked.called(self.asked.answers_are_entities)
         self.query_ids, self.query_names = self.asked.called(self.asked.queries_are_entities)
@@ -61,52 +58,6 @@ class Answers:
             )
         return column
 
-    def _listed(self, chosen: np.ndarray, strengths: np.ndarray, are_queries: bool = False) -> str:
-        names = self.query_names if are_queries else self.names
-        return "; ".join(names.texts[one] for one in chosen[np.argsort(-strengths, kind="stable")[:MOST_NAMED]])
-
-    def _because_of_own(self, own: np.ndarray, answers: np.ndarray) -> list[str]:
-        """Name the query's own answers that go most with each suggested one."""
-        witnesses = self.witnesses
-        together = unit(witnesses.factors[answers]) @ unit(witnesses.factors[own]).T
-        if self.asked.answers_are_entities:
-            together += self.run.vectors[answers] @ self.run.vectors[own].T
-        return [f"because it has {self._listed(own, strengths)}" for strengths in together]
-
-    def _because_of_alike(self, query: int, answer: int) -> str:
-        holders = self.witnesses.holders
-        having = holders.indices[holders.indptr[answer] : holders.indptr[answer + 1]]
-        if not len(having):
-            return "it is like this one"
-        likeness = self.run.vectors[having] @ self.run.vectors[query]
-        return f"entities like it have this: {self._listed(having, likeness, are_queries=True)}"
-
-    def _reasons(self, query: int | None, own: np.ndarray, answers: np.ndarray, shares: pd.DataFrame) -> list[str]:
-        """Each answer's reason is the family of evidence that lifts it most above the rest of the shortlist."""
-        by_own = self._because_of_own(own, answers) if len(own) else ["many have it"] * len(answers)
-        if query is None or not self.asked.queries_are_entities:
-            return by_own
-        reasons = []
-        for answer, family, own_reason in zip(answers.tolist(), shares.idxmax(axis=1), by_own, strict=True):
-            if family == "links":
-                reasons.append(self._because_of_links(query, answer))
-            else:
-                reasons.append(own_reason if family == "own" and len(own) else self._because_of_alike(query, answer))
-        return reasons
-
-    def _because_of_links(self, query: int, answer: int) -> str:
-        links = self.run.corpus.both_ways(self.asked.relation)
-        first, second = (links.indices[links.indptr[one] : links.indptr[one + 1]] for one in (query, answer))
-        if answer in first:
-            return "the two are linked in another way"
-        between = np.intersect1d(first, second)
-        degrees = np.diff(links.indptr)[between]
-        return (
-            f"both are linked with {self._listed(between, -degrees)}"
-            if len(between)
-            else self._because_of_alike(query, answer)
-        )
-
     def _table(self, rows: sparse.csr_array, queries: np.ndarray | None) -> pd.DataFrame:
         listed, weights = self.suggester.listed(rows, queries, self.allowed, self.count)
         chances = blend.chances(listed, weights)
@@ -114,20 +65,21 @@ class Answers:
         asking, ranks = np.nonzero(np.take_along_axis(chances, order, 1) > -np.inf)
         places = order[asking, ranks]
         answers = listed.answers[asking, places]
-        lifts = (listed.features[asking, places] - listed.features.mean(axis=1)[asking]) * weights[asking]
-        shares = pd.DataFrame(lifts.T).groupby(list(map(_family_of, listed.names))).sum().T
-        reasons = []
-        for place, (start, stop) in enumerate(pairwise(np.searchsorted(asking, np.arange(rows.shape[0] + 1)))):
-            own = rows.indices[rows.indptr[place] : rows.indptr[place + 1]]
-            query = None if queries is None else int(queries[place])
-            is_needed = query is not None and self.asked.queries_are_entities
-            reasons += self._reasons(query, own, answers[start:stop], shares[start:stop] if is_needed else shares)
+        reasons = self.reasons.by_own_answers(rows, asking, answers)
+        if queries is not None and self.asked.queries_are_entities:
+            lifts = (listed.features[asking, places] - listed.features.mean(axis=1)[asking]) * weights[asking]
+            for place, family in enumerate(strongest_families(lifts, listed.names)):
+                query, answer = int(queries[asking[place]]), int(answers[place])
+                if family == "links":
+                    reasons[place] = self.reasons.by_links(query, answer)
+                elif family == "entities" or not self.asked.lengths[query]:
+                    reasons[place] = self.reasons.by_alike_entities(query, answer)
         found = {
-            "query_id": BASKET if queries is None else self.query_ids.take(queries[asking]).texts,
-            "query": BASKET if queries is None else self.query_names.take(queries[asking]).texts,
+            "query_id": BASKET if queries is None else self.query_ids.take(queries[asking]).array.to_pandas(),
+            "query": BASKET if queries is None else self.query_names.take(queries[asking]).array.to_pandas(),
             "rank": ranks + 1,
-            "id": self.ids.take(answers).texts,
-            "name": self.names.take(answers).texts,
+            "id": self.ids.take(answers).array.to_pandas(),
+            "name": self.names.take(answers).array.to_pandas(),
             "score": chances[asking, places],
             "reason": reasons,
         }
@@ -135,7 +87,7 @@ class Answers:
 
     def of_queries(self, queries: np.ndarray, progress: Progress) -> Iterator[pd.DataFrame]:
         progress.begin("Suggesting", len(queries))
-        parts = list(batches(self.witnesses, queries))
+        parts = self.asked.batches(queries)
         for part, table in zip(
             parts, in_order(lambda part: self._table(self.witnesses.matrix[part], part), parts), strict=True
         ):
@@ -153,9 +105,3 @@ class Answers:
         """Answer for a user or a basket that the run has never seen."""
         own = np.array([self._find(name, self.asked.answers_are_entities) for name in having])
         return self._table(marked(np.zeros(len(own), int), own, (1, self.witnesses.matrix.shape[1])), None)
-
-
-def _family_of(feature: str) -> str:
-    if any(word in feature for word in _OF_LINKS):
-        return "links"
-    return "entities" if any(word in feature for word in _OF_ENTITIES) or feature.endswith("regression") else "own"

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, sparse
 
-from cmf.suggesting.evidence import ABSOLUTE, Evidence
+from cmf.suggesting.cells import Asked
+from cmf.suggesting.evidence import ABSOLUTE, LEADS, OF_FIELDS, Evidence, Product
 
 SHORTLIST = 300  # For each query, this many answers are blended. The others rank below them.
+CROWDED_SHORTLIST = 80
 _LOG_FLOOR = 0.02
 _PENALTY = 3  # It is on the squared distance from equal weights, beside the summed loss of the queries.
 
@@ -21,23 +23,58 @@ class Shortlist:
     rough: np.ndarray  # This is a first score of every answer.
 
 
-def shortlist(evidence: Evidence, barred: np.ndarray, fewest: int = 0) -> Shortlist:
-    """Each kind of evidence is divided by its greatest value for the query. A feature is that, or its logarithm."""
-    rough, is_open = np.zeros(barred.shape, np.float32), ~barred
-    for name, values in evidence.items():
-        values *= is_open
-        np.maximum(values, 0, out=values)
-        if name not in ABSOLUTE:
-            values /= np.maximum(values.max(axis=1, keepdims=True), np.float32(1e-20))
-        if not name.startswith("new"):
-            rough += values * values
-    rough[barred] = -np.inf
-    count = min(max(SHORTLIST, fewest), barred.shape[1])
+def _scaled(name: str, values: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+    """Divide a kind of evidence by its greatest value for the query, in place."""
+    values *= is_open
+    np.maximum(values, 0, out=values)
+    if name not in ABSOLUTE:
+        values /= np.maximum(values.max(axis=1, keepdims=True), np.float32(1e-20))
+    return values
+
+
+def _rough(leading: dict[str, np.ndarray], barred: np.ndarray) -> np.ndarray:
+    if len(leading) == 1:
+        rough = next(iter(leading.values()))
+    else:
+        is_open = ~barred
+        rough = np.zeros(barred.shape, np.float32)
+        for name, values in leading.items():
+            rough += np.square(_scaled(name, values, is_open))
+    np.copyto(rough, -np.inf, where=barred)
+    return rough
+
+
+def _on_shortlist(products: dict[str, Product], answers: np.ndarray) -> dict[str, np.ndarray]:
+    """To gather the answers' rows is what takes the time, so those that share a table do it once."""
+    found: dict[str, np.ndarray] = {}
+    for table in {id(product.right): product.right for product in products.values()}.values():
+        sharing = {name: product.left for name, product in products.items() if product.right is table}
+        values = table[answers] @ np.stack(list(sharing.values()), axis=2)
+        found |= {name: values[:, :, place] for place, name in enumerate(sharing)}
+    return found
+
+
+def shortlist(evidence: Evidence, asked: Asked, barred: np.ndarray, fewest: int = 0) -> Shortlist:
+    """A feature is a kind of evidence, or its logarithm. That of the fields counts apart for an answer that is new."""
+    lazy = {name: one for name, one in evidence.items() if isinstance(one, Product) and asked.is_crowded}
+    whole = {
+        name: one.whole() if isinstance(one, Product) else one
+        for name, one in evidence.items()
+        if name not in lazy or name in LEADS
+    }
+    rough = _rough(whole, barred)
+    count = min(max(CROWDED_SHORTLIST if asked.is_crowded else SHORTLIST, fewest), barred.shape[1])
     answers = np.argpartition(rough, -count)[:, -count:]
-    plain = np.stack([np.take_along_axis(values, answers, 1) for values in evidence.values()], axis=2)
-    features = np.concatenate([plain, np.log1p(plain / _LOG_FLOOR) / np.log1p(1 / _LOG_FLOOR)], axis=2)
-    names = [*evidence, *(f"log {name}" for name in evidence)]
-    return Shortlist(names, answers, features.astype(np.float32), np.take_along_axis(is_open, answers, 1), rough)
+    is_open = ~np.take_along_axis(barred, answers, 1)
+    plain = {name: np.take_along_axis(values, answers, 1) for name, values in whole.items() if name not in lazy}
+    plain |= {name: _scaled(name, values, is_open) for name, values in _on_shortlist(lazy, answers).items()}
+    if of_fields := [name for name in plain if name in OF_FIELDS]:
+        is_new = (asked.popularity[answers] == 0).astype(np.float32)
+        plain |= {f"new, and {name}": plain[name] * is_new for name in of_fields} | {"new": is_new}
+    stacked = np.stack(list(plain.values()), axis=2, dtype=np.float32)
+    logs = np.log1p(stacked / _LOG_FLOOR) / np.float32(np.log1p(1 / _LOG_FLOOR))
+    names = [*plain, *(f"log {name}" for name in plain)]
+    return Shortlist(names, answers, np.concatenate([stacked, logs], axis=2), is_open, rough)
 
 
 @dataclass

@@ -18,6 +18,8 @@ from cmf.storage.blocks import BlockMatrix
 from cmf.storage.folders import new_folder
 
 UNTYPED = -1
+BATCH_CELLS = 1_000_000  # Each kind of evidence has this many scores at a time.
+CROWD = 30_000  # These are the cells of other users that one user's items have, on average.
 
 
 def marked(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
@@ -69,7 +71,38 @@ class Asked:
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        return self.of(self.cells())
+        if self.type != UNTYPED:
+            return self.of(self.cells())
+        whole = self.relation.matrix.whole().sign()
+        return whole.T.tocsr() if self.reverse else whole
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Each query has this many answers."""
+        return np.diff(self.matrix.indptr)
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        """Each answer has this many queries."""
+        return np.bincount(self.matrix.indices, minlength=self.matrix.shape[1]).astype(np.float32)
+
+    @cached_property
+    def is_crowded(self) -> bool:
+        """Each user then shares something with so many others that to find the most alike would take too long."""
+        return not self.queries_are_entities and np.square(self.popularity).sum() > CROWD * len(self.lengths)
+
+    def batches(self, queries: np.ndarray) -> list[np.ndarray]:
+        """Cut some queries into those that are scored at once."""
+        room = 4 * BATCH_CELLS // self.matrix.shape[1] if self.is_crowded else BATCH_CELLS // max(self.matrix.shape)
+        together = int(np.clip(room, 1, 512))
+        return [queries[start : start + together] for start in range(0, len(queries), together)]
+
+    def barred(self, rows: sparse.csr_array, queries: np.ndarray | None) -> np.ndarray:
+        """Nothing is suggested that the query has, or that is the query itself."""
+        barred = rows.astype(bool).toarray()
+        if self.is_graph and queries is not None:
+            barred[np.arange(len(queries)), queries] = True
+        return barred
 
     def cells(self) -> np.ndarray:
         """Return the cells of its whole family: every triple of a typed graph, or else those of the relation."""

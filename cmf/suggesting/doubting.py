@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from cmf.models.settings import CmfSettings
 from cmf.storage.pool import Pool
-from cmf.suggesting import blend, cells
-from cmf.suggesting.evidence import Witnesses
-from cmf.suggesting.suggester import Suggester, batches, retrained
+from cmf.suggesting import blend
+from cmf.suggesting.suggester import Suggester, witnesses_without
 
 FOLDS = 4
 
@@ -15,7 +13,6 @@ FOLDS = 4
 def doubts(suggester: Suggester, pool: Pool) -> pd.DataFrame:
     """Hold each cell out once, and score its chance against the likeliest answer's. The least come first."""
     run, asked = suggester.witnesses.run, suggester.witnesses.asked
-    assert isinstance(run.settings, CmfSettings)
     every = asked.cells()
     every = every[every[:, 1] == asked.type]
     ends = np.sort(every[:, [0, 2]], axis=1) if asked.is_symmetric else every[:, [0, 2]]
@@ -23,10 +20,9 @@ def doubts(suggester: Suggester, pool: Pool) -> pd.DataFrame:
     found = []
     for fold in np.unique(folds).tolist():
         pool.progress.restart(f"part {fold + 1} of {FOLDS}")
-        understudy = retrained(cells.without(asked, every[folds == fold], pool.scratch), run.settings, pool)
-        witnesses = Witnesses(understudy, asked.on(understudy.corpus), run.overlap is not None)
+        witnesses = witnesses_without(run, asked, every[folds == fold], pool)(asked)
         held, judge = asked.of(every[folds == fold]), Suggester(witnesses, suggester.weights)
-        for queries in batches(witnesses, np.flatnonzero(np.diff(held.indptr))):
+        for queries in witnesses.asked.batches(np.flatnonzero(np.diff(held.indptr))):
             listed, weights = judge.listed(witnesses.matrix[queries], queries)
             chances = blend.chances(listed, weights).clip(0)
             support = np.zeros(listed.rough.shape)

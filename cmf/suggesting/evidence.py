@@ -3,6 +3,7 @@
 A is the relation, as query by answer, with ones for cells. No array is queries by queries or answers by answers.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,12 +14,32 @@ from cmf.models.overlap import Overlap, taken
 from cmf.models.space import unit
 from cmf.run.stored import StoredRun
 from cmf.suggesting.cells import Asked
+from cmf.suggesting.factors import RANK, damping_of
 from cmf.suggesting.paths import Paths
 
-RANK = 256
 ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
-ABSOLUTE = ("linked otherwise", "linked at all", "surest chain", "new")  # These are not divided by their greatest.
-Evidence = dict[str, np.ndarray]
+ABSOLUTE = ("linked otherwise", "linked at all", "surest chain")  # These are not divided by their greatest.
+OF_FIELDS = ("like its answers", "regression on its answers", "shares with its answers")
+LEADS = ("filter 64", "like its answers")  # In a crowded relation, only these score every answer.
+
+
+@dataclass
+class Product:
+    """This is evidence of low rank, `left @ right.T`, which need only be worked out where it is wanted."""
+
+    left: np.ndarray  # It has a row for each query.
+    right: np.ndarray  # It has a row for each answer.
+
+    def whole(self) -> np.ndarray:
+        return self.left @ self.right.T
+
+
+Evidence = dict[str, np.ndarray | Product]
+
+
+def has_other_fields(run: StoredRun, asked: Asked) -> bool:
+    """If a run learned from these labels alone, its vectors know nothing that the labels do not say better."""
+    return asked.is_graph or any(relation.name != asked.relation_name for relation in run.fitted.relations)
 
 
 def strongest(likeness: np.ndarray, count: int) -> sparse.csr_array:
@@ -39,47 +60,42 @@ def _ridge_inverse(vectors: np.ndarray) -> np.ndarray:
 
 
 class Witnesses:
-    """These give the evidence of one run, on one thing that is asked. `factors` may come from an earlier fit."""
+    """These give the evidence of one run, on one thing that is asked. `factors` are those of `factors_of`."""
 
-    def __init__(self, run: StoredRun, asked: Asked, exact: bool = True, factors: np.ndarray | None = None) -> None:
-        self.run, self.asked, self.matrix = run, asked, asked.matrix
+    def __init__(self, run: StoredRun, asked: Asked, factors: np.ndarray, exact: bool = True) -> None:
+        self.run, self.asked, self.matrix, self.factors = run, asked, asked.matrix, factors
         self.overlap: Overlap | None = run.overlap if exact else None
-        self.holders = self.matrix.T.tocsr()
-        self.popularity = np.diff(self.holders.indptr).astype(np.float32)
-        self.lengths = np.diff(self.matrix.indptr).astype(np.float32)
-        self.damping = np.maximum(self.popularity, 1) ** -0.25
+        self.popularity, self.lengths = asked.popularity, asked.lengths.astype(np.float32)
+        self.damping = damping_of(self.popularity)
         self.paths = Paths(asked) if asked.is_graph else None
-        if factors is not None:
-            self.factors = factors
 
     @cached_property
-    def factors(self) -> np.ndarray:
-        """This is V S of the truncated SVD of A, in which busy queries and popular answers are damped."""
-        from sklearn.utils.extmath import randomized_svd
+    def holders(self) -> sparse.csr_array:
+        return self.matrix.T.tocsr()
 
-        rows, columns = np.flatnonzero(self.lengths > 1), np.flatnonzero(self.popularity)
-        rank = min(RANK, len(rows), len(columns))
-        found = np.zeros((len(self.popularity), max(rank, 1)), np.float32)
-        if rank:
-            damped = self.matrix[rows][:, columns] * self.damping[columns] * self.lengths[rows, None] ** -0.25
-            _, values, right = randomized_svd(sparse.csr_array(damped), rank, n_iter=2, random_state=0)
-            found[columns] = right.T * values
-        return found
-
-    def _of_own_answers(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
+    def _of_alike_queries(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
         """Queries with the same answers as this one have other answers too."""
         shared = (sparse.csr_array(rows * self.damping**2) @ self.holders).toarray()
         likeness = shared / np.sqrt(np.maximum(self.lengths, 1))
         if queries is not None:
             likeness[np.arange(len(queries)), queries] = 0
         few, many = ((strongest(likeness, count).power(2) @ self.matrix).toarray() for count in ALIKE)
-        found = {"alike queries": few, "many alike queries": many, "their rarer answers": many * self.damping**2}
-        squares = np.maximum(np.square(self.factors).sum(axis=0), 1e-9)
-        projected = sparse.csr_array(rows * self.damping) @ self.factors
-        for place in (8, 64, RANK):  # Each is a ridge filter, whose penalty is the square of that singular value.
-            penalty = squares[min(place, len(squares)) - 1]
-            found[f"filter {place}"] = projected / (squares + penalty) @ self.factors.T / self.damping
-        return found
+        return {"alike queries": few, "many alike queries": many, "their rarer answers": many * self.damping**2}
+
+    @cached_property
+    def _filtering(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """These are the squared singular values, and the factors that lead into a filter and out of it."""
+        damping = self.damping[:, None]
+        return np.maximum(np.square(self.factors).sum(axis=0), 1e-9), self.factors * damping, self.factors / damping
+
+    def _of_filters(self, rows: sparse.csr_array) -> Evidence:
+        """Each is a ridge filter, whose penalty is the square of one singular value."""
+        squares, inward, outward = self._filtering
+        projected = rows @ inward
+        return {
+            f"filter {place}": Product(projected / (squares + squares[min(place, len(squares)) - 1]), outward)
+            for place in (8, 64, RANK)
+        }
 
     @cached_property
     def _to_answers(self) -> np.ndarray:
@@ -93,7 +109,7 @@ class Witnesses:
         is_other = np.array(self.overlap.fields) != self.asked.relation_name
         return self.overlap.weights * (is_other | self.asked.is_graph)
 
-    def alike_entities(self, queries: np.ndarray) -> Evidence:
+    def alike_entities(self, queries: np.ndarray) -> dict[str, np.ndarray]:
         found = {"vector": self.run.vectors[queries] @ self.run.vectors.T}
         if self.overlap:
             found["overlap"] = self.overlap.against_each(queries, self._other_fields)
@@ -103,7 +119,7 @@ class Witnesses:
 
     def _of_entity(self, queries: np.ndarray) -> Evidence:
         """Entities that are alike in all their fields have alike answers."""
-        found = {"regression": self.run.vectors[queries] @ self._to_answers.T}
+        found: Evidence = {"regression": Product(self.run.vectors[queries], self._to_answers)}
         for name, likeness in self.alike_entities(queries).items():
             alike = strongest(likeness * (self.lengths > 0), ALIKE[0])
             found[f"entities alike by {name}"] = (alike.power(2) @ self.matrix).toarray()
@@ -117,28 +133,24 @@ class Witnesses:
 
     def _of_answers_fields(self, rows: sparse.csr_array) -> Evidence:
         """An entity that is like the query's own answers may be another, even if nobody has it yet."""
-        weighed = unit_rows(sparse.csr_array(rows * self.damping))
-        taste = weighed @ self.run.vectors
-        found = {"like its answers": unit(taste) @ self.run.vectors.T}
-        found["regression on its answers"] = taste @ self._whitening @ self.run.vectors.T
-        if self.overlap and self._other_fields.any():
+        weighed, vectors = unit_rows(sparse.csr_array(rows * self.damping)), self.run.vectors
+        taste = weighed @ vectors
+        found: Evidence = {"like its answers": Product(unit(taste), vectors)}
+        found["regression on its answers"] = Product(taste @ self._whitening, vectors)
+        if self.overlap and self._other_fields.any() and not self.asked.is_crowded:
             overlap, used = self.overlap, np.unique(weighed.indices)
             profile = weighed[:, used] @ taken(overlap.by_entity, used, overlap.bounds[-1])
             found["shares with its answers"] = overlap.with_rows(profile, self._other_fields)
-        is_new = (self.popularity == 0).astype(np.float32)
-        of_new = {f"new, and {name}": values * is_new for name, values in found.items()}
-        return found | of_new | {"new": np.tile(is_new, (rows.shape[0], 1))}
+        return found
 
     def of(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
         """`rows` has the answers that each query has. A query that the run has never seen has no number."""
-        found = {"popularity": np.tile(self.popularity, (rows.shape[0], 1))} | self._of_own_answers(rows, queries)
-        if self.asked.answers_are_entities:
-            found |= self._of_answers_fields(rows)
-        if self.asked.queries_are_entities and queries is not None:
-            found |= self._of_entity(queries)
-        return found
-
-    @property
-    def together(self) -> int:
-        """This many queries are scored at once."""
-        return int(np.clip(1_000_000 // max(self.matrix.shape), 1, 512))
+        found = {"popularity": Product(np.ones((rows.shape[0], 1), np.float32), self.popularity[:, None])}
+        evidence = {**found, **self._of_filters(rows)}
+        if not self.asked.is_crowded:
+            evidence |= self._of_alike_queries(rows, queries)
+        if self.asked.answers_are_entities and has_other_fields(self.run, self.asked):
+            evidence |= self._of_answers_fields(rows)
+        if self.asked.queries_are_entities and queries is not None and has_other_fields(self.run, self.asked):
+            evidence |= self._of_entity(queries)
+        return evidence

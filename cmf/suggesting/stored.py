@@ -29,16 +29,15 @@ def check_can_suggest(run: StoredRun) -> None:
 
 
 def fit(run: StoredRun, asked: Asked, folder: Path, pool: Pool) -> None:
-    weights = Rehearsal(run, asked, pool).weights(asked)
-    pool.progress.begin("Factorizing the relation")
-    save_array(folder / "factors.npy", Witnesses(run, asked).factors)
-    write_manifest(folder, relation=asked.name, reverse=asked.reverse, weights=weights)
+    fitted = Rehearsal(run, asked, pool).suggester(asked)
+    save_array(folder / "factors.npy", fitted.witnesses.factors)
+    write_manifest(folder, relation=asked.name, reverse=asked.reverse, weights=fitted.weights)
 
 
 def load(run: StoredRun, asked: Asked) -> Suggester:
     def read() -> Suggester:
         stored = Stored(place_of(run, asked))
         factors = load_array(stored.path("factors.npy"))
-        return Suggester(Witnesses(run, asked, factors=factors), stored.manifest["weights"])
+        return Suggester(Witnesses(run, asked, factors), stored.manifest["weights"])
 
     return run.memo.get(("suggester", place_of(run, asked).name), read)

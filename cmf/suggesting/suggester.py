@@ -1,8 +1,8 @@
 """Evidence with its blend, and how that is fitted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -15,14 +15,16 @@ from cmf.models.settings import CmfSettings
 from cmf.run.stored import StoredRun
 from cmf.storage.cache import Cache
 from cmf.storage.folders import new_folder
-from cmf.storage.pool import Pool
+from cmf.storage.pool import Pool, in_order
 from cmf.suggesting import blend, cells
 from cmf.suggesting.cells import UNTYPED, Asked
-from cmf.suggesting.evidence import Witnesses
+from cmf.suggesting.evidence import Witnesses, has_other_fields
+from cmf.suggesting.factors import factors_of
 
 HELD_SHARE, BLANKED_SHARE = 0.12, 0.02
 MOST_HELD, MOST_ERASED = 100_000, 3000  # cells. A link's traces are taken out of the texts, which is slow.
 MOST_EXAMPLES = 2000  # queries
+MOST_SCORES = 80_000_000  # Where there are many answers, fewer queries are examples.
 POOLED_TYPES = 8
 Weights = dict[str, dict[str, float]]  # There is a blend for the queries that have answers, and one for the others.
 
@@ -38,16 +40,17 @@ def retrained(corpus: StoredCorpus, settings: CmfSettings, pool: Pool) -> Stored
     return StoredRun(folder, corpus)
 
 
-def batches(witnesses: Witnesses, queries: np.ndarray) -> Iterator[np.ndarray]:
-    return (queries[start : start + witnesses.together] for start in range(0, len(queries), witnesses.together))
+def witnesses_without(run: StoredRun, asked: Asked, held: np.ndarray, pool: Pool) -> Callable[[Asked], Witnesses]:
+    """Return what gives the witnesses of a question, from a run that has not seen some cells."""
+    assert isinstance(run.settings, CmfSettings)
+    corpus = cells.without(asked, held, pool.scratch)
+    understudy = retrained(corpus, run.settings, pool) if has_other_fields(run, asked) else run
 
+    def witnesses_of(question: Asked) -> Witnesses:
+        own = question.on(corpus)
+        return Witnesses(understudy, own, factors_of(own, pool), run.overlap is not None)
 
-def barred_for(asked: Asked, rows: sparse.csr_array, queries: np.ndarray | None) -> np.ndarray:
-    """Nothing is suggested that the query has, or that is the query itself."""
-    barred = rows.toarray() > 0
-    if asked.is_graph and queries is not None:
-        barred[np.arange(len(queries)), queries] = True
-    return barred
+    return witnesses_of
 
 
 @dataclass
@@ -59,12 +62,11 @@ class Suggester:
         self, rows: sparse.csr_array, queries: np.ndarray | None, allowed: np.ndarray | None = None, fewest: int = 0
     ) -> tuple[blend.Shortlist, np.ndarray]:
         """Return the queries' shortlists, and the weights of each query."""
-        barred = barred_for(self.witnesses.asked, rows, queries)
-        listed = blend.shortlist(
-            self.witnesses.of(rows, queries), barred if allowed is None else barred | ~allowed, fewest
-        )
+        asked = self.witnesses.asked
+        barred = asked.barred(rows, queries) if allowed is None else asked.barred(rows, queries) | ~allowed
+        listed = blend.shortlist(self.witnesses.of(rows, queries), asked, barred, fewest)
         both = np.array(
-            [[self.weights[kind][name] for name in listed.names] for kind in ("empty", "usual")], np.float32
+            [[self.weights[kind].get(name, 0) for name in listed.names] for kind in ("empty", "usual")], np.float32
         )
         return listed, both[np.sign(np.diff(rows.indptr))]
 
@@ -76,6 +78,11 @@ class Suggester:
         return scores
 
 
+def _shortlist(witnesses: Witnesses, queries: np.ndarray) -> blend.Shortlist:
+    rows, asked = witnesses.matrix[queries], witnesses.asked
+    return blend.shortlist(witnesses.of(rows, queries), asked, asked.barred(rows, queries))
+
+
 @dataclass
 class Rehearsal:
     """A run is trained again without some cells, so that the blend learns from evidence that has not seen them."""
@@ -85,34 +92,35 @@ class Rehearsal:
     pool: Pool
 
     def __post_init__(self) -> None:
-        asked, settings = self.asked, self.run.settings
-        assert isinstance(settings, CmfSettings)
+        asked = self.asked
         is_erased = asked.is_graph and asked.type == UNTYPED and asked.corpus.main(Kind.TEXT)
         blanked = 0 if asked.is_graph else BLANKED_SHARE
         self.held = cells.some_cells(asked, HELD_SHARE, MOST_ERASED if is_erased else MOST_HELD, 1, blanked)
         self._examples: dict[tuple[int, bool], tuple[blend.Examples, np.ndarray]] = {}
         self._pooled: dict[str, float] | None = None
-        self.settings = settings
+        self._witnesses_of = witnesses_without(self.run, asked, self.held, self.pool)
+        self._latest: Witnesses | None = None
 
-    @cached_property
-    def understudy(self) -> StoredRun:
-        return retrained(cells.without(self.asked, self.held, self.pool.scratch), self.settings, self.pool)
+    def factors(self, asked: Asked) -> np.ndarray:
+        """Where hardly any cell was held out of the question that was just rehearsed, its factors serve."""
+        is_small = len(self.held) < asked.matrix.nnz / 50 and asked.type == UNTYPED
+        return self._latest.factors if self._latest and is_small else factors_of(asked, self.pool)
 
     def examples(self, asked: Asked) -> tuple[blend.Examples, np.ndarray]:
         """Return the held-out cells as examples, and whether the query of each has any other answer."""
         if (asked.type, asked.reverse) not in self._examples:
-            witnesses = Witnesses(self.understudy, asked.on(self.understudy.corpus), self.run.overlap is not None)
+            witnesses = self._latest = self._witnesses_of(asked)
             held = asked.of(self.held)
             asking = np.flatnonzero(np.diff(held.indptr))
-            asking = np.random.default_rng(0).permutation(asking)[:MOST_EXAMPLES] if len(asking) else np.zeros(1, int)
+            most = int(np.clip(MOST_SCORES // witnesses.matrix.shape[1], MOST_EXAMPLES // 5, MOST_EXAMPLES))
+            asking = np.random.default_rng(0).permutation(asking)[:most] if len(asking) else np.zeros(1, int)
             self.pool.progress.begin("Learning to blend the evidence", len(asking))
             parts, has_answers = [], []
-            for queries in batches(witnesses, asking):
-                rows = witnesses.matrix[queries]
-                listed = blend.shortlist(witnesses.of(rows, queries), barred_for(asked, rows, queries))
+            batches = witnesses.asked.batches(asking)
+            for queries, listed in zip(batches, in_order(partial(_shortlist, witnesses), batches), strict=True):
                 examples, useful = blend.Examples.of(listed, held[queries])
                 parts.append(examples)
-                has_answers.append(np.diff(rows.indptr)[useful] > 0)
+                has_answers.append(witnesses.lengths[queries][useful] > 0)
                 self.pool.progress.advance(len(queries))
             self._examples[asked.type, asked.reverse] = blend.joined(parts), np.concatenate(has_answers)
         return self._examples[asked.type, asked.reverse]
@@ -129,10 +137,9 @@ class Rehearsal:
             self._pooled = blend.fit(blend.joined([one.take(np.arange(len(one))[:200]) for one in each]))
         return self._pooled
 
-    def weights(self, asked: Asked) -> Weights:
+    def suggester(self, asked: Asked) -> Suggester:
         examples, has_answers = self.examples(asked)
-        usual = blend.fit(examples, self._prior(asked))
-        return {
-            "usual": blend.fit(examples.take(has_answers), usual),
-            "empty": blend.fit(examples.take(~has_answers), usual),
-        }
+        both = blend.fit(examples, self._prior(asked))
+        usual = both if has_answers.all() else blend.fit(examples.take(has_answers), both)
+        weights = {"usual": usual, "empty": blend.fit(examples.take(~has_answers), both)}
+        return Suggester(Witnesses(self.run, asked, self.factors(asked)), weights)

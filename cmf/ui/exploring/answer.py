@@ -18,6 +18,7 @@ from cmf.ui.kit.widgets import notice
 from cmf.workspace.editions import BUILT_IN
 
 BARS = 40
+SHORT_NAME = 22  # Names up to this long make the best examples.
 LEAST_SHARE = 0.005  # of a reason that is worth showing
 _VERDICTS = {99: "Closely related", 95: "Related", 80: "Loosely related", 0: "Hardly related"}  # by percentile
 _BUILT_IN_EXAMPLES = [("violin", "piano"), ("coffee", "tea"), ("doctor", "hospital"), ("tiger", "zebra")]
@@ -32,11 +33,14 @@ def _examples(run: StoredRun) -> list[tuple[str, str]]:
     if run.corpus.name == BUILT_IN:
         return [pair for pair in _BUILT_IN_EXAMPLES if all(map(run.corpus.lookup.match, pair))]
     pairs: dict[frozenset[str], tuple[str, str]] = {}
-    for hit in best_known(run, 4):
+    known = best_known(run, 40)
+    for hit in ([hit for hit in known if len(hit.name) <= SHORT_NAME] or known)[:4]:
         if run.has_vectors and not run.space().trained[hit.row]:
             continue
         near = nearest(run, hit, count=8) if run.has_vectors else pd.DataFrame()
         if len(near):
+            is_short = near.name.str.len() <= SHORT_NAME
+            near = near[is_short] if is_short.any() else near
             partner = near.name.iloc[run.corpus.popularity[near.index].argmax()]
             pairs.setdefault(frozenset((hit.name, partner)), (hit.name, partner))
     return list(pairs.values())
@@ -110,12 +114,16 @@ def _shares(why: reasons.Explanation, colours: dict[str, str]) -> str:
     return f'<div class="shares">{title}<div class="bar">{bar}</div><div class="keys">{keys}</div></div>'
 
 
+def _apart_from_share(name: str) -> str:
+    return f"“{name}”" if name.isdigit() else name
+
+
 def _chips(run: StoredRun, why: reasons.Explanation, side: str, colours: dict[str, str], count: int) -> str:
     own = reasons.for_a_reader(run, why.reasons[why.reasons.side == side])
     shown = own[own.share >= LEAST_SHARE].head(count)
     chips = "".join(
         f'<li style="--tint:{colours[one.relation]}" title="{escape(one.relation)}">'
-        f"{escape(one.name)} <small>{max(one.share, 0.01):.0%}</small></li>"
+        f"{escape(_apart_from_share(one.name))} <small>{max(one.share, 0.01):.0%}</small></li>"
         for one in shown.itertuples()
     )
     return f"<ul>{chips}</ul>" if chips else ""

@@ -105,10 +105,10 @@ def confirm(message: str, notes: Sequence[str] = ()) -> None:
     st.session_state["confirmation"] = {"view": address.whole(), "message": message, "notes": notes}
 
 
-def confirmation() -> None:
+def confirmation(page: str) -> None:
     latest = st.session_state.get("confirmation")
     with st.container(key="confirmation"):
-        if latest and latest["view"] == address.whole():
+        if latest and latest["view"] == address.whole() and latest.setdefault("page", page) == page:
             notice(latest["message"], "success")
             for note in latest["notes"]:
                 notice(note)

@@ -38,7 +38,7 @@ def draw() -> None:
                 st.html('<i class="cmf-apart"></i>', width="content")
             pair = {part: address.get(part) for part in _PAIR if name == "relate" and address.get(part)}
             address.link(name, name.title(), None, **pair)
-    widgets.confirmation()
+    widgets.confirmation(page.title)
     with widgets.plain_errors():
         if page.title == "Home" and _is_blank():
             welcome.draw()
