@@ -144,12 +144,18 @@ def _ndcg(suggested: Path, test: Path) -> float:
     return (gains / ideal).fillna(0).mean()
 
 
-def _from_file_to_all(count: int) -> None:
-    """Both have every core. ALS has the penalty and confidence that served it best on a million cells."""
+def _from_file_to_all(count: int, penalty: float, confidence: float) -> None:
+    """Both have every core. ALS has the penalty and confidence that served it best of those tried."""
     known, test = choices.write(HOME, count)
     output = HOME / "suggested.parquet"
     peer = measure(
-        sys.executable, HERE / "als.py", known, output, 30, 1, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        sys.executable,
+        HERE / "als.py",
+        known,
+        output,
+        penalty,
+        confidence,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
     print(f"implicit: {peer.seconds:.0f} s, {peer.peak:.1f} GiB, nDCG@20 {_ndcg(output, test):.4f}", flush=True)
     forget("run", "choices"), forget("corpus", "choices")
@@ -165,11 +171,11 @@ def _from_file_to_all(count: int) -> None:
 
 
 def one_million() -> None:
-    _from_file_to_all(10**6)
+    _from_file_to_all(10**6, 30, 1)
 
 
 def ten_million() -> None:
-    _from_file_to_all(10**7)
+    _from_file_to_all(10**7, 100, 3)
 
 
 if __name__ == "__main__":

@@ -70,3 +70,13 @@ def test_what_cannot_be_suggested_says_why(planted):
         cmf.train(planted, "lsa", dimensions=4).suggest("links", "e0001")
     with pytest.raises(cmf.CmfError, match="nothing to suggest"):
         cmf.train(cmf.Corpus.from_frames(texts=edges(("a", "one two"), ("b", "one two")))).suggest("links", "a")
+
+
+def test_a_crowd_gets_the_shortlist_of_the_leading_evidence(monkeypatch):
+    monkeypatch.setattr("cmf.suggesting.cells.CROWD", 0)
+    bought = purchases()
+    found = cmf.train(cmf.Corpus.from_frames(bought=bought), dimensions=8).suggest(
+        "user", all=True, reverse=True, count=5
+    )
+    assert (found["query"].str[1:].astype(int) % GROUPS == found.name.str[1:].astype(int) % GROUPS).mean() > 0.99
+    assert found.merge(bought, left_on=["query", "name"], right_on=["user", "item"]).empty

@@ -60,7 +60,7 @@ def shortlist(evidence: Evidence, asked: Asked, barred: np.ndarray, fewest: int 
     whole = {
         name: one.whole() if isinstance(one, Product) else one
         for name, one in evidence.items()
-        if name not in lazy or name in LEADS
+        if not callable(one) and (name not in lazy or name in LEADS)
     }
     rough = _rough(whole, barred)
     count = min(max(CROWDED_SHORTLIST if asked.is_crowded else SHORTLIST, fewest), barred.shape[1])
@@ -68,6 +68,7 @@ def shortlist(evidence: Evidence, asked: Asked, barred: np.ndarray, fewest: int 
     is_open = ~np.take_along_axis(barred, answers, 1)
     plain = {name: np.take_along_axis(values, answers, 1) for name, values in whole.items() if name not in lazy}
     plain |= {name: _scaled(name, values, is_open) for name, values in _on_shortlist(lazy, answers).items()}
+    plain |= {name: one(answers) for name, one in evidence.items() if callable(one)}
     if of_fields := [name for name in plain if name in OF_FIELDS]:
         is_new = (asked.popularity[answers] == 0).astype(np.float32)
         plain |= {f"new, and {name}": plain[name] * is_new for name in of_fields} | {"new": is_new}

@@ -71,9 +71,11 @@ class Asked:
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        if self.type != UNTYPED:
-            return self.of(self.cells())
-        whole = self.relation.matrix.whole().sign()
+        return self.weights().sign() if self.type == UNTYPED else self.of(self.cells())
+
+    def weights(self) -> sparse.csr_array:
+        """Return the whole relation as query by answer, with the user's weights."""
+        whole = self.relation.matrix.whole()
         return whole.T.tocsr() if self.reverse else whole
 
     @cached_property
@@ -108,7 +110,8 @@ class Asked:
         """Return the cells of its whole family: every triple of a typed graph, or else those of the relation."""
         if self.type != UNTYPED:
             return self.relation.triples
-        rows, columns = self.relation.matrix.whole().nonzero()
+        whole = self.relation.matrix.whole()
+        rows, columns = np.repeat(np.arange(self.corpus.size, dtype=np.int32), np.diff(whole.indptr)), whole.indices
         return np.stack([rows, np.full(len(rows), UNTYPED, rows.dtype), columns], axis=1)
 
     @cached_property

@@ -3,21 +3,24 @@
 A is the relation, as query by answer, with ones for cells. No array is queries by queries or answers by answers.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from cmf.matrices.weights import unit_rows
 from cmf.models.overlap import Overlap, taken
 from cmf.models.space import unit
 from cmf.run.stored import StoredRun
-from cmf.suggesting.cells import Asked
-from cmf.suggesting.factors import RANK, damping_of
+from cmf.suggesting.cells import UNTYPED, Asked
+from cmf.suggesting.factors import RANK, Factors, damping_of
 from cmf.suggesting.paths import Paths
 
 ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
+RIDGE = 2.5  # This times a query's mean number of answers is the penalty of a regression among the answers.
 ABSOLUTE = ("linked otherwise", "linked at all", "surest chain")  # These are not divided by their greatest.
 OF_FIELDS = ("like its answers", "regression on its answers", "shares with its answers")
 LEADS = ("filter 64", "like its answers")  # In a crowded relation, only these score every answer.
@@ -34,7 +37,8 @@ class Product:
         return self.left @ self.right.T
 
 
-Evidence = dict[str, np.ndarray | Product]
+# A function gives its evidence for a shortlist of answers, and takes no part in choosing them.
+Evidence = dict[str, np.ndarray | Product | Callable[[np.ndarray], np.ndarray]]
 
 
 def has_other_fields(run: StoredRun, asked: Asked) -> bool:
@@ -60,9 +64,9 @@ def _ridge_inverse(vectors: np.ndarray) -> np.ndarray:
 
 
 class Witnesses:
-    """These give the evidence of one run, on one thing that is asked. `factors` are those of `factors_of`."""
+    """These give the evidence of one run, on one thing that is asked."""
 
-    def __init__(self, run: StoredRun, asked: Asked, factors: np.ndarray, exact: bool = True) -> None:
+    def __init__(self, run: StoredRun, asked: Asked, factors: Factors, exact: bool = True) -> None:
         self.run, self.asked, self.matrix, self.factors = run, asked, asked.matrix, factors
         self.overlap: Overlap | None = run.overlap if exact else None
         self.popularity, self.lengths = asked.popularity, asked.lengths.astype(np.float32)
@@ -73,28 +77,65 @@ class Witnesses:
     def holders(self) -> sparse.csr_array:
         return self.matrix.T.tocsr()
 
-    def _of_alike_queries(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
-        """Queries with the same answers as this one have other answers too."""
+    def _likeness(self, rows: sparse.csr_array, queries: np.ndarray | None) -> np.ndarray:
         shared = (sparse.csr_array(rows * self.damping**2) @ self.holders).toarray()
         likeness = shared / np.sqrt(np.maximum(self.lengths, 1))
         if queries is not None:
             likeness[np.arange(len(queries)), queries] = 0
+        return likeness
+
+    @cached_property
+    def _favourites(self) -> sparse.csr_array:
+        """A weight counts by its rank among its query's, so ratings and counts of plays serve alike."""
+        weights = self.asked.weights()
+        owners = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+        weights.data = np.square(2 * pd.Series(weights.data).groupby(owners).rank(pct=True).to_numpy(np.float32))
+        return weights
+
+    def _of_favourites(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
+        own = rows if queries is None else self._favourites[queries]
+        alike = strongest(self._likeness(own, queries), ALIKE[1] // 3).power(2)
+        squares, inward, outward = self._filtering
+        return {
+            "favourites of alike queries": (alike @ self._favourites).toarray(),
+            "filter of favourites": Product(own @ inward / (squares + squares[:64][-1]), outward),
+        }
+
+    def _of_alike_queries(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
+        """Queries with the same answers as this one have other answers too."""
+        likeness = self._likeness(rows, queries)
         few, many = ((strongest(likeness, count).power(2) @ self.matrix).toarray() for count in ALIKE)
         return {"alike queries": few, "many alike queries": many, "their rarer answers": many * self.damping**2}
 
     @cached_property
     def _filtering(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """These are the squared singular values, and the factors that lead into a filter and out of it."""
-        damping = self.damping[:, None]
-        return np.maximum(np.square(self.factors).sum(axis=0), 1e-9), self.factors * damping, self.factors / damping
+        damping, factors = self.damping[:, None], self.factors.damped
+        return np.maximum(np.square(factors).sum(axis=0), 1e-9), factors * damping, factors / damping
+
+    @cached_property
+    def _each_on_others(self) -> tuple[np.ndarray, np.ndarray]:
+        """This is the ridge regression of each answer on the others, at low rank: Steck's EASE."""
+        factors = self.factors.plain
+        inward = factors / (np.square(factors).sum(axis=0) + RIDGE * self.lengths.mean())
+        leverage = np.einsum("ij,ij->i", inward, factors)
+        return inward, factors / np.maximum(1 - leverage, 0.01)[:, None]
+
+    def _of_popularity(self, rows: sparse.csr_array) -> Evidence:
+        """Some queries have popular answers, and some rare ones."""
+        logs = np.log1p(self.popularity)
+        usual = (rows @ logs / np.maximum(np.diff(rows.indptr), 1)).astype(np.float32)
+        return {
+            "popularity": Product(np.ones((rows.shape[0], 1), np.float32), self.popularity[:, None]),
+            "usual popularity": lambda answers: np.exp(-np.square(logs[answers] - usual[:, None]) / 2),
+        }
 
     def _of_filters(self, rows: sparse.csr_array) -> Evidence:
         """Each is a ridge filter, whose penalty is the square of one singular value."""
         squares, inward, outward = self._filtering
         projected = rows @ inward
         return {
-            f"filter {place}": Product(projected / (squares + squares[min(place, len(squares)) - 1]), outward)
-            for place in (8, 64, RANK)
+            f"filter {place}": Product(projected / (squares + squares[:place][-1]), outward) for place in (8, 64, RANK)
         }
 
     @cached_property
@@ -145,10 +186,13 @@ class Witnesses:
 
     def of(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
         """`rows` has the answers that each query has. A query that the run has never seen has no number."""
-        found = {"popularity": Product(np.ones((rows.shape[0], 1), np.float32), self.popularity[:, None])}
-        evidence = {**found, **self._of_filters(rows)}
+        evidence = self._of_popularity(rows) | self._of_filters(rows)
         if not self.asked.is_crowded:
             evidence |= self._of_alike_queries(rows, queries)
+            if self.asked.relation.weighted and self.asked.type == UNTYPED:
+                evidence |= self._of_favourites(rows, queries)
+        if self.factors.plain.size:
+            evidence["each on the others"] = Product(rows @ self._each_on_others[0], self._each_on_others[1])
         if self.asked.answers_are_entities and has_other_fields(self.run, self.asked):
             evidence |= self._of_answers_fields(rows)
         if self.asked.queries_are_entities and queries is not None and has_other_fields(self.run, self.asked):

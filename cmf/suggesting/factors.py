@@ -1,4 +1,6 @@
-"""The truncated SVD of the relation that is asked, in which busy queries and popular answers are damped."""
+"""Truncated SVDs of the relation that is asked. Each is kept as V S, with a row for each answer."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -12,25 +14,40 @@ from cmf.suggesting.cells import Asked
 RANK, PASSES = 256, 3
 
 
+@dataclass
+class Factors:
+    damped: np.ndarray  # Here busy queries and popular answers count for less.
+    plain: np.ndarray  # It has no columns, except where users choose entities and are no crowd.
+
+
 def damping_of(counts: np.ndarray) -> np.ndarray:
     return np.maximum(counts, 1).astype(np.float32) ** -0.25
 
 
-def factors_of(asked: Asked, pool: Pool) -> np.ndarray:
-    """Return V S, with a row for each answer. A query with one answer relates it to no other."""
-    rows, columns = np.flatnonzero(asked.lengths > 1), np.flatnonzero(asked.popularity)
-    if not len(rows):
-        return np.zeros((len(asked.popularity), 1), np.float32)
-    cells = asked.matrix[rows][:, columns]
-    values = damping_of(asked.popularity[columns])[cells.indices]
-    values *= np.repeat(damping_of(asked.lengths[rows]), np.diff(cells.indptr))
-    damped = sparse.csr_array((values, cells.indices, cells.indptr), cells.shape)
-    by_answer, by_query = (BlockMatrix.from_csr(new_folder(pool.scratch), one) for one in (damped.T.tocsr(), damped))
-    subspace = Subspace(by_answer, by_query, min(RANK, len(rows), len(columns)), pool)
+def _of_answers(cells: sparse.csr_array, pool: Pool) -> np.ndarray:
+    """A query with one answer relates it to no other, and is left out."""
+    cells = cells[np.flatnonzero(np.diff(cells.indptr) > 1)]
+    if not cells.nnz:
+        return np.zeros((cells.shape[1], 1), np.float32)
+    holders = cells.T.tocsr()
+    used = np.flatnonzero(np.diff(holders.indptr))
+    by_answer, by_query = (
+        BlockMatrix.from_csr(new_folder(pool.scratch), one) for one in (holders[used], cells[:, used])
+    )
+    subspace = Subspace(by_answer, by_query, min(RANK, cells.shape[0], len(used)), pool)
     pool.progress.begin("Factorizing the relation", 2 * PASSES * by_answer.cells * subspace.rank)
     subspace.start(0)
     for _ in range(PASSES):
         subspace.iterate()
-    found = np.zeros((len(asked.popularity), len(subspace.roots)), np.float32)
-    found[columns] = subspace.basis.read()[:, : len(subspace.roots)] * subspace.roots**2
+    found = np.zeros((cells.shape[1], len(subspace.roots)), np.float32)
+    found[used] = subspace.basis.read()[:, : len(subspace.roots)] * subspace.roots**2
     return found
+
+
+def factors_of(asked: Asked, pool: Pool) -> Factors:
+    cells = asked.matrix
+    values = damping_of(asked.popularity)[cells.indices] * np.repeat(damping_of(asked.lengths), asked.lengths)
+    damped = _of_answers(sparse.csr_array((values, cells.indices, cells.indptr), cells.shape), pool)
+    return Factors(
+        damped, damped[:, :0] if asked.queries_are_entities or asked.is_crowded else _of_answers(cells, pool)
+    )

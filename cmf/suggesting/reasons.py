@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from cmf.models.space import unit
-from cmf.suggesting.evidence import Witnesses
+from cmf.suggesting.evidence import Witnesses, has_other_fields
 
 MOST_NAMED = 3  # in a reason
 FAMILIES = ("own", "entities", "links")
@@ -36,10 +36,9 @@ class Reasons:
     def by_own_answers(self, rows: sparse.csr_array, asking: np.ndarray, answers: np.ndarray) -> list[str]:
         """Name the query's own answers that go most with each suggested one. `asking` has the row of each."""
         used, places = np.unique(np.concatenate([rows.indices, answers]), return_inverse=True)
-        table = unit(self.witnesses.factors[used])
-        if self.asked.answers_are_entities:
-            is_new = ~table.any(axis=1, keepdims=True)  # Only its other fields say what such an answer goes with.
-            table = np.hstack([table, self.run.vectors[used]]) if is_new.any() else table
+        table = unit(self.witnesses.factors.damped[used])
+        if self.asked.answers_are_entities and has_other_fields(self.run, self.asked):
+            table = np.hstack([table, self.run.vectors[used]])
         owned, suggested = np.split(places, [rows.nnz])
         named = np.full((len(answers), MOST_NAMED), -1)
         for row, (start, stop) in enumerate(pairwise(np.searchsorted(asking, np.arange(rows.shape[0] + 1)))):

@@ -10,6 +10,7 @@ from cmf.storage.manifests import Stored, write_manifest
 from cmf.storage.pool import Pool
 from cmf.suggesting.cells import Asked
 from cmf.suggesting.evidence import Witnesses
+from cmf.suggesting.factors import Factors
 from cmf.suggesting.suggester import Rehearsal, Suggester
 
 REVISION = 2  # Raise it when the evidence changes, so that blends are fitted again.
@@ -30,14 +31,15 @@ def check_can_suggest(run: StoredRun) -> None:
 
 def fit(run: StoredRun, asked: Asked, folder: Path, pool: Pool) -> None:
     fitted = Rehearsal(run, asked, pool).suggester(asked)
-    save_array(folder / "factors.npy", fitted.witnesses.factors)
+    for name, factors in vars(fitted.witnesses.factors).items():
+        save_array(folder / f"{name}.npy", factors)
     write_manifest(folder, relation=asked.name, reverse=asked.reverse, weights=fitted.weights)
 
 
 def load(run: StoredRun, asked: Asked) -> Suggester:
     def read() -> Suggester:
         stored = Stored(place_of(run, asked))
-        factors = load_array(stored.path("factors.npy"))
+        factors = Factors(load_array(stored.path("damped.npy")), load_array(stored.path("plain.npy")))
         return Suggester(Witnesses(run, asked, factors), stored.manifest["weights"])
 
     return run.memo.get(("suggester", place_of(run, asked).name), read)

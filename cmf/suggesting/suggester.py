@@ -19,7 +19,7 @@ from cmf.storage.pool import Pool, in_order
 from cmf.suggesting import blend, cells
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.evidence import Witnesses, has_other_fields
-from cmf.suggesting.factors import factors_of
+from cmf.suggesting.factors import Factors, factors_of
 
 HELD_SHARE, BLANKED_SHARE = 0.12, 0.02
 MOST_HELD, MOST_ERASED = 100_000, 3000  # cells. A link's traces are taken out of the texts, which is slow.
@@ -101,7 +101,7 @@ class Rehearsal:
         self._witnesses_of = witnesses_without(self.run, asked, self.held, self.pool)
         self._latest: Witnesses | None = None
 
-    def factors(self, asked: Asked) -> np.ndarray:
+    def factors(self, asked: Asked) -> Factors:
         """Where hardly any cell was held out of the question that was just rehearsed, its factors serve."""
         is_small = len(self.held) < asked.matrix.nnz / 50 and asked.type == UNTYPED
         return self._latest.factors if self._latest and is_small else factors_of(asked, self.pool)
