@@ -38,7 +38,7 @@ def type_in_words(kind: pa.DataType) -> str:
 
 
 def _write(folder: Path, schema: pa.Schema, tables: Iterator[pa.Table]) -> dict[str, str]:
-    with pq.ParquetWriter(folder / FILE, schema) as writer:
+    with pq.ParquetWriter(folder / FILE, schema, write_statistics=False) as writer:
         for table in tables:
             writer.write_table(table)
     return {field.name: type_in_words(field.type) for field in schema}

@@ -111,8 +111,13 @@ class Draft:
 
 
 def opening_of(text: str, characters: int = OPENING_CHARACTERS) -> str:
-    opening = " ".join(text[: 4 * characters].replace(MENTION, "").split())
-    return opening if len(opening) <= characters else opening[: characters - 1] + "…"
+    for reach in (characters + 50, 4 * characters):  # The first is enough, unless much of it is blank.
+        opening = " ".join(text[:reach].replace(MENTION, "").split())
+        if len(opening) > characters:
+            return opening[: characters - 1] + "…"
+        if len(text) <= reach:
+            break
+    return opening
 
 
 def summarize(text: str) -> str:

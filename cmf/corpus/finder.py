@@ -28,7 +28,7 @@ class Found:
 
 
 class Finder:
-    """This is a trie, as a sorted array for each depth. All the places of a text go down it together."""
+    """This is a trie, as a hash table for each depth. All the places of a text go down it together."""
 
     def __init__(
         self,
@@ -39,6 +39,8 @@ class Finder:
         strengths: np.ndarray | None = None,
     ) -> None:
         """`called` has names, each with its entity. By default, of namesakes the shortest is the strongest."""
+        import pandas as pd
+
         strengths = np.array([1 / (1 + len(name)) for name, _ in called]) if strengths is None else strengths
         has_letter = np.array([any(map(str.isalpha, name)) for name, _ in called], bool)
         names = tokenize([without_qualifier(name).replace(MENTION, " ") for name, _ in called], language)
@@ -49,7 +51,7 @@ class Finder:
             np.bincount(np.repeat(np.arange(len(called)), lengths)[words == self.width - 1], None, len(called)) == 0
         )
         usable = np.flatnonzero((lengths > 0) & (lengths <= LONGEST_NAME) & is_known & has_letter)
-        self.levels: list[np.ndarray] = []  # Each holds node * width + word, sorted. A place in it is a node.
+        self.levels: list[pd.Index] = []  # Each holds node * width + word. A place in it is a node.
         nodes, ends, first = np.zeros(len(called), np.int64), np.zeros(len(called), np.int64), 0
         going = usable
         while len(going):
@@ -57,13 +59,15 @@ class Finder:
                 nodes[going] * self.width + words[names.offsets[going] + len(self.levels)], return_inverse=True
             )
             ends[going] = first + nodes[going]
-            self.levels.append(level)
+            self.levels.append(pd.Index(level))
             first += len(level)
             going = going[lengths[going] > len(self.levels)]
         owners = np.array([entity for _, entity in called], np.int64)[usable]
         self.senses = scipy.sparse.csr_array(
             (strengths[usable], (ends[usable], owners)), shape=(first, entities)
         )  # phrase by entity
+        for index in self.levels:
+            index.get_indexer([0])  # That builds its table, which two threads must not do at once.
         self.is_phrase = np.diff(self.senses.indptr) > 0
 
     def find(self, texts: Tokens, is_slight: np.ndarray | None = None) -> Found:
@@ -75,14 +79,7 @@ class Finder:
         phrases, lengths = np.full(len(words), -1), np.zeros(len(words), np.int64)
         places, nodes, first = np.arange(len(words)), np.zeros(len(words), np.int64), 0
         for depth, level in enumerate(self.levels):
-            keys = nodes * self.width + words[places + depth]
-            if depth == 0:
-                table = np.full(self.width, -1)
-                table[level] = np.arange(len(level))
-                nodes = table[keys]
-            else:
-                nodes = np.searchsorted(level, keys).clip(max=len(level) - 1)
-                nodes[level[nodes] != keys] = -1
+            nodes = level.get_indexer(nodes * self.width + words[places + depth])
             places, nodes = places[nodes >= 0], nodes[nodes >= 0]
             ended = self.is_phrase[first + nodes]
             phrases[places[ended]], lengths[places[ended]] = first + nodes[ended], depth + 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise, starmap
+
 import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
@@ -10,9 +12,11 @@ from cmf.corpus.relation import Relation
 from cmf.corpus.tokens import Tokens
 from cmf.storage.arrays import stretches
 from cmf.storage.blocks import spans
+from cmf.storage.pool import in_order
 
 COMMON_SHARE = 0.02  # A name that more of the texts have is a common word,
 FEWEST_COMMON = 20  # unless they are fewer than this.
+WORDS_AT_ONCE = 250_000
 TESTED = 1000  # mentions
 LEAST_LIFT = 3  # Texts that name each other must be this many times as alike as any two.
 
@@ -25,15 +29,17 @@ def finder_for(text: Relation, names: list[str], aliases: list[tuple[str, int, s
 def phrases_used(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
     """Return a matrix of entity by phrase, which marks the phrases that each one's text has."""
     ids, offsets = text.tokens()
-    blocks = []
-    for span in spans(len(offsets) - 1):
+
+    def of_block(span: slice) -> scipy.sparse.csr_array:
         own = offsets[span.start : span.stop + 1]
         texts = Tokens([], np.array(ids[own[0] : own[-1]]), own - own[0])
         texts = texts.keep(texts.ids >= 0)
         found = finder.find(texts)
         used = Tokens([], found.phrases.astype(np.int32), np.searchsorted(found.starts, texts.offsets))
-        blocks.append(used.counts(len(finder.is_phrase)).sign())
-    return scipy.sparse.vstack(blocks, format="csr")
+        return used.counts(len(finder.is_phrase)).sign()
+
+    bounds = np.unique([*np.searchsorted(offsets, np.arange(0, offsets[-1], WORDS_AT_ONCE)), 0, len(offsets) - 1])
+    return scipy.sparse.vstack(list(in_order(of_block, list(starmap(slice, pairwise(bounds))))), format="csr")
 
 
 def are_common(used: scipy.sparse.csr_array) -> np.ndarray:
@@ -47,36 +53,36 @@ def _row_products(
     return np.concatenate([np.zeros(0), *parts])
 
 
-def choose_senses(
-    senses: scipy.sparse.csr_array, texts: scipy.sparse.csr_array, contexts: scipy.sparse.csr_array
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the entity that each cell of `texts` means, and its share of the evidence.
+class _Senses:
+    """Of namesakes, that one is meant whose own text has most of the other rare names.
 
-    Both matrices have a column for each phrase, and `contexts` has a row for each entity. Of namesakes, that one is
-    meant whose own text has most of the other rare names. The plain one needs only half as much.
+    The plain one needs only half as much. `used` is entity by phrase, and `senses` phrase by entity.
     """
-    cells = texts.tocoo()
-    counts = np.diff(senses.indptr)[cells.col]
-    places = stretches(senses.indptr[cells.col], counts)
-    owners, candidates = np.repeat(np.arange(len(counts)), counts), senses.indices[places]
-    if not len(owners):
-        return candidates, np.zeros(0)
-    rarity = np.log((contexts.shape[0] + 1) / (np.bincount(contexts.indices, minlength=contexts.shape[1]) + 1))
-    weighted = scipy.sparse.csr_array(contexts * rarity.astype(np.float32))
-    lengths = np.sqrt(weighted.power(2).sum(axis=1)) + 1
-    firsts = np.cumsum(counts) - counts
-    evidence = np.ones(len(owners))
-    doubtful = np.flatnonzero(counts[owners] > 1)
-    own = (
-        rarity[cells.col[owners[doubtful]]] * contexts[candidates[doubtful], cells.col[owners[doubtful]]]
-        if len(doubtful)
-        else 0
-    )
-    shared = _row_products(texts, cells.row[owners[doubtful]], weighted, candidates[doubtful]) - own
-    evidence[doubtful] = shared / np.sqrt(lengths[candidates[doubtful]]) + 0.5
-    evidence *= 1 + (senses.data[places] == np.maximum.reduceat(senses.data[places], firsts)[owners])
-    best = np.lexsort((-evidence, owners))[firsts]
-    return candidates[best], evidence[best] / np.add.reduceat(evidence, firsts)
+
+    def __init__(self, senses: scipy.sparse.csr_array, used: scipy.sparse.csr_array) -> None:
+        self.senses, self.used = senses, used
+        rarity = np.log((used.shape[0] + 1) / (np.bincount(used.indices, minlength=used.shape[1]) + 1))
+        self.weighted = scipy.sparse.csr_array(used * rarity.astype(np.float32))
+        self.lengths = np.sqrt(self.weighted.power(2).sum(axis=1)) + 1
+
+    def _of_namesakes(self, texts: np.ndarray, phrases: np.ndarray) -> np.ndarray:
+        senses = self.senses
+        counts = np.diff(senses.indptr)[phrases]
+        places, firsts = stretches(senses.indptr[phrases], counts), np.cumsum(counts) - counts
+        owners, candidates = np.repeat(np.arange(len(counts)), counts), senses.indices[places]
+        shared = _row_products(self.used, texts[owners], self.weighted, candidates)
+        shared -= self.weighted[candidates, phrases[owners]]  # A name is no context for itself.
+        evidence = shared / np.sqrt(self.lengths[candidates]) + 0.5
+        evidence *= 1 + (senses.data[places] == np.maximum.reduceat(senses.data[places], firsts)[owners])
+        return candidates[np.lexsort((-evidence, owners))[firsts]]
+
+    def meant_in(self, span: slice) -> np.ndarray:
+        """Return the entity that each phrase of some texts means."""
+        cells = self.used[span].tocoo()
+        meant = self.senses.indices[self.senses.indptr[cells.col]]
+        if len(doubtful := np.flatnonzero(np.diff(self.senses.indptr)[cells.col] > 1)):
+            meant[doubtful] = self._of_namesakes(span.start + cells.row[doubtful], cells.col[doubtful])
+        return meant
 
 
 def mentions_in(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
@@ -85,7 +91,8 @@ def mentions_in(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
     used.data[are_common(used)[used.indices]] = 0
     used.eliminate_zeros()
     entities = used.shape[0]
-    sources, targets = used.tocoo().row, choose_senses(finder.senses, used, used)[0]
+    sources = used.tocoo().row
+    targets = np.concatenate(list(in_order(_Senses(finder.senses, used).meant_in, spans(entities))))
     apart = sources != targets
     cells = np.ones(apart.sum(), np.float32), (sources[apart], targets[apart])
     return scipy.sparse.csr_array(cells, shape=(entities, entities)).sign()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +17,7 @@ import pyarrow.parquet as pq
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.attributes import write_attributes
-from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, TextBatch, summarize
+from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, summarize
 from cmf.corpus.entities import ANCHORS
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.mentions import LEAST_LIFT, TESTED, finder_for, lift, mentions_in
@@ -30,6 +29,7 @@ from cmf.storage.arrays import array_writer, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.checksums import fingerprint
 from cmf.storage.manifests import checksums_of, write_manifest
+from cmf.storage.pool import made_ahead
 from cmf.version import __version__
 
 MOST_WORDS = 1_000_000
@@ -75,16 +75,6 @@ def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
     save_array(matrix.folder.parent / "lengths.npy", lengths)
     save_array(matrix.folder.parent / "sizes.npy", sizes)
     return lengths, sizes
-
-
-def _made_ahead(unmade: Iterable[TextBatch]) -> Iterator[TextBatch]:
-    """Another thread makes the next batch while this one is stored."""
-    batches = iter(unmade)
-    with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(next, batches, None)
-        while batch := coming.result():
-            coming = maker.submit(next, batches, None)
-            yield batch
 
 
 class _WordCounts:
@@ -190,7 +180,7 @@ class _Writer:
     def _text(self, text: Text, folder: Path, is_of_names: bool) -> dict[str, Any]:
         """Tokens, counts and openings stream to disk."""
         names = self._name_tokens
-        texts = (batch.tokens for batch in _made_ahead(text.batches()))
+        texts = (batch.tokens for batch in made_ahead(text.batches()))
         vocabulary = _vocabulary(chain([names], texts), self.draft.left_out)
         lengths: list[np.ndarray] = []
         summaries: list[str] = []
@@ -201,7 +191,7 @@ class _Writer:
 
             def counted() -> Iterator[scipy.sparse.csr_array]:
                 numbered = (replace(one, tokens=one.tokens.in_vocabulary(vocabulary)) for one in text.batches())
-                for batch in _made_ahead(numbered):
+                for batch in made_ahead(numbered):
                     tokens = batch.tokens
                     append_tokens(tokens.ids)
                     lengths.append(np.diff(tokens.offsets))
@@ -211,6 +201,7 @@ class _Writer:
                     yield tokens.counts(len(vocabulary))
 
             matrix = BlockMatrix.from_parts(folder / "cells", (self.entities, len(vocabulary)), counted())
+        pa.default_memory_pool().release_unused()
         self.summaries = self.summaries or summaries
         save_array(folder / "token_offsets.npy", offsets_of(np.concatenate(lengths)))
         BlockMatrix.from_csr(folder / "name_words", names.in_vocabulary(vocabulary).counts(len(vocabulary)).sign())

@@ -48,12 +48,22 @@ def usable_cores() -> int:
     return cpu_count()
 
 
-def in_order(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-    """Map on this machine's threads, with only a few results waiting. The first item runs alone, to fill any caches."""
+def in_order(function: Callable[[Any], Any], items: Sequence[Any], each: int = 4) -> Iterator[Any]:
+    """Map on this machine's threads, with `each` results waiting on each. The first item runs alone, to fill caches."""
     yield from map(function, items[:1])
     with ThreadPoolExecutor(usable_cores()) as threads, threadpool_limits(1):
-        for start in range(1, len(items), 4 * usable_cores()):
-            yield from threads.map(function, items[start : start + 4 * usable_cores()])
+        for start in range(1, len(items), each * usable_cores()):
+            yield from threads.map(function, items[start : start + each * usable_cores()])
+
+
+def made_ahead(unmade: Iterable[Any]) -> Iterator[Any]:
+    """Another thread makes the next item while this one is used. An item that is empty or None ends them."""
+    items = iter(unmade)
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, items, None)
+        while item := coming.result():
+            coming = maker.submit(next, items, None)
+            yield item
 
 
 @dataclass

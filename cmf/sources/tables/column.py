@@ -202,10 +202,19 @@ class Column:
         """It holds about every number from 0 or 1 up to its greatest, as codes and row numbers do."""
         return self.span is not None and self.span.start in (0, 1) and self.distinct >= 0.9 * self.width
 
+    @cached_property
+    def _longest(self) -> int:
+        return pc.max(pc.binary_length(self.values)).as_py() or 0
+
+    def _no_longer_than(self, size: int) -> pa.Array:
+        is_short = self._longest <= size
+        return self.values if is_short else self.values.filter(pc.less_equal(pc.binary_length(self.values), size))
+
     def shared(self, other: "Column") -> int:
         """How many distinct values both hold."""
         if other not in self._shared:
-            small, large = sorted((self.values, other.values), key=len)
+            longest = min(self._longest, other._longest)  # To look long texts up would copy them.
+            small, large = sorted((one._no_longer_than(longest) for one in (self, other)), key=len)
             both = pc.and_(pc.is_in(large, small), pc.not_equal(large, ""))
             self._shared[other] = other._shared[self] = both.true_count
         return self._shared[other]

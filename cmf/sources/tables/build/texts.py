@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +13,8 @@ from cmf.corpus.draft import Text, TextBatch, opening_of
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.placeholders import placeholders, stock_phrases
+from cmf.storage.pool import in_order
+from cmf.storage.replaying import Replay
 
 _BATCH_BYTES = 2**22  # the tokenizer needs about 15 times this
 _BATCH_TEXTS = 8192
@@ -56,7 +57,7 @@ def _spans(sizes: np.ndarray) -> Iterator[range]:
         start = stop
 
 
-def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> list[TextBatch]:
+def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[TextBatch]:
     sizes = np.zeros(entities, np.int64)
     sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array]] = []
     for owners, column in parts:
@@ -66,20 +67,21 @@ def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> list[Text
         rows = rows[np.argsort(owners[rows], kind="stable")]
         np.add.at(sizes, owners[rows], pc.binary_length(column.values).to_numpy()[column.codes[rows]])
         sorted_parts.append((owners[rows], column.codes[rows], column.values))
-    batches = []
-    for span in _spans(sizes):
+
+    def of_span(span: range) -> TextBatch:
         found: list[list[str]] = [[] for _ in span]
         for owners, codes, values in sorted_parts:
             within = slice(*np.searchsorted(owners, [span.start, span.stop]))
             for owner, text in zip(owners[within].tolist(), values.take(codes[within]).to_pylist(), strict=True):
                 found[owner - span.start].append(text.replace(MENTION, " "))
-        batches.append(_batch(["\n".join(texts) for texts in found]))
-    return batches
+        return _batch(["\n".join(texts) for texts in found])
+
+    return in_order(of_span, list(_spans(sizes)), each=1)
 
 
 def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
     """`parts` has the entity of each row, or -1, beside a column of text. An entity's texts are joined."""
-    return Text(cache(lambda: _batches(entities, parts)))  # a preview never asks for them
+    return Text(Replay(lambda: _batches(entities, parts)))  # A preview never asks for them.
 
 
 def as_plain_text(column: Column, may_have_filler: bool) -> tuple[Column, int]:

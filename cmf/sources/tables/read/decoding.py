@@ -34,11 +34,13 @@ class Encoding:
 
 def _telling_bytes(file: File) -> bytes:
     """The cells that are not ASCII, wherever they stand. The rest would only drown them."""
-    sample, whole = b"", False
+    sample = b""
     for index, chunk in enumerate(file.chunks()):
         if index == 0 and (b"\0" in chunk[:1000] or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
-            sample, whole = chunk[:_SAMPLE_BYTES], True  # UTF-16, or no text at all
-        if not whole and len(sample) < _SAMPLE_BYTES and not chunk.isascii():
+            return chunk[:_SAMPLE_BYTES]  # It is UTF-16, or no text at all.
+        if len(sample) >= _SAMPLE_BYTES:
+            break
+        if not chunk.isascii():
             lines = (line for line in chunk.splitlines() if not line.isascii())
             cells = (cell for line in lines for cell in _CELL.findall(line))
             sample += b"".join(cell + b"\n" for cell in islice(cells, 2000))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from cmf.sources.options import Layout
 from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.read.decoding import encoding_of, open_text, text_of
 from cmf.sources.tables.read.grid import Grid
+from cmf.storage.pool import made_ahead
 
 _BATCH_CHARACTERS = 2**21
 _BLANK = re.compile(r"[ \t\n\r]*")
@@ -68,7 +70,7 @@ def _read_lines(file: File, layout: Layout) -> Grid:
     encoding = encoding_of(file, layout.encoding or "utf-8")
     frames = []
     with open_text(file, encoding) as stream:
-        while lines := stream.readlines(_BATCH_CHARACTERS):
+        for lines in made_ahead(iter(partial(stream.readlines, _BATCH_CHARACTERS), [])):
             documents = _documents(file, "".join(lines))
             frame = _records(documents) if _is_records(documents) else pd.DataFrame(documents, dtype=object)
             texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
