@@ -272,3 +272,36 @@ def test_each_encoding_is_named_with_a_cell_that_tells_it_apart(data):
     shown = [answer.meaning.removeprefix(answer.options["encoding"]) for answer in asked.value.answers]
     assert len(set(shown)) == len(shown) > 1
     assert "L'Haÿ-les-Roses" in shown[0]
+
+
+def test_rows_with_several_measures_stay_rows():
+    rows = range(60)
+    cities = {"City": [f"Town{'abcdef'[n % 6]}{'ghijklmnop'[n // 6 % 9]}" for n in rows]}
+    cities |= {"State": [["Ohio", "Utah", "Iowa"][n % 3] for n in rows], "Population": [1000 + 37 * n for n in rows]}
+    corpus = cmf.Corpus.from_frames(cities=pd.DataFrame(cities).assign(lat=[30 + n / 7 for n in rows]))
+    assert corpus.size == 60
+    assert corpus.attributes["Population"] == "whole number"
+
+
+def test_a_sheet_with_a_column_less_gives_further_rows(tmp_path):
+    (tmp_path / "may.csv").write_text("id,title,genre,shop,price\na1,Dune,sf,north,3\na2,Emma,love,north,4\n")
+    (tmp_path / "june.csv").write_text("id,title,genre,shop\nb1,Ubik,sf,south\nb2,Sula,love,north\n")
+    corpus = cmf.import_corpus(tmp_path / "may.csv", tmp_path / "june.csv", name="books")
+    assert sorted(corpus.names) == ["Dune", "Emma", "Sula", "Ubik"]
+    assert corpus.relations["categories"].cells == 4
+    cmf.train(corpus, name="books", dimensions=2)
+    assert cmf.refresh("books").corpus.attributes == corpus.attributes
+
+
+def test_nested_records_and_decimal_commas_are_typed(tmp_path):
+    games = [{"title": f"Game {n}", "genre": "ab"[n % 2], "hours": {"main": {"median": n + 0.5}}} for n in range(9)]
+    (tmp_path / "games.json").write_text(json.dumps([game | {"sales": f"{n},25"} for n, game in enumerate(games)]))
+    attributes = cmf.import_corpus(tmp_path / "games.json", name="games").attributes
+    assert attributes["hours.main.median"] == attributes["sales"] == "number"
+
+
+def test_two_long_names_of_one_id_are_a_question(tmp_path):
+    rows = [f"p{n % 9},{'A very long name of a product, ' * 3}{n},x{n % 2}".replace(", ", " ") for n in range(10)]
+    (tmp_path / "shop.csv").write_text("\n".join(["id,title,kind", *rows]))
+    with pytest.raises(cmf.CmfError, match="is called both"):
+        cmf.import_corpus(tmp_path / "shop.csv", name="shop")

@@ -80,14 +80,14 @@ def close_readings(best: Candidate, close: list[Candidate]) -> None:
 def _one_id_two_names(table: Table, key: Column) -> None:
     for name in table.having(Role.NAME)[:1] if not key.given else ():
         for rows in key.disagreements(name):
-            names = list(dict.fromkeys(" ".join(cell.casefold().split()) for cell in name.cells(rows) if cell))
-            if len(names) > 1:
-                first, *others = dict.fromkeys(filter(None, name.cells(rows, 60)))
+            spellings = {" ".join(cell.casefold().split()): cell for cell in name.cells(rows) if cell}
+            if len(names := list(spellings)) > 1:
+                first, other = (spellings[one][:200] for one in names[:2])
                 readings = {
                     "They are two things, and each row is an entity": {key: Role.ATTRIBUTE},
                     "They are one thing, with the first name": {key: Role.ENTITY},
                 }
-                cause = f"the {_called(key)} {key.cells(rows[:1])[0]} is called both '{first}' and '{others[0]}'"
+                cause = f"the {_called(key)} {key.cells(rows[:1])[0]} is called both '{first}' and '{other}'"
                 _ask(table, cause, readings)
                 return
 

@@ -11,6 +11,8 @@ from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import STANDARD
 
+FEWEST_PADDED = 4  # columns
+
 
 def _layout(table: Table, is_conventional: bool) -> object:
     """Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2."""
@@ -44,8 +46,28 @@ def _joined(parts: list[Table]) -> Table:
     return table
 
 
+def _headings(table: Table) -> dict[str, Column]:
+    found = {column.heading.casefold(): column for column in table.columns if not column.block}
+    return found if table.headed and table.how and len(found) == len(table.columns) >= FEWEST_PADDED else {}
+
+
+def _pad(table: Table, fullest: Table) -> None:
+    """One month's sheet may lack a column or two of the others. It gets them as blanks."""
+    own, every = _headings(table), _headings(fullest)
+    if own.keys() < every.keys() and len(own) >= 0.8 * len(every):
+        table.lacks = {every[heading].heading for heading in every.keys() - own.keys()}
+        codes, values = np.zeros(len(table), np.int8), pa.array([""], TEXT)
+        table.columns += [
+            replace(one, codes=codes, values=values) for one in every.values() if one.heading in table.lacks
+        ]
+        table.notes.append(f"It lacks {', '.join(map(repr, sorted(table.lacks)))}, which another file has.")
+
+
 def joined_by_headings(tables: list[Table]) -> list[Table]:
     is_conventional = any(table.name in STANDARD for table in tables)
+    fullest = max(tables, key=lambda table: len(_headings(table)), default=None)
+    for table in tables:
+        _pad(table, fullest or table)
     groups = defaultdict(list)
     for table in tables:
         groups[_layout(table, is_conventional)].append(table)

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
 from cmf.sources.tables.column import UNSPACED, Column, Form
-from cmf.sources.tables.words import CATEGORY, KNOWN, REMARK
+from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.words import CATEGORY, KNOWN, RELATIVE, REMARK
 from cmf.storage.arrays import stretches
 
 BRACKETS = "[]"
@@ -131,7 +132,7 @@ def list_separator(column: Column, one_row_each: bool) -> str:
     """What separates the items in its cells, or "". Where an entity has several rows, a cell is seldom a list."""
     if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not _is_plural(column)):
         return ""
-    if column.share(_RECORD.match) > 0.8:
+    if column.share(_RECORD.match) > 0.8 or (column.share(is_number) == 1 and not column.words & (CATEGORY | RELATIVE)):
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS

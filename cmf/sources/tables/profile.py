@@ -45,8 +45,13 @@ def items(column: Column) -> Column:
 @once
 def is_code(column: Column) -> bool:
     """Its cells would mean nothing to a reader."""
-    coded = column.share(lambda cell: " " not in cell and (_has_digit(cell) or cell.startswith("/")))
-    return column.numeric or coded > 0.9
+
+    def is_coded(cell: str) -> bool:
+        if " " in cell:
+            return 2 * sum(map(str.isdigit, cell)) > len(cell)
+        return _has_digit(cell) or cell.startswith("/")
+
+    return column.numeric or column.share(is_coded) > 0.9
 
 
 @once
@@ -83,7 +88,7 @@ def counts_rows(column: Column) -> bool:
 
 def is_headed_as_id(column: Column) -> bool:
     """'Invoice No' is such a heading, and 'Number of votes' and 'num_pages' are not."""
-    counted = words.COUNTING.match(column.heading)
+    counted = words.COUNTING.match(column.heading.rpartition(".")[2] or column.heading)
     return bool(column.words & words.ID) and not counted and not column.words & words.WEIGHT
 
 
@@ -140,7 +145,7 @@ def name_merit(column: Column) -> float:
     if column.form is not Form.WORD or column.words & words.RELATIVE or is_headed_as_id(column) or is_flag(column):
         return 0
     if hint is Role.TEXT:  # A short description is what a product is called.
-        return 0.9 if length(column) > 1 and column.distinct > 2 else 0
+        return 0.9 if length(column) > 1 and column.distinct > 2 and fullness > 0.5 else 0
     if hint or variety <= 0.7 or is_code(column):
         return 0
     return (2 if column.words and column.words <= words.THING else 0) + variety + 0.2 * fullness

@@ -57,6 +57,7 @@ def records_of(table: Table) -> list[dict[str, Any]]:
     for part in table.parts or [table]:
         lines = len(part) if "lines" not in part.how else int(np.count_nonzero(np.diff(part.lines)) + 1)
         own = [one | {"address": one["address"].replace(table.file, part.file, 1)} for one in columns]
+        own = [one for one in own if one["column"] not in part.lacks]
         notes = part.notes + table.notes * (not records) if table.parts else table.notes
         record = {"file": part.file, "rows": lines, "how": part.how, "columns": own, "notes": notes}
         records.append(record | {"undirected": is_undirected, "is_part": bool(records)})

@@ -228,6 +228,14 @@ def _nothing_else(one: Candidate) -> object:
     return are_ids or (len(numbers) == 2 and (not one.rest or first.likeness(second) > 0.4))
 
 
+@rule(PAIRS, -3, "several numbers measure each row")
+def _measured(one: Candidate) -> object:
+    """A pair has a weight and a time at most. The rows of a list of cities have a size and a place."""
+    numbers = [c for c in one.rest if c.numeric and not (c.looks_like_times or c.words & words.TIME)]
+    measures = [column for column in numbers if not is_headed_as_id(column) and hinted(column) is not Role.WEIGHT]
+    return one.table.headed and len(measures) > 1 and not _chosen(one)
+
+
 @rule(LINKS, 1.5, "a number counts the rows, and the other columns repeat")
 def _numbered_pairs(one: Candidate) -> object:
     return any(map(counts_rows, one.rest)) and _nothing_else(one) and not any(end.unique for end in one.ends)

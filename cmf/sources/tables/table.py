@@ -31,6 +31,7 @@ class Table:
     undirected: bool = False  # The file or the user says that its links go both ways.
     keeps_columns: bool = True  # It does not if we made it ourselves, from a graph's links or from notes.
     lists_things: bool = False  # Its rows are entities, or describe them. They are not links.
+    lacks: set[str] = field(default_factory=set)  # These columns are not in its file, and were added as blanks.
     parts: list["Table"] = field(default_factory=list)  # These are the files that were joined, without their cells.
 
     @classmethod
@@ -105,7 +106,8 @@ class Table:
         return f"'{file}', line {self.lines[row]}"
 
     def addresses(self, column: Column) -> list[str]:
-        return [part.file + self.address(column).removeprefix(self.file) for part in self.parts or [self]]
+        having = (part for part in self.parts or [self] if column.heading not in part.lacks)
+        return [part.file + self.address(column).removeprefix(self.file) for part in having]
 
     def address(self, column: Column) -> str:
         """How --role names a column."""

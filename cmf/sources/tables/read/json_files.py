@@ -17,6 +17,7 @@ from cmf.sources.tables.read.grid import Grid
 from cmf.storage.pool import made_ahead
 
 _BATCH_CHARACTERS = 2**21
+_DEEPEST = 4  # Objects that lie deeper in a record stay whole.
 _BLANK = re.compile(r"[ \t\n\r]*")
 
 
@@ -24,18 +25,20 @@ def _is_records(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
+def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    """An object within a record gives a column for each of its keys."""
+    row: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < _DEEPEST:
+            row |= _flat(value, f"{prefix}{key}.", depth + 1)
+        else:
+            row[prefix + key] = value
+    return row
+
+
 def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
-    """An object within a record gives a column for each of its keys. Whole numbers stay exact."""
-    flat = []
-    for record in records:
-        row: dict[str, Any] = {}
-        for key, value in record.items():
-            if isinstance(value, dict):
-                row |= {f"{key}.{inner}": cell for inner, cell in value.items()}
-            else:
-                row[key] = value
-        flat.append(row)
-    return pd.DataFrame(flat, dtype=object)
+    """Whole numbers stay exact."""
+    return pd.DataFrame(list(map(_flat, records)), dtype=object)
 
 
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:
