@@ -305,3 +305,24 @@ def test_two_long_names_of_one_id_are_a_question(tmp_path):
     (tmp_path / "shop.csv").write_text("\n".join(["id,title,kind", *rows]))
     with pytest.raises(cmf.CmfError, match="is called both"):
         cmf.import_corpus(tmp_path / "shop.csv", name="shop")
+
+
+def test_nodes_are_known_by_the_column_that_the_links_use():
+    handles = [f"handle_{letter}" for letter in "abcdef"]
+    people = pd.DataFrame(
+        {"screen_name": handles, "name": ["Ann", "Bo", "Cy", "Di", "Ed", "Flo"], "party": list("xyxyxy")}
+    )
+    ties = pd.DataFrame({"from": handles, "to": handles[1:] + handles[:1]})
+    corpus = cmf.Corpus.from_frames(people=people, ties=ties)
+    assert dict(zip(corpus.ids, corpus.names, strict=True)) == dict(zip(handles, people.name, strict=True))
+
+
+def test_a_nearly_empty_column_among_others_is_no_overflow(tmp_path):
+    lines = [f"{n},Thing {n},{'Y' if n == 7 else ''},kind {'ab'[n % 2]}" for n in range(1, 30)]
+    (tmp_path / "things.csv").write_text("\n".join(lines))
+    assert cmf.import_corpus(tmp_path / "things.csv", name="things", header=False).size == 29
+
+
+def test_a_few_things_with_many_reviews_keep_their_names():
+    parks = [{"park_id": f"p{n % 3}", "user_id": f"u{n}", "park_name": f"Park {'ABC'[n % 3]}"} for n in range(40)]
+    assert sorted(cmf.Corpus.from_frames(reviews=pd.DataFrame(parks)).names) == ["Park A", "Park B", "Park C"]

@@ -88,10 +88,13 @@ def _of_link_rows(one: Candidate) -> Roles:
 def _names(one: Candidate) -> list[Column]:
     """Return the column that names the entities, or those that hold the parts of a person's name."""
     key, table = one.key, one.table
-    if key and (key in one.outline.names[:1] or hinted(key) is Role.NAME) and not key.numeric:
+    best = next(iter(one.outline.names), None)
+    is_outdone = best is not None and best.words <= words.NAME  # A handle is no match for a plain name.
+    if key and (key is best or (hinted(key) is Role.NAME and not is_outdone)) and not key.numeric:
         return []
     names = [name for name in one.outline.names if name in one.rest]
     if key and not key.unique:
+        names += [c for c in one.rest if hinted(c) is Role.NAME and c.nouns & key.nouns and c not in names]
         names = [name for name in names if key.determines(name) > 0.9 or one.shape is Shape.THINGS]
         names = [name for name in names if name.distinct > 0.5 * key.distinct]
     if table.name == "entities" and not names and len(one.rest) == 1 and not hinted(one.rest[0]):

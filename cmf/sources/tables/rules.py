@@ -57,7 +57,9 @@ THINGS, LINKS, PAIRS = Shape.THINGS, Shape.LINKS, Shape.PAIRS
 
 @rule(THINGS, 1, "nothing shows that the rows are links")
 def _presumed(one: Candidate) -> object:
-    return not one.key or one.key.given or one.outline.could_be_key(one.key)
+    key = one.key
+    is_known = key and key.distinct == len(one.table) and not key.numeric and one.scene.share(one.table, key) > 0.5
+    return not key or key.given or is_known or one.outline.could_be_key(key)
 
 
 @rule(THINGS, 12, "a column names the rows")
