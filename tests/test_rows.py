@@ -326,3 +326,9 @@ def test_a_nearly_empty_column_among_others_is_no_overflow(tmp_path):
 def test_a_few_things_with_many_reviews_keep_their_names():
     parks = [{"park_id": f"p{n % 3}", "user_id": f"u{n}", "park_name": f"Park {'ABC'[n % 3]}"} for n in range(40)]
     assert sorted(cmf.Corpus.from_frames(reviews=pd.DataFrame(parks)).names) == ["Park A", "Park B", "Park C"]
+
+
+def test_a_few_classes_that_come_again_and_again_are_no_links():
+    pets = [{"animal": ["Small cat", "Big cat", "Big dog"][n % 3], "weight": 3 + n / 9} for n in range(300)]
+    table = pd.DataFrame(pets).assign(animal_type=lambda rows: rows.animal.str[-3:] + "s")
+    assert cmf.Corpus.from_frames(pets=table).size == 300

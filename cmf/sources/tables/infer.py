@@ -132,6 +132,15 @@ def _split_off_nodes(best: Candidate) -> Table | None:
     return Table(best.table.file, "entities", apart, best.table.lines) if keys else None
 
 
+def _say_if_unnamed(best: Candidate) -> None:
+    table = best.table
+    worded = [column for column in table.having(Role.FEATURE, Role.TEXT) if column.heading and not column.separator]
+    is_numbered = best.shape is Shape.THINGS and (not best.key or best.key.numeric)
+    if is_numbered and best.scene.lone and worded and not table.having(Role.NAME):
+        varied = max(worded, key=lambda column: (column.form is not Form.PROSE, column.distinct, table.order(column)))
+        table.notes.append(f"No column names the rows. To call them by '{varied.heading}', give it the role name.")
+
+
 def _give_roles(best: Candidate) -> None:
     roles = roles_for(best)
     if best.shape is Shape.LINKS and (nodes := _split_off_nodes(best)):
@@ -142,6 +151,7 @@ def _give_roles(best: Candidate) -> None:
         column.role = roles.get(column, Role.IGNORE)
     if not best.key:
         number_rows(best.table, best.scene)
+    _say_if_unnamed(best)
 
 
 def _read(outline: Outline) -> None:

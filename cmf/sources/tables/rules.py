@@ -223,6 +223,8 @@ def _nothing_else(one: Candidate) -> object:
         return False
     if not one.table.headed:
         return first.form is second.form or not first.unique
+    if 20 * first.distinct * second.distinct < len(one.table):
+        return False  # A few pairs that come again and again are classes of measured things.
     if first.unique and not (first.numeric and second.numeric):
         return 1.0 * (second.unique and len(one.table) < 4 and not one.rest)
     numbers = [end for end in one.ends if end.numeric]
