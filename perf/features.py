@@ -1,11 +1,13 @@
-"""Every feature as a whole command, on a small and a large real input: `python perf/features.py [small|large]`."""
+"""Every feature as a command and in Python, on two real inputs: `python perf/features.py [small|large]`."""
 
 import os
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import DATA, WORKSPACE, Cost, cmf, forget, measure, run_named
+from harness import DATA, WORKSPACE, Cost, cmf, forget, measure, run_named, timed
+
+from cmf import load_run
 
 NAME = "features"
 GENSIM = "import sys, gensim; gensim.models.KeyedVectors.load(sys.argv[1], mmap='r').most_similar(sys.argv[2])"
@@ -21,10 +23,22 @@ def _timed(label: str, *arguments: object, peer: Cost | None = None) -> None:
 
 def _gensim(name: str, work: Path) -> Cost:
     """Time gensim's ten neighbours, from memory-mapped vectors, as a whole process."""
-    from cmf import load_run
-
     load_run(NAME).to_gensim().save(str(work / "keyed"), sep_limit=0)
     return measure(sys.executable, "-c", GENSIM, work / "keyed", name)
+
+
+def _in_python(first: str, second: str, text: str, relation: str) -> None:
+    """Each call is timed on a run that has answered once."""
+    run = load_run(NAME)
+    calls = {
+        "ten neighbours": lambda: run.neighbors(first),
+        "a search": lambda: run.search(text),
+        "relate": lambda: run.explain(first, second),
+        "mentions": lambda: run.mentions(f"{first} and {second}"),
+        "a suggestion": lambda: run.suggest(relation, first),
+    }
+    for label, call in calls.items():
+        print(f"  in Python, {label}: {1000 * timed(call):.0f} ms", flush=True)
 
 
 def _every_feature(source: Path, first: str, second: str, text: str, relation: str) -> None:
@@ -47,6 +61,7 @@ def _every_feature(source: Path, first: str, second: str, text: str, relation: s
         _timed("regions", "regions", NAME, "--format", "csv")
         _timed("export", "export", NAME, Path(folder) / "vectors.parquet")
     _timed("listing the runs", "runs")
+    _in_python(first, second, text, relation)
 
 
 def small() -> None:

@@ -79,9 +79,11 @@ def cleora(path: str, out: str) -> Result:
     pairs = (f"{first} {second}" for first, second in zip(links.row, links.col, strict=True))
     graph = pycleora.SparseMatrix.from_iterator(pairs, "complex::reflexive::entity")
     vectors = np.zeros((links.shape[0], DIMENSIONS), np.float32)
+    started = time.perf_counter()
     vectors[list(map(int, graph.entity_ids))] = pycleora.embed(graph, DIMENSIONS)
+    seconds = time.perf_counter() - started
     np.save(out, vectors)
-    return {}
+    return {"seconds": seconds}
 
 
 def _edge_list(path: str) -> np.ndarray:

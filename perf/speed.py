@@ -1,5 +1,6 @@
 """Each speed claim beside its peer, on the same cores: `python perf/speed.py [PART...]`."""
 
+import os
 import shutil
 import statistics
 import sys
@@ -25,15 +26,21 @@ from harness import (
     timed,
     train_afresh,
 )
+from navboxes import dense_links
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.neighbors import NearestNeighbors
 
-from cmf import api
+from cmf import Corpus, api
 from cmf.evaluation.scores import score
 from cmf.models import paper
 from cmf.models.cmf.parts import cells_of
 from cmf.models.cmf.subspace import Subspace
+from cmf.models.encoder import files
+from cmf.models.encoder.network import Network
 from cmf.models.products import Operand, multiply
 from cmf.models.registry import resolve
+from cmf.models.settings import DEFAULT_ENCODER
 from cmf.models.space import unit
 from cmf.progress import Progress
 from cmf.storage.blocks import BlockMatrix
@@ -133,6 +140,43 @@ def blogcatalog() -> None:
     _links_alone(pd.DataFrame({"source": pairs.row, "target": pairs.col}), micro_f1, peers)
 
 
+def dense() -> None:
+    """Our whole `cmf train` against the fit alone of Cleora's default, on a wiki with generated navigation boxes."""
+    if not WORKSPACE.is_taken("corpus", "dense"):
+        Corpus.from_frames("dense", links=dense_links(dumps.wikispeedia_corpus()))
+    corpus = WORKSPACE.corpus("dense")
+    sparse.save_npz(HOME / "links.npz", corpus.both_ways(corpus.relations["links"]).sign())
+    theirs = peer("cleora", HOME / "links.npz", HOME / "peer.npy")["seconds"]
+    report(f"{corpus.relations['links'].cells:,} links, against Cleora", _default_seconds("dense"), theirs)
+
+
+def every_row() -> None:
+    """From a file of 100,000 titles and short texts to ten related rows of each.
+
+    The peers find the neighbours of one row in 25, and the encoder encodes one in 100. Those times are scaled up.
+    """
+    rows = pd.read_json(DATA / "texts" / "simplewiki.jsonl.xz", lines=True, nrows=100_000)
+    rows.assign(text=rows.text.str[:300]).to_csv(path := HOME / "rows.csv", index=False)
+    forget("run", "rows"), forget("corpus", "rows")
+    steps = [cmf("import", path, "--name", "rows"), train_afresh("rows", "rows")]
+    steps.append(cmf("neighbors", "rows", "--all", "--output", HOME / "related.parquet", "--force"))
+    ours, started = sum(step.seconds for step in steps), time.perf_counter()
+    table = pd.read_csv(path).fillna("")
+    texts = (table.title + ": " + table.text).tolist()
+    words = TfidfVectorizer(sublinear_tf=True, dtype=np.float32).fit_transform(texts)
+    reading = time.perf_counter() - started
+
+    def neighbours(vectors: object) -> float:
+        finder = NearestNeighbors(n_neighbors=11, metric="cosine", n_jobs=-1).fit(vectors)
+        return 25 * timed(lambda: finder.kneighbors(vectors[::25]), 1)
+
+    detail = f"Our steps: {[round(step.seconds) for step in steps]}"
+    report("Against scikit-learn's tf-idf", ours, reading + neighbours(words), detail)
+    network = Network(files.find(DEFAULT_ENCODER, Progress()), 128, threads=os.cpu_count())
+    encoding = 100 * timed(lambda: network.encode(texts[::100]), 1)
+    report("Against the encoder", ours, encoding + neighbours(np.tile(network.encode(texts[::100]), (100, 1))))
+
+
 def solver() -> None:
     """On X of size 0.1, with one thread on each side. Our time includes the transpose, which is free to the peer."""
     from cmf.matrices.shuffle import transpose
@@ -146,7 +190,7 @@ def solver() -> None:
 
         def solve() -> None:
             subspace = Subspace(matrix, transpose(matrix, new_folder(work), pool), 200, pool)
-            subspace.start(0, fitting.recipe.spare_columns)
+            subspace.start(0)
             for _ in range(fitting.settings.epochs):
                 subspace.iterate()
             bases[:] = [subspace.basis.read()[:, :200]]
@@ -254,6 +298,5 @@ def stages() -> None:
 
 
 if __name__ == "__main__":
-    run_named(
-        [wordnet, generated, wikispeedia, links, many_links, blogcatalog, solver, product, sgd, shuffle, dump, stages]
-    )
+    whole = [wordnet, generated, wikispeedia, links, many_links, blogcatalog, dense, every_row, dump]
+    run_named([*whole, solver, product, sgd, shuffle, stages])

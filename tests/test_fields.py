@@ -8,6 +8,7 @@ from support import cells, edges, planted_frames
 
 import cmf
 from cmf.query import overlapping
+from cmf.query.nearby import nearby
 
 
 def test_a_field_of_noise_gets_little_weight():
@@ -56,8 +57,11 @@ def whole_scores(run):
     return (run.vectors @ run.vectors.T + 4 * plain.overlap(fields, [1, 0.25**0.5])) / 5
 
 
-@pytest.mark.parametrize("in_full", [20_000, 0], ids=["in full", "among candidates"])
-def test_neighbours_by_the_whole_score_match_plain_numpy(tagged, monkeypatch, in_full):
+@pytest.mark.parametrize(
+    ("in_full", "compared"), [(1000, 1000), (0, 1000), (0, 0)], ids=["in full", "among candidates", "nearby"]
+)
+def test_neighbours_by_the_whole_score_match_plain_numpy(tagged, monkeypatch, in_full, compared):
+    monkeypatch.setattr(overlapping, "MOST_COMPARED_IN_FULL", compared)
     monkeypatch.setattr(overlapping, "MOST_SCORED_IN_FULL", in_full)
     expected = whole_scores(tagged)
     assert tagged.relatedness(*tagged.names[:2]) == pytest.approx(expected[0, 1], abs=1e-5)
@@ -65,6 +69,16 @@ def test_neighbours_by_the_whole_score_match_plain_numpy(tagged, monkeypatch, in
     best = -np.sort(-expected)[:, :5]
     np.testing.assert_allclose(tagged.neighbors(tagged.names[3], count=5).score, best[3], atol=1e-5)
     np.testing.assert_allclose(tagged.neighbors(all=True, count=5).score, best.ravel(), atol=1e-5)
+
+
+def test_most_of_the_nearest_vectors_lie_round_the_same_centres():
+    random = np.random.default_rng(0)
+    vectors = plain.unit(
+        random.normal(size=(200, 16))[random.integers(200, size=15_000)] + random.normal(0, 0.5, (15_000, 16))
+    )
+    found = next(nearby(vectors.astype(np.float32), 10)).rows
+    exact = np.argsort(-vectors[: len(found)] @ vectors.T)[:, :10]
+    assert np.mean([len({*own} & {*right}) for own, right in zip(found, exact, strict=True)]) > 9.8
 
 
 def test_one_respect_is_that_field_alone(tagged):

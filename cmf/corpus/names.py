@@ -14,10 +14,12 @@ import pyarrow.compute as pc
 
 from cmf.corpus.entities import Entities
 from cmf.corpus.name_index import Fit, NameIndex
+from cmf.corpus.text_column import TextColumn
 from cmf.corpus.tokens import is_chinese, simplified
 from cmf.errors import CmfError
 
 SENSE = "sense"  # an alias that names a less prominent sense of a term; those of one term are stored in order
+_PLAIN = "^[!-^`-~]+( [!-^`-~]+)*$"  # These are words of ASCII, without underscores, between single spaces.
 _QUALIFIED = re.compile(r"(.+?) ?[(（].+[)）]")  # Mercury (planet)
 
 
@@ -69,14 +71,24 @@ class Names:
         return self._alias_table(self._loosen)
 
     @cached_property
-    def _loose_titles(self) -> dict[str, int]:
-        return self._best_known(list(map(self._loosen, self.corpus.names)), np.arange(self.corpus.size))
+    def _by_popularity(self) -> np.ndarray:
+        return np.argsort(-self.popularity, kind="stable")
+
+    def _loosened(self, column: TextColumn) -> TextColumn:
+        """Return the best known first. Most names are plain ASCII, which Arrow loosens many times as fast."""
+        texts = column.array.combine_chunks().take(self._by_popularity)
+        is_odd = pc.invert(pc.match_substring_regex(texts, _PLAIN))
+        odd = pa.array(map(self._loosen, texts.filter(is_odd).to_pylist()), texts.type)
+        return TextColumn(pa.chunked_array([pc.replace_with_mask(pc.ascii_lower(texts), is_odd, odd)]))
 
     @cached_property
-    def _loose_ids(self) -> dict[str, int]:
-        if self.corpus.id_column.array.equals(self.corpus.name_column.array):
-            return {}
-        return self._best_known(list(map(self._loosen, self.corpus.ids)), np.arange(self.corpus.size))
+    def _loose_titles(self) -> TextColumn:
+        return self._loosened(self.corpus.name_column)
+
+    @cached_property
+    def _loose_ids(self) -> TextColumn:
+        are_names = self.corpus.id_column.array.equals(self.corpus.name_column.array)
+        return self._loose_titles if are_names else self._loosened(self.corpus.id_column)
 
     @cached_property
     def _listed_senses(self) -> dict[str, list[int]]:
@@ -120,10 +132,10 @@ class Names:
 
     def _loosely(self, key: str) -> Match | None:
         ignoring = "ignoring case, spacing or script"
-        if key in self._loose_titles:
-            return Match(self._loose_titles[key], f"title, {ignoring}")
-        if key in self._loose_ids:
-            return Match(self._loose_ids[key], f"id, {ignoring}")
+        if (place := self._loose_titles.row_of(key)) is not None:
+            return Match(int(self._by_popularity[place]), f"title, {ignoring}")
+        if (place := self._loose_ids.row_of(key)) is not None:
+            return Match(int(self._by_popularity[place]), f"id, {ignoring}")
         if key in self._loose_aliases:
             _, entity, how = self.corpus.aliases[self._loose_aliases[key]]
             return Match(entity, f"{how}, {ignoring}")

@@ -17,11 +17,13 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.matrices.compiling import kernel
 from cmf.models.space import CosineScorer
 from cmf.query.closest import NOBODY, Closest, closest
+from cmf.query.nearby import nearby
 from cmf.storage.pool import in_order, usable_cores
 
 MOST_SCORED_IN_FULL = 20_000  # entities
+MOST_COMPARED_IN_FULL, MOST_NEARBY = 30_000, 25  # Past the first, up to that many neighbours come from `nearby`.
 TOGETHER = 256  # queries
-CELLS_READ = 20_000  # for each query, from its rarest columns
+CELLS_READ = 6000  # for each query, from its rarest columns
 CANDIDATES = 6  # There are this many from each source, for each neighbour that is wanted.
 
 
@@ -140,4 +142,10 @@ def closest_overlapping(
         rescore = _compiled_rescore()
         own = vectors if len(queries) == len(vectors) else vectors[queries]
         others = own if len(targets) == len(queries) else vectors[targets]
-        yield from map(among_candidates, closest(own, others, CANDIDATES * count, None, barred[queries][:, targets]))
+        is_unfiltered = len(queries) == len(targets) and barred.nnz <= len(vectors)
+        if is_unfiltered and len(queries) > MOST_COMPARED_IN_FULL and count <= MOST_NEARBY:
+            yield from map(among_candidates, nearby(own, CANDIDATES * count))
+        else:
+            yield from map(
+                among_candidates, closest(own, others, CANDIDATES * count, None, barred[queries][:, targets])
+            )
