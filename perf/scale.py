@@ -63,7 +63,7 @@ def encoder() -> None:
     network = Network(files.find(DEFAULT_ENCODER, Progress()), EncoderRecipe().most_tokens, usable_cores())
     texts = texts_of(real, range(real.size))
     for what, own in {"names": texts[::2], "names and summaries": texts}.items():
-        step = len(own) // real.size * EncoderRecipe().batch_entities
+        step = len(own) // real.size * 512
         started = time.perf_counter()
         for start in range(0, len(own), step):
             network.encode(own[start : start + step])

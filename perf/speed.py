@@ -31,7 +31,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestNeighbors
 
-from cmf import Corpus, api
+from cmf import Corpus, classify, runs
 from cmf.evaluation.scores import score
 from cmf.models import paper
 from cmf.models.cmf.parts import cells_of
@@ -61,8 +61,8 @@ def _against_deepwalk(corpus: str) -> tuple[float, float]:
 
 
 def wordnet() -> None:
-    seconds, runs = _against_deepwalk("wordnet"), [WORKSPACE.run(f"wordnet-{pace}") for pace in ("fast", "slow")]
-    table = score(runs, [ratings.named(WORKSPACE, name) for name in ("wordsim353", "simlex999")])
+    seconds, both = _against_deepwalk("wordnet"), [WORKSPACE.run(f"wordnet-{pace}") for pace in ("fast", "slow")]
+    table = score(both, [ratings.named(WORKSPACE, name) for name in ("wordsim353", "simlex999")])
     report(
         "wordnet against DeepWalk", *seconds, f"Spearman: {table.groupby('model').spearman.mean().round(3).to_dict()}"
     )
@@ -133,8 +133,8 @@ def blogcatalog() -> None:
 
     def micro_f1(vectors: np.ndarray) -> float:
         forget("run", "timed")
-        api.runs(pd.DataFrame(vectors).assign(id=corpus.ids), corpus=corpus, name="timed")
-        return api.classify(WORKSPACE.run("timed"), DATA / "graphs" / "blogcatalog-labels.txt").micro_f1[0]
+        runs(pd.DataFrame(vectors).assign(id=corpus.ids), corpus=corpus, name="timed")
+        return classify(WORKSPACE.run("timed"), DATA / "graphs" / "blogcatalog-labels.txt").micro_f1[0]
 
     peers = [("cleora", 40), ("prone",), ("pecanpy",)]
     _links_alone(pd.DataFrame({"source": pairs.row, "target": pairs.col}), micro_f1, peers)

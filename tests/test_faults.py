@@ -4,6 +4,7 @@ import bz2
 import gzip
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -127,6 +128,38 @@ def test_a_kill_leaves_a_result_whole_or_absent(task, planted, workspace, tmp_pa
         process.wait()
         assert take_result() in ([], whole)
     np.testing.assert_array_equal(cmf.load_run("safe").vectors, before)
+
+
+@pytest.mark.parametrize("task", ["suggest", "search", "hold out", "refresh"])
+def test_a_killed_job_gives_the_same_answer_when_it_is_asked_again(task, workspace, tmp_path, command):
+    (links := tmp_path / "links.csv").write_text(planted_frames()["links"].to_csv(index=False))
+    cmf.train(cmf.import_corpus(links, name="safe"), name="safe", dimensions=8)
+    links.write_text(links.read_text() + "fresh,e0001\n")
+    shutil.copytree(workspace.root, untouched := tmp_path / "untouched")
+    arguments = {
+        "suggest": ["suggest", "safe", "links", "e0001"],
+        "search": ["search", "safe", "e0001 e0005"],
+        "hold out": ["compare", "--corpus", "safe", "--hold-out", "links", "--dimensions", 8],
+        "refresh": ["refresh", "safe"],
+    }[task]
+
+    def answer():
+        printed = command(*arguments)
+        return command("neighbors", "safe", "fresh") if task == "refresh" else printed
+
+    started = time.monotonic()
+    assert start(*arguments).wait() == 0
+    seconds, whole, moments = time.monotonic() - started, answer(), random.Random(task)
+    for _ in range(KILLS // 2):
+        shutil.rmtree(workspace.root)
+        shutil.copytree(untouched, workspace.root)
+        process = start(*arguments)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(moments.uniform(0.5, 1) * seconds)
+        process.kill()
+        process.wait()
+        assert set(cmf.check().status) == {"ok"}
+        assert answer() == whole
 
 
 @pytest.mark.parametrize("model", ["cmf", "cmf-paper"])

@@ -39,3 +39,14 @@ def test_a_run_of_format_2_is_extended_and_joined(format_2):
     larger = cmf.extend("cmf", cmf.Corpus.from_frames(texts=edges(("other", "word1 word5"))), name="larger")
     assert larger.vector("other") == pytest.approx(cmf.load_run("cmf").transform(words="word1 word5"), abs=1e-4)
     assert cmf.train("tiny", dimensions=4, join="cmf").manifest["vector_weights"] == {"joined run": 1}
+
+
+def test_a_workspace_of_format_3_opens_whole_and_answers_as_it_did(workspace):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "format-3", workspace.root)
+    assert set(cmf.check().status) == {"ok"}
+    for name, expected in json.loads((workspace.root / "answers.json").read_bytes()).items():
+        run = cmf.load_run(name)
+        assert run.neighbors("b1", count=3, where="year>1800").score.tolist() == pytest.approx(expected, abs=1e-4)
+    assert cmf.rows("books").year.min() == 1801
+    assert len(cmf.load_run("larger").map.entities) == 25
+    assert len(cmf.load_run("books").suggest("tags", "b1", count=2)) == 2

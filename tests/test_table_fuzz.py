@@ -4,8 +4,9 @@ import gzip
 import io
 import os
 import random
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -31,15 +32,32 @@ def _binary(write):
     return buffer.getvalue()
 
 
+def _database():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(
+            """PRAGMA page_size = 512;
+            CREATE TABLE maker (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO maker VALUES (1, 'Ann'), (2, 'Ben');
+            CREATE TABLE pot (id INTEGER PRIMARY KEY, name TEXT, a INT REFERENCES maker, b INT REFERENCES pot (id));
+            INSERT INTO pot VALUES (1, 'Jug', 2, NULL), (2, 'Mug', 2, 1), (3, 'Urn', 1, 1);"""
+        )
+        return database.serialize()
+
+
 def samples():
     found = [{"export.csv": text.encode()} for text, _ in FILES.values()]
     found += [{name: text.encode() for name, (text, _) in files.items()} for files in FOLDERS.values()]
     for case in sorted((Path(__file__).parent / "imports").iterdir()):
         paths = sorted(path for path in case.rglob("*") if path.is_file())
-        found.append({path.name: path.read_bytes() for path in paths if path.stem != "expected"})
+        found.append(
+            {path.relative_to(case).as_posix(): path.read_bytes() for path in paths if path.stem != "expected"}
+        )
     found.append({"e.xlsx": _binary(pd.DataFrame.to_excel)})
     found.append({"e.parquet": _binary(pd.DataFrame.to_parquet)})
     found.append({"e.csv.gz": gzip.compress(b"a,b,1\nb,c,2\n", mtime=0)})
+    found += [{"shop.db": _database()}] * 5
+    page = "<title>{}</title><nav><a href='/'>menu</a></nav><p>Some words <a href='{}'>more</a><script>x()</script>"
+    pages = {"a/oak.html": page.format("Oak", "../b/jay.html"), "b/jay.html": page.format("Jay", "#")}
+    found += [{name: text.encode() for name, text in pages.items()}] * 3
     return found
 
 
@@ -49,6 +67,9 @@ def mutated(content, draw):
         stop = start + draw.choice([0, 0, 1, 3, 30, len(content)])
         piece = draw.choice([draw.choice(PIECES).encode()] * 6 + [b"", draw.randbytes(2), content[start:stop] * 3])
         content = content[:start] + piece + content[stop:]
+    for _ in range(draw.choice([0, 0, 1, 4]) if content else 0):  # These keep the length, as a binary file needs.
+        place = draw.randrange(len(content))
+        content = content[:place] + draw.randbytes(1) + content[place + 1 :]
     if draw.random() < 0.15:
         content = content.replace(draw.choice([b",", b"\t", b" ", b"\n", b"1"]), draw.choice(PIECES).encode())
     return content[:20_000]
@@ -72,6 +93,7 @@ def test_damaged_files_give_a_corpus_or_a_clear_error(tmp_path, seed):
         (folder := tmp_path / f"files-{number}").mkdir()
         (corpus := tmp_path / f"corpus-{number}").mkdir()
         for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(mutated(content, draw))
         started = time.process_time()
         with suppress(CmfError):

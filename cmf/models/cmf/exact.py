@@ -17,10 +17,17 @@ from cmf.storage.arrays import array_writer, load_array, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.folders import new_folder
 
-GRAM, GRAM_COLUMNS = 4, 2**20  # A name's runs of this many characters are hashed into this many columns.
+GRAM = 4  # A name's runs of this many characters are hashed into columns.
 
 
-def gram_counts(names: list[str]) -> sparse.csr_array:
+def _gram_columns(entities: int, earlier: overlap.Overlap | None) -> int:
+    """They are a power of two, at about 128 for each entity. An extended run keeps those that it had."""
+    if earlier:
+        return int(np.diff(earlier.bounds)[earlier.fields.index(NAMES)])
+    return 2 ** min(max(entities.bit_length() + 7, 14), 20)
+
+
+def gram_counts(names: list[str], width: int) -> sparse.csr_array:
     """Model numbers and spellings differ by a hyphen or a letter, so names are compared by their runs of characters."""
     padded = [f" {' '.join(name.casefold().split())} ".ljust(GRAM) for name in names]
     letters = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
@@ -29,10 +36,8 @@ def gram_counts(names: list[str]) -> sparse.csr_array:
     hashes = np.zeros(len(starts), np.uint64)
     for step in range(GRAM):
         hashes = (hashes + letters[starts + step]) * np.uint64(0x9E3779B97F4A7C15)
-    columns = (hashes >> np.uint64(44)).astype(np.int32)
-    grams = sparse.csr_array(
-        (np.ones(len(starts), np.float32), columns, offsets_of(counts)), (len(names), GRAM_COLUMNS)
-    )
+    columns = (hashes >> np.uint64(65 - width.bit_length())).astype(np.int32)
+    grams = sparse.csr_array((np.ones(len(starts), np.float32), columns, offsets_of(counts)), (len(names), width))
     grams.sum_duplicates()
     return grams
 
@@ -54,15 +59,15 @@ class Side:
         return block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr")
 
 
-def _sides(matrices: Matrices, fields: list[Relation]) -> list[Side]:
+def _sides(matrices: Matrices, fields: list[Relation], earlier: overlap.Overlap | None) -> list[Side]:
     sides = []
     for number, field in enumerate(fields):
         if field.kind is Kind.GRAPH:
             sides += [Side(number, cells, True) for cells in (field.matrix, matrices.transposed(field.matrix))]
         elif field.name == NAMES:
             names = matrices.corpus.names
-            grams = (gram_counts(names[span]).sign() for span in spans(len(names)))
-            shape = len(names), GRAM_COLUMNS
+            shape = len(names), _gram_columns(len(names), earlier)
+            grams = (gram_counts(names[span], shape[1]).sign() for span in spans(len(names)))
             sides.append(Side(number, BlockMatrix.from_parts(new_folder(matrices.pool.scratch), shape, grams)))
         else:
             sides.append(Side(number, matrices.frequencies(field)))
@@ -107,7 +112,7 @@ def store_overlap(
 ) -> dict[str, object]:
     """Store the rows, and return their record. Columns that an `earlier` run had keep their rarity."""
     pool, entities = matrices.pool, matrices.corpus.size
-    sides = _sides(matrices, list(fields))
+    sides = _sides(matrices, list(fields), earlier)
     rarities = [_rarity(matrices, side, entities) for side in sides]
     if earlier:
         record, old = earlier.stored.manifest["overlap"], load_array(earlier.stored.path(overlap.RARITY))
