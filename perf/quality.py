@@ -32,6 +32,7 @@ ABLATED = {"name_count": 0, "idf_power": 1, "hub_damping": 0, "parent_share": 0,
 ABLATED |= {"min_count": 1, "own_share": 0, "rounds": 1, "link_pull": 1e-9, "word_pull": 0.35, "few_cells": 10**6}
 ABLATED |= {"overlap": 0, "coarse_own_share": 0.05, "fineness_power": 0, "foretold_discount": 0}
 OF_ENCODER = {"encoder_weight": 1, "catalogue_encoder": 1, "vector_need_power": 0, "vector_pull": 0}
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 
 
@@ -123,6 +124,12 @@ def chinese() -> None:
     """Table 1 on the paper's own benchmark, which chose nothing."""
     table = cmf.compare("wordnet-zh", DATA / "benchmarks" / "words-240.txt")
     print(table[["model", "relations", "centre", "spearman", "pairs", "note"]].to_string(index=False))
+
+
+def multilingual() -> None:
+    """This needs the extra `encoders`."""
+    runs = {model: _run("wordnet-zh", model, encoder_model=MULTILINGUAL) for model in ("cmf", "encoder")}
+    _print("wordnet-zh", runs, [DATA / "benchmarks" / "words-240.txt"])
 
 
 def words() -> None:
@@ -232,4 +239,4 @@ if __name__ == "__main__":
         dense,
         unseen,
     ]
-    run_named([*comparisons, chinese, words, simplewiki, full_budgets, seeds, ablations])
+    run_named([*comparisons, chinese, multilingual, words, simplewiki, full_budgets, seeds, ablations])

@@ -16,6 +16,7 @@ from harness import WORKSPACE, Cost, cmf, fitting_of, forget, run_named, train_a
 
 from cmf.models import paper
 from cmf.models.encoder import files
+from cmf.models.encoder.encoding import CACHED_TOGETHER
 from cmf.models.encoder.entities import texts_of
 from cmf.models.encoder.network import Network
 from cmf.models.estimate import estimate
@@ -63,7 +64,7 @@ def encoder() -> None:
     network = Network(files.find(DEFAULT_ENCODER, Progress()), EncoderRecipe().most_tokens, usable_cores())
     texts = texts_of(real, range(real.size))
     for what, own in {"names": texts[::2], "names and summaries": texts}.items():
-        step = len(own) // real.size * 512
+        step = len(own) // real.size * CACHED_TOGETHER
         started = time.perf_counter()
         for start in range(0, len(own), step):
             network.encode(own[start : start + step])
