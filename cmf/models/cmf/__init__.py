@@ -33,8 +33,8 @@ def fit(fitting: CmfFitting) -> None:
     vectors.store(fitting, entities.read())
     place_columns(fitting, entities)
     if fields:
-        # Vectors that outweigh the corpus's own fields outweigh their overlap too.
-        usual = fitting.recipe.overlap / max([1, *fitting.facts["vector_weights"].values()])
+        # Vectors that outweigh the corpus's own fields outweigh their overlap too, by the square, as in a cosine.
+        usual = fitting.recipe.overlap / max([1, *fitting.facts["vector_weights"].values()]) ** 2
         fitting.facts["overlap_weight"] = usual if fitting.settings.overlap is None else fitting.settings.overlap
         weights = {part.relation: part.overlap_weight for part in fields}
         fitting.facts["overlap"] = store_overlap(fitting.matrices, weights, fitting.settings.top_cells, fitting.folder)
