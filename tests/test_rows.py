@@ -6,6 +6,7 @@ import random
 import sqlite3
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import cells, read_csv
@@ -332,3 +333,22 @@ def test_a_few_classes_that_come_again_and_again_are_no_links():
     pets = [{"animal": ["Small cat", "Big cat", "Big dog"][n % 3], "weight": 3 + n / 9} for n in range(300)]
     table = pd.DataFrame(pets).assign(animal_type=lambda rows: rows.animal.str[-3:] + "s")
     assert cmf.Corpus.from_frames(pets=table).size == 300
+
+
+ROWS = np.arange(60)
+NO_LINKS = {
+    "customers": {"Customer_ID": ROWS, "Gender": np.take(["Male", "Female"], ROWS % 2), "Age": 20 + ROWS % 37},
+    "votes": {
+        "Region": np.take(["East", "West", "North", "South"], ROWS % 4),
+        "Area_Code": [f"E{row:04}" for row in ROWS],
+        "Remain": 900 + 17 * ROWS,
+        "Leave": 4000 - 13 * ROWS,
+    },
+    "staff": {"EmployeeNumber": ROWS + 1, "Role": np.take(["a b", "c d"], ROWS % 2), "YearsWithManager": 1 + ROWS % 9},
+}
+
+
+@pytest.mark.parametrize("table", NO_LINKS)
+def test_rows_with_a_key_of_their_own_and_no_link_stay_rows(table):
+    corpus = cmf.Corpus.from_frames(table=pd.DataFrame(NO_LINKS[table]))
+    assert (corpus.size, corpus.counts()["links"]) == (60, 0)

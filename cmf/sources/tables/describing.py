@@ -117,6 +117,10 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
     for target in filter(None, [one.key, *names[:1], *further_ids]):
         if target is column or values.numeric != target.numeric or is_copy(target, column):
             continue
+        if target.distinct < 0.7 * target.count and target is not one.key:
+            continue  # A name that many rows share points to none of them.
+        if values.numeric and column.words & words.TIME and not is_headed_as_id(column):
+            continue
         if values.numeric:  # Numbers fall among the ids by chance.
             is_headless = not column.heading and values.likeness(target) > 0.4 and values.distinct > 3
             if not (is_said or is_headless or (column.separator and values.likeness(target) > 0.4)):

@@ -134,10 +134,11 @@ def _split_off_nodes(best: Candidate) -> Table | None:
 
 def _say_if_unnamed(best: Candidate) -> None:
     table = best.table
-    worded = [column for column in table.having(Role.FEATURE, Role.TEXT) if column.heading and not column.separator]
+    worded = [column for column in table.having(Role.FEATURE) if column.heading and not column.separator]
+    worded = [column for column in worded if column.distinct > 10]
     is_numbered = best.shape is Shape.THINGS and (not best.key or best.key.numeric)
     if is_numbered and best.scene.lone and worded and not table.having(Role.NAME):
-        varied = max(worded, key=lambda column: (column.form is not Form.PROSE, column.distinct, table.order(column)))
+        varied = max(worded, key=lambda column: (column.distinct, table.order(column)))
         table.notes.append(f"No column names the rows. To call them by '{varied.heading}', give it the role name.")
 
 

@@ -18,7 +18,6 @@ _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0",
 _ADDRESS = re.compile(r"https?://|www\.|\S+\.(jpe?g|png|gif|webp|svg|pdf)$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
 _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
-_ENDS_A_SENTENCE = re.compile(r"[^.][.!?]$")
 _LONGEST_TITLE = 15  # words, on average
 _NUMBER_FIRST = re.compile(r"\d[\d.,]*+(\D+)")
 
@@ -38,6 +37,10 @@ def once(find: Callable[[Column], Fact]) -> Callable[[Column], Fact]:
 
 def _has_digit(cell: str) -> bool:
     return any(map(str.isdigit, cell))
+
+
+def _is_in_title_case(cell: str) -> bool:
+    return 2 * sum(word[0].islower() for word in cell.split()) < len(cell.split()) - 1
 
 
 @once
@@ -146,7 +149,7 @@ def name_merit(column: Column) -> float:
         is_varied = variety > 0.15 or column.distinct > 50 or not others
         return 2 + variety + 0.2 * fullness + (not others) - 0.5 * bool(others & words.CHOOSER) if is_varied else 0
     if column.form is Form.PROSE and not hint and variety > 0.5 and length(column) < _LONGEST_TITLE:
-        return 0.8 * (column.heading != "" and column.share(_ENDS_A_SENTENCE.search) < 0.2)  # Shops write long titles.
+        return 0.8 * (column.heading != "" and column.share(_is_in_title_case) > 0.7)  # Shops write long titles.
     if column.form is not Form.WORD or column.words & words.RELATIVE or is_headed_as_id(column) or is_flag(column):
         return 0
     if hint is Role.TEXT:  # A short description is what a product is called.

@@ -232,12 +232,14 @@ def _nothing_else(one: Candidate) -> object:
     return are_ids or (len(numbers) == 2 and (not one.rest or first.likeness(second) > 0.4))
 
 
-@rule(PAIRS, -3, "several numbers measure each row")
+@rule((LINKS, PAIRS), -3, "several numbers measure each row")
 def _measured(one: Candidate) -> object:
     """A pair has a weight and a time at most. The rows of a list of cities have a size and a place."""
     numbers = [c for c in one.rest if c.numeric and not (c.looks_like_times or c.words & words.TIME)]
     measures = [column for column in numbers if not is_headed_as_id(column) and hinted(column) is not Role.WEIGHT]
-    return one.table.headed and len(measures) > 1 and not _chosen(one)
+    measures += [column for column in one.rest if is_flag(column) and not column.numeric]
+    are_ends = _chosen(one) if one.shape is PAIRS else _headed_as_ends(one) or one.ends[0].shared(one.ends[1])
+    return one.table.headed and len(measures) > 1 and not are_ends
 
 
 @rule(LINKS, 1.5, "a number counts the rows, and the other columns repeat")
@@ -332,6 +334,8 @@ def _chosen(one: Candidate) -> object:
     key, other = one.ends
     if not {key, other} <= set(one.outline.ends) or (key.words | other.words) & (words.RELATIVE | words.FIRST):
         return False
+    if other.distinct == other.count > 20 and not (key.separator or is_headed_as_id(key) or key.words & words.THING):
+        return False  # Each chooser has one row, so the rows are about the choosers.
     thing, chooser = _kinds(one)
     if not chooser & words.CHOOSER or chooser - {"name"} - words.CHOOSER or not thing or thing & words.CHOOSER:
         return False
