@@ -209,7 +209,10 @@ def _with(recipe: Any, name: str, value: float) -> Any:
 
 
 def ablations() -> None:
-    """Take each constant of the default model out in turn. Two more seeds come first, to show the noise."""
+    """Take each constant of the default model out in turn. Two more seeds come first, to show the noise.
+
+    The last columns choose between the two values with each corpus left out, and count where that choice was wrong.
+    """
     model = MODELS["cmf"]
     corpora = [corpus for corpus in WHOLE_TABLE if corpus != "simplewiki"]
     trials = [(f"seed {seed}", model.recipe, {"seed": seed}) for seed in range(3)]
@@ -218,11 +221,16 @@ def ablations() -> None:
     trials += [
         (f"{name}={value}", _with(model.recipe, name, value), {"encoder": True}) for name, value in OF_ENCODER.items()
     ]
-    print(f"{'':28}", *(f"{corpus[:8]:>8}" for corpus in corpora))
+    print(f"{'':28}", *(f"{corpus[-8:]:>8}" for corpus in corpora), "  chosen   wrong")
+    usual: dict[bool, np.ndarray] = {}
     for label, recipe, settings in trials:
         with patch.dict(MODELS, cmf=replace(model, recipe=recipe)):
             runs = {corpus: cmf.train(corpus_named(corpus), **settings) for corpus in corpora}
-            print(f"{label:28}", *(f"{_figure(corpus, run):8.1f}" for corpus, run in runs.items()), flush=True)
+            figures = np.array([_figure(corpus, run) for corpus, run in runs.items()])
+        gains = figures / usual.setdefault("encoder" in settings, figures) - 1
+        is_chosen = gains.sum() - gains > 0
+        is_wrong = np.where(is_chosen, gains, -gains) < -0.01
+        print(f"{label:28}", *(f"{one:8.1f}" for one in figures), f"{is_chosen.sum():8}{is_wrong.sum():8}", flush=True)
 
 
 if __name__ == "__main__":

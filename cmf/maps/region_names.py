@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy  # It loads scipy.sparse on first use.
 
+from cmf.corpus.finder import without_qualifier
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
@@ -19,6 +20,7 @@ MIN_RECALL = 0.25  # and this share of its entities lie there,
 MIN_LIFT = 5  # or it is this much commoner there than elsewhere.
 TYPICAL = 3  # This many terms or members name a group that no label is true of.
 TELLING_LIFT, TELLING_SHARE = 2, 0.05  # Such a term is this much commoner in the group, and this share has it.
+SAME_MEMBERS = 0.7  # Two terms whose members overlap this much, by Jaccard's index, say the same.
 MOST_READ = 2000  # of a group's members, whose words are counted
 
 
@@ -54,8 +56,9 @@ class Namer:
     def telling(self, members: np.ndarray, count: int) -> pd.DataFrame:
         """Return the labels and words that add most to the group's divergence from the whole: p log(p / q)."""
         sample = members[:: len(members) // MOST_READ + 1]
-        words = self.text.matrix.take(self.entities[sample]).sign().sum(axis=0) if self.text else []
-        counts = np.append(self.held[sample].sum(axis=0), words)
+        words = [self.text.matrix.take(self.entities[sample]).sign()] if self.text else []
+        has = scipy.sparse.hstack([self.held[sample], *words], format="csc")
+        counts = has.sum(axis=0)
         shares = counts / len(sample)
         apart = np.flatnonzero((counts > 1) & (shares >= np.maximum(TELLING_SHARE, TELLING_LIFT * self.term_shares)))
         merits = shares[apart] * np.log(shares[apart] / self.term_shares[apart])
@@ -65,6 +68,8 @@ class Namer:
                 break
             term = self.terms[column]
             repeats = any(term.casefold()[:5] in other.casefold() for other in chosen)
+            both = (has[:, [column]].T @ has[:, list(chosen.values())]).toarray()[0]
+            repeats |= (both > SAME_MEMBERS * (counts[column] + counts[list(chosen.values())] - both)).any()
             if not (repeats or term.isdigit() or term in self.stop_words):
                 chosen[term] = column
         columns = np.array(list(chosen.values()), int)
@@ -96,7 +101,7 @@ class Namer:
         for group in np.unique(groups).tolist():
             members = np.flatnonzero(groups == group)
             terms = self.telling(members, TYPICAL).term
-            offered = [*self._true_labels(members), " · ".join(terms) if len(terms) > 1 else ""]
+            offered = [*self._true_labels(members), " · ".join(map(without_qualifier, terms)) if len(terms) > 1 else ""]
             free = (name for name in offered if name not in names.values())
             names[group] = next(free, None) or self._typical(members)
         return pd.Series(groups).map(names).to_numpy()

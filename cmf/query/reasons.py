@@ -21,6 +21,7 @@ from cmf.query.names import Hit, are_ids
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
+from cmf.query.text.language import stop_words
 from cmf.run.stored import StoredRun
 from cmf.sources.tables.words import names_choosers
 
@@ -214,7 +215,9 @@ def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:
 def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ()) -> str:
     """Say in a few words what two entities share that counts most."""
     table = _as_shares(_reasons(run, entity_hit(run, first), entity_hit(run, second), by))[1]
-    shared = table[table.side == "both"]
+    texts = [relation.name for relation in run.corpus.of_kind(Kind.TEXT)]
+    says_nothing = table.relation.isin(texts) & table.name.isin(stop_words(run.corpus.language))
+    shared = table[(table.side == "both") & ~says_nothing]
     if shared.empty:
         return ""
     relation = shared.groupby("relation").share.sum().idxmax()

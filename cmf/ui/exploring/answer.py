@@ -85,7 +85,7 @@ def offer_examples(run: StoredRun) -> None:
 
 def _among_random_pairs(why: reasons.Explanation) -> str:
     others = why.random_scores[~np.isnan(why.random_scores)]
-    low, high = others.min(initial=min(why.score, 0)), others.max(initial=max(why.score, 1))
+    low, high = others.min(initial=min(why.score, 0)), others.max(initial=max(1.25 * why.score, 0.1))
     counts, _ = np.histogram(others, BARS, (low, high))
     heights = np.sqrt(counts / max(counts.max(), 1))  # so that the thin tail shows
     bars = "".join(f'<i style="height:{height:.1%}"></i>' for height in heights)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from cmf.corpus.kinds import ENTITY
+from cmf.corpus.kinds import ENTITY, NAMES
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted
 from cmf.query.names import Hit, are_ids
@@ -74,7 +74,7 @@ def _nearest_columns(run: StoredRun, hit: Hit, kind: str, count: int) -> None:
 
 def _telling_kinds(run: StoredRun, kinds: list[str]) -> list[str]:
     """Choose the lists that stand beside the entities: those of the weightiest fields that have names worth reading."""
-    readable = [kind for kind in kinds if not are_ids(run.space(kind).name_column)]
+    readable = [kind for kind in kinds if kind != NAMES and not are_ids(run.space(kind).name_column)]
     if len(readable) <= KINDS_SHOWN:
         return readable
     learned = run.manifest.get("fields", {})

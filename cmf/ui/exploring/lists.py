@@ -63,7 +63,7 @@ def ranked(
     kinds = table.kind if "kind" in table else [ENTITY] * len(table)
     top = max(float(table.score.max()), 1)
     rows = [
-        Choice(name, {"name": name, "kind": kind}, f"{score:.2f}", max(score / top, 0), colour_of(kind))
+        Choice(name, {"name": name, "kind": kind}, f"{score:z.2f}", max(score / top, 0), colour_of(kind))
         for name, kind, score in zip(table.name, kinds, table.score.tolist(), strict=True)
     ]
     for row, note in zip(rows, notes, strict=False):
