@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cmf.corpus.kinds import ENTITY
 from cmf.maps.region_names import Namer
-from cmf.maps.settings import FOLDER, POINTS
 from cmf.models.space import unit
+from cmf.query.closest import closest_at_once
 from cmf.run.stored import StoredRun
-from cmf.storage.manifests import Stored
 
 REGIONS, DISTRICTS_EACH = 12, 8  # at most
 SMALLEST = 8  # entities that a group should have on average
@@ -34,27 +32,27 @@ def cluster(vectors: np.ndarray, most: int) -> np.ndarray:
 
 
 def _found(run: StoredRun) -> pd.DataFrame:
+    """Entities that `extend` added shape no region. Each joins that of its nearest."""
     space = run.space()
-    entities = np.flatnonzero(space.trained)
-    vectors = space.vectors if space.trained.all() else space.vectors[entities]
+    every = np.flatnonzero(space.trained)
+    entities, added = np.split(
+        every, [np.searchsorted(every, run.manifest.get("trained_entities", len(space.vectors)))]
+    )
+    vectors = space.vectors if len(entities) == len(space.vectors) else space.vectors[entities]
     regions = cluster(vectors, REGIONS)
     districts = regions * DISTRICTS_EACH
     for region in np.unique(regions):
         districts[regions == region] += cluster(vectors[regions == region], DISTRICTS_EACH)
     namer = Namer(run.corpus, entities, vectors)
-    return pd.DataFrame({"region": namer.names(regions), "district": namer.names(districts)}, entities)
-
-
-def _on_map(run: StoredRun) -> pd.DataFrame:
-    points = pd.read_parquet(Stored(run.folder / FOLDER).path(POINTS))
-    return points[points.kind == ENTITY].set_index("row")[["region", "district"]]
+    named = pd.DataFrame({"region": namer.names(regions), "district": namer.names(districts)}, entities)
+    if not len(added):
+        return named
+    nearest = closest_at_once(space.vectors[added], vectors, 1).rows[:, 0]
+    return pd.concat([named, named.iloc[nearest].set_axis(added)])
 
 
 def _regions(run: StoredRun) -> pd.DataFrame:
-    """An extended run has the regions of the map that it took over."""
-    is_inherited = "extends" in run.manifest and (run.folder / FOLDER).exists()
-    table = pd.DataFrame({"id": run.corpus.ids, "name": run.corpus.names})
-    return table.join(_on_map(run) if is_inherited else _found(run)).fillna("")
+    return pd.DataFrame({"id": run.corpus.ids, "name": run.corpus.names}).join(_found(run)).fillna("")
 
 
 def regions(run: StoredRun) -> pd.DataFrame:

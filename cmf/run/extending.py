@@ -83,6 +83,7 @@ def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str
     save_array(folder / "entities.npy", entities)
     _note_placed(corpus, new, entities[new].any(axis=1), progress)
     parent = {"extends": run.name, "extends_created": run.manifest["created"], "sources": sources}
+    parent["trained_entities"] = run.manifest.get("trained_entities", run.corpus.size)
     if run.overlap and isinstance(run.settings, CmfSettings):
         cache = Cache(new_folder(pool.scratch), pool.scratch)
         matrices = Matrices(corpus, cache, pool, Weighting.recorded(run.manifest))
