@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import scipy  # It loads scipy.sparse on first use.
 
-from cmf.corpus.finder import without_qualifier
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
@@ -48,10 +47,16 @@ class Namer:
         ]
         self.text = self.corpus.main(Kind.TEXT)
         self.terms = self.labels + (self.text.labels if self.text else [])
-        self.term_shares = np.append(
-            self.sizes / len(self.entities), self.text.sizes / self.corpus.size if self.text else []
-        )
+        self.term_shares = np.append(self.sizes / len(self.entities), self._word_shares())
         self.stop_words = set(stop_words(self.corpus.language))
+
+    def _word_shares(self) -> np.ndarray:
+        """Entities that come after these were added later, and do not count."""
+        if not self.text:
+            return np.zeros(0)
+        counted = int(self.entities.max(initial=0)) + 1
+        later = self.text.matrix.take(np.arange(counted, self.corpus.size)).sign().sum(axis=0)
+        return (self.text.sizes - later) / counted
 
     def telling(self, members: np.ndarray, count: int) -> pd.DataFrame:
         """Return the labels and words that add most to the group's divergence from the whole: p log(p / q)."""
@@ -101,7 +106,7 @@ class Namer:
         for group in np.unique(groups).tolist():
             members = np.flatnonzero(groups == group)
             terms = self.telling(members, TYPICAL).term
-            offered = [*self._true_labels(members), " · ".join(map(without_qualifier, terms)) if len(terms) > 1 else ""]
+            offered = [*self._true_labels(members), " · ".join(terms) if len(terms) > 1 else ""]
             free = (name for name in offered if name not in names.values())
             names[group] = next(free, None) or self._typical(members)
         return pd.Series(groups).map(names).to_numpy()
