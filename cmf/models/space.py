@@ -118,3 +118,10 @@ class CosineScorer:
         if not self.overlap or not self.share:
             return cosines
         return cosines + np.float32(self.share) * (self.overlap.against(entity, self.overlap.weights) - cosines)
+
+
+def ridge_inverse(vectors: np.ndarray, share: float, floor: float) -> np.ndarray:
+    """Return the inverse of V'V + rI, where r is `floor` plus a share of the mean eigenvalue of V'V."""
+    gram = (vectors.T @ vectors).astype(np.float64)
+    ridge = share * np.trace(gram) / len(gram) + floor
+    return np.linalg.inv(gram + ridge * np.eye(len(gram))).astype(np.float32)

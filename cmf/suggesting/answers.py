@@ -49,14 +49,12 @@ class Answers:
             return locate(self.run, name, ENTITY).row
         relation = self.asked.relation
         label = str(name) if str(name) in relation.column_of else str(name).removeprefix(f"{relation.noun}:")
-        loose = (column for column, other in enumerate(relation.labels) if other.casefold() == label.casefold())
-        if (
-            column := relation.column_of.get(label, next(loose, None) if label not in relation.column_of else None)
-        ) is None:
-            raise CmfError(
-                f"Corpus '{self.run.corpus.name}' has no {relation.noun} '{name}'. For a new one, use --having."
-            )
-        return column
+        if label in relation.column_of:
+            return relation.column_of[label]
+        for column, other in enumerate(relation.labels):
+            if other.casefold() == label.casefold():
+                return column
+        raise CmfError(f"Corpus '{self.run.corpus.name}' has no {relation.noun} '{name}'. For a new one, use --having.")
 
     def _table(self, rows: sparse.csr_array, queries: np.ndarray | None) -> pd.DataFrame:
         listed, weights = self.suggester.listed(rows, queries, self.allowed, self.count)

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from cmf.matrices.weights import unit_rows
 from cmf.models.overlap import Overlap, taken
-from cmf.models.space import unit
+from cmf.models.space import ridge_inverse, unit
 from cmf.run.stored import StoredRun
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.factors import RANK, Factors, damping_of
@@ -56,11 +56,6 @@ def strongest(likeness: np.ndarray, count: int) -> sparse.csr_array:
         np.arange(len(likeness) + 1) * count,
     )
     return sparse.csr_array(cells, shape=likeness.shape)
-
-
-def _ridge_inverse(vectors: np.ndarray) -> np.ndarray:
-    gram = (vectors.T @ vectors).astype(np.float64)
-    return np.linalg.inv(gram + (0.1 * np.trace(gram) / len(gram) + 1e-3) * np.eye(len(gram))).astype(np.float32)
 
 
 class Witnesses:
@@ -141,7 +136,9 @@ class Witnesses:
     @cached_property
     def _to_answers(self) -> np.ndarray:
         """This is the ridge regression of the answers on their queries' vectors."""
-        return self.holders @ self.run.vectors @ _ridge_inverse(self.run.vectors[self.lengths > 0])
+        return (
+            self.holders @ self.run.vectors @ ridge_inverse(self.run.vectors[self.lengths > 0], share=0.1, floor=1e-3)
+        )
 
     @cached_property
     def _other_fields(self) -> np.ndarray:
@@ -170,7 +167,7 @@ class Witnesses:
 
     @cached_property
     def _whitening(self) -> np.ndarray:
-        return _ridge_inverse(self.run.vectors)
+        return ridge_inverse(self.run.vectors, share=0.1, floor=1e-3)
 
     def _of_answers_fields(self, rows: sparse.csr_array) -> Evidence:
         """An entity that is like the query's own answers may be another, even if nobody has it yet."""

@@ -54,8 +54,8 @@ def _in_links(index: Index, holders: np.ndarray, uses: np.ndarray) -> np.ndarray
 def _in_order(index: Index, terms: list[Term]) -> np.ndarray:
     """Return the share of the query's pairs of neighbouring words that are neighbours in each text's opening."""
     found = np.zeros(index.entities, np.float32)
+    holders = index.uses[1]
     for first, second in pairwise(terms):
-        holders = index.uses[1]
         both = np.intersect1d(holders[index.span(first.stem)], holders[index.span(second.stem)], assume_unique=True)
         words = index.openings[both]
         found[both] += ((words[:, :-1] == first.stem) & (words[:, 1:] == second.stem)).any(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.models.centring import PRIOR
-from cmf.models.space import unit
+from cmf.models.space import ridge_inverse, unit
 
 RIDGE = 0.3  # as a share of the mean variance
 SAMPLE = 20_000  # entities, whose spread stands for that of all
@@ -25,9 +25,7 @@ class Lens:
     def of(cls, vectors: np.ndarray) -> Lens:
         sample = vectors[:: len(vectors) // SAMPLE + 1]
         centre = sample.sum(axis=0) / (len(sample) + PRIOR)
-        gram = ((sample - centre).T @ (sample - centre)).astype(np.float64)
-        ridge = RIDGE * np.trace(gram) / len(gram) + 1e-6
-        return cls(centre, np.linalg.inv(gram + ridge * np.eye(len(gram))).astype(np.float32))
+        return cls(centre, ridge_inverse(sample - centre, RIDGE, floor=1e-6))
 
     def places(self, uses: scipy.sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
         """Return a unit vector for each row of `uses`, which is stem by entity."""
