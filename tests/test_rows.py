@@ -74,7 +74,7 @@ def test_rows_merge_only_if_identical_or_of_one_id_and_name(tmp_path):
     (path := tmp_path / "t.csv").write_text("\n".join(rows))
     corpus = cmf.import_corpus(path, name="c")
     assert sorted(corpus.names) == ["Emma", "Twilight (1)", "Twilight (2)", "Ulysses"]
-    assert any(note.startswith("1 rows repeat") for note in corpus.manifest["reading"][0]["notes"])
+    assert any(note.endswith("merged with it: 1.") for note in corpus.manifest["reading"][0]["notes"])
 
 
 def test_the_faults_of_rows(data):

@@ -28,10 +28,11 @@ def finder_for(text: Relation, names: list[str], aliases: list[tuple[str, int, s
 
 def phrases_used(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
     """Return a matrix of entity by phrase, which marks the phrases that each one's text has."""
-    ids, offsets = text.tokens()
+    offsets = text.tokens()[1]
 
     def of_block(span: slice) -> scipy.sparse.csr_array:
         own = offsets[span.start : span.stop + 1]
+        ids = text.tokens()[0]  # It is mapped anew, so that the pages that are read do not add up.
         texts = Tokens([], np.array(ids[own[0] : own[-1]]), own - own[0])
         texts = texts.keep(texts.ids >= 0)
         found = finder.find(texts)

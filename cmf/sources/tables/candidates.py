@@ -10,6 +10,7 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.profile import (
+    avoid_each_other,
     counts_rows,
     hinted,
     is_address,
@@ -22,6 +23,7 @@ from cmf.sources.tables.profile import (
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 
+_FEWEST_OPPOSED = 20  # Columns with fewer distinct values hold labels, such as a first and a second type.
 _MOST_ENDS = 12  # Only this many columns of a table are tried in pairs.
 
 
@@ -45,7 +47,7 @@ class Outline:
     @cached_property
     def names(self) -> list[Column]:
         """These columns could name the rows, and the best comes first."""
-        possible = [column for column in self.columns if name_merit(column)]
+        possible = [column for column in self.columns if name_merit(column) and column not in self.opposed]
         return sorted(possible, key=lambda column: (-name_merit(column), self.table.order(column)))
 
     @cached_property
@@ -55,6 +57,14 @@ class Outline:
         said = words.FIRST | words.RELATIVE | words.CHOOSER | words.THING | words.ID
         possible.sort(key=lambda column: (not column.given, not column.words & said, column.numeric))
         return sorted(possible[:_MOST_ENDS], key=lambda column: column.position)
+
+    @cached_property
+    def opposed(self) -> dict[Column, Column]:
+        """These columns come in pairs, like winners and losers: they repeat the same values, but never in one row."""
+        repeating = [end for end in self.ends if _FEWEST_OPPOSED <= end.distinct < 0.7 * end.count]
+        repeating = [end for end in repeating if is_headed_as_id(end) or not is_quantity(end)]
+        pairs = permutations(repeating, 2)
+        return {one: other for one, other in pairs if one.likeness(other) > 0.3 and avoid_each_other(one, other, 3)}
 
     def _could_be_end(self, column: Column) -> bool:
         is_headed_so = bool(column.words & (words.FIRST | words.SECOND))
@@ -90,8 +100,8 @@ class Outline:
         name = next(iter(self.names), None)
         if column is name or (not name and hinted(column) is Role.NAME):
             return column.count == len(self.table) and self.table.is_keyed_by(column)
-        if not self.is_meant_as_id(column):
-            return False
+        if not self.is_meant_as_id(column) or (self.opposed and not column.unique):
+            return False  # Where two things meet in each row, an id that repeats is of something else.
         if not name or column.distinct == column.count:
             return self.table.is_keyed_by(column)
         own_nouns = name.nouns - words.NAME or words.THING

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
-from cmf.sources.tables.column import Block, Column
+from cmf.sources.tables.column import LONG_CELL, Block, Column
 from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide
+from cmf.storage.spilling import Spill, in_pieces
 
 TEXT = pa.large_string()
 _BATCH_ROWS = 2_000_000
 _MEASUREMENT = r"^[-+]?([0-9]*[.,][0-9]+([eE].*)?|[0-9]{4}-[0-9]{2}-.*:.*|1[0-9]{9}([0-9]{3})?)$"
-_LONG_CELL = 200  # bytes
+_FEWEST_SPILLED = 2**18  # bytes, in a column's first batch
 _CLEANED_AT_ONCE = 8192
 _WIDE = 32  # columns of floats, which are kept as numbers
 
@@ -32,6 +34,10 @@ def cleaned(cells: pa.Array) -> pa.Array:
     return pc.replace_with_mask(cells, beyond_ascii, pa.array(composed, TEXT))
 
 
+def are_long_texts(cells: pa.Array) -> bool:
+    return pc.sum(pc.binary_length(cells), min_count=0).as_py() > max(LONG_CELL * len(cells), _FEWEST_SPILLED)
+
+
 class ColumnBuilder:
     """Numbers a column's cells as they arrive, so that it holds each distinct one once."""
 
@@ -40,11 +46,15 @@ class ColumnBuilder:
         self._codes: list[np.ndarray] = []
         self._waiting: list[pa.Array] = []
         self._measurements = False  # fractions and times that hardly repeat, which a hash table would only bloat
+        self._spill: Spill | None = None
 
     def add(self, cells: pa.Array) -> None:
-        are_texts = cells.nbytes > _LONG_CELL * len(cells)  # They hardly repeat, and later a copy would be of them all.
-        tidy = cleaned(cells) if are_texts else cells
-        self._waiting.append(cells if tidy is cells or tidy.equals(cells) else tidy)
+        if not (self._codes or self._waiting) and are_long_texts(cells):
+            self._spill = Spill()
+        if self._spill:
+            self._codes.append(self._spill.add(cleaned(cells)))
+            return
+        self._waiting.append(cells)
         # Each batch hashes the known values again. Batches of at least their number keep the total linear.
         known = 0 if self._measurements else len(self._values[0])
         if sum(map(len, self._waiting)) >= max(_BATCH_ROWS, known):
@@ -73,6 +83,8 @@ class ColumnBuilder:
         codes = np.concatenate([np.zeros(0, np.int8), *self._codes])
         self._codes = []
         pa.default_memory_pool().release_unused()
+        if self._spill:
+            return Column(codes, self._spill.texts())
         written = pa.concat_arrays(self._values) if len(self._values) > 1 else self._values[0]
         self._values = []
         pa.default_memory_pool().release_unused()
@@ -86,11 +98,13 @@ class ColumnBuilder:
         return Column(encoded.indices.to_numpy()[codes], encoded.dictionary)
 
 
-def column_of(cells: Iterable[str] | pa.Array, heading: str = "") -> Column:
+def _as_texts(cells: Iterable[object]) -> pa.Array:
+    return pa.array([as_text(cell).encode(errors="replace") for cell in cells], TEXT)
+
+
+def column_of(cells: Iterable[object] | pa.Array, heading: str = "") -> Column:
     builder = ColumnBuilder()
-    if not isinstance(cells, pa.Array):
-        cells = pa.array([cell.encode(errors="replace") for cell in cells], TEXT)
-    builder.add(cells)
+    builder.add(cells if isinstance(cells, pa.Array) else _as_texts(cells))
     column = builder.finish()
     column.heading = heading
     return column
@@ -147,21 +161,22 @@ def typed_column(cells: pd.Series, heading: str = "") -> Column:
     if cells.dtype == object:
         if block := _vectors(cells):
             return block_column(block, heading)
-        column = column_of(map(as_text, cells), heading)
+        column = column_of(cells, heading)
         if any(isinstance(cell, float) and not cell.is_integer() and cell == cell for cell in cells):
             column.decimal = "."
         return column
     if isinstance(cells.dtype, pd.StringDtype):
         builder = ColumnBuilder()
         for chunk in pa.chunked_array(pa.array(cells)).chunks:
-            builder.add(chunk.cast(TEXT).fill_null(""))
+            for piece in in_pieces(chunk):
+                builder.add(piece.cast(TEXT).fill_null(""))
         return replace(builder.finish(), heading=heading)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     if cells.dtype.kind in "iu":
         written = pa.chunked_array(pa.array(distinct)).combine_chunks().cast(TEXT).fill_null("")
         column = column_of(written, heading)
     else:
-        column = column_of(map(as_text, distinct), heading)
+        column = column_of(distinct, heading)
     column.codes = column.codes[codes]
     column.decimal = "." if cells.dtype.kind == "f" else None
     return column
@@ -189,3 +204,27 @@ def table_of(frame: pd.DataFrame, file: str, stem: str, **how: str) -> Table:
         block = Block(numbers, [as_text(frame.columns[index]) for index in floats])
         columns.append(block_column(block, f"{block.headings[0]}…{block.headings[-1]}"))
     return Table.of(file, stem, columns, **how)
+
+
+def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames, ignore_index=len(frames) > 1 and isinstance(frames[0].index, pd.RangeIndex))
+
+
+def table_of_batches(frames: Iterable[pd.DataFrame], file: str, stem: str, **how: str) -> Table:
+    """The frames are consecutive rows. The long texts of each are set aside before the next is read."""
+    texts: dict[str, ColumnBuilder] = {}
+    rest: list[pd.DataFrame] = []
+    for frame in frames:
+        worded = [name for name in frame if isinstance(name, str) and infer_dtype(frame[name]) == "string"]
+        if not rest:
+            texts = {name: ColumnBuilder() for name in worded if are_long_texts(_as_texts(frame[name]))}
+        for name, builder in texts.items():
+            builder.add(_as_texts(frame[name] if name in frame else pd.Series("", frame.index)))
+        short = {name: "str" for name in worded if name not in texts}  # As Python's strings they take far more room.
+        rest.append(frame.assign(**dict.fromkeys(texts, False)).astype(short))
+    table = table_of(stacked(rest), file, stem, **how)
+    for place, column in enumerate(table.columns):
+        if column.heading in texts:
+            own = texts[column.heading].finish()
+            table.columns[place] = replace(own, heading=column.heading, position=column.position)
+    return table

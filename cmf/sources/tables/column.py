@@ -16,12 +16,14 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables.numbers import is_number
 from cmf.sources.tables.placeholders import is_placeholder
 from cmf.sources.tables.words import nouns_of, words_of
+from cmf.storage.spilling import PIECE_BYTES, in_pieces
 
 SAMPLE_ROWS = 500
 _MOST_SORTED = 200_000
+LONG_CELL = 200  # bytes
+_SORTED_BY = 60  # characters
 _SAMPLE_CHARACTERS = 2000
 _PROSE_WORDS = 7  # on average; titles have fewer
-_PROSE_CHARACTERS = 25  # of a script that has no spaces
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = re.compile(
@@ -31,6 +33,7 @@ _TIME = re.compile(
 )
 # Unix times from 1989 to 2039, in seconds or milliseconds, and dates as 20240131.
 _CLOCK = re.compile(r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3}|\.\d+)?|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+SENTENCE_END = re.compile(r"(?:[?!。？！]|(?<!\S)[^\sA-Z.]{2,}\.)$")  # "Apple Inc." is no sentence.
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
 
 
@@ -62,10 +65,9 @@ class Block:
         return bool((numbers >= 0).all() and ((numbers == 0).mean() > 0.5 or np.isin(numbers, (0, 1)).all()))
 
 
-def _is_prose(cells: list[str]) -> bool:
-    words = np.mean([len(cell.split()) for cell in cells])
-    unspaced = np.mean([len(UNSPACED.findall(cell)) for cell in cells])
-    return bool(words >= _PROSE_WORDS or unspaced >= _PROSE_CHARACTERS)
+def mean_words(cells: list[str]) -> float:
+    """In a script that has no spaces, a word has about two characters."""
+    return float(np.mean([max(len(cell.split()), len(UNSPACED.findall(cell)) / 2) for cell in cells] or [0]))
 
 
 @dataclass(eq=False)
@@ -113,7 +115,8 @@ class Column:
         values = self.values
         if not used.all():
             codes = (np.cumsum(used, dtype=np.int32) - 1)[codes]
-            values = values.filter(used)
+            first, count = int(used.argmax()), int(used.sum())
+            values = values[first : first + count] if used[first : first + count].all() else values.filter(used)
         block = self.block and Block(self.block.numbers[rows], self.block.headings)
         return replace(self, codes=codes, values=values, block=block)
 
@@ -151,12 +154,15 @@ class Column:
     def sample(self) -> list[str]:
         """These cells are spread evenly over the sorted column, so that the order of the rows does not matter."""
         is_sorted = len(self.values) <= _MOST_SORTED
-        order = pc.sort_indices(self.values).to_numpy() if is_sorted else np.arange(len(self.values))
+        order = pc.sort_indices(self._beginnings()).to_numpy() if is_sorted else np.arange(len(self.values))
         ends = np.cumsum(np.where(order == self.code_of(""), 0, self.times[order]))
         picks = np.linspace(0, self.count - 1, min(self.count, SAMPLE_ROWS)).astype(int)
         values = self.values.take(order[np.searchsorted(ends, picks, "right")])
         cells = pc.utf8_slice_codeunits(values, 0, _SAMPLE_CHARACTERS).to_pylist()
         return [cell for cell in cells if not is_placeholder(cell)] or cells
+
+    def _beginnings(self) -> pa.ChunkedArray:
+        return pa.chunked_array(pc.utf8_slice_codeunits(piece, 0, _SORTED_BY) for piece in in_pieces(self.values))
 
     def share(self, test: Callable[[str], object]) -> float:
         passing = {cell for cell in set(self.sample) if test(cell)}
@@ -173,7 +179,9 @@ class Column:
             return Form.INTEGER if self.share(_INTEGER.fullmatch) == numbers else Form.DECIMAL
         if self.share(_TIME.fullmatch) > 0.8:
             return Form.TIME
-        return Form.PROSE if _is_prose(self.sample) else Form.WORD
+        words = mean_words(self.sample)
+        are_sentences = words > 2.5 and self.share(SENTENCE_END.search) > 0.6
+        return Form.PROSE if words >= _PROSE_WORDS or are_sentences else Form.WORD
 
     @property
     def numeric(self) -> bool:
@@ -206,12 +214,19 @@ class Column:
     def _longest(self) -> int:
         return pc.max(pc.binary_length(self.values)).as_py() or 0
 
+    @property
+    def _is_bulky(self) -> bool:
+        """Very many long texts are no ids or labels, and to compare them would bring them all into memory."""
+        return self.values.nbytes > max(PIECE_BYTES, LONG_CELL * len(self.values))
+
     def _no_longer_than(self, size: int) -> pa.Array:
         is_short = self._longest <= size
         return self.values if is_short else self.values.filter(pc.less_equal(pc.binary_length(self.values), size))
 
     def shared(self, other: "Column") -> int:
         """How many distinct values both hold."""
+        if self._is_bulky or other._is_bulky:
+            return 0
         if other not in self._shared:
             longest = min(self._longest, other._longest)  # To look long texts up would copy them.
             small, large = sorted((one._no_longer_than(longest) for one in (self, other)), key=len)

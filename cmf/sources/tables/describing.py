@@ -5,6 +5,7 @@ from cmf.sources.tables import words
 from cmf.sources.tables.build.directions import DIRECTIONS
 from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.lists import is_plural
 from cmf.sources.tables.profile import (
     hinted,
     is_address,
@@ -22,6 +23,7 @@ from cmf.sources.tables.table import Table
 Roles = dict[Column, Role]
 _STANDARD_ROLES = {"categories": Role.CATEGORY, "texts": Role.TEXT, "aliases": Role.ALIAS, "summaries": Role.SUMMARY}
 _SIDES = words.FIRST | words.SECOND | words.ORDINALS
+_LONGEST_HEADLINE = 20  # words, on average
 _FEW_AMOUNTS = 12  # Up to this many distinct ones, such as sizes or bands, are labels.
 
 
@@ -70,12 +72,19 @@ def _type(one: Candidate) -> Column | None:
     return next(iter(sorted(named, key=lambda column: column.numeric) + repeated), None)
 
 
+def _is_alias_of(column: Column, ids: Column) -> bool:
+    """Each id always comes with one word of its own."""
+    is_worded = column.form is Form.WORD and not is_code(column) and not hinted(column)
+    return is_worded and not ids.unique and column.distinct == ids.distinct > 10 and column.determines(ids) == 1
+
+
 def _of_link_rows(one: Candidate) -> Roles:
     """What describes a link and not an entity cannot be kept with one."""
     other = one.ends[1]
     roles = dict.fromkeys(one.rest, Role.IGNORE)
     for end in (end for end in one.ends if is_code(end)):
-        names = [c for c in one.rest if hinted(c) is Role.NAME and c.words != {"label"} and not c.separator]
+        names = [c for c in one.rest if (hinted(c) is Role.NAME and c.words != {"label"}) or _is_alias_of(c, end)]
+        names = [name for name in names if not name.separator]
         names = [c for c in names if roles[c] is Role.IGNORE and c.distinct > 0.7 * end.distinct]
         names.sort(key=lambda column: column.words & _SIDES != end.words & _SIDES)
         roles |= dict.fromkeys([name for name in names if end.determines(name) > 0.9][:1], Role.NAME)
@@ -83,6 +92,13 @@ def _of_link_rows(one: Candidate) -> Roles:
     kind = _type(one)
     weight = _weight(one)
     return roles | ({weight: Role.WEIGHT} if weight else {}) | ({kind: Role.TYPE} if kind else {}) | {other: Role.LINK}
+
+
+def _headlines(one: Candidate) -> list[Column]:
+    """A short text that tells the rows apart, beside a far longer one, is its heading: a question, or a subject."""
+    texts = sorted((column for column in one.rest if column.form is Form.PROSE and not column.separator), key=length)
+    short = [text for text in texts if text.unique and length(text) < min(_LONGEST_HEADLINE, length(texts[-1]) / 3)]
+    return [text for text in short if text.count > 0.9 * len(one.table)][:1]
 
 
 def _names(one: Candidate) -> list[Column]:
@@ -102,11 +118,19 @@ def _names(one: Candidate) -> list[Column]:
     wants_name = not key or is_code(key) or is_headed_as_id(key)
     names = [name for name in names if name_merit(name) > 2 or wants_name]
     if not key or key.unique:  # Beside a row's own id, a description is a text.
-        names = [name for name in names if hinted(name) is not Role.TEXT]
+        names = [name for name in names if hinted(name) is not Role.TEXT or name_merit(name) > 1]
+    if wants_name and one.shape is Shape.THINGS and (not key or key.unique):
+        names = names if any(name.distinct > 0.5 * name.count for name in names) else _headlines(one) or names
     parts = [c for c in one.rest if hinted(c) is Role.NAME and c.words & words.NAME_PARTS and len(c.words) == 2]
     if len(parts) > 1 and not any(name.words <= words.NAME | {"full"} for name in names):
-        return sorted(parts, key=lambda column: not column.words & {"first", "given"})[:2]
+        return sorted(parts, key=lambda column: not column.words & {"first", "given", "fore"})[:2]
     return names[:1]
+
+
+def _may_count(column: Column, ids: Column) -> bool:
+    """'Friends' and 'ToFly' hold counts, where 'friend_id' and 'ReportsTo' hold ids."""
+    says_more = column.nouns - words.RELATIVE - words.KNOWN - ids.nouns
+    return not (is_headed_as_id(column) or column.separator) and bool(says_more or is_plural(column))
 
 
 def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column | None:
@@ -122,8 +146,9 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
         if values.numeric and column.words & words.TIME and not is_headed_as_id(column):
             continue
         if values.numeric:  # Numbers fall among the ids by chance.
-            is_headless = not column.heading and values.likeness(target) > 0.4 and values.distinct > 3
-            if not (is_said or is_headless or (column.separator and values.likeness(target) > 0.4)):
+            is_headless = not column.heading and values.distinct > 3
+            is_alike = (column.separator or is_headless) and values.likeness(target) > 0.4
+            if not (is_alike or (is_said and not _may_count(column, target))):
                 continue
         elif not is_said and (hinted(column) not in (None, Role.NAME) or (target in further_ids and column.unique)):
             continue
@@ -143,6 +168,10 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     if any(is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column):
         return Role.ATTRIBUTE
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
+    if column.separator and items(column).form is Form.PROSE and items(column).distinct > items(column).count / 2:
+        return Role.TEXT  # It is a list of sentences.
+    if column.separator and (is_address(items(column)) or items(column).form is Form.DECIMAL):
+        return Role.ATTRIBUTE
     if column.separator:
         return Role.CATEGORY if hint is Role.CATEGORY or not column.heading else Role.FEATURE
     if hint is Role.CATEGORY and (column.form is not Form.PROSE or not column.unique):

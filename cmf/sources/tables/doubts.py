@@ -98,13 +98,12 @@ def within_table(best: Candidate) -> None:
         _one_id_two_names(best.table, best.key)
     _more_ids_than_ends(best.table)
     _weight_or_type(best.table, best.scene)
-    for column in best.table.having(Role.IGNORE) if best.shape is Shape.LINKS else ():
-        if (
-            column.heading
-            and column.numeric
-            and not (column.given or column.looks_like_times or column.words & words.ID)
-        ):
-            best.table.notes.append(f"'{column.heading}' is no weight. If more means closer, give it that role.")
+    ignored = best.table.having(Role.IGNORE) if best.shape is Shape.LINKS else []
+    numbers = [column for column in ignored if column.heading and column.numeric and not column.given]
+    numbers = [column for column in numbers if not (column.looks_like_times or column.words & words.ID)]
+    if numbers:
+        which = _called(numbers[0]) + (f", like {len(numbers) - 1} more," if len(numbers) > 1 else "")
+        best.table.notes.append(f"{which} is no weight. If more means closer, give it that role.")
 
 
 def _weight_or_type(table: Table, scene: Scene) -> None:

@@ -3,6 +3,8 @@
 The tables that show most plainly what the entities are come first, and the others are read in their light.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
@@ -112,6 +114,18 @@ def number_rows(table: Table, scene: Scene) -> None:
     table.notes.append(f"No column is an id, so the rows are numbered from {numbers.min()}.")
 
 
+def _number_blanks(table: Table, key: Column) -> None:
+    """A named row that lacks its id is an entity all the same."""
+    blank = np.flatnonzero(~key.filled())
+    cells = np.array(key.cells(), object)
+    cells[blank] = [f"row {row + 1}" for row in table.first_alike()[blank]]
+    filled = column_of(cells)
+    table.columns[table.columns.index(key)] = whole = replace(key, codes=filled.codes, values=filled.values)
+    for column in table.columns:
+        column.refers_to = whole if column.refers_to is key else column.refers_to
+    table.notes.append(f"Rows that have no '{key.label}' go by their numbers: {len(blank):,}.")
+
+
 def _why_unused(best: Candidate) -> str:
     table, scene = best.table, best.scene
     if not scene.entities or (best.key and best.key.given) or table.having(*VALUES):
@@ -152,6 +166,8 @@ def _give_roles(best: Candidate) -> None:
         column.role = roles.get(column, Role.IGNORE)
     if not best.key:
         number_rows(best.table, best.scene)
+    elif best.shape is Shape.THINGS and best.scene.lone and best.key.count < len(best.table) and best.outline.names:
+        _number_blanks(best.table, best.key)
     _say_if_unnamed(best)
 
 
@@ -186,7 +202,7 @@ def _read(outline: Outline) -> None:
             and table.keeps_columns
         ):
             table.notes.append(
-                f"{key.count - key.distinct:,} rows repeat an earlier one or its id, and are merged with it."
+                f"Rows that repeat an earlier one or its id are merged with it: {key.count - key.distinct:,}."
             )
         doubts.within_table(best)
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from cmf.sources.tables.cells import TEXT
+from cmf.sources.tables.cells import TEXT, ColumnBuilder
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import STANDARD
+from cmf.storage.arrays import offsets_of
+from cmf.storage.spilling import in_pieces
 
 FEWEST_PADDED = 4  # columns
 
@@ -27,11 +29,15 @@ def _layout(table: Table, is_conventional: bool) -> object:
 
 
 def _joined_column(parts: list[Column]) -> Column:
-    encoded = pa.chunked_array([part.values for part in parts], TEXT).dictionary_encode()
-    codes = [chunk.indices.to_numpy()[part.codes] for chunk, part in zip(encoded.chunks, parts, strict=True)]
+    builder = ColumnBuilder()
+    for piece in (piece for part in parts for piece in in_pieces(part.values)):
+        builder.add(piece)
+    every = builder.finish()
+    starts = offsets_of(np.array([len(part.values) for part in parts]))
+    codes = [every.codes[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
     decimals = {part.decimal for part in parts}
     decimal = decimals.pop() if len(decimals) == 1 else None
-    return replace(parts[0], codes=np.concatenate(codes), values=encoded.chunks[-1].dictionary, decimal=decimal)
+    return replace(parts[0], codes=np.concatenate(codes), values=every.values, decimal=decimal)
 
 
 def _joined(parts: list[Table]) -> Table:

@@ -68,7 +68,7 @@ def items_of(column: Column) -> Items:
     return Items(items, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
 
 
-def _is_plural(column: Column) -> bool:
+def is_plural(column: Column) -> bool:
     last = re.findall(r"[^\W\d_]+", column.heading.casefold())[-1:]
     if not last:
         return False
@@ -88,8 +88,8 @@ def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
     """Most names hold spaces, so the items must be few, and come in any order."""
     items = {item for found in lists for item in found}
     if all(item.isdigit() for item in items):
-        return column.form is not Form.INTEGER or _is_plural(column)
-    if column.heading and not _is_plural(column) and column.share(UNSPACED.match) < 0.8:
+        return column.form is not Form.INTEGER or is_plural(column)
+    if column.heading and not is_plural(column) and column.share(UNSPACED.match) < 0.8:
         return False
     several = [found for found in lists if len(found) > 1]
     varied = len(set(map(len, lists))) > 1 and len(several) > 0.3 * len(lists)
@@ -117,11 +117,11 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
         return _splits_at_spaces(column, lists)
     moving = items_move_about(lists)
     if separator in "|、":
-        return _is_plural(column) or moving > 0.1 or several > 0.2
+        return is_plural(column) or moving > 0.1 or several > 0.2
     are_clauses = column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3
     if are_clauses or column.words & REMARK:
         return False
-    if one_row_each and (_is_plural(column) or (separator == ";" and several > 0.3)):
+    if one_row_each and (is_plural(column) or (separator == ";" and several > 0.3)):
         return True
     if one_row_each and _pieces_stand_alone(column, separator):
         return True
@@ -130,7 +130,7 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
 
 def list_separator(column: Column, one_row_each: bool) -> str:
     """What separates the items in its cells, or "". Where an entity has several rows, a cell is seldom a list."""
-    if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not _is_plural(column)):
+    if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not is_plural(column)):
         return ""
     if column.share(_RECORD.match) > 0.8 or (column.share(is_number) == 1 and not column.words & (CATEGORY | RELATIVE)):
         return ""

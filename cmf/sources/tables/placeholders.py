@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmf.sources.tables.numbers import MISSING
+from cmf.storage.spilling import in_pieces
 
 _WORDS = "|".join(map(re.escape, [*MISSING, "[]", "{}", "--", "nil", "tbd", "tba", "undefined", "unspecified"]))
 _PHRASES = (
@@ -22,7 +23,7 @@ def is_placeholder(cell: str) -> bool:
 
 
 def _matching(values: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(values, pattern).to_numpy(zero_copy_only=False)
+    return pa.chunked_array(pc.match_substring_regex(piece, pattern) for piece in in_pieces(values)).to_numpy()
 
 
 def placeholders(values: pa.Array) -> np.ndarray:

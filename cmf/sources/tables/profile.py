@@ -10,7 +10,7 @@ import numpy as np
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
-from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.column import SENTENCE_END, Column, Form, mean_words
 from cmf.sources.tables.lists import items_of
 
 Fact = TypeVar("Fact")
@@ -40,7 +40,8 @@ def _has_digit(cell: str) -> bool:
 
 
 def _is_in_title_case(cell: str) -> bool:
-    return 2 * sum(word[0].islower() for word in cell.split()) < len(cell.split()) - 1
+    is_capitalised = 2 * sum(word[0].islower() for word in cell.split()) < len(cell.split()) - 1
+    return is_capitalised and not SENTENCE_END.search(cell)
 
 
 @once
@@ -84,7 +85,7 @@ def is_quantity(column: Column) -> bool:
 @once
 def length(column: Column) -> float:
     """Return the mean number of words in a cell."""
-    return float(np.mean([len(cell.split()) for cell in column.sample] or [0]))
+    return mean_words(column.sample)
 
 
 def counts_rows(column: Column) -> bool:
@@ -153,7 +154,8 @@ def name_merit(column: Column) -> float:
     if column.form is not Form.WORD or column.words & words.RELATIVE or is_headed_as_id(column) or is_flag(column):
         return 0
     if hint is Role.TEXT:  # A short description is what a product is called.
-        return 0.9 if length(column) > 1 and column.distinct > 2 and fullness > 0.5 else 0
+        is_a_title = column.unique and column.share(_is_in_title_case) > 0.7
+        return 0.9 + 0.4 * is_a_title if length(column) > 1 and column.distinct > 2 and fullness > 0.5 else 0
     if hint or variety <= 0.7 or is_code(column):
         return 0
     is_thing, abbreviated = column.words and column.words <= words.THING, column.share(_ABBREVIATION.fullmatch)
@@ -173,3 +175,9 @@ def self_pairs(first: Column, second: Column) -> tuple[int, float]:
 
 def is_copy(first: Column, second: Column) -> bool:
     return first.shared(second) > 0 and self_pairs(first, second)[0] > 0.5 * min(first.count, second.count)
+
+
+def avoid_each_other(first: Column, second: Column, least: float) -> bool:
+    """A graph has no links from a node to itself. Chance gives none with probability exp(-expected)."""
+    seen, by_chance = self_pairs(first, second)
+    return seen == 0 and by_chance >= least

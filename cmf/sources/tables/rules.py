@@ -11,6 +11,7 @@ from cmf.sources.tables import words
 from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.profile import (
+    avoid_each_other,
     counts_rows,
     hinted,
     is_code,
@@ -175,12 +176,6 @@ def _headed_as_relative(one: Candidate) -> object:
     return is_relative and first.shared(items(second)) and _alone(one)
 
 
-def _avoid_each_other(first: Column, second: Column, least: float) -> bool:
-    """A graph has no links from a node to itself. Chance gives none with probability exp(-expected)."""
-    seen, by_chance = self_pairs(first, second)
-    return seen == 0 and by_chance >= least
-
-
 @rule(LINKS, 5, "two columns draw on the same values")
 def _same_values(one: Candidate) -> object:
     first, second = one.ends[0], items(one.ends[1])
@@ -188,7 +183,7 @@ def _same_values(one: Candidate) -> object:
         are_plain = first.form is second.form and not (hinted(first) or hinted(second))
         is_alike = are_plain and (_alone(one) or not one.table.headed) and first.likeness(second) >= 0.4
         least = 1 if first.likeness(second) > 0.8 else 2
-        are_same = is_alike and (one.ends[1].separator or _avoid_each_other(first, second, least))
+        are_same = is_alike and (one.ends[1].separator or avoid_each_other(first, second, least))
     elif first.numeric or second.numeric:
         return False
     else:
@@ -196,6 +191,14 @@ def _same_values(one: Candidate) -> object:
         are_same = shared >= max(0.1 * fewer, 3 if more > 20 else 1) and (more >= 10 or _alone(one))
         are_same = are_same and not is_copy(*one.ends) and not (one.table.headed and is_quantity(first))
     return 0.8 + 0.3 * first.likeness(second) if are_same else False
+
+
+@rule(LINKS, 3, "two columns hold the same things, and never the same one")
+def _opposed(one: Candidate) -> object:
+    """Whatever else such a row has describes the meeting of the two, unless something names the row."""
+    first, second = one.ends
+    is_named = any(name.unique for name in one.outline.names)
+    return one.table.headed and one.outline.opposed.get(first) is second and not is_named
 
 
 def _describing(one: Candidate) -> list[Column]:
@@ -222,7 +225,8 @@ def _nothing_else(one: Candidate) -> object:
     if not _alone(one) or second not in one.outline.ends or first not in one.outline.ends:
         return False
     if not one.table.headed:
-        return first.form is second.form or not first.unique
+        are_texts = second.form is Form.PROSE and second.unique and not second.separator
+        return first.form is second.form or not (first.unique or are_texts)
     if 20 * first.distinct * second.distinct < len(one.table):
         return False  # A few pairs that come again and again are classes of measured things.
     if first.unique and not (first.numeric and second.numeric):
@@ -249,6 +253,8 @@ def _numbered_pairs(one: Candidate) -> object:
 
 @rule(LINKS, -1.5, "other columns describe the rows")
 def _rows_described(one: Candidate) -> object:
+    if _opposed(one):
+        return False
     return min(8.0, len(_describing(one)) + len(one.rest) / 10) - 0.5 if _describing(one) else False
 
 
@@ -373,14 +379,14 @@ def _listed_apart(one: Candidate) -> object:
     if (key.words | other.words) & (words.RELATIVE | words.FIRST) or not all(map(is_headed_as_id, one.ends)):
         return False
     own, its = ((_listed_facts(one, end), bool(end.nouns & words.THING)) for end in one.ends)
-    return own > its and not _avoid_each_other(key, other, 6) and _alone(one)
+    return own > its and not avoid_each_other(key, other, 6) and _alone(one)
 
 
 @rule(PAIRS, -1.5, "nothing shows that the two columns are of two kinds")
 def _one_kind(one: Candidate) -> object:
     """Two numberings both count from the start, to different ends, and meet about as often as chance has it."""
     first, second = one.ends
-    if not (first.span and second.span and first.shared(second)) or _avoid_each_other(first, second, 6):
+    if not (first.span and second.span and first.shared(second)) or avoid_each_other(first, second, 6):
         return True
     if first.nouns != second.nouns and all(is_headed_as_id(end) and end.nouns for end in one.ends):
         return False
@@ -388,7 +394,15 @@ def _one_kind(one: Candidate) -> object:
     seen, by_chance = self_pairs(first, second)
     are_apart = max(first.span.start, second.span.start) <= 1 and more >= 1.15 * fewer
     are_apart &= (first.enumerates or second.enumerates) and seen > 0 and by_chance / 4 <= seen <= 2 * by_chance + 3
-    return not are_apart
+    return not (are_apart or _are_rated(one))
+
+
+def _are_rated(one: Candidate) -> bool:
+    """Many pairs have a mark on a short scale, and little shows that their two columns are numbered together."""
+    first, second = one.ends
+    marks = [column for column in one.rest if column.numeric and 2 < column.distinct <= 11]
+    is_graph = first.likeness(second) > 0.4 or avoid_each_other(first, second, 3)
+    return bool(marks) and len(one.table) > 200 and not is_graph
 
 
 @rule(PAIRS, 9, "one column holds the entities of the other tables, and the other does not")

@@ -6,7 +6,7 @@ import numpy as np
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column, Form
-from cmf.sources.tables.profile import items
+from cmf.sources.tables.profile import is_code, items
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CHOOSER, ID, RELATIVE, STANDARD, THING, nouns_of
 
@@ -81,10 +81,13 @@ class Scene:
         return found
 
     def kind_of(self, table: Table, column: Column) -> frozenset[str]:
-        """Return what its things are called, by its heading or else by the table that lists them."""
+        """Return what its things are called, by its heading, by the table that lists them, or by how its ids begin."""
         listings = [] if column.heading else self.listings(table, column)
         best = max(listings, key=lambda listing: column.likeness(listing[1]), default=None)
-        return self.nouns(*best) if best else column.nouns
+        if best or column.heading:
+            return self.nouns(*best) if best else column.nouns
+        stems = {cell.rstrip("0123456789") for cell in column.sample}
+        return nouns_of(stems.pop()) if len(stems) == 1 and is_code(column) else frozenset()  # as in user_17
 
     def first_number(self, table: Table) -> int | None:
         """Return 0 or 1, if the table has just as many rows as the others have entities that count from there."""

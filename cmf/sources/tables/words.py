@@ -28,7 +28,7 @@ COUNTING = re.compile(r"(?i:num|number|no|nr)([\W_]+\w|[A-Z][a-z])")  # as in "N
 NO_HEADING = _words("column col field unnamed v x")  # Programs give such headings to columns that have none.
 ID = _words("id uid uuid key idx index no nr num number code sku asin isbn identifier pk qid 编号")
 NAME = _words("name title label headline display nom titre titel nombre titulo título nome titolo naam 名称 标题")
-NAME_PARTS = _words("first given last family")
+NAME_PARTS = _words("first given fore last family sur")
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(
     "text body content description desc abstract summary overview plot synopsis bio biography definition gloss lyric "
@@ -94,6 +94,8 @@ _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq
 def _singular(word: str) -> list[str]:
     if word.endswith("id") and word[:-2] in KNOWN and word not in KNOWN | PARTS:
         return [word[:-2], "id"]
+    if word.endswith("name") and word not in KNOWN:
+        return [word[:-4], "name"]
     if word.endswith("s") and word[:-1] in KNOWN:
         return [word[:-1]]
     return [word]

@@ -16,7 +16,7 @@ from cmf.sources.tables.build.attributes import attributes_of, merged
 from cmf.sources.tables.build.directions import both_ways, undirected_rows
 from cmf.sources.tables.build.labels import in_one_spelling, respelled, with_paths, without, without_placeholders
 from cmf.sources.tables.build.relations import Cells, by_type, display_names, distinct, edges_of, flag_cells, numbered
-from cmf.sources.tables.build.texts import as_plain_text, text_of
+from cmf.sources.tables.build.texts import owners_of_texts, text_of
 from cmf.sources.tables.cells import column_of
 from cmf.sources.tables.column import VALUES, Column
 from cmf.sources.tables.describing import owner_of
@@ -185,8 +185,9 @@ class _Builder:
         self._add_vectors(table, entities)
         self._add_names(table, entities)
         for column in table.having(Role.TEXT):
-            text, table.left_out[f"placeholders in '{column.label}'"] = as_plain_text(column, table.keeps_columns)
-            self.texts[column.relation].append((entities, text))
+            owners, blanks = owners_of_texts(column, entities, table.keeps_columns)
+            table.left_out[f"placeholders in '{column.label}'"] = blanks
+            self.texts[column.relation].append((owners, column))
         self._add_attributes(table, entities)
         _keep_first(self.summaries, entities, table.having(Role.SUMMARY))
         table.left_out["rows that name no entity"] = int((entities < 0).sum())

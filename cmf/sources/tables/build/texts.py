@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ from cmf.sources.tables.column import Column
 from cmf.sources.tables.placeholders import placeholders, stock_phrases
 from cmf.storage.pool import in_order
 from cmf.storage.replaying import Replay
+from cmf.storage.spilling import let_go
 
 _BATCH_BYTES = 2**22  # the tokenizer needs about 15 times this
 _BATCH_TEXTS = 8192
@@ -59,21 +59,23 @@ def _spans(sizes: np.ndarray) -> Iterator[range]:
 
 def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[TextBatch]:
     sizes = np.zeros(entities, np.int64)
-    sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array]] = []
+    sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array, bool]] = []
     for owners, column in parts:
         rows = np.flatnonzero((owners >= 0) & column.filled())
         cells = owners[rows].astype(np.int64) * len(column.values) + column.codes[rows]
         rows = rows[np.sort(np.unique(cells, return_index=True)[1])]  # a text that is repeated counts once
         rows = rows[np.argsort(owners[rows], kind="stable")]
         np.add.at(sizes, owners[rows], pc.binary_length(column.values).to_numpy()[column.codes[rows]])
-        sorted_parts.append((owners[rows], column.codes[rows], column.values))
+        sorted_parts.append((owners[rows], column.codes[rows], column.values, column.share(_TAG.search) > 0.05))
 
     def of_span(span: range) -> TextBatch:
         found: list[list[str]] = [[] for _ in span]
-        for owners, codes, values in sorted_parts:
+        for owners, codes, values, is_html in sorted_parts:
             within = slice(*np.searchsorted(owners, [span.start, span.stop]))
             for owner, text in zip(owners[within].tolist(), values.take(codes[within]).to_pylist(), strict=True):
-                found[owner - span.start].append(text.replace(MENTION, " "))
+                plain = html.unescape(_TAG.sub(" ", text)) if is_html else text
+                found[owner - span.start].append(plain.replace(MENTION, " "))
+        let_go()
         return _batch(["\n".join(texts) for texts in found])
 
     return in_order(of_span, list(_spans(sizes)), each=1)
@@ -84,15 +86,7 @@ def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
     return Text(Replay(lambda: _batches(entities, parts)))  # A preview never asks for them.
 
 
-def as_plain_text(column: Column, may_have_filler: bool) -> tuple[Column, int]:
-    """Return the column without its placeholders and its HTML, and the number of the placeholders."""
-    filler = placeholders(column.values) | stock_phrases(column.times)
-    blanks = int(column.times[filler & ~column.empty_values()].sum()) if may_have_filler else 0
-    values = column.values
-    if column.share(_TAG.search) > 0.05:
-        values = pa.array([html.unescape(_TAG.sub(" ", cell)) for cell in values.to_pylist()], values.type)
-    if blanks:
-        values = pa.concat_arrays([values, pa.array([""], values.type)]) if column.code_of("") < 0 else values
-        empty = pc.index(values, "").as_py()
-        return replace(column, values=values, codes=np.where(filler[column.codes], empty, column.codes)), blanks
-    return replace(column, values=values), 0
+def owners_of_texts(column: Column, entities: np.ndarray, may_have_filler: bool) -> tuple[np.ndarray, int]:
+    """Return the entity of each row, or -1 where its text is a placeholder, and the number of those."""
+    filler = (placeholders(column.values) | stock_phrases(column.times)) & ~column.empty_values() & may_have_filler
+    return np.where(filler[column.codes], -1, entities), int(column.times[filler].sum())

@@ -84,6 +84,7 @@ class _Reader:
             or ("," if self.has_brackets else "")
             or (" " if self.has_attributes else dialects.separator_of(lines))
         )
+        self.quote = '"' if self.has_brackets else dialects.quote_of(lines, self.separator)
         self.quoting: bool | None = None
         self.line = 1
         self.comments: list[list[str]] = []  # the last one above the data may be its header
@@ -96,7 +97,7 @@ class _Reader:
     def _parse_quoted(self, text: str) -> _Rows:
         lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
         rest = map(_tidy, self.stream)  # A cell may run past the block.
-        reader: Any = dialects.rows_of(chain(lines, rest), self.separator)
+        reader: Any = dialects.rows_of(chain(lines, rest), self.separator, self.quote)
         rows, starts = [], []
         try:
             while reader.line_num < len(lines):
@@ -114,9 +115,9 @@ class _Reader:
             text = _ATTRIBUTES.sub(lambda found: " " + "".join(_WEIGHT.findall(found[0])[:1]), text)
         if self.has_brackets:
             text = _TUPLE.sub(lambda found: _PYTHON_STRING.sub(r'"\1"', found[1]), text)
-        if '"' in text and self.quoting is None:
+        if self.quote in text and self.quoting is None:
             self.quoting = dialects.uses_quotes(text, self.separator)
-        if '"' in text and self.quoting:
+        if self.quote in text and self.quoting:
             return self._parse_quoted(text)
         rows = _split(text, self.separator, self.line)
         self.line += len(rows.lines)
@@ -241,6 +242,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     grid = Table.of(file.name, file.stem, [builder.finish() for builder in builders], encoding=str(encoding))
     grid.lines = np.concatenate(lines)
     grid.how["separator"] = named.get(reader.separator, reader.separator)
+    grid.how |= {"quotes": "apostrophes"} if reader.quote == "'" else {}
     grid.undirected = reader.is_undirected
     grid.left_out["comment lines"] = reader.skipped
     if shape:

@@ -80,10 +80,18 @@ def separator_of(lines: list[str]) -> str:
     return " " if cut[" "] > cut[usual] else usual
 
 
-def rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def quote_of(lines: list[str], separator: str) -> str:
+    """Some programs quote with apostrophes. Then only those cut every line alike."""
+    if separator not in (",", ";") or not any(f"{separator}'" in separator + line for line in lines):
+        return '"'
+    double, single = (_evenness(map(len, csv.reader(lines, delimiter=separator, quotechar=mark))) for mark in "\"'")
+    return "'" if double < single == 1 else '"'
+
+
+def rows_of(lines: Iterable[str], separator: str, quote: str = '"') -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
 
 
 def _quotes_are_a_writers(rows: list[list[str]]) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from cmf.sources.files import File, NoTable, unreadable
 from cmf.sources.graphs.rows import json_graph
 from cmf.sources.options import Layout
-from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.cells import table_of, table_of_batches
 from cmf.sources.tables.read.decoding import encoding_of, open_text, text_of
 from cmf.sources.tables.read.grid import Grid
 from cmf.storage.pool import made_ahead
@@ -29,7 +29,9 @@ def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str,
     """An object within a record gives a column for each of its keys."""
     row: dict[str, Any] = {}
     for key, value in record.items():
-        if isinstance(value, dict) and depth < _DEEPEST:
+        if isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith("$"):
+            row[prefix + key] = next(iter(value.values()))  # MongoDB wraps an id or a date so.
+        elif isinstance(value, dict) and depth < _DEEPEST:
             row |= _flat(value, f"{prefix}{key}.", depth + 1)
         else:
             row[prefix + key] = value
@@ -71,16 +73,14 @@ def _documents(file: File, text: str) -> list[Any]:
 def _read_lines(file: File, layout: Layout) -> Grid:
     """Read a large file of records a batch at a time, so that its text is never held as Python's strings."""
     encoding = encoding_of(file, layout.encoding or "utf-8")
-    frames = []
+
+    def frame_of(lines: list[str]) -> pd.DataFrame:
+        documents = _documents(file, "".join(lines))
+        return _records(documents) if _is_records(documents) else pd.DataFrame(documents, dtype=object)
+
     with open_text(file, encoding) as stream:
-        for lines in made_ahead(iter(partial(stream.readlines, _BATCH_CHARACTERS), [])):
-            documents = _documents(file, "".join(lines))
-            frame = _records(documents) if _is_records(documents) else pd.DataFrame(documents, dtype=object)
-            texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
-            frames.append(frame.astype(dict.fromkeys(texts, "str")))
-    whole = pd.concat(frames, ignore_index=True)
-    frames.clear()
-    return Grid(table_of(whole, file.name, file.stem, format="JSON", encoding=str(encoding)))
+        frames = map(frame_of, made_ahead(iter(partial(stream.readlines, _BATCH_CHARACTERS), [])))
+        return Grid(table_of_batches(frames, file.name, file.stem, format="JSON", encoding=str(encoding)))
 
 
 def read_json(file: File, layout: Layout) -> Iterator[Grid]:

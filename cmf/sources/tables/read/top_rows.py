@@ -67,10 +67,12 @@ class Top:
             return True
         if not below and len(cells) > 2:
             return sum(bool(words_of(cell)) and words_of(cell) <= KNOWN for cell in cells) > 0.7 * len(cells)
-        if not below or any(len(cell) > _LONGEST_HEADING for cell in cells):
+        if not below:
             return False
         columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*below, strict=True)]
         numeric = [sum(map(is_number, column)) > 0.6 * len(column) for column in columns]
+        if any(len(cell) > _LONGEST_HEADING and not number for cell, number in zip(row, numeric, strict=True)):
+            return False
         if cells == [str(number) for number in range(len(cells))] and len(cells) > 1:  # pandas' own headings
             return not row[0] or not any(numeric[:2]) or any("." in cell for cell in below[0])
         return self._is_worded_header(row, columns, numeric)
@@ -115,6 +117,9 @@ class Top:
             return numbers[1] > 1
         if not numbers[-1] == len(self.grid) - index - 1 > 4:
             return False
+        first, second = self.columns[:2]
+        if first.distinct + second.distinct - first.shared(second) - numbers[0] in (1, 2) and numbers[0] > 20:
+            return True  # It counts the nodes too, though their numbers have gaps.
         ids = [int(cell) for row in self.rows[index + 1 :] for cell in row[:2] if re.fullmatch("[0-9]{1,18}", cell)]
         square = len(numbers) == 3 and numbers[0] == numbers[1]
         return max(ids, default=0) <= max(numbers[:-1]) and (square or numbers[-1] > numbers[0] >= max(ids, default=0))
