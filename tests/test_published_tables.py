@@ -122,6 +122,123 @@ def test_marks_between_two_numberings_that_only_touch_are_a_question(read):
         read("\n".join([*(f"{user} {film} {mark}" for user, film, mark in rows), "950 901 3"]), "marks.txt")
 
 
+def test_marks_between_two_stocks_of_ids_are_a_users_of_an_item(read):
+    first, second, rows = meetings()
+    lines = (f"A{a}X,B0{b},{5 - n % 4},{1365811200 + n}" for a, b, n in zip(first, second, rows, strict=True))
+    assert set(read("\n".join(lines)).names) == {f"B0{b}" for b in second}
+
+
+def test_a_cell_may_list_all_that_a_customer_bought(read, tmp_path):
+    corpus = read("customerId,products\n1,20\n2,21|22|20\n2,23|21\n3,22|23\n4,20|23\n")
+    bought = {("20", "1"), ("20", "2"), ("21", "2"), ("22", "2"), ("23", "2"), ("22", "3"), ("23", "3")}
+    assert set(cells(corpus, "customerId")) == bought | {("20", "4"), ("23", "4")}
+    again = cmf.import_corpus(tmp_path / "table.csv", name="again", schema=cmf.table(corpus, schema=True))
+    assert cells(again, "customerId") == cells(corpus, "customerId")
+
+
+def test_a_count_with_the_heading_of_an_id_merges_no_rows(read):
+    rows = np.arange(40)
+    table = {"TI": [prose(n, 9) for n in rows], "AB": [prose(n, 70) for n in rows], "NR": rows % 17}
+    corpus = read(pd.DataFrame(table | {"SE": [PEOPLE[n] if n < 5 else "" for n in rows]}))
+    assert sorted(corpus.names) == sorted(table["TI"])
+
+
+def test_a_result_or_a_name_between_the_ends_is_no_type(read):
+    first, second, rows = meetings()
+    table = {
+        "Team 1": np.take(PEOPLE, first),
+        "FT": [f"{n % 3}-{n % 4}" for n in rows],
+        "Team 2": np.take(PEOPLE, second),
+    }
+    assert list(read(pd.DataFrame(table)).relations) == ["links"]
+
+
+def test_order_lines_are_of_their_products_though_most_orders_have_one(read):
+    orders = np.arange(600) * 19 // 20
+    table = {"Order ID": orders, "Product": np.take(PEOPLE[:9], np.arange(600) % 9), "Quantity": 1, "Price": 2.5}
+    corpus = read(pd.DataFrame(table | {"Order Date": "2019-04-01", "Address": [f"Elm St {n}, Ely" for n in orders]}))
+    assert sorted(corpus.names) == sorted(PEOPLE[:9])
+
+
+def test_things_that_each_have_a_buyer_are_still_the_rows(read):
+    rows = np.arange(len(PEOPLE))
+    corpus = read(
+        pd.DataFrame(
+            {"Painting": PEOPLE, "Artist": WORDS[rows % 11], "Buyer": [f"Mr {word}" for word in WORDS[rows % 13]]}
+        )
+    )
+    assert sorted(corpus.names) == sorted(PEOPLE)
+
+
+def test_of_two_ids_the_key_is_the_one_that_the_ratings_use():
+    first, second, rows = meetings()
+    count = np.arange(len(PEOPLE))
+    wines = {"WineID": count + 100, "WineName": PEOPLE, "CellarID": count, "CellarName": [f"{n} Hall" for n in PEOPLE]}
+    ratings = {"RatingID": rows, "UserID": first, "WineID": second + 100, "Vintage": 1990 + rows % 9, "Rating": 4}
+    corpus = cmf.Corpus.from_frames(a=pd.DataFrame(wines), b=pd.DataFrame(ratings).assign(Date="2019-04-01"))
+    assert (sorted(corpus.names), "UserID" in corpus.relations) == (sorted(PEOPLE), True)
+
+
+def test_a_note_in_a_last_column_that_every_line_has_is_no_overflow(read):
+    lines = [f"{name},kind {n % 2},{'check' * (n == 7)}" for n, name in enumerate(PEOPLE)]
+    assert read("\n".join(["name,kind,", *lines])).size == len(PEOPLE)
+
+
+def test_a_known_word_above_long_texts_is_a_heading(read):
+    lines = [f"{WORDS[n % 2]},{name},{prose(n, 40)}" for n, name in enumerate(PEOPLE)]
+    assert sorted(read("\n".join(["party,speaker,text", *lines])).names) == sorted(PEOPLE)
+
+
+def test_any_word_above_long_texts_is_a_heading(read):
+    lines = [f"{prose(n, 6)}?,{prose(n, 40)}" for n in range(30)]
+    assert read("\n".join(["Frage,Antwort", *lines])).size == 30
+
+
+@pytest.mark.parametrize("mark", ":/")
+def test_labels_that_come_in_any_order_are_split_at_a_colon_or_a_slash(read, mark):
+    random = np.random.default_rng(0)
+    genres = [mark.join(random.choice(WORDS[:8], 1 + n % 3, replace=False)) for n in range(len(PEOPLE))]
+    corpus = read(pd.DataFrame({"title": PEOPLE, "genres": genres}))
+    assert set(corpus.relations["categories"].labels) == set(WORDS[:8])
+
+
+def test_a_third_column_with_many_zeros_is_a_question(read):
+    first, second, rows = meetings()
+    with pytest.raises(Question, match="weight or a code"):
+        read("\n".join(f"G{a}\tG{b}\t{n % 3}" for a, b, n in zip(first, second, rows, strict=True)), "genes.tsv")
+
+
+def test_links_as_bare_pairs_beside_records_of_nodes_are_read(read):
+    nodes = [{"key": f"k{n}", "label": name} for n, name in enumerate(PEOPLE[:4])]
+    corpus = read(json.dumps({"nodes": nodes, "edges": [["k0", "k1"], ["k1", "k2"], ["k3", "k0"]]}), "graph.json")
+    assert set(cells(corpus, "links")) == {(PEOPLE[0], PEOPLE[1]), (PEOPLE[1], PEOPLE[2]), (PEOPLE[3], PEOPLE[0])}
+
+
+def test_a_first_row_that_alone_has_no_usual_label_is_the_header(read):
+    lines = [f"{WORDS[n % 3]},{WORDS[3 + n % 4]},{WORDS[7 + n % 5]},{prose(n, 4)} {n}" for n in range(200)]
+    assert read("\n".join(["Soort,Afdeling,Systeem,amber", *lines])).size == 200
+
+
+def test_a_name_that_every_row_has_names_none(read):
+    corpus = read(pd.DataFrame({"id": range(30), "name": "Ely Club", "post": [prose(n, 12) for n in range(30)]}))
+    assert corpus.names == corpus.ids
+
+
+def test_of_two_names_the_one_that_more_rows_have_is_taken(read):
+    actors = [f"{name} Jr" if n % 8 else "" for n, name in enumerate(PEOPLE)]
+    table = pd.DataFrame({"actorName": actors, "characterName": [PEOPLE[1], *PEOPLE[1:]], "house": "a"})
+    assert PEOPLE[2] in read(table).names
+
+
+def test_a_sheet_that_only_gives_the_source_adds_no_entity(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Name": PEOPLE, "Kind": np.resize(WORDS[:3], len(PEOPLE))}).to_excel(book, index=False)
+        pd.DataFrame([["Taken from", "https://example.org/1"]]).to_excel(
+            book, sheet_name="Credit", index=False, header=False
+        )
+    assert sorted(cmf.import_corpus(path, name="book").names) == sorted(PEOPLE)
+
+
 SAVERS = {
     "csv": lambda table, path: table.to_csv(path, index=False),
     "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),

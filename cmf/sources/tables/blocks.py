@@ -12,7 +12,7 @@ from cmf.sources.tables.cells import TEXT, block_column, column_of
 from cmf.sources.tables.column import Block, Column, Form
 from cmf.sources.tables.numbers import is_number
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import KNOWN, words_of
+from cmf.sources.tables.words import KNOWN, WEIGHT, words_of
 
 _SHORTEST_RUN = 4
 _VECTOR_WORDS = {"vector", "embedding", "emb", "vec", "embeddings"}
@@ -66,15 +66,19 @@ def _is_flag(column: Column) -> bool:
 def _is_block(run: list[Column]) -> bool:
     """Flags, or numbers under headings that only count them. Price, year and size are not a vector."""
     if all(map(_is_flag, run)):
-        return len(run) >= _SHORTEST_RUN - bool(run[0].heading)
+        return len(run) >= _SHORTEST_RUN - bool(run[0].heading) and any(column.distinct == 2 for column in run)
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
     sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
     return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))
 
 
+def _is_the_weight(column: Column, table: Table) -> bool:
+    return bool(column.words & WEIGHT) and sum(bool(other.words & WEIGHT) for other in table.columns) == 1
+
+
 def _could_be_cell(column: Column, table: Table) -> bool:
-    if column.role is not None or not column.numeric:
+    if column.role is not None or not column.numeric or _is_the_weight(column, table):
         return False
     is_id = column.form is Form.INTEGER and column is table.columns[0] and column.distinct == len(table) > 2
     return not is_id

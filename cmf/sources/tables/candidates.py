@@ -102,7 +102,7 @@ class Outline:
             return column.count == len(self.table) and self.table.is_keyed_by(column)
         if not self.is_meant_as_id(column) or (self.opposed and not column.unique):
             return False  # Where two things meet in each row, an id that repeats is of something else.
-        if not name or column.distinct == column.count:
+        if not name or column.distinct == column.count or 2 * name.count < column.distinct:
             return self.table.is_keyed_by(column)
         own_nouns = name.nouns - words.NAME or words.THING
         is_own = is_headed_as_id(column) and (not column.nouns or bool(column.nouns & own_nouns))
@@ -168,7 +168,8 @@ def _every_candidate(outline: Outline) -> Iterator[Candidate]:
         yield Candidate(outline, Shape.LINKS, *_forwards(first, second))
     is_narrow = len(outline.columns) <= 3
     for key, other in permutations(dict.fromkeys(outline.ends + outline.columns * is_narrow), 2):
-        if not key.separator and key.form is not Form.BLOCK:
+        is_chosen = is_narrow and other.words & words.CHOOSER  # A cell may list all that one user chose.
+        if (is_chosen or not key.separator) and key.form is not Form.BLOCK:
             yield Candidate(outline, Shape.PAIRS, key, other)
 
 

@@ -65,7 +65,8 @@ def _type(one: Candidate) -> Column | None:
     named = [c for c in columns if c.words & words.TYPE and hinted(c) is not Role.WEIGHT]
     named = [column for column in named if not (column.unique and column.words & words.ID)]
     first, last = sorted(end.position for end in one.ends)
-    between = [c for c in columns if first + 1 == c.position == last - 1 and not (c.numeric and c.heading)]
+    between = [c for c in columns if first + 1 == c.position == last - 1]
+    between = [c for c in between if not (c.heading and (is_quantity(c) or hinted(c) is Role.NAME))]
     beside = [c for c in columns if c.form is Form.WORD and not c.heading and c.position <= last + 1]
     labelled = [column for column in columns if column.words == {"label"} and column.form is Form.WORD]
     repeated = [c for c in labelled + between + beside if not c.unique or (c in between and len(one.table) < 10)]
@@ -82,13 +83,14 @@ def _of_link_rows(one: Candidate) -> Roles:
     """What describes a link and not an entity cannot be kept with one."""
     other = one.ends[1]
     roles = dict.fromkeys(one.rest, Role.IGNORE)
-    for end in (end for end in one.ends if is_code(end)):
+    for end in (end for end in one.ends if is_code(end) or is_headed_as_id(end)):
         names = [c for c in one.rest if (hinted(c) is Role.NAME and c.words != {"label"}) or _is_alias_of(c, end)]
         names = [name for name in names if not name.separator]
         names = [c for c in names if roles[c] is Role.IGNORE and c.distinct > 0.7 * end.distinct]
         names.sort(key=lambda column: column.words & _SIDES != end.words & _SIDES)
         roles |= dict.fromkeys([name for name in names if end.determines(name) > 0.9][:1], Role.NAME)
-    roles |= {column: Role.FEATURE for column in one.rest if column.separator and column.form is not Form.PROSE}
+    lists = [column for column in one.rest if column.separator and column.form is not Form.PROSE]
+    roles |= {column: Role.FEATURE for column in lists if not items(column).numeric}
     kind = _type(one)
     weight = _weight(one)
     return roles | ({weight: Role.WEIGHT} if weight else {}) | ({kind: Role.TYPE} if kind else {}) | {other: Role.LINK}
@@ -106,9 +108,10 @@ def _names(one: Candidate) -> list[Column]:
     key, table = one.key, one.table
     best = next(iter(one.outline.names), None)
     is_outdone = best is not None and best.words <= words.NAME  # A handle is no match for a plain name.
-    if key and (key is best or (hinted(key) is Role.NAME and not is_outdone)) and not key.numeric:
+    if key and (key is best or (hinted(key) is Role.NAME and not is_outdone)) and not is_code(key):
         return []
     names = [name for name in one.outline.names if name in one.rest]
+    names.sort(key=lambda name: not (key and key.nouns and name.nouns - words.NAME == key.nouns))
     if key and not key.unique:
         names += [c for c in one.rest if hinted(c) is Role.NAME and c.nouns & key.nouns and c not in names]
         names = [name for name in names if key.determines(name) > 0.9 or one.shape is Shape.THINGS]

@@ -14,7 +14,7 @@ from cmf.sources.tables.candidates import Candidate, Outline, Shape, candidates_
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.lists import find_separator
+from cmf.sources.tables.lists import find_separator, items_of
 from cmf.sources.tables.profile import hinted, is_code, name_merit
 from cmf.sources.tables.rules import reasons_for
 from cmf.sources.tables.scene import Scene
@@ -34,6 +34,7 @@ def _find_lists(table: Table) -> None:
             and column.role not in LISTED
         )
         is_first_id = column.position == 1 and (not table.headed or column.words & (words.FIRST | words.ID))
+        is_whole |= column.role is Role.ENTITY
         if column.separator is None and not is_whole and not (is_first_id and column.role not in LISTED):
             others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
             column.separator = find_separator(column, one_row_each, others) or None
@@ -133,7 +134,7 @@ def _why_unused(best: Candidate) -> str:
     share = scene.share(table, best.key) if best.key else float(scene.first_number(table) is not None)
     if len(table.columns) == 1 and table.name != "entities" and share < 0.5:
         return "it has one column"
-    is_joined = share or best.shape is Shape.LINKS or table.name in words.STANDARD
+    is_joined = share or (best.shape is Shape.LINKS and len(table) > 2) or table.name in words.STANDARD
     is_joined = is_joined or any(not column.numeric and scene.share(table, column) > 0.5 for column in best.rest)
     return "" if is_joined else "none of its columns names the entities of the other tables"
 
@@ -171,6 +172,13 @@ def _give_roles(best: Candidate) -> None:
     _say_if_unnamed(best)
 
 
+def _give_each_item_a_row(table: Table, key: Column) -> None:
+    items = items_of(key)
+    each = replace(key, codes=items.column.codes, values=items.column.values)
+    table.columns = [each if column is key else column.take(items.rows) for column in table.columns]
+    table.lines = table.lines[items.rows]
+
+
 def _read(outline: Outline) -> None:
     table, scene = outline.table, outline.scene
     if table.having(Role.PARENT) or (table.name == "category_parents" and not scene.lone):
@@ -205,6 +213,10 @@ def _read(outline: Outline) -> None:
                 f"Rows that repeat an earlier one or its id are merged with it: {key.count - key.distinct:,}."
             )
         doubts.within_table(best)
+        if best.shape is Shape.PAIRS and best.ends[0].separator:
+            _give_each_item_a_row(table, best.ends[0])
+        elif best.key:
+            best.key.separator = None
 
 
 def assign(tables: list[Table], lone: bool) -> Scene:
@@ -217,7 +229,7 @@ def assign(tables: list[Table], lone: bool) -> Scene:
         _read(outline)
         for column in table.columns:
             column.role = column.role or Role.IGNORE
-            column.separator = column.separator if column.role in (*LISTED, Role.ATTRIBUTE) else None
+            column.separator = column.separator if column.role in (*LISTED, Role.ATTRIBUTE, Role.ENTITY) else None
             column.refers_to = column.refers_to if column.role is Role.LINK else None
         scene.learn(table)
     doubts.two_tables_name_one_id(tables)

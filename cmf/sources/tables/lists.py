@@ -116,6 +116,8 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     if separator == " ":
         return _splits_at_spaces(column, lists)
     moving = items_move_about(lists)
+    if separator in ":/":
+        return bool(column.words & CATEGORY) and moving > 0.7 and several > 0.2
     if separator in "|、":
         return is_plural(column) or moving > 0.1 or several > 0.2
     are_clauses = column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3
@@ -136,7 +138,7 @@ def list_separator(column: Column, one_row_each: bool) -> str:
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS
-    for separator in "|、；，;, ":
+    for separator in "|、；，;,:/ ":
         if _splits_at(column, separator, one_row_each):
             return separator
         if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:

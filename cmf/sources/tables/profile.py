@@ -18,6 +18,7 @@ _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0",
 _ADDRESS = re.compile(r"https?://|www\.|\S+\.(jpe?g|png|gif|webp|svg|pdf)$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
 _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
+_ID_ACRONYM = re.compile(r"[A-Z]{1,3}ID")  # as in PMID
 _LONGEST_TITLE = 15  # words, on average
 _NUMBER_FIRST = re.compile(r"\d[\d.,]*+(\D+)")
 
@@ -96,7 +97,8 @@ def counts_rows(column: Column) -> bool:
 def is_headed_as_id(column: Column) -> bool:
     """'Invoice No' is such a heading, and 'Number of votes' and 'num_pages' are not."""
     counted = words.COUNTING.match(column.heading.rpartition(".")[2] or column.heading)
-    return bool(column.words & words.ID) and not counted and not column.words & words.WEIGHT
+    is_acronym = _ID_ACRONYM.fullmatch(column.heading) and 2 * column.distinct > column.count
+    return bool(column.words & words.ID or is_acronym) and not counted and not column.words & words.WEIGHT
 
 
 @once
@@ -145,17 +147,19 @@ def name_merit(column: Column) -> float:
     fullness = column.count / len(column.codes)
     if hint is Role.NAME:
         if column.words & (words.FIRST | words.SECOND | words.ORDINALS) - words.NAME_PARTS or column.distinct < 2:
-            return 0.1 * variety
+            return 0.1 * variety * (column.distinct > 1 or column.count < 3)
         others = column.words - words.NAME - words.THING
         is_varied = variety > 0.15 or column.distinct > 50 or not others
-        return 2 + variety + 0.2 * fullness + (not others) - 0.5 * bool(others & words.CHOOSER) if is_varied else 0
+        return 2 + 1.2 * variety * fullness + (not others) - 0.5 * bool(others & words.CHOOSER) if is_varied else 0
+    if fullness <= 0.5:
+        return 0
     if column.form is Form.PROSE and not hint and variety > 0.5 and length(column) < _LONGEST_TITLE:
         return 0.8 * (column.heading != "" and column.share(_is_in_title_case) > 0.7)  # Shops write long titles.
     if column.form is not Form.WORD or column.words & words.RELATIVE or is_headed_as_id(column) or is_flag(column):
         return 0
     if hint is Role.TEXT:  # A short description is what a product is called.
         is_a_title = column.unique and column.share(_is_in_title_case) > 0.7
-        return 0.9 + 0.4 * is_a_title if length(column) > 1 and column.distinct > 2 and fullness > 0.5 else 0
+        return 0.9 + 0.4 * is_a_title if length(column) > 1 and column.distinct > 2 else 0
     if hint or variety <= 0.7 or is_code(column):
         return 0
     is_thing, abbreviated = column.words and column.words <= words.THING, column.share(_ABBREVIATION.fullmatch)

@@ -116,7 +116,8 @@ def _has_id(one: Candidate) -> object:
 @rule(THINGS, 7, "each row has an id, and much else")
 def _wide(one: Candidate) -> object:
     is_id = one.key is not None and is_headed_as_id(one.key) and one.key.unique and _presumed(one)
-    return is_id and len(one.rest) > 4
+    is_order = one.key and one.key.words & words.CHOOSER and one.key.distinct < one.key.count
+    return is_id and len(one.rest) > 4 and not is_order
 
 
 @rule(THINGS, 12, "its rows are the entities of the other tables")
@@ -227,6 +228,8 @@ def _nothing_else(one: Candidate) -> object:
     if not one.table.headed:
         are_texts = second.form is Form.PROSE and second.unique and not second.separator
         return first.form is second.form or not (first.unique or are_texts)
+    if one.shape is PAIRS and second.distinct == second.count > 20:
+        return False  # The entities would share nothing.
     if 20 * first.distinct * second.distinct < len(one.table):
         return False  # A few pairs that come again and again are classes of measured things.
     if first.unique and not (first.numeric and second.numeric):
@@ -351,7 +354,12 @@ def _chosen(one: Candidate) -> object:
     names = [name for name in one.outline.names if name.distinct > 0.7 * key.distinct and key.determines(name) > 0.9]
     finer = [name for name in one.outline.names[:1] if name_merit(name) > 2 and name not in one.ends]
     is_listed |= any(name.unique and max(end.determines(name) for end in one.ends) < 0.9 for name in finer)
-    is_thing = thing & words.THING or (is_headed_as_id(key) and names) or _alone(one)
+    own = [name for name in one.outline.names if name.unique and name not in one.ends]
+    is_listed |= not is_headed_as_id(key) and any(
+        other.distinct == other.count or other.determines(n) < 0.9 for n in own
+    )
+    is_known = is_headed_as_id(key) and (names or one.scene.listings(one.table, key))
+    is_thing = thing & words.THING or is_known or _alone(one)
     if is_listed or not is_thing or (hinted(key) is Role.CATEGORY and not _alone(one)):
         return False
     merits = is_headed_as_id(key) + bool(thing & words.THING) + 0.5 * (not other.unique)
@@ -401,8 +409,18 @@ def _are_rated(one: Candidate) -> bool:
     """Many pairs have a mark on a short scale, and little shows that their two columns are numbered together."""
     first, second = one.ends
     marks = [column for column in one.rest if column.numeric and 2 < column.distinct <= 11]
+    marks = [
+        column for column in marks if column.times[column.code_of("1")] < 0.5 * column.count
+    ]  # Counts start there.
     is_graph = first.likeness(second) > 0.4 or avoid_each_other(first, second, 3)
     return bool(marks) and len(one.table) > 200 and not is_graph
+
+
+@rule(PAIRS, 4, "without headings, the first column gives marks to the second, and they share no value")
+def _rates_by_place(one: Candidate) -> object:
+    key, other = one.ends
+    is_in_place = [other, key] == _leading(one)[:2] and not one.table.headed
+    return is_in_place and not key.shared(other) and _alone(one) and _are_rated(one)
 
 
 @rule(PAIRS, 9, "one column holds the entities of the other tables, and the other does not")

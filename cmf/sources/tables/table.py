@@ -31,6 +31,7 @@ class Table:
     undirected: bool = False  # The file or the user says that its links go both ways.
     keeps_columns: bool = True  # It does not if we made it ourselves, from a graph's links or from notes.
     lists_things: bool = False  # Its rows are entities, or describe them. They are not links.
+    is_ragged: bool = False  # Some of its lines have fewer separators than others.
     lacks: set[str] = field(default_factory=set)  # These columns are not in its file, and were added as blanks.
     parts: list["Table"] = field(default_factory=list)  # These are the files that were joined, without their cells.
 

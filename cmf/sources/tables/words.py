@@ -42,7 +42,7 @@ CATEGORY_ORDER = _CATEGORIES.split()
 CATEGORY = frozenset(CATEGORY_ORDER)
 _WEIGHTS = (  # the surest first
     "weight gewicht poids peso 权重 strength count rating overall score value frequency freq similarity confidence "
-    "quantity qty amount menge anzahl play star sign w"
+    "quantity qty amount menge anzahl play star point cnt sign w"
 )
 WEIGHT_ORDER = _WEIGHTS.split()
 WEIGHT = frozenset(WEIGHT_ORDER)
@@ -62,7 +62,7 @@ THING = _words(
 )
 _OTHER = _words(
     "entity entities node vertex page paper document doc author word term concept col column field person people "
-    "company supplier brand city country gene protein character actor team vector embedding"
+    "company supplier brand city country gene protein character actor team vector embedding question answer"
 )
 
 # The manual lists these words of files' names.

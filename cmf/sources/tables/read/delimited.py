@@ -222,7 +222,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     encoding = encoding_of(file, layout.encoding)
     builders: list[ColumnBuilder] = []
     lines = [np.zeros(0, np.int32)]
-    shape = ""
+    shape, is_ragged = "", False
     opening = file.read(2**16)
     ends_in_feeds = opening.count(b"\r") < 1.2 * opening.count(b"\n")
     with open_text(file, encoding, "\n" if ends_in_feeds else None) as stream:
@@ -235,6 +235,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
                 columns, numbers = _as_sets(rows) if shape == _SETS else _as_pairs(rows)
             else:
                 columns, numbers = _as_columns(rows, len(builders), file.name)
+                is_ragged |= bool(rows.widths.min() < len(builders))
             for builder, cells in zip(builders, columns, strict=True):
                 builder.add(cells)
             lines.append(numbers)
@@ -243,6 +244,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     grid.lines = np.concatenate(lines)
     grid.how["separator"] = named.get(reader.separator, reader.separator)
     grid.how |= {"quotes": "apostrophes"} if reader.quote == "'" else {}
+    grid.is_ragged = is_ragged
     grid.undirected = reader.is_undirected
     grid.left_out["comment lines"] = reader.skipped
     if shape:

@@ -74,7 +74,7 @@ def _commented_header(comment: Sequence[str], width: int) -> list[str]:
 
 def _refuse_overflow(table: Table) -> None:
     """A last column that has no heading and is nearly empty holds the rest of a cell with a separator in it."""
-    for column in table.columns[1:][-1:] if "lines" not in table.how else ():
+    for column in table.columns[1:][-1:] if table.is_ragged else ():
         is_spaced_name = table.how.get("separator") == "space" and column.position > 2 and not column.numeric
         if not column.heading and column.count < (1 if is_spaced_name else 0.5) * len(table):
             raise overflow(table.file, table.lines[column.filled().argmax()])

@@ -25,6 +25,10 @@ def _is_records(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
+def _is_rows(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, list) for item in value)
+
+
 def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
     """An object within a record gives a column for each of its keys."""
     row: dict[str, Any] = {}
@@ -46,11 +50,12 @@ def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:
     if isinstance(document, list) and _is_records(document):
         return {"": _records(document)}
-    if isinstance(document, list) and document and all(isinstance(row, list) for row in document):
+    if _is_rows(document):
         return {"": pd.DataFrame(document, dtype=object)}
     if not isinstance(document, dict) or not document:
         return {}
     if lists := {key: _records(value) for key, value in document.items() if _is_records(value)}:
+        lists |= {key: pd.DataFrame(value, dtype=object) for key, value in document.items() if _is_rows(value)}
         return lists if len(lists) < 20 else {}  # nodes and links, say
     if all(isinstance(value, dict) for value in document.values()):
         return {"": _records([{"id": key} | value for key, value in document.items()])}
@@ -72,7 +77,7 @@ def _documents(file: File, text: str) -> list[Any]:
 
 def _read_lines(file: File, layout: Layout) -> Grid:
     """Read a large file of records a batch at a time, so that its text is never held as Python's strings."""
-    encoding = encoding_of(file, layout.encoding or "utf-8")
+    encoding = encoding_of(file, layout.encoding)
 
     def frame_of(lines: list[str]) -> pd.DataFrame:
         documents = _documents(file, "".join(lines))
@@ -88,7 +93,7 @@ def read_json(file: File, layout: Layout) -> Iterator[Grid]:
     if file.suffix in (".jsonl", ".ndjson") and file.path.stat().st_size > _BATCH_CHARACTERS:
         yield _read_lines(file, layout)
         return
-    text, encoding = text_of(file, layout.encoding or "utf-8")
+    text, encoding = text_of(file, layout.encoding)
     documents = _documents(file, text)
     whole = documents[0] if len(documents) == 1 and file.suffix != ".jsonl" else documents
     if isinstance(whole, dict) and (grids := json_graph(file, whole)):

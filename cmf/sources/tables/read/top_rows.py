@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from cmf.sources.tables.column import mean_words
 from cmf.sources.tables.numbers import is_missing, is_number
 from cmf.sources.tables.read.dialects import COMMENT
 from cmf.sources.tables.table import Table
@@ -15,6 +16,7 @@ from cmf.sources.tables.words import FIRST, KNOWN, ORDINALS, SECOND, are_twins, 
 _TOP_ROWS = 30
 _ROWS_BELOW = 200
 FIRST_COLUMNS = 40  # enough to tell a header by
+_UNLIKELY = 0.003
 _LONGEST_HEADING = 60
 
 
@@ -25,6 +27,13 @@ def _stem(cell: str) -> str:
 def _shape(cell: str) -> str:
     """What a cell looks like, whatever it says."""
     return "code" if re.search(r"\d|://", cell) else "lower" if cell[:1].islower() else "other"
+
+
+def _is_word_above_texts(cell: str, below: list[str]) -> bool:
+    if not words_of(cell) or cell in below or mean_words(below) < 10:
+        return False
+    has_no_like = len(below) >= 20 and mean_words([cell]) < 2 < min(mean_words([text]) for text in below)
+    return words_of(cell) <= KNOWN or has_no_like
 
 
 class Top:
@@ -77,6 +86,15 @@ class Top:
             return not row[0] or not any(numeric[:2]) or any("." in cell for cell in below[0])
         return self._is_worded_header(row, columns, numeric)
 
+    def _chance_as_data(self, row: list[str]) -> float:
+        """Return the chance that a row of data stands alone in as many columns: a label usually comes again."""
+        chances = [
+            (column.times == 1).sum() / column.count
+            for cell, column in zip(row, self.columns, strict=True)
+            if cell and column.times[column.code_of(cell)] == 1
+        ]
+        return float(np.prod(chances)) if len(chances) > max(0.7 * len(row), 1) else 1
+
     def _is_worded_header(self, row: list[str], columns: list[list[str]], numeric: list[bool]) -> bool | None:
         own = self.grid.words | {re.sub("ies$", "y", word).removesuffix("s") for word in self.grid.words}
         words = [words_of(cell) for cell in row if cell]
@@ -95,6 +113,8 @@ class Top:
         plain = [bool(found) and found <= KNOWN | own | ORDINALS for found in words]
         if all(plain) and any(familiar) and not all(recurs):
             return True
+        if self._chance_as_data(row) < (_UNLIKELY**2 if any(recurs) else _UNLIKELY):
+            return True
         if any(recurs) or any(map(is_number, row)):
             return False
         cells = [cell for cell in row if cell]
@@ -103,7 +123,8 @@ class Top:
         shapes = [(_shape(cell), set(map(_shape, column))) for cell, column in zip(row, columns, strict=True) if cell]
         above_codes = any(shape != "code" and below == {"code"} for shape, below in shapes)
         above_capitals = all(shape == "lower" and "lower" not in below for shape, below in shapes)
-        unlike = len(columns[0]) > 2 and (above_codes or above_capitals)
+        above_prose = any(_is_word_above_texts(cell, column) for cell, column in zip(row, columns, strict=True))
+        unlike = len(columns[0]) > 2 and (above_codes or above_capitals or above_prose)
         if twins or ends or unlike or (plain[0] and familiar[0]) or 2 * sum(familiar) > len(cells):
             return True
         return True if not row[0] or (any(familiar) and any(map(self.known, columns[0][:5]))) else None

@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -75,7 +76,8 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
         archive = zipfile.ZipFile(content)
         check_zip(file, archive)
         sheets = _sheets_in(archive)
-        cells = pd.read_excel(content, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+        with warnings.catch_warnings(action="ignore"):  # They are of what would be lost if it were saved again.
+            cells = pd.read_excel(content, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     except CmfError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
