@@ -27,6 +27,7 @@ from cmf.suggesting import cells
 from cmf.suggesting.suggester import Rehearsal, retrained
 
 USERS = {"movielens": "userId", "lastfm": "userID"}
+SPLITS = range(5)
 
 
 def _print(label: str, corpus: str, relation: str, **more: object) -> None:
@@ -36,8 +37,11 @@ def _print(label: str, corpus: str, relation: str, **more: object) -> None:
 
 
 def recommendations() -> None:
+    """One split moves nDCG@20 by up to 0.01, so each figure is the mean of several."""
     for corpus, relation in USERS.items():
-        _print(corpus, corpus_named(corpus).name, relation)
+        tables = [cmf.compare(corpus_named(corpus), hold_out=relation, seed=seed) for seed in SPLITS]
+        table = pd.concat(tables).groupby("model", sort=False).ndcg_at_20.agg(["mean", "min", "max"])
+        print(f"{corpus}, nDCG@20\n{table.round(3).to_string()}", flush=True)
 
 
 def _ease(known: sparse.csr_array, penalty: float) -> np.ndarray:
@@ -57,29 +61,26 @@ def _als(known: sparse.csr_array, setting: tuple[int, float, float]) -> np.ndarr
     return model.user_factors @ model.item_factors.T
 
 
+def _ndcg_of(scores: np.ndarray, asked: cells.Asked, known: sparse.csr_array, held: sparse.csr_array) -> float:
+    own = replace(asked)
+    vars(own)["matrix"] = known
+    return summary(sums_for(scores.__getitem__, own, held, np.flatnonzero(np.diff(held.indptr))))["ndcg_at_20"]
+
+
 def peers() -> None:
-    """EASE and implicit's ALS get the split of `recommendations`, and are tuned on a part of what it leaves."""
-    grids = {_ease: [30, 100, 300, 1000], _als: [(k, r, a) for k in (32, 96) for r in (10, 40, 100) for a in (3, 15)]}
+    """EASE and implicit's ALS get the splits of `recommendations`, and are tuned on a part of what the first leaves."""
+    of_als = [(rank, penalty, alpha) for rank in (32, 96) for penalty in (10, 40, 150) for alpha in (3, 10, 30)]
     for corpus, relation in USERS.items():
         asked = cells.asked_of(corpus_named(corpus), relation, reverse=True)
-        held = asked.of(cells.some_cells(asked, SHARE, MOST_HELD, 0))
-        known = asked.matrix - held
-        tuning = known.multiply(asked.of(cells.some_cells(asked, 0.15, MOST_HELD, 5))).tocsr()
-
-        def ndcg(
-            scores: np.ndarray, known: sparse.csr_array, held: sparse.csr_array, asked: cells.Asked = asked
-        ) -> float:
-            own = replace(asked)
-            vars(own)["matrix"] = known
-            queries = np.flatnonzero(np.diff(held.indptr))
-            return summary(sums_for(scores.__getitem__, own, held, queries))["ndcg_at_20"]
-
-        for model, grid in grids.items():
-            best = max(grid, key=lambda setting: ndcg(model(known - tuning, setting), known - tuning, tuning))
-            print(
-                f"{corpus}, {model.__name__[1:]} at {best}: nDCG@20 {ndcg(model(known, best), known, held):.3f}",
-                flush=True,
-            )
+        splits = [asked.of(cells.some_cells(asked, SHARE, MOST_HELD, seed)) for seed in SPLITS]
+        known = asked.matrix - splits[0]
+        tuning = known.multiply(asked.of(cells.some_cells(asked, 0.15, MOST_HELD, 99))).tocsr()
+        for model, grid in {_ease: [30, 100, 300, 1000], _als: of_als}.items():
+            best = grid[
+                np.argmax([_ndcg_of(model(known - tuning, one), asked, known - tuning, tuning) for one in grid])
+            ]
+            found = [_ndcg_of(model(asked.matrix - held, best), asked, asked.matrix - held, held) for held in splits]
+            print(f"{corpus}, {model.__name__[1:]} at {best}: nDCG@20 {np.mean(found):.3f}", flush=True)
 
 
 def knowledge_graphs() -> None:

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from support import GROUPS, edges, planted_frames, read_csv
 
 import cmf
+from cmf.suggesting import weighted
 
 
 def purchases(users=200, items=120, is_random=False):
@@ -80,3 +82,16 @@ def test_a_crowd_gets_the_shortlist_of_the_leading_evidence(monkeypatch):
     )
     assert (found["query"].str[1:].astype(int) % GROUPS == found.name.str[1:].astype(int) % GROUPS).mean() > 0.99
     assert found.merge(bought, left_on=["query", "name"], right_on=["user", "item"]).empty
+
+
+def test_weighted_factors_solve_their_equations_as_plain_numpy_does():
+    random = np.random.default_rng(0)
+    fixed, cells = random.normal(size=(50, 6)).astype(np.float32), random.random((20, 50)) < 0.2
+    cells[3] = False
+    confidences = 1 + weighted.CONFIDENCE * cells
+    expected = [
+        np.linalg.solve(fixed.T * own @ fixed + weighted.PENALTY * np.eye(6), fixed.T @ (own * row))
+        for own, row in zip(confidences, cells, strict=True)
+    ]
+    found = weighted.Side(fixed).solved(sparse.csr_array(cells.astype(np.float32)), steps=6)
+    np.testing.assert_allclose(found, expected, atol=1e-4)

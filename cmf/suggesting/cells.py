@@ -13,7 +13,7 @@ from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
 from cmf.errors import CmfError
-from cmf.storage.arrays import save_array
+from cmf.storage.arrays import offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.folders import new_folder
 
@@ -173,10 +173,18 @@ def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
 
 
 def some_cells(asked: Asked, share: float, most: int, seed: int, blanked: float = 0) -> np.ndarray:
-    """Choose a share of the cells at random. A share of the entities lose all of theirs, as if they were new."""
+    """Choose a share of the cells at random. A share of the entities lose all of theirs, as if they were new.
+
+    Where users ask, each loses that share of their own, rounded up or down at random.
+    """
     cells, random = asked.cells(), np.random.default_rng(seed)
     cells = cells[cells[:, 0] < cells[:, 2]] if asked.is_symmetric else cells
     scale = min(1, most / max(share * len(cells), 1))
     is_new = random.random(asked.corpus.size) < blanked * scale
-    chosen = cells[(random.random(len(cells)) < share * scale) | is_new[cells[:, 0]]]
+    lots = random.random(len(cells))
+    if not asked.queries_are_entities and scale == 1:
+        users = cells[:, 2]
+        places = np.argsort(np.argsort(users + lots)) - offsets_of(asked.lengths)[users]
+        lots = (places + random.random(len(asked.lengths))[users]) / asked.lengths[users]
+    chosen = cells[(lots < share * scale) | is_new[cells[:, 0]]]
     return np.concatenate([chosen, chosen[:, ::-1]]) if asked.is_symmetric else chosen

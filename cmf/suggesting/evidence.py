@@ -18,6 +18,7 @@ from cmf.run.stored import StoredRun
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.factors import RANK, Factors, damping_of
 from cmf.suggesting.paths import Paths
+from cmf.suggesting.weighted import Side
 
 ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
 RIDGE = 2.5  # This times a query's mean number of answers is the penalty of a regression among the answers.
@@ -116,6 +117,10 @@ class Witnesses:
         leverage = np.einsum("ij,ij->i", inward, factors)
         return inward, factors / np.maximum(1 - leverage, 0.01)[:, None]
 
+    @cached_property
+    def _weighted(self) -> Side:
+        return Side(self.factors.weighted)
+
     def _of_popularity(self, rows: sparse.csr_array) -> Evidence:
         """Some queries have popular answers, and some rare ones."""
         logs = np.log1p(self.popularity)
@@ -190,6 +195,7 @@ class Witnesses:
                 evidence |= self._of_favourites(rows, queries)
         if self.factors.plain.size:
             evidence["each on the others"] = Product(rows @ self._each_on_others[0], self._each_on_others[1])
+            evidence["weighted factors"] = Product(self._weighted.solved(rows), self.factors.weighted)
         if self.asked.answers_are_entities and has_other_fields(self.run, self.asked):
             evidence |= self._of_answers_fields(rows)
         if self.asked.queries_are_entities and queries is not None and has_other_fields(self.run, self.asked):

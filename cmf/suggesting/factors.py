@@ -10,6 +10,7 @@ from cmf.storage.blocks import BlockMatrix
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import Pool
 from cmf.suggesting.cells import Asked
+from cmf.suggesting.weighted import weighted_factors
 
 RANK, PASSES = 256, 3
 
@@ -18,6 +19,7 @@ RANK, PASSES = 256, 3
 class Factors:
     damped: np.ndarray  # Here busy queries and popular answers count for less.
     plain: np.ndarray  # It has no columns, except where users choose entities and are no crowd.
+    weighted: np.ndarray  # It has columns only where `plain` has. See weighted.py.
 
 
 def damping_of(counts: np.ndarray) -> np.ndarray:
@@ -48,6 +50,5 @@ def factors_of(asked: Asked, pool: Pool) -> Factors:
     cells = asked.matrix
     values = damping_of(asked.popularity)[cells.indices] * np.repeat(damping_of(asked.lengths), asked.lengths)
     damped = _of_answers(sparse.csr_array((values, cells.indices, cells.indptr), cells.shape), pool)
-    return Factors(
-        damped, damped[:, :0] if asked.queries_are_entities or asked.is_crowded else _of_answers(cells, pool)
-    )
+    plain = damped[:, :0] if asked.queries_are_entities or asked.is_crowded else _of_answers(cells, pool)
+    return Factors(damped, plain, weighted_factors(cells, plain))

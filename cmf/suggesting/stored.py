@@ -1,5 +1,6 @@
 """A fitted blend is stored with its run, in a folder of its own."""
 
+from dataclasses import fields
 from pathlib import Path
 
 from cmf.errors import CmfError
@@ -13,7 +14,7 @@ from cmf.suggesting.evidence import Witnesses
 from cmf.suggesting.factors import Factors
 from cmf.suggesting.suggester import Rehearsal, Suggester
 
-REVISION = 2  # Raise it when the evidence changes, so that blends are fitted again.
+REVISION = 3  # Raise it when the evidence changes, so that blends are fitted again.
 
 
 def place_of(run: StoredRun, asked: Asked) -> Path:
@@ -39,7 +40,7 @@ def fit(run: StoredRun, asked: Asked, folder: Path, pool: Pool) -> None:
 def load(run: StoredRun, asked: Asked) -> Suggester:
     def read() -> Suggester:
         stored = Stored(place_of(run, asked))
-        factors = Factors(load_array(stored.path("damped.npy")), load_array(stored.path("plain.npy")))
+        factors = Factors(*(load_array(stored.path(f"{field.name}.npy")) for field in fields(Factors)))
         return Suggester(Witnesses(run, asked, factors), stored.manifest["weights"])
 
     return run.memo.get(("suggester", place_of(run, asked).name), read)
