@@ -27,6 +27,11 @@ from cmf.suggesting import cells
 from cmf.suggesting.suggester import Rehearsal, retrained
 
 USERS = {"movielens": "userId", "lastfm": "userID"}
+IN_PYTHON = """
+import sys, cmf
+run = cmf.train(cmf.import_corpus(sys.argv[1], name="choices"), name="choices")
+run.suggest("user_id", all=True, reverse=True, count=20).to_parquet(sys.argv[2])
+"""
 SPLITS = range(5)
 
 
@@ -169,6 +174,10 @@ def _from_file_to_all(count: int, penalty: float, confidence: float) -> None:
     detail = f"Steps: {[round(step.seconds) for step in steps]}; {max(step.peak for step in steps):.1f} GiB"
     seconds = sum(step.seconds for step in steps)
     report(f"{count:,} interactions", seconds, peer.seconds, f"{detail}; nDCG@20 {_ndcg(output, test):.4f}")
+    forget("run", "choices"), forget("corpus", "choices")
+    command("clean")
+    ours = measure(sys.executable, "-c", IN_PYTHON, known, output)
+    report("The same as one script, like the peer", ours.seconds, peer.seconds, f"nDCG@20 {_ndcg(output, test):.4f}")
 
 
 def one_million() -> None:

@@ -7,7 +7,7 @@ from scipy import sparse
 from support import GROUPS, edges, planted_frames, read_csv
 
 import cmf
-from cmf.suggesting import weighted
+from cmf.suggesting import evidence, reasons, weighted
 
 
 def purchases(users=200, items=120, is_random=False):
@@ -95,3 +95,24 @@ def test_weighted_factors_solve_their_equations_as_plain_numpy_does():
     ]
     found = weighted.Side(fixed).solved(sparse.csr_array(cells.astype(np.float32)), steps=6)
     np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_the_own_answers_that_a_reason_names_match_plain_numpy():
+    random = np.random.default_rng(0)
+    table = random.normal(size=(90, 5)).astype(np.float32)
+    owned = [random.permutation(90)[:count] for count in (0, 1, 2, 7, 8, 9, 40, 3)]
+    suggested = [random.permutation(90)[:count] for count in (2, 3, 3, 0, 3, 1, 3, 2)]
+    expected = [
+        [*own[np.argsort(-table[own] @ table[answer])], -1, -1, -1][:3]
+        for own, answers in zip(owned, suggested, strict=True)
+        for answer in answers
+    ]
+    flat = [part for lists in (owned, suggested) for part in (np.concatenate(lists), np.cumsum([0, *map(len, lists)]))]
+    assert reasons.closest_own(table, *flat).tolist() == expected
+
+
+@pytest.mark.parametrize(("width", "count"), [(3, 5), (40, 5), (1003, 5), (1000, 1)])
+def test_the_greatest_cells_match_plain_numpy(width, count):
+    scores = np.random.default_rng(0).normal(size=(30, width))
+    scores[0, -1] = 9
+    assert np.array_equal(np.sort(evidence.greatest(scores, count)), np.sort(np.argsort(-scores)[:, :count]))

@@ -40,6 +40,18 @@ def write_whole(path: Path, *parts: np.ndarray) -> None:
     draft.replace(path)
 
 
+def _rows_between(matrix: scipy.sparse.csr_array, start: int, stop: int) -> scipy.sparse.csr_array:
+    """SciPy's own slice would look at every cell's column."""
+    offsets = matrix.indptr[start : stop + 1]
+    cells = slice(offsets[0], offsets[-1])
+    own = matrix.data[cells], matrix.indices[cells], offsets - offsets[0]
+    return scipy.sparse.csr_array(own, shape=(stop - start, matrix.shape[1]))
+
+
+def _stacked(parts: list[scipy.sparse.csr_array]) -> scipy.sparse.csr_array:
+    return parts[0] if len(parts) == 1 else scipy.sparse.vstack(parts, format="csr")
+
+
 @dataclass(frozen=True)
 class BlockMatrix:
     """Each block is one int32 file: CSR row offsets, then columns, then the bits of the float32 values."""
@@ -70,9 +82,9 @@ class BlockMatrix:
             while unwritten and waiting_rows + part.shape[0] - used >= unwritten[0].stop - unwritten[0].start:
                 span = unwritten.popleft()
                 cut = used + span.stop - span.start - waiting_rows
-                matrix.write(span, scipy.sparse.vstack([*waiting, part[used:cut]], format="csr"))
+                matrix.write(span, _stacked([*waiting, _rows_between(part, used, cut)]))
                 waiting, waiting_rows, used = [], 0, cut
-            waiting.append(part[used:] if used else part)
+            waiting.append(_rows_between(part, used, part.shape[0]))
             waiting_rows += part.shape[0] - used
         return matrix
 

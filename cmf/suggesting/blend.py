@@ -1,12 +1,14 @@
 """A small softmax regression blends the evidence. It is fitted on cells that were held out of the relation."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 from scipy import optimize, sparse
 
 from cmf.suggesting.cells import Asked
-from cmf.suggesting.evidence import ABSOLUTE, LEADS, OF_FIELDS, Evidence, Product
+from cmf.suggesting.evidence import ABSOLUTE, LEADS, OF_FIELDS, Evidence, Product, greatest
 
 SHORTLIST = 300  # For each query, this many answers are blended. The others rank below them.
 CROWDED_SHORTLIST = 80
@@ -23,25 +25,27 @@ class Shortlist:
     rough: np.ndarray  # This is a first score of every answer.
 
 
-def _scaled(name: str, values: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class Bars:
+    """These are the answers that may not be given."""
+
+    cells: tuple[np.ndarray, np.ndarray]  # Each is a query and one of its answers.
+    allowed: np.ndarray | None = None  # A filter lets only these answers through, for every query.
+
+    def mark(self, scores: np.ndarray, value: float) -> np.ndarray:
+        """Give the barred answers a value, in place."""
+        scores[self.cells] = value
+        if self.allowed is not None:
+            scores[:, ~self.allowed] = value
+        return scores
+
+
+def _scaled(name: str, values: np.ndarray) -> np.ndarray:
     """Divide a kind of evidence by its greatest value for the query, in place."""
-    values *= is_open
     np.maximum(values, 0, out=values)
     if name not in ABSOLUTE:
         values /= np.maximum(values.max(axis=1, keepdims=True), np.float32(1e-20))
     return values
-
-
-def _rough(leading: dict[str, np.ndarray], barred: np.ndarray) -> np.ndarray:
-    if len(leading) == 1:
-        rough = next(iter(leading.values()))
-    else:
-        is_open = ~barred
-        rough = np.zeros(barred.shape, np.float32)
-        for name, values in leading.items():
-            rough += np.square(_scaled(name, values, is_open))
-    np.copyto(rough, -np.inf, where=barred)
-    return rough
 
 
 def _on_shortlist(products: dict[str, Product], answers: np.ndarray) -> dict[str, np.ndarray]:
@@ -54,7 +58,7 @@ def _on_shortlist(products: dict[str, Product], answers: np.ndarray) -> dict[str
     return found
 
 
-def shortlist(evidence: Evidence, asked: Asked, barred: np.ndarray, fewest: int = 0) -> Shortlist:
+def shortlist(evidence: Evidence, asked: Asked, bars: Bars, fewest: int = 0) -> Shortlist:
     """A feature is a kind of evidence, or its logarithm. That of the fields counts apart for an answer that is new."""
     lazy = {name: one for name, one in evidence.items() if isinstance(one, Product) and asked.is_crowded}
     whole = {
@@ -62,12 +66,15 @@ def shortlist(evidence: Evidence, asked: Asked, barred: np.ndarray, fewest: int 
         for name, one in evidence.items()
         if not callable(one) and (name not in lazy or name in LEADS)
     }
-    rough = _rough(whole, barred)
-    count = min(max(CROWDED_SHORTLIST if asked.is_crowded else SHORTLIST, fewest), barred.shape[1])
-    answers = np.argpartition(rough, -count)[:, -count:]
-    is_open = ~np.take_along_axis(barred, answers, 1)
+    if len(whole) == 1:
+        rough = whole.popitem()[1]
+    else:
+        whole = {name: _scaled(name, bars.mark(values, 0)) for name, values in whole.items()}
+        rough = reduce(iadd, map(np.square, whole.values()))
+    answers = greatest(bars.mark(rough, -np.inf), max(CROWDED_SHORTLIST if asked.is_crowded else SHORTLIST, fewest))
+    is_open = np.take_along_axis(rough, answers, 1) > -np.inf
     plain = {name: np.take_along_axis(values, answers, 1) for name, values in whole.items() if name not in lazy}
-    plain |= {name: _scaled(name, values, is_open) for name, values in _on_shortlist(lazy, answers).items()}
+    plain |= {name: _scaled(name, values * is_open) for name, values in _on_shortlist(lazy, answers).items()}
     plain |= {name: one(answers) for name, one in evidence.items() if callable(one)}
     if of_fields := [name for name in plain if name in OF_FIELDS]:
         is_new = (asked.popularity[answers] == 0).astype(np.float32)

@@ -99,12 +99,12 @@ class Asked:
         together = int(np.clip(room, 1, 512))
         return [queries[start : start + together] for start in range(0, len(queries), together)]
 
-    def barred(self, rows: sparse.csr_array, queries: np.ndarray | None) -> np.ndarray:
-        """Nothing is suggested that the query has, or that is the query itself."""
-        barred = rows.astype(bool).toarray()
+    def barred(self, rows: sparse.csr_array, queries: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """Return places of queries, each with an answer that it has already, or that is the query itself."""
+        places, answers = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), rows.indices
         if self.is_graph and queries is not None:
-            barred[np.arange(len(queries)), queries] = True
-        return barred
+            return np.append(places, np.arange(len(queries))), np.append(answers, queries)
+        return places, answers
 
     def cells(self) -> np.ndarray:
         """Return the cells of its whole family: every triple of a typed graph, or else those of the relation."""

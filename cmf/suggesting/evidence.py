@@ -24,6 +24,7 @@ ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
 RIDGE = 2.5  # This times a query's mean number of answers is the penalty of a regression among the answers.
 ABSOLUTE = ("linked otherwise", "linked at all", "surest chain")  # These are not divided by their greatest.
 OF_FIELDS = ("like its answers", "regression on its answers", "shares with its answers")
+GROUP = 8  # cells
 LEADS = ("filter 64", "like its answers")  # In a crowded relation, only these score every answer.
 
 
@@ -47,16 +48,27 @@ def has_other_fields(run: StoredRun, asked: Asked) -> bool:
     return asked.is_graph or any(relation.name != asked.relation_name for relation in run.fitted.relations)
 
 
+def greatest(scores: np.ndarray, count: int) -> np.ndarray:
+    """Return the columns of each row's greatest cells, in no order.
+
+    A long row is cut into groups first. The greatest cells lie in the groups with the greatest maxima.
+    """
+    rows, width = scores.shape
+    groups = width // GROUP
+    if groups < 4 * count:
+        return np.argpartition(scores, -min(count, width))[:, -count:]
+    maxima = scores[:, : groups * GROUP].reshape(rows, GROUP, groups).max(axis=1)
+    members = np.argpartition(maxima, -count)[:, None, -count:] + groups * np.arange(GROUP)[:, None]
+    columns = np.hstack([members.reshape(rows, -1), np.tile(np.arange(groups * GROUP, width), (rows, 1))])
+    found = scores.take(columns + width * np.arange(rows)[:, None])
+    return np.take_along_axis(columns, np.argpartition(found, -count)[:, -count:], 1)
+
+
 def strongest(likeness: np.ndarray, count: int) -> sparse.csr_array:
     """Return each row's greatest cells, if they are positive."""
-    count = min(count, likeness.shape[1])
-    columns = np.argpartition(likeness, -count)[:, -count:]
-    cells = (
-        np.take_along_axis(likeness, columns, 1).clip(0).ravel(),
-        columns.ravel(),
-        np.arange(len(likeness) + 1) * count,
-    )
-    return sparse.csr_array(cells, shape=likeness.shape)
+    columns = greatest(likeness, count)
+    values, offsets = np.take_along_axis(likeness, columns, 1).clip(0), np.arange(len(likeness) + 1) * columns.shape[1]
+    return sparse.csr_array((values.ravel(), columns.ravel(), offsets), shape=likeness.shape)
 
 
 class Witnesses:

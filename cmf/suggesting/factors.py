@@ -13,6 +13,7 @@ from cmf.suggesting.cells import Asked
 from cmf.suggesting.weighted import weighted_factors
 
 RANK, PASSES = 256, 3
+CROWDED_RANK = 96
 
 
 @dataclass
@@ -26,17 +27,16 @@ def damping_of(counts: np.ndarray) -> np.ndarray:
     return np.maximum(counts, 1).astype(np.float32) ** -0.25
 
 
-def _of_answers(cells: sparse.csr_array, pool: Pool) -> np.ndarray:
+def _of_answers(cells: sparse.csr_array, rank: int, pool: Pool) -> np.ndarray:
     """A query with one answer relates it to no other, and is left out."""
     cells = cells[np.flatnonzero(np.diff(cells.indptr) > 1)]
     if not cells.nnz:
         return np.zeros((cells.shape[1], 1), np.float32)
     holders = cells.T.tocsr()
     used = np.flatnonzero(np.diff(holders.indptr))
-    by_answer, by_query = (
-        BlockMatrix.from_csr(new_folder(pool.scratch), one) for one in (holders[used], cells[:, used])
-    )
-    subspace = Subspace(by_answer, by_query, min(RANK, cells.shape[0], len(used)), pool)
+    ways = (holders, cells) if len(used) == cells.shape[1] else (holders[used], cells[:, used])
+    by_answer, by_query = (BlockMatrix.from_csr(new_folder(pool.scratch), way) for way in ways)
+    subspace = Subspace(by_answer, by_query, min(rank, cells.shape[0], len(used)), pool)
     pool.progress.begin("Factorizing the relation", 2 * PASSES * by_answer.cells * subspace.rank)
     subspace.start(0)
     for _ in range(PASSES):
@@ -49,6 +49,7 @@ def _of_answers(cells: sparse.csr_array, pool: Pool) -> np.ndarray:
 def factors_of(asked: Asked, pool: Pool) -> Factors:
     cells = asked.matrix
     values = damping_of(asked.popularity)[cells.indices] * np.repeat(damping_of(asked.lengths), asked.lengths)
-    damped = _of_answers(sparse.csr_array((values, cells.indices, cells.indptr), cells.shape), pool)
-    plain = damped[:, :0] if asked.queries_are_entities or asked.is_crowded else _of_answers(cells, pool)
-    return Factors(damped, plain, weighted_factors(cells, plain))
+    rank = CROWDED_RANK if asked.is_crowded else RANK
+    damped = _of_answers(sparse.csr_array((values, cells.indices, cells.indptr), cells.shape), rank, pool)
+    plain = damped[:, :0] if asked.queries_are_entities or asked.is_crowded else _of_answers(cells, rank, pool)
+    return Factors(damped, plain, weighted_factors(cells, plain) if plain.size else plain)

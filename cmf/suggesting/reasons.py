@@ -1,7 +1,5 @@
 """Why each answer is suggested, in words."""
 
-from itertools import pairwise
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +8,7 @@ from scipy import sparse
 from cmf.models.space import unit
 from cmf.suggesting.evidence import Witnesses, has_other_fields
 
+CROWDED_RANK = 48  # In a crowded relation, the leading factors choose what a reason names.
 MOST_NAMED = 3  # in a reason
 FAMILIES = ("own", "entities", "links")
 _OF_LINKS = ("linked", "chain", "common neighbours")
@@ -28,26 +27,55 @@ def strongest_families(lifts: np.ndarray, features: list[str]) -> list[str]:
     return [FAMILIES[place] for place in np.where(belongs.any(axis=0), lifts @ belongs, -np.inf).argmax(axis=1)]
 
 
+def _padded(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return some stretches of `values` as the rows of one array, and which of its places are theirs."""
+    places = offsets[rows, None] + np.arange(np.diff(offsets)[rows].max())
+    return values.take(places, mode="clip"), places < offsets[rows + 1, None]
+
+
+def closest_own(
+    table: np.ndarray, owned: np.ndarray, owned_offsets: np.ndarray, suggested: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """For each suggested row of a table, return the rows that its query owns with the greatest products, or -1.
+
+    Queries that own about as many are worked out together.
+    """
+    named = np.full((len(suggested), MOST_NAMED), -1)
+    lengths = np.diff(owned_offsets) * (np.diff(offsets) > 0)
+    sizes = np.ceil(2 * np.log2(lengths + 1))
+    for size in np.unique(sizes[lengths > 0]):
+        queries = np.flatnonzero(sizes == size)
+        own, is_own = _padded(owned, owned_offsets, queries)
+        places, is_asked = _padded(np.arange(len(suggested)), offsets, queries)
+        together = table[suggested[places]] @ table[own].transpose(0, 2, 1)
+        together += np.where(is_own, np.float32(0), np.float32(-np.inf))[:, None]
+        for place in range(MOST_NAMED):
+            best = together.argmax(axis=2)
+            found = np.where(lengths[queries, None] > place, np.take_along_axis(own, best, 1), -1)
+            named[places[is_asked], place] = found[is_asked]
+            np.put_along_axis(together, best[:, :, None], -np.inf, 2)
+    return named
+
+
 class Reasons:
     def __init__(self, witnesses: Witnesses) -> None:
         self.witnesses, self.asked, self.run = witnesses, witnesses.asked, witnesses.run
         self.names = self.asked.called(self.asked.answers_are_entities)[1]
 
+    def _places(self, answers: np.ndarray) -> np.ndarray:
+        """Two answers go together as far as the product of their rows says."""
+        table = unit(self.witnesses.factors.damped[answers, : CROWDED_RANK if self.asked.is_crowded else None])
+        has_vectors = self.asked.answers_are_entities and has_other_fields(self.run, self.asked)
+        return np.hstack([table, self.run.vectors[answers]]) if has_vectors else table
+
     def by_own_answers(self, rows: sparse.csr_array, asking: np.ndarray, answers: np.ndarray) -> list[str]:
         """Name the query's own answers that go most with each suggested one. `asking` has the row of each."""
-        used, places = np.unique(np.concatenate([rows.indices, answers]), return_inverse=True)
-        table = unit(self.witnesses.factors.damped[used])
-        if self.asked.answers_are_entities and has_other_fields(self.run, self.asked):
-            table = np.hstack([table, self.run.vectors[used]])
-        owned, suggested = np.split(places, [rows.nnz])
-        named = np.full((len(answers), MOST_NAMED), -1)
-        for row, (start, stop) in enumerate(pairwise(np.searchsorted(asking, np.arange(rows.shape[0] + 1)))):
-            own = owned[rows.indptr[row] : rows.indptr[row + 1]]
-            together = table[suggested[start:stop]] @ table[own].T
-            for place in range(min(MOST_NAMED, len(own))):
-                best = together.argmax(axis=1)
-                named[start:stop, place] = used[own[best]]
-                together[np.arange(stop - start), best] = -np.inf
+        is_used = np.zeros(rows.shape[1], bool)
+        is_used[rows.indices] = is_used[answers] = True
+        used, places = np.flatnonzero(is_used), np.cumsum(is_used) - 1
+        starts = np.searchsorted(asking, np.arange(rows.shape[0] + 1))
+        named = closest_own(self._places(used), places[rows.indices], rows.indptr, places[answers], starts)
+        named = np.where(named < 0, -1, used[named])
         counts = np.append(0, np.cumsum((named >= 0).sum(axis=1)))
         lists = pa.ListArray.from_arrays(counts, self.names.take(named[named >= 0]).array.combine_chunks())
         return [

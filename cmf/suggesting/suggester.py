@@ -63,8 +63,8 @@ class Suggester:
     ) -> tuple[blend.Shortlist, np.ndarray]:
         """Return the queries' shortlists, and the weights of each query."""
         asked = self.witnesses.asked
-        barred = asked.barred(rows, queries) if allowed is None else asked.barred(rows, queries) | ~allowed
-        listed = blend.shortlist(self.witnesses.of(rows, queries), asked, barred, fewest)
+        bars = blend.Bars(asked.barred(rows, queries), allowed)
+        listed = blend.shortlist(self.witnesses.of(rows, queries), asked, bars, fewest)
         both = np.array(
             [[self.weights[kind].get(name, 0) for name in listed.names] for kind in ("empty", "usual")], np.float32
         )
@@ -80,7 +80,7 @@ class Suggester:
 
 def _shortlist(witnesses: Witnesses, queries: np.ndarray) -> blend.Shortlist:
     rows, asked = witnesses.matrix[queries], witnesses.asked
-    return blend.shortlist(witnesses.of(rows, queries), asked, asked.barred(rows, queries))
+    return blend.shortlist(witnesses.of(rows, queries), asked, blend.Bars(asked.barred(rows, queries)))
 
 
 @dataclass

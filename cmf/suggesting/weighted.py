@@ -59,7 +59,7 @@ def weighted_factors(cells: sparse.csr_array, plain: np.ndarray) -> np.ndarray:
     """Return the factors of the answers. They start from `plain`, which is V S of a truncated SVD."""
     answers = plain[:, :RANK] / np.maximum(np.square(plain[:, :RANK]).sum(axis=0), 1e-9) ** 0.25
     queries, holders = np.zeros((cells.shape[0], answers.shape[1]), np.float32), cells.T.tocsr()
-    for _ in range(ROUNDS if answers.size else 0):
+    for _ in range(ROUNDS):
         queries = _improved(cells, answers, queries)
         answers = _improved(holders, queries, answers)
     return answers

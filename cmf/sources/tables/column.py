@@ -131,7 +131,7 @@ class Column:
     @cached_property
     def count(self) -> int:
         """This many cells are not empty."""
-        return int(self.filled().sum())
+        return len(self.codes) - (int(self.holds("").sum()) if self.empty_values().any() else 0)
 
     @cached_property
     def distinct(self) -> int:

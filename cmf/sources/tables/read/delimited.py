@@ -24,6 +24,7 @@ from cmf.sources.tables.read.decoding import encoding_of, open_text
 from cmf.sources.tables.table import MOST_COLUMNS, Table, too_wide, with_roles
 from cmf.sources.tables.words import SETS, words_of
 from cmf.storage.arrays import stretches
+from cmf.storage.pool import made_ahead
 
 _LISTS = "a name, then any number of others"
 _SETS = "a basket, which goes by the number of its line"
@@ -125,6 +126,8 @@ class _Reader:
 
     def _without_comments(self, rows: _Rows) -> _Rows:
         """Those that are surely comments: alone on their line, or a bare mark. Blank lines go too."""
+        if self.separator != " " and rows.widths.min() > 1:
+            return rows
         first = rows.column(0)
         marked = pc.match_substring_regex(first, f"^(?:{dialects.COMMENT.pattern})").to_numpy(zero_copy_only=False)
         comment = marked & (rows.widths == 1) if self.separator != " " else marked
@@ -227,7 +230,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     ends_in_feeds = opening.count(b"\r") < 1.2 * opening.count(b"\n")
     with open_text(file, encoding, "\n" if ends_in_feeds else None) as stream:
         reader = _Reader(file.name, stream, SEPARATOR_NAMES.get(layout.separator or "", layout.separator))
-        for rows in reader.blocks():
+        for rows in made_ahead(reader.blocks()):
             if not builders:
                 shape = _shape_of(rows, file, reader.separator)
                 builders = [ColumnBuilder() for _ in range(2 if shape else min(rows.widths.max(), MOST_COLUMNS + 1))]
