@@ -1,6 +1,7 @@
 """Invented tables with the traits of published ones that are easily misread."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -237,6 +238,61 @@ def test_a_sheet_that_only_gives_the_source_adds_no_entity(tmp_path):
             book, sheet_name="Credit", index=False, header=False
         )
     assert sorted(cmf.import_corpus(path, name="book").names) == sorted(PEOPLE)
+
+
+@pytest.mark.parametrize("mark", ["###", "^", "~"])
+def test_a_rare_separator_that_cuts_every_line_alike_is_found(read, mark):
+    pairs = list(pairwise(PEOPLE))
+    assert set(cells(read("\n".join([f"from{mark}to", *map(mark.join, pairs)]), "pairs.txt"), "links")) == set(pairs)
+
+
+def test_a_code_that_rows_share_does_not_name_them(read):
+    table = {"id": range(30), "doc_name": [f"ELY_{2000 + n // 2}" for n in range(30)]}
+    corpus = read(pd.DataFrame(table | {"text": [prose(n, 30) for n in range(30)]}))
+    assert corpus.names == corpus.ids
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("user_name", lambda n: PEOPLE[n // 2]), ("short_name", lambda n: "NA")])
+def test_the_name_of_something_else_or_of_few_rows_does_not_name_them(read, heading, cell):
+    names = [cell(n) if n > 60 else f"{PEOPLE[n // 2]}" for n in range(90)] + [cell(0)] * 90
+    table = {"id": range(180), heading: names, "text": [prose(n, 30) for n in range(180)]}
+    assert roles(read(pd.DataFrame(table)))[heading] != "name"
+
+
+def test_a_few_words_between_numbers_and_names_are_types(read):
+    first, second, rows = meetings()
+    lines = (f"{900 + a}\t{['has', 'lacks'][n % 2]}\t{PEOPLE[b]}" for a, b, n in zip(first, second, rows, strict=True))
+    assert list(roles(read("\n".join(lines), "triples.tsv")).values()) == ["entity", "type", "link"]
+
+
+def test_a_column_of_baskets_lists_the_entities(read):
+    random = np.random.default_rng(0)
+    baskets = [",".join(map(str, 10 + random.permutation(9)[: 3 + n % 3])) for n in range(60)]
+    assert read(pd.DataFrame({"customer_id": np.arange(60) % 25, "basket": baskets})).size == 9
+
+
+def test_one_of_several_numbered_columns_does_not_name_the_rows(read):
+    table = {"q_id": range(len(PEOPLE)), "choice0": PEOPLE, "choice1": [f"{name}s" for name in PEOPLE]}
+    table["question"] = [prose(n, 30) for n in range(len(PEOPLE))]
+    assert "name" not in roles(read(pd.DataFrame(table))).values()
+
+
+def test_what_users_rate_is_the_other_id_whatever_it_is_called(read):
+    first, second, rows = meetings()
+    table = {
+        "CustomerID": first,
+        "DishID": second // 3,
+        "Rating": 1 + rows % 5,
+        "Review": [prose(n % 5, 5) for n in rows],
+    }
+    assert roles(read(pd.DataFrame(table)))["DishID"] == "entity"
+
+
+def test_an_index_of_nodes_counts_and_not_their_order(tmp_path):
+    (tmp_path / "list.csv").write_text("index,name,kind\n2,Cedar,a\n0,Alder,a\n1,Birch,b\n")
+    (tmp_path / "ties.csv").write_text("source,target\n0,1\n1,2\n")
+    corpus = cmf.import_corpus(tmp_path / "list.csv", tmp_path / "ties.csv", name="trees")
+    assert set(cells(corpus, "links")) == {("Alder", "Birch"), ("Birch", "Cedar")}
 
 
 SAVERS = {

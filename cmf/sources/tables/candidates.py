@@ -48,6 +48,7 @@ class Outline:
     def names(self) -> list[Column]:
         """These columns could name the rows, and the best comes first."""
         possible = [column for column in self.columns if name_merit(column) and column not in self.opposed]
+        possible = [column for column in possible if hinted(column) or not self._has_twin(column)]
         return sorted(possible, key=lambda column: (-name_merit(column), self.table.order(column)))
 
     @cached_property
@@ -65,6 +66,9 @@ class Outline:
         repeating = [end for end in repeating if is_headed_as_id(end) or not is_quantity(end)]
         pairs = permutations(repeating, 2)
         return {one: other for one, other in pairs if one.likeness(other) > 0.3 and avoid_each_other(one, other, 3)}
+
+    def _has_twin(self, column: Column) -> bool:
+        return any(words.are_twins(column.heading, other.heading) for other in self.columns if name_merit(other))
 
     def _could_be_end(self, column: Column) -> bool:
         is_headed_so = bool(column.words & (words.FIRST | words.SECOND))

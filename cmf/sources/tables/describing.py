@@ -55,7 +55,8 @@ def _weight(one: Candidate) -> Column | None:
     for column in after:
         could_be_years = column.span is not None and column.span.start >= 1800 and column.span.stop <= 2100
         if column.words <= words.NO_HEADING and not column.looks_like_times:
-            return None if could_be_years else column
+            is_a_class = _type(one) and column.enumerates and column.holds("0").mean() > 0.05
+            return None if could_be_years or is_a_class else column
     return None
 
 

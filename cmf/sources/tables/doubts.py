@@ -114,7 +114,7 @@ def _weight_or_type(table: Table, scene: Scene) -> None:
     weight = weights[0]
     if not (weight.span and weight.span.start == 0 and weight.enumerates):
         return
-    if links[0].form is not Form.INTEGER and weight.holds("0").sum() < max(0.2 * len(table), 20):
+    if links[0].form is not Form.INTEGER and weight.holds("0").sum() < max(0.05 * len(table), 20):
         return
     listings = [other for other in scene.tables if other is not table and len(other.columns) == 2]
     if any(counts_rows(column) and weight.likeness(column) == 1 for other in listings for column in other.columns):

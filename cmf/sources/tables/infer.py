@@ -108,6 +108,9 @@ def number_rows(table: Table, scene: Scene) -> None:
     """Identical rows are one entity, unless the other tables know each row by its number."""
     by_place = scene.first_number(table)
     numbers = table.first_alike() + 1 if by_place is None else np.arange(len(table)) + by_place
+    for index in filter(table.is_index, table.columns):
+        if index.span and index.span.start == by_place and index.width == index.distinct == len(table):
+            numbers = np.array(index.cells(), np.int64)  # The rows may have been sorted since they were numbered.
     if by_place is None and any(column.block for column in table.columns) and not table.headed:
         numbers -= 1
     table.columns.insert(0, column_of(pa.array(numbers).cast(TEXT), "row"))

@@ -12,6 +12,7 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.column import SENTENCE_END, Column, Form, mean_words
 from cmf.sources.tables.lists import items_of
+from cmf.sources.tables.placeholders import placeholders
 
 Fact = TypeVar("Fact")
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0", "1.0"}
@@ -144,11 +145,13 @@ def name_merit(column: Column) -> float:
     hint, variety = hinted(column), column.distinct / max(column.count, 1)
     if column.separator or not column.count or (is_quantity(column) and hint is not Role.NAME) or is_address(column):
         return 0
-    fullness = column.count / len(column.codes)
+    fullness = column.times[~placeholders(column.values) & ~column.empty_values()].sum() / len(column.codes)
     if hint is Role.NAME:
         if column.words & (words.FIRST | words.SECOND | words.ORDINALS) - words.NAME_PARTS or column.distinct < 2:
             return 0.1 * variety * (column.distinct > 1 or column.count < 3)
         others = column.words - words.NAME - words.THING
+        if others and not column.unique and (is_code(column) or others & words.CHOOSER or fullness < 0.5):
+            return 0  # It is of something else, such as a row's file or its author.
         is_varied = variety > 0.15 or column.distinct > 50 or not others
         return 2 + 1.2 * variety * fullness + (not others) - 0.5 * bool(others & words.CHOOSER) if is_varied else 0
     if fullness <= 0.5:

@@ -269,6 +269,9 @@ def _leading(one: Candidate) -> list[Column]:
 
 
 def _is_triple(head: Column, middle: Column, tail: Column) -> bool:
+    are_few = middle.form is Form.WORD and 20 * middle.distinct < min(head.distinct, tail.distinct)
+    if are_few and tail.form is Form.WORD and not (head.unique or middle.separator or tail.separator):
+        return True
     if head.numeric != tail.numeric or middle.separator or tail.separator or middle.form is Form.PROSE:
         return False
     if middle.numeric:
@@ -346,19 +349,22 @@ def _chosen(one: Candidate) -> object:
     if other.distinct == other.count > 20 and not (key.separator or is_headed_as_id(key) or key.words & words.THING):
         return False  # Each chooser has one row, so the rows are about the choosers.
     thing, chooser = _kinds(one)
+    thing = frozenset({"item"}) if key.separator and thing & words.CHOOSER else thing  # A basket lists its items.
     if not chooser & words.CHOOSER or chooser - {"name"} - words.CHOOSER or not thing or thing & words.CHOOSER:
         return False
     if not key.numeric and max(key.within(other), other.within(key)) >= 0.5:
         return False
     is_listed = key.unique and any(name_merit(column) > 2 or column.form is Form.PROSE for column in (key, *one.rest))
     names = [name for name in one.outline.names if name.distinct > 0.7 * key.distinct and key.determines(name) > 0.9]
+    names = [name for name in names if name is not key or hinted(key) is not Role.TEXT]
     finer = [name for name in one.outline.names[:1] if name_merit(name) > 2 and name not in one.ends]
     is_listed |= any(name.unique and max(end.determines(name) for end in one.ends) < 0.9 for name in finer)
     own = [name for name in one.outline.names if name.unique and name not in one.ends]
     is_listed |= not is_headed_as_id(key) and any(
         other.distinct == other.count or other.determines(n) < 0.9 for n in own
     )
-    is_known = is_headed_as_id(key) and (names or one.scene.listings(one.table, key))
+    is_rated = not key.unique and any(hinted(column) is Role.WEIGHT for column in one.rest)
+    is_known = is_headed_as_id(key) and (names or is_rated or one.scene.listings(one.table, key))
     is_thing = thing & words.THING or is_known or _alone(one)
     if is_listed or not is_thing or (hinted(key) is Role.CATEGORY and not _alone(one)):
         return False
