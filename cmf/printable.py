@@ -11,3 +11,7 @@ def printable(text: str) -> str:
 
 def printable_line(text: str) -> str:
     return printable(text).replace("\n", " ")
+
+
+def shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[: characters - 1]}…"

@@ -1,8 +1,6 @@
 """The quality tables of docs/quality.md: `python perf/quality.py [PART...]`. Finished runs are reused."""
 
-from dataclasses import replace
 from typing import Any
-from unittest.mock import patch
 
 import dumps
 import numpy as np
@@ -14,7 +12,7 @@ from scipy import sparse
 
 import cmf
 from cmf.corpus.kinds import Kind
-from cmf.models.registry import MODELS, resolve
+from cmf.models.registry import resolve
 from cmf.workspace.planning import PAPER_BUDGET, short_budget
 
 MEN, *WIKISRS = (
@@ -27,11 +25,6 @@ BENCHMARKS = {"wordnet": OF_WORDS, "wikispeedia": ["wordsim353", MEN, *WIKISRS]}
 UNSEEN = [DATA / "benchmarks" / "report-only" / name for name in ("EN-RG-65.txt", "EN-RW-STANFORD.txt")]
 LABELS = {"blogcatalog": DATA / "graphs" / "blogcatalog-labels.txt", "cora": DATA / "graphs" / "cora-labels.csv"}
 WHOLE_TABLE = [*TASKS, "simplewiki", "wikispeedia", "wordnet", "cora", "blogcatalog"]
-# Each constant is tried at the value that takes it out.
-ABLATED = {"name_count": 0, "idf_power": 1, "hub_damping": 0, "parent_share": 0, "degree_power": 0, "few_mutual": 1e9}
-ABLATED |= {"min_count": 1, "own_share": 0, "rounds": 1, "link_pull": 1e-9, "word_pull": 0.35, "few_cells": 10**6}
-ABLATED |= {"overlap": 0, "coarse_own_share": 0.05, "fineness_power": 0, "foretold_discount": 0}
-OF_ENCODER = {"encoder_weight": 1, "catalogue_encoder": 1, "vector_need_power": 0, "vector_pull": 0}
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MOST_FOR_NETMF = 15_000  # entities; it factorizes a dense n x n matrix
 
@@ -175,14 +168,18 @@ def wikipedia2vec() -> None:
     _print("wikispeedia", {"Wikipedia2Vec": WORKSPACE.run("wikipedia2vec")})
 
 
-def dense() -> None:
+def dense_corpus() -> cmf.Corpus:
     if not WORKSPACE.is_taken("corpus", "dense"):
         cmf.Corpus.from_frames("dense", links=dense_links(WORKSPACE.corpus("wikispeedia")))
-    print(WORKSPACE.corpus("dense").counts())
+    return WORKSPACE.corpus("dense")
+
+
+def dense() -> None:
+    print(dense_corpus().counts())
     _print("dense", {model: _run("dense", model) for model in ("wlm", "cmf")}, BENCHMARKS["wikispeedia"])
 
 
-def _figure(corpus: str, run: cmf.Run) -> float:
+def figure_of(corpus: str, run: cmf.Run) -> float:
     if corpus in TASKS:
         return TASKS[corpus]().score(run)
     if corpus in LABELS:
@@ -198,39 +195,9 @@ def table() -> None:
         runs = {"cmf": _run(corpus)} | {model: _run(corpus, model) for model in ("tfidf", "lsa") if has_text}
         if has_text and corpus != "simplewiki":  # Encoding that would take longer than all the rest.
             runs |= {"cmf --encoder": _run(corpus, encoder=True), "encoder": _run(corpus, "encoder")}
-        rows[corpus] = {label: _figure(corpus, run) for label, run in runs.items()}
+        rows[corpus] = {label: figure_of(corpus, run) for label, run in runs.items()}
         print(corpus, {label: round(float(figure), 1) for label, figure in rows[corpus].items()}, flush=True)
     print(pd.DataFrame(rows).T.round(1).to_string(na_rep=""))
-
-
-def _with(recipe: Any, name: str, value: float) -> Any:
-    part = next((part for part in ("weighting", "counting") if hasattr(getattr(recipe, part), name)), None)
-    return replace(recipe, **{part: replace(getattr(recipe, part), **{name: value})} if part else {name: value})
-
-
-def ablations() -> None:
-    """Take each constant of the default model out in turn. Two more seeds come first, to show the noise.
-
-    The last columns choose between the two values with each corpus left out, and count where that choice was wrong.
-    """
-    model = MODELS["cmf"]
-    corpora = [corpus for corpus in WHOLE_TABLE if corpus != "simplewiki"]
-    trials = [(f"seed {seed}", model.recipe, {"seed": seed}) for seed in range(3)]
-    trials += [(f"{name}={value}", _with(model.recipe, name, value), {}) for name, value in ABLATED.items()]
-    trials.append(("encoder", model.recipe, {"encoder": True}))
-    trials += [
-        (f"{name}={value}", _with(model.recipe, name, value), {"encoder": True}) for name, value in OF_ENCODER.items()
-    ]
-    print(f"{'':28}", *(f"{corpus[-8:]:>8}" for corpus in corpora), "  chosen   wrong")
-    usual: dict[bool, np.ndarray] = {}
-    for label, recipe, settings in trials:
-        with patch.dict(MODELS, cmf=replace(model, recipe=recipe)):
-            runs = {corpus: cmf.train(corpus_named(corpus), **settings) for corpus in corpora}
-            figures = np.array([_figure(corpus, run) for corpus, run in runs.items()])
-        gains = figures / usual.setdefault("encoder" in settings, figures) - 1
-        is_chosen = gains.sum() - gains > 0
-        is_wrong = np.where(is_chosen, gains, -gains) < -0.01
-        print(f"{label:28}", *(f"{one:8.1f}" for one in figures), f"{is_chosen.sum():8}{is_wrong.sum():8}", flush=True)
 
 
 if __name__ == "__main__":
@@ -247,4 +214,4 @@ if __name__ == "__main__":
         dense,
         unseen,
     ]
-    run_named([*comparisons, chinese, multilingual, words, simplewiki, full_budgets, seeds, ablations])
+    run_named([*comparisons, chinese, multilingual, words, simplewiki, full_budgets, seeds])

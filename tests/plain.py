@@ -53,7 +53,7 @@ def ppmi(counts, min_count=1):
 def tf_idf(values, holders):
     """On the columns that two or more entities have."""
     shared = holders >= 2
-    return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 2))
+    return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 1.75))
 
 
 def singular(matrix, rank, passes):
@@ -112,8 +112,8 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
     cells = (y > 0).sum(axis=1) + (z > 0).sum(axis=1)
     need = np.minimum(1, 100 / cells)[:, None]
     for _ in range(2):
-        by_links = 0.35 * weights[0] * (unit(incoming @ e) + unit(outgoing @ e))
-        by_labels = 0.35 * weights[1] * shares(y) @ unit(y.T @ e)
+        by_links = 0.5 * weights[0] * (unit(incoming @ e) + unit(outgoing @ e))
+        by_labels = 0.5 * weights[1] * shares(y) @ unit(y.T @ e)
         by_words = 1.5 * weights[2] * shares(z) @ unit(z.T @ e)
         e = unit(e + need * (by_links + by_labels + by_words))
 
@@ -125,7 +125,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
 
     # 6. Place
     used = labels[:, labels.any(axis=0)]
-    every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 2))
+    every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 1.75))
     w, uses = unit(z.T @ e), (z > 0).sum(axis=0)
     w = w - uses @ w / uses.sum() * len(w) / (len(w) + 10)
     _, s, vt = np.linalg.svd(np.sqrt(uses)[:, None] * w, full_matrices=False)
@@ -136,7 +136,14 @@ def overlap(fields, weights):
     """Return the weighted mean of the fields' cosines, over the fields that either entity has. Each is dense."""
     shared, total = 0, 0
     for values, weight in zip(fields, weights, strict=True):
-        rows, has = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 2), values.any(axis=1)
+        rows, has = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 1.75), values.any(axis=1)
         shared += weight * rows @ rows.T
         total = total + weight * (has | has[:, None])
     return shared / total
+
+
+def tempered(shared, fields, weights):
+    """Multiply the odds of each overlap by both entities' weights of fields, as multiples of the median."""
+    own = sum(weight * values.any(axis=1) for values, weight in zip(fields, weights, strict=True))
+    fullness = np.outer(own, own) / np.median(own) ** 2
+    return shared * fullness / (shared * fullness + 1 - shared)

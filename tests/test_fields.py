@@ -54,7 +54,8 @@ def tagged():
 
 def whole_scores(run):
     fields = [run.corpus.relations[name].matrix.whole().toarray() for name in ("tags", "moods")]
-    return (run.vectors @ run.vectors.T + 4 * plain.overlap(fields, [1, 0.25**0.5])) / 5
+    weights = [1, 0.25**0.5]
+    return (run.vectors @ run.vectors.T + 4 * plain.tempered(plain.overlap(fields, weights), fields, weights)) / 5
 
 
 @pytest.mark.parametrize(

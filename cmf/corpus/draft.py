@@ -13,6 +13,7 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.attributes import Attribute
 from cmf.corpus.tokens import MENTION, Tokens
+from cmf.printable import shortened
 
 OPENING_CHARACTERS = 1200  # about the 256 word pieces that a sentence encoder reads
 SUMMARY_CHARACTERS = 240
@@ -77,7 +78,7 @@ class TextBatch:
 
 @dataclass
 class Text:
-    batches: Callable[[], Iterable[TextBatch]]  # all entities in order; it is called twice
+    batches: Callable[[], Iterable[TextBatch]]  # all entities in order
 
 
 @dataclass
@@ -113,11 +114,9 @@ class Draft:
 def opening_of(text: str, characters: int = OPENING_CHARACTERS) -> str:
     for reach in (characters + 50, 4 * characters):  # The first is enough, unless much of it is blank.
         opening = " ".join(text[:reach].replace(MENTION, "").split())
-        if len(opening) > characters:
-            return opening[: characters - 1] + "…"
-        if len(text) <= reach:
+        if len(opening) > characters or len(text) <= reach:
             break
-    return opening
+    return shortened(opening, characters)
 
 
 def summarize(text: str) -> str:

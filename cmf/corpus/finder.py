@@ -18,6 +18,11 @@ def without_qualifier(name: str) -> str:
     return _QUALIFIER.sub("", name) or name
 
 
+def names_and_aliases(names: list[str], aliases: list[tuple[str, int, str]]) -> list[tuple[str, int]]:
+    """Return all that the entities are called, each with its entity."""
+    return [*zip(names, range(len(names)), strict=True), *((alias, entity) for alias, entity, _ in aliases)]
+
+
 @dataclass(frozen=True)
 class Found:
     """Each is a stretch of tokens that spells one of the finder's phrases."""

@@ -17,7 +17,7 @@ from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.phrases import Phrase, name_phrases, occurrences
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
-from cmf.corpus.tokens import Tokens
+from cmf.corpus.tokens import Tokens, tokens_in
 from cmf.corpus.writing import openings_writer
 from cmf.storage.arrays import array_writer, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -27,10 +27,15 @@ ANCHOR_WORDS = 12  # a text marks only where an anchor starts, so this many word
 LONGEST_ENDING = 3  # letters that a link's last word may trail: violin|s, Egypt|ian
 
 
-def _unlinked(graph: Relation, ends: np.ndarray, folder: Path) -> Relation:
-    links = graph.matrix.whole()
-    mask = sparse.csr_array((np.ones(len(ends), np.float32), tuple(ends.T)), shape=links.shape).sign()
-    return graph.with_cells(BlockMatrix.from_csr(folder, links - links.multiply(mask)))
+def marked(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).sign()
+
+
+def less(relation: Relation, cells: np.ndarray, folder: Path, **parts: Path) -> Relation:
+    """Return a relation without some cells. Each starts with its entity, and ends with its column."""
+    whole = relation.matrix.whole()
+    remaining = whole - whole.multiply(marked(cells[:, 0], cells[:, -1], whole.shape))
+    return relation.with_cells(BlockMatrix.from_csr(new_folder(folder), remaining), **parts)
 
 
 @dataclass
@@ -79,15 +84,14 @@ class _Eraser:
 
 def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
     text = eraser.text
-    ids, offsets = text.tokens()
+    offsets = text.tokens()[1]
     files = {"tokens": "tokens.npy", "token_offsets": "offsets.npy", "openings": "openings.parquet"}
     paths = {part: folder / name for part, name in files.items()}
     matrix = BlockMatrix.create(folder / "cells", entities, text.columns)
     lengths = []
     with array_writer(paths["tokens"], np.int32) as append:
         for span in spans(entities):
-            bounds = offsets[span.start : span.stop + 1]
-            batch = eraser.tokens(span, Tokens([], ids[bounds[0] : bounds[-1]], bounds - bounds[0]))
+            batch = eraser.tokens(span, tokens_in(text.parts["tokens"](), offsets, span))
             append(batch.ids)
             lengths.append(np.diff(batch.offsets))
             matrix.write(span, batch.counts(text.columns))
@@ -107,7 +111,7 @@ def without(corpus: StoredCorpus, held: np.ndarray, folder: Path, both_ways: boo
     ends = np.unique(np.concatenate([held, held[:, ::-1]]), axis=0) if both_ways else held
     for first, second in ends.tolist():
         partners[first].append(second)
-    changed = [_unlinked(graph, ends, new_folder(folder)) for graph in corpus.of_kind(Kind.GRAPH)]
+    changed = [less(graph, ends, folder) for graph in corpus.of_kind(Kind.GRAPH)]
     summaries = list(corpus.summaries)
     for text in (text for text in corpus.of_kind(Kind.TEXT) if text.name != NAMES):
         eraser = _Eraser(text, partners, name_phrases(corpus, text, np.unique(ends).tolist()))

@@ -2,55 +2,53 @@
 
 from __future__ import annotations
 
-from itertools import pairwise, starmap
-
 import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
-from cmf.corpus.finder import Finder
+from cmf.corpus.finder import Finder, names_and_aliases
 from cmf.corpus.relation import Relation
-from cmf.corpus.tokens import Tokens
-from cmf.storage.arrays import stretches
+from cmf.corpus.tokens import Tokens, spans_of_tokens, tokens_in
+from cmf.storage.arrays import offsets_of, stretches
 from cmf.storage.blocks import spans
 from cmf.storage.pool import in_order
 
 COMMON_SHARE = 0.02  # A name that more of the texts have is a common word,
 FEWEST_COMMON = 20  # unless they are fewer than this.
-WORDS_AT_ONCE = 250_000
 TESTED = 1000  # mentions
 LEAST_LIFT = 3  # Texts that name each other must be this many times as alike as any two.
 
 
 def finder_for(text: Relation, names: list[str], aliases: list[tuple[str, int, str]], language: str) -> Finder:
-    called = [*zip(names, range(len(names)), strict=True), *((alias, entity) for alias, entity, _ in aliases)]
-    return Finder(called, len(names), text.column_of, language)
+    return Finder(names_and_aliases(names, aliases), len(names), text.column_of, language)
 
 
-def phrases_used(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
-    """Return a matrix of entity by phrase, which marks the phrases that each one's text has."""
-    offsets = text.tokens()[1]
+def _rare_phrases(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
+    """Return a matrix of entity by phrase, which marks the phrases that each one's text has, but for common ones."""
+    offsets, width = text.tokens()[1], len(finder.is_phrase)
 
     def of_block(span: slice) -> scipy.sparse.csr_array:
-        own = offsets[span.start : span.stop + 1]
-        ids = text.tokens()[0]  # It is mapped anew, so that the pages that are read do not add up.
-        texts = Tokens([], np.array(ids[own[0] : own[-1]]), own - own[0])
+        texts = tokens_in(text.parts["tokens"](), offsets, span)
         texts = texts.keep(texts.ids >= 0)
         found = finder.find(texts)
-        used = Tokens([], found.phrases.astype(np.int32), np.searchsorted(found.starts, texts.offsets))
-        return used.counts(len(finder.is_phrase)).sign()
+        starts = np.searchsorted(found.starts, texts.offsets).astype(np.int32)
+        return Tokens([], found.phrases.astype(np.int32), starts).counts(width).astype(bool)
 
-    bounds = np.unique([*np.searchsorted(offsets, np.arange(0, offsets[-1], WORDS_AT_ONCE)), 0, len(offsets) - 1])
-    return scipy.sparse.vstack(list(in_order(of_block, list(starmap(slice, pairwise(bounds))))), format="csr")
-
-
-def are_common(used: scipy.sparse.csr_array) -> np.ndarray:
-    return np.bincount(used.indices, minlength=used.shape[1]) > max(COMMON_SHARE * used.shape[0], FEWEST_COMMON)
+    blocks = list(in_order(of_block, spans_of_tokens(offsets), each=1))
+    texts_with = np.zeros(width, np.int64)
+    for block in blocks:
+        np.add.at(texts_with, block.indices, 1)
+    is_rare = texts_with <= max(COMMON_SHARE * (len(offsets) - 1), FEWEST_COMMON)
+    for block in blocks:
+        block.data = is_rare[block.indices]
+        block.eliminate_zeros()
+    return scipy.sparse.vstack(blocks, format="csr")
 
 
 def _row_products(
     left: scipy.sparse.csr_array, first: np.ndarray, right: scipy.sparse.csr_array, second: np.ndarray
 ) -> np.ndarray:
-    parts = (left[first[span]].multiply(right[second[span]]).sum(axis=1) for span in spans(len(first)))
+    cells = offsets_of(np.diff(left.indptr)[first] + np.diff(right.indptr)[second])
+    parts = (left[first[span]].multiply(right[second[span]]).sum(axis=1) for span in spans_of_tokens(cells))
     return np.concatenate([np.zeros(0), *parts])
 
 
@@ -88,15 +86,14 @@ class _Senses:
 
 def mentions_in(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
     """Return a graph in which each entity links to those that its text names."""
-    used = phrases_used(text, finder)
-    used.data[are_common(used)[used.indices]] = 0
-    used.eliminate_zeros()
+    used = _rare_phrases(text, finder)
     entities = used.shape[0]
-    sources = used.tocoo().row
     targets = np.concatenate(list(in_order(_Senses(finder.senses, used).meant_in, spans(entities))))
-    apart = sources != targets
-    cells = np.ones(apart.sum(), np.float32), (sources[apart], targets[apart])
-    return scipy.sparse.csr_array(cells, shape=(entities, entities)).sign()
+    is_another = targets != np.repeat(np.arange(entities, dtype=np.int32), np.diff(used.indptr))
+    found = scipy.sparse.csr_array((is_another, targets.astype(np.int32), used.indptr), shape=(entities, entities))
+    found.sum_duplicates()
+    found.eliminate_zeros()
+    return found.astype(np.float32)
 
 
 def lift(text: Relation, mentions: scipy.sparse.csr_array) -> float:
@@ -113,10 +110,12 @@ def lift(text: Relation, mentions: scipy.sparse.csr_array) -> float:
         rows = scipy.sparse.csr_array(text.matrix.take(entities).log1p() * rarity**2)
         return scipy.sparse.csr_array(rows / np.maximum(np.sqrt(rows.power(2).sum(axis=1)), 1e-9)[:, None])
 
-    naming, named = weighted(cells.row[chosen]), weighted(cells.col[chosen])
-    naming = naming - naming.multiply(text.name_words.take(cells.col[chosen]))
-    others = np.flatnonzero(cells.col[chosen] != np.roll(cells.col[chosen], 1))
-    if not len(others):
-        return 0
-    by_chance = naming[others].multiply(named[others - 1]).sum() / len(others)
-    return float(naming.multiply(named).sum() / TESTED / max(by_chance, 1e-9))
+    def likeness(some: np.ndarray) -> list[float]:
+        """Return the summed likeness of texts with what they name, that with other named ones, and their number."""
+        naming, named = weighted(cells.row[some]), weighted(cells.col[some])
+        naming = naming - naming.multiply(text.name_words.take(cells.col[some]))
+        others = np.flatnonzero(cells.col[some] != np.roll(cells.col[some], 1))
+        return [naming.multiply(named).sum(), naming[others].multiply(named[others - 1]).sum(), len(others)]
+
+    with_named, by_chance, others = np.sum([likeness(some) for some in np.array_split(chosen, 4)], axis=0)
+    return float(with_named / TESTED / max(by_chance / others, 1e-9)) if others else 0

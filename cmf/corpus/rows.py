@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cmf.corpus.conditions import Where, as_tuple, column_named, fitting, no_column
 from cmf.corpus.stored import StoredCorpus
+from cmf.printable import shortened
 from cmf.storage.blocks import spans
 
 BETWEEN_ITEMS = "|"
@@ -71,7 +72,7 @@ def cells_in_words(corpus: StoredCorpus, entities: np.ndarray) -> list[dict[str,
 
     def worded(cell: object) -> str:
         text = ", ".join(map(str, cell)) if isinstance(cell, list) else str(cell).removesuffix(" 00:00:00")
-        return text if len(text) <= LONGEST_SHOWN else f"{text[: LONGEST_SHOWN - 1]}…"
+        return shortened(text, LONGEST_SHOWN)
 
     found = cells_of(corpus, list(corpus.attributes), entities).to_pylist()
     return [{name: worded(cell) for name, cell in row.items() if cell not in (None, "", [])} for row in found]

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import repeat
+from itertools import pairwise, repeat, starmap
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ import pyarrow.compute as pc
 import regex
 import scipy  # It loads scipy.sparse on first use.
 
-from cmf.storage.arrays import offsets_of
+from cmf.storage.arrays import load_array, offsets_of
 
 MENTION = "\x01"  # stands in a text, between spaces, where a link is
+TOKENS_AT_ONCE = 250_000
 LONGEST_WORD = 40
 _LONGEST_RUN = 2000  # characters handed to ICU at once; its dictionary search is not linear in one run
 
@@ -59,14 +61,18 @@ class Tokens:
         ]
         return Tokens(self.words, np.concatenate([self.ids[:0], *pieces]), offsets_of(lengths))
 
+    def renumbered(self, numbers: np.ndarray) -> Tokens:
+        """With word i as `numbers[i]`, and without the words for which that is negative."""
+        is_link = self.ids < 0
+        ids = numbers.take(self.ids, mode="clip") if len(numbers) else self.ids.copy()
+        is_kept = (ids >= 0) | is_link
+        np.copyto(ids, self.ids, where=is_link)
+        renumbered = Tokens([], ids, self.offsets)
+        return renumbered if is_kept.all() else renumbered.keep(is_kept)
+
     def in_vocabulary(self, vocabulary: dict[str, int]) -> Tokens:
         """Numbered as a vocabulary numbers them, and without the words that it lacks."""
-        unknown = len(vocabulary)
-        numbers = np.array([*map(vocabulary.get, self.words, repeat(unknown)), unknown], np.int32)
-        ids = numbers.take(self.ids, mode="clip")
-        np.copyto(ids, self.ids, where=self.ids < 0)
-        renumbered = Tokens([], ids, self.offsets)
-        return renumbered.keep(ids != unknown) if (ids == unknown).any() else renumbered
+        return self.renumbered(np.fromiter(map(vocabulary.get, self.words, repeat(-1)), np.int32))
 
     def counts(self, words: int) -> scipy.sparse.csr_array:
         """Text by word."""
@@ -77,6 +83,18 @@ class Tokens:
         by_word = scipy.sparse.csr_array(cells, shape=(len(plain.offsets) - 1, words)).tocsc()
         by_word.sum_duplicates()
         return by_word.tocsr()
+
+
+def spans_of_tokens(offsets: np.ndarray) -> list[slice]:
+    """Cut some texts into runs that have a bounded number of tokens, unless one text has more."""
+    starts = np.searchsorted(offsets, np.arange(0, offsets[-1], TOKENS_AT_ONCE))
+    return list(starmap(slice, pairwise(np.unique([0, *starts, len(offsets) - 1]).tolist())))
+
+
+def tokens_in(path: Path, offsets: np.ndarray, span: slice) -> Tokens:
+    """Read some texts from a file of tokens. It is mapped anew, so that the pages that are read do not add up."""
+    own = offsets[span.start : span.stop + 1]
+    return Tokens([], np.array(load_array(path)[own[0] : own[-1]]), own - own[0])
 
 
 @cache

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +16,24 @@ import pyarrow.parquet as pq
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.attributes import write_attributes
-from cmf.corpus.draft import Dense, Draft, Edges, Links, Source, Text, summarize
+from cmf.corpus.draft import SUMMARY_CHARACTERS, Dense, Draft, Edges, Links, Source, Text
 from cmf.corpus.entities import ANCHORS
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.mentions import LEAST_LIFT, TESTED, finder_for, lift, mentions_in
 from cmf.corpus.relation import relation_of
-from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.corpus.tokens import MENTION, Tokens, spans_of_tokens, tokenize, tokens_in
+from cmf.corpus.vocabulary import Vocabulary
 from cmf.errors import CmfError
+from cmf.printable import shortened
 from cmf.progress import Progress
 from cmf.storage.arrays import array_writer, offsets_of, save_array
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.checksums import fingerprint
 from cmf.storage.manifests import checksums_of, write_manifest
-from cmf.storage.pool import made_ahead
+from cmf.storage.pool import in_order, made_ahead
 from cmf.version import __version__
 
-MOST_WORDS = 1_000_000
+_UNSETTLED = "unsettled.npy"
 
 
 def write_columns(path: Path, **columns: Iterable[object]) -> None:
@@ -75,39 +76,6 @@ def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
     save_array(matrix.folder.parent / "lengths.npy", lengths)
     save_array(matrix.folder.parent / "sizes.npy", sizes)
     return lengths, sizes
-
-
-class _WordCounts:
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self.times = np.zeros(0, np.int64)
-
-    def add(self, batch: Tokens) -> None:
-        times = np.bincount(np.maximum(batch.ids + 1, 0), minlength=len(batch.words) + 1)[1:]
-        numbers = np.fromiter(map(self.numbers.__getitem__, compress(batch.words, times.tolist())), np.int64)
-        if len(self.numbers) > len(self.times):
-            self.times = np.pad(self.times, (0, len(self.numbers)))
-        self.times[numbers] += times[times > 0]
-
-    def keep_commonest(self, most: int) -> None:
-        words = list(self.numbers)
-        kept = np.argsort(-self.times[: len(words)], kind="stable")[:most]
-        self.times = self.times[kept]
-        numbered = {words[old]: new for new, old in enumerate(kept.tolist())}
-        self.numbers = defaultdict(count(len(kept)).__next__, numbered)
-
-
-def _vocabulary(batches: Iterable[Tokens], left_out: Counter[str]) -> dict[str, int]:
-    """The commonest words, in alphabetical order, which spreads the busy ones evenly over the blocks."""
-    counts = _WordCounts()
-    for batch in batches:
-        counts.add(batch)
-        if len(counts.numbers) > 4 * MOST_WORDS:
-            counts.keep_commonest(2 * MOST_WORDS)
-    if len(counts.numbers) > MOST_WORDS:
-        left_out["rare words"] += len(counts.numbers) - MOST_WORDS
-        counts.keep_commonest(MOST_WORDS)
-    return {word: index for index, word in enumerate(sorted(counts.numbers))}
 
 
 @dataclass
@@ -177,35 +145,51 @@ class _Writer:
                 called[entity].append(alias)
         return tokenize([" ".join(names).replace(MENTION, " ") for names in called], self.draft.language)
 
-    def _text(self, text: Text, folder: Path, is_of_names: bool) -> dict[str, Any]:
-        """Tokens, counts and openings stream to disk."""
-        names = self._name_tokens
-        texts = (batch.tokens for batch in made_ahead(text.batches()))
-        vocabulary = _vocabulary(chain([names], texts), self.draft.left_out)
+    def _write_as_they_come(self, text: Text, vocabulary: Vocabulary, folder: Path, is_of_names: bool) -> np.ndarray:
+        """Write the openings, and the tokens by their first numbers. Return where each entity's tokens start."""
         lengths: list[np.ndarray] = []
         summaries: list[str] = []
         with (
-            array_writer(folder / "tokens.npy", np.int32) as append_tokens,
+            array_writer(folder / _UNSETTLED, np.int32) as append_tokens,
             openings_writer(folder / "openings.parquet") as append_openings,
         ):
-
-            def counted() -> Iterator[scipy.sparse.csr_array]:
-                numbered = (replace(one, tokens=one.tokens.in_vocabulary(vocabulary)) for one in text.batches())
-                for batch in made_ahead(numbered):
-                    tokens = batch.tokens
-                    append_tokens(tokens.ids)
-                    lengths.append(np.diff(tokens.offsets))
-                    append_openings(batch.openings)
-                    if self.summaries is None and not is_of_names:
-                        summaries.extend(map(summarize, batch.openings))
-                    yield tokens.counts(len(vocabulary))
-
-            matrix = BlockMatrix.from_parts(folder / "cells", (self.entities, len(vocabulary)), counted())
+            for batch in made_ahead(text.batches()):
+                tokens = vocabulary.numbered(batch.tokens)
+                append_tokens(tokens.ids)
+                lengths.append(np.diff(tokens.offsets))
+                append_openings(batch.openings)
+                if self.summaries is None and not is_of_names:
+                    summaries.extend(shortened(opening, SUMMARY_CHARACTERS) for opening in batch.openings)
         pa.default_memory_pool().release_unused()
         self.summaries = self.summaries or summaries
+        return offsets_of(np.concatenate(lengths))
+
+    def _text(self, text: Text, folder: Path, is_of_names: bool) -> dict[str, Any]:
+        """Tokens, counts and openings stream to disk."""
+        vocabulary = Vocabulary()
+        names = vocabulary.numbered(self._name_tokens)
+        offsets = self._write_as_they_come(text, vocabulary, folder, is_of_names)
+        words, places, rare = vocabulary.settle()
+        self.draft.left_out["rare words"] += rare
+        lengths: list[np.ndarray] = []
+
+        def settled(span: slice) -> tuple[Tokens, scipy.sparse.csr_array]:
+            tokens = tokens_in(folder / _UNSETTLED, offsets, span).renumbered(places)
+            return tokens, tokens.counts(len(words))
+
+        with array_writer(folder / "tokens.npy", np.int32) as append_tokens:
+
+            def counted() -> Iterator[scipy.sparse.csr_array]:
+                for tokens, counts in in_order(settled, spans_of_tokens(offsets)):
+                    append_tokens(tokens.ids)
+                    lengths.append(np.diff(tokens.offsets))
+                    yield counts
+
+            matrix = BlockMatrix.from_parts(folder / "cells", (self.entities, len(words)), counted())
+        (folder / _UNSETTLED).unlink()
         save_array(folder / "token_offsets.npy", offsets_of(np.concatenate(lengths)))
-        BlockMatrix.from_csr(folder / "name_words", names.in_vocabulary(vocabulary).counts(len(vocabulary)).sign())
-        write_columns(folder / "labels.parquet", label=list(vocabulary))
+        BlockMatrix.from_csr(folder / "name_words", names.renumbered(places).counts(len(words)).sign())
+        write_columns(folder / "labels.parquet", label=words)
         return self._describe(Kind.TEXT, matrix)
 
     def _dense(self, dense: Dense, folder: Path) -> dict[str, Any]:
@@ -254,7 +238,9 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
     relations = [relation for relation in relations if relation["cells"]]
     if not relations:
         raise CmfError("There is nothing to learn from: no links, categories, text or other relations were found.")
-    relations += _mentions(draft, relations, writer, folder, progress)
+    with ThreadPoolExecutor(1) as beside:
+        attributes = beside.submit(write_attributes, folder, draft.attributes, writer.entities)
+        relations += _mentions(draft, relations, writer, folder, progress)
     write_columns(
         folder / "entities.parquet",
         id=draft.ids or draft.names,
@@ -265,7 +251,6 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
     if draft.anchors is not None:
         pq.write_table(draft.anchors, folder / ANCHORS)
     write_columns(folder / "absent.parquet", name=list(draft.absent), reason=list(draft.absent.values()))
-    attributes = write_attributes(folder, draft.attributes, writer.entities)
     checksums = checksums_of(folder)
     write_manifest(
         folder,
@@ -280,7 +265,7 @@ def store(draft: Draft, folder: Path, progress: Progress) -> None:
         aliases=len(draft.aliases),
         isolated=int((~writer.related).sum()),
         relations=_main_ones_first(relations),
-        attributes=attributes,
+        attributes=attributes.result(),
         sources=draft.sources,
         left_out=dict(+draft.left_out),
         reading=draft.reading,

@@ -80,8 +80,12 @@ def by_tf_idf(asked: Asked) -> Scores | None:
     fields = [*corpus.of_kind(Kind.TEXT), *(one for one in corpus.of_kind(Kind.LABELS) if not names_choosers(one.name))]
     if not (fields := [field for field in fields if field.name != asked.relation_name]):
         return None
-    rows = tfidf.rows_of(corpus, fields)[0]
-    by_word = rows.T.tocsr()
+
+    def both_ways() -> tuple[sparse.csr_array, sparse.csr_array]:
+        rows = tfidf.rows_of(corpus, fields)[0]
+        return rows, rows.T.tocsr()
+
+    rows, by_word = corpus.memo.get(("tf-idf without", asked.relation_name), both_ways)
 
     def scores(queries: np.ndarray) -> np.ndarray:
         profiles = rows[queries] if asked.queries_are_entities else matrix[queries] @ rows

@@ -2,19 +2,13 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from cmf.corpus.rows import as_frame, cells_of
 from cmf.corpus.stored import StoredCorpus
 
 
 def ordered_columns(corpus: StoredCorpus) -> list[str]:
-    def find() -> list[str]:
-        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_temporal)
-        schema = corpus.attribute_table(list(corpus.attributes)).schema if corpus.attributes else []
-        return [field.name for field in schema if any(is_kind(field.type) for is_kind in kinds)]
-
-    return corpus.memo.get("ordered columns", find)
+    return [name for name, kind in corpus.attributes.items() if kind in ("whole number", "number", "date")]
 
 
 def _worded(value: object) -> str:

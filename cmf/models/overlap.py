@@ -2,6 +2,9 @@
 
 200 dimensions generalise, but they lose the rare thing that two entities share. The unit rows of all the fields lie
 side by side in one sparse matrix, which is stored by entity and by column.
+
+Two entities of which little is known overlap easily. So in a score, the odds of an overlap are multiplied by the
+fullness of each: the weight of the fields that it has, as a multiple of the usual entity's.
 """
 
 from __future__ import annotations
@@ -24,6 +27,12 @@ Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def file_of(way: str, part: str) -> str:
     return f"overlap.{way}.{part}.npy"
+
+
+def tempered(shared: np.ndarray, fullness: np.ndarray) -> np.ndarray:
+    """Multiply the odds of each overlap, o / (1 - o), by `fullness`. Overlaps of 0 and 1 stay as they are."""
+    raised = shared * fullness
+    return raised / (raised + np.maximum(1 - shared, 0) + np.float32(1e-30))
 
 
 def taken(arrays: Arrays, rows: np.ndarray, width: int) -> scipy.sparse.csr_array:
@@ -59,6 +68,11 @@ class Overlap:
     def has(self) -> np.ndarray:
         """This tells whether each entity has each field."""
         return load_array(self.stored.path(HAS))
+
+    @cached_property
+    def fullness(self) -> np.ndarray:
+        own = self.has @ self.weights
+        return own / np.median(own[own > 0]) if own.any() else own
 
     def field_of(self, columns: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.bounds, columns, "right") - 1

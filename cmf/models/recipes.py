@@ -32,15 +32,15 @@ class EncoderRecipe:
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
     # Step 1
+    weighting: Weighting = field(default=Weighting(idf_power=1.75))
     counting: Counting = field(default=Counting(min_count=2))
-    own_share: float = 0.05  # A field's consistency counts this much beside its agreement with the others.
-    coarse_own_share: float = 0.5  # It counts this much in a field that is wholly coarse.
+    own_share: float = 0.05  # A field's consistency counts this ** fineness beside its agreement with the others.
     fineness_power: float = 3  # An agreement counts by the fineness of its fields, to this power.
     # Step 3
     large_island: float = 0.1  # as a share of the entities
     # Step 4
     rounds: int = 2
-    link_pull: float = 0.35  # Links pull this hard each way, and so do labels.
+    link_pull: float = 0.5  # Links pull this hard each way, and so do labels. In step 5, incoming links pull vectors.
     word_pull: float = 1.5
     few_cells: int = 100  # an entity with more needs less help
     # Step 5
@@ -48,8 +48,7 @@ class CmfRecipe(VectorRecipe):
     encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
     catalogue_encoder: float = 0.55  # It has this weight where the names are no topics, or it does not know them.
     vector_need_power: float = 1 / 3  # The weight of vectors is multiplied by need ** this.
-    vector_pull: float = 0.5  # towards the vectors of those that link to an entity
-    spelling_margin: float = 2  # For that weight, it must agree this many times as well as on enciphered texts.
+    spelling_margin: float = 2  # For that weight, it must agree this many times as well as on enciphered names.
     clear_agreement: float = 0.05  # This much beyond chance, or beyond spelling, earns the full weight.
     # Step 6
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.

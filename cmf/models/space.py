@@ -9,7 +9,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.corpus.relation import Relation
 from cmf.corpus.text_column import TextColumn
 from cmf.models.interface import Fitted
-from cmf.models.overlap import Overlap
+from cmf.models.overlap import Overlap, tempered
 from cmf.models.settings import Settings
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import spans
@@ -102,8 +102,16 @@ class CosineScorer:
         cosines = self.cosines(left, right)
         if not self.overlap or not self.share:
             return cosines
-        shared = np.where(left == right, 1, self.overlap.pairs(left, right, self.overlap.weights).clip(max=1))
-        return cosines + self.share * (shared - cosines)
+        shared = self.overlap.pairs(left, right, self.overlap.weights)
+        return np.where(left == right, cosines, self.whole(cosines, shared, left, right))
+
+    def whole(
+        self, cosines: np.ndarray, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice
+    ) -> np.ndarray:
+        """Return the scores of some pairs of entities, from their cosines and their plain overlaps."""
+        assert self.overlap
+        fullness = self.overlap.fullness[left] * self.overlap.fullness[right]
+        return cosines + np.float32(self.share) * (tempered(shared, fullness) - cosines)
 
     def cosines(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         scores = np.empty(len(left))
@@ -117,7 +125,7 @@ class CosineScorer:
         cosines = self.entities.cosines(self.entities.vectors[entity])
         if not self.overlap or not self.share:
             return cosines
-        return cosines + np.float32(self.share) * (self.overlap.against(entity, self.overlap.weights) - cosines)
+        return self.whole(cosines, self.overlap.against(entity, self.overlap.weights), entity, slice(None))
 
 
 def ridge_inverse(vectors: np.ndarray, share: float, floor: float) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from cmf.corpus.finder import Finder, without_qualifier
+from cmf.corpus.finder import Finder, names_and_aliases, without_qualifier
 from cmf.corpus.kinds import Kind
 from cmf.corpus.mentions import COMMON_SHARE, FEWEST_COMMON
 from cmf.corpus.stored import StoredCorpus
@@ -54,10 +54,7 @@ class Marker:
 
     def __post_init__(self) -> None:
         corpus = self.run.corpus
-        named = [
-            *zip(corpus.names, range(corpus.size), strict=True),
-            *((alias, entity) for alias, entity, _ in corpus.aliases),
-        ]
+        named = names_and_aliases(corpus.names, corpus.aliases)
         popularity = np.asarray(corpus.popularity)
         anchors = _anchors(corpus)
         # A sense's usual share is its links with that anchor, or else a little of its prominence.

@@ -34,12 +34,12 @@ def _rescore(
     by_entity: tuple[np.ndarray, np.ndarray, np.ndarray],
     by_column: tuple[np.ndarray, np.ndarray, np.ndarray],
     fields: tuple[np.ndarray, np.ndarray, np.ndarray],
-    share: float,
     allowed: np.ndarray,
     rows: np.ndarray,
-    scores: np.ndarray,
+    cosines: np.ndarray,
+    overlaps: np.ndarray,
 ) -> None:
-    """Fill `rows` with each query's candidates, and `scores` with their whole scores."""
+    """Fill `rows` with each query's candidates, and `cosines` and `overlaps` with the two parts of their scores."""
     offsets, columns, values = by_entity
     starts, holders, cells = by_column
     bounds, weights, has = fields
@@ -79,7 +79,7 @@ def _rescore(
                     total += weights[field] * (has[query, field] or has[other, field])
                 for axis in range(vectors.shape[1]):
                     cosine += vectors[query, axis] * vectors[other, axis]
-                scores[place, slot] = cosine + share * (shared / total - cosine)
+                cosines[place, slot], overlaps[place, slot] = cosine, shared / total
         own[held] = 0
 
 
@@ -115,23 +115,24 @@ def closest_overlapping(
     def in_full(span: slice) -> Closest:
         asking = queries[span]
         cosines = vectors[asking] @ vectors.T
-        scores = cosines + np.float32(scorer.share) * (overlap.against_each(asking, overlap.weights) - cosines)
+        scores = scorer.whole(cosines, overlap.against_each(asking, overlap.weights), asking[:, None], slice(None))
         scores[:, ~allowed] = scores[barred[asking].nonzero()] = -np.inf
         return _best(span, np.broadcast_to(np.arange(len(vectors)), scores.shape), scores, count, floor)
 
     def among_candidates(near: Closest) -> Closest:
         asking, nearest = queries[near.span], np.where(near.rows == NOBODY, NOBODY, targets[near.rows])
         rows = np.full((len(asking), nearest.shape[1] + CANDIDATES * count + 1), NOBODY, np.int32)
-        scores = np.full(rows.shape, -np.inf, np.float32)
+        cosines, overlaps = np.zeros((2, *rows.shape), np.float32)
         shared = overlap.by_entity, overlap.by_column, (overlap.bounds, overlap.weights, overlap.has)
 
         def lane(part: slice) -> None:
-            rescore(asking[part], nearest[part], vectors, *shared, scorer.share, allowed, rows[part], scores[part])
+            rescore(asking[part], nearest[part], vectors, *shared, allowed, rows[part], cosines[part], overlaps[part])
 
         step = -(-len(asking) // usable_cores())
         list(threads.map(lane, [slice(start, start + step) for start in range(0, len(asking), step)]))
+        scores = scorer.whole(cosines, overlaps, asking[:, None], rows)
         pairs = np.repeat(asking, rows.shape[1]), rows.clip(0).ravel()
-        scores[barred[pairs].reshape(rows.shape) > 0] = -np.inf
+        scores[(rows == NOBODY) | (barred[pairs].reshape(rows.shape) > 0)] = -np.inf
         return _best(near.span, rows, scores, count, floor)
 
     if len(vectors) <= MOST_SCORED_IN_FULL:

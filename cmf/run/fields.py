@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+HOW_WEIGHED = "A field weighs more if it is fine, and foretells the others."
 _VERDICTS = {0.7: "counts most", 0.3: "counts", 0.05: "counts a little", 0: "hardly counts"}
 _DAMPED = {0.5: "square root", 0.25: "fourth root"}
 
@@ -33,14 +34,7 @@ def fields_table(manifest: dict[str, Any]) -> pd.DataFrame:
 def fields_in_words(manifest: dict[str, Any]) -> list[str]:
     table = fields_table(manifest)
     lines = [f"  {row.field} {row.weight:.2f}: {row.meaning}" for row in table.itertuples()]
-    return (
-        [
-            "A field weighs more if it is fine, and foretells the others. --weight FIELD=W overrides that.",
-            *lines,
-        ]
-        if lines
-        else []
-    )
+    return [f"{HOW_WEIGHED} --weight FIELD=W overrides that.", *lines] if lines else []
 
 
 def weights_in_a_sentence(fields: pd.DataFrame) -> str:

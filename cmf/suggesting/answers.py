@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from cmf.corpus.conditions import Where, fitting
+from cmf.corpus.holdout import marked
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
@@ -15,7 +16,7 @@ from cmf.progress import Progress
 from cmf.query.resolving import locate
 from cmf.storage.pool import in_order
 from cmf.suggesting import blend
-from cmf.suggesting.cells import Asked, marked
+from cmf.suggesting.cells import Asked
 from cmf.suggesting.reasons import Reasons, strongest_families
 from cmf.suggesting.suggester import Suggester
 

@@ -8,22 +8,18 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus import holdout
+from cmf.corpus.holdout import less, marked
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
 from cmf.errors import CmfError
 from cmf.storage.arrays import offsets_of, save_array
-from cmf.storage.blocks import BlockMatrix
 from cmf.storage.folders import new_folder
 
 UNTYPED = -1
 BATCH_CELLS = 1_000_000  # Each kind of evidence has this many scores at a time.
 CROWD = 30_000  # These are the cells of other users that one user's items have, on average.
-
-
-def marked(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).sign()
 
 
 @dataclass(frozen=True)
@@ -141,12 +137,6 @@ def asked_of(corpus: StoredCorpus, name: str, reverse: bool = False) -> Asked:
     return Asked(corpus, corpus.field_named(nouns.get(name, name), askable), UNTYPED, reverse)
 
 
-def _less(relation: Relation, cells: np.ndarray, folder: Path, **parts: Path) -> Relation:
-    whole = relation.matrix.whole()
-    remaining = whole - whole.multiply(marked(cells[:, 0], cells[:, -1], whole.shape))
-    return relation.with_cells(BlockMatrix.from_csr(new_folder(folder), remaining), **parts)
-
-
 def _keys(cells: np.ndarray, width: int) -> np.ndarray:
     return ((cells[:, 1].astype(np.int64) + 1) * width + cells[:, 0]) * width + cells[:, 2]
 
@@ -155,7 +145,7 @@ def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
     """Return the corpus as it would be if some cells had never been there."""
     corpus, relation = asked.corpus, asked.relation
     if not asked.is_graph:
-        return corpus.with_relations([_less(relation, held, folder)], held.tobytes().hex())
+        return corpus.with_relations([less(relation, held, folder)], held.tobytes().hex())
     if asked.type == UNTYPED:
         return holdout.without(corpus, held[:, [0, 2]], folder, both_ways=asked.is_symmetric)
     left = relation.triples[~np.isin(_keys(relation.triples, corpus.size), _keys(held, corpus.size))]
@@ -163,11 +153,11 @@ def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
     shape = corpus.size, corpus.size
     gone = marked(held[:, 0], held[:, 2], shape)
     unlinked = np.stack((gone - gone.multiply(marked(left[:, 0], left[:, 2], shape))).nonzero(), axis=1)
-    changed = [_less(relation, unlinked, folder, triples=triples)]
+    changed = [less(relation, unlinked, folder, triples=triples)]
     for graph in (graph for graph in corpus.of_kind(Kind.GRAPH) if graph is not relation):
         is_a_type = graph.name in relation.types
         changed.append(
-            _less(graph, held[held[:, 1] == relation.types.index(graph.name)] if is_a_type else unlinked, folder)
+            less(graph, held[held[:, 1] == relation.types.index(graph.name)] if is_a_type else unlinked, folder)
         )
     return corpus.with_relations(changed, held.tobytes().hex())
 

@@ -61,11 +61,12 @@ def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | Non
     margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - by_chance(len(sample))
     weight = usual * np.clip(margin / recipe.clear_agreement, 0, 1)
     if encoding and most > usual and margin > 0:
-        margin -= recipe.spelling_margin * max(fit_with(encoding.enciphered(sample), own), 0)
+        meaning, spelling = (fit_with(names, own) for names in encoding.of_names(sample))
+        margin = meaning - by_chance(len(sample)) - recipe.spelling_margin * max(spelling, 0)
         weight = max(weight, most * min(margin / recipe.clear_agreement, 1))
         if margin <= 0:
             fitting.progress.note(
-                "What the encoder reads in the names and texts fits the corpus little better than their spelling does, "
+                "What the encoder reads in the names fits the corpus little better than their spelling does, "
                 "so it has a small weight. For another language, try --encoder-model."
             )
     return float(weight)
@@ -126,11 +127,10 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     rows = pool.dense(fitting.corpus.size, relation.columns)
     pool.run(_centre, blocks, path, mean, rows)
     graphs = [part for part in parts if part.relation.kind is Kind.GRAPH]
-    strength = fitting.recipe.vector_pull / fitting.recipe.link_pull
     table = Operand.of(pool, rows)
     pulls = [
         Pull(
-            strength * pull_of(part, parts, fitting.recipe),
+            pull_of(part, parts, fitting.recipe),
             fitting.matrices.neighbour_shares(part.relation, True),
             table,
         )

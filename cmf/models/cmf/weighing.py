@@ -65,7 +65,7 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     doubt = 10 * chance**2  # A small corpus shows little, and its fields stay nearly equal.
     told = agreements @ say
     # A coarse field cannot foretell a fine one, so that its labels go together counts for more.
-    of_its_own = own * cover * (recipe.own_share * fine + recipe.coarse_own_share * (1 - fine))
+    of_its_own = own * cover * recipe.own_share**fine
     merits = (told + say * agreements.sum(axis=1) + of_its_own + doubt) * np.sqrt(fine)
     # To share a coarse value says little more, where finer fields foretell it.
     exactness = fine ** (0.25 + recipe.foretold_discount * told)

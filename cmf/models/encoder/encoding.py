@@ -73,13 +73,13 @@ class Encoding:
         found = self.network.files
         fitting.facts["encoder"] = {"source": found.source, "revision": found.revision, **asdict(self.network.usage)}
 
-    def enciphered(self, entities: np.ndarray) -> np.ndarray:
-        """The rows of some entities if each letter stood for another: alike in spelling, but without meaning."""
-        texts = [text.lower() for text in texts_of(self.fitting.corpus, entities.tolist())]
+    def of_names(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vectors of some names, and those if each letter stood for another: spelling without meaning."""
+        names = [name.lower() for name in texts_of(self.fitting.corpus, entities.tolist())[::2]]
         # Letters that are about as common change places, so that words stay in their script.
-        letters = [letter for letter, _ in Counter("".join(texts)).most_common() if letter.isalpha()]
+        letters = [letter for letter, _ in Counter("".join(names)).most_common() if letter.isalpha()]
         swaps = dict(zip(letters[::2], letters[1::2], strict=False))
         cipher = str.maketrans(swaps | {second: first for first, second in swaps.items()})
         self.fitting.progress.begin("Testing what the encoder knows")
-        pairs = load_array(self._cached([text.translate(cipher) for text in texts])).astype(np.float32)
-        return combined(pairs, _centres(lambda: [pairs]))
+        pairs = load_array(self._cached([text for name in names for text in (name, name.translate(cipher))]))
+        return pairs[:, 0].astype(np.float32), pairs[:, 1].astype(np.float32)

@@ -19,6 +19,7 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.corpus.writing import write_columns
 from cmf.matrices.weights import with_ancestors
+from cmf.query.names import are_ids
 from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens
@@ -81,10 +82,7 @@ def fields_of(corpus: StoredCorpus, with_columns: bool) -> Iterator[_Field]:
     for relation in corpus.relations.values():
         if relation.kind is Kind.TEXT:
             yield _Field(relation.name, relation.labels, relation.matrix.whole())
-        elif (
-            relation.kind is Kind.LABELS
-            and sum(label[-1:].isdigit() for label in relation.labels) < 0.9 * relation.columns
-        ):
+        elif relation.kind is Kind.LABELS and not are_ids(relation.label_column()):
             has = relation.matrix.whole().sign()
             has = with_ancestors(has, relation.parents.whole().sign() / 2).minimum(1) if relation.parents else has
             yield _of_phrases(relation.name, relation.labels, has.T, corpus.language)

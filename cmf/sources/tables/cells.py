@@ -30,8 +30,9 @@ def cleaned(cells: pa.Array) -> pa.Array:
     beyond_ascii = pc.invert(pc.string_is_ascii(cells))
     if not beyond_ascii.true_count:
         return cells
-    composed = [unicodedata.normalize("NFC", cell) for cell in cells.filter(beyond_ascii).to_pylist()]
-    return pc.replace_with_mask(cells, beyond_ascii, pa.array(composed, TEXT))
+    written = cells.filter(beyond_ascii).to_pylist()
+    composed = [unicodedata.normalize("NFC", cell) for cell in written]
+    return cells if composed == written else pc.replace_with_mask(cells, beyond_ascii, pa.array(composed, TEXT))
 
 
 def are_long_texts(cells: pa.Array) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cmf.printable import printable
+from cmf.printable import printable, shortened
 from cmf.sources.options import SEPARATOR_NAMES
 
 LONGEST_CELL = 40
@@ -10,8 +10,7 @@ _MOST_SHOWN = 30  # tables, and columns of each
 
 
 def short(cell: str) -> str:
-    cell = " ".join(cell.split())
-    return cell if len(cell) <= LONGEST_CELL else cell[: LONGEST_CELL - 1] + "…"
+    return shortened(" ".join(cell.split()), LONGEST_CELL)
 
 
 def detail_of(column: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from cmf.progress import duration
 from cmf.run import aligning, lineage
 from cmf.run.deriving import MOVED
 from cmf.run.export import FORMATS, as_archive
-from cmf.run.fields import fields_table
+from cmf.run.fields import HOW_WEIGHED, fields_table
 from cmf.run.stored import StoredRun
 from cmf.storage.pool import usable_cores
 from cmf.ui.kit import activity, address, charts, exhibits, filters, scope
@@ -160,8 +160,7 @@ def manage(run: StoredRun) -> None:
         confirm(f"Deleted run '{run.name}'.")
         st.rerun()
     if len(fields := fields_table(run.manifest)) > 1:
-        reading = "Each field weighs by how well it foretells the others."
-        exhibits.table(fields, "What each field is worth", scope.about(run), "fields", caption=reading)
+        exhibits.table(fields, "What each field is worth", scope.about(run), "fields", caption=HOW_WEIGHED)
     if run.stored.has(MOVED):
         _movers(run)
     if run.losses:

@@ -13,10 +13,9 @@ from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.placeholders import placeholders, stock_phrases
 from cmf.storage.pool import in_order
-from cmf.storage.replaying import Replay
 from cmf.storage.spilling import let_go
 
-_BATCH_BYTES = 2**22  # the tokenizer needs about 15 times this
+_BATCH_BYTES = 3 * 2**20  # the tokenizer needs about 15 times this
 _BATCH_TEXTS = 8192
 _TAG = re.compile(r"(?i)</?(p|br|div|span|b|i|u|a|em|strong|ul|ol|li|h[1-6]|table|tr|td|img|font)\b[^<>]*>")
 
@@ -83,7 +82,7 @@ def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[
 
 def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
     """`parts` has the entity of each row, or -1, beside a column of text. An entity's texts are joined."""
-    return Text(Replay(lambda: _batches(entities, parts)))  # A preview never asks for them.
+    return Text(lambda: _batches(entities, parts))  # A preview never asks for them.
 
 
 def owners_of_texts(column: Column, entities: np.ndarray, may_have_filler: bool) -> tuple[np.ndarray, int]:

@@ -16,7 +16,8 @@ from cmf.sources.files import File, NoTable
 from cmf.sources.options import Answer, Question
 
 _SAMPLE_BYTES = 100_000
-_CELL = re.compile(rb'[^\n\r\t,;"]{0,30}[\x80-\xff][^\n\r\t,;"]*')
+_FROM_ACCENT = re.compile(rb'[\x80-\xff][^\n\r\t,;"]*')  # up to the end of its cell
+_BREAK = re.compile(rb'[\n\r\t,;"]')
 _ACCENTED = re.compile(r"[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,20}")
 _USUAL = ("windows-1252", "mac-roman")  # Excel saves these, on Windows and on a Mac. They are always offered.
 _SURE = 0.8
@@ -34,17 +35,17 @@ class Encoding:
 
 def _telling_bytes(file: File) -> bytes:
     """The cells that are not ASCII, wherever they stand. The rest would only drown them."""
-    sample = b""
+    cells: list[bytes] = []
     for index, chunk in enumerate(file.chunks()):
         if index == 0 and (b"\0" in chunk[:1000] or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
             return chunk[:_SAMPLE_BYTES]  # It is UTF-16, or no text at all.
-        if len(sample) >= _SAMPLE_BYTES:
+        if sum(map(len, cells)) >= _SAMPLE_BYTES:
             break
         if not chunk.isascii():
-            lines = (line for line in chunk.splitlines() if not line.isascii())
-            cells = (cell for line in lines for cell in _CELL.findall(line))
-            sample += b"".join(cell + b"\n" for cell in islice(cells, 2000))
-    return sample
+            for found in islice(_FROM_ACCENT.finditer(chunk), 2000):
+                before = _BREAK.split(chunk[max(found.start() - 30, 0) : found.start()])[-1]
+                cells.append(before + found[0] + b"\n")
+    return b"".join(cells)
 
 
 def _examples(sample: bytes, encoding: str) -> str:
