@@ -20,7 +20,6 @@ from scipy.special import softmax
 import cmf
 from cmf import CmfError, Corpus, Run
 from cmf.corpus.tokens import words_of
-from cmf.models.encoder.entities import texts_of
 from cmf.query.neighbors import best_rows
 from cmf.query.text import language, search, terms
 from cmf.query.text.indexing import fields_of
@@ -176,9 +175,7 @@ def _fused(*rankers: Ranker) -> Ranker:
 
 def _encoder_alone(run: Run) -> Ranker:
     """As sentence-transformers would search: the cosine of the query with "name: summary"."""
-    network = run.encoder.network
-    documents = network.encode(texts_of(run.corpus, range(run.corpus.size))[1::2])
-    return lambda query: best_rows(documents @ network.encode([query])[0], DEPTH).tolist()
+    return lambda query: best_rows(run.encoder.fits(query), DEPTH).tolist()
 
 
 def _ours(run: Run) -> Ranker:

@@ -54,6 +54,13 @@ def test_it_places_what_the_links_cannot_and_reads_new_things(things):
     larger = cmf.extend(run, cmf.Corpus.from_frames(links=edges(("Germany", "Sweden"))), name="larger")
     assert KIND[larger.neighbors("Germany", count=2).query("name != 'Sweden'").name.iloc[0]] == 3
     assert "encoder" in larger.explain("Germany", "France").name.tolist()
+    assert larger.search("a Scandinavian kingdom", 2).name.isin(["Sweden", "Norway"]).all()
+
+
+def test_names_in_a_script_that_it_cannot_read_earn_it_little_though_it_reads_the_texts():
+    called = {name: chr(0x5000 + 37 * place) + chr(0x6000 + 53 * place) for place, name in enumerate(KIND)}
+    texts = edges(*((called[name], f"{name} among {THINGS[kind]}") for name, kind in KIND.items()))
+    assert 0 < cmf.train(cmf.Corpus.from_frames(texts=texts), encoder=True).manifest["vector_weights"]["encoder"] < 1
 
 
 @pytest.mark.parametrize("prefix", ["", "user_"])

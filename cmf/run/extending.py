@@ -40,7 +40,7 @@ def _extend_joined(run: StoredRun, name: str, corpus: StoredCorpus, folder: Path
     old = joined.relation_of(name, run.stored.path).vectors()
     new = range(run.corpus.size, corpus.size)
     encoder = run.encoder if name == joined.ENCODER else None
-    rows = encoder.of_entities(corpus, new) if encoder else np.zeros((len(new), old.shape[1]))
+    rows = encoder.of_added(corpus, new, folder) if encoder else np.zeros((len(new), old.shape[1]))
     save_array(folder / joined.file_of(name), np.concatenate([old, rows.astype(old.dtype)]))
     return joined.relation_of(name, folder.joinpath)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cmf.models.encoder import files
-from cmf.models.encoder.entities import CENTRES, combined, in_pairs, texts_of
+from cmf.models.encoder.entities import CENTRES, DESCRIPTIONS, combined, in_pairs, texts_of
 from cmf.models.encoder.network import network_of
 from cmf.models.encoder.usage import usage_of
 from cmf.models.fitting import Fitting
@@ -67,9 +67,13 @@ class Encoding:
             fitting.progress.advance(len(batch))
         centres = _centres(lambda: (load_array(path).astype(np.float32) for path in paths))
         save_array(fitting.folder / CENTRES, centres)
-        with array_writer(fitting.folder / file_of(ENCODER), np.float16, (self.network.width,)) as append:
-            for path in paths:
-                append(combined(load_array(path).astype(np.float32), centres).astype(np.float16))
+        with (
+            array_writer(fitting.folder / file_of(ENCODER), np.float16, (self.network.width,)) as append_rows,
+            array_writer(fitting.folder / DESCRIPTIONS, np.float16, (self.network.width,)) as append_descriptions,
+        ):
+            for pairs in map(load_array, paths):
+                append_rows(combined(pairs.astype(np.float32), centres))
+                append_descriptions(pairs[:, 1])
         found = self.network.files
         fitting.facts["encoder"] = {"source": found.source, "revision": found.revision, **asdict(self.network.usage)}
 

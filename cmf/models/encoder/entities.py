@@ -1,6 +1,7 @@
 """An entity's row: unit(name - mean name) + unit(description - mean description), at unit length."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from cmf.models.encoder import files
 from cmf.models.encoder.network import Network, network_of
 from cmf.models.encoder.usage import recorded_usage
 from cmf.models.interface import Fitted
+from cmf.models.joined import ENCODER, file_of
 from cmf.models.space import unit
 from cmf.progress import Progress
-from cmf.storage.arrays import load_array
+from cmf.storage.arrays import load_array, save_array
+from cmf.storage.blocks import spans
 from cmf.storage.pool import usable_cores
 
 CENTRES = "encoder.centres.npy"
+DESCRIPTIONS = "encoder.descriptions.npy"  # A search compares with these, as they come from the network.
 
 
 def texts_of(corpus: StoredCorpus, entities: Sequence[int]) -> list[str]:
@@ -46,11 +50,25 @@ class Encoder:
         found = files.find(manifest["encoder"]["source"], Progress(), manifest["encoder"]["revision"])
         self.network = network_of(found, manifest["recipe"]["encoding"]["most_tokens"], usable_cores())
         self.network.usage = recorded_usage(found, manifest["encoder"])
+        self.stored = fitted.stored
         self.centres = load_array(fitted.stored.path(CENTRES))
 
     def of_texts(self, texts: Sequence[str]) -> np.ndarray:
         """A text stands for both a name and a description."""
         return combined(np.repeat(self.network.encode(texts)[:, None], 2, axis=1), self.centres)
 
-    def of_entities(self, corpus: StoredCorpus, entities: Sequence[int]) -> np.ndarray:
-        return combined(in_pairs(self.network, texts_of(corpus, entities)), self.centres)
+    def fits(self, text: str) -> np.ndarray:
+        """Return a text's cosine with each entity's description or, if the run stores none, with its row."""
+        if self.stored.has(DESCRIPTIONS):
+            rows, meaning = load_array(self.stored.path(DESCRIPTIONS)), self.network.encode([text])[0]
+        else:
+            rows, meaning = load_array(self.stored.path(file_of(ENCODER))), self.of_texts([text])[0]
+        return np.concatenate([rows[span].astype(np.float32) @ meaning for span in spans(len(rows))])
+
+    def of_added(self, corpus: StoredCorpus, added: Sequence[int], folder: Path) -> np.ndarray:
+        """Return the rows of the entities that a larger corpus adds, and store all its descriptions in a folder."""
+        pairs = in_pairs(self.network, texts_of(corpus, added))
+        if self.stored.has(DESCRIPTIONS):
+            old = load_array(self.stored.path(DESCRIPTIONS))
+            save_array(folder / DESCRIPTIONS, np.concatenate([old, pairs[:, 1].astype(old.dtype)]))
+        return combined(pairs, self.centres)

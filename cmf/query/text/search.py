@@ -12,25 +12,23 @@ from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.models.encoder.entities import Encoder
 from cmf.models.encoder.files import EncoderUnavailable
-from cmf.models.joined import ENCODER
 from cmf.query.names import LONGEST_QUERY
 from cmf.query.neighbors import best_rows
 from cmf.query.text import evidence
 from cmf.query.text.index import REVISION, Index
 from cmf.query.text.terms import Term, Terms, read
 from cmf.run.stored import StoredRun
-from cmf.storage.blocks import spans
 
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # Of a longer text, the rarest words count.
 WEIGHTS = {
-    "words": 3.6,
-    "name": 1.7,
+    "words": 3.8,
+    "name": 2.4,
     "label": 4.9,
-    "every word": 16.6,
-    "in order": 1.7,
-    "prominence": 5.7,
-    "meaning": 9.7,
+    "every word": 15.9,
+    "in order": 1.5,
+    "prominence": 7.2,
+    "meaning": 14.9,
 }
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
 
@@ -67,11 +65,7 @@ def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
     found = evidence.gather(run, index, [term for term in terms.used if term in rarest]) if rarest else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
-        rows, meaning = (
-            run.fitted.relations[len(run.settings.relations) + run.settings.joined.index(ENCODER)].vectors(),
-            encoder.of_texts([text])[0],
-        )
-        found["meaning"] = np.concatenate([rows[span].astype(np.float32) @ meaning for span in spans(len(rows))])
+        found["meaning"] = encoder.fits(text)
     # A word or two usually mean something well known. A long description seldom does.
     return found | {"prominence": evidence.prominence(run) / max(len(terms.used), 1)} if found else {}
 
