@@ -18,7 +18,7 @@ from cmf.ui.kit.widgets import (
 )
 from cmf.ui.kit.wording import for_the_page
 from cmf.ui.managing import editions, importer
-from cmf.workspace import upkeep
+from cmf.workspace import inventory, upkeep
 from cmf.workspace.editions import BUILT_IN
 from cmf.workspace.tasks import Download, Import
 
@@ -71,7 +71,7 @@ with left:
         notice(f"{isolated:,} entities have no relations at all, and get no vector.")
 with right:
     heading("All corpora")
-    listing = upkeep.corpora_table(workspace()).dropna(subset="entities")
+    listing = inventory.as_frame(inventory.of_corpora(workspace())).dropna(subset="entities")
     shown = exhibits.titled(listing.set_index("name", drop=False).drop(columns=["relations", "source", "note"]))
     exhibits.table(
         listing,

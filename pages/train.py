@@ -5,7 +5,7 @@ from cmf.ui.kit import activity, address, exhibits, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import change_button, damaged, heading, notice, plain_errors
 from cmf.ui.managing import joining, trainer
-from cmf.workspace import upkeep
+from cmf.workspace import inventory, upkeep
 from cmf.workspace.tasks import AddVectors, Compare, Extend, Train
 
 corpus = scope.corpus_page("Train")
@@ -27,7 +27,12 @@ with right:
         with st.container(border=True, key="managed"), plain_errors():
             trainer.manage(run)
         heading(f"Runs of {corpus.name}")
-        listing = upkeep.runs_table(workspace()).set_index("name", drop=False).loc[list(runs)].drop(columns="note")
+        listing = (
+            inventory.as_frame(inventory.of_runs(workspace()))
+            .set_index("name", drop=False)
+            .loc[list(runs)]
+            .drop(columns="note")
+        )
         shown = listing.assign(relations=listing.relations.str.replace(",", ", ")).drop(columns=["corpus", "created"])
         exhibits.table(
             listing,

@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from harness import DATA, WORKSPACE, Cost, cmf, forget, measure, run_named, timed
@@ -10,13 +11,18 @@ from harness import DATA, WORKSPACE, Cost, cmf, forget, measure, run_named, time
 from cmf import load_run
 
 NAME = "features"
+REPEATS = 7  # of what is compared with the peer
 GENSIM = "import sys, gensim; gensim.models.KeyedVectors.load(sys.argv[1], mmap='r').most_similar(sys.argv[2])"
+
+
+def median_of(run: Callable[[], Cost]) -> Cost:
+    return sorted((run() for _ in range(REPEATS)), key=lambda cost: cost.seconds)[REPEATS // 2]
 
 
 def _timed(label: str, *arguments: object, peer: Cost | None = None) -> None:
     before = os.times()
-    cost = cmf(*arguments)
-    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    cost = median_of(lambda: cmf(*arguments)) if peer else cmf(*arguments)
+    cpu = (sum(os.times()[2:4]) - sum(before[2:4])) / (REPEATS if peer else 1)
     ratio = f"; {cost.seconds / peer.seconds:.2f} of gensim's {peer.seconds:.2f} s" if peer else ""
     print(f"  {label}: {cost.seconds:.2f} s, {cpu:.1f} s of CPU, {cost.peak:.2f} GiB{ratio}", flush=True)
 
@@ -24,7 +30,7 @@ def _timed(label: str, *arguments: object, peer: Cost | None = None) -> None:
 def _gensim(name: str, work: Path) -> Cost:
     """Time gensim's ten neighbours, from memory-mapped vectors, as a whole process."""
     load_run(NAME).to_gensim().save(str(work / "keyed"), sep_limit=0)
-    return measure(sys.executable, "-c", GENSIM, work / "keyed", name)
+    return median_of(lambda: measure(sys.executable, "-c", GENSIM, work / "keyed", name))
 
 
 def _in_python(first: str, second: str, text: str, relation: str) -> None:

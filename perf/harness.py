@@ -14,7 +14,7 @@ import tempfile
 import time
 import venv
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,8 @@ def measure(*command: object, limit: float = math.inf, **options: Any) -> Cost:
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             except psutil.Error:
                 family = [process]
-            time.sleep(0.03)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.03)
         seconds = time.perf_counter() - started
         output.seek(0), log.seek(0)
         if process.returncode:

@@ -10,7 +10,7 @@ from support import edges, planted_frames
 import cmf
 from cmf.evaluation.benchmarks import from_frame
 from cmf.evaluation.matching import scored
-from cmf.workspace import upkeep
+from cmf.workspace import inventory
 
 RENAMED = {"e0000": "Mercury (planet)", "e0001": "Mercury (element)", "e0002": "Venus", "e0003": "Venus (goddess)"}
 
@@ -86,7 +86,7 @@ def test_an_older_built_in_corpus_stays_and_the_new_one_is_offered(planted, work
     command("corpora")
     assert "--corpus wordnet-senses" in command.output.err
     assert cmf.load_corpus("wordnet-senses").size == 32_834
-    assert list(upkeep.offers(workspace)) == ["wordnet-full", "wordnet-zh"]
+    assert list(inventory.offers(workspace)) == ["wordnet-full", "wordnet-zh"]
     assert cmf.load_corpus("wordnet").size == 120
 
 

@@ -15,7 +15,7 @@ from cmf.errors import CmfError
 from cmf.models.registry import resolve
 from cmf.run.fields import fields_in_words
 from cmf.storage.manifests import read_manifest
-from cmf.workspace import adding, extending, training, upkeep
+from cmf.workspace import adding, extending, inventory, training
 from cmf.workspace.aligning import aligning
 from cmf.workspace.tasks import Refresh
 from cmf.workspace.worker import perform
@@ -80,7 +80,7 @@ def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | Non
     """Return the table of runs. With `add`, a new run of those vectors: a file, a frame, or gensim's KeyedVectors."""
     workspace = Workspace.default()
     if add is None:
-        return upkeep.runs_table(workspace)
+        return inventory.as_frame(inventory.of_runs(workspace))
     if corpus is None or name is None:
         raise CmfError("To add a run, give its corpus and its name too.")
     workspace.check_free("run", name)

@@ -1,4 +1,4 @@
-"""Commands that ask a run about its entities."""
+"""The command that finds neighbours, and what it shares with others that take names."""
 
 from typing import Annotated
 
@@ -9,23 +9,19 @@ from cmf.cli.running import workspace
 from cmf.cli.tables import with_ids, write
 from cmf.cli.terminal import Format, progress_bar, say, show
 from cmf.errors import CmfError
-from cmf.maps.regions import regions as regions_of
-from cmf.query import reasons
 from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
 from cmf.query.names import names_of
 from cmf.query.neighbors import COLUMNS
 from cmf.query.neighbors import neighbors as find
 from cmf.query.resolving import locate
-from cmf.query.text import search as text_search
 from cmf.run.stored import StoredRun
-from cmf.workspace.searching import indexed
 
 KINDS = "entity, category, word, or a further relation's name"
 By = Annotated[list[str] | None, typer.Option(help="FIELD or FIELD=W: related in that respect; repeatable.")]
 
 
-def _say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> None:
+def say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> None:
 
     for name in names:
         hit = locate(run, name, kind)
@@ -68,7 +64,7 @@ def neighbors(
             write(all_neighbors(source, wanted, query_kind, progress), output, force)
         return
     table = find(source, names, wanted, query_kind)
-    _say_what_was_meant(source, names, query_kind)
+    say_what_was_meant(source, names, query_kind)
     if output:
         write([table], output, force)
     else:
@@ -77,41 +73,3 @@ def neighbors(
             form,
             with_ids(table, ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]),
         )
-
-
-def search(
-    run: str,
-    text: list[str],
-    count: Count = 10,
-    where: Where = None,
-    shown: Shown = None,
-    form: AsFormat = Format.table,
-) -> None:
-    """The entities that fit some free text."""
-    source = indexed(workspace(), workspace().run(run))
-    table = text_search.search(source, " ".join(text), count, where or (), shown or ())
-    if note := text_search.caveat(source):
-        say(note)
-    for what, words in table.attrs.items():
-        if words:
-            say(f"Words {what}: {', '.join(words)}")
-    show(table, form, with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
-
-
-def relate(run: str, first: str, second: str, by: By = None, form: AsFormat = Format.table) -> None:
-    """One pair's score, and why: the share that each relation, link, label and word has in it."""
-    source = workspace().run(run)
-    table = reasons.table_for_names(source, first, second, by or ())
-    _say_what_was_meant(source, [first, second], "entity")
-    if form is Format.table:
-        is_share = ~table.what.isin(["score", "percentile", "link path"])
-        table["value"] = table.value.map("{:.3g}".format).mask(is_share, table.value.map("{:.1%}".format))
-    show(table, form)
-
-
-def regions(run: str, form: AsFormat = Format.table) -> None:
-    """Every entity's region and district. Without --format csv, how many entities each has."""
-    table = regions_of(workspace().run(run))
-    if form is Format.table:
-        table = table[table.region != ""].groupby(["region", "district"]).size().reset_index(name="entities")
-    show(table, form)

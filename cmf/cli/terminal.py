@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -29,35 +30,40 @@ def emit(text: str) -> None:
 
 
 def _cell(value: Any) -> str:
-    import pandas as pd
-
-    if pd.isna(value):
+    if value is None:
         return ""
-    if isinstance(value, pd.Timestamp):
+    if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float):
         return f"{value:.3f}".rstrip("0").rstrip(".")
     return printable_line(str(value))
 
 
-def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:
-    """CSV has every column. A person sees `columns`, less those that are empty."""
+def print_columns(columns: dict[str, list[Any]]) -> None:
+    """A column that is empty is left out, and one of numbers stands to the right."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    if form is Format.csv:
-        emit(to_csv(table))
-        return
-
-    cells = {name: list(map(_cell, table[name].tolist())) for name in columns or table}
-    cells = {name: values for name, values in cells.items() if any(values) or table.empty}
+    cells = {name: list(map(_cell, values)) for name, values in columns.items()}
+    cells = {name: values for name, values in cells.items() if any(values) or not values}
     shown = Table(box=None, pad_edge=False, header_style="bold")
     for name in cells:
-        shown.add_column(Text(name), justify="right" if table[name].dtype.kind in "iuf" else "left", overflow="fold")
+        has_numbers = any(type(value) in (int, float) for value in columns[name])
+        shown.add_column(Text(name), justify="right" if has_numbers else "left", overflow="fold")
     for row in zip(*cells.values(), strict=True):
         shown.add_row(*map(Text, row))
     Console(width=None if sys.stdout.isatty() else 1000).print(shown)
+
+
+def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:
+    """CSV has every column. A person sees `columns`."""
+    if form is Format.csv:
+        emit(to_csv(table))
+    else:
+        print_columns(
+            {name: table[name].astype(object).where(table[name].notna(), None).tolist() for name in columns or table}
+        )
 
 
 @contextmanager

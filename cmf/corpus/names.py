@@ -103,8 +103,9 @@ class Names:
         """The titles that add a qualifier to a term, the best known first."""
         names, namesakes = self.corpus.name_column, defaultdict(list)
         bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(names.array, end) for end in ")）")))
-        for entity in bracketed[np.argsort(-self.popularity[bracketed], kind="stable")].tolist():
-            if qualified := _QUALIFIED.fullmatch(names[entity]):
+        bracketed = bracketed[np.argsort(-self.popularity[bracketed], kind="stable")]
+        for entity, name in zip(bracketed.tolist(), names.take(bracketed).texts, strict=True):
+            if qualified := _QUALIFIED.fullmatch(name):
                 namesakes[self._loosen(qualified[1])].append(entity)
         return dict(namesakes)
 

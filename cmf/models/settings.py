@@ -67,7 +67,7 @@ def value_type(field: FieldInfo) -> type:
 class Settings(BaseModel):
     """All that a graph measure has."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     model: str
     relations: tuple[str, ...]

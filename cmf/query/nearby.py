@@ -1,5 +1,7 @@
 """Most of the nearest rows of very many vectors. Each query is compared only with the rows round its own centre."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np

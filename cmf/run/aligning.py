@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
+import pyarrow.parquet as pq
 
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
@@ -15,6 +16,9 @@ from cmf.run.deriving import MOVED, finish
 from cmf.run.stored import StoredRun
 from cmf.storage.arrays import array_writer
 from cmf.storage.blocks import spans
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FEWEST_SHARED = 2
 
@@ -54,6 +58,8 @@ def align(run: StoredRun, earlier: StoredRun, folder: Path, progress: Progress) 
     placers = {name: _turned(placer, rotation) for name, placer in run.placers.items()}
     onto_old = rotation[:, : old.shape[1]]
     cosines = [np.einsum("ij,ij->i", new[own[span]] @ onto_old, old[theirs[span]]) for span in spans(len(own))]
+    import pandas as pd  # A training that aligns nothing does without it.
+
     moved = pd.DataFrame({"id": run.ids, "name": run.names}).iloc[own].assign(cosine=np.concatenate(cosines))
     moved[run.space().trained[own]].sort_values("cosine", kind="stable").to_parquet(folder / MOVED, index=False)
     notes = []
@@ -70,8 +76,8 @@ def align(run: StoredRun, earlier: StoredRun, folder: Path, progress: Progress) 
     finish(run, placers, folder, notes=run.manifest["notes"] + notes, **parent)
 
 
-def moved(run: StoredRun) -> pd.DataFrame:
+def moved(run: StoredRun) -> "pd.DataFrame":
     """Return each shared entity's cosine with its earlier self, the least first."""
     if not run.stored.has(MOVED):
         raise CmfError(f"Run '{run.name}' was not aligned with an earlier run when it was trained.")
-    return pd.read_parquet(run.stored.path(MOVED))
+    return pq.read_table(run.stored.path(MOVED)).to_pandas()

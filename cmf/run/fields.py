@@ -1,8 +1,9 @@
 """What a run found each field to be worth, in words that a user can check."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 HOW_WEIGHED = "A field weighs more if it is fine, and foretells the others."
 _VERDICTS = {0.7: "counts most", 0.3: "counts", 0.05: "counts a little", 0: "hardly counts"}
@@ -19,8 +20,7 @@ def _remarks(learned: dict[str, Any]) -> list[str]:
     return [remark for remark, holds in remarks.items() if holds]
 
 
-def fields_table(manifest: dict[str, Any]) -> pd.DataFrame:
-    """Return a row for each field of a run, the weightiest first."""
+def _rows(manifest: dict[str, Any]) -> list[tuple[str, float, str]]:
     fields = manifest.get("fields", {}) | {
         name: {"weight": w} for name, w in manifest.get("vector_weights", {}).items()
     }
@@ -28,15 +28,21 @@ def fields_table(manifest: dict[str, Any]) -> pd.DataFrame:
     for name, learned in sorted(fields.items(), key=lambda field: -field[1]["weight"]):
         verdict = next(words for least, words in _VERDICTS.items() if learned["weight"] >= least)
         rows.append((name, learned["weight"], "; ".join([verdict, *_remarks(learned)])))
-    return pd.DataFrame(rows, columns=["field", "weight", "meaning"])
+    return rows
+
+
+def fields_table(manifest: dict[str, Any]) -> "pd.DataFrame":
+    """Return a row for each field of a run, the weightiest first."""
+    import pandas as pd
+
+    return pd.DataFrame(_rows(manifest), columns=["field", "weight", "meaning"])
 
 
 def fields_in_words(manifest: dict[str, Any]) -> list[str]:
-    table = fields_table(manifest)
-    lines = [f"  {row.field} {row.weight:.2f}: {row.meaning}" for row in table.itertuples()]
+    lines = [f"  {name} {weight:.2f}: {meaning}" for name, weight, meaning in _rows(manifest)]
     return [f"{HOW_WEIGHED} --weight FIELD=W overrides that.", *lines] if lines else []
 
 
-def weights_in_a_sentence(fields: pd.DataFrame) -> str:
+def weights_in_a_sentence(fields: "pd.DataFrame") -> str:
     verdicts = fields.groupby(fields.meaning.str.partition(";")[0], sort=False).field.agg(", ".join)
     return " ".join(f"What {verdict}: {names}." for verdict, names in verdicts.items())

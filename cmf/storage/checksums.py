@@ -16,9 +16,10 @@ def fingerprint(*parts: object) -> str:
 
 def digest(path: Path, algorithm: Any = xxhash.xxh3_128) -> str:
     state = algorithm()
-    with path.open("rb") as file:
-        while piece := file.read(2**22):  # The pieces are large, since after each a thread must wait for the GIL.
-            state.update(piece)
+    room = memoryview(bytearray(2**20))  # It is this large, since after each piece a thread must wait for the GIL.
+    with path.open("rb", buffering=0) as file:
+        while size := file.readinto(room):
+            state.update(room[:size])
     return state.hexdigest()
 
 

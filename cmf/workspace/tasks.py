@@ -15,7 +15,7 @@ Given = dict[str, Value | list[str]]  # a model's settings, as far as the user g
 
 
 class Task(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
     queue: ClassVar[str] = "main"  # the tasks of one queue wait for each other
 
     @property

@@ -1,10 +1,9 @@
-"""Listing and verifying what a workspace holds, and removing it on request."""
+"""Verifying what a workspace holds, and removing it on request."""
 
 import json
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,56 +12,9 @@ from cmf.storage import older_formats
 from cmf.storage.folders import foreign_files, our_folders, sweep
 from cmf.storage.manifests import MANIFEST, Stored
 from cmf.workspace import caches, jobs
-from cmf.workspace.editions import BUILT_IN, COMMON, EDITIONS, NEWER
 from cmf.workspace.shelves import SHELVES, check_name, survey
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import DrawMap
-
-
-def _with_problems(rows: list[dict[str, Any]], problems: dict[str, str], columns: list[str]) -> pd.DataFrame:
-    rows = [*rows, *({"name": name, "note": problem} for name, problem in problems.items())]
-    return pd.DataFrame(rows, columns=[*columns, "note"]).convert_dtypes()
-
-
-def corpora_table(workspace: Workspace) -> pd.DataFrame:
-    corpora, problems = workspace.corpora()
-    rows = [
-        {
-            "name": corpus.name,
-            **corpus.counts(),
-            "relations": ",".join(corpus.relations),
-            "source": corpus.manifest["source"],
-            "note": "partial: its dump ended early" if corpus.manifest["partial"] else "",
-        }
-        for corpus in corpora
-    ]
-    return _with_problems(rows, problems, ["name", "entities", "categories", "words", "links", "relations", "source"])
-
-
-def offers(workspace: Workspace) -> dict[str, str]:
-    """Return the built-in corpora that a workspace has no copy of yet, with what each would give it."""
-    stored = {corpus.name: corpus.manifest["source"] for corpus in workspace.corpora()[0]}
-    found = {name: EDITIONS[name].source for name in EDITIONS if name not in (BUILT_IN, NEWER)}
-    if stored.get(BUILT_IN, COMMON.source) != COMMON.source:
-        found = {NEWER: f"Newer than this workspace's {BUILT_IN}, which has one sense a noun. {COMMON.source}"} | found
-    return {name: about for name, about in found.items() if name not in stored}
-
-
-def runs_table(workspace: Workspace) -> pd.DataFrame:
-    runs, problems = workspace.runs()
-    rows = [
-        {
-            "name": run.name,
-            "corpus": run.corpus.name,
-            "model": run.model,
-            "relations": ",".join(run.settings.relations),
-            "seconds": round(run.manifest["seconds"], 1),
-            "created": run.manifest["created"][:19],
-            "note": "",
-        }
-        for run in runs
-    ]
-    return _with_problems(rows, problems, ["name", "corpus", "model", "relations", "seconds", "created"])
 
 
 def _verify(workspace: Workspace, kind: str, name: str) -> str:

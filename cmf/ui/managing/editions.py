@@ -5,7 +5,7 @@ import streamlit as st
 from cmf.ui.kit import address
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, plain_errors
-from cmf.workspace import upkeep
+from cmf.workspace import inventory
 from cmf.workspace.editions import NEWER
 
 
@@ -20,7 +20,7 @@ def _offer(name: str, about: str, key: str) -> None:
 
 
 def choose() -> None:
-    offers = upkeep.offers(workspace())
+    offers = inventory.offers(workspace())
     for name, about in offers.items():
         _offer(name, about, "built-in")
     if not offers:
@@ -29,5 +29,5 @@ def choose() -> None:
 
 def offer_newer() -> None:
     """Offer today's built-in corpus to a workspace that has only an earlier edition."""
-    if about := upkeep.offers(workspace()).get(NEWER):
+    if about := inventory.offers(workspace()).get(NEWER):
         _offer(NEWER, about, "newer")

@@ -1,0 +1,27 @@
+"""The command that takes free text."""
+
+from cmf.cli.options import AsFormat, Count, Shown, Where
+from cmf.cli.running import workspace
+from cmf.cli.tables import with_ids
+from cmf.cli.terminal import Format, say, show
+from cmf.query.text import search as text_search
+from cmf.workspace.searching import indexed
+
+
+def search(
+    run: str,
+    text: list[str],
+    count: Count = 10,
+    where: Where = None,
+    shown: Shown = None,
+    form: AsFormat = Format.table,
+) -> None:
+    """The entities that fit some free text."""
+    source = indexed(workspace(), workspace().run(run))
+    table = text_search.search(source, " ".join(text), count, where or (), shown or ())
+    if note := text_search.caveat(source):
+        say(note)
+    for what, words in table.attrs.items():
+        if words:
+            say(f"Words {what}: {', '.join(words)}")
+    show(table, form, with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
