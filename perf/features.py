@@ -1,4 +1,4 @@
-"""Every feature as a command and in Python, on two real inputs: `python perf/features.py [small|large]`."""
+"""Every feature as a command and in Python, on two real inputs: `python perf/features.py [PART...]`."""
 
 import os
 import sys
@@ -6,11 +6,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import DATA, WORKSPACE, Cost, cmf, forget, measure, run_named, timed
+import pandas as pd
+from harness import DATA, HOME, WORKSPACE, Cost, cmf, forget, measure, run_named, timed
 
 from cmf import load_run
 
 NAME = "features"
+NETFLIX, SIMPLEWIKI = DATA / "tables" / "netflix_titles.csv.xz", DATA / "texts" / "simplewiki.jsonl.xz"
 REPEATS = 7  # of what is compared with the peer
 GENSIM = "import sys, gensim; gensim.models.KeyedVectors.load(sys.argv[1], mmap='r').most_similar(sys.argv[2])"
 
@@ -70,13 +72,33 @@ def _every_feature(source: Path, first: str, second: str, text: str, relation: s
     _in_python(first, second, text, relation)
 
 
-def small() -> None:
-    _every_feature(DATA / "tables" / "netflix_titles.csv.xz", "Ozark", "Narcos", "a heist in Spain", "listed_in")
+def small(source: Path = NETFLIX) -> None:
+    _every_feature(source, "Ozark", "Narcos", "a heist in Spain", "listed_in")
 
 
-def large() -> None:
-    _every_feature(DATA / "texts" / "simplewiki.jsonl.xz", "Violin", "Piano", "a bird that cannot fly", "mentions")
+def large(source: Path = SIMPLEWIKI) -> None:
+    _every_feature(source, "Violin", "Piano", "a bird that cannot fly", "mentions")
+
+
+def _ten_times(table: pd.DataFrame, key: str, text: str) -> Path:
+    """Write a table and nine variants of it. Each has other ids and titles, and its texts lack one word in ten."""
+    with (path := HOME / "ten-times.csv").open("w", encoding="utf-8", newline="") as file:
+        table.to_csv(file, index=False)
+        for copy in range(1, 10):
+            words = table[text].fillna("").str.split()
+            less = [" ".join(word for place, word in enumerate(own) if place % 10 != copy) for own in words]
+            changed = {key: table[key].astype(str) + f"-{copy}", "title": table.title + f" ({copy})", text: less}
+            table.assign(**changed).to_csv(file, index=False, header=False)
+    return path
+
+
+def small_ten_times() -> None:
+    small(_ten_times(pd.read_csv(NETFLIX, dtype=str), "show_id", "description"))
+
+
+def large_ten_times() -> None:
+    large(_ten_times(pd.read_json(SIMPLEWIKI, lines=True, dtype=str), "id", "text"))
 
 
 if __name__ == "__main__":
-    run_named([small, large])
+    run_named([small, large, small_ten_times, large_ten_times])

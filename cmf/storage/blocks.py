@@ -107,9 +107,10 @@ class BlockMatrix:
         cells = packed[len(offsets) :]
         return offsets, cells[: offsets[-1]], cells[offsets[-1] :].view(np.float32)
 
-    def block(self, span: slice) -> scipy.sparse.csr_array:
+    def block(self, span: slice, copy: bool = True) -> scipy.sparse.csr_array:
+        """Without a copy, it is read-only."""
         offsets, columns, values = self.arrays(span)
-        return scipy.sparse.csr_array((values, columns, offsets), shape=(len(offsets) - 1, self.columns), copy=True)
+        return scipy.sparse.csr_array((values, columns, offsets), shape=(len(offsets) - 1, self.columns), copy=copy)
 
     def blocks(self) -> Iterator[scipy.sparse.csr_array]:
         return map(self.block, self.spans)
@@ -152,7 +153,7 @@ class BlockMatrix:
     def whole(self) -> scipy.sparse.csr_array:
         if not self.rows:
             return scipy.sparse.csr_array((0, self.columns), dtype=np.float32)
-        return scipy.sparse.vstack(list(self.blocks()), format="csr")
+        return scipy.sparse.vstack([self.block(span, copy=False) for span in self.spans], format="csr")
 
     def row_lengths(self) -> np.ndarray:
         return np.concatenate([np.zeros(0, np.int32), *(np.diff(self.arrays(span)[0]) for span in self.spans)])

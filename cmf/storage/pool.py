@@ -48,12 +48,24 @@ def usable_cores() -> int:
     return cpu_count()
 
 
+def _results(
+    executor: Executor, function: Callable[..., Any], items: Iterable[Any], ahead: int, *shared: object
+) -> Iterator[Any]:
+    """Yield the results in order, while at most `ahead` further items are under way."""
+    waiting: deque[Future[Any]] = deque()
+    for item in items:
+        waiting.append(executor.submit(function, item, *shared))
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
 def in_order(function: Callable[[Any], Any], items: Sequence[Any], each: int = 4) -> Iterator[Any]:
     """Map on this machine's threads, with `each` results waiting on each. The first item runs alone, to fill caches."""
     yield from map(function, items[:1])
     with ThreadPoolExecutor(usable_cores()) as threads, threadpool_limits(1):
-        for start in range(1, len(items), each * usable_cores()):
-            yield from threads.map(function, items[start : start + each * usable_cores()])
+        yield from _results(threads, function, items[1:], each * usable_cores())
 
 
 def made_ahead(unmade: Iterable[Any]) -> Iterator[Any]:
@@ -95,13 +107,7 @@ class Pool:
     def stream(self, function: Callable[..., Any], items: Iterable[Any], *shared: object) -> Iterator[Any]:
         """Like `map`, for work that holds the GIL and items that are too many to hold at once."""
         with self.processes() as executor:
-            waiting: deque[Future[Any]] = deque()
-            for item in items:
-                waiting.append(executor.submit(function, item, *shared))
-                if len(waiting) > 2 * self.threads:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+            yield from _results(executor, function, items, 2 * self.threads, *shared)
 
     @contextmanager
     def processes(self) -> Iterator[Executor]:

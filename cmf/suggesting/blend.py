@@ -5,7 +5,8 @@ from functools import reduce
 from operator import iadd
 
 import numpy as np
-from scipy import optimize, sparse
+import scipy  # It loads scipy.optimize on first use.
+from scipy import sparse
 
 from cmf.suggesting.cells import Asked
 from cmf.suggesting.evidence import ABSOLUTE, LEADS, OF_FIELDS, Evidence, Product, greatest
@@ -137,7 +138,7 @@ def fit(examples: Examples, prior: dict[str, float] | None = None) -> dict[str, 
         slope = (shares * (say / totals)).ravel() @ flat - wanted
         return value + _PENALTY / 2 * np.square(weights - guess).sum(), slope + _PENALTY * (weights - guess)
 
-    found = optimize.minimize(loss, guess, jac=True, method="L-BFGS-B", options={"maxiter": 80})
+    found = scipy.optimize.minimize(loss, guess, jac=True, method="L-BFGS-B", options={"maxiter": 80})
     return dict(zip(examples.names, found.x.tolist(), strict=True))
 
 

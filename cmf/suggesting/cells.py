@@ -18,7 +18,7 @@ from cmf.storage.arrays import offsets_of, save_array
 from cmf.storage.folders import new_folder
 
 UNTYPED = -1
-BATCH_CELLS = 1_000_000  # Each kind of evidence has this many scores at a time.
+BATCH_CELLS = 2_000_000  # Each kind of evidence has this many scores at a time.
 CROWD = 30_000  # These are the cells of other users that one user's items have, on average.
 
 
@@ -91,7 +91,7 @@ class Asked:
 
     def batches(self, queries: np.ndarray) -> list[np.ndarray]:
         """Cut some queries into those that are scored at once."""
-        room = 4 * BATCH_CELLS // self.matrix.shape[1] if self.is_crowded else BATCH_CELLS // max(self.matrix.shape)
+        room = 2 * BATCH_CELLS // self.matrix.shape[1] if self.is_crowded else BATCH_CELLS // max(self.matrix.shape)
         together = int(np.clip(room, 1, 512))
         return [queries[start : start + together] for start in range(0, len(queries), together)]
 
@@ -108,7 +108,7 @@ class Asked:
             return self.relation.triples
         whole = self.relation.matrix.whole()
         rows, columns = np.repeat(np.arange(self.corpus.size, dtype=np.int32), np.diff(whole.indptr)), whole.indices
-        return np.stack([rows, np.full(len(rows), UNTYPED, rows.dtype), columns], axis=1)
+        return np.stack([rows, np.full(len(rows), UNTYPED, rows.dtype), columns]).T
 
     @cached_property
     def is_symmetric(self) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cmf.matrices.weights import unit_rows
+from cmf.matrices.weights import keep_best, unit_rows
 from cmf.models.overlap import Overlap, taken
 from cmf.models.space import ridge_inverse, unit
 from cmf.run.stored import StoredRun
@@ -24,6 +24,7 @@ ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
 RIDGE = 2.5  # This times a query's mean number of answers is the penalty of a regression among the answers.
 ABSOLUTE = ("linked otherwise", "linked at all", "surest chain")  # These are not divided by their greatest.
 OF_FIELDS = ("like its answers", "regression on its answers", "shares with its answers")
+PROFILE = 500  # A query's answers are summed up by this many of their words and labels.
 GROUP = 8  # cells
 LEADS = ("filter 64", "like its answers")  # In a crowded relation, only these score every answer.
 
@@ -195,6 +196,8 @@ class Witnesses:
         if self.overlap and self._other_fields.any() and not self.asked.is_crowded:
             overlap, used = self.overlap, np.unique(weighed.indices)
             profile = weighed[:, used] @ taken(overlap.by_entity, used, overlap.bounds[-1])
+            profile.data *= self._other_fields[overlap.field_of(profile.indices)] > 0
+            keep_best(profile, PROFILE)
             found["shares with its answers"] = overlap.with_rows(profile, self._other_fields)
         return found
 

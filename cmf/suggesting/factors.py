@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from cmf.matrices.shuffle import transpose
 from cmf.models.cmf.subspace import Subspace
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.folders import new_folder
@@ -32,10 +33,9 @@ def _of_answers(cells: sparse.csr_array, rank: int, pool: Pool) -> np.ndarray:
     cells = cells[np.flatnonzero(np.diff(cells.indptr) > 1)]
     if not cells.nnz:
         return np.zeros((cells.shape[1], 1), np.float32)
-    holders = cells.T.tocsr()
-    used = np.flatnonzero(np.diff(holders.indptr))
-    ways = (holders, cells) if len(used) == cells.shape[1] else (holders[used], cells[:, used])
-    by_answer, by_query = (BlockMatrix.from_csr(new_folder(pool.scratch), way) for way in ways)
+    used = np.flatnonzero(np.bincount(cells.indices))
+    by_query = BlockMatrix.from_csr(new_folder(pool.scratch), cells if len(used) == cells.shape[1] else cells[:, used])
+    by_answer = transpose(by_query, new_folder(pool.scratch), pool)
     subspace = Subspace(by_answer, by_query, min(rank, cells.shape[0], len(used)), pool)
     pool.progress.begin("Factorizing the relation", 2 * PASSES * by_answer.cells * subspace.rank)
     subspace.start(0)
