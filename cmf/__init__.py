@@ -8,7 +8,7 @@ from cmf.privacy import turn_telemetry_off
 from cmf.version import __version__
 
 if TYPE_CHECKING:
-    from cmf.api.asking import mentions, neighbors, regions, search, suggest
+    from cmf.api.asking import export, mentions, neighbors, regions, relate, search, suggest
     from cmf.api.corpus import Corpus
     from cmf.api.importing import dry_run, import_corpus, rows, table
     from cmf.api.run import Run
@@ -26,6 +26,7 @@ __all__ = [
     "compare",
     "conflicts",
     "dry_run",
+    "export",
     "extend",
     "import_corpus",
     "load_corpus",
@@ -34,6 +35,7 @@ __all__ = [
     "neighbors",
     "refresh",
     "regions",
+    "relate",
     "rows",
     "runs",
     "score",
@@ -50,7 +52,7 @@ _MODULES = {
     "cmf.api.workspace": ("check", "load_corpus", "load_run"),
     "cmf.api.importing": ("dry_run", "import_corpus", "rows", "table"),
     "cmf.api.training": ("extend", "refresh", "runs", "train"),
-    "cmf.api.asking": ("mentions", "neighbors", "regions", "search", "suggest"),
+    "cmf.api.asking": ("export", "mentions", "neighbors", "regions", "relate", "search", "suggest"),
     "cmf.api.scoring": ("classify", "compare", "conflicts", "score", "to_latex"),
 }
 

@@ -2,6 +2,7 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import Kind
+from cmf.sources.tables.schema import schema_of
 from cmf.ui.exploring.explorer import plural
 from cmf.ui.kit import activity, address, controls, exhibits, figures, scope
 from cmf.ui.kit.session import workspace
@@ -18,6 +19,7 @@ from cmf.ui.kit.widgets import (
 )
 from cmf.ui.kit.wording import for_the_page
 from cmf.ui.managing import editions, importer
+from cmf.ui.security import access
 from cmf.workspace import inventory, upkeep
 from cmf.workspace.editions import BUILT_IN
 from cmf.workspace.tasks import Download, Import
@@ -36,6 +38,8 @@ activity.watch(Import, Download)
 with st.container(horizontal=True, vertical_alignment="center"):
     heading(corpus.name, corpus.manifest["source"], 2)
     address.link("train", "Train on it", corpus=corpus.name)
+    if corpus.manifest["reading"] and access.is_owner():
+        st.download_button("Its schema", schema_of(corpus).as_json(), "schema.json", on_click="ignore")
     deleting = corpus.name != BUILT_IN and confirmed_delete(f"corpus '{corpus.name}'", f"delete-{corpus.name}")
 with st.container(), plain_errors():
     if deleting:

@@ -6,7 +6,7 @@ from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import change_button, damaged, heading, notice, plain_errors
 from cmf.ui.managing import joining, trainer
 from cmf.workspace import inventory, upkeep
-from cmf.workspace.tasks import AddVectors, Compare, Extend, Train
+from cmf.workspace.tasks import AddVectors, Compare, Extend, Refresh, Train
 
 corpus = scope.corpus_page("Train")
 left, right = st.columns([2, 3], gap="large")
@@ -20,7 +20,7 @@ with left, plain_errors():
 
 with right:
     activity.watch(
-        Train, Compare, AddVectors, Extend, about=[("corpus", corpus.name), *(("run", name) for name in runs)]
+        Train, Refresh, Compare, AddVectors, Extend, about=[("corpus", corpus.name), *(("run", name) for name in runs)]
     )
     if runs:
         run = runs.get(address.get("run")) or next(iter(runs.values()))

@@ -175,7 +175,7 @@ def _fused(*rankers: Ranker) -> Ranker:
 
 def _encoder_alone(run: Run) -> Ranker:
     """As sentence-transformers would search: the cosine of the query with "name: summary"."""
-    return lambda query: best_rows(run.encoder.fits(query), DEPTH).tolist()
+    return lambda query: best_rows(run.encoder.cosines_with(query), DEPTH).tolist()
 
 
 def _ours(run: Run) -> Ranker:

@@ -107,3 +107,17 @@ def test_a_namesake_is_chosen_by_the_rest_of_the_text(real_runs):
 
     assert "Mercury (planet)" in senses("Mercury is nearer to the Sun than Venus and Mars are.")
     assert "Mercury (element)" in senses("Mercury is a heavy metal, like lead, zinc and cadmium.")
+
+
+def test_added_entities_leave_the_scores_of_old_pairs_as_they_were(tagged):
+    bare = pd.DataFrame({"entity": [f"{n} new" for n in range(300)], "tags": "1 tags"})
+    larger = cmf.extend(tagged, cmf.Corpus.from_frames(tags=bare), name="larger")
+    for pair in zip(tagged.names[:20], tagged.names[20:40], strict=True):
+        assert larger.relatedness(*pair) == pytest.approx(tagged.relatedness(*pair), abs=1e-5)
+
+
+def test_relate_and_export_have_twins_in_python(tagged, tmp_path):
+    first, second = tagged.names[:2]
+    assert cmf.relate(tagged, first, second, by="tags").value[0] == tagged.relatedness(first, second, by="tags")
+    (file,) = cmf.export(tagged, tmp_path / "vectors.parquet")
+    assert pd.read_parquet(file).name.tolist() == tagged.names

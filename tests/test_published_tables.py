@@ -295,6 +295,43 @@ def test_an_index_of_nodes_counts_and_not_their_order(tmp_path):
     assert set(cells(corpus, "links")) == {("Alder", "Birch"), ("Birch", "Cedar")}
 
 
+def test_a_rare_separator_within_addresses_is_none(read):
+    pairs = [(f"http://ely.edu/~{first}/", f"http://ely.edu/~{second}/") for first, second in pairwise(WORDS)]
+    assert set(cells(read("\n".join(map(" ".join, [*pairs, pairs[0][::-1]])), "pages.txt"), "links")) > set(pairs)
+
+
+def test_an_amount_whose_heading_ends_like_an_id_is_none(read):
+    table = pd.DataFrame(
+        {"NAME": PEOPLE, "CITY": np.resize(WORDS[:3], len(PEOPLE)), "PAID": np.arange(len(PEOPLE)) ** 2}
+    )
+    assert roles(read(table))["PAID"] == "attribute"
+
+
+def test_rows_without_an_id_get_the_same_one_in_any_order_and_no_other_rows():
+    table = pd.DataFrame({"id": ["", "", *(f"p{n}" for n in range(2, len(PEOPLE)))], "name": PEOPLE, "kind": "a"})
+    first, second = (cmf.Corpus.from_frames(table=rows) for rows in (table, table[::-1].reset_index(drop=True)))
+    assert dict(zip(first.names, first.ids, strict=True)) == dict(zip(second.names, second.ids, strict=True))
+    assert len(set(first.ids)) == len(PEOPLE)
+
+
+def test_the_role_that_a_list_of_items_has_anyway_changes_nothing(read, tmp_path):
+    corpus = read("user,items\nann,fig|elm\nbob,elm|ash|fig\ncy,ash|oak\n")
+    again = cmf.import_corpus(tmp_path / "table.csv", name="again", roles={"items": "entity"})
+    assert cells(again, "user") == cells(corpus, "user") != {}
+
+
+def test_a_large_parquet_file_keeps_an_index_that_is_only_a_range(tmp_path, monkeypatch):
+    monkeypatch.setattr("cmf.sources.tables.read.parquet.PIECE_BYTES", 100)
+    table = pd.DataFrame({"title": PEOPLE}, pd.RangeIndex(500, 500 + len(PEOPLE), name="movie_id"))
+    table.to_parquet(tmp_path / "films.parquet")
+    assert cmf.import_corpus(tmp_path / "films.parquet", name="films").ids == list(map(str, table.index))
+
+
+def test_a_column_of_nothing_but_spaces_is_blank():
+    table = pd.DataFrame({"name": [f"Film {n} West" for n in range(1200)], "remark": " " * 255})
+    assert cmf.Corpus.from_frames(films=table).size == 1200
+
+
 SAVERS = {
     "csv": lambda table, path: table.to_csv(path, index=False),
     "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),

@@ -93,7 +93,7 @@ def test_weighted_factors_solve_their_equations_as_plain_numpy_does():
         np.linalg.solve(fixed.T * own @ fixed + weighted.PENALTY * np.eye(6), fixed.T @ (own * row))
         for own, row in zip(confidences, cells, strict=True)
     ]
-    found = weighted.Side(fixed).solved(sparse.csr_array(cells.astype(np.float32)), steps=6)
+    found = weighted.FixedFactors(fixed).solved(sparse.csr_array(cells.astype(np.float32)), steps=6)
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 

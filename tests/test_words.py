@@ -1,6 +1,7 @@
 """Words and labels are as good as entities, and the paper's model gets a fair row."""
 
 import numpy as np
+import pandas as pd
 import plain
 import pytest
 from support import planted_ratings, read_csv
@@ -64,3 +65,10 @@ def test_a_comparison_has_four_centred_rows_and_the_published_one_from_four_fits
         again = cmf.train(planted, "cmf-paper", threads=1, **derived.settings.model_dump(exclude={"model"}))
         np.testing.assert_allclose(derived.vectors, again.vectors, atol=1e-5)
         np.testing.assert_allclose(*(run.transform(links=["e0001"]) for run in (derived, again)), atol=1e-4)
+
+
+def test_labels_are_searched_though_the_first_of_them_are_years():
+    tags = pd.DataFrame({"entity": [f"Film {n}" for n in range(60)], "tags": [f"{1950 + n % 30}" for n in range(60)]})
+    worded = tags.assign(tags=[f"{['grim', 'merry', 'odd'][n % 3]} {'abcdefghij'[n % 10]}x" for n in range(60)])
+    run = cmf.train(cmf.Corpus.from_frames(tags=pd.concat([tags, worded])), dimensions=4)
+    assert {int(name[5:]) % 3 for name in run.search("merry").name} == {1}

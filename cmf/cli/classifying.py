@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cmf.cli.options import AsFormat
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, progress_bar, say, show
 from cmf.evaluation import classification
 from cmf.evaluation.labels import read_labels

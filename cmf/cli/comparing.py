@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from cmf.cli.options import Benchmarks, Columns, Decimal, Encoding, Sheet, Threads
+from cmf.cli.place import workspace
 from cmf.cli.ratings import read_ratings
 from cmf.cli.results import AsResultFormat, Distinct, ResultFormat, show_results
-from cmf.cli.running import run_job, workspace
+from cmf.cli.running import run_job
 from cmf.cli.settings import with_settings
 from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError

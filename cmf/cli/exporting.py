@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cmf.cli.options import Force, Shown, Where
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.terminal import say
 from cmf.run.export import save_vectors
 

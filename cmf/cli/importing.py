@@ -1,4 +1,4 @@
-"""The commands that read users' own files, and show how they were read."""
+"""The commands that read users' own files."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from cmf.cli.options import (
-    AsFormat,
     Decimal,
     Encoding,
     Header,
@@ -14,21 +13,17 @@ from cmf.cli.options import (
     Scheduler,
     Separator,
     Sheet,
-    Shown,
     Threads,
     Undirected,
-    Where,
 )
-from cmf.cli.running import run_job, workspace
-from cmf.cli.terminal import Format, emit, say, show
-from cmf.corpus.listing import cells_of, reading_table
+from cmf.cli.place import workspace
+from cmf.cli.running import run_job
+from cmf.cli.terminal import emit, say
 from cmf.corpus.omissions import left_out_lines
-from cmf.corpus.rows import rows as rows_of
 from cmf.errors import CmfError
 from cmf.sources.options import ImportOptions, roles_from_flags
-from cmf.sources.tables.display import as_text, short
-from cmf.sources.tables.schema import read_schema, schema_of
-from cmf.storage.spreadsheet import to_csv
+from cmf.sources.tables.display import as_text
+from cmf.sources.tables.schema import read_schema
 from cmf.workspace.importing import account_of, preview
 from cmf.workspace.tasks import Import, Refresh
 
@@ -36,8 +31,6 @@ _ROLE_HELP = (
     "[FILE:]COLUMN=ROLE; repeat it for more. COLUMN is a heading, a position from 1, or * for the rest. ROLE is "
     "entity, link, type, weight, name, alias, text, summary, category, parent, feature, vector, attribute or ignore."
 )
-_MOST_ROWS_SHOWN = 50
-_MOST_SHOWN = 1000  # rows of a table for the eye
 
 
 def report(name: str) -> None:
@@ -97,48 +90,6 @@ def import_corpus(
         raise CmfError("Give the corpus a name with --name, or pass --dry-run.")
     else:
         report(run_job(Import(name=name, sources=paths, options=options, threads=threads, scheduler=scheduler)))
-
-
-def table(
-    corpus: str,
-    relation: Annotated[str | None, typer.Argument(help="Without it: how each column of the files was read.")] = None,
-    schema: Annotated[bool, typer.Option("--schema", help="Print how its files are read, as JSON.")] = False,
-    form: AsFormat = Format.table,
-) -> None:
-    """Print what a corpus stores in one relation."""
-    import pandas as pd
-
-    stored = workspace().corpus(corpus)
-    if schema:
-        emit(schema_of(stored).as_json() + "\n")
-    elif relation is None:
-        show(reading_table(stored.manifest["reading"]), form)
-        say(f"Its relations are {', '.join(stored.relations)}.")
-    elif form is Format.csv:
-        for index, block in enumerate(cells_of(stored, relation)):
-            emit(to_csv(block, header=index == 0, digits=7))  # all that a stored weight has
-    else:
-        blocks: list[pd.DataFrame] = []
-        for block in cells_of(stored, relation):
-            blocks.append(block)
-            if sum(map(len, blocks)) > _MOST_SHOWN:
-                say(f"These are the first {_MOST_SHOWN:,} rows. --format csv prints them all.")
-                break
-        show(pd.concat(blocks).head(_MOST_SHOWN).astype({"weight": float}), form)
-
-
-def rows(corpus: str, where: Where = None, shown: Shown = None, form: AsFormat = Format.table) -> None:
-    """List the entities with your own columns."""
-    import pandas as pd
-
-    blocks = rows_of(workspace().corpus(corpus), where or (), shown or (), as_text=True)
-    if form is Format.csv:
-        for index, block in enumerate(blocks):
-            emit(to_csv(block, header=index == 0, digits=15))
-        return
-    found = pd.concat(blocks)
-    show(found.head(_MOST_ROWS_SHOWN).map(lambda cell: short(cell) if isinstance(cell, str) else cell), form)
-    say(f"{len(found):,} rows." + " --format csv prints them all, whole." * (len(found) > _MOST_ROWS_SHOWN))
 
 
 def refresh(

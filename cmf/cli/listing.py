@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from cmf import deferred
 from cmf.cli.options import AsFormat
-from cmf.cli.running import run_job, workspace
+from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, print_columns, say, show
 from cmf.errors import CmfError
 from cmf.workspace.inventory import Columns, as_frame, of_corpora, of_runs, offers
@@ -36,12 +37,7 @@ def runs(
     """List the runs, or add one."""
 
     if add and corpus:
-        from cmf.workspace.tasks import AddVectors  # To list is quicker without it.
-
-        task = AddVectors(
-            corpus=corpus, name=name or add.name.partition(".")[0], sources=[str(add.expanduser().absolute())]
-        )
-        say(f"Stored run '{run_job(task)}'.")
+        deferred.load("cmf.cli.adding:add_run")(add, corpus, name)  # To list is quicker without the jobs.
     elif add or corpus or name:
         raise CmfError("To add a run, give both --add FILE and --corpus CORPUS.")
     _show(of_runs(workspace()), form)

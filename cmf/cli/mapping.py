@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from cmf.cli.running import run_job, workspace
+from cmf.cli.place import workspace
+from cmf.cli.running import run_job
 from cmf.cli.terminal import say
 from cmf.maps.settings import MapSettings
 from cmf.models.settings import refusal_of

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cmf.cli.options import AsFormat, Encoding
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.tables import with_ids
 from cmf.cli.terminal import Format, show
 from cmf.errors import CmfError

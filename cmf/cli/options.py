@@ -26,3 +26,4 @@ Where = Annotated[
 ]
 Shown = Annotated[list[str] | None, typer.Option("--show", help="One of your columns, or * for all; repeatable.")]
 Output = Annotated[Path | None, typer.Option(help="Write to this .csv or .parquet file.")]
+By = Annotated[list[str] | None, typer.Option(help="FIELD or FIELD=W: related in that respect; repeatable.")]

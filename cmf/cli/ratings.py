@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from cmf.cli.options import AsFormat, Columns, Decimal, Encoding, Header, Separator, Sheet
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, say, show
 from cmf.evaluation.benchmarks import Benchmark
 from cmf.sources.options import Layout

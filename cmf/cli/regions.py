@@ -1,7 +1,7 @@
 """The command that lists regions."""
 
 from cmf.cli.options import AsFormat
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, show
 from cmf.maps.regions import regions as regions_of
 

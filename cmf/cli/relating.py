@@ -1,8 +1,8 @@
 """The command that scores and explains one pair."""
 
-from cmf.cli.options import AsFormat
-from cmf.cli.queries import By, say_what_was_meant
-from cmf.cli.running import workspace
+from cmf.cli.naming import say_what_was_meant
+from cmf.cli.options import AsFormat, By
+from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, show
 from cmf.query import reasons
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cmf.cli.options import AsFormat, Benchmarks, Columns, Count, Decimal, Encoding, Sheet
+from cmf.cli.place import workspace
 from cmf.cli.ratings import read_ratings
-from cmf.cli.running import workspace
 from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError
 from cmf.evaluation import scores

@@ -1,7 +1,7 @@
 """The command that takes free text."""
 
 from cmf.cli.options import AsFormat, Count, Shown, Where
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.tables import with_ids
 from cmf.cli.terminal import Format, say, show
 from cmf.query.text import search as text_search

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from cmf.cli.options import AsFormat, Count, Force, Output, Shown, Where
-from cmf.cli.running import run_job, workspace
+from cmf.cli.place import workspace
+from cmf.cli.running import run_job
 from cmf.cli.tables import with_ids, write
 from cmf.cli.terminal import Format, progress_bar, show
 from cmf.errors import CmfError

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from cmf.cli.options import Scheduler, Threads
-from cmf.cli.running import run_job, workspace
+from cmf.cli.place import workspace
+from cmf.cli.running import run_job
 from cmf.cli.settings import with_settings
 from cmf.cli.terminal import Format, say, show
 from cmf.models.estimate import estimate

@@ -7,7 +7,7 @@ import pandas as pd
 import typer
 
 from cmf.cli.options import AsFormat
-from cmf.cli.running import workspace
+from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, say, show
 from cmf.errors import CmfError
 from cmf.models.estimate import size

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cmf.storage.blocks import spans
-from cmf.storage.spilling import let_go
+from cmf.storage.spilling import release_spilled_pages
 
 FILE = "attributes.parquet"
 
@@ -42,7 +42,7 @@ def _write(folder: Path, schema: pa.Schema, tables: Iterator[pa.Table]) -> dict[
     with pq.ParquetWriter(folder / FILE, schema, write_statistics=False) as writer:
         for table in tables:
             writer.write_table(table)
-            let_go()
+            release_spilled_pages()
     return {field.name: type_in_words(field.type) for field in schema}
 
 

@@ -27,14 +27,14 @@ ANCHOR_WORDS = 12  # a text marks only where an anchor starts, so this many word
 LONGEST_ENDING = 3  # letters that a link's last word may trail: violin|s, Egypt|ian
 
 
-def marked(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+def mask_of(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).sign()
 
 
-def less(relation: Relation, cells: np.ndarray, folder: Path, **parts: Path) -> Relation:
+def without_cells(relation: Relation, cells: np.ndarray, folder: Path, **parts: Path) -> Relation:
     """Return a relation without some cells. Each starts with its entity, and ends with its column."""
     whole = relation.matrix.whole()
-    remaining = whole - whole.multiply(marked(cells[:, 0], cells[:, -1], whole.shape))
+    remaining = whole - whole.multiply(mask_of(cells[:, 0], cells[:, -1], whole.shape))
     return relation.with_cells(BlockMatrix.from_csr(new_folder(folder), remaining), **parts)
 
 
@@ -111,7 +111,7 @@ def without(corpus: StoredCorpus, held: np.ndarray, folder: Path, both_ways: boo
     ends = np.unique(np.concatenate([held, held[:, ::-1]]), axis=0) if both_ways else held
     for first, second in ends.tolist():
         partners[first].append(second)
-    changed = [less(graph, ends, folder) for graph in corpus.of_kind(Kind.GRAPH)]
+    changed = [without_cells(graph, ends, folder) for graph in corpus.of_kind(Kind.GRAPH)]
     summaries = list(corpus.summaries)
     for text in (text for text in corpus.of_kind(Kind.TEXT) if text.name != NAMES):
         eraser = _Eraser(text, partners, name_phrases(corpus, text, np.unique(ends).tolist()))

@@ -7,8 +7,8 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.finder import Finder, names_and_aliases
 from cmf.corpus.relation import Relation
-from cmf.corpus.tokens import Tokens, spans_of_tokens, tokens_in
-from cmf.storage.arrays import offsets_of, stretches
+from cmf.corpus.tokens import Tokens, tokens_in
+from cmf.storage.arrays import offsets_of, runs_of, stretches
 from cmf.storage.blocks import spans
 from cmf.storage.pool import in_order
 
@@ -33,7 +33,7 @@ def _rare_phrases(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
         starts = np.searchsorted(found.starts, texts.offsets).astype(np.int32)
         return Tokens([], found.phrases.astype(np.int32), starts).counts(width).astype(bool)
 
-    blocks = list(in_order(of_block, spans_of_tokens(offsets), each=1))
+    blocks = list(in_order(of_block, runs_of(offsets), each=1))
     texts_with = np.zeros(width, np.int64)
     for block in blocks:
         np.add.at(texts_with, block.indices, 1)
@@ -48,7 +48,7 @@ def _row_products(
     left: scipy.sparse.csr_array, first: np.ndarray, right: scipy.sparse.csr_array, second: np.ndarray
 ) -> np.ndarray:
     cells = offsets_of(np.diff(left.indptr)[first] + np.diff(right.indptr)[second])
-    parts = (left[first[span]].multiply(right[second[span]]).sum(axis=1) for span in spans_of_tokens(cells))
+    parts = (left[first[span]].multiply(right[second[span]]).sum(axis=1) for span in runs_of(cells))
     return np.concatenate([np.zeros(0), *parts])
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -216,7 +216,3 @@ class Names:
             near.alias or self.corpus.names[near.entity] for near in self.near(term, 3) if near.fit is not Fit.INSIDE
         ]
         return f" Did you mean {', '.join(map(repr, names))}?" if names else ""
-
-    def find_all(self, terms: Iterable[str]) -> np.ndarray:
-        """An entity for each term, or -1."""
-        return np.array([found.entity if (found := self.match(term)) else -1 for term in terms], np.int64)

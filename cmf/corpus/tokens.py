@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise, repeat, starmap
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.storage.arrays import load_array, offsets_of
 
 MENTION = "\x01"  # stands in a text, between spaces, where a link is
-TOKENS_AT_ONCE = 250_000
 LONGEST_WORD = 40
 _LONGEST_RUN = 2000  # characters handed to ICU at once; its dictionary search is not linear in one run
 
@@ -62,7 +61,7 @@ class Tokens:
         return Tokens(self.words, np.concatenate([self.ids[:0], *pieces]), offsets_of(lengths))
 
     def renumbered(self, numbers: np.ndarray) -> Tokens:
-        """With word i as `numbers[i]`, and without the words for which that is negative."""
+        """Return the tokens with word i as `numbers[i]`, and without those for which that is negative."""
         is_link = self.ids < 0
         ids = numbers.take(self.ids, mode="clip") if len(numbers) else self.ids.copy()
         is_kept = (ids >= 0) | is_link
@@ -83,12 +82,6 @@ class Tokens:
         by_word = scipy.sparse.csr_array(cells, shape=(len(plain.offsets) - 1, words)).tocsc()
         by_word.sum_duplicates()
         return by_word.tocsr()
-
-
-def spans_of_tokens(offsets: np.ndarray) -> list[slice]:
-    """Cut some texts into runs that have a bounded number of tokens, unless one text has more."""
-    starts = np.searchsorted(offsets, np.arange(0, offsets[-1], TOKENS_AT_ONCE))
-    return list(starmap(slice, pairwise(np.unique([0, *starts, len(offsets) - 1]).tolist())))
 
 
 def tokens_in(path: Path, offsets: np.ndarray, span: slice) -> Tokens:

@@ -21,12 +21,12 @@ from cmf.corpus.entities import ANCHORS
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.mentions import LEAST_LIFT, TESTED, finder_for, lift, mentions_in
 from cmf.corpus.relation import relation_of
-from cmf.corpus.tokens import MENTION, Tokens, spans_of_tokens, tokenize, tokens_in
+from cmf.corpus.tokens import MENTION, Tokens, tokenize, tokens_in
 from cmf.corpus.vocabulary import Vocabulary
 from cmf.errors import CmfError
 from cmf.printable import shortened
 from cmf.progress import Progress
-from cmf.storage.arrays import array_writer, offsets_of, save_array
+from cmf.storage.arrays import array_writer, offsets_of, runs_of, save_array
 from cmf.storage.blocks import BlockMatrix
 from cmf.storage.checksums import fingerprint
 from cmf.storage.manifests import checksums_of, write_manifest
@@ -180,7 +180,7 @@ class _Writer:
         with array_writer(folder / "tokens.npy", np.int32) as append_tokens:
 
             def counted() -> Iterator[scipy.sparse.csr_array]:
-                for tokens, counts in in_order(settled, spans_of_tokens(offsets)):
+                for tokens, counts in in_order(settled, runs_of(offsets)):
                     append_tokens(tokens.ids)
                     lengths.append(np.diff(tokens.offsets))
                     yield counts

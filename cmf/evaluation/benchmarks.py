@@ -12,8 +12,8 @@ from cmf.errors import CmfError
 from cmf.evaluation.rating_columns import PARTS, chosen, is_part_of_speech, rating_column, term_columns
 from cmf.sources.files import File
 from cmf.sources.options import Layout
-from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.column import Column
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.numbers import is_number
 from cmf.sources.tables.read.decoding import text_of
 from cmf.sources.tables.read.formats import is_plain_text

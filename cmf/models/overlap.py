@@ -29,10 +29,10 @@ def file_of(way: str, part: str) -> str:
     return f"overlap.{way}.{part}.npy"
 
 
-def tempered(shared: np.ndarray, fullness: np.ndarray) -> np.ndarray:
-    """Multiply the odds of each overlap, o / (1 - o), by `fullness`. Overlaps of 0 and 1 stay as they are."""
-    raised = shared * fullness
-    return raised / (raised + np.maximum(1 - shared, 0) + np.float32(1e-30))
+def usual_fullness(has: np.ndarray, weights: np.ndarray) -> float:
+    """Return the median weight of an entity's fields, among those that have any."""
+    own = has @ weights
+    return float(np.median(own[own > 0])) if own.any() else 0
 
 
 def taken(arrays: Arrays, rows: np.ndarray, width: int) -> scipy.sparse.csr_array:
@@ -51,6 +51,7 @@ class Overlap:
         self.fields: list[str] = record["fields"]
         self.bounds = np.array(record["bounds"])  # Field f has the columns from bounds[f] up to bounds[f + 1].
         self.weights = np.array(record["weights"], np.float32)
+        self.usual: float = record["usual"]
 
     def _arrays(self, way: str) -> Arrays:
         offsets, places, values = (load_array(self.stored.path(file_of(way, part))) for part in PARTS)
@@ -70,9 +71,14 @@ class Overlap:
         return load_array(self.stored.path(HAS))
 
     @cached_property
-    def fullness(self) -> np.ndarray:
-        own = self.has @ self.weights
-        return own / np.median(own[own > 0]) if own.any() else own
+    def _fullness(self) -> np.ndarray:
+        """A run that records no usual fullness gives every entity 1."""
+        return self.has @ self.weights / np.float32(self.usual) if self.usual else np.ones(len(self.has), np.float32)
+
+    def tempered(self, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice | int) -> np.ndarray:
+        """Multiply the odds of each pair's overlap, o / (1 - o), by the fullness of both. 0 and 1 stay as they are."""
+        raised = shared * self._fullness[left] * self._fullness[right]
+        return raised / (raised + np.maximum(1 - shared, 0) + np.float32(1e-30))
 
     def field_of(self, columns: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.bounds, columns, "right") - 1

@@ -31,7 +31,7 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 2
+    revision: int = 3
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75))
     counting: Counting = field(default=Counting(min_count=2))

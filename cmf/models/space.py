@@ -9,7 +9,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.corpus.relation import Relation
 from cmf.corpus.text_column import TextColumn
 from cmf.models.interface import Fitted
-from cmf.models.overlap import Overlap, tempered
+from cmf.models.overlap import Overlap
 from cmf.models.settings import Settings
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import spans
@@ -103,15 +103,14 @@ class CosineScorer:
         if not self.overlap or not self.share:
             return cosines
         shared = self.overlap.pairs(left, right, self.overlap.weights)
-        return np.where(left == right, cosines, self.whole(cosines, shared, left, right))
+        return np.where(left == right, cosines, self.with_overlap(cosines, shared, left, right))
 
-    def whole(
+    def with_overlap(
         self, cosines: np.ndarray, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice
     ) -> np.ndarray:
         """Return the scores of some pairs of entities, from their cosines and their plain overlaps."""
         assert self.overlap
-        fullness = self.overlap.fullness[left] * self.overlap.fullness[right]
-        return cosines + np.float32(self.share) * (tempered(shared, fullness) - cosines)
+        return cosines + np.float32(self.share) * (self.overlap.tempered(shared, left, right) - cosines)
 
     def cosines(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         scores = np.empty(len(left))
@@ -125,7 +124,7 @@ class CosineScorer:
         cosines = self.entities.cosines(self.entities.vectors[entity])
         if not self.overlap or not self.share:
             return cosines
-        return self.whole(cosines, self.overlap.against(entity, self.overlap.weights), entity, slice(None))
+        return self.with_overlap(cosines, self.overlap.against(entity, self.overlap.weights), entity, slice(None))
 
 
 def ridge_inverse(vectors: np.ndarray, share: float, floor: float) -> np.ndarray:

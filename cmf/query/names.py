@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.stored import StoredCorpus
@@ -126,5 +128,5 @@ def names_of(run: StoredRun) -> NameSearch:
 
 def are_ids(names: TextColumn) -> bool:
     """Names such as 136 and u624 tell a reader nothing."""
-    some = names.array[:20].to_pylist()
-    return all(any(map(str.isdigit, name)) and " " not in name for name in some)
+    some = names.take(np.arange(0, len(names.array), len(names.array) // 50 + 1)).texts
+    return sum(any(map(str.isdigit, name)) and " " not in name for name in some) >= 0.9 * len(some)

@@ -115,7 +115,9 @@ def closest_overlapping(
     def in_full(span: slice) -> Closest:
         asking = queries[span]
         cosines = vectors[asking] @ vectors.T
-        scores = scorer.whole(cosines, overlap.against_each(asking, overlap.weights), asking[:, None], slice(None))
+        scores = scorer.with_overlap(
+            cosines, overlap.against_each(asking, overlap.weights), asking[:, None], slice(None)
+        )
         scores[:, ~allowed] = scores[barred[asking].nonzero()] = -np.inf
         return _best(span, np.broadcast_to(np.arange(len(vectors)), scores.shape), scores, count, floor)
 
@@ -130,7 +132,7 @@ def closest_overlapping(
 
         step = -(-len(asking) // usable_cores())
         list(threads.map(lane, [slice(start, start + step) for start in range(0, len(asking), step)]))
-        scores = scorer.whole(cosines, overlaps, asking[:, None], rows)
+        scores = scorer.with_overlap(cosines, overlaps, asking[:, None], rows)
         pairs = np.repeat(asking, rows.shape[1]), rows.clip(0).ravel()
         scores[(rows == NOBODY) | (barred[pairs].reshape(rows.shape) > 0)] = -np.inf
         return _best(near.span, rows, scores, count, floor)

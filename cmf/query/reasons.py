@@ -16,7 +16,6 @@ from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.interface import Reason
-from cmf.models.overlap import tempered
 from cmf.models.space import CosineScorer
 from cmf.query.names import Hit, are_ids
 from cmf.query.pairs import percentile, random_scores, score_of
@@ -109,7 +108,7 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
         dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
         return of_cosine[of_cosine.relation.isin(dense)]
     plain = shared.weight.sum()
-    counted = tempered(plain, run.overlap.fullness[[hit.row for hit in hits]].prod()) / plain
+    counted = run.overlap.tempered(plain, hits[0].row, hits[1].row) / plain
     parts = [
         shared.assign(weight=shared.weight * counted * share),
         of_cosine.assign(weight=of_cosine.weight * (1 - share)),

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import pairwise, starmap
 from pathlib import Path
 
 import numpy as np
@@ -68,3 +69,9 @@ def stretches(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The positions `start, start + 1, ...` of every stretch, one after another."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def runs_of(offsets: np.ndarray, most: int = 250_000) -> list[slice]:
+    """Cut consecutive stretches into runs of about `most` positions. A longer stretch is not cut."""
+    starts = np.searchsorted(offsets, np.arange(0, offsets[-1], most))
+    return list(starmap(slice, pairwise(np.unique([0, *starts, len(offsets) - 1]).tolist())))

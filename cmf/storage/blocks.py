@@ -41,7 +41,7 @@ def write_whole(path: Path, *parts: np.ndarray) -> None:
 
 
 def _rows_between(matrix: scipy.sparse.csr_array, start: int, stop: int) -> scipy.sparse.csr_array:
-    """SciPy's own slice would look at every cell's column."""
+    """Return some consecutive rows, without the scan of their columns that SciPy's slice makes."""
     offsets = matrix.indptr[start : stop + 1]
     cells = slice(offsets[0], offsets[-1])
     own = matrix.data[cells], matrix.indices[cells], offsets - offsets[0]
@@ -108,7 +108,7 @@ class BlockMatrix:
         return offsets, cells[: offsets[-1]], cells[offsets[-1] :].view(np.float32)
 
     def block(self, span: slice, copy: bool = True) -> scipy.sparse.csr_array:
-        """Without a copy, it is read-only."""
+        """Return one block of rows, which is read-only unless it is a `copy`."""
         offsets, columns, values = self.arrays(span)
         return scipy.sparse.csr_array((values, columns, offsets), shape=(len(offsets) - 1, self.columns), copy=copy)
 

@@ -52,6 +52,7 @@ def upgraded(manifest: Manifest) -> Manifest:
     """Return a manifest in today's form. A corpus gains the `identity` by which its runs know it."""
     if not _is_corpus(manifest):
         manifest.get("recipe", {}).get("weighting", {}).pop("idf_floor", None)  # Its column weights have it in them.
+        manifest.get("overlap", {}).setdefault("usual", 0)
         return manifest
     today: Manifest = {"attributes": {}, "sources": [], "reading": [], "options": {}} | manifest
     today |= {"identity": fingerprint(manifest["hash"], manifest["relations"], manifest["language"])}

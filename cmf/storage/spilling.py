@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterator
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 from cmf.storage.arrays import offsets_of
 
 PIECE_BYTES = 2**23
+_LISTING = threading.Lock()
 _MAPS: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 
 
@@ -36,14 +38,18 @@ class Spill:
     def texts(self) -> pa.Array:
         """Return the distinct texts, mapped from the file."""
         self._file.flush()
-        _MAPS.add(mapped := mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))
+        mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        with _LISTING:
+            _MAPS.add(mapped)
         offsets = pa.py_buffer(offsets_of(np.array(self._sizes)))
         return pa.LargeStringArray.from_buffers(len(self._sizes), offsets, pa.py_buffer(mapped))
 
 
-def let_go() -> None:
+def release_spilled_pages() -> None:
     """Hand back the pages of spilled texts that have been read. Windows does that by itself."""
-    for mapped in list(_MAPS) if hasattr(mmap, "MADV_DONTNEED") else ():
+    with _LISTING:
+        maps = list(_MAPS)
+    for mapped in maps if hasattr(mmap, "MADV_DONTNEED") else ():
         mapped.madvise(mmap.MADV_DONTNEED)
 
 
@@ -52,4 +58,4 @@ def in_pieces(texts: pa.Array) -> Iterator[pa.Array]:
     step = max(len(texts) * PIECE_BYTES // max(texts.nbytes, 1), 1)
     for start in range(0, max(len(texts), 1), step):
         yield texts[start : start + step]
-        let_go()
+        release_spilled_pages()

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from cmf.corpus.conditions import Where, fitting
-from cmf.corpus.holdout import marked
+from cmf.corpus.holdout import mask_of
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
@@ -103,4 +103,4 @@ class Answers:
     def of_basket(self, having: Sequence[str | int]) -> pd.DataFrame:
         """Answer for a user or a basket that the run has never seen."""
         own = np.array([self._find(name, self.asked.answers_are_entities) for name in having])
-        return self._table(marked(np.zeros(len(own), int), own, (1, self.witnesses.matrix.shape[1])), None)
+        return self._table(mask_of(np.zeros(len(own), int), own, (1, self.witnesses.matrix.shape[1])), None)

@@ -60,7 +60,10 @@ def _on_shortlist(products: dict[str, Product], answers: np.ndarray) -> dict[str
 
 
 def shortlist(evidence: Evidence, asked: Asked, bars: Bars, fewest: int = 0) -> Shortlist:
-    """A feature is a kind of evidence, or its logarithm. That of the fields counts apart for an answer that is new."""
+    """Return each query's most promising answers, with each kind of evidence and its logarithm as features.
+
+    The evidence of the fields counts apart for an answer that is new.
+    """
     lazy = {name: one for name, one in evidence.items() if isinstance(one, Product) and asked.is_crowded}
     whole = {
         name: one.whole() if isinstance(one, Product) else one

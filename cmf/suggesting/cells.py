@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus import holdout
-from cmf.corpus.holdout import less, marked
+from cmf.corpus.holdout import mask_of, without_cells
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
@@ -30,6 +30,7 @@ class Asked:
     relation_name: str
     type: int = UNTYPED  # This is a place among the relation's types of link.
     reverse: bool = False
+    was_crowded: bool | None = None  # It stays so when cells are held out, so that the same evidence is used.
 
     @property
     def relation(self) -> Relation:
@@ -62,7 +63,7 @@ class Asked:
     def of(self, cells: np.ndarray) -> sparse.csr_array:
         """Return its own among some cells, as query by answer. A cell is an entity, a type and a column."""
         own = cells if self.type == UNTYPED else cells[cells[:, 1] == self.type]
-        matrix = marked(own[:, 0], own[:, 2], (self.corpus.size, self.relation.columns))
+        matrix = mask_of(own[:, 0], own[:, 2], (self.corpus.size, self.relation.columns))
         return matrix.T.tocsr() if self.reverse else matrix
 
     @cached_property
@@ -87,6 +88,8 @@ class Asked:
     @cached_property
     def is_crowded(self) -> bool:
         """Each user then shares something with so many others that to find the most alike would take too long."""
+        if self.was_crowded is not None:
+            return self.was_crowded
         return not self.queries_are_entities and np.square(self.popularity).sum() > CROWD * len(self.lengths)
 
     def batches(self, queries: np.ndarray) -> list[np.ndarray]:
@@ -115,7 +118,7 @@ class Asked:
         return self.is_graph and self.type == UNTYPED and (self.matrix != self.matrix.T).nnz == 0
 
     def on(self, corpus: StoredCorpus) -> "Asked":
-        return replace(self, corpus=corpus)
+        return replace(self, corpus=corpus, was_crowded=self.is_crowded)
 
 
 def askable_relations(corpus: StoredCorpus) -> list[str]:
@@ -145,19 +148,21 @@ def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
     """Return the corpus as it would be if some cells had never been there."""
     corpus, relation = asked.corpus, asked.relation
     if not asked.is_graph:
-        return corpus.with_relations([less(relation, held, folder)], held.tobytes().hex())
+        return corpus.with_relations([without_cells(relation, held, folder)], held.tobytes().hex())
     if asked.type == UNTYPED:
         return holdout.without(corpus, held[:, [0, 2]], folder, both_ways=asked.is_symmetric)
     left = relation.triples[~np.isin(_keys(relation.triples, corpus.size), _keys(held, corpus.size))]
     save_array(triples := new_folder(folder) / "triples.npy", left)
     shape = corpus.size, corpus.size
-    gone = marked(held[:, 0], held[:, 2], shape)
-    unlinked = np.stack((gone - gone.multiply(marked(left[:, 0], left[:, 2], shape))).nonzero(), axis=1)
-    changed = [less(relation, unlinked, folder, triples=triples)]
+    gone = mask_of(held[:, 0], held[:, 2], shape)
+    unlinked = np.stack((gone - gone.multiply(mask_of(left[:, 0], left[:, 2], shape))).nonzero(), axis=1)
+    changed = [without_cells(relation, unlinked, folder, triples=triples)]
     for graph in (graph for graph in corpus.of_kind(Kind.GRAPH) if graph is not relation):
         is_a_type = graph.name in relation.types
         changed.append(
-            less(graph, held[held[:, 1] == relation.types.index(graph.name)] if is_a_type else unlinked, folder)
+            without_cells(
+                graph, held[held[:, 1] == relation.types.index(graph.name)] if is_a_type else unlinked, folder
+            )
         )
     return corpus.with_relations(changed, held.tobytes().hex())
 

@@ -18,7 +18,7 @@ from cmf.run.stored import StoredRun
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.factors import RANK, Factors, damping_of
 from cmf.suggesting.paths import Paths
-from cmf.suggesting.weighted import Side
+from cmf.suggesting.weighted import FixedFactors
 
 ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
 RIDGE = 2.5  # This times a query's mean number of answers is the penalty of a regression among the answers.
@@ -131,8 +131,8 @@ class Witnesses:
         return inward, factors / np.maximum(1 - leverage, 0.01)[:, None]
 
     @cached_property
-    def _weighted(self) -> Side:
-        return Side(self.factors.weighted)
+    def _weighted(self) -> FixedFactors:
+        return FixedFactors(self.factors.weighted)
 
     def _of_popularity(self, rows: sparse.csr_array) -> Evidence:
         """Some queries have popular answers, and some rare ones."""

@@ -8,7 +8,7 @@ from scipy import sparse
 from cmf.models.space import unit
 from cmf.suggesting.evidence import Witnesses, has_other_fields
 
-CROWDED_RANK = 48  # In a crowded relation, the leading factors choose what a reason names.
+REASON_RANK = 48  # In a crowded relation, the leading factors choose what a reason names.
 MOST_NAMED = 3  # in a reason
 FAMILIES = ("own", "entities", "links")
 _OF_LINKS = ("linked", "chain", "common neighbours")
@@ -62,9 +62,9 @@ class Reasons:
         self.witnesses, self.asked, self.run = witnesses, witnesses.asked, witnesses.run
         self.names = self.asked.called(self.asked.answers_are_entities)[1]
 
-    def _places(self, answers: np.ndarray) -> np.ndarray:
+    def _likeness_rows(self, answers: np.ndarray) -> np.ndarray:
         """Two answers go together as far as the product of their rows says."""
-        table = unit(self.witnesses.factors.damped[answers, : CROWDED_RANK if self.asked.is_crowded else None])
+        table = unit(self.witnesses.factors.damped[answers, : REASON_RANK if self.asked.is_crowded else None])
         has_vectors = self.asked.answers_are_entities and has_other_fields(self.run, self.asked)
         return np.hstack([table, self.run.vectors[answers]]) if has_vectors else table
 
@@ -74,7 +74,7 @@ class Reasons:
         is_used[rows.indices] = is_used[answers] = True
         used, places = np.flatnonzero(is_used), np.cumsum(is_used) - 1
         starts = np.searchsorted(asking, np.arange(rows.shape[0] + 1))
-        named = closest_own(self._places(used), places[rows.indices], rows.indptr, places[answers], starts)
+        named = closest_own(self._likeness_rows(used), places[rows.indices], rows.indptr, places[answers], starts)
         named = np.where(named < 0, -1, used[named])
         counts = np.append(0, np.cumsum((named >= 0).sum(axis=1)))
         lists = pa.ListArray.from_arrays(counts, self.names.take(named[named >= 0]).array.combine_chunks())

@@ -6,6 +6,7 @@ It minimises  sum over all pairs of (1 + CONFIDENCE a) (a - u.v)^2 + PENALTY (|U
 import numpy as np
 from scipy import sparse
 
+from cmf.storage.arrays import runs_of
 from cmf.storage.pool import in_order
 
 RANK, ROUNDS = 96, 5
@@ -13,7 +14,7 @@ CONFIDENCE, PENALTY = 30, 150
 CELLS_AT_ONCE = 20_000
 
 
-class Side:
+class FixedFactors:
     """With the factors V of one side fixed, those of the other solve (V'V + PENALTY I + CONFIDENCE V'AV) u = b."""
 
     def __init__(self, fixed: np.ndarray) -> None:
@@ -49,9 +50,8 @@ class Side:
 
 
 def _improved(cells: sparse.csr_array, fixed: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    side = Side(fixed)
-    starts = np.unique([0, *np.searchsorted(cells.indptr[:-1], np.arange(0, cells.nnz, CELLS_AT_ONCE))]).tolist()
-    blocks = list(map(slice, starts, [*starts[1:], None]))
+    side = FixedFactors(fixed)
+    blocks = runs_of(cells.indptr, CELLS_AT_ONCE)
     return np.vstack(list(in_order(lambda block: side.solved(cells[block], guess[block], steps=3), blocks)))
 
 

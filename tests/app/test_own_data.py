@@ -116,3 +116,37 @@ def test_a_visitor_neither_sees_columns_nor_filters_or_searches_by_them(catalogu
         drawn = shown("map", "colour=budget&where=budget<0")
         assert "other regions" in drawn
         assert "filtered out" not in drawn
+
+
+def test_a_run_is_refreshed_from_its_files_and_a_schema_reads_others(page, url, workspace, tmp_path):
+    films().to_csv(path := tmp_path / "films.csv", index=False)
+    cmf.train(cmf.import_corpus(path, name="films", roles={"budget": "ignore"}), dimensions=8, name="r")
+    films()[:-1].to_csv(path, index=False)
+    visit(page, f"{url}/train?corpus=films&run=r")
+    button(page, "Refresh from its files").dblclick()
+    expect(page.get_by_text("Run 'r' is ready.")).to_be_visible()
+    assert (sorted(workspace.names("run")), workspace.run("r").corpus.size) == (["r", "r-v1"], 79)
+    visit(page, f"{url}/corpora?corpus=films&add=true")
+    with page.expect_download() as download:
+        button(page, "Its schema").click()
+    upload(page, "more.csv", path.read_bytes())
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("A schema to read the files by").fill(download.value.path().read_text())
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("--schema schema.json")).to_be_visible()
+    button(page, "Import").click()
+    expect(page.get_by_text("Imported 'more'.")).to_be_visible()
+    assert "budget" not in workspace.corpus("more").attributes
+
+
+def test_the_owner_scores_a_split_of_their_own(page, url, catalogue, tmp_path):
+    films()[["title", "genre"]][:12].to_csv(path := tmp_path / "test.csv", index=False)
+    visit(page, f"{url}/scores?corpus=films&view=Held-out cells&relation=categories")
+    page.get_by_label("Your own split").fill(str(path))
+    page.keyboard.press("Enter")
+    settled(page)
+    button(page, "Hold out and score").click()
+    expect(page.get_by_text("nDCG at 20")).to_be_visible()
+    expected = cmf.compare("films", hold_out="categories", test=path)
+    assert set(expected.held_out) == {12}
+    expect(page.get_by_text(f"{expected.mrr[0]:.3f}").first).to_be_visible()

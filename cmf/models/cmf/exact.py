@@ -119,7 +119,7 @@ def store_overlap(
         for rarity, start, width in zip(rarities, offsets_of(np.array(record["sides"])), record["sides"], strict=False):
             rarity[:width] = old[start : start + width]
     lengths = [field.lengths + (field.sizes if field.kind is Kind.GRAPH else 0) for field in fields]
-    save_array(folder / overlap.HAS, np.stack(lengths, axis=1) > 0)
+    save_array(folder / overlap.HAS, has := np.stack(lengths, axis=1) > 0)
     save_array(folder / overlap.RARITY, np.concatenate(rarities).astype(np.float32))
     widths = [side.cells.columns for side in sides]
     rows = BlockMatrix.create(new_folder(pool.scratch), entities, sum(widths))
@@ -130,4 +130,11 @@ def store_overlap(
     _store_flat(BlockMatrix.open(columns), folder, "columns")
     bounds = offsets_of(np.bincount([side.field for side in sides], widths).astype(np.int64))
     names = [field.name for field in fields]
-    return {"fields": names, "weights": list(fields.values()), "bounds": bounds.tolist(), "sides": widths}
+    usual = earlier.usual if earlier else overlap.usual_fullness(has, np.array(list(fields.values()), np.float32))
+    return {
+        "fields": names,
+        "weights": list(fields.values()),
+        "bounds": bounds.tolist(),
+        "sides": widths,
+        "usual": usual,
+    }

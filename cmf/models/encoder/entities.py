@@ -36,7 +36,7 @@ def in_pairs(network: Network, texts: list[str]) -> np.ndarray:
 
 
 def combined(pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """From (entities, 2, width)."""
+    """Return each entity's unit row from its name's and its description's vectors, given as (entities, 2, width)."""
     present = pairs.any(axis=2, keepdims=True)
     centred = (pairs - centres) * present
     return unit(unit(centred[:, 0]) + unit(centred[:, 1]))
@@ -57,7 +57,7 @@ class Encoder:
         """A text stands for both a name and a description."""
         return combined(np.repeat(self.network.encode(texts)[:, None], 2, axis=1), self.centres)
 
-    def fits(self, text: str) -> np.ndarray:
+    def cosines_with(self, text: str) -> np.ndarray:
         """Return a text's cosine with each entity's description or, if the run stores none, with its row."""
         if self.stored.has(DESCRIPTIONS):
             rows, meaning = load_array(self.stored.path(DESCRIPTIONS)), self.network.encode([text])[0]

@@ -65,7 +65,7 @@ def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
     found = evidence.gather(run, index, [term for term in terms.used if term in rarest]) if rarest else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
-        found["meaning"] = encoder.fits(text)
+        found["meaning"] = encoder.cosines_with(text)
     # A word or two usually mean something well known. A long description seldom does.
     return found | {"prominence": evidence.prominence(run) / max(len(terms.used), 1)} if found else {}
 

@@ -15,7 +15,7 @@ from cmf.errors import CmfError
 from cmf.sources.files import File, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
-from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.read.decoding import text_of
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, with_roles

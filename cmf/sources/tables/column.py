@@ -20,7 +20,7 @@ from cmf.storage.spilling import PIECE_BYTES, in_pieces
 
 SAMPLE_ROWS = 500
 _MOST_SORTED = 200_000
-LONG_CELL = 200  # bytes
+_LONG_CELL = 200  # bytes
 _SORTED_BY = 60  # characters
 _SAMPLE_CHARACTERS = 2000
 _PROSE_WORDS = 7  # on average; titles have fewer
@@ -66,8 +66,12 @@ class Block:
 
 
 def mean_words(cells: list[str]) -> float:
-    """In a script that has no spaces, a word has about two characters."""
+    """Return the mean number of words in a cell. In a script without spaces, two characters count as one."""
     return float(np.mean([max(len(cell.split()), len(UNSPACED.findall(cell)) / 2) for cell in cells] or [0]))
+
+
+def are_long_texts(cells: pa.Array, least_bytes: int) -> bool:
+    return pc.sum(pc.binary_length(cells), min_count=0).as_py() > max(_LONG_CELL * len(cells), least_bytes)
 
 
 @dataclass(eq=False)
@@ -101,6 +105,9 @@ class Column:
     def code_of(self, cell: str) -> int:
         """-1 if no row holds it."""
         return pc.index(self.values, cell).as_py()
+
+    def times_of(self, cell: str) -> int:
+        return int(self.times[code]) if (code := self.code_of(cell)) >= 0 else 0
 
     def empty_values(self) -> np.ndarray:
         return pc.equal(self.values, "").to_numpy(zero_copy_only=False)
@@ -154,14 +161,16 @@ class Column:
     def sample(self) -> list[str]:
         """These cells are spread evenly over the sorted column, so that the order of the rows does not matter."""
         is_sorted = len(self.values) <= _MOST_SORTED
-        order = pc.sort_indices(self._beginnings()).to_numpy() if is_sorted else np.arange(len(self.values))
+        order = pc.sort_indices(self._sort_keys()).to_numpy() if is_sorted else np.arange(len(self.values))
         ends = np.cumsum(np.where(order == self.code_of(""), 0, self.times[order]))
         picks = np.linspace(0, self.count - 1, min(self.count, SAMPLE_ROWS)).astype(int)
         values = self.values.take(order[np.searchsorted(ends, picks, "right")])
         cells = pc.utf8_slice_codeunits(values, 0, _SAMPLE_CHARACTERS).to_pylist()
         return [cell for cell in cells if not is_placeholder(cell)] or cells
 
-    def _beginnings(self) -> pa.ChunkedArray:
+    def _sort_keys(self) -> pa.Array | pa.ChunkedArray:
+        if not self._is_bulky:
+            return self.values
         return pa.chunked_array(pc.utf8_slice_codeunits(piece, 0, _SORTED_BY) for piece in in_pieces(self.values))
 
     def share(self, test: Callable[[str], object]) -> float:
@@ -214,10 +223,10 @@ class Column:
     def _longest(self) -> int:
         return pc.max(pc.binary_length(self.values)).as_py() or 0
 
-    @property
+    @cached_property
     def _is_bulky(self) -> bool:
         """Very many long texts are no ids or labels, and to compare them would bring them all into memory."""
-        return self.values.nbytes > max(PIECE_BYTES, LONG_CELL * len(self.values))
+        return are_long_texts(self.values, PIECE_BYTES)
 
     def _no_longer_than(self, size: int) -> pa.Array:
         is_short = self._longest <= size

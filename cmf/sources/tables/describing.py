@@ -132,7 +132,7 @@ def _names(one: Candidate) -> list[Column]:
 
 
 def _may_count(column: Column, ids: Column) -> bool:
-    """'Friends' and 'ToFly' hold counts, where 'friend_id' and 'ReportsTo' hold ids."""
+    """Tell whether a heading suggests counts, as 'Friends' does, and not ids, as 'friend_id' does."""
     says_more = column.nouns - words.RELATIVE - words.KNOWN - ids.nouns
     return not (is_headed_as_id(column) or column.separator) and bool(says_more or is_plural(column))
 

@@ -19,6 +19,7 @@ from cmf.sources.tables.profile import hinted, is_code, name_merit
 from cmf.sources.tables.rules import reasons_for
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
+from cmf.storage.checksums import fingerprint
 
 FEWEST = 2  # A reading with fewer points has no evidence worth a question.
 CLOSE = 0.75  # Two readings whose points differ by less are put to the user.
@@ -34,7 +35,7 @@ def _find_lists(table: Table) -> None:
             and column.role not in LISTED
         )
         is_first_id = column.position == 1 and (not table.headed or column.words & (words.FIRST | words.ID))
-        is_whole |= column.role is Role.ENTITY
+        is_whole |= column.role is Role.ENTITY and not any(other.words & words.CHOOSER for other in table.columns)
         if column.separator is None and not is_whole and not (is_first_id and column.role not in LISTED):
             others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
             column.separator = find_separator(column, one_row_each, others) or None
@@ -118,16 +119,19 @@ def number_rows(table: Table, scene: Scene) -> None:
     table.notes.append(f"No column is an id, so the rows are numbered from {numbers.min()}.")
 
 
-def _number_blanks(table: Table, key: Column) -> None:
-    """A named row that lacks its id is an entity all the same."""
+def _fill_blank_ids(table: Table, key: Column) -> None:
+    """A named row that lacks its id is an entity all the same. It gets one from its cells, and not its place."""
     blank = np.flatnonzero(~key.filled())
     cells = np.array(key.cells(), object)
-    cells[blank] = [f"row {row + 1}" for row in table.first_alike()[blank]]
+    contents = zip(
+        *(one.cells(blank) for one in sorted(table.columns, key=table.order) if not table.is_index(one)), strict=True
+    )
+    cells[blank] = [f"row-{fingerprint(content)[:10]}" for content in contents]
     filled = column_of(cells)
     table.columns[table.columns.index(key)] = whole = replace(key, codes=filled.codes, values=filled.values)
     for column in table.columns:
         column.refers_to = whole if column.refers_to is key else column.refers_to
-    table.notes.append(f"Rows that have no '{key.label}' go by their numbers: {len(blank):,}.")
+    table.notes.append(f"Rows that have no '{key.label}' are given one: {len(blank):,}.")
 
 
 def _why_unused(best: Candidate) -> str:
@@ -170,16 +174,22 @@ def _give_roles(best: Candidate) -> None:
         column.role = roles.get(column, Role.IGNORE)
     if not best.key:
         number_rows(best.table, best.scene)
-    elif best.shape is Shape.THINGS and best.scene.lone and best.key.count < len(best.table) and best.outline.names:
-        _number_blanks(best.table, best.key)
+    elif best.shape is Shape.THINGS and not best.key.given and best.key.count < len(best.table) and best.outline.names:
+        _fill_blank_ids(best.table, best.key)
     _say_if_unnamed(best)
 
 
-def _give_each_item_a_row(table: Table, key: Column) -> None:
-    items = items_of(key)
-    each = replace(key, codes=items.column.codes, values=items.column.values)
-    table.columns = [each if column is key else column.take(items.rows) for column in table.columns]
-    table.lines = table.lines[items.rows]
+def give_each_item_a_row(table: Table) -> None:
+    """Where a cell lists the entities that one user chose, each gets a row of its own."""
+    for key in (key for key in table.having(Role.ENTITY)[:1] if key.separator):
+        items = items_of(key)
+        rows = np.arange(len(table))[items.rows]
+        each = replace(key, codes=items.column.codes, values=items.column.values)
+        table.columns = [each if column is key else column.take(rows) for column in table.columns]
+        table.lines = table.lines[rows]
+        ends = np.searchsorted(rows, np.cumsum([len(part) for part in table.parts]))
+        for part, lines in zip(table.parts, np.split(table.lines, ends), strict=False):
+            part.lines = lines
 
 
 def _read(outline: Outline) -> None:
@@ -216,9 +226,7 @@ def _read(outline: Outline) -> None:
                 f"Rows that repeat an earlier one or its id are merged with it: {key.count - key.distinct:,}."
             )
         doubts.within_table(best)
-        if best.shape is Shape.PAIRS and best.ends[0].separator:
-            _give_each_item_a_row(table, best.ends[0])
-        elif best.key:
+        if best.key and best.shape is not Shape.PAIRS:
             best.key.separator = None
 
 

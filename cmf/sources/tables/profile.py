@@ -19,7 +19,7 @@ _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0",
 _ADDRESS = re.compile(r"https?://|www\.|\S+\.(jpe?g|png|gif|webp|svg|pdf)$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
 _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
-_ID_ACRONYM = re.compile(r"[A-Z]{1,3}ID")  # as in PMID
+_ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.
 _LONGEST_TITLE = 15  # words, on average
 _NUMBER_FIRST = re.compile(r"\d[\d.,]*+(\D+)")
 
@@ -185,6 +185,6 @@ def is_copy(first: Column, second: Column) -> bool:
 
 
 def avoid_each_other(first: Column, second: Column, least: float) -> bool:
-    """A graph has no links from a node to itself. Chance gives none with probability exp(-expected)."""
+    """Tell whether no row has one value in both columns, though chance would give at least `least` such rows."""
     seen, by_chance = self_pairs(first, second)
     return seen == 0 and by_chance >= least

@@ -21,8 +21,9 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables import given, infer, schema
 from cmf.sources.tables.blocks import with_blocks
 from cmf.sources.tables.build.builder import build
-from cmf.sources.tables.cells import TEXT, table_of, without_float_tails
+from cmf.sources.tables.cells import TEXT, without_float_tails
 from cmf.sources.tables.column import Form
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.joining import joined_by_headings
 from cmf.sources.tables.naming import name_relations
 from cmf.sources.tables.profile import length
@@ -106,6 +107,8 @@ def _understand(
     name_relations(tables, lone)
     for column, relation in relations.items():
         column.relation = relation
+    for table in tables:
+        infer.give_each_item_a_row(table)
     reading = Reading(tables, dict(loaded.unused))
     for table in tables:
         if len(table.having(Role.IGNORE)) == len(table.columns):

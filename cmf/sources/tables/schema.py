@@ -75,6 +75,13 @@ def read_schema(source: str | Path | Mapping[str, Any]) -> Schema:
         raise unreadable(File.at(str(source)), "JSON", error) from error
 
 
+def schema_in(text: str) -> Schema:
+    try:
+        return read_schema(dict(json.loads(text)))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise CmfError(f"The schema is not a JSON object: {error}.") from error
+
+
 def with_schemas_options(options: ImportOptions) -> ImportOptions:
     """What the user says now goes before what the schema says."""
     said = dict(options.schema.options) if options.schema else {}

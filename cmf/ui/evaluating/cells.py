@@ -3,10 +3,12 @@
 import streamlit as st
 
 from cmf.corpus.stored import StoredCorpus
+from cmf.sources.files import File
 from cmf.suggesting.cells import askable_relations
 from cmf.ui.kit import activity, controls, exhibits
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import caption, change_button, heading
+from cmf.ui.security import access
 from cmf.workspace.comparison import usual_relation
 from cmf.workspace.suggesting import held_out_table
 from cmf.workspace.tasks import HoldOut
@@ -25,13 +27,22 @@ _HEADINGS = {
 }
 
 
+def _own_split() -> str:
+    """Paths on the server are for its owner only."""
+    if not access.is_owner():
+        return ""
+    label = "Your own split: the path of a file of the cells to hold out"
+    typed = st.text_input(label, placeholder="By default, some are chosen at random", key="own-split", width=520)
+    return str(File.at(path).path.absolute()) if (path := typed.strip().strip("\"'")) else ""
+
+
 def held_out(corpus: StoredCorpus) -> None:
     relations = askable_relations(corpus)
     with st.container(horizontal=True, vertical_alignment="center"):
         heading("Finding cells that were held out")
         usual = usual_relation(corpus)
         relation = controls.one("Relation", "relation", relations, usual, label_visibility="collapsed", width=280)
-    task = HoldOut(corpus=corpus.name, relation=relation)
+    task = HoldOut(corpus=corpus.name, relation=relation, test=_own_split())
     if (table := held_out_table(workspace(), task)) is not None:
         shown = table[list(_HEADINGS)].rename(columns=_HEADINGS)
         exhibits.table(table, f"Finding held-out {relation}", f"Corpus {corpus.name}", "cells", shown, READING)

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from cmf.corpus.stored import StoredCorpus
 from cmf.sources.downloads.published import BENCHMARKS, check_known
 from cmf.sources.options import SEPARATOR_NAMES, ImportOptions, Question, as_flags
+from cmf.sources.tables.schema import read_schema, schema_in
 from cmf.ui.kit import activity
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import change_button, contents, notice, plain_errors, slug
@@ -32,6 +34,11 @@ _DUMP_OPTIONS = {
 }
 
 
+def _import_options(chosen: dict[str, Any]) -> ImportOptions:
+    schema = read_schema(chosen["schema"]) if "schema" in chosen else None
+    return replace(ImportOptions(**chosen), schema=schema)
+
+
 @st.cache_data(max_entries=8, show_spinner="Looking at the files")
 def _preview(
     paths: list[str], _uploads: dict[str, bytes], options: dict[str, Any], files: str, _earlier: StoredCorpus | None
@@ -39,7 +46,7 @@ def _preview(
     """`files` stands for the uploads and the earlier corpus in the cache's key."""
     with workspace().scratch() as work:
         sources = [*paths, *jobs.save_uploads(work, _uploads)]
-        return importing.preview(workspace(), sources, ImportOptions(**options), _earlier)
+        return importing.preview(workspace(), sources, _import_options(options), _earlier)
 
 
 def _size_limit(key: str) -> int | None:
@@ -95,6 +102,10 @@ def _import_form(
         layout_controls(choices)
         limit = _size_limit(f"most-{key}")
         for_dumps = {option: st.checkbox(label, key=f"{option}-{key}") for option, label in _DUMP_OPTIONS.items()}
+        pasted = st.text_area(
+            "A schema to read the files by, as a corpus's page gives it", key=f"schema-{choices.files}"
+        )
+    choices.update({"schema": schema_in(pasted).model_dump() if pasted.strip() else None})
     seen = read_with_choices(paths, uploads, choices)
     if seen.problem:
         return
@@ -105,11 +116,15 @@ def _import_form(
         options["max_entities"] = limit
     st.caption("The same from the command line:")
     command = shlex.join(["cmf", "import", *paths, *uploads, "--name", name])
-    st.code(f"{command} {as_flags(options)}".strip(), language=None, wrap_lines=True)
+    st.code(
+        f"{command} {as_flags(options | ({'schema': 'schema.json'} if 'schema' in options else {}))}".strip(),
+        language=None,
+        wrap_lines=True,
+    )
     if change_button("Import and train" if then_train else "Import", type="primary", key=f"import-{key}"):
         workspace().check_free("corpus", name)
         activity.start(
-            Import(name=name, sources=paths, options=ImportOptions(**options), then_train=then_train), uploads
+            Import(name=name, sources=paths, options=_import_options(options), then_train=then_train), uploads
         )
 
 

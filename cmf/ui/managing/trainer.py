@@ -1,6 +1,7 @@
 """The form that launches a run, and the panel that manages one."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -23,7 +24,7 @@ from cmf.ui.kit.wording import label_of
 from cmf.ui.managing import joining
 from cmf.ui.security import access
 from cmf.workspace import upkeep
-from cmf.workspace.tasks import Train
+from cmf.workspace.tasks import Refresh, Train
 
 COMMON = ("dimensions", "epochs")
 MOVERS_SHOWN = 15
@@ -132,6 +133,11 @@ def _movers(run: StoredRun) -> None:
         exhibits.table(moved, "What moved", scope.about(run), "moved", shown, reading)
 
 
+def _has_its_files(run: StoredRun) -> bool:
+    sources = run.corpus.manifest["sources"]
+    return bool(sources) and all(Path(source).exists() for source in sources)
+
+
 def manage(run: StoredRun) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(run.name, f"{run.model}, trained in {duration(run.manifest['seconds'])}")
@@ -146,6 +152,8 @@ def manage(run: StoredRun) -> None:
             st.button("Start a new run from this", on_click=lambda: address.go(like=run.name, run=run.name))
         if run.has_vectors:
             export_button(run)
+        if run.spec.trains and access.is_owner() and _has_its_files(run) and change_button("Refresh from its files"):
+            activity.start(Refresh(of_run=run.name))
         with st.popover("Rename", icon=":material/edit:", key=f"ask-rename-{run.name}"), plain_errors():
             new = st.text_input("New name", run.name, key=f"rename-{run.name}").strip()
             if change_button("Save the name") and new != run.name:

@@ -13,7 +13,7 @@ from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.placeholders import placeholders, stock_phrases
 from cmf.storage.pool import in_order
-from cmf.storage.spilling import let_go
+from cmf.storage.spilling import release_spilled_pages
 
 _BATCH_BYTES = 3 * 2**20  # the tokenizer needs about 15 times this
 _BATCH_TEXTS = 8192
@@ -74,7 +74,7 @@ def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[
             for owner, text in zip(owners[within].tolist(), values.take(codes[within]).to_pylist(), strict=True):
                 plain = html.unescape(_TAG.sub(" ", text)) if is_html else text
                 found[owner - span.start].append(plain.replace(MENTION, " "))
-        let_go()
+        release_spilled_pages()
         return _batch(["\n".join(texts) for texts in found])
 
     return in_order(of_span, list(_spans(sizes)), each=1)

@@ -10,7 +10,7 @@ import pandas as pd
 from cmf.sources.files import File, NoTable, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
-from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.lists import BRACKETS
 from cmf.sources.tables.read.decoding import Encoding, text_of
 from cmf.sources.tables.read.grid import Grid

@@ -11,7 +11,8 @@ from cmf.sources.tables.words import KNOWN, NAME, TEXT, words_of
 COMMENT = re.compile(r"[#%]+(\s|$)|```|sep=.$")  # "#tag" is a name, "# note" is not
 _WELL_QUOTED = re.compile(r'"([^"]|"")*"')
 _BRACKETS = re.compile(r'\[[^][]*\]|\{[^{}]*\}|"\([^()]*\)"')
-_USUAL = ("\t", ";", ",", "|", "->", "::", "###", "^", "~")
+_USUAL = ("\t", ";", ",", "|", "->", "::")
+_RARE = ("###", "^", "~")  # These stand in addresses and names too.
 _COMMONEST_WORDS = {"the", "of", "and", "is", "in", "de", "la", "le", "der", "die", "und", "el", "il", "di"}
 NO_SEPARATOR = "\n"
 _SAMPLE_LINES = 200
@@ -73,6 +74,8 @@ def separator_of(lines: list[str]) -> str:
     usual = max("\t;,", key=cut.__getitem__)
     if cut[usual] > 0.7 and not _are_sentences(lines):
         return usual  # lines of any length
+    if rare := [mark for mark in _RARE if _evenness(_widths(lines, mark)) == 1 > even[" "]]:
+        return rare[0]
     if _are_sentences(lines):
         return NO_SEPARATOR
     if even[":"] > max(even[" "], 0.8):
@@ -81,7 +84,7 @@ def separator_of(lines: list[str]) -> str:
 
 
 def quote_of(lines: list[str], separator: str) -> str:
-    """Some programs quote with apostrophes. Then only those cut every line alike."""
+    """Return the quotation mark. It is an apostrophe if only that cuts every line alike."""
     if separator not in (",", ";") or not any(f"{separator}'" in separator + line for line in lines):
         return '"'
     double, single = (_evenness(map(len, csv.reader(lines, delimiter=separator, quotechar=mark))) for mark in "\"'")

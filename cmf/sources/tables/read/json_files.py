@@ -11,7 +11,7 @@ import pandas as pd
 from cmf.sources.files import File, NoTable, unreadable
 from cmf.sources.graphs.rows import json_graph
 from cmf.sources.options import Layout
-from cmf.sources.tables.cells import table_of, table_of_batches
+from cmf.sources.tables.frames import table_of, table_of_batches
 from cmf.sources.tables.read.decoding import encoding_of, open_text, text_of
 from cmf.sources.tables.read.grid import Grid
 from cmf.storage.pool import made_ahead

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from cmf.sources.files import MOST_BYTES, File, too_large, unreadable
 from cmf.sources.options import Layout
-from cmf.sources.tables.cells import stacked, table_of_batches
+from cmf.sources.tables.frames import stacked, table_of_batches
 from cmf.sources.tables.read.grid import Grid
 from cmf.storage.spilling import PIECE_BYTES
 
@@ -25,7 +25,9 @@ def frames_of(file: File) -> Iterator[pd.DataFrame]:
         if size > MOST_BYTES:
             raise too_large(file.name)
         rows = source.metadata.num_rows * PIECE_BYTES // max(size, 1)
-        for batch in source.iter_batches(rows + 1) if size > PIECE_BYTES else [source.read()]:
+        indexes = (source.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        has_named_range = any(isinstance(index, dict) and index["name"] for index in indexes)  # No batch holds that.
+        for batch in source.iter_batches(rows + 1) if size > PIECE_BYTES and not has_named_range else [source.read()]:
             yield batch.to_pandas(integer_object_nulls=True, types_mapper=_WHOLE_NUMBERS.get)
     except (ValueError, KeyError, OSError, TypeError, pa.ArrowException) as error:
         raise unreadable(file, "Parquet", error) from error

@@ -12,8 +12,8 @@ from cmf.errors import CmfError
 from cmf.sources.files import File, NoTable, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
-from cmf.sources.tables.cells import table_of
 from cmf.sources.tables.column import Column
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.profile import hinted, name_merit
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, with_roles

@@ -91,7 +91,7 @@ class Top:
         chances = [
             (column.times == 1).sum() / column.count
             for cell, column in zip(row, self.columns, strict=True)
-            if cell and column.times[column.code_of(cell)] == 1
+            if cell and column.times_of(cell) == 1
         ]
         return float(np.prod(chances)) if len(chances) > max(0.7 * len(row), 1) else 1
 

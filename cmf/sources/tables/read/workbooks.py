@@ -15,7 +15,7 @@ from cmf.errors import CmfError
 from cmf.sources.files import File, NoTable, check_zip, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
-from cmf.sources.tables.cells import table_of
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.read.grid import Grid
 
 # openpyxl tells of these only if it holds an object for every cell, which takes many times the memory.

@@ -1,37 +1,21 @@
-"""The command that finds neighbours, and what it shares with others that take names."""
+"""The command that finds neighbours."""
 
 from typing import Annotated
 
 import typer
 
-from cmf.cli.options import AsFormat, Count, Force, Output, Shown, Where
-from cmf.cli.running import workspace
+from cmf.cli.naming import say_what_was_meant
+from cmf.cli.options import AsFormat, By, Count, Force, Output, Shown, Where
+from cmf.cli.place import workspace
 from cmf.cli.tables import with_ids, write
-from cmf.cli.terminal import Format, progress_bar, say, show
+from cmf.cli.terminal import Format, progress_bar, show
 from cmf.errors import CmfError
 from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
-from cmf.query.names import names_of
 from cmf.query.neighbors import COLUMNS
 from cmf.query.neighbors import neighbors as find
-from cmf.query.resolving import locate
-from cmf.run.stored import StoredRun
 
 KINDS = "entity, category, word, or a further relation's name"
-By = Annotated[list[str] | None, typer.Option(help="FIELD or FIELD=W: related in that respect; repeatable.")]
-
-
-def say_what_was_meant(run: StoredRun, names: list[str], kind: str | None) -> None:
-
-    for name in names:
-        hit = locate(run, name, kind)
-        if hit.kind != "entity" and kind is None and not names_of(run).split_kind(name)[0]:
-            say(f"'{name}' is taken as the {hit.kind} '{hit.name}', not as an entity.")
-        elif hit.kind == "entity" and not run.corpus.lookup.match(name):
-            say(f"'{name}' is taken as '{hit.name}'.")
-        elif hit.kind == "entity" and (others := run.corpus.lookup.senses(name)[1:]):
-            listed = "; ".join(run.corpus.names[other] for other in others)
-            say(f"'{name}' is taken as its most prominent sense, '{hit.name}'. Its others: {listed}.")
 
 
 def neighbors(
