@@ -114,7 +114,7 @@ def paper() -> None:
 
 
 def chinese() -> None:
-    """Table 1 on the paper's own benchmark, which chose nothing."""
+    """This is Table 1 on the paper's own benchmark."""
     table = cmf.compare("wordnet-zh", DATA / "benchmarks" / "words-240.txt")
     print(table[["model", "relations", "centre", "spearman", "pairs", "note"]].to_string(index=False))
 
