@@ -90,6 +90,8 @@ def test_a_note_survives_a_server_that_is_away_and_a_second_tab(page, browser, u
 @pytest.mark.parametrize("pause_ms", [0, 20, 100])
 def test_leaving_a_page_at_once_keeps_the_pin(page, url, run, workspace, pause_ms):
     visit(page, f"{url}/relate?a=e0001&b=e0005")
+    for control in (".st-key-pin-why button", ".st-key-menu a[href*=train]"):
+        page.locator(control).first.wait_for()  # The browser may still be drawing when the script has ended.
     page.evaluate(
         """async (pause) => {
             document.querySelector(".st-key-pin-why button").click();
