@@ -7,8 +7,8 @@ import typer
 from cmf.cli.naming import say_what_was_meant
 from cmf.cli.options import AsFormat, By, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
-from cmf.cli.tables import with_ids, write
-from cmf.cli.terminal import Format, progress_bar, show
+from cmf.cli.tables import write, write_or_show
+from cmf.cli.terminal import Format, progress_bar
 from cmf.errors import CmfError
 from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
@@ -49,11 +49,5 @@ def neighbors(
         return
     table = find(source, names, wanted, query_kind)
     say_what_was_meant(source, names, query_kind)
-    if output:
-        write([table], output, force)
-    else:
-        show(
-            table,
-            form,
-            with_ids(table, ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]),
-        )
+    columns = ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]
+    write_or_show(table, columns, output, force, form)

@@ -7,8 +7,8 @@ import typer
 from cmf.cli.options import AsFormat, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
 from cmf.cli.running import run_job
-from cmf.cli.tables import with_ids, write
-from cmf.cli.terminal import Format, progress_bar, show
+from cmf.cli.tables import write, write_or_show
+from cmf.cli.terminal import Format, progress_bar
 from cmf.errors import CmfError
 from cmf.suggesting.answers import Answers
 from cmf.suggesting.cells import asked_of
@@ -50,7 +50,4 @@ def suggest(
         table = suggesting.doubts_of(source, asked, count)
     else:
         table = answers.of_names(names) if names else answers.of_basket(basket)
-    if output:
-        write([table], output, force)
-    else:
-        show(table, form, with_ids(table, list(table.columns.drop("query_id"))))
+    write_or_show(table, list(table.columns.drop("query_id")), output, force, form)

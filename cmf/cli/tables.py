@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cmf.cli.terminal import emit, say
+from cmf.cli.terminal import Format, emit, say, show
 from cmf.query.bulk import csv_pieces, write_tables
 from cmf.storage.outputs import outputs
 
@@ -23,3 +23,11 @@ def write(tables: Iterable[pd.DataFrame], output: Path | None, force: bool) -> N
     with outputs(force) as files:
         rows = write_tables(tables, files.open(output), output.suffix.lower())
     say(f"Wrote {rows:,} rows to {output}.")
+
+
+def write_or_show(table: pd.DataFrame, columns: list[str], output: Path | None, force: bool, form: Format) -> None:
+    """Write a whole table to `output`. Without one, print it, where a person sees `columns`."""
+    if output:
+        write([table], output, force)
+    else:
+        show(table, form, with_ids(table, columns))

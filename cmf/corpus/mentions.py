@@ -8,7 +8,7 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.corpus.finder import Finder, names_and_aliases
 from cmf.corpus.relation import Relation
 from cmf.corpus.tokens import Tokens, tokens_in
-from cmf.storage.arrays import offsets_of, runs_of, stretches
+from cmf.storage.arrays import offsets_of, owners_of, runs_of, stretches
 from cmf.storage.blocks import spans
 from cmf.storage.pool import in_order
 
@@ -89,7 +89,7 @@ def mentions_in(text: Relation, finder: Finder) -> scipy.sparse.csr_array:
     used = _rare_phrases(text, finder)
     entities = used.shape[0]
     targets = np.concatenate(list(in_order(_Senses(finder.senses, used).meant_in, spans(entities))))
-    is_another = targets != np.repeat(np.arange(entities, dtype=np.int32), np.diff(used.indptr))
+    is_another = targets != owners_of(used.indptr)
     found = scipy.sparse.csr_array((is_another, targets.astype(np.int32), used.indptr), shape=(entities, entities))
     found.sum_duplicates()
     found.eliminate_zeros()

@@ -65,6 +65,11 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def owners_of(offsets: np.ndarray) -> np.ndarray:
+    """Return the stretch that each position lies in, such as the row of each cell of a sparse matrix."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
 def stretches(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The positions `start, start + 1, ...` of every stretch, one after another."""
     offsets = offsets_of(lengths)

@@ -14,7 +14,7 @@ from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
 from cmf.errors import CmfError
-from cmf.storage.arrays import offsets_of, save_array
+from cmf.storage.arrays import offsets_of, owners_of, save_array
 from cmf.storage.folders import new_folder
 
 UNTYPED = -1
@@ -100,7 +100,7 @@ class Asked:
 
     def barred(self, rows: sparse.csr_array, queries: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Return places of queries, each with an answer that it has already, or that is the query itself."""
-        places, answers = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), rows.indices
+        places, answers = owners_of(rows.indptr), rows.indices
         if self.is_graph and queries is not None:
             return np.append(places, np.arange(len(queries))), np.append(answers, queries)
         return places, answers
@@ -110,7 +110,7 @@ class Asked:
         if self.type != UNTYPED:
             return self.relation.triples
         whole = self.relation.matrix.whole()
-        rows, columns = np.repeat(np.arange(self.corpus.size, dtype=np.int32), np.diff(whole.indptr)), whole.indices
+        rows, columns = owners_of(whole.indptr), whole.indices
         return np.stack([rows, np.full(len(rows), UNTYPED, rows.dtype), columns]).T
 
     @cached_property

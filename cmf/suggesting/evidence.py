@@ -15,6 +15,7 @@ from cmf.matrices.weights import keep_best, unit_rows
 from cmf.models.overlap import Overlap, taken
 from cmf.models.space import ridge_inverse, unit
 from cmf.run.stored import StoredRun
+from cmf.storage.arrays import owners_of
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.factors import RANK, Factors, damping_of
 from cmf.suggesting.paths import Paths
@@ -97,7 +98,7 @@ class Witnesses:
     def _favourites(self) -> sparse.csr_array:
         """A weight counts by its rank among its query's, so ratings and counts of plays serve alike."""
         weights = self.asked.weights()
-        owners = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+        owners = owners_of(weights.indptr)
         weights.data = np.square(2 * pd.Series(weights.data).groupby(owners).rank(pct=True).to_numpy(np.float32))
         return weights
 

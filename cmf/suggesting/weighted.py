@@ -6,7 +6,7 @@ It minimises  sum over all pairs of (1 + CONFIDENCE a) (a - u.v)^2 + PENALTY (|U
 import numpy as np
 from scipy import sparse
 
-from cmf.storage.arrays import runs_of
+from cmf.storage.arrays import owners_of, runs_of
 from cmf.storage.pool import in_order
 
 RANK, ROUNDS = 96, 5
@@ -24,7 +24,7 @@ class FixedFactors:
 
     def solved(self, rows: sparse.csr_array, guess: np.ndarray | None = None, steps: int = 5) -> np.ndarray:
         """Return the factors of some rows, by conjugate gradients with the shared part as the preconditioner."""
-        owners, had = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), self.fixed[rows.indices]
+        owners, had = owners_of(rows.indptr), self.fixed[rows.indices]
 
         def applied(factors: np.ndarray) -> np.ndarray:
             fits = sparse.csr_array(

@@ -111,7 +111,8 @@ def _numbered_pairs(one: Candidate) -> object:
 def _rows_described(one: Candidate) -> object:
     if _opposed(one):
         return False
-    return min(8.0, len(describing(one)) + len(one.rest) / 10) - 0.5 if describing(one) else False
+    columns = describing(one)
+    return min(8.0, len(columns) + len(one.rest) / 10) - 0.5 if columns else False
 
 
 def _is_triple(head: Column, middle: Column, tail: Column) -> bool:
