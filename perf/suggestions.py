@@ -19,7 +19,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 import cmf
-from cmf.evaluation.held_out import METRICS, MOST_HELD, SHARE, by_tf_idf, summary, sums_for
+from cmf.evaluation.held_out import MOST_HELD, SHARE, by_tf_idf, sums_for
+from cmf.evaluation.measures import MEASURES, summary
 from cmf.models.registry import resolve
 from cmf.progress import Progress
 from cmf.storage.workers import open_pool
@@ -37,7 +38,7 @@ SPLITS = range(5)
 
 def _print(label: str, corpus: str, relation: str, **more: object) -> None:
     started = time.perf_counter()
-    table = cmf.compare(corpus, hold_out=relation, **more)[["model", *METRICS]]
+    table = cmf.compare(corpus, hold_out=relation, **more)[["model", *MEASURES]]
     print(f"{label}, {time.perf_counter() - started:.0f} s\n{table.round(3).to_string(index=False)}", flush=True)
 
 

@@ -232,3 +232,16 @@ def test_a_wikis_anchors_name_what_they_usually_lead_to(tmp_path):
         "quicksilver": "Mercury (element)",
         "the swift one": "Mercury (planet)",
     }
+
+
+def test_only_what_marks_a_page_as_ambiguous_removes_it(tmp_path):
+    pages = {
+        "Sword": "It deals {{DP|5}} to a [[Shield]]. {{Dab}} [[Category:Word-sense disambiguation]]",
+        "Shield": "It stops a [[Sword]].",
+        "Arms": "[[Sword]] or [[Shield]] {{Several}}",
+        (10, "Template:Several"): "<noinclude>Use it so.</noinclude><includeonly>__DISAMBIG__</includeonly>",
+    }
+    corpus = company_wiki(tmp_path, pages)
+    assert sorted(corpus.names) == ["Shield", "Sword"]
+    assert corpus.relations["categories"].labels == ["Word-sense disambiguation"]
+    assert company_wiki(tmp_path, pages, "https://en.wikipedia.org/wiki/Main").names == ["Shield"]

@@ -130,3 +130,13 @@ def test_old_points_keep_their_places_and_regions(planted, workspace):
     old, new = (map_of(one).entities.set_index("row") for one in (run, larger))
     pd.testing.assert_frame_equal(new.loc[old.index], old)
     assert larger.regions().region.tolist() == [*run.regions().region, old.region[0]]
+
+
+def test_links_from_new_entities_rename_no_region(tmp_path):
+    random = np.random.default_rng(0)
+    links = pd.DataFrame(random.integers(120, size=(400, 2)), columns=["source", "target"]).map("e{}".format)
+    run = cmf.train(cmf.Corpus.from_frames("old", links=links), dimensions=8, name="old")
+    more = links.sample(120, random_state=0).assign(source=[f"new{number % 20}" for number in range(120)])
+    more.to_csv(tmp_path / "more.csv", index=False)
+    larger = cmf.extend(run, tmp_path / "more.csv", name="larger")
+    assert larger.regions()[: run.corpus.size].equals(run.regions())

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 from support import AWKWARD, GROUPS, planted_frames, planted_ratings, read_csv
 
@@ -111,8 +110,6 @@ def test_the_protocol_matches_scikit_learn():
     )
     predicted = classification.predict(vectors[:60], truth[:60], vectors[60:], counts, 10)
     np.testing.assert_array_equal(predicted, expected)
-    reference = [f1_score(truth[60:], expected, average=average) for average in ("micro", "macro")]
-    assert classification.f1_scores(truth[60:], predicted) == pytest.approx(reference)
 
 
 def test_labels_in_any_shape_give_the_same_table(planted, command, tmp_path):
@@ -145,3 +142,16 @@ def test_shuffled_labels_score_chance_and_seen_ones_are_flagged(planted):
         cmf.classify(cmf.train(planted, "wlm"), shuffled)
     with pytest.raises(cmf.CmfError, match="between 0 and 1"):
         cmf.classify(run, shuffled, share=10)
+
+
+def test_two_columns_of_a_frame_can_be_chosen_as_the_labels(planted):
+    run = cmf.train(planted, dimensions=4)
+    labels = pd.DataFrame({"id": planted.ids, "group": [int(name[1:]) % GROUPS for name in planted.ids]})
+    mixed = labels.assign(other=1)[["other", "group", "id"]]
+    assert cmf.classify(run, mixed, columns="ID,2").equals(cmf.classify(run, labels))
+
+
+def test_matches_are_shown_where_no_pair_is_covered(planted, command):
+    cmf.train(planted, dimensions=4, name="r")
+    shown = read_csv(command("matches", "r", "--benchmark", "wordsim353", "--format", "csv"))
+    assert shown.flag.tolist() == ["dropped"] * 353

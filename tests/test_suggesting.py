@@ -116,3 +116,39 @@ def test_the_greatest_cells_match_plain_numpy(width, count):
     scores = np.random.default_rng(0).normal(size=(30, width))
     scores[0, -1] = 9
     assert np.array_equal(np.sort(evidence.greatest(scores, count)), np.sort(np.argsort(-scores)[:, :count]))
+
+
+def random_typed_links(size=120):
+    """Nothing foretells these links, so any model that finds them has seen them."""
+    random = np.random.default_rng(0)
+    names = [f"Zork{''.join('bcdfghklmn'[int(digit)] for digit in f'{number:03}')}a" for number in range(size)]
+    pairs = sorted({tuple(sorted(random.choice(names, 2, replace=False))) for _ in range(400)})
+    links = pd.DataFrame(pairs, columns=["source", "target"])
+    return links.assign(relation=random.choice(["friend", "rival"], len(links)))
+
+
+@pytest.mark.parametrize("has_own_split", [False, True])
+def test_a_typed_link_without_a_direction_is_held_out_both_ways(tmp_path, has_own_split):
+    links = random_typed_links()
+    links.to_csv(tmp_path / "all.csv", index=False)
+    links[::5].to_csv(tmp_path / "held.csv", index=False)
+    corpus = cmf.import_corpus(tmp_path / "all.csv", undirected=True, name="c")
+    table = cmf.compare(corpus, hold_out="links", test=tmp_path / "held.csv" if has_own_split else None)
+    assert table.mrr.max() < 0.12  # Among 120 answers, chance gives 0.045.
+    assert "nDCG@20" in cmf.to_latex(table)
+
+
+def test_a_held_out_typed_link_loses_its_traces_in_the_texts():
+    links = random_typed_links()
+    texts = ("It goes with " + links.groupby("source").target.agg(" and ".join)).reset_index(name="text")
+    table = cmf.compare(cmf.Corpus.from_frames("told", links=links, texts=texts), hold_out="links")
+    assert table.mrr.max() < 0.12
+
+
+def test_a_split_without_headings_is_read_as_its_corpus_was(tmp_path, capsys):
+    bought = pd.DataFrame(np.random.default_rng(0).integers(1, 61, (1500, 2))).drop_duplicates()
+    for name, part in {"known.tsv": bought[:900], "held.tsv": bought[900:]}.items():
+        part.to_csv(tmp_path / name, sep="\t", header=False, index=False)
+    corpus = cmf.import_corpus(tmp_path / "known.tsv", roles={"1": "feature", "2": "entity"}, name="c")
+    cmf.compare(corpus, hold_out="features", test=tmp_path / "held.tsv")
+    assert "entities from column 2, and their features from column 1" in capsys.readouterr().err

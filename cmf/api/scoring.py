@@ -65,7 +65,7 @@ def classify(
     """Return micro and macro F1, from 0 to 1, of labels predicted from a `share` of them. `attrs` has `notes`."""
     chosen = as_runs(runs)
     if isinstance(labels, pd.DataFrame | pd.Series):
-        given = label_files.from_frame(labels)
+        given = label_files.from_frame(labels, columns)
     else:
         given = label_files.read_labels(File.at(labels), chosen[0].corpus, columns, Layout(**layout))
     table = classification.classify(chosen, given, share)

@@ -14,7 +14,8 @@ from cmf.cli.settings import with_settings
 from cmf.cli.terminal import Format, emit, progress_bar, say, show
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import BUILT_IN
-from cmf.evaluation.held_out import METRICS
+from cmf.evaluation.latex import to_latex
+from cmf.evaluation.measures import MEASURES
 from cmf.workspace.comparison import Comparison, holding_out
 from cmf.workspace.suggesting import held_out_table
 from cmf.workspace.tasks import Compare, HoldOut
@@ -25,10 +26,10 @@ def _score_suggestions(task: HoldOut, form: ResultFormat) -> None:
     table = held_out_table(workspace(), task)
     assert table is not None
     if form is ResultFormat.latex:
-        emit(table[["model", "relation", *METRICS]].to_latex(index=False, float_format="%.3f", escape=True))
+        emit(to_latex(table, ["model", "relation"]))
     else:
         show(
-            table, Format(form.value), ["model", "relation", *METRICS, "ndcg_at_20_low", "ndcg_at_20_high", "held_out"]
+            table, Format(form.value), ["model", "relation", *MEASURES, "ndcg_at_20_low", "ndcg_at_20_high", "held_out"]
         )
 
 

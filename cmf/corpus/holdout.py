@@ -105,19 +105,26 @@ def _erased(eraser: _Eraser, entities: int, folder: Path) -> Relation:
     return text.with_cells(matrix, **paths)
 
 
-def without(corpus: StoredCorpus, held: np.ndarray, folder: Path, both_ways: bool = True) -> StoredCorpus:
-    """Return the corpus with those pairs unlinked in every graph, the mentions among them, and in every text."""
+def without_traces(
+    corpus: StoredCorpus, changed: list[Relation], ends: np.ndarray, folder: Path, key: object
+) -> StoredCorpus:
+    """Return the corpus with some changed relations, and with texts that no longer point from one end to the other."""
     partners = defaultdict(list)
-    ends = np.unique(np.concatenate([held, held[:, ::-1]]), axis=0) if both_ways else held
     for first, second in ends.tolist():
         partners[first].append(second)
-    changed = [without_cells(graph, ends, folder) for graph in corpus.of_kind(Kind.GRAPH)]
-    summaries = list(corpus.summaries)
+    summaries, texts = list(corpus.summaries), []
     for text in (text for text in corpus.of_kind(Kind.TEXT) if text.name != NAMES):
         eraser = _Eraser(text, partners, name_phrases(corpus, text, np.unique(ends).tolist()))
-        changed.append(_erased(eraser, corpus.size, new_folder(folder)))
+        texts.append(_erased(eraser, corpus.size, new_folder(folder)))
         for entity in partners:
             summaries[entity] = eraser.as_written(entity, summaries[entity])
-    reduced = corpus.with_relations(changed, held.tolist())
+    reduced = corpus.with_relations(changed + texts, key)
     reduced.summaries = summaries
     return reduced
+
+
+def without(corpus: StoredCorpus, held: np.ndarray, folder: Path, both_ways: bool = True) -> StoredCorpus:
+    """Return the corpus with those pairs unlinked in every graph, the mentions among them, and in every text."""
+    ends = np.unique(np.concatenate([held, held[:, ::-1]]), axis=0) if both_ways else held
+    graphs = [without_cells(graph, ends, folder) for graph in corpus.of_kind(Kind.GRAPH)]
+    return without_traces(corpus, graphs, ends, folder, held.tolist())

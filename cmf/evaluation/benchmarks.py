@@ -84,7 +84,7 @@ def _from_table(table: Table, name: str, columns: str | None) -> Benchmark:
     if len(table.columns) < 3:
         raise CmfError(f"'{table.file}' has {len(table.columns)} columns. Each row needs two terms and a number.")
     check_size(table)
-    terms = chosen(table, columns, 3) if columns else term_columns(table)
+    terms = chosen(table, columns, "two terms and a rating", 3) if columns else term_columns(table)
     rating = terms.pop() if columns else rating_column(table, terms)
     places = [table.columns.index(column) for column in (*terms, rating)]
     # Rows with no term are units, totals or notes.

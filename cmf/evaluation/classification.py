@@ -55,9 +55,10 @@ def predict(known: np.ndarray, truth: np.ndarray, others: np.ndarray, counts: np
 
 
 def f1_scores(truth: np.ndarray, predicted: np.ndarray) -> list[float]:
-    """Micro, then macro, in which a label that is neither had nor given counts 0."""
-    hits, totals = (truth & predicted).sum(axis=0), truth.sum(axis=0) + predicted.sum(axis=0)
-    return [2 * hits.sum() / totals.sum(), np.mean(2 * hits / np.maximum(totals, 1))]
+    """Return micro and macro F1. A label that is neither had nor given counts 0."""
+    from sklearn.metrics import f1_score
+
+    return [f1_score(truth, predicted, average=average, zero_division=0) for average in ("micro", "macro")]
 
 
 def measure(vectors: np.ndarray, truth: np.ndarray, share: float, progress: Progress) -> dict[str, float]:

@@ -12,6 +12,7 @@ from scipy import sparse
 from cmf.corpus.kinds import Kind
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
+from cmf.evaluation.measures import metrics_of, ranks_of, summary
 from cmf.matrices.weights import unit_rows
 from cmf.models.baselines import tfidf
 from cmf.models.settings import CmfSettings
@@ -28,23 +29,7 @@ from cmf.suggesting.suggester import Rehearsal, retrained
 SHARE, FEWEST = 0.2, 10  # These are the share of the cells that is held out, and the fewest that make a score.
 MOST_HELD, MOST_LINKS, MOST_QUERIES = 200_000, 3000, 5000
 NEIGHBOURS = 50
-METRICS = ["mrr", "hits_at_10", "recall_at_20", "ndcg_at_20"]
 Scores = Callable[[np.ndarray], np.ndarray]  # Given some queries, it scores every answer.
-
-
-def ranks_of(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return the place of each right answer among the wrong ones alone, from 1. The scores have no ties."""
-    own = scores[right]
-    wrong = np.sort(np.delete(scores, right))
-    return 1 + len(wrong) - np.searchsorted(wrong, own, "right")
-
-
-def metrics_of(ranks: np.ndarray) -> list[float]:
-    """Return one query's sums: its cells, its reciprocal ranks and its hits, and then its recall and its nDCG."""
-    places = np.sort(ranks) + np.arange(len(ranks))  # Here the other right answers take places too.
-    ideal = (1 / np.log2(np.arange(min(len(ranks), 20)) + 2)).sum()
-    gain = (1 / np.log2(places[places <= 20] + 1)).sum()
-    return [len(ranks), (1 / ranks).sum(), (ranks <= 10).sum(), (places <= 20).mean(), gain / ideal]
 
 
 def sums_for(scores_of: Scores, asked: Asked, held: sparse.csr_array, queries: np.ndarray) -> np.ndarray:
@@ -58,20 +43,6 @@ def sums_for(scores_of: Scores, asked: Asked, held: sparse.csr_array, queries: n
         return [metrics_of(ranks_of(own, right)) for own, right in zip(scores, rights, strict=True)]
 
     return np.array([row for rows in in_order(of_part, asked.batches(queries)) for row in rows])
-
-
-def summary(sums: np.ndarray) -> dict[str, float]:
-    """The intervals are of 95%, from resampling the queries."""
-
-    def means(rows: np.ndarray) -> np.ndarray:
-        return rows[:, 1:].sum(axis=0) / [rows[:, 0].sum(), rows[:, 0].sum(), len(rows), len(rows)]
-
-    random = np.random.default_rng(0)
-    low, high = np.percentile([means(random.choice(sums, len(sums))) for _ in range(300)], [2.5, 97.5], axis=0)
-    found = dict(zip(METRICS, means(sums), strict=True))
-    for metric, ends in zip(METRICS, zip(low, high, strict=True), strict=True):
-        found[f"{metric}_low"], found[f"{metric}_high"] = ends
-    return found | {"held_out": int(sums[:, 0].sum())}
 
 
 def by_tf_idf(asked: Asked) -> Scores | None:
@@ -125,11 +96,19 @@ def is_of_choosers(asked: Asked) -> bool:
 
 
 def _questions(asked: Asked, held: np.ndarray) -> Iterator[Asked]:
-    if not asked.is_graph or asked.is_symmetric:
+    if not asked.is_graph:
         yield asked
         return
     for kind in np.unique(held[:, 1]).tolist():
-        yield from (replace(asked, type=kind, reverse=way) for way in (False, True))
+        ways = (False,) if kind in asked.two_way_types else (False, True)
+        yield from (replace(asked, type=kind, reverse=way) for way in ways)
+
+
+def _own_split(file: File, asked: Asked, pool: Pool) -> np.ndarray:
+    """A published split of triples may part a link from its way back on purpose. One that we stored goes with it."""
+    held = cells_in(file, asked, pool)
+    is_ours = any(record.get("undirected") for record in asked.corpus.manifest["reading"])
+    return asked.with_ways_back(held) if is_ours or asked.type == UNTYPED else held
 
 
 def cells_in(file: File, asked: Asked, pool: Pool) -> np.ndarray:
@@ -149,12 +128,10 @@ def cells_in(file: File, asked: Asked, pool: Pool) -> np.ndarray:
     sides = numbered(True), numbered(asked.is_graph)
 
     def merit(pair: tuple[int, int]) -> tuple[float, ...]:
-        said = sum(
-            bool(columns[place].heading) and columns[place].heading in own
-            for place, own in zip(pair, headings, strict=True)
-        )
+        alike = [columns[place] for place, own in zip(pair, headings, strict=True) if columns[place].label in own]
         known = ((sides[0][pair[0]] >= 0) & (sides[1][pair[1]] >= 0)).mean()
-        return said, round(known, 1), -max(pair), pair[0] < pair[1]
+        headed_alike = sum(bool(column.heading) for column in alike)
+        return headed_alike, round(known, 1), len(alike), -max(pair), pair[0] < pair[1]
 
     if len(columns) < 2:
         raise CmfError(f"'{file.name}' needs a column of entities and one of their {asked.name}.")
@@ -182,10 +159,10 @@ def score_suggestions(
     asked = replace(asked, type=0 if is_whole and asked.relation.types else asked.type, reverse=is_of_choosers(asked))
     most = MOST_LINKS if asked.is_graph else MOST_HELD
     if test:
-        held = cells_in(test, asked, pool)
-        held = np.concatenate([held, held[:, ::-1]]) if asked.is_symmetric else held
+        held = _own_split(test, asked, pool)
     else:
-        held = cells.some_cells(asked, SHARE, most if is_whole else MOST_HELD, settings.seed)
+        share_of_type = 1 if is_whole else asked.matrix.nnz / len(asked.cells())
+        held = cells.some_cells(asked, SHARE, int(most / share_of_type), settings.seed)
     held = held if is_whole else held[held[:, 1] == asked.type]
     if len(held) < (1 if test else FEWEST):
         raise CmfError(f"Only {len(held)} cells of {name} can be held out, which is too few for a score.")

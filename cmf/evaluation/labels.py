@@ -8,9 +8,11 @@ import pandas as pd
 from cmf.corpus.names import loosen
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
+from cmf.evaluation.rating_columns import chosen
 from cmf.sources.files import File
 from cmf.sources.options import Answer, Layout, Question
 from cmf.sources.tables.column import Column
+from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.lists import items_of, list_separator
 from cmf.sources.tables.read.loading import read_table
 from cmf.sources.tables.table import Table
@@ -36,19 +38,10 @@ def entity_of(corpus: StoredCorpus, term: str) -> int:
     return found.entity if (found := corpus.lookup.match(term)) else -1
 
 
-def _named(table: Table, name: str) -> Column:
-    for column in table.columns:
-        if name.strip().casefold() in (column.heading.casefold(), str(column.position)):
-            return column
-    raise CmfError(f"'{table.file}' has no column '{name}'. It has {', '.join(one.label for one in table.columns)}.")
-
-
 def _columns(table: Table, corpus: StoredCorpus, given: str | None) -> list[Column]:
     """The entities' column, then the labels'."""
     if given:
-        if given.count(",") != 1:
-            raise CmfError("Give --columns as ENTITY,LABEL, each by heading or number.")
-        return [_named(table, name) for name in given.split(",")]
+        return chosen(table, given, "the entity and its label")
     columns = [column for column in table.columns if not table.is_index(column)]
     if len(columns) < 2:
         raise CmfError(f"'{table.file}' has one column. Each line needs an entity and its label.")
@@ -108,9 +101,13 @@ def read_labels(file: File, corpus: StoredCorpus, columns: str | None = None, la
     return _tidy(file.name, pd.Series(entities.cells(items.rows)), pd.Series(items.column.cells()), reading)
 
 
-def from_frame(given: pd.DataFrame | pd.Series) -> Labels:
-    """Two columns, or labels indexed by entity. A cell may hold a list."""
+def from_frame(given: pd.DataFrame | pd.Series, columns: str | None = None) -> Labels:
+    """Take two columns, or labels indexed by entity. A cell may hold a list."""
     frame = given.reset_index() if given.ndim == 1 or given.shape[1] == 1 else given
+    if columns:
+        frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+        picks = chosen(table_of(frame.head(1).astype(str), "frame", "frame"), columns, "the entity and its label")
+        frame = frame.iloc[:, [column.position - 1 for column in picks]]
     if frame.shape[1] != 2:
         raise CmfError(f"Labels are two columns, an entity and its label; these are {frame.shape[1]}.")
     return _tidy("frame", frame.iloc[:, 0], frame.iloc[:, 1], "A frame of entities and labels.")

@@ -4,6 +4,8 @@ import re
 
 import pandas as pd
 
+from cmf.evaluation.measures import MEASURES
+
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 DAGGER = "†"
 _ESCAPES |= {DAGGER: r"\dag{}", "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
@@ -46,14 +48,16 @@ def _labels(rows: pd.DataFrame, lead: list[str]) -> pd.DataFrame:
 
 
 def to_latex(table: pd.DataFrame, lead: list[str]) -> str:
-    """Scores on ratings get a column for each benchmark, and held-out links one for each measure."""
+    """Scores on ratings get a column for each benchmark, and held-out cells one for each measure."""
     lead = [column for column in lead if column in table]
     spread = r"Mean $\pm$ standard deviation over seeds, where there are several. Needs \usepackage{booktabs}."
     if "mrr" in table:
         rows = table.dropna(subset="mrr")
-        measures = {"MRR": "mrr", "Hits@10": "hits_at_10"}
-        figures = {name: _figures(rows[column], rows[f"{column}_sd"], 3) for name, column in measures.items()}
-        return _tabular(_labels(rows, lead), figures, f"Held-out links. {spread}")
+        rows = rows.reindex(columns=rows.columns.union([f"{column}_sd" for column in MEASURES]))
+        figures = {
+            name: _figures(rows[column], rows[f"{column}_sd"], 3) for column, name in MEASURES.items() if column in rows
+        }
+        return _tabular(_labels(rows, lead), figures, f"Held-out cells. {spread}")
     scored = table.dropna(subset="run")
     by_benchmark = dict(list(scored.groupby("benchmark", sort=False)))
     tuned = set(scored.benchmark[scored.tuned.eq(True)])

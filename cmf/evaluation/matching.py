@@ -81,7 +81,7 @@ def _sense_pairs(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
     """For each covered pair, every two senses of its terms, the most prominent ones first."""
     covered = match(corpus, benchmark).query("covered")
     terms = pd.concat([covered.term_1, covered.term_2]).unique()
-    senses = pd.Series({term: corpus.lookup.senses(term, RARE_SENSE)[: DEPTHS[-1]] for term in terms}, dtype=object)
+    senses = pd.Series([corpus.lookup.senses(term, RARE_SENSE)[: DEPTHS[-1]] for term in terms], terms, object)
     rows = senses.explode().astype(np.int64)
     ranked = pd.DataFrame({"row": rows, "rank": rows.groupby(level=0).cumcount()})
     pairs = covered[["term_1", "term_2"]].reset_index(names="pair")

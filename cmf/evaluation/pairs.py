@@ -54,7 +54,7 @@ def score_file(
     if len(source.columns) < 2:
         raise CmfError(f"'{file.name}' has one column. Each row needs two terms.")
     check_size(source)
-    terms = chosen(source, columns, 2) if columns else term_columns(source, known)
+    terms = chosen(source, columns, "two terms") if columns else term_columns(source, known)
     for number, column in enumerate(terms, 1):
         column.heading = column.heading or f"term_{number}"
     for column in source.columns:

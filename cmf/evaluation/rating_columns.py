@@ -126,13 +126,12 @@ def rating_column(table: Table, terms: list[Column]) -> Column:
     return ratings[0]
 
 
-def chosen(table: Table, columns: str, count: int) -> list[Column]:
-    """The user's own choice, by heading or by position."""
+def chosen(table: Table, columns: str, wanted: str, count: int = 2) -> list[Column]:
+    """Return the user's own choice, by heading or by position."""
     known = {column.heading.casefold(): column for column in reversed(table.columns)}
     known |= {str(column.position): column for column in table.columns}
     picks = [known.get(pick.strip().casefold()) for pick in columns.split(",")]
     found = [pick for pick in picks if pick]
     if len(picks) != count or len(set(found)) != count:
-        wanted = "two terms and a rating" if count == 3 else "two terms"
         raise CmfError(f"Choose {wanted} from the columns of '{table.file}': {_listed(table.columns)}.")
     return found

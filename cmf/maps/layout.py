@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.kinds import ENTITY
-from cmf.maps.placing import ANCHORS, among
+from cmf.maps.placing import MOST_ENTITIES, among
 from cmf.maps.projection import principal_axes, project
 from cmf.maps.regions import regions
 from cmf.maps.settings import POINTS, MapSettings
 from cmf.models.space import Space
 from cmf.progress import Progress
-from cmf.query.closest import closest_at_once
 from cmf.run.stored import StoredRun
 from cmf.storage.manifests import write_manifest
 
-MOST_ENTITIES = 25_000  # No more are laid out.
-MOST_OTHERS = 2_000  # No more of any other kind are drawn.
+MOST_OTHERS = 2_000  # No more labels or words of one kind are drawn.
 
 
 def _best_known(space: Space) -> np.ndarray:
@@ -52,8 +50,7 @@ def make_map(run: StoredRun, settings: MapSettings, folder: Path, progress: Prog
         own = places if space.noun == ENTITY else places[:0]
         if len(own) == len(rows):
             return own
-        near = closest_at_once(space.vectors[rows[len(own) :]], drawn, ANCHORS)
-        return np.concatenate([own, among(places[near.rows], near.scores)])
+        return np.concatenate([own, among(space.vectors[rows[len(own) :]], drawn, places)[0]])
 
     progress.begin("Placing the rest, and finding regions")
     _points(run, places_of).to_parquet(folder / POINTS)

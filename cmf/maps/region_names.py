@@ -10,6 +10,7 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.query.text.language import stop_words
 from cmf.sources.tables.words import names_choosers
@@ -47,16 +48,16 @@ class Namer:
         ]
         self.text = self.corpus.main(Kind.TEXT)
         self.terms = self.labels + (self.text.labels if self.text else [])
-        self.term_shares = np.append(self.sizes / len(self.entities), self._word_shares())
+        self.counted = int(self.entities.max(initial=0)) + 1
+        word_shares = self._sizes(self.text) / self.counted if self.text else []
+        self.term_shares = np.append(self.sizes / len(self.entities), word_shares)
+        self.links_in = sum(map(self._sizes, self.corpus.of_kind(Kind.GRAPH)), np.zeros(self.corpus.size))
         self.stop_words = set(stop_words(self.corpus.language))
 
-    def _word_shares(self) -> np.ndarray:
-        """Entities that come after these were added later, and do not count."""
-        if not self.text:
-            return np.zeros(0)
-        counted = int(self.entities.max(initial=0)) + 1
-        later = self.text.matrix.take(np.arange(counted, self.corpus.size)).sign().sum(axis=0)
-        return (self.text.sizes - later) / counted
+    def _sizes(self, relation: Relation) -> np.ndarray:
+        """Count the entities that have each column. Those that come after ours were added later, and do not count."""
+        later = np.arange(self.counted, self.corpus.size)
+        return relation.sizes - relation.matrix.take(later).sign().sum(axis=0)
 
     def telling(self, members: np.ndarray, count: int) -> pd.DataFrame:
         """Return the labels and words that add most to the group's divergence from the whole: p log(p / q)."""
@@ -92,11 +93,11 @@ class Namer:
         return [self.labels[column] for column in telling[np.argsort(-fits, kind="stable")]]
 
     def _typical(self, members: np.ndarray) -> str:
-        """Return the best known of the quarter that lies nearest the centre."""
+        """Return the most linked of the quarter that lies nearest the centre."""
         vectors = self.vectors[members]
         by_closeness = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
         central = self.entities[members[by_closeness[: max(len(members) // 4, TYPICAL)]]]
-        best_known = central[np.argsort(-self.corpus.popularity[central], kind="stable")]
+        best_known = central[np.argsort(-self.links_in[central], kind="stable")]
         listed = ", ".join(self.corpus.names[entity] for entity in best_known[:TYPICAL])
         return f"{listed}…" if len(members) > TYPICAL else listed
 

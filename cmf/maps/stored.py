@@ -9,16 +9,14 @@ import pandas as pd
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.maps.layout import sketch
-from cmf.maps.placing import ANCHORS, among
+from cmf.maps.placing import MOST_ENTITIES, among
 from cmf.maps.settings import FOLDER, POINTS, MapSettings
 from cmf.memo import Memo
 from cmf.query.names import Hit
-from cmf.query.neighbors import best_rows
 from cmf.run.stored import StoredRun
 from cmf.storage.manifests import Stored, read_manifest
 
 SKETCH = "sketch"
-MOST_ANCHORS = 25_000  # the best known
 
 
 class Map:
@@ -47,15 +45,14 @@ class Map:
         return self.points[["x", "y"]].to_numpy()
 
     def _place(self, hit: Hit) -> np.ndarray:
-        """One that is not drawn is put among its nearest entities."""
+        """Return where a hit is drawn, or else a place among its nearest entities."""
         rows = self.points.row.to_numpy()
         of_kind = self.places_of_kind.get(hit.kind, np.zeros(0, int))
         if len(drawn := of_kind[rows[of_kind] == hit.row]):
             return self._xy[drawn[0]]
-        anchors = self.places_of_kind[ENTITY][:MOST_ANCHORS]
-        cosines = self.spaces[ENTITY].vectors[rows[anchors]] @ self.spaces[hit.kind].vectors[hit.row]
-        nearest = best_rows(cosines, ANCHORS)
-        return among(self._xy[anchors[nearest]][None], cosines[nearest][None])[0]
+        anchors = self.places_of_kind[ENTITY][:MOST_ENTITIES]
+        own, known = self.spaces[hit.kind].vectors[[hit.row]], self.spaces[ENTITY].vectors[rows[anchors]]
+        return among(own, known, self._xy[anchors])[0][0]
 
     def locate(self, hits: Sequence[Hit]) -> pd.DataFrame:
         """Return a place for each, drawn or not."""

@@ -114,8 +114,21 @@ class Asked:
         return np.stack([rows, np.full(len(rows), UNTYPED, rows.dtype), columns]).T
 
     @cached_property
-    def is_symmetric(self) -> bool:
-        return self.is_graph and self.type == UNTYPED and (self.matrix != self.matrix.T).nnz == 0
+    def two_way_types(self) -> np.ndarray:
+        """Every link of these types comes back, so one way would give the other away."""
+        if not self.is_graph:
+            return np.zeros(0, int)
+        if self.type == UNTYPED:
+            return np.full(int((self.matrix != self.matrix.T).nnz == 0), UNTYPED)
+        cells = self.cells()
+        comes_back = np.isin(_keys(cells[:, ::-1], self.corpus.size), _keys(cells, self.corpus.size))
+        return np.setdiff1d(cells[:, 1], cells[~comes_back, 1])
+
+    def is_two_way(self, cells: np.ndarray) -> np.ndarray:
+        return np.isin(cells[:, 1], self.two_way_types)
+
+    def with_ways_back(self, cells: np.ndarray) -> np.ndarray:
+        return np.concatenate([cells, cells[self.is_two_way(cells), ::-1]])
 
     def on(self, corpus: StoredCorpus) -> "Asked":
         return replace(self, corpus=corpus, was_crowded=self.is_crowded)
@@ -150,7 +163,7 @@ def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
     if not asked.is_graph:
         return corpus.with_relations([without_cells(relation, held, folder)], held.tobytes().hex())
     if asked.type == UNTYPED:
-        return holdout.without(corpus, held[:, [0, 2]], folder, both_ways=asked.is_symmetric)
+        return holdout.without(corpus, held[:, [0, 2]], folder, both_ways=False)
     left = relation.triples[~np.isin(_keys(relation.triples, corpus.size), _keys(held, corpus.size))]
     save_array(triples := new_folder(folder) / "triples.npy", left)
     shape = corpus.size, corpus.size
@@ -164,7 +177,7 @@ def without(asked: Asked, held: np.ndarray, folder: Path) -> StoredCorpus:
                 graph, held[held[:, 1] == relation.types.index(graph.name)] if is_a_type else unlinked, folder
             )
         )
-    return corpus.with_relations(changed, held.tobytes().hex())
+    return holdout.without_traces(corpus, changed, unlinked, folder, held.tobytes().hex())
 
 
 def some_cells(asked: Asked, share: float, most: int, seed: int, blanked: float = 0) -> np.ndarray:
@@ -173,7 +186,7 @@ def some_cells(asked: Asked, share: float, most: int, seed: int, blanked: float 
     Where users ask, each loses that share of their own, rounded up or down at random.
     """
     cells, random = asked.cells(), np.random.default_rng(seed)
-    cells = cells[cells[:, 0] < cells[:, 2]] if asked.is_symmetric else cells
+    cells = cells[(cells[:, 0] < cells[:, 2]) | ~asked.is_two_way(cells)] if asked.is_graph else cells
     scale = min(1, most / max(share * len(cells), 1))
     is_new = random.random(asked.corpus.size) < blanked * scale
     lots = random.random(len(cells))
@@ -181,5 +194,4 @@ def some_cells(asked: Asked, share: float, most: int, seed: int, blanked: float 
         users = cells[:, 2]
         places = np.argsort(np.argsort(users + lots)) - offsets_of(asked.lengths)[users]
         lots = (places + random.random(len(asked.lengths))[users]) / asked.lengths[users]
-    chosen = cells[(lots < share * scale) | is_new[cells[:, 0]]]
-    return np.concatenate([chosen, chosen[:, ::-1]]) if asked.is_symmetric else chosen
+    return asked.with_ways_back(cells[(lots < share * scale) | is_new[cells[:, 0]]])

@@ -15,7 +15,7 @@ def doubts(suggester: Suggester, pool: Pool) -> pd.DataFrame:
     run, asked = suggester.witnesses.run, suggester.witnesses.asked
     every = asked.cells()
     every = every[every[:, 1] == asked.type]
-    ends = np.sort(every[:, [0, 2]], axis=1) if asked.is_symmetric else every[:, [0, 2]]
+    ends = np.sort(every[:, [0, 2]], axis=1) if asked.type in asked.two_way_types else every[:, [0, 2]]
     folds = pd.util.hash_pandas_object(pd.DataFrame(ends), index=False).to_numpy() % FOLDS
     found = []
     for fold in np.unique(folds).tolist():

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.stored import StoredCorpus
 from cmf.models import training
 from cmf.models.registry import resolve
@@ -93,7 +93,7 @@ class Rehearsal:
 
     def __post_init__(self) -> None:
         asked = self.asked
-        is_erased = asked.is_graph and asked.type == UNTYPED and asked.corpus.main(Kind.TEXT)
+        is_erased = asked.is_graph and any(text.name != NAMES for text in asked.corpus.of_kind(Kind.TEXT))
         blanked = 0 if asked.is_graph else BLANKED_SHARE
         self.held = cells.some_cells(asked, HELD_SHARE, MOST_ERASED if is_erased else MOST_HELD, 1, blanked)
         self._examples: dict[tuple[int, bool], tuple[blend.Examples, np.ndarray]] = {}

@@ -146,7 +146,7 @@ def test_the_owner_scores_a_split_of_their_own(page, url, catalogue, tmp_path):
     page.keyboard.press("Enter")
     settled(page)
     button(page, "Hold out and score").click()
-    expect(page.get_by_text("nDCG at 20")).to_be_visible()
+    expect(page.get_by_text("nDCG@20")).to_be_visible()
     expected = cmf.compare("films", hold_out="categories", test=path)
     assert set(expected.held_out) == {12}
     expect(page.get_by_text(f"{expected.mrr[0]:.3f}").first).to_be_visible()

@@ -36,7 +36,7 @@ def _is_dump(file: File) -> bool:
 
 
 def _as_included(template: str) -> str:
-    return visible(re.sub(r"(?i)</?includeonly>", "", template)).split("<noinclude>")[0]
+    return visible(re.sub(r"(?is)</?includeonly>|<noinclude>.*?(?:</noinclude>|\Z)", "", template))
 
 
 def claims(files: list[File]) -> bool:
@@ -117,6 +117,8 @@ class _Wiki:
         templates, marked = self.titles[TEMPLATE], self.marked[what]
         setting = marked | {title for title in templates.redirects if templates.follow(title) in marked}
         known = self.switches(what) | {title.casefold() for title in setting}
+        if what == "disambiguation" and self.site.is_wikimedia:
+            known |= set(page_types.SHORTHANDS.get(self.site.language, ()))
 
         def find(names: list[str]) -> np.ndarray:
             return np.array([0 if name in known or pattern.fullmatch(name) else -1 for name in names])

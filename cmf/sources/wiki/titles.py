@@ -73,14 +73,14 @@ class Site:
         return (languages.get(self.language) or languages.get(self.language.split("-")[0], {})).get(what, [])
 
     @cached_property
-    def _is_wikimedia(self) -> bool:
+    def is_wikimedia(self) -> bool:
         host = self.url.partition("//")[2].partition("/")[0].lower()
         return bool(_WIKIMEDIA.search(host) if host else re.fullmatch(r"[a-z]{2,3}wiki|Wikipedia", self.name))
 
     @cached_property
     def _prefixes(self) -> dict[str, int]:
         """On another wiki, IT: and Policy: may well begin ordinary titles."""
-        interwikis = _facts()["interwiki_prefixes"] if self._is_wikimedia else _KNOWN_EVERYWHERE
+        interwikis = _facts()["interwiki_prefixes"] if self.is_wikimedia else _KNOWN_EVERYWHERE
         prefixes = dict.fromkeys(interwikis.split(), INTERWIKI)
         prefixes |= dict.fromkeys(_facts()["language_prefixes"].split(), LANGUAGE) | _ENGLISH
         for what, number in {"project": PROJECT, "file": FILE, "template": TEMPLATE, "category": CATEGORY}.items():
@@ -107,7 +107,7 @@ class Site:
         """A title's namespace, and the rest of it."""
         prefix, colon, rest = title.partition(":")
         namespace = self._prefixes.get(prefix.rstrip().casefold()) if colon else None
-        if namespace in (LANGUAGE, INTERWIKI) and not self._is_wikimedia and not prefix.islower():
+        if namespace in (LANGUAGE, INTERWIKI) and not self.is_wikimedia and not prefix.islower():
             namespace = None
         return (ARTICLE, title) if namespace is None else (namespace, rest.lstrip())
 

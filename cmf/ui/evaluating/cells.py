@@ -3,6 +3,7 @@
 import streamlit as st
 
 from cmf.corpus.stored import StoredCorpus
+from cmf.evaluation.measures import MEASURES
 from cmf.sources.files import File
 from cmf.suggesting.cells import askable_relations
 from cmf.ui.kit import activity, controls, exhibits
@@ -18,13 +19,7 @@ READING = (
     "Some cells are hidden, a model is trained without them, and it ranks what might be missing. "
     "Each figure runs from 0 to 1, and higher is better."
 )
-_HEADINGS = {
-    "model": "Model",
-    "mrr": "MRR",
-    "hits_at_10": "Hits at 10",
-    "recall_at_20": "Recall at 20",
-    "ndcg_at_20": "nDCG at 20",
-}
+_HEADINGS = {"model": "Model"} | MEASURES
 
 
 def _own_split() -> str:
