@@ -347,3 +347,40 @@ def test_long_texts_are_whole_though_they_wait_on_disk(tmp_path, suffix):
     (table,) = understand([File.at(path)], ImportOptions()).tables
     assert pa.total_allocated_bytes() - before < sum(map(len, texts)) / 10
     assert table.columns[1].cells() == texts
+
+
+def test_commas_that_group_digits_make_no_list(read):
+    likes = ["52,506", "8,82,743", "3.9M", "1,28,748", "95,069", "10M"] * 8
+    corpus = read(pd.DataFrame({"name": PEOPLE, "Likes": [f"{n % 8 + 1}{cell[1:]}" for n, cell in enumerate(likes)]}))
+    assert roles(corpus)["Likes"] == "attribute"
+
+
+def test_numbers_are_read_as_india_groups_them(read):
+    corpus = read(pd.DataFrame({"name": PEOPLE[:3], "price": ["1,28,748", "12,34,56,789", "950"]}))
+    assert sorted(cmf.rows(corpus).price) == [950, 128_748, 123_456_789]
+
+
+def test_a_question_names_its_row_beside_an_answer_as_short(read):
+    questions = [prose(n, 8) + "?" for n in range(30)]
+    corpus = read(pd.DataFrame({"Question": questions, "Answer": [prose(n + 50, 12) for n in range(30)]}))
+    assert sorted(corpus.names) == sorted(questions)
+
+
+def test_a_product_names_its_variants(read):
+    table = pd.DataFrame({"laptop_ID": range(96), "Product": PEOPLE * 2, "Ram": ["8GB"] * 48 + ["16GB"] * 48})
+    corpus = read(table.assign(Inches=13.3, Price=np.arange(96) * 9.5, Maker=[*WORDS[:6]] * 16))
+    assert (corpus.size, roles(corpus)["Product"]) == (96, "name")
+
+
+def test_an_encoding_that_is_offered_reads_every_byte(tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"name,kind\nCaf\xe9 Nord,bar\nBras\x81lia,bar\n")
+    corpus = cmf.import_corpus(tmp_path / "t.csv", name="c", encoding="windows-1252")
+    assert sorted(corpus.names) == ["Bras\x81lia", "Café Nord"]
+
+
+def test_rows_without_names_are_shown_by_their_openings(read, command):
+    texts = [prose(n, 9) for n in range(40)]
+    cmf.train(read(pd.DataFrame({"review": texts, "stars": 3})), name="r")
+    nearest = cmf.load_run("r").neighbors("1", count=1).id[0]
+    assert texts[int(nearest) - 1] in command("neighbors", "r", "1", "--count", 1)
+    assert "begins" not in command("neighbors", "r", "1", "--format", "csv")

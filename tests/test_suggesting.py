@@ -145,10 +145,10 @@ def test_a_held_out_typed_link_loses_its_traces_in_the_texts():
     assert table.mrr.max() < 0.12
 
 
-def test_a_split_without_headings_is_read_as_its_corpus_was(tmp_path, capsys):
+def test_a_split_without_headings_is_read_as_its_corpus_was(tmp_path, caplog):
     bought = pd.DataFrame(np.random.default_rng(0).integers(1, 61, (1500, 2))).drop_duplicates()
     for name, part in {"known.tsv": bought[:900], "held.tsv": bought[900:]}.items():
         part.to_csv(tmp_path / name, sep="\t", header=False, index=False)
     corpus = cmf.import_corpus(tmp_path / "known.tsv", roles={"1": "feature", "2": "entity"}, name="c")
     cmf.compare(corpus, hold_out="features", test=tmp_path / "held.tsv")
-    assert "entities from column 2, and their features from column 1" in capsys.readouterr().err
+    assert "entities from column 2, and their features from column 1" in caplog.text

@@ -9,6 +9,7 @@ from cmf.cli.options import AsFormat, By, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
 from cmf.cli.tables import write, write_or_show
 from cmf.cli.terminal import Format, progress_bar
+from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.query.bulk import all_neighbors
 from cmf.query.filters import Wanted
@@ -50,4 +51,4 @@ def neighbors(
     table = find(source, names, wanted, query_kind)
     say_what_was_meant(source, names, query_kind)
     columns = ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]
-    write_or_show(table, columns, output, force, form)
+    write_or_show(source.corpus if kind == ENTITY else None, table, columns, output, force, form)

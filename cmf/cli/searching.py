@@ -2,8 +2,8 @@
 
 from cmf.cli.options import AsFormat, Count, Shown, Where
 from cmf.cli.place import workspace
-from cmf.cli.tables import with_ids
-from cmf.cli.terminal import Format, say, show
+from cmf.cli.tables import show_answer
+from cmf.cli.terminal import Format, say
 from cmf.query.text import search as text_search
 from cmf.workspace.searching import indexed
 
@@ -24,4 +24,4 @@ def search(
     for what, words in table.attrs.items():
         if words:
             say(f"Words {what}: {', '.join(words)}")
-    show(table, form, with_ids(table, ["rank", "name", "id", "score", *table.columns[6:]]))
+    show_answer(source.corpus, table, ["rank", "name", "id", "score", *table.columns[6:]], form)

@@ -50,4 +50,11 @@ def suggest(
         table = suggesting.doubts_of(source, asked, count)
     else:
         table = answers.of_names(names) if names else answers.of_basket(basket)
-    write_or_show(table, list(table.columns.drop("query_id")), output, force, form)
+    write_or_show(
+        source.corpus if asked.answers_are_entities else None,
+        table,
+        list(table.columns.drop("query_id")),
+        output,
+        force,
+        form,
+    )

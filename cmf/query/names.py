@@ -1,5 +1,6 @@
 """Search by name, as you type: over entities, aliases, labels and words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,8 +12,10 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
 from cmf.corpus.tokens import words_of
 from cmf.models.space import Space
+from cmf.printable import shortened
 from cmf.run.stored import StoredRun
 
+LONGEST_OPENING = 90  # characters
 LONGEST_QUERY = 300
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
 FEW_USES = 5  # a word that fewer texts have may be a typo in them
@@ -130,3 +133,10 @@ def are_ids(names: TextColumn) -> bool:
     """Names such as 136 and u624 tell a reader nothing."""
     some = names.take(np.arange(0, len(names.array), len(names.array) // 50 + 1)).texts
     return sum(any(map(str.isdigit, name)) and " " not in name for name in some) >= 0.9 * len(some)
+
+
+def openings(corpus: StoredCorpus, entities: Iterable[int | None]) -> list[str]:
+    """Where entities are only numbered, as reviews and posts are, return how the text of each begins."""
+    is_needed = are_ids(corpus.name_column)
+    texts = (corpus.summary_column[entity] if is_needed and entity is not None else "" for entity in entities)
+    return [shortened(text, LONGEST_OPENING) for text in texts]

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
 from cmf.sources.tables.column import UNSPACED, Column, Form
-from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.numbers import is_number, ungrouped
 from cmf.sources.tables.words import CATEGORY, KNOWN, RELATIVE, REMARK
 from cmf.storage.arrays import stretches
 
@@ -108,7 +108,8 @@ def _pieces_stand_alone(column: Column, separator: str) -> bool:
 
 
 def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
-    lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in set(column.sample)]
+    cells = {cell if column.words & (CATEGORY | RELATIVE) else ungrouped(cell) for cell in column.sample}
+    lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in cells]
     several = sum(len(items) > 1 for items in lists) / len(lists)
     pieces = [item for items in lists for item in items]
     if not several or np.mean([len(item.split()) for item in pieces]) > _LONGEST_ITEM:

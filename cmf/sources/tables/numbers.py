@@ -14,13 +14,25 @@ _FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
 _PLAIN = str.maketrans(_PLAIN_FORMS | _FULL_WIDTH)
 
 
+def _grouped(marks: str) -> str:
+    """Digits stand in threes or, as in India, in twos before the last three."""
+    indian = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if "," in marks else ""
+    return rf"(?:[1-9][0-9]{{0,2}}(?:[{marks}][0-9]{{3}})+{indian})"
+
+
 def _pattern(decimal: str) -> str:
     point = re.escape(decimal)
-    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{_THOUSANDS[decimal]}][0-9]{{3}})+|[0-9]+)"
+    whole = rf"(?:{_grouped(_THOUSANDS[decimal])}|[0-9]+)"
     return rf"[-+]?(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?%?"
 
 
 _NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}")
+_WITH_COMMAS = re.compile(rf"(?<![0-9,]){_grouped(',')}(?!,?[0-9])")
+
+
+def ungrouped(cell: str) -> str:
+    """Take away the commas that only group a number's digits, as in "1,200 likes"."""
+    return _WITH_COMMAS.sub(lambda number: number[0].replace(",", ""), cell)
 
 
 def is_number(cell: str) -> bool:

@@ -163,10 +163,10 @@ def name_merit(column: Column) -> float:
     if hint is Role.TEXT:  # A short description is what a product is called.
         is_a_title = column.unique and column.share(_is_in_title_case) > 0.7
         return 0.9 + 0.4 * is_a_title if length(column) > 1 and column.distinct > 2 else 0
-    if hint or variety <= 0.7 or is_code(column):
-        return 0
     is_thing, abbreviated = column.words and column.words <= words.THING, column.share(_ABBREVIATION.fullmatch)
-    return (2 if is_thing else 0) + variety + 0.2 * fullness - 0.3 * abbreviated
+    if hint or variety <= (0.3 if is_thing else 0.7) or is_code(column):  # A product may come in several variants.
+        return 0
+    return (2 if is_thing and variety > 0.7 else 0) + variety + 0.2 * fullness - 0.3 * abbreviated
 
 
 def self_pairs(first: Column, second: Column) -> tuple[int, float]:

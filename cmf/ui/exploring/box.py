@@ -10,7 +10,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted
 from cmf.query.mentions import mentions
-from cmf.query.names import LONGEST_QUERY, Hit, names_of
+from cmf.query.names import LONGEST_QUERY, Hit, names_of, openings
 from cmf.query.neighbors import best_known
 from cmf.query.resolving import locate
 from cmf.query.text import search as text_search
@@ -82,12 +82,17 @@ def _fitting(run: StoredRun, text: str, wanted: Wanted) -> pd.DataFrame:
 
 def _described_rows(run: StoredRun, query: str, hits: list[Hit], count: int) -> list[Choice]:
     """These stand beside the names that fit, since the words may have been meant as a description."""
-    names: list[str] = []
+    names: dict[int, str] = {}
     with suppress(CmfError):
-        names = _fitting(run, query, Wanted(count=count + len(hits))).name.tolist() if count else []
-    others = [name for name in names if name not in {hit.name for hit in hits if hit.kind == ENTITY}][:count]
-    rows = [Choice(name, {"name": name, "kind": ENTITY}, group=_DESCRIBED if count else "") for name in others]
-    return [*rows, Choice("All that fits these words…", {}, current=_wants_all(), group=_DESCRIBED if count else "")]
+        names = _fitting(run, query, Wanted(count=count + len(hits))).name.to_dict() if count else {}
+    listed = {hit.row for hit in hits if hit.kind == ENTITY}
+    others = [entity for entity in names if entity not in listed][:count]
+    group = _DESCRIBED if count else ""
+    rows = [
+        Choice(names[entity], {"name": names[entity], "kind": ENTITY}, note=opening, group=group)
+        for entity, opening in zip(others, openings(run.corpus, others), strict=True)
+    ]
+    return [*rows, Choice("All that fits these words…", {}, current=_wants_all(), group=group)]
 
 
 def _wants_all() -> bool:

@@ -11,7 +11,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import briefs, cells_in_words
 from cmf.query import reasons
 from cmf.query.filters import Wanted
-from cmf.query.names import Hit
+from cmf.query.names import Hit, openings
 from cmf.query.respects import fields_of
 from cmf.run.stored import StoredRun
 from cmf.ui.kit import address, controls, filters
@@ -57,9 +57,9 @@ def wanted(run: StoredRun, count: int, where: Sequence[str]) -> Wanted:
 
 
 def lines_under(run: StoredRun, entities: np.ndarray, why: list[str]) -> list[str]:
-    """Return for each listed entity a few of its columns, and then its reason."""
+    """Return for each listed entity its opening if it has no name, a few of its columns, and its reason."""
     own = briefs(run.corpus, entities) if filters.has_columns(run) else [""] * len(entities)
-    return ["\n".join(filter(None, lines)) for lines in zip(own, why, strict=True)]
+    return ["\n".join(filter(None, lines)) for lines in zip(openings(run.corpus, entities), own, why, strict=True)]
 
 
 def main_reasons(run: StoredRun, hit: Hit, entities: np.ndarray, asked: Wanted) -> list[str]:

@@ -22,6 +22,15 @@ _ACCENTED = re.compile(r"[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,
 _USUAL = ("windows-1252", "mac-roman")  # Excel saves these, on Windows and on a Mac. They are always offered.
 _SURE = 0.8
 _CLOSE_RIVAL = 0.5  # of the best guess's confidence. In trials on lists of names, most wrong guesses had one.
+_AS_WINDOWS = "cmf-as-windows"  # Windows reads a byte that its code page lacks as the character of that number.
+
+
+def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return chr(error.object[error.start]), error.start + 1
+
+
+codecs.register_error(_AS_WINDOWS, _as_windows)
 
 
 @dataclass(frozen=True)
@@ -102,10 +111,11 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
 @contextmanager
 def open_text(file: File, encoding: Encoding, newline: str | None = None) -> Iterator[TextIO]:
     """By default, every line end becomes a line feed."""
-    is_utf8 = codecs.lookup(encoding.name).name == "utf-8"
+    codec = codecs.lookup(encoding.name).name
+    errors = _AS_WINDOWS if codec.startswith("cp125") else "strict"
     with file.open() as (stream, _):
         try:
-            yield io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding.name, newline=newline)
+            yield io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec, errors, newline)
         except UnicodeError as error:
             raise CmfError(
                 f"'{file.name}' is cut, damaged or not all in {encoding.name}. "
