@@ -1,6 +1,6 @@
 import streamlit as st
 
-from cmf.models.estimate import size
+from cmf.printable import size
 from cmf.ui.kit import activity, address, exhibits, scope
 from cmf.ui.kit.session import workspace
 from cmf.ui.kit.widgets import change_button, damaged, heading, notice, plain_errors

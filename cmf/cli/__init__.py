@@ -11,7 +11,7 @@ from cmf.cli.terminal import say
 from cmf.errors import EXPECTED, describe
 from cmf.version import __version__
 
-OBJECTS_BETWEEN_SWEEPS = 100_000  # At Python's 700, collecting while the libraries load is a tenth of a short run.
+OBJECTS_BETWEEN_SWEEPS = 300_000  # The libraries load without a sweep. At Python's 700, those are a tenth of a run.
 
 app = typer.Typer(
     cls=Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None

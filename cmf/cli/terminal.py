@@ -1,11 +1,14 @@
 """What commands share: tables on standard output; messages and progress on standard error."""
 
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len
 
 from cmf.printable import printable, printable_line
 from cmf.progress import Progress
@@ -39,21 +42,40 @@ def _cell(value: Any) -> str:
     return printable_line(str(value))
 
 
-def print_columns(columns: dict[str, list[Any]]) -> None:
-    """A column that is empty is left out, and one of numbers stands to the right."""
+def _print_folded(cells: dict[str, list[str]], numeric: set[str]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    cells = {name: list(map(_cell, values)) for name, values in columns.items()}
-    cells = {name: values for name, values in cells.items() if any(values) or not values}
-    shown = Table(box=None, pad_edge=False, header_style="bold")
+    shown = Table(box=None, pad_edge=False, header_style="")
     for name in cells:
-        has_numbers = any(type(value) in (int, float) for value in columns[name])
-        shown.add_column(Text(name), justify="right" if has_numbers else "left", overflow="fold")
+        shown.add_column(Text(name), justify="right" if name in numeric else "left", overflow="fold")
     for row in zip(*cells.values(), strict=True):
         shown.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(shown)
+    Console().print(shown)
+
+
+def _aligned(cells: list[str], is_right: bool) -> list[str]:
+    widths = list(map(cell_len, cells))
+    widest = max(widths)
+    gaps = [" " * (widest - width) for width in widths]
+    return [gap + cell if is_right else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
+
+
+def print_columns(columns: dict[str, list[Any]]) -> None:
+    """A column that is empty is left out, and one of numbers stands to the right.
+
+    Only a table that is too wide for the terminal is laid out by rich, which takes longer than most answers do.
+    """
+    cells = {name: list(map(_cell, values)) for name, values in columns.items()}
+    cells = {printable_line(name): values for name, values in cells.items() if any(values) or not values}
+    numeric = {printable_line(name) for name, values in columns.items() if {int, float} & set(map(type, values))}
+    aligned = (_aligned([name, *values], name in numeric) for name, values in cells.items())
+    lines = ["  ".join(row) for row in zip(*aligned, strict=True)]
+    if lines and sys.stdout.isatty() and cell_len(lines[0]) > shutil.get_terminal_size().columns:
+        _print_folded(cells, numeric)
+    else:
+        emit("".join(f"{line.rstrip()}\n" for line in lines))
 
 
 def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:

@@ -10,7 +10,7 @@ from cmf.cli.options import AsFormat
 from cmf.cli.place import workspace
 from cmf.cli.terminal import Format, say, show
 from cmf.errors import CmfError
-from cmf.models.estimate import size
+from cmf.printable import size
 from cmf.workspace import upkeep
 from cmf.workspace.jobs import listing
 

@@ -20,7 +20,7 @@ from cmf.errors import CmfError
 
 SENSE = "sense"  # an alias that names a less prominent sense of a term; those of one term are stored in order
 _PLAIN = "^[!-^`-~]+( [!-^`-~]+)*$"  # These are words of ASCII, without underscores, between single spaces.
-_QUALIFIED = re.compile(r"(.+?) ?[(（].+[)）]")  # Mercury (planet)
+_QUALIFIED = re.compile(r"^(?P<term>.+?) ?[(（].+[)）]$")  # Mercury (planet)
 
 
 class Match(NamedTuple):
@@ -74,21 +74,23 @@ class Names:
     def _by_popularity(self) -> np.ndarray:
         return np.argsort(-self.popularity, kind="stable")
 
-    def _loosened(self, column: TextColumn) -> TextColumn:
-        """Return the best known first. Most names are plain ASCII, which Arrow loosens many times as fast."""
-        texts = column.array.combine_chunks().take(self._by_popularity)
+    def _loosened(self, texts: pa.Array) -> TextColumn:
+        """Most names are plain ASCII, which Arrow loosens many times as fast."""
         is_odd = pc.invert(pc.match_substring_regex(texts, _PLAIN))
         odd = pa.array(map(self._loosen, texts.filter(is_odd).to_pylist()), texts.type)
         return TextColumn(pa.chunked_array([pc.replace_with_mask(pc.ascii_lower(texts), is_odd, odd)]))
 
+    def _loose_by_popularity(self, column: TextColumn) -> TextColumn:
+        return self._loosened(column.array.combine_chunks().take(self._by_popularity))
+
     @cached_property
     def _loose_titles(self) -> TextColumn:
-        return self._loosened(self.corpus.name_column)
+        return self._loose_by_popularity(self.corpus.name_column)
 
     @cached_property
     def _loose_ids(self) -> TextColumn:
         are_names = self.corpus.id_column.array.equals(self.corpus.name_column.array)
-        return self._loose_titles if are_names else self._loosened(self.corpus.id_column)
+        return self._loose_titles if are_names else self._loose_by_popularity(self.corpus.id_column)
 
     @cached_property
     def _listed_senses(self) -> dict[str, list[int]]:
@@ -99,15 +101,20 @@ class Names:
         return {self._loosen(alias): own for alias, own in senses.items()} | senses
 
     @cached_property
-    def _namesakes(self) -> dict[str, list[int]]:
-        """The titles that add a qualifier to a term, the best known first."""
-        names, namesakes = self.corpus.name_column, defaultdict(list)
-        bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(names.array, end) for end in ")）")))
-        bracketed = bracketed[np.argsort(-self.popularity[bracketed], kind="stable")]
-        for entity, name in zip(bracketed.tolist(), names.take(bracketed).texts, strict=True):
-            if qualified := _QUALIFIED.fullmatch(name):
-                namesakes[self._loosen(qualified[1])].append(entity)
-        return dict(namesakes)
+    def _qualified(self) -> tuple[np.ndarray, TextColumn]:
+        """These are the entities whose titles add a qualifier to a term, and their terms, loosened."""
+        names = self.corpus.name_column.array.combine_chunks()
+        bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(names, end) for end in ")）")))
+        terms = pc.struct_field(pc.extract_regex(names.take(bracketed), _QUALIFIED.pattern), "term")
+        return bracketed[np.asarray(terms.is_valid())], self._loosened(terms.drop_null())
+
+    def _namesakes(self, key: str) -> list[int]:
+        """Return the entities that add a qualifier to a loosened term, the best known first."""
+        entities, terms = self._qualified
+        if terms.row_of(key) is None:
+            return []
+        found = entities[np.asarray(pc.equal(terms.array, key))]
+        return found[np.argsort(-self.popularity[found], kind="stable")].tolist()
 
     def senses(self, term: str, least_share: float = 0) -> list[int]:
         """Every entity that a term can mean, starting with its match.
@@ -121,7 +128,7 @@ class Names:
         others = self._listed_senses.get(term) or self._listed_senses.get(key)
         if others is None:
             least = least_share * popularity[found.entity]
-            others = [entity for entity in self._namesakes.get(key, []) if popularity[entity] >= least]
+            others = [entity for entity in self._namesakes(key) if popularity[entity] >= least]
         return list(dict.fromkeys([found.entity, *others]))
 
     def other_senses(self, entity: int, term: str = "") -> list[int]:
@@ -140,8 +147,8 @@ class Names:
         if key in self._loose_aliases:
             _, entity, how = self.corpus.aliases[self._loose_aliases[key]]
             return Match(entity, f"{how}, {ignoring}")
-        if key in self._namesakes:
-            return Match(self._namesakes[key][0], "the best-known title with a qualifier")
+        if namesakes := self._namesakes(key):
+            return Match(namesakes[0], "the best-known title with a qualifier")
         return None
 
     def _spellings(self, term: str) -> list[str]:

@@ -4,8 +4,6 @@ import re
 import unicodedata
 
 from jellyfish import metaphone
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from cmf.corpus.tokens import is_chinese, simplified
 
@@ -55,12 +53,16 @@ def _likelihood(typed: str, meant: str, edits: int) -> float:
 
 def near_misses(typed: str, vocabulary: list[str]) -> dict[str, float]:
     """Return the words that may have been meant, with each slip's chance. One that sounds alike may differ more."""
+    from rapidfuzz import distance, process
+
     if len(typed) < 3 or not typed.isalpha():
         return {}
     allowed, sound = (1 if len(typed) < 8 else 2), metaphone(typed)
     most = 1 if len(typed) < 4 else allowed + 1 + (len(typed) > 5)
     found = {}
-    for word, edits, _ in process.extract(typed, vocabulary, scorer=OSA.distance, score_cutoff=most, limit=500):
+    for word, edits, _ in process.extract(
+        typed, vocabulary, scorer=distance.OSA.distance, score_cutoff=most, limit=500
+    ):
         is_slip = edits <= allowed and len(word) > 3 and (word[0] == typed[0] or (edits == 1 and len(typed) > 4))
         by_sound = 0.3 * 0.5**edits if sound and len(typed) > 3 and metaphone(word) == sound else 0
         if edits and (chance := max(_likelihood(typed, word, edits) * is_slip, by_sound)):

@@ -22,6 +22,7 @@ from cmf.models.settings import (
     VectorSettings,
     flag,
 )
+from cmf.printable import size
 from cmf.progress import duration
 from cmf.storage.blocks import block_rows
 
@@ -48,10 +49,6 @@ class Estimate:
 
     def __str__(self) -> str:
         return f"about {duration(self.seconds)}, {size(self.memory)} of memory and {size(self.disk)} of disk"
-
-
-def size(count: float) -> str:
-    return f"{count / 2**30:.1f} GiB" if count >= 2**30 else f"{max(count / 2**20, 1):.0f} MiB"
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Overlap:
         self.usual: float = record["usual"]
 
     def _arrays(self, way: str) -> Arrays:
-        offsets, places, values = (load_array(self.stored.path(file_of(way, part))) for part in PARTS)
+        offsets, places, values = map(load_array, self.stored.paths(*(file_of(way, part) for part in PARTS)))
         return offsets, places, values
 
     @cached_property

@@ -1,11 +1,10 @@
 """A stored folder's manifest: what the folder is, and the size and checksum of each of its files."""
 
-import copy
 import json
 import os
 import time
 import uuid
-from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 FORMAT_VERSION = 3
+LARGE_FILE, READERS = 2**23, 4  # These are bytes, and threads.
 MANIFEST = "manifest.json"
 MARK = ".made-by-cmf"  # an empty file, which proves a folder ours even when its manifest is lost
 
@@ -104,7 +104,7 @@ class Stored:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = copy.deepcopy(read_manifest(folder))
+        self.manifest = json.loads(json.dumps(read_manifest(folder)))  # It copies faster than deepcopy.
         self._unverified = set(self.manifest["files"])
 
     @property
@@ -116,10 +116,14 @@ class Stored:
     def has(self, name: str) -> bool:
         return name in self.manifest["files"]
 
+    def paths(self, *names: str) -> list[Path]:
+        """Return files, or folders of files, that are as they were written."""
+        folders = tuple(f"{name}/" for name in names)
+        self._verify([file for file in self._unverified.copy() if file in names or file.startswith(folders)])
+        return [self.folder / name for name in names]
+
     def path(self, name: str) -> Path:
-        """A file, or a folder of files, that is as it was written."""
-        self._verify([file for file in self._unverified.copy() if file == name or file.startswith(f"{name}/")])
-        return self.folder / name
+        return self.paths(name)[0]
 
     def column(self, file: str, column: str) -> "pa.ChunkedArray":
         """Read one column of a Parquet file."""
@@ -134,12 +138,21 @@ class Stored:
     def verify(self) -> None:
         self._verify(sorted(self._unverified))
 
-    def _verify(self, names: Iterable[str]) -> None:
-        for name in (name for name in names if name in self._unverified):
-            if not (self.folder / name).exists():
-                raise CmfError(f"'{self.folder.name}' was deleted or renamed after it was opened. Open it again.")
-            if "checksums" not in self.manifest:
-                self._unverified -= set(older_formats.verify_without_checksums(self.folder, self.manifest, name))
-            elif digest(self.folder / name) != self.manifest["checksums"][name]:
-                raise damaged(self.folder.name, f"{name} is not as it was written")
-            self._unverified.discard(name)
+    def _verify(self, names: list[str]) -> None:
+        """Several large files are read side by side."""
+        if sum(self.manifest["files"][name] > LARGE_FILE for name in names) > 1:
+            with ThreadPoolExecutor(READERS) as readers:
+                list(readers.map(self._verify_one, names))
+        for name in names:
+            self._verify_one(name)
+
+    def _verify_one(self, name: str) -> None:
+        if name not in self._unverified:
+            return
+        if not (self.folder / name).exists():
+            raise CmfError(f"'{self.folder.name}' was deleted or renamed after it was opened. Open it again.")
+        if "checksums" not in self.manifest:
+            self._unverified -= set(older_formats.verify_without_checksums(self.folder, self.manifest, name))
+        elif digest(self.folder / name) != self.manifest["checksums"][name]:
+            raise damaged(self.folder.name, f"{name} is not as it was written")
+        self._unverified.discard(name)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-import psutil
 from threadpoolctl import threadpool_limits
 
 from cmf.errors import CmfError
@@ -125,6 +124,8 @@ class Pool:
 
 
 def _exit_with(parent: int) -> None:
+    import psutil
+
     def watch() -> None:
         while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
             threading.Event().wait(0.5)

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import Benchmark, read_benchmark
-from cmf.models.estimate import size
+from cmf.printable import size
 from cmf.progress import Progress
 from cmf.sources.downloads.fetch import Client, Remote, Unreachable
 from cmf.sources.downloads.published import BENCHMARKS, PUBLISHED, Published, check_known, find_dump, licence_of

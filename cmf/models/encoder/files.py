@@ -7,7 +7,7 @@ from pathlib import Path
 import xxhash
 
 from cmf.errors import CmfError, PrivateError
-from cmf.models.estimate import size
+from cmf.printable import size
 from cmf.progress import Progress
 from cmf.storage.manifests import files_in
 

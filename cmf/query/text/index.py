@@ -33,7 +33,7 @@ class Index:
         return load_array(self.stored.path(f"{name}.npy"))
 
     def _arrays(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        offsets, places, values = (self._array(f"{name}.{part}") for part in PARTS)
+        offsets, places, values = map(load_array, self.stored.paths(*(f"{name}.{part}.npy" for part in PARTS)))
         return offsets, places, values
 
     @cached_property
