@@ -127,8 +127,12 @@ class CosineScorer:
         return self.with_overlap(cosines, self.overlap.against(entity, self.overlap.weights), entity, slice(None))
 
 
-def ridge_inverse(vectors: np.ndarray, share: float, floor: float) -> np.ndarray:
-    """Return the inverse of V'V + rI, where r is `floor` plus a share of the mean eigenvalue of V'V."""
-    gram = (vectors.T @ vectors).astype(np.float64)
+def ridge_inverse(vectors: np.ndarray, share: float, floor: float, among: np.ndarray | None = None) -> np.ndarray:
+    """Return the inverse of V'V + rI, where r is `floor` plus a share of the mean eigenvalue of V'V.
+
+    `among` is a mask of the rows that count.
+    """
+    blocks = (vectors[span] if among is None else vectors[span][among[span]] for span in spans(len(vectors)))
+    gram = sum((block.T @ block for block in blocks), np.zeros((vectors.shape[1],) * 2))
     ridge = share * np.trace(gram) / len(gram) + floor
     return np.linalg.inv(gram + ridge * np.eye(len(gram))).astype(np.float32)

@@ -22,6 +22,7 @@ from cmf.suggesting.paths import Paths
 from cmf.suggesting.weighted import FixedFactors
 
 ALIKE = (30, 300)  # The answers of this many alike queries are pooled.
+FILTERS = (8, 64, RANK)
 RIDGE = 2.5  # This times a query's mean number of answers is the penalty of a regression among the answers.
 ABSOLUTE = ("linked otherwise", "linked at all", "surest chain")  # These are not divided by their greatest.
 OF_FIELDS = ("like its answers", "regression on its answers", "shares with its answers")
@@ -105,10 +106,9 @@ class Witnesses:
     def _of_favourites(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
         own = rows if queries is None else self._favourites[queries]
         alike = strongest(self._likeness(own, queries), ALIKE[1] // 3).power(2)
-        squares, inward, outward = self._filtering
         return {
             "favourites of alike queries": (alike @ self._favourites).toarray(),
-            "filter of favourites": Product(own @ inward / (squares + squares[:64][-1]), outward),
+            "filter of favourites": self._filters(own, 64)[0],
         }
 
     def _of_alike_queries(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
@@ -118,10 +118,16 @@ class Witnesses:
         return {"alike queries": few, "many alike queries": many, "their rarer answers": many * self.damping**2}
 
     @cached_property
-    def _filtering(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """These are the squared singular values, and the factors that lead into a filter and out of it."""
-        damping, factors = self.damping[:, None], self.factors.damped
-        return np.maximum(np.square(factors).sum(axis=0), 1e-9), factors * damping, factors / damping
+    def _squares(self) -> np.ndarray:
+        """These are the squared singular values of the damped relation."""
+        factors = self.factors.outward
+        return np.maximum(np.einsum("ij,ij,i->j", factors, factors, self.damping**2), 1e-9)
+
+    def _filters(self, rows: sparse.csr_array, *places: int) -> list[Product]:
+        """Each is a ridge filter, whose penalty is the square of the singular value at one of the places."""
+        outward, squares = self.factors.outward, self._squares
+        projected = sparse.csr_array(rows * self.damping**2) @ outward
+        return [Product(projected / (squares + squares[:place][-1]), outward) for place in places]
 
     @cached_property
     def _each_on_others(self) -> tuple[np.ndarray, np.ndarray]:
@@ -145,19 +151,13 @@ class Witnesses:
         }
 
     def _of_filters(self, rows: sparse.csr_array) -> Evidence:
-        """Each is a ridge filter, whose penalty is the square of one singular value."""
-        squares, inward, outward = self._filtering
-        projected = rows @ inward
-        return {
-            f"filter {place}": Product(projected / (squares + squares[:place][-1]), outward) for place in (8, 64, RANK)
-        }
+        return dict(zip((f"filter {place}" for place in FILTERS), self._filters(rows, *FILTERS), strict=True))
 
     @cached_property
-    def _to_answers(self) -> np.ndarray:
-        """This is the ridge regression of the answers on their queries' vectors."""
-        return (
-            self.holders @ self.run.vectors @ ridge_inverse(self.run.vectors[self.lengths > 0], share=0.1, floor=1e-3)
-        )
+    def _regression(self) -> tuple[np.ndarray, np.ndarray]:
+        """These are the two factors of the ridge regression of the answers on their queries' vectors."""
+        vectors = self.run.vectors
+        return ridge_inverse(vectors, 0.1, 1e-3, self.lengths > 0), self.holders @ vectors
 
     @cached_property
     def _other_fields(self) -> np.ndarray:
@@ -176,7 +176,8 @@ class Witnesses:
 
     def _of_entity(self, queries: np.ndarray) -> Evidence:
         """Entities that are alike in all their fields have alike answers."""
-        found: Evidence = {"regression": Product(self.run.vectors[queries], self._to_answers)}
+        inverse, sums = self._regression
+        found: Evidence = {"regression": Product(self.run.vectors[queries] @ inverse, sums)}
         for name, likeness in self.alike_entities(queries).items():
             alike = strongest(likeness * (self.lengths > 0), ALIKE[0])
             found[f"entities alike by {name}"] = (alike.power(2) @ self.matrix).toarray()

@@ -19,7 +19,7 @@ CROWDED_RANK = 96
 
 @dataclass
 class Factors:
-    damped: np.ndarray  # Here busy queries and popular answers count for less.
+    outward: np.ndarray  # Busy queries and popular answers count for less. Each row is then divided by its damping.
     plain: np.ndarray  # It has no columns, except where users choose entities and are no crowd.
     weighted: np.ndarray  # It has columns only where `plain` has. See weighted.py.
 
@@ -51,5 +51,6 @@ def factors_of(asked: Asked, pool: Pool) -> Factors:
     values = damping_of(asked.popularity)[cells.indices] * np.repeat(damping_of(asked.lengths), asked.lengths)
     rank = CROWDED_RANK if asked.is_crowded else RANK
     damped = _of_answers(sparse.csr_array((values, cells.indices, cells.indptr), cells.shape), rank, pool)
+    damped /= damping_of(asked.popularity)[:, None]
     plain = damped[:, :0] if asked.queries_are_entities or asked.is_crowded else _of_answers(cells, rank, pool)
     return Factors(damped, plain, weighted_factors(cells, plain) if plain.size else plain)

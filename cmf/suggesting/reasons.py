@@ -64,7 +64,7 @@ class Reasons:
 
     def _likeness_rows(self, answers: np.ndarray) -> np.ndarray:
         """Two answers go together as far as the product of their rows says."""
-        table = unit(self.witnesses.factors.damped[answers, : REASON_RANK if self.asked.is_crowded else None])
+        table = unit(self.witnesses.factors.outward[answers, : REASON_RANK if self.asked.is_crowded else None])
         has_vectors = self.asked.answers_are_entities and has_other_fields(self.run, self.asked)
         return np.hstack([table, self.run.vectors[answers]]) if has_vectors else table
 
