@@ -384,3 +384,13 @@ def test_rows_without_names_are_shown_by_their_openings(read, command):
     nearest = cmf.load_run("r").neighbors("1", count=1).id[0]
     assert texts[int(nearest) - 1] in command("neighbors", "r", "1", "--count", 1)
     assert "begins" not in command("neighbors", "r", "1", "--format", "csv")
+
+
+def test_short_sentences_in_any_language_are_a_text_on_each_line(read):
+    lines = [f"{prose(n, 4).capitalize()}." for n in range(60)] + ["Amber, brass, cedar and dusky."]
+    assert read("\n".join(lines), "sayings.txt").size == len(set(lines))
+
+
+def test_a_name_is_preferred_to_keywords_that_are_as_distinct(read):
+    keywords = [", ".join(word + "x" * n for word in WORDS[:3]) for n in range(48)]
+    assert sorted(read(pd.DataFrame({"전공명": PEOPLE, "관심분야": keywords, "학점": 3.5})).names) == sorted(PEOPLE)

@@ -70,6 +70,10 @@ def mean_words(cells: list[str]) -> float:
     return float(np.mean([max(len(cell.split()), len(UNSPACED.findall(cell)) / 2) for cell in cells] or [0]))
 
 
+def end_as_sentences(cells: list[str]) -> bool:
+    return mean_words(cells) > 2.5 and sum(bool(SENTENCE_END.search(cell)) for cell in cells) > 0.6 * len(cells)
+
+
 def are_long_texts(cells: pa.Array, least_bytes: int) -> bool:
     return pc.sum(pc.binary_length(cells), min_count=0).as_py() > max(_LONG_CELL * len(cells), least_bytes)
 
@@ -188,9 +192,7 @@ class Column:
             return Form.INTEGER if self.share(_INTEGER.fullmatch) == numbers else Form.DECIMAL
         if self.share(_TIME.fullmatch) > 0.8:
             return Form.TIME
-        words = mean_words(self.sample)
-        are_sentences = words > 2.5 and self.share(SENTENCE_END.search) > 0.6
-        return Form.PROSE if words >= _PROSE_WORDS or are_sentences else Form.WORD
+        return Form.PROSE if mean_words(self.sample) >= _PROSE_WORDS or end_as_sentences(self.sample) else Form.WORD
 
     @property
     def numeric(self) -> bool:

@@ -100,7 +100,7 @@ def _of_link_rows(one: Candidate) -> Roles:
 def _headlines(one: Candidate) -> list[Column]:
     """A short text that tells the rows apart is their heading, if it is a question or another is far longer."""
     texts = sorted((column for column in one.rest if column.form is Form.PROSE and not column.separator), key=length)
-    short = [text for text in texts if text.unique and length(text) < _LONGEST_HEADLINE]
+    short = [text for text in texts if 2 * text.distinct > text.count and length(text) < _LONGEST_HEADLINE]
     short = [text for text in short if text.words == {"question"} or 3 * length(text) < length(texts[-1])]
     return [text for text in short if text.count > 0.9 * len(one.table)][:1]
 

@@ -166,7 +166,8 @@ def name_merit(column: Column) -> float:
     is_thing, abbreviated = column.words and column.words <= words.THING, column.share(_ABBREVIATION.fullmatch)
     if hint or variety <= (0.3 if is_thing else 0.7) or is_code(column):  # A product may come in several variants.
         return 0
-    return (2 if is_thing and variety > 0.7 else 0) + variety + 0.2 * fullness - 0.3 * abbreviated
+    listing = column.share(lambda cell: cell.count(",") > 1)  # Keywords and addresses are as distinct as names.
+    return (2 if is_thing and variety > 0.7 else 0) + variety + 0.2 * fullness - 0.3 * abbreviated - 0.5 * listing
 
 
 def self_pairs(first: Column, second: Column) -> tuple[int, float]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from cmf.sources.tables.column import end_as_sentences
 from cmf.sources.tables.numbers import is_number
 from cmf.sources.tables.words import KNOWN, NAME, TEXT, words_of
 
@@ -76,7 +77,7 @@ def separator_of(lines: list[str]) -> str:
         return usual  # lines of any length
     if rare := [mark for mark in _RARE if _evenness(_widths(lines, mark)) == 1 > even[" "]]:
         return rare[0]
-    if _are_sentences(lines):
+    if _are_sentences(lines) or end_as_sentences([line.rstrip() for line in lines]):
         return NO_SEPARATOR
     if even[":"] > max(even[" "], 0.8):
         return ":"
