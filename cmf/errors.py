@@ -5,7 +5,7 @@ import os
 
 
 class CmfError(Exception):
-    """Its message names the cause and the remedy."""
+    """This is a failure that a user can act on. Its message names the cause and the remedy."""
 
 
 class DamagedError(CmfError):
@@ -13,7 +13,7 @@ class DamagedError(CmfError):
 
 
 class PrivateError(CmfError):
-    """Its message holds a path or an address of this machine, so the app's visitors are not shown it."""
+    """This error's message holds a path or an address of this machine, so the app's visitors are not shown it."""
 
 
 EXPECTED = (CmfError, OSError, MemoryError)
@@ -24,7 +24,7 @@ ONLY_FOR_THE_OWNER = "It failed. The reason is shown to the server's owner only.
 
 
 def describe(error: BaseException, private: bool = True) -> str:
-    """Unless it is `private`, a description holds no path or address: they are never put in."""
+    """Return an error as a message. Unless it is `private`, no path or address is ever put in."""
     if isinstance(error, MemoryError):
         return f"Out of memory. {OUT_OF_MEMORY}"
     if isinstance(error, OSError) and (private or error.errno):
@@ -40,6 +40,9 @@ def describe(error: BaseException, private: bool = True) -> str:
 
 
 def _is_public(error: BaseException) -> bool:
-    """Our own messages are, unless they quote an error that names a file."""
+    """Tell whether anyone may see an error's message.
+
+    Our own are public, unless they quote an error that names a file.
+    """
     quotes_a_path = bool(getattr(error.__cause__, "filename", None)) and str(error.__cause__) in str(error)
     return isinstance(error, CmfError) and not isinstance(error, PrivateError) and not quotes_a_path

@@ -10,14 +10,20 @@ Value = TypeVar("Value")
 
 
 class Memo:
-    """A value must not refer to the memo's owner, or the owner would outlive its last use."""
+    """A memo keeps values once they are built.
+
+    A value must not refer to the memo's owner, or the owner would outlive its last use.
+    """
 
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}  # the most recently used last
         self._turns: dict[Hashable, threading.Lock] = {}  # only of keys in use, so that an idle memo can be pickled
 
     def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
-        """A thread that asks for what another is building waits for it."""
+        """Return a key's value, and build it if need be.
+
+        A thread that asks for what another is building waits for it.
+        """
         with self._turns.setdefault(key, threading.Lock()):
             try:
                 return self._fetch(key, build)

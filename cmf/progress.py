@@ -46,7 +46,7 @@ class Progress:
         return [note for note in self.notes[start:] if note not in self._passing]
 
     def note(self, text: str, passing: bool = False) -> None:
-        """A `passing` note is shown only while the task runs. Any other stays with what the task makes."""
+        """Add a note. A `passing` note is shown only while the task runs. Any other stays with what the task makes."""
         if passing:
             self._passing.add(text)
         if text not in self.notes:
@@ -54,12 +54,12 @@ class Progress:
             self.on_change(self)
 
     def seconds(self) -> dict[str, float]:
-        """Time spent so far, by stage."""
+        """Return the time spent so far, by stage."""
         elapsed = time.perf_counter() - self._stage_started
         return self._seconds | {self.stage: self._seconds.get(self.stage, 0) + elapsed}
 
     def seconds_left(self) -> float | None:
-        """Time until this stage ends, at its pace so far."""
+        """Return the time until this stage ends, at its pace so far."""
         if not self.total or not self.done:
             return None
         return (time.perf_counter() - self._stage_started) * max(self.total / self.done - 1, 0)

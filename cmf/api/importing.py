@@ -27,7 +27,7 @@ def paths_of(sources: Sequence[object]) -> list[str]:
 
 
 def options_of(given: dict[str, Any]) -> ImportOptions:
-    """A schema may be a file, or what `table` returned."""
+    """Return the options of an import. A schema may be a file, or what `table` returned."""
     schema = given.pop("schema", None)
     return ImportOptions(**given, schema=read_schema(schema) if schema else None)
 

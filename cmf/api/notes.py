@@ -8,7 +8,7 @@ from cmf.progress import Progress
 
 
 def say(lines: Sequence[str]) -> None:
-    """The lines go to standard error, unless the program has set up logging."""
+    """Log some lines. They go to standard error, unless the program has set up logging."""
     if lines:
         logging.getLogger("cmf").warning(printable("\n".join(lines)))
 

@@ -70,7 +70,10 @@ class Run(StoredRun):
         where: Where = (),
         show: Where = (),
     ) -> pd.DataFrame:
-        """A query is a name, an id, a vector or a list of them. With `all`, everything of `query_kind` is one."""
+        """Find the nearest things to each query.
+
+        A query is a name, an id, a vector or a list of them. With `all`, everything of `query_kind` is one.
+        """
         wanted = Wanted(
             kind, count, as_tuple(category), min_score, exclude_linked, as_texts(by), as_tuple(where), as_tuple(show)
         )
@@ -144,10 +147,10 @@ class Run(StoredRun):
 
     @property
     def index(self) -> NameSearch:
-        """Its `search` finds names as a person types them."""
+        """Return the index of names, whose `search` finds them as a person types them."""
         return names_of(self)
 
     @property
     def map(self) -> Map:
-        """This is the map that `cmf map` stored with the run."""
+        """Return the map that `cmf map` stored with the run."""
         return map_of(self)

@@ -77,7 +77,10 @@ def refresh(run: Run | str, *sources: str | Path) -> Run:
 
 
 def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | None = None) -> Any:
-    """Return the table of runs. With `add`, a new run of those vectors: a file, a frame, or gensim's KeyedVectors."""
+    """Return the table of runs.
+
+    With `add`, make a new run of those vectors: a file, a frame, or gensim's KeyedVectors.
+    """
     workspace = Workspace.default()
     if add is None:
         return inventory.as_frame(inventory.of_runs(workspace))

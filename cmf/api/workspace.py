@@ -14,7 +14,7 @@ from cmf.workspace.shelves import survey
 
 
 class Workspace(store.Workspace):
-    """It opens things as the documented classes."""
+    """This workspace opens corpora and runs as the documented classes."""
 
     corpus_type = Corpus
     run_type = Run
@@ -48,7 +48,10 @@ def check(name: str | None = None) -> pd.DataFrame:
 
 
 def kept(workspace: Workspace, corpus: Corpus, name: str) -> Corpus:
-    """A named run needs a named corpus, so one made from frames is saved under the run's name."""
+    """Return the corpus as the workspace keeps it.
+
+    A named run needs a named corpus, so one made from frames is saved under the run's name.
+    """
     if corpus.folder.parent == workspace.place("corpus", name).parent:
         return corpus
     for other in survey(workspace.names("corpus"), workspace.corpus)[0]:

@@ -42,7 +42,7 @@ COMMANDS = {
 
 
 class Command(TyperCommand):
-    """Refuses an option that takes one value and is given twice. Typer would silently keep the last."""
+    """This command refuses an option that takes one value and is given twice. Typer would silently keep the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]

@@ -24,7 +24,7 @@ def extend(
     sheet: Sheet = None,
     undirected: Undirected = False,
 ) -> None:
-    """A run with further entities, placed without retraining. The old vectors stay as they are."""
+    """Make a run with further entities, placed without retraining. The old vectors stay as they are."""
 
     roles = roles_from_flags(role or [])
     options = ImportOptions(

@@ -38,7 +38,7 @@ def neighbors(
     force: Force = False,
     form: AsFormat = Format.table,
 ) -> None:
-    """Table 2: what lies nearest to each name. With --all it streams CSV, or writes to --output."""
+    """Print what lies nearest to each name (Table 2). With --all it streams CSV, or writes to --output."""
 
     if bool(names) == every:
         raise CmfError("Give one or more names, or else --all.")

@@ -15,7 +15,7 @@ from cmf.workspace.shelves import survey
 
 
 def read_ratings(names: list[Any], columns: str | None, **layout: Any) -> list[Benchmark]:
-    """Says how each file was read."""
+    """Read the ratings of some names, and say how each file was read."""
 
     benchmarks = [ratings.find(workspace(), name, columns, Layout(**layout)) for name in names]
     for benchmark in benchmarks:

@@ -7,7 +7,7 @@ from cmf.maps.regions import regions as regions_of
 
 
 def regions(run: str, form: AsFormat = Format.table) -> None:
-    """Every entity's region and district. Without --format csv, how many entities each has."""
+    """List every entity's region and district. Without --format csv, count the entities of each."""
     table = regions_of(workspace().run(run))
     if form is Format.table:
         table = table[table.region != ""].groupby(["region", "district"]).size().reset_index(name="entities")

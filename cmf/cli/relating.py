@@ -8,7 +8,7 @@ from cmf.query import reasons
 
 
 def relate(run: str, first: str, second: str, by: By = None, form: AsFormat = Format.table) -> None:
-    """One pair's score, and why: the share that each relation, link, label and word has in it."""
+    """Print one pair's score, and why: the share that each relation, link, label and word has in it."""
     source = workspace().run(run)
     table = reasons.table_for_names(source, first, second, by or ())
     say_what_was_meant(source, [first, second], "entity")

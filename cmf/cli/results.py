@@ -38,7 +38,7 @@ def _benchmarks(
 
 
 def show_results(table: "pd.DataFrame", form: ResultFormat, lead: list[str]) -> None:
-    """Scores on ratings, or on held-out links."""
+    """Print scores on ratings, or on held-out links."""
 
     lead = [*lead, *setting_columns(table)]
     if form is ResultFormat.latex:
@@ -113,7 +113,7 @@ def conflicts(
     count: Count = 10,
     form: AsFormat = Format.table,
 ) -> None:
-    """Table 3: where a run and people disagree most, in each direction; by default on wordsim353."""
+    """Print Table 3: where a run and people disagree most, in each direction; by default on wordsim353."""
     import pandas as pd
 
     rated = _benchmarks(benchmark, columns, 1, encoding=encoding, decimal=decimal, sheet=sheet)

@@ -16,7 +16,7 @@ def search(
     shown: Shown = None,
     form: AsFormat = Format.table,
 ) -> None:
-    """The entities that fit some free text."""
+    """Find the entities that fit some free text."""
     source = indexed(workspace(), workspace().run(run))
     table = text_search.search(source, " ".join(text), count, where or (), shown or ())
     if note := text_search.caveat(source):

@@ -15,7 +15,7 @@ OPENING = "its text begins"
 
 
 def with_ids(table: pd.DataFrame, columns: list[str]) -> list[str]:
-    """A person sees ids only where they are not the names."""
+    """Return the columns to show. A person sees ids only where they are not the names."""
     return [column for column in columns if column != "id" or (table.id != table.name).any()]
 
 
@@ -30,7 +30,10 @@ def write(tables: Iterable[pd.DataFrame], output: Path | None, force: bool) -> N
 
 
 def show_answer(corpus: StoredCorpus | None, table: pd.DataFrame, columns: list[str], form: Format) -> None:
-    """A person sees `columns`. Where the rows are entities of `corpus` that have no names, their openings follow."""
+    """Print an answer, of which a person sees `columns`.
+
+    Where the rows are entities of `corpus` that have no names, their openings follow.
+    """
     if corpus and form is Format.table and are_ids(corpus.name_column):
         table = table.assign(**{OPENING: openings(corpus, map(corpus.lookup.with_id, table.id))})
         columns = [*columns, OPENING]

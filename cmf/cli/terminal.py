@@ -63,7 +63,7 @@ def _aligned(cells: list[str], is_right: bool) -> list[str]:
 
 
 def print_columns(columns: dict[str, list[Any]]) -> None:
-    """A column that is empty is left out, and one of numbers stands to the right.
+    """Print columns as a table. An empty one is left out, and one of numbers stands to the right.
 
     Only a table that is too wide for the terminal is laid out by rich, which takes longer than most answers do.
     """
@@ -79,7 +79,7 @@ def print_columns(columns: dict[str, list[Any]]) -> None:
 
 
 def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) -> None:
-    """CSV has every column. A person sees `columns`."""
+    """Print a table. CSV has every column, and a person sees only `columns`."""
     if form is Format.csv:
         emit(to_csv(table))
     else:
@@ -90,7 +90,7 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
-    """On standard error: a bar on a terminal, else a line for each stage."""
+    """Yield a progress that shows on standard error: as a bar on a terminal, or else as a line for each stage."""
     from rich import progress as bars
     from rich.console import Console
 

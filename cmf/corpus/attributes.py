@@ -47,7 +47,7 @@ def _write(folder: Path, schema: pa.Schema, tables: Iterator[pa.Table]) -> dict[
 
 
 def write_attributes(folder: Path, attributes: Mapping[str, Attribute], entities: int) -> dict[str, str]:
-    """Store them, and return the type of each."""
+    """Store the attributes, and return the type of each."""
     if not attributes:
         return {}
     schema = pa.schema({name: attribute.values.type for name, attribute in attributes.items()})

@@ -48,7 +48,7 @@ def no_column(corpus: StoredCorpus, name: str, *others: str) -> CmfError:
 
 
 def _labels_named(corpus: StoredCorpus, name: str) -> Relation | None:
-    """A relation of labels goes by its own name, or by the heading of a column that fed it."""
+    """Return the relation of labels that has this name or was fed by a column of this heading, or None."""
     columns = [column for record in corpus.manifest["reading"] for column in record["columns"]]
     fed = {column["relation"] for column in columns if column["column"].casefold() == name.casefold()}
     for labels in corpus.of_kind(Kind.LABELS):
@@ -75,7 +75,7 @@ class Condition:
         return CmfError(f"In '{self.column}{self.sign}{self.value}', '{self.value}' is not {what}.")
 
     def _on_times(self, cells: pa.Array) -> pa.Array:
-        """A year, a month or a day stands for all of it."""
+        """Return whether each time meets the condition. A year, a month or a day stands for all of it."""
         import pandas as pd
 
         if not re.fullmatch(r"\d{4}(-\d\d?){0,2}([ T][\d:]+)?", self.value):
@@ -98,7 +98,10 @@ class Condition:
         return _ORDERS.get(self.sign, pc.equal)(cells.cast(pa.float64(), safe=False), float(self.value))
 
     def _on_texts(self, cells: pa.Array) -> pa.Array:
-        """In a column such as '90 min' or 'Free', a comparison takes whatever number or date each cell has."""
+        """Return whether each text meets the condition.
+
+        In a column such as '90 min' or 'Free', a comparison takes whatever number or date each cell has.
+        """
         if self.sign == "~":
             return pc.match_substring(cells, self.value, ignore_case=True)
         if self.sign not in _ORDERS:
@@ -110,7 +113,10 @@ class Condition:
         return self._on_numbers(pc.struct_field(leading, "number").cast(pa.float64()))
 
     def on_cells(self, cells: pa.Array) -> np.ndarray:
-        """A list fits if any of its items does. An empty cell fits only an empty value."""
+        """Return whether each cell meets the condition.
+
+        A list fits if any of its items does. An empty cell fits only an empty value.
+        """
         if not self.value:
             return _truths(cells.is_null())
         if pa.types.is_list(cells.type):
@@ -142,7 +148,7 @@ class Condition:
 
 
 def _own_columns(corpus: StoredCorpus) -> dict[str, str]:
-    """The id and the name also go by the headings that they had in the user's files."""
+    """Map each name of the id and name columns, including their headings in the user's files, to 'id' or 'name'."""
     columns = [column for record in corpus.manifest["reading"] for column in record["columns"]]
     own = {"entity": "id", "name": "name"}
     headed = {column["column"].casefold(): own[column["role"]] for column in columns if column["role"] in own}
@@ -150,7 +156,10 @@ def _own_columns(corpus: StoredCorpus) -> dict[str, str]:
 
 
 def parse(corpus: StoredCorpus, text: str) -> Condition:
-    """A heading may itself hold a sign, so the first sign that follows a column's name is the one that counts."""
+    """Read a condition from its text.
+
+    A heading may itself hold a sign, so the first sign that follows a column's name is the one that counts.
+    """
     signs = list(_SIGN.finditer(text))
     if not signs or not text[: signs[0].start()].strip():
         raise CmfError(f"'{text}' is no condition. Write a column, one of = != < <= > >= ~, and a value: 'year>=2000'.")

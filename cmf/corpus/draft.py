@@ -22,7 +22,7 @@ SMALLEST_WEIGHT = float(np.finfo(np.float32).tiny)
 
 @dataclass
 class Edges:
-    """A relation of labels or, without `labels`, a graph, whose columns are the entities themselves."""
+    """Edges are a relation of labels or, without `labels`, a graph, whose columns are the entities themselves."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -33,7 +33,7 @@ class Edges:
     type_names: list[str] = field(default_factory=list)
 
     def matrix(self, rows: int) -> scipy.sparse.csr_array:
-        """Repeated cells add up if they have weights, and count once if not."""
+        """Return the cells as a matrix. Repeated cells add up if they have weights, and count once if not."""
 
         if self.weights is None:
             values = np.ones(len(self.rows), np.float32)
@@ -48,18 +48,21 @@ class Edges:
         return matrix
 
     def matrices(self, rows: int) -> Iterator[scipy.sparse.csr_array]:
-        """As `Links` gives them."""
+        """Yield the whole matrix as one batch, in the form that `Links.matrices` gives."""
         yield self.matrix(rows)
 
 
 @dataclass
 class Links:
-    """A graph without weights, which is never held whole. A batch lists the targets of some consecutive entities."""
+    """Links are a graph without weights, which is never held whole.
+
+    A batch lists the targets of some consecutive entities.
+    """
 
     batches: Callable[[], Iterable[Tokens]]
 
     def matrices(self, entities: int) -> Iterator[scipy.sparse.csr_array]:
-        """The rows of each batch. A repeated link counts once."""
+        """Yield the rows of each batch. A repeated link counts once."""
 
         for batch in self.batches():
             cells = np.ones(len(batch.ids), np.float32), batch.ids, batch.offsets
@@ -70,7 +73,7 @@ class Links:
 
 @dataclass
 class TextBatch:
-    """The texts of some consecutive entities."""
+    """A batch holds the texts of some consecutive entities."""
 
     tokens: Tokens  # a link to entity e is ~e
     openings: list[str]  # from `opening_of`

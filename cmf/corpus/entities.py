@@ -18,7 +18,7 @@ ANCHORS = "anchors.parquet"  # Only a wiki has this file.
 
 
 class Entities:
-    """Each column is read when it is first used."""
+    """This holds the entities' names, ids and descriptions. Each column is read when it is first used."""
 
     def __init__(self, folder: Path) -> None:
         self.stored = Stored(folder)
@@ -30,12 +30,12 @@ class Entities:
 
     @cached_property
     def name_column(self) -> TextColumn:
-        """No two entities have the same name."""
+        """Return the entities' names, of which no two are the same."""
         return TextColumn(self.stored.column("entities.parquet", "name"))
 
     @cached_property
     def id_column(self) -> TextColumn:
-        """Each entity has the id that the user's files gave it."""
+        """Return each entity's id, as the user's files gave it."""
         return TextColumn(self.stored.column("entities.parquet", "id"))
 
     @cached_property
@@ -56,12 +56,12 @@ class Entities:
 
     @cached_property
     def aliases(self) -> list[tuple[str, int, str]]:
-        """Each is an alias, its entity, and what kind of alias it is."""
+        """Return each alias with its entity and its kind."""
         columns = read_table(self.stored.path("aliases.parquet")).to_pydict()
         return list(zip(columns["alias"], columns["entity"], columns["kind"], strict=True))
 
     def anchors(self) -> list[tuple[str, int, int]]:
-        """Each is the words of a link, the entity that they lead to, and how often they do."""
+        """Return each anchor: the words of a link, the entity that they lead to, and how often they do."""
         if not (self.folder / ANCHORS).exists():
             return []
         columns = read_table(self.stored.path(ANCHORS)).to_pydict()
@@ -69,13 +69,13 @@ class Entities:
 
     @cached_property
     def absent(self) -> dict[str, str]:
-        """These are the names that the import left out, each with the reason."""
+        """Return the names that the import left out, each with the reason."""
         columns = read_table(self.stored.path("absent.parquet")).to_pydict()
         return dict(zip(columns["name"], columns["reason"], strict=True))
 
     @property
     def attributes(self) -> dict[str, str]:
-        """These are the user's own columns, each with its type."""
+        """Return the user's own columns, each with its type."""
         return self.manifest["attributes"]
 
     def attribute_table(self, names: list[str] | None = None) -> pa.Table:
@@ -83,7 +83,7 @@ class Entities:
 
     @property
     def has_ids(self) -> bool:
-        """It has, unless no column of its files was an id, and the import numbered their rows."""
+        """Tell whether the entities have ids of their own, and not just row numbers that the import gave them."""
         columns = [column for record in self.manifest["reading"] for column in record["columns"]]
         return not columns or any(column["address"] for column in columns if column["role"] == "entity")
 

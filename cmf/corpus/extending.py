@@ -27,7 +27,10 @@ from cmf.storage.manifests import checksums_of, write_manifest
 
 
 def _old_row(corpus: StoredCorpus, given_id: str, name: str) -> int:
-    """A file may call an old entity by its id or its name. One with an id and a name of its own is new."""
+    """Return the old row of an added entity, or -1.
+
+    A file may call an old entity by its id or its name. One with an id and a name of its own is new.
+    """
     found = corpus.lookup.with_id(given_id)
     if found is None and given_id == name and (match := corpus.lookup.match(name)):
         found = match.entity
@@ -35,7 +38,7 @@ def _old_row(corpus: StoredCorpus, given_id: str, name: str) -> int:
 
 
 def guesses(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, str]:
-    """The added names that are taken for old entities though they are neither their ids nor their names."""
+    """Return the added names that are taken for old entities though they are neither their ids nor their names."""
     if not added.has_ids:
         return {}
     found = {}
@@ -47,7 +50,7 @@ def guesses(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, str]:
 
 
 def _numbered_on(corpus: StoredCorpus, added: StoredCorpus) -> list[str]:
-    """Ids for the added corpus's rows, which go on from the highest old number."""
+    """Return ids for the added corpus's rows, which go on from the highest old number."""
     numbers = [int(own_id) for own_id in added.ids]
     highest = max((int(own_id) for own_id in corpus.ids if own_id.isdecimal()), default=0)
     shift = highest + 1 - min(numbers)
@@ -55,7 +58,10 @@ def _numbered_on(corpus: StoredCorpus, added: StoredCorpus) -> list[str]:
 
 
 def counterparts(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, Relation]:
-    """By old relation: the added one of its name and kind; else, for the first of a kind, the first of that kind."""
+    """Return the added relation that goes with each old one.
+
+    That is the one of the same name and kind. Otherwise the first of a kind goes with the first of that kind.
+    """
     found = {}
     for old in corpus.relations.values():
         for relation in added.of_kind(old.kind):
@@ -109,7 +115,7 @@ class _Extension:
         return np.vstack([old.triples, np.stack([self.rows[heads], places[kinds], self.rows[tails]], 1)]), list(types)
 
     def _with_cells(self, old: BlockMatrix, more: sparse.csr_array, folder: Path) -> BlockMatrix:
-        """A cell that the corpus has already keeps its weight."""
+        """Store a matrix with more cells, and return it. A cell that the corpus has already keeps its weight."""
 
         def blocks() -> Iterator[sparse.csr_array]:
             for span in old.spans:
@@ -122,7 +128,10 @@ class _Extension:
         return BlockMatrix.from_parts(folder, more.shape, blocks())
 
     def mentions(self, old: Relation, stored: list[dict[str, Any]], folder: Path) -> dict[str, Any]:
-        """The new texts may name any entity. The old ones keep the mentions that they had."""
+        """Store the mentions of the larger corpus, and return their entry in the manifest.
+
+        The new texts may name any entity. The old ones keep the mentions that they had.
+        """
         text = relation_of(next(spec for spec in stored if spec["kind"] == Kind.TEXT), "word", folder.parent.joinpath)
         names = self.corpus.names + [self.names[entity] for entity in self.new]
         found = mentions_in(text, finder_for(text, names, self.corpus.aliases, self.corpus.language))
@@ -142,14 +151,17 @@ class _Extension:
     def _appended(
         self, old: BlockMatrix, new: BlockMatrix | None, numbers: np.ndarray, width: int, folder: Path
     ) -> BlockMatrix:
-        """`numbers` gives the place of each of the new matrix's columns."""
+        """Store the old matrix with the new entities' rows below it, and return it.
+
+        `numbers` gives the place of each of the new matrix's columns.
+        """
         rows = new.take(self.new).tocoo() if new else sparse.coo_array((len(self.new), 1), dtype=np.float32)
         more = sparse.csr_array((rows.data, (rows.row, numbers[rows.col])), shape=(len(self.new), width))
         blocks = chain((_widened(block, width) for block in old.blocks()), [more])
         return BlockMatrix.from_parts(folder, (self.size, width), blocks)
 
     def _labelled(self, old: Relation, addition: Relation | None, folder: Path) -> BlockMatrix:
-        """Labels or words. Those that are new go after the old."""
+        """Store the larger matrix of labels or words, and return it. New columns go after the old."""
         columns, labels = dict(old.column_of), addition.labels if addition else []
         if old.kind is Kind.TEXT and is_chinese(self.corpus.language):
             labels = list(map(simplified, labels))
@@ -172,7 +184,7 @@ class _Extension:
         return self._appended(old.matrix, new_cells, numbers, len(columns), folder / "cells")
 
     def _hierarchy(self, old: Relation, addition: Relation | None, numbers: np.ndarray, width: int) -> sparse.csr_array:
-        """New labels get their parents. Old ones keep theirs."""
+        """Return the larger hierarchy, in which new labels get their parents and old ones keep theirs."""
         parents = old.parents.whole() if old.parents else sparse.csr_array((width, width), dtype=np.float32)
         parents.resize(width, width)
         if not addition or not addition.parents:
@@ -221,7 +233,10 @@ class _Extension:
         return {"name": old.name, "kind": old.kind, "weighted": weighted, "parts": parts_in(folder)} | shape
 
     def entities(self, folder: Path) -> int:
-        """Returns the number of aliases. A new entity whose name is taken is told apart by its id."""
+        """Store the entities, and return the number of aliases.
+
+        A new entity whose name is taken is told apart by its id.
+        """
         corpus, added = self.corpus, self.added
         taken = set(corpus.names)
         ids = [self.ids[entity] for entity in self.new]
@@ -240,7 +255,7 @@ class _Extension:
 
 
 def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[str]:
-    """Stores the larger corpus, and returns what of the added one was left out."""
+    """Store the larger corpus, and return what of the added one was left out."""
     extension = _Extension(corpus, added, Counter(added.manifest["left_out"]))
     additions = counterparts(corpus, added)
     for relation in added.relations.values():

@@ -25,7 +25,7 @@ def names_and_aliases(names: list[str], aliases: list[tuple[str, int, str]]) -> 
 
 @dataclass(frozen=True)
 class Found:
-    """Each is a stretch of tokens that spells one of the finder's phrases."""
+    """These are the stretches of tokens that each spell one of the finder's phrases."""
 
     starts: np.ndarray
     stops: np.ndarray
@@ -33,7 +33,7 @@ class Found:
 
 
 class Finder:
-    """This is a trie, as a hash table for each depth. All the places of a text go down it together."""
+    """A finder is a trie, kept as a hash table for each depth. All the places of a text go down it together."""
 
     def __init__(
         self,
@@ -43,7 +43,10 @@ class Finder:
         language: str,
         strengths: np.ndarray | None = None,
     ) -> None:
-        """`called` has names, each with its entity. By default, of namesakes the shortest is the strongest."""
+        """Build the trie.
+
+        `called` has names, each with its entity. By default, of namesakes the shortest is the strongest.
+        """
         import pandas as pd
 
         strengths = np.array([1 / (1 + len(name)) for name, _ in called]) if strengths is None else strengths

@@ -40,7 +40,7 @@ def without_cells(relation: Relation, cells: np.ndarray, folder: Path, **parts: 
 
 @dataclass
 class _Eraser:
-    """Takes out of each entity's text what points to its held-out partners."""
+    """An eraser takes out of each entity's text what points to its held-out partners."""
 
     text: Relation
     partners: dict[int, list[int]]

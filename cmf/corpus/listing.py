@@ -12,7 +12,10 @@ from cmf.storage.blocks import spans
 
 
 def cells_of(corpus: StoredCorpus, name: str) -> Iterator[pd.DataFrame]:
-    """Entity, value and weight, a block at a time. A word's weight is its count; a vector's value is a dimension."""
+    """Yield entity, value and weight, a block at a time.
+
+    A word's weight is its count; a vector's value is a dimension.
+    """
     relation = corpus.relation(name)
     names = np.array(corpus.names, object)
     if relation.kind is Kind.VECTORS:
@@ -31,7 +34,7 @@ def cells_of(corpus: StoredCorpus, name: str) -> Iterator[pd.DataFrame]:
 
 
 def reading_table(records: list[dict[str, Any]]) -> pd.DataFrame:
-    """How each column of each file was read."""
+    """Return a table of how each column of each file was read."""
     rows = [
         {"file": record["file"], "rows": record["rows"], **record["how"]}
         | {fact: column[fact] for fact in ("column", "role", "relation")}

@@ -53,7 +53,7 @@ def _row_products(
 
 
 class _Senses:
-    """Of namesakes, that one is meant whose own text has most of the other rare names.
+    """This chooses among namesakes. The one that is meant is the one whose own text has most of the other rare names.
 
     The plain one needs only half as much. `used` is entity by phrase, and `senses` phrase by entity.
     """

@@ -21,7 +21,7 @@ _BLANKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 10 else 32 
 
 
 class Fit(IntEnum):
-    """How a query fits a name, the best first."""
+    """These are the ways in which a query fits a name, the best first."""
 
     WHOLE = 0
     WHOLE_IN_OTHER_NUMBER = 1
@@ -42,7 +42,10 @@ class Found:
 
 
 def _highest_first(values: np.ndarray) -> np.ndarray:
-    """A stable argsort by a plain sort: a float32 of 0 or more sorts as its bits do, and the row can follow them."""
+    """Return the rows from the highest value down, keeping ties in order.
+
+    A plain sort is enough: a float32 of 0 or more sorts as its bits do, and the row can follow them.
+    """
     keys = (~values.astype(np.float32).view(np.uint32)).astype(np.uint64) << 32
     return (np.sort(keys | np.arange(len(keys), dtype=np.uint64)) & 0xFFFFFFFF).astype(np.int64)
 
@@ -54,7 +57,7 @@ def _as_lines(names: pa.ChunkedArray) -> str:
 
 
 class NameIndex:
-    """All names in one string, best known first, so that a scan can stop at the first few hits."""
+    """The index holds all names in one string, best known first, so that a scan can stop at the first few hits."""
 
     def __init__(self, names: pa.ChunkedArray, prominence: np.ndarray, language: str) -> None:
         self.language = language
@@ -134,7 +137,7 @@ class NameIndex:
         return chances
 
     def whole(self, query: str) -> int | None:
-        """The best-known name that is the query, with up to one word in the other number."""
+        """Return the row of the best-known name that is the query, with up to one word in the other number."""
         words = self._plain(query).decode().split()
         spellings = [words]
         for place, word in enumerate(words):
@@ -143,7 +146,10 @@ class NameIndex:
         return next((int(self.rows[line]) for line in lines if line is not None), None)
 
     def find(self, query: str, limit: int, typos: bool = True) -> list[Found]:
-        """Whole names come first. The others rank by likeness and prominence together, so no kind shuts out another."""
+        """Return the names that fit a query, with whole names first.
+
+        The others rank by likeness and prominence together, so no kind shuts out another.
+        """
         words = self._plain(query).decode().split()
         if not words:
             return []

@@ -35,20 +35,20 @@ class Near(NamedTuple):
 
 
 def loosen(name: str, language: str) -> str:
-    """A name without regard to case, spacing or Chinese script."""
+    """Return a name in a form that ignores case, spacing and Chinese script."""
     name = " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
     return simplified(name) if is_chinese(language) else name
 
 
 class Names:
-    """Looks a term up by title, then by id, alias or redirect, then regardless of case or a title's qualifier."""
+    """This looks a term up by title, then by id, alias or redirect, then regardless of case or a title's qualifier."""
 
     def __init__(self, corpus: Entities, popularity: np.ndarray) -> None:
         self.corpus = corpus
         self.popularity = popularity
 
     def _best_known(self, keys: list[str], entities: np.ndarray) -> dict[str, int]:
-        """For each key, the position at which it goes with the best-known entity."""
+        """Return, for each key, the position at which it goes with the best-known entity."""
         order = np.argsort(-self.popularity[entities], kind="stable")[::-1].tolist()
         return {keys[position]: position for position in order}
 
@@ -75,7 +75,7 @@ class Names:
         return np.argsort(-self.popularity, kind="stable")
 
     def _loosened(self, texts: pa.Array) -> TextColumn:
-        """Most names are plain ASCII, which Arrow loosens many times as fast."""
+        """Return the texts, loosened. Most names are plain ASCII, which Arrow loosens many times as fast."""
         is_odd = pc.invert(pc.match_substring_regex(texts, _PLAIN))
         odd = pa.array(map(self._loosen, texts.filter(is_odd).to_pylist()), texts.type)
         return TextColumn(pa.chunked_array([pc.replace_with_mask(pc.ascii_lower(texts), is_odd, odd)]))
@@ -102,7 +102,7 @@ class Names:
 
     @cached_property
     def _qualified(self) -> tuple[np.ndarray, TextColumn]:
-        """These are the entities whose titles add a qualifier to a term, and their terms, loosened."""
+        """Return the entities whose titles add a qualifier to a term, and their terms, loosened."""
         names = self.corpus.name_column.array.combine_chunks()
         bracketed = np.flatnonzero(pc.or_(*(pc.ends_with(names, end) for end in ")）")))
         terms = pc.struct_field(pc.extract_regex(names.take(bracketed), _QUALIFIED.pattern), "term")
@@ -117,7 +117,7 @@ class Names:
         return found[np.argsort(-self.popularity[found], kind="stable")].tolist()
 
     def senses(self, term: str, least_share: float = 0) -> list[int]:
-        """Every entity that a term can mean, starting with its match.
+        """Return every entity that a term can mean, starting with its match.
 
         Unless the corpus lists a term's senses, they are its namesakes, of `least_share` of the match's popularity.
         """
@@ -132,7 +132,7 @@ class Names:
         return list(dict.fromkeys([found.entity, *others]))
 
     def other_senses(self, entity: int, term: str = "") -> list[int]:
-        """What else the term that led to an entity can mean; by default, its own name without the qualifier."""
+        """Return what else the term that led to an entity can mean; by default, its own name without the qualifier."""
         name = self.corpus.name_column[entity]
         bare = qualified[1] if (qualified := _QUALIFIED.fullmatch(name)) else name
         senses = self.senses(term) if term else []
@@ -180,7 +180,7 @@ class Names:
 
     @cached_property
     def _index(self) -> NameIndex:
-        """Names, then aliases."""
+        """Return the index of the names, followed by the aliases."""
         corpus = self.corpus
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
         is_main = np.array([kind != SENSE for _, _, kind in corpus.aliases], bool)  # a lesser sense comes last
@@ -190,7 +190,7 @@ class Names:
         return NameIndex(pa.chunked_array([*names.chunks, aliases]), prominence, corpus.language)
 
     def near(self, term: str, limit: int, typos: bool = True) -> list[Near]:
-        """The entities that a person may mean, the likeliest first."""
+        """Return the entities that a person may mean, the likeliest first."""
         found: dict[int, Near] = {}
         for one in self._index.find(term, 4 * limit, typos):
             is_name = one.row < self.corpus.size
@@ -199,7 +199,7 @@ class Names:
         return list(found.values())[:limit]
 
     def whole(self, term: str) -> int | None:
-        """The entity whose whole name a term is, if need be in another number or without its accents."""
+        """Return the entity whose whole name a term is, if need be in another number or without its accents."""
         if found := self.match(term.strip()):
             return found.entity
         line = self._index.whole(term)

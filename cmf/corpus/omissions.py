@@ -5,7 +5,7 @@ from typing import Any
 
 
 def left_out_lines(counts: Mapping[str, int]) -> list[str]:
-    """Each reason is written in the plural, so a count of one follows it."""
+    """Return a line for each reason. Each reason is written in the plural, so a count of one follows it."""
     return [
         f"Left out: {what} (1)" if count == 1 else f"Left out: {count:,} {what}"
         for what, count in counts.items()

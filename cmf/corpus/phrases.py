@@ -12,7 +12,7 @@ Phrase = tuple[int, ...]
 
 
 def name_phrases(corpus: StoredCorpus, text: Relation, entities: Iterable[int]) -> dict[int, list[Phrase]]:
-    """Each entity's name and aliases as word numbers, less any qualifier in brackets."""
+    """Return each entity's name and aliases as word numbers, less any qualifier in brackets."""
     phrases: dict[int, list[Phrase]] = {entity: [] for entity in entities}
     called = [(corpus.names[entity], entity) for entity in phrases]
     called += [(alias, entity) for alias, entity, _ in corpus.aliases if entity in phrases]

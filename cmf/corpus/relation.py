@@ -43,7 +43,7 @@ class Relation:
 
     @cached_property
     def matrix(self) -> BlockMatrix:
-        """The cells of any kind but vectors. Those of a text are word counts."""
+        """Return the cells of any kind but vectors. Those of a text are word counts."""
         return BlockMatrix.open(self.parts["cells"]())
 
     def label_column(self) -> TextColumn:
@@ -51,7 +51,7 @@ class Relation:
 
     @cached_property
     def labels(self) -> list[str]:
-        """The names of the columns of labels or of a text."""
+        """Return the names of the columns of labels or of a text."""
         return self.label_column().texts
 
     @cached_property
@@ -65,68 +65,71 @@ class Relation:
         return np.array(load_array(self.parts[part]()))  # Windows cannot delete a corpus while a file is mapped
 
     def as_learned(self, fields: Mapping[str, Mapping[str, Any]]) -> "Relation":
-        """`fields` is what a run's manifest records of each relation."""
+        """Return the relation in the form that a run learned.
+
+        `fields` is what a run's manifest records of each relation.
+        """
         learned = fields.get(self.name, {})
         form = {name: learned[name] for name in ("takes_names", "power", "both_ways") if name in learned}
         return replace(self, **form) if form else self
 
     def with_cells(self, matrix: BlockMatrix, **paths: Path) -> "Relation":
-        """With other cells, and other parts that go with them."""
+        """Return the relation with other cells, and other parts that go with them."""
         kept = {part: place for part, place in self.parts.items() if part not in ("lengths", "sizes")}
         changed = {part: partial(Path, path) for part, path in (paths | {"cells": matrix.folder}).items()}
         return replace(self, parts=kept | changed, cells=matrix.cells)
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        """How many columns each entity has."""
+        """Return how many columns each entity has."""
         if self.kind is Kind.VECTORS:
             return np.where(self.vectors().any(axis=1), self.columns, 0)
         return self._stored("lengths", BlockMatrix.row_lengths)
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """How many entities have each column."""
+        """Return how many entities have each column."""
         if self.kind is Kind.VECTORS:
             return np.full(self.columns, self.cells // self.columns)
         return self._stored("sizes", BlockMatrix.column_lengths)
 
     @cached_property
     def parents(self) -> BlockMatrix | None:
-        """Label by label, if there is a hierarchy."""
+        """Return the hierarchy as a matrix of label by label, or None if there is none."""
         return BlockMatrix.open(self.parts["parents"]()) if "parents" in self.parts else None
 
     @cached_property
     def name_words(self) -> BlockMatrix:
-        """On a text's columns: the words of each entity's name and aliases."""
+        """Return the words of each entity's name and aliases, on the columns of this text."""
         return BlockMatrix.open(self.parts["name_words"]())
 
     @cached_property
     def types(self) -> list[str]:
-        """These are the types of a graph's links, if it has any."""
+        """Return the types of a graph's links, if it has any."""
         return read_texts(self.parts["types"](), "type").texts if "types" in self.parts else []
 
     @cached_property
     def triples(self) -> np.ndarray:
-        """Each is an entity, a place in `types`, and the entity that it links to."""
+        """Return the typed links. Each is an entity, a place in `types`, and the entity that it links to."""
         return np.array(load_array(self.parts["triples"]()))
 
     def tokens(self) -> tuple[np.ndarray, np.ndarray]:
-        """A text's tokens in order, a link to entity e as ~e, and where each entity's tokens start."""
+        """Return a text's tokens in order, and where each entity's tokens start. A link to entity e is ~e."""
         return load_array(self.parts["tokens"]()), load_array(self.parts["token_offsets"]())
 
     def openings(self) -> Iterator[list[str]]:
-        """How each entity's text opens, as written, a batch at a time."""
+        """Yield how each entity's text opens, as written, a batch at a time."""
         with pq.ParquetFile(self.parts["openings"]()) as file:
             for batch in file.iter_batches(4096, columns=file.schema_arrow.names[-1:]):
                 yield batch.column(0).to_pylist()
 
     def vectors(self) -> np.ndarray:
-        """The rows of a relation of vectors; zero for an entity that has none."""
+        """Return the rows of a relation of vectors. An entity that has none gets zeros."""
         return load_array(self.parts["vectors"]())
 
 
 def relation_of(spec: dict[str, Any], noun: str, path_of: Callable[[str], Path]) -> Relation:
-    """`spec` is its entry in a manifest, and `path_of` gives the place of one of the corpus's files."""
+    """Open a relation from `spec`, its entry in a manifest. `path_of` gives the place of a file of the corpus."""
     parts = {part: partial(path_of, name) for part, name in spec["parts"].items()}
     counts = {key: spec[key] for key in ("columns", "used_columns", "cells")}
     return Relation(spec["name"], Kind(spec["kind"]), noun, spec["weighted"], parts=parts, **counts)

@@ -19,7 +19,7 @@ _TYPES = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}  # These s
 
 
 def columns_named(corpus: StoredCorpus, show: Where) -> list[str]:
-    """'*' stands for all of them."""
+    """Return the user's columns that are asked for. '*' stands for all of them."""
     found = []
     for name in as_tuple(show):
         column = column_named(corpus, name)

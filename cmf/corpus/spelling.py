@@ -17,7 +17,10 @@ _VOWELS = set("aeiouy")
 
 
 def fold(text: str, language: str) -> str:
-    """Without case, accents or traditional script. Many names are quickest as the lines of one text."""
+    """Return a text in lower case, without accents, and with Chinese in simplified script.
+
+    Many names are folded quickest as the lines of one text.
+    """
     if text.isascii():
         return text.lower()
     folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
@@ -27,7 +30,7 @@ def fold(text: str, language: str) -> str:
 
 
 def other_numbers(word: str) -> list[str]:
-    """What its singular or plural could be. Most are no words, and so match nothing."""
+    """Return what a word's singular or plural could be. Most are no words, and so match nothing."""
     if len(word) < 3 or not word.isalpha():
         return []
     singulars = [_IRREGULAR[word]] if word in _IRREGULAR else []
@@ -42,7 +45,7 @@ def other_numbers(word: str) -> list[str]:
 
 
 def _likelihood(typed: str, meant: str, edits: int) -> float:
-    """There is one way to drop or swap a letter, and many to hit a wrong one."""
+    """Return how likely a slip is. There is one way to drop or swap a letter, and many to hit a wrong one."""
     if sorted(typed) == sorted(meant) or len(typed) < len(meant):
         slip = 0.3
     else:

@@ -22,7 +22,7 @@ from cmf.storage.checksums import fingerprint
 
 
 def _nouns(relations: list[dict[str, Any]]) -> dict[str, str]:
-    """What one column of each relation is called. No two kinds of thing share a noun."""
+    """Return what one column of each relation is called. No two kinds of thing share a noun."""
     nouns = {spec["name"]: ENTITY for spec in relations if spec["kind"] == Kind.GRAPH}
     texts = [spec["name"] for spec in relations if spec["kind"] == Kind.TEXT]
     nouns |= dict.fromkeys(texts[:1], "word")
@@ -48,7 +48,10 @@ class StoredCorpus(Entities):
         return f"<Corpus {self.name!r}: {self.size:,} entities; {', '.join(self.relations)}>"
 
     def with_relations(self, changed: list[Relation], change: object) -> StoredCorpus:
-        """A corpus of the same entities, with some relations replaced or added. `change` tells it from this one."""
+        """Return a corpus of the same entities, with some relations replaced or added.
+
+        `change` tells it from this one.
+        """
         other = copy.copy(self)
         for name, member in (vars(Entities) | vars(StoredCorpus)).items():
             if isinstance(member, cached_property):
@@ -66,7 +69,7 @@ class StoredCorpus(Entities):
         return next((relation for relation in self.of_kind(kind) if relation.name != MENTIONS), None)
 
     def relation(self, name: str) -> Relation:
-        """By its name, in any letter case."""
+        """Return the relation of this name, in any letter case."""
         spelled = {other.casefold(): other for other in self.relations}
         found = self.relations.get(name) or self.relations.get(spelled.get(name.casefold(), ""))
         if not found:
@@ -74,7 +77,10 @@ class StoredCorpus(Entities):
         return found
 
     def field_named(self, name: str, fields: Sequence[str]) -> str:
-        """A field goes by the name of its relation, or by the heading of a column that fed it, in any letter case."""
+        """Return the field that a name means.
+
+        A field goes by the name of its relation, or by the heading of a column that fed it, in any letter case.
+        """
         columns = [column for record in self.manifest["reading"] for column in record["columns"]]
         called = {
             one["column"].casefold(): one["relation"] or (NAMES if one["role"] in ("name", "entity") else "")
@@ -106,13 +112,13 @@ class StoredCorpus(Entities):
 
     @cached_property
     def popularity(self) -> np.ndarray:
-        """How well known each entity is: the entities that point to it, then its own cells."""
+        """Return how well known each entity is, by the entities that point to it and then by its own cells."""
         pointing = sum(relation.sizes for relation in self.of_kind(Kind.GRAPH))
         own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
         return pointing + own / (own + 1)
 
     def both_ways(self, graph: Relation) -> scipy.sparse.csr_array:
-        """A graph without its direction, whole and in memory."""
+        """Return a graph without its direction, whole and in memory."""
 
         def build() -> scipy.sparse.csr_array:
             links = graph.matrix.whole()

@@ -29,7 +29,7 @@ class TextColumn:
         return dict(zip(reversed(self.texts), reversed(range(len(self.texts))), strict=True))
 
     def row_of(self, text: str) -> int | None:
-        """The first that is just this text."""
+        """Return the first row that is exactly this text, or None."""
         if self._scans >= SCANS:
             return self._rows.get(text)
         self._scans += 1

@@ -36,19 +36,25 @@ CHINESE = {"zh", "yue", "wuu", "gan", "lzh"}
 
 @dataclass
 class Tokens:
-    """Texts as numbers. `ids[offsets[i]:offsets[i + 1]]` is text i: an index into `words`, or negative at a link."""
+    """Tokens are texts as numbers.
+
+    `ids[offsets[i]:offsets[i + 1]]` is text i: an index into `words`, or negative at a link.
+    """
 
     words: list[str]
     ids: np.ndarray
     offsets: np.ndarray
 
     def keep(self, wanted: np.ndarray) -> Tokens:
-        """Without the tokens that are not wanted."""
+        """Return only the tokens that are wanted."""
         dropped_before = np.searchsorted(np.flatnonzero(~wanted), self.offsets)
         return Tokens(self.words, self.ids[wanted], self.offsets - dropped_before)
 
     def relinked(self, targets: np.ndarray) -> Tokens:
-        """With each link in turn leading to one of `targets`, or dropped where that is -1. It changes these tokens."""
+        """Return the tokens with each link in turn leading to one of `targets`, or dropped where that is -1.
+
+        It also changes these tokens in place.
+        """
         places, wanted = np.flatnonzero(self.ids < 0), np.ones(len(self.ids), bool)
         self.ids[places], wanted[places] = ~targets, targets >= 0
         return self.keep(wanted)
@@ -70,11 +76,11 @@ class Tokens:
         return renumbered if is_kept.all() else renumbered.keep(is_kept)
 
     def in_vocabulary(self, vocabulary: dict[str, int]) -> Tokens:
-        """Numbered as a vocabulary numbers them, and without the words that it lacks."""
+        """Return the tokens numbered as a vocabulary numbers them, and without the words that it lacks."""
         return self.renumbered(np.fromiter(map(vocabulary.get, self.words, repeat(-1)), np.int32))
 
     def counts(self, words: int) -> scipy.sparse.csr_array:
-        """Text by word."""
+        """Return the counts as a matrix of text by word."""
 
         plain = self.keep(self.ids >= 0) if (self.ids < 0).any() else self
         cells = (np.ones(len(plain.ids), np.float32), plain.ids, plain.offsets)
@@ -98,7 +104,7 @@ def _converter() -> Any:
 
 
 def simplified(text: str) -> str:
-    """Chinese in one script, so that 數學 and 数学 meet."""
+    """Return a text with its Chinese in simplified script, so that 數學 and 数学 meet."""
     return text if text.isascii() or not _HAN.search(text) else _converter().convert(text)
 
 
@@ -107,7 +113,7 @@ def is_chinese(language: str) -> bool:
 
 
 def _words_in(piece: str, language: str) -> list[str]:
-    """The words of a stretch that holds no space and no ASCII punctuation."""
+    """Return the words of a stretch that holds no space and no ASCII punctuation."""
     if not piece.isascii():
         piece = unicodedata.normalize("NFKC", piece).replace("İ", "i").replace("\u00ad", "").lower()
         if _UNSPACED.search(piece):
@@ -122,7 +128,10 @@ def _words_in(piece: str, language: str) -> list[str]:
 
 
 def _shared(numbers: np.ndarray) -> pa.Array:
-    """`pa.array` and `to_numpy` import pandas, which takes as long as cutting 20 MB into words."""
+    """Return an Arrow array that shares the numbers' memory.
+
+    `pa.array` and `to_numpy` import pandas, which takes as long as cutting 20 MB into words.
+    """
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 
@@ -140,7 +149,7 @@ def _as_arrow(texts: list[bytes]) -> pa.Array:
 
 
 def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """The distinct words; each piece's words in turn as numbers, -1 for a link; and how many each piece has."""
+    """Return the distinct words, each piece's words in turn as numbers, and how many each has. A link is -1."""
     lengths = _numbers(pc.binary_length(pieces))
     is_simple = _truths(pc.ascii_is_alnum(pieces))
     is_number = _truths(pc.ascii_is_decimal(pieces))
@@ -163,7 +172,10 @@ def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.nda
 
 
 def tokenize(texts: Sequence[str], language: str = "") -> Tokens:
-    """Arrow cuts the texts at ASCII punctuation, so Unicode's rules run only on the distinct pieces that need them."""
+    """Cut texts into tokens.
+
+    Arrow cuts the texts at ASCII punctuation, so Unicode's rules run only on the distinct pieces that need them.
+    """
     plain = (text.replace("I", "ı") if language in ("tr", "az") else text for text in texts)
     split = pc.ascii_split_whitespace(_as_arrow([text.encode(errors="replace").translate(_ASCII) for text in plain]))
     pieces = split.values.dictionary_encode()

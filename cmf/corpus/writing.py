@@ -52,26 +52,29 @@ def write_aliases(folder: Path, aliases: list[tuple[str, int, str]]) -> None:
 
 @contextmanager
 def openings_writer(path: Path) -> Iterator[Callable[[list[str]], None]]:
-    """Yields a function that appends the openings of some consecutive entities."""
+    """Yield a function that appends the openings of some consecutive entities."""
     schema = pa.schema({"opening": pa.string()})
     with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
         yield lambda openings: writer.write_table(pa.table({"opening": openings}, schema))
 
 
 def parts_in(folder: Path) -> dict[str, str]:
-    """A relation's parts, each with its place in the corpus's folder."""
+    """Return a relation's parts, each with its place in the corpus's folder."""
     return {path.stem: f"{folder.name}/{path.name}" for path in sorted(folder.iterdir())}
 
 
 def write_types(folder: Path, triples: np.ndarray, names: list[str]) -> None:
-    """Each triple is an entity, a type and the entity that it links to. They are stored in order, once each."""
+    """Store the typed links in order, once each. Each is an entity, a type and the entity that it links to."""
     triples = triples[np.lexsort(triples.T[::-1])].astype(np.int32)
     save_array(folder / "triples.npy", triples[np.diff(triples, axis=0, prepend=-1).any(axis=1)])
     write_columns(folder / "types.parquet", type=names)
 
 
 def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
-    """The cells in each row and in each column, beside the matrix, so that a search need not read it."""
+    """Store and return the number of cells in each row and in each column.
+
+    They lie beside the matrix, so that a search need not read it.
+    """
     lengths, sizes = matrix.row_lengths(), matrix.column_lengths()
     save_array(matrix.folder.parent / "lengths.npy", lengths)
     save_array(matrix.folder.parent / "sizes.npy", sizes)
@@ -80,7 +83,7 @@ def write_counts(matrix: BlockMatrix) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass
 class _Writer:
-    """Each relation gets a folder, whose files and folders are its parts."""
+    """The writer gives each relation a folder, whose files and folders are its parts."""
 
     draft: Draft
 
@@ -165,7 +168,7 @@ class _Writer:
         return offsets_of(np.concatenate(lengths))
 
     def _text(self, text: Text, folder: Path, is_of_names: bool) -> dict[str, Any]:
-        """Tokens, counts and openings stream to disk."""
+        """Stream a text's tokens, counts and openings to disk, and return its entry in the manifest."""
         vocabulary = Vocabulary()
         names = vocabulary.numbered(self._name_tokens)
         offsets = self._write_as_they_come(text, vocabulary, folder, is_of_names)
@@ -204,7 +207,7 @@ class _Writer:
 
 
 def _main_ones_first(relations: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The first of each kind, in the paper's order X, Y, Z; then the others."""
+    """Return the first relation of each kind, in the paper's order X, Y, Z, and then the others."""
     firsts = {one["kind"]: one for one in reversed(relations) if one["name"] != MENTIONS}
     mains = [firsts[kind] for kind in Kind if kind in firsts]
     return mains + [relation for relation in relations if relation not in mains]
@@ -213,7 +216,10 @@ def _main_ones_first(relations: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _mentions(
     draft: Draft, relations: list[dict[str, Any]], writer: _Writer, folder: Path, progress: Progress
 ) -> list[dict[str, Any]]:
-    """They are left out if they are many, and the texts are plainly not about what they name."""
+    """Store the mentions, and return their entry in the manifest as a list.
+
+    They are left out if they are many, and the texts are plainly not about what they name.
+    """
     texts = [spec for spec in relations if spec["kind"] == Kind.TEXT and spec["name"] != NAMES]
     if not texts or not draft.seeks_mentions or MENTIONS in draft.relations:
         return []

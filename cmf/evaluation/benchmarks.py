@@ -29,7 +29,10 @@ _TUNED = {(353, "love"), (153, "love"), (999, "old"), (2000, "berry"), (688, "mo
 
 @dataclass(eq=False)
 class Benchmark:
-    """`pairs` has term_1, term_2, rating, part_1 and part_2 (empty for a noun), and group (empty but for KORE)."""
+    """A benchmark is a set of rated pairs.
+
+    `pairs` has term_1, term_2, rating, part_1 and part_2 (empty for a noun), and group (empty but for KORE).
+    """
 
     name: str
     pairs: pd.DataFrame
@@ -56,7 +59,10 @@ def _pairs(
 
 
 def _ranked_lists(text: str) -> pd.DataFrame | None:
-    """KORE's shape: a seed, then its candidates, indented, the most related first."""
+    """Return the pairs of a text in KORE's shape, or None.
+
+    That is a seed, then its candidates, indented, the most related first.
+    """
     lines = [line.rstrip() for line in text.splitlines() if line.strip()]
     indented = sum(line[0] == "\t" for line in lines)
     if not len(lines) / 2 < indented < len(lines) or lines[0][0] == "\t" or any("\t" in line.strip() for line in lines):

@@ -38,7 +38,7 @@ COLUMNS = [
 
 
 def predict(known: np.ndarray, truth: np.ndarray, others: np.ndarray, counts: np.ndarray, c: float) -> np.ndarray:
-    """For each of `others`, its `counts` likeliest labels, as a mask."""
+    """Return a mask of the `counts` likeliest labels of each of `others`."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
@@ -62,7 +62,7 @@ def f1_scores(truth: np.ndarray, predicted: np.ndarray) -> list[float]:
 
 
 def measure(vectors: np.ndarray, truth: np.ndarray, share: float, progress: Progress) -> dict[str, float]:
-    """`truth` is a mask of entity by label."""
+    """Return micro and macro F1 at the best penalty. `truth` is a mask of entity by label."""
     known_count = min(max(round(share * len(truth)), 1), len(truth) - 1)
     scores = np.empty((len(INVERSE_PENALTIES), SPLITS, 2))
     for split in range(SPLITS):
@@ -87,7 +87,10 @@ class _Truth:
 
 
 def _truth(runs: Sequence[StoredRun], labels: Labels) -> _Truth:
-    """In the first corpus's order, so that the order of the file's lines changes nothing."""
+    """Match the labels to the entities that all the runs have.
+
+    They stand in the first corpus's order, so that the order of the file's lines changes nothing.
+    """
     terms = labels.pairs.term.unique()
     rows = pd.DataFrame([[entity_of(run.corpus, term) for run in runs] for term in terms], terms, range(len(runs)))
     found = (rows >= 0).all(axis=1)
@@ -122,7 +125,7 @@ def _leak(run: StoredRun, labels: list[str]) -> str:
 def classify(
     runs: Sequence[StoredRun], labels: Labels, share: float = 0.1, progress: Progress | None = None
 ) -> pd.DataFrame:
-    """A row for each run, all on the same entities and splits. `attrs` has `notes` for the user."""
+    """Return a row for each run, all on the same entities and splits. `attrs` has `notes` for the user."""
     if not 0 < share < 1 or not runs:
         raise CmfError("Classification takes at least one run, and a --share between 0 and 1, such as 0.1.")
     spaces = [run.space() for run in runs]  # a run without vectors says so

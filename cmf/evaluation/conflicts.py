@@ -29,7 +29,10 @@ def senses_in_words(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def ranks(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
-    """Rank 1 is the most related. Tied pairs share the mean of their ranks; KORE is ranked within each seed."""
+    """Return the run's rank and people's rank of each pair.
+
+    Rank 1 is the most related. Tied pairs share the mean of their ranks; KORE is ranked within each seed.
+    """
     pairs = shared_pairs([run], benchmark)
     if reason := obstacle(benchmark, pairs):
         raise CmfError(reason)
@@ -42,12 +45,12 @@ def ranks(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
 
 
 def conflicts(run: StoredRun, benchmark: Benchmark, count: int = 10) -> pd.DataFrame:
-    """The `count` largest gaps in each direction, indexed by their place in the benchmark."""
+    """Return the `count` largest gaps in each direction, indexed by their place in the benchmark."""
     table = ranks(run, benchmark)
     return pd.concat([table[table.gap > 0].nlargest(count, "gap"), table[table.gap < 0].nsmallest(count, "gap")])
 
 
 def ranks_of_pair(runs: Sequence[StoredRun], benchmark: Benchmark, pair: int) -> pd.DataFrame:
-    """Whether the other runs of a corpus miss the same pair."""
+    """Return one pair's ranks in each run, to show whether the other runs of a corpus miss it too."""
     rows = [{"run": run.name, "model": run.model, **ranks(run, benchmark).loc[pair]} for run in runs]
     return pd.DataFrame(rows)[["run", "model", "model_rank", "human_rank", "gap", "answered"]]

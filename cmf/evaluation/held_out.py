@@ -46,7 +46,7 @@ def sums_for(scores_of: Scores, asked: Asked, held: sparse.csr_array, queries: n
 
 
 def by_tf_idf(asked: Asked) -> Scores | None:
-    """This is what tf-idf of the entities' other words and labels suggests, if they have any."""
+    """Return a function that scores what tf-idf of the entities' other words and labels suggests, if they have any."""
     corpus, matrix = asked.corpus, asked.matrix
     fields = [*corpus.of_kind(Kind.TEXT), *(one for one in corpus.of_kind(Kind.LABELS) if not names_choosers(one.name))]
     if not (fields := [field for field in fields if field.name != asked.relation_name]):
@@ -91,7 +91,10 @@ def baselines(witnesses: Witnesses) -> dict[str, Scores]:
 
 
 def is_of_choosers(asked: Asked) -> bool:
-    """Users, orders and baskets ask for entities. Any other label is asked for by an entity."""
+    """Tell whether the labels are users, orders or baskets, which ask for entities.
+
+    Any other label is asked for by an entity.
+    """
     return not asked.is_graph and names_choosers(asked.name)
 
 
@@ -105,7 +108,10 @@ def _questions(asked: Asked, held: np.ndarray) -> Iterator[Asked]:
 
 
 def _own_split(file: File, asked: Asked, pool: Pool) -> np.ndarray:
-    """A published split of triples may part a link from its way back on purpose. One that we stored goes with it."""
+    """Return the cells that a user's own split holds out.
+
+    A published split of triples may part a link from its way back on purpose. One that we stored goes with it.
+    """
     held = cells_in(file, asked, pool)
     is_ours = any(record.get("undirected") for record in asked.corpus.manifest["reading"])
     return asked.with_ways_back(held) if is_ours or asked.type == UNTYPED else held
@@ -153,7 +159,10 @@ def cells_in(file: File, asked: Asked, pool: Pool) -> np.ndarray:
 def score_suggestions(
     corpus: StoredCorpus, name: str, settings: CmfSettings, pool: Pool, test: File | None = None
 ) -> pd.DataFrame:
-    """The links of a typed graph are asked type by type, and those with a direction both ways."""
+    """Return a row of scores for each way to suggest.
+
+    The links of a typed graph are asked type by type, and those with a direction both ways.
+    """
     asked = cells.asked_of(corpus, name)
     name, is_whole = asked.name, asked.type == UNTYPED
     asked = replace(asked, type=0 if is_whole and asked.relation.types else asked.type, reverse=is_of_choosers(asked))

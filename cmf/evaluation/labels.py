@@ -31,7 +31,7 @@ class Labels:
 
 
 def entity_of(corpus: StoredCorpus, term: str) -> int:
-    """By id first, since that is what a file of labels usually holds; -1 if there is none."""
+    """Return the entity that a term names, or -1. Ids are tried first, since a file of labels usually holds those."""
     by_id = corpus.lookup.with_id(term)
     if by_id is not None:
         return by_id
@@ -39,7 +39,7 @@ def entity_of(corpus: StoredCorpus, term: str) -> int:
 
 
 def _columns(table: Table, corpus: StoredCorpus, given: str | None) -> list[Column]:
-    """The entities' column, then the labels'."""
+    """Return the column of the entities, and then that of the labels."""
     if given:
         return chosen(table, given, "the entity and its label")
     columns = [column for column in table.columns if not table.is_index(column)]
@@ -66,7 +66,10 @@ def label_key(label: str) -> str:
 
 
 def _commonest_spellings(labels: pd.Series) -> pd.Series:
-    """Fruit, FRUIT and "Fruit." are one label. Short codes, such as a and A, may well be two."""
+    """Return each label in its commonest spelling.
+
+    Fruit, FRUIT and "Fruit." are one label. Short codes, such as a and A, may well be two.
+    """
     spellings = labels.value_counts().index
     keys = [label_key(label) if len(label) > SHORT_CODE else label for label in spellings]
     return labels.map(spellings.to_series().groupby(keys).transform("first"))

@@ -17,7 +17,7 @@ def escape(value: object) -> str:
 
 
 def _figures(values: pd.Series, spreads: pd.Series, digits: int) -> list[str]:
-    """The best is bold."""
+    """Return the figures as LaTeX cells, with the best in bold."""
     cells = []
     for value, spread in zip(values, spreads, strict=True):
         figure = f"{value:.{digits}f}".replace("-", "$-$")
@@ -48,7 +48,10 @@ def _labels(rows: pd.DataFrame, lead: list[str]) -> pd.DataFrame:
 
 
 def to_latex(table: pd.DataFrame, lead: list[str]) -> str:
-    """Scores on ratings get a column for each benchmark, and held-out cells one for each measure."""
+    """Return a table in LaTeX.
+
+    Scores on ratings get a column for each benchmark, and held-out cells one for each measure.
+    """
     lead = [column for column in lead if column in table]
     spread = r"Mean $\pm$ standard deviation over seeds, where there are several. Needs \usepackage{booktabs}."
     if "mrr" in table:

@@ -27,7 +27,7 @@ def both_ways(corpus: StoredCorpus) -> sparse.csr_array:
 
 
 def choose(links: sparse.csr_array, seed: int = 0) -> np.ndarray:
-    """Random linked pairs, as (query, answer), whose removal leaves both entities with a link."""
+    """Choose random linked pairs, as (query, answer), whose removal leaves both entities with a link."""
     upper, degrees, random = sparse.triu(links).tocoo(), np.diff(links.indptr), np.random.default_rng(seed)
     wanted, held = min(MOST, int(SHARE * upper.nnz)), list[np.ndarray]()
     for cell in random.permutation(upper.nnz)[: 100 * MOST]:
@@ -43,7 +43,10 @@ def choose(links: sparse.csr_array, seed: int = 0) -> np.ndarray:
 
 
 def rank_metrics(scorer: Scorer, links: sparse.csr_array, held: np.ndarray) -> dict[str, float]:
-    """Each answer is ranked among all entities that the query has no link with. A tie is broken at random."""
+    """Return the mean reciprocal rank and the hits at 10 of the held-out links.
+
+    Each answer is ranked among all entities that the query has no link with. A tie is broken at random.
+    """
     reciprocals, hits = [], []
     for query, answer in held.tolist():
         scores = np.nan_to_num(scorer.against(query), nan=-np.inf)

@@ -52,7 +52,7 @@ def _match(benchmark: Benchmark, find: Callable[[str, str], Found]) -> pd.DataFr
 
 
 def match(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
-    """Each pair with its entities (`row_1` and `row_2`, or -1), how they were found, and whether it is flagged."""
+    """Return each pair with its entities (`row_1` and `row_2`, or -1), how they were found, and any flag."""
     return corpus.memo.get(("match", benchmark), lambda: _match(benchmark, partial(_find_entity, corpus)))
 
 
@@ -64,7 +64,7 @@ def match_in(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
 
 
 def report(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
-    """The matches, as a user sees them."""
+    """Return the matches, as a user sees them."""
     columns = ["term_1", "entity_1", "match_1", "term_2", "entity_2", "match_2", "rating", "flag"]
     table = match(corpus, benchmark)[columns]
     senses = _sense_pairs(corpus, benchmark).groupby("pair").nunique().reindex(table.index, fill_value=0)
@@ -72,13 +72,13 @@ def report(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
 
 
 def shared_pairs(runs: Sequence[StoredRun], benchmark: Benchmark, distinct: bool = False) -> np.ndarray:
-    """The pairs that every run's corpus covers; with `distinct`, less the flagged ones."""
+    """Return a mask of the pairs that every run's corpus covers. With `distinct`, flagged ones are left out."""
     tables = [match_in(run, benchmark) for run in runs]
     return np.logical_and.reduce([table.flag == "" if distinct else table.covered for table in tables])
 
 
 def _sense_pairs(corpus: StoredCorpus, benchmark: Benchmark) -> pd.DataFrame:
-    """For each covered pair, every two senses of its terms, the most prominent ones first."""
+    """Return every two senses of the terms of each covered pair, the most prominent ones first."""
     covered = match(corpus, benchmark).query("covered")
     terms = pd.concat([covered.term_1, covered.term_2]).unique()
     senses = pd.Series([corpus.lookup.senses(term, RARE_SENSE)[: DEPTHS[-1]] for term in terms], terms, object)
@@ -119,7 +119,7 @@ def _answers(run: StoredRun, benchmark: Benchmark) -> pd.DataFrame:
 
 
 def scored(run: StoredRun, benchmark: Benchmark, pairs: np.ndarray) -> pd.DataFrame:
-    """The chosen pairs, which must be covered, with the run's score and what `_answers` says of their senses.
+    """Return the chosen pairs, which must be covered, with the run's score and what `_answers` says of their senses.
 
     Where it has no answer it gets its lowest score, so no pair is dropped.
     """

@@ -21,7 +21,7 @@ def metrics_of(ranks: np.ndarray) -> list[float]:
 
 
 def summary(sums: np.ndarray) -> dict[str, float]:
-    """The intervals are of 95%, from resampling the queries."""
+    """Return each measure with its 95% interval, which comes from resampling the queries."""
 
     def means(rows: np.ndarray) -> np.ndarray:
         return rows[:, 1:].sum(axis=0) / [rows[:, 0].sum(), rows[:, 0].sum(), len(rows), len(rows)]

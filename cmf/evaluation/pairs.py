@@ -27,7 +27,7 @@ class ScoredFile:
 
 
 def _free_heading(heading: str, table: pd.DataFrame) -> str:
-    """The file may be one that was scored before."""
+    """Return a heading that the table does not have yet, since the file may have been scored before."""
     while heading in table.columns:
         heading += " (new)"
     return heading
@@ -36,7 +36,7 @@ def _free_heading(heading: str, table: pd.DataFrame) -> str:
 def score_file(
     runs: Sequence[StoredRun], file: File, columns: str | None = None, layout: Layout | None = None
 ) -> ScoredFile:
-    """The runs are of one corpus."""
+    """Score the pairs of a file in each run. The runs are of one corpus."""
     layout = layout or Layout()
 
     def known(term: str) -> bool:

@@ -26,7 +26,7 @@ def is_part_of_speech(column: Column) -> bool:
 
 
 def _named(table: Table, columns: Sequence[Column]) -> str:
-    """As --columns takes them."""
+    """Return some columns as --columns takes them."""
     names = [table.address(column).removeprefix(f"{table.file}:") for column in columns]
     return ",".join(str(c.position) if "," in name else name for c, name in zip(columns, names, strict=True))
 
@@ -53,7 +53,7 @@ def are_headings(columns: list[Column]) -> bool:
 
 
 def _numbered_terms(columns: list[Column]) -> list[Column]:
-    """Of three columns, some of which hold ids that are numbers: those that are not the rating."""
+    """Return those of three columns that are not the rating, where some hold ids that are numbers."""
     ratings = [column for column in columns if _is_rating(column)]
     ratings = ratings or [column for column in columns if column.form is Form.DECIMAL]
     if not ratings and columns[2].span and all(not c.span or c.span.stop >= columns[2].span.stop for c in columns):
@@ -64,7 +64,7 @@ def _numbered_terms(columns: list[Column]) -> list[Column]:
 
 
 def _possible_terms(table: Table, known: Callable[[str], bool] | None) -> list[Column]:
-    """Two columns, unless the file leaves it open."""
+    """Return the columns that could hold the terms. There are two, unless the file leaves it open."""
     columns = [column for column in table.columns[:50] if column.count and not table.is_index(column)]
     if len(columns) == 2:
         return columns
@@ -86,7 +86,10 @@ def _possible_terms(table: Table, known: Callable[[str], bool] | None) -> list[C
 
 
 def term_columns(table: Table, known: Callable[[str], bool] | None = None) -> list[Column]:
-    """`known` tells the names of entities. Without it, the file has ratings too."""
+    """Return the two columns of terms, or ask which they are.
+
+    `known` tells the names of entities. Without it, the file has ratings too.
+    """
     terms = _possible_terms(table, known)
     if len(terms) == 2:
         return terms

@@ -26,13 +26,13 @@ COLUMNS += ["seed", "spearman_sd"]
 
 
 def times_100(table: pd.DataFrame) -> pd.DataFrame:
-    """As a person reads Spearman's correlation. Programs get it from -1 to 1."""
+    """Return the table with Spearman's correlation times 100, as a person reads it. Programs get it from -1 to 1."""
     correlations = [name for name in COLUMNS if "spearman" in name or name.startswith(("low", "high", "gap"))]
     return table.assign(**{name: (100 * table[name].astype(float)).round(1) for name in correlations})
 
 
 def obstacle(benchmark: Benchmark, pairs: np.ndarray) -> str:
-    """Why these pairs give no number, if they do not."""
+    """Return why these pairs give no score, or an empty text if they give one."""
     if pairs.sum() < FEWEST_PAIRS:
         return f"{benchmark.name} is covered for {pairs.sum()} of {len(pairs)} pairs; a score needs {FEWEST_PAIRS}."
     return (
@@ -74,7 +74,10 @@ def _over_seeds(runs: list[StoredRun], benchmark: Benchmark, pairs: np.ndarray, 
 
 
 def describe_seeds(rows: Sequence[Settings], among: Sequence[Settings]) -> dict[str, Any]:
-    """Of rows that differ only in their seeds: those, and each setting that any row `among` the table's has changed."""
+    """Describe rows that differ only in their seeds.
+
+    Give the seeds, and each setting that any of `among` has changed.
+    """
     changed = {
         name for row in among for name, field in row.tunable().items() if getattr(row, name) != field.default
     } - {"seed"}
@@ -143,8 +146,9 @@ def score(
     over_seeds: bool = False,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each benchmark and run or, `over_seeds`, for the mean of the runs that differ only in their seeds.
+    """Return a row of scores for each benchmark and run.
 
+    With `over_seeds`, a row is the mean of the runs that differ only in their seeds.
     With `distinct`, flagged pairs are left out.
     """
     groups = _by_seeds(runs) if over_seeds else [[run] for run in runs]
@@ -153,7 +157,7 @@ def score(
 
 
 def with_settings(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
-    """The given columns, then those of the settings that differ, as they were typed."""
+    """Return a table of the given columns, and then of the settings that differ, as they were typed."""
     settings = [name for name in TUNABLE if name not in columns and any(name in row for row in rows)]
     table = pd.DataFrame(rows, columns=columns)
     for name in ["seed", *settings]:
@@ -167,7 +171,10 @@ def as_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def relation_gains(table: pd.DataFrame) -> pd.DataFrame:
-    """For both CMF models, each set of relations against the first alone. The runs must differ in nothing else."""
+    """Return what each set of relations gains over the first alone, for both CMF models.
+
+    The runs must differ in nothing else.
+    """
     ours = table[table.model.map(lambda model: not MODELS[model].baseline)].dropna(subset="spearman")
     if "centre" in ours and ours.centre.eq(True).any():
         ours = ours[~ours.centre.eq(False)]  # The published model has no row of one relation to be measured against.
@@ -178,7 +185,7 @@ def relation_gains(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def differing_settings(runs: Sequence[StoredRun]) -> pd.DataFrame:
-    """Only the settings on which the runs that take them disagree."""
+    """Return only the settings on which the runs that take them disagree."""
     settings = [run.settings.model_dump() | {"relations": ",".join(run.settings.relations)} for run in runs]
     table = pd.DataFrame(settings, dtype=object)
     return (

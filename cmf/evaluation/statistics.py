@@ -11,7 +11,7 @@ BATCHES = 200
 
 
 def _resamples(size: int) -> Iterator[np.ndarray]:
-    """How many times each item is drawn, a row per resample, in batches of bounded size."""
+    """Yield how many times each item is drawn, with a row for each resample, in batches of bounded size."""
     random, batch = np.random.default_rng(0), max(1, 2**21 // size)
     for done in range(0, RESAMPLES, batch):
         rows = min(batch, RESAMPLES - done)
@@ -20,7 +20,10 @@ def _resamples(size: int) -> Iterator[np.ndarray]:
 
 
 def _centred_ranks(values: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Mid-ranks in each resample, without sorting it: a tie ranks after all the copies of smaller values."""
+    """Return the centred mid-ranks in each resample, without sorting it.
+
+    A tie ranks after all the copies of smaller values.
+    """
     _, tie, sizes = np.unique(values, return_inverse=True, return_counts=True)
     copies = np.add.reduceat(times[:, np.argsort(tie)], np.cumsum(sizes) - sizes, axis=1)
     return (np.cumsum(copies, axis=1) - copies / 2 - len(values) / 2)[:, tie]
@@ -33,7 +36,7 @@ def _correlations(first: np.ndarray, second: np.ndarray, times: np.ndarray) -> n
 
 
 def _per_group(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The correlation within each group of two or more."""
+    """Return the correlation within each group of two or more."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     ranks = pd.DataFrame({"x": scores, "y": ratings}).groupby(groups).rank().to_numpy()
     x, y = (ranks - (sizes[groups, None] + 1) / 2).T
@@ -42,7 +45,7 @@ def _per_group(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> n
 
 
 def spearman(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> float:
-    """The mean of the groups' correlations; most benchmarks are one group."""
+    """Return the mean of the groups' correlations. Most benchmarks are one group."""
     return float(each.mean()) if len(each := _per_group(scores, ratings, groups)) else np.nan
 
 
@@ -51,7 +54,7 @@ def _resampled_means(values: np.ndarray) -> np.ndarray:
 
 
 def bootstrap(scores: np.ndarray, ratings: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """`spearman` on each resample: of the groups if there are several, else of the pairs."""
+    """Return `spearman` on each resample. The groups are resampled if there are several, or else the pairs."""
     each = _per_group(scores, ratings, groups)
     if len(each) > 1:
         return _resampled_means(each)

@@ -34,7 +34,7 @@ def _ancestry(relation: Relation, sizes: np.ndarray) -> scipy.sparse.csr_array:
 
 
 class LabelGroups:
-    """An entity has its own labels, and those above them."""
+    """This groups entities by their labels. An entity has its own labels, and those above them."""
 
     def __init__(self, relation: Relation, entities: np.ndarray) -> None:
         self.relation = relation

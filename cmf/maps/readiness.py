@@ -23,7 +23,7 @@ def _stamp() -> Path:
 
 @contextmanager
 def compiling(progress: Progress) -> Iterator[None]:
-    """Go round a use of UMAP. A process waits for another that is compiling, and does not do the same work again."""
+    """Wrap a use of UMAP. A process waits for another that is compiling, and does not do the same work again."""
     stamp = _stamp()
     with ExitStack() as stack:
         progress.begin("Loading UMAP" if stamp.exists() else "Compiling UMAP, which takes a minute or two, once")

@@ -32,7 +32,10 @@ def cluster(vectors: np.ndarray, most: int) -> np.ndarray:
 
 
 def _found(run: StoredRun) -> pd.DataFrame:
-    """Entities that `extend` added shape no region. Each joins that of its nearest."""
+    """Return the region and district of each entity that has a vector.
+
+    Entities that `extend` added shape no region. Each joins that of its nearest.
+    """
     space = run.space()
     every = np.flatnonzero(space.trained)
     entities, added = np.split(

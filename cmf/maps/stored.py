@@ -20,7 +20,7 @@ SKETCH = "sketch"
 
 
 class Map:
-    """`points` has kind, row, x, y and, for entities, region and district.
+    """A map is a run's layout. Its `points` has kind, row, x, y and, for entities, region and district.
 
     The entities come first, and within each kind the best known.
     """

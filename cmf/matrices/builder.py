@@ -21,7 +21,7 @@ from cmf.storage.pool import Pool
 
 
 def _as_key(part: object) -> object:
-    """A matrix stands for how it was made, which the end of its path tells."""
+    """Return one part of a cache's key. A matrix stands for how it was made, which the end of its path tells."""
     if isinstance(part, BlockMatrix | Graph):
         part = part.folder
     return part.parts[-2:] if isinstance(part, Path) else repr(part)
@@ -51,11 +51,11 @@ class Matrices:
         return self._cached(("sizes", matrix), build)
 
     def sizes(self, matrix: BlockMatrix) -> np.ndarray:
-        """How many entities have each column."""
+        """Return how many entities have each column."""
         return load_array(self._sizes_folder(matrix) / weights.SIZES)
 
     def columns(self, matrix: BlockMatrix, min_entities: int) -> np.ndarray:
-        """The columns that enough entities have."""
+        """Return the columns that enough entities have."""
         return np.flatnonzero(self.sizes(matrix) >= min_entities)
 
     def transposed(self, matrix: BlockMatrix) -> BlockMatrix:
@@ -66,7 +66,7 @@ class Matrices:
         return BlockMatrix.open(self._cached(("transpose", matrix), build))
 
     def undirected(self, graph: Relation, summed: bool) -> BlockMatrix:
-        """Links both ways. A mutual link counts once, unless the weights are `summed`."""
+        """Return a graph's links both ways. A mutual link counts once, unless the weights are `summed`."""
         backward = self.transposed(graph.matrix)
         return self._blockwise(weights.undirected, graph.columns, graph.matrix, backward, summed)
 
@@ -78,7 +78,10 @@ class Matrices:
         return relation.with_cells(self.undirected(relation, summed=True)) if relation.both_ways else relation
 
     def graph(self, relation: Relation, directed: bool = False, min_entities: int = 1) -> Graph:
-        """Links as they are or both ways; labels or a text as a bipartite graph on their common columns."""
+        """Return a relation as a graph to walk on.
+
+        Links are as they are or go both ways. Labels or a text become a bipartite graph on their common columns.
+        """
         matrix = relation.matrix
         if relation.kind is Kind.GRAPH:
             sides = [matrix if directed else self.undirected(relation, relation.weighted)]
@@ -100,7 +103,7 @@ class Matrices:
         return BlockMatrix.open(self._cached(("ppmi", graph, walking, window, counting), build))
 
     def frequencies(self, relation: Relation) -> BlockMatrix:
-        """The values before idf: damped counts of a text, or labels with their ancestors."""
+        """Return the values before idf: damped counts of a text, or labels with their ancestors."""
         if relation.kind is Kind.TEXT:
             arguments = (relation.matrix, relation.name_words, self.weighting.name_count * relation.takes_names)
             return self._blockwise(weights.word_frequencies, relation.columns, *arguments)
@@ -112,7 +115,7 @@ class Matrices:
         return self._blockwise(weights.label_frequencies, relation.columns, relation.matrix, shares)
 
     def tf_idf(self, relation: Relation, min_entities: int, top_cells: int | None = None) -> BlockMatrix:
-        """On `columns(frequencies(relation), min_entities)`."""
+        """Return a relation's tf-idf, on the columns that `columns(frequencies(relation), min_entities)` gives."""
         frequencies = self.frequencies(relation)
         if top_cells and frequencies.row_lengths().max() <= top_cells:
             top_cells = None  # the same matrix, so the same key
@@ -120,13 +123,13 @@ class Matrices:
         return self._blockwise(weights.tf_idf, width, frequencies, sizes, min_entities, top_cells, self.weighting)
 
     def neighbour_shares(self, graph: Relation, incoming: bool) -> BlockMatrix:
-        """Of the entities that link to each one, or of those that it links to."""
+        """Return each entity's shares of the entities that link to it, or of those that it links to."""
         links = self.transposed(graph.matrix) if incoming else graph.matrix
         degrees = self._sizes_folder(self.undirected(graph, summed=True))
         return self._blockwise(weights.neighbour_shares, links.rows, links, degrees, self.weighting)
 
     def link_rows(self, graph: Relation, walks: BlockMatrix) -> BlockMatrix:
-        """`walks` is the PPMI of walks on the graph."""
+        """Return the rows that describe each entity by its links. `walks` is the PPMI of walks on the graph."""
         links = self.undirected(graph, summed=True)
         mutual_each = (2 * graph.matrix.cells - links.cells) / links.rows
         boxed = 1 - self.weighting.few_mutual / max(mutual_each, self.weighting.few_mutual)

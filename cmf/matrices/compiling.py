@@ -7,7 +7,10 @@ from typing import Any
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Numba caches beside the code, or in the user's cache folder. Where it can do neither, each process compiles."""
+    """Make a function a kernel.
+
+    Numba caches beside the code, or in the user's cache folder. Where it can do neither, each process compiles.
+    """
     import numba
 
     compiled = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy")

@@ -22,7 +22,7 @@ AHEAD = 8  # visits between a prefetch and its use
 
 @kernel
 def _windows(walks: np.ndarray, positions: np.ndarray, window: int, out: np.ndarray) -> None:
-    """Row i of `out` is the vertex at flat position `positions[i]`, then the vertices up to `window` either side."""
+    """Fill row i of `out` with the vertex at flat position `positions[i]`, then those up to `window` either side."""
     length = walks.shape[1]
     for index in range(len(positions)):
         prefetch(walks, np.int64(positions[min(index + AHEAD, len(positions) - 1)]))
@@ -45,7 +45,7 @@ def _count(
     row_totals: np.ndarray,
     column_totals: np.ndarray,
 ) -> None:
-    """#(a, b) as CSR in `out`. `order[visits[a]:visits[a + 1]]` are the windows round row a.
+    """Write #(a, b) as CSR in `out`. `order[visits[a]:visits[a + 1]]` are the windows round row a.
 
     A column's count in this row is how far its tally stands above `base`, so no tally is ever cleared.
     """
@@ -103,7 +103,7 @@ def _count_block(
 
 
 def _ppmi_block(span: slice, counts: BlockMatrix, totals: tuple[Path, Path], out: BlockMatrix) -> None:
-    """max(0, log(#(a, b) / (#a * p(b))))"""
+    """Write one block of the PPMI, which is max(0, log(#(a, b) / (#a * p(b))))."""
     block, (row_totals, context_shares) = counts.block(span), map(load_array, totals)
     block.data /= row_totals[span][rows_of(block.indptr)] * context_shares[block.indices]
     block.data = np.log(block.data)
@@ -115,7 +115,10 @@ def _ppmi_block(span: slice, counts: BlockMatrix, totals: tuple[Path, Path], out
 def ppmi(
     graph: Graph, entities: int, walking: Walking, window: int, counting: Counting, folder: Path, pool: Pool
 ) -> BlockMatrix:
-    """Entity by entity or, for a bipartite graph, entity by the vertices of the other side."""
+    """Return the PPMI of walks.
+
+    It is entity by entity or, for a bipartite graph, entity by the vertices of the other side.
+    """
     work, shape = new_folder(pool.scratch), (entities, graph.vertices - entities or entities)
     counts, out = BlockMatrix.create(work / "counts", *shape), BlockMatrix.create(folder, *shape)
     spills = pool.run(_walk_and_index, spans(graph.vertices), graph, walking, entities, work, stage="Walking")

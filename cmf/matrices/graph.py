@@ -12,7 +12,7 @@ from cmf.storage.blocks import BlockMatrix
 
 
 def _running_shares(block: sparse.csr_array) -> np.ndarray:
-    """Each edge's share of its vertex's weight, added to those of the edges before it."""
+    """Return each edge's share of its vertex's weight, added to those of the edges before it."""
     rows = rows_of(block.indptr)
     running = np.concatenate([[0], np.cumsum(block.data / np.bincount(rows, block.data)[rows])])
     return running[1:] - running[block.indptr[:-1]][rows]
@@ -20,13 +20,13 @@ def _running_shares(block: sparse.csr_array) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Graph:
-    """Entities are the first vertices. In a bipartite graph, the relation's columns follow them."""
+    """A graph's first vertices are the entities. In a bipartite graph, the relation's columns follow them."""
 
     folder: Path
 
     @classmethod
     def write(cls, folder: Path, sides: list[BlockMatrix], weighted: bool) -> "Graph":
-        """From one square matrix, or from an entity-by-column matrix and its transpose."""
+        """Store a graph from one square matrix, or from an entity-by-column matrix and its transpose."""
         degrees = []
         with (
             array_writer(folder / "neighbours.npy", np.int32) as add_neighbours,
@@ -43,7 +43,10 @@ class Graph:
         return cls(folder)
 
     def arrays(self) -> tuple[np.ndarray, ...]:
-        """Offsets, neighbours, and running shares of weight, which are empty if edges are equally likely."""
+        """Return the offsets, the neighbours and the running shares of weight.
+
+        The shares are empty if edges are equally likely.
+        """
         return tuple(load_array(self.folder / f"{name}.npy") for name in ("offsets", "neighbours", "shares"))
 
     @property

@@ -33,7 +33,7 @@ prefetch: Any = intrinsic(_prefetch)  # called as prefetch(array, index)
 
 @kernel
 def prefetch_row(table: np.ndarray, row: int) -> None:
-    """Every cache line of a row, which seldom starts where a line does."""
+    """Start fetching every cache line of a row, which seldom starts where a line does."""
     start, width = np.int64(row) * table.shape[1], table.shape[1]
     for k in range(0, width, FLOATS_PER_LINE):
         prefetch(table, start + k)
@@ -42,7 +42,7 @@ def prefetch_row(table: np.ndarray, row: int) -> None:
 
 @kernel
 def mix(key: np.uint64, value: int) -> np.uint64:
-    """SplitMix64: random bits that depend only on a key and a counter."""
+    """Return random bits that depend only on a key and a counter, by SplitMix64."""
     bits = key + (np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -51,7 +51,10 @@ def mix(key: np.uint64, value: int) -> np.uint64:
 
 @kernel
 def bucket_order(keys: np.ndarray, shift: int, buckets: int) -> tuple[np.ndarray, np.ndarray]:
-    """A stable counting sort by `key >> shift`: the order, and where each bucket starts. Other keys are left out."""
+    """Return the order of a stable counting sort by `key >> shift`, and where each bucket starts.
+
+    Keys that fall in no bucket are left out.
+    """
     offsets = np.zeros(buckets + 1, np.int64)
     for key in keys:
         if 0 <= key >> shift < buckets:

@@ -14,7 +14,7 @@ class Walking:
 
 @dataclass(frozen=True)
 class Counting:
-    """The defaults give the paper's PPMI."""
+    """These settings say how co-occurrences are counted. The defaults give the paper's PPMI."""
 
     min_count: int = 1  # smaller counts make no cell
 
@@ -30,5 +30,5 @@ class Weighting:
 
     @classmethod
     def recorded(cls, manifest: dict[str, Any]) -> "Weighting":
-        """Return the one that a run was made with."""
+        """Return the weighting that a run was made with."""
         return cls(**manifest.get("recipe", {}).get("weighting", {}))

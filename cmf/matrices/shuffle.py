@@ -17,7 +17,7 @@ from cmf.storage.pool import Pool
 
 @dataclass(frozen=True)
 class Spill:
-    """One block's int32 records on disk, sorted by the row block that each is for."""
+    """A spill holds one block's int32 records on disk, sorted by the row block that each is for."""
 
     path: Path
     width: int
@@ -26,7 +26,10 @@ class Spill:
 
     @classmethod
     def write(cls, folder: Path, keys: np.ndarray, rows: int, records: Callable[[np.ndarray], np.ndarray]) -> "Spill":
-        """`records(order)` gives a row for each of the positions in `keys`, whose values are the receiving rows."""
+        """Store records by the rows that receive them.
+
+        `keys` holds those rows, and `records(order)` gives a record for each position in it.
+        """
         size, path = block_rows(rows), folder / uuid.uuid4().hex
         order, offsets = bucket_order(keys, size.bit_length() - 1, len(spans(rows)))
         sorted_records = records(order)
@@ -41,7 +44,7 @@ class Spill:
 
 
 def rows_of(offsets: np.ndarray) -> np.ndarray:
-    """The row of each cell of a block."""
+    """Return the row of each cell of a block."""
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 

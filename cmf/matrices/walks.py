@@ -43,7 +43,7 @@ def _walk(
 
 
 def walk_block(span: slice, graph: Graph, walking: Walking) -> np.ndarray:
-    """The walks, as (walks, length) int32, from the vertices of a span that have a way out."""
+    """Return the walks, as (walks, length) int32, from the vertices of a span that have a way out."""
     offsets, neighbours, shares = graph.arrays()
     starts = span.start + np.flatnonzero(np.diff(offsets[span.start : span.stop + 1]))
     out = np.empty((len(starts), walking.walks, walking.length), np.int32)

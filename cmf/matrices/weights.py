@@ -16,14 +16,17 @@ _CSR_PARTS = ("data", "indices", "indptr")
 
 
 def scale_rows(block: scipy.sparse.csr_array, factors: np.ndarray) -> scipy.sparse.csr_array:
-    """In place. A tiny weight needs a factor beyond float32, and only then is the product taken in float64."""
+    """Multiply each row by its factor, in place.
+
+    A tiny weight needs a factor beyond float32, and only then is the product taken in float64.
+    """
     precision = np.float32 if factors.max(initial=0) < 1e30 else np.float64
     block.data *= np.repeat(factors.astype(precision), np.diff(block.indptr))
     return block
 
 
 def row_sums(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """1 for an empty row, so that they can be divided by."""
+    """Return each row's sum. An empty row gets 1, so that the sums can be divided by."""
     sums = np.zeros(len(offsets) - 1)
     if len(values):
         used = np.diff(offsets) > 0
@@ -36,7 +39,7 @@ def unit_rows(block: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
 
 
 def share_rows(block: scipy.sparse.csr_array, total: float = 1) -> scipy.sparse.csr_array:
-    """Each row sums to `total`."""
+    """Scale each row so that it sums to `total`."""
     return scale_rows(block, total / row_sums(block.indptr, block.data))
 
 
@@ -53,26 +56,29 @@ def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:
 def with_names(
     counts: scipy.sparse.csr_array, name_words: scipy.sparse.csr_array, times: float
 ) -> scipy.sparse.csr_array:
-    """A name alone is no evidence, so an entity without text gets nothing."""
+    """Add the words of each entity's name to its counts.
+
+    A name alone is no evidence, so an entity without text gets nothing.
+    """
     has_text = np.diff(counts.indptr) > 0
     return counts + scale_rows(name_words, times * has_text)
 
 
 def with_ancestors(labels: scipy.sparse.csr_array, up: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
-    """Labels spread two levels up the hierarchy, so that cousins have something in common."""
+    """Return the labels spread two levels up the hierarchy, so that cousins have something in common."""
     above = labels @ up
     return labels + above + above @ up
 
 
 def word_frequencies(span: slice, counts: BlockMatrix, name_words: BlockMatrix, times: float, out: BlockMatrix) -> None:
-    """log(1 + tf)"""
+    """Write log(1 + tf) for one block of word counts, with the words of the names added."""
     block = with_names(counts.block(span), name_words.block(span), times)
     block.data = np.log1p(block.data)
     out.write(span, block)
 
 
 def store_parent_shares(parents: BlockMatrix, weighting: Weighting, folder: Path) -> None:
-    """In one piece, since any block of entities may need any label."""
+    """Store each label's shares of its parents in one piece, since any block of entities may need any label."""
     shares = share_rows(parents.whole(), weighting.parent_share)
     for part in _CSR_PARTS:
         save_array(folder / f"{part}.npy", getattr(shares, part))
@@ -92,7 +98,7 @@ def keep_best(block: scipy.sparse.csr_array, count: int) -> None:
 
 
 def _on_columns(block: scipy.sparse.csr_array, kept: np.ndarray, columns: int) -> scipy.sparse.csr_array:
-    """The kept columns, renumbered from 0."""
+    """Return the kept columns, renumbered from 0."""
     block.data *= kept[block.indices]
     block.eliminate_zeros()
     numbers = np.cumsum(kept, dtype=np.int32) - 1
@@ -112,7 +118,7 @@ def tf_idf(
     weighting: Weighting,
     out: BlockMatrix,
 ) -> None:
-    """Each entity's best cells by value * rarity, at unit length."""
+    """Write each entity's best cells by value * rarity, at unit length."""
     holders = load_array(sizes / SIZES)
     kept = holders >= min_entities
     block = _on_columns(matrix.block(span), kept, out.columns)
@@ -134,7 +140,7 @@ def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed:
 
 
 def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, weighting: Weighting, out: BlockMatrix) -> None:
-    """Rows that sum to 1, in which a hub counts for less."""
+    """Write rows that sum to 1, in which a hub counts for less."""
     block = share_rows(links.block(span))  # first, or damping could take a tiny weight to zero
     block.data *= damping(load_array(degrees / SIZES)[block.indices], weighting)
     out.write(span, share_rows(block))
@@ -150,8 +156,9 @@ def link_rows(
     weighting: Weighting,
     out: BlockMatrix,
 ) -> None:
-    """What walks from an entity meet, and who links to it, in equal parts: walks miss most links of a dense graph.
+    """Write rows of what walks from an entity meet, and of who links to it, in equal parts.
 
+    Walks alone miss most links of a dense graph.
     As far as the graph is `boxed`, mutual links give way to those that go one way, and a row's length to those that
     come in.
     """

@@ -107,7 +107,10 @@ class _Search:
         return np.full(shape, self.floor, np.float32), np.full(shape, NOBODY, np.int32)
 
     def _lane(self, span: slice, lane: int) -> tuple[np.ndarray, np.ndarray]:
-        """A tile of targets always goes to the same lane, so no two threads share a heap."""
+        """Return the queries' heaps over one lane of targets.
+
+        A tile of targets always goes to the same lane, so no two threads share a heap.
+        """
         own = self._heaps(span.stop - span.start)
         if self.triangle:
             own[0][:] = self.waiting[0][span, :1]  # nothing below what earlier tiles found can matter

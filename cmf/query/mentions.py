@@ -93,7 +93,10 @@ class Marker:
     def _contexts(
         self, words: list[str], ids: np.ndarray, passages: np.ndarray, senses: np.ndarray, shares: np.ndarray
     ) -> np.ndarray:
-        """A passage lies where its names point, each by its share, and where its words do."""
+        """Return a vector for each passage.
+
+        A passage lies where its names point, each by its share, and where its words do.
+        """
         contexts = np.zeros((len(ids) // PASSAGE + 1, self.run.vectors.shape[1]), np.float32)
         np.add.at(contexts, passages, self.run.vectors[senses] * shares[:, None].astype(np.float32))
         text = self.run.corpus.main(Kind.TEXT)

@@ -30,7 +30,7 @@ class Hit(NamedTuple):
 
     @property
     def query(self) -> str:
-        """This text names it wherever a name is taken."""
+        """Return the text that names this hit wherever a name is taken."""
         return self.name if self.kind == ENTITY else f"{self.kind}:{self.name}"
 
 
@@ -61,7 +61,10 @@ class NameSearch:
         return [_Fitting(Hit(space.name_column[one.row], kind, one.row), one.fit) for one in found]
 
     def _is_its_own_word(self, query: str, entity: int) -> bool:
-        """Texts that say Beethoven mostly link to the composer. Those that say bank seldom link to the World Bank."""
+        """Tell whether a query, as a word of the texts, mostly means this entity.
+
+        Texts that say Beethoven mostly link to the composer. Those that say bank seldom link to the World Bank.
+        """
         text = self.corpus.main(Kind.TEXT)
         words = words_of(query, self.corpus.language)
         if not text or len(words) != 1 or words[0] not in text.column_of:
@@ -130,7 +133,7 @@ def names_of(run: StoredRun) -> NameSearch:
 
 
 def are_ids(names: TextColumn) -> bool:
-    """Names such as 136 and u624 tell a reader nothing."""
+    """Tell whether nearly all the names are mere ids, such as 136 and u624, which tell a reader nothing."""
     some = names.take(np.arange(0, len(names.array), len(names.array) // 50 + 1)).texts
     return sum(any(map(str.isdigit, name)) and " " not in name for name in some) >= 0.9 * len(some)
 

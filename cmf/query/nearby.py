@@ -32,7 +32,10 @@ def _centres(vectors: np.ndarray) -> np.ndarray:
 
 
 def nearby(vectors: np.ndarray, count: int) -> Iterator[Closest]:
-    """Each row is among its own nearest. They come in no order, and without their scores."""
+    """Yield most of the nearest rows of each vector, which include its own.
+
+    They come in no order, and without their scores.
+    """
     centres = _centres(vectors)
     nearest = closest_at_once(vectors, centres, REACH).rows
     asking, findable = _members(nearest[:, :1], len(centres)), _members(nearest, len(centres))

@@ -107,7 +107,10 @@ def closest_overlapping(
     floor: float | None,
     barred: scipy.sparse.csr_array,
 ) -> Iterator[Closest]:
-    """`queries` and `targets` are entities, and so are the rows that are found. `barred` is entity by entity."""
+    """Yield each query's nearest by the whole score.
+
+    `queries` and `targets` are entities, and so are the rows that are found. `barred` is entity by entity.
+    """
     overlap, vectors = scorer.overlap, scorer.entities.vectors
     assert overlap
     allowed = np.bincount(targets, minlength=len(vectors)) > 0

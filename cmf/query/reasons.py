@@ -40,8 +40,9 @@ class Explanation:
 
 
 def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
-    """A reason's weight is its part of the cosine, as the mean of the two ways round. A hub has 100,000 reasons.
+    """Return the reasons that the vectors give.
 
+    A reason's weight is its part of the cosine, as the mean of the two ways round. A hub has 100,000 reasons.
     A label or word has no rows of its own, so beside one, all the reasons are the entity's.
     """
     places = [place for place, hit in enumerate(hits) if hit.kind == ENTITY]
@@ -64,7 +65,10 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
 
 
 def _shared_names(run: StoredRun, entities: np.ndarray, weight: float) -> list[Reason]:
-    """Names overlap by their runs of characters. The words that both have stand for those."""
+    """Return the words that two names share, as reasons.
+
+    Names overlap by their runs of characters, and these words stand for those.
+    """
     first, second = (words_of(run.corpus.name_column[entity], run.corpus.language) for entity in entities)
     words = [word for word in dict.fromkeys(first) if word in second] or ["(like spelling)"]
     return [Reason(NAMES, word, "both", weight * len(word) / sum(map(len, words))) for word in words]
@@ -95,12 +99,15 @@ def truly_shared(run: StoredRun, first: int, second: int, weights: np.ndarray) -
 
 
 def _summed(table: pd.DataFrame) -> pd.DataFrame:
-    """A reason that both parts of the score give is one reason."""
+    """Add up repeated reasons, so that one that both parts of the score give is one reason."""
     return table.groupby(["relation", "name"], sort=False, as_index=False).agg({"side": "first", "weight": "sum"})
 
 
 def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
-    """Two entities that have nothing in common are given no reasons: their cosine alone may be chance."""
+    """Return the reasons for both parts of the score.
+
+    Two entities that have nothing in common are given no reasons: their cosine alone may be chance.
+    """
     assert run.overlap and isinstance(run.scorer, CosineScorer)
     shared, share = truly_shared(run, hits[0].row, hits[1].row, run.overlap.weights), run.scorer.share
     of_cosine = _from_vectors(run, hits)
@@ -117,7 +124,10 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
 
 
 def _from_holders(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
-    """Two labels or words are joined by the entities that have them. Each weighs by its cosine with the other one."""
+    """Return the entities that have either of two labels or words, as the reasons that join the two.
+
+    Each weighs by its cosine with the other one.
+    """
     weights, sides = np.zeros(run.corpus.size), np.zeros(run.corpus.size, np.int8)
     for place, hit in enumerate(hits):
         space = run.space(hit.kind)
@@ -135,7 +145,10 @@ def _listed(reasons: list[Reason]) -> pd.DataFrame:
 
 
 def _as_shares(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A relation's share is of its net weight. Its reasons in favour divide that share between them."""
+    """Return the relations' shares and the reasons' shares.
+
+    A relation's share is of its net weight. Its reasons in favour divide that share between them.
+    """
     net = table.groupby("relation", sort=False).weight.sum().clip(lower=0)
     shares = net / (net.sum() or 1)
     table = table[table.weight > 0]
@@ -167,7 +180,7 @@ def _reasons(run: StoredRun, first: Hit, second: Hit, by: Sequence[str]) -> pd.D
 
 
 def explain(run: StoredRun, first: Hit | int, second: Hit | int, by: Sequence[str] = ()) -> Explanation:
-    """A number stands for the entity of that row."""
+    """Return a pair's score and the reasons for it. A number stands for the entity of that row."""
     first, second = (one if isinstance(one, Hit) else entity_hit(run, int(one)) for one in (first, second))
     score, kinds = score_of(run, first, second, by), (first.kind, second.kind)
     shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second, by))

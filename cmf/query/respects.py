@@ -47,7 +47,7 @@ def fields_of(run: StoredRun) -> list[str]:
 
 
 def by_fields(run: StoredRun, by: Sequence[str]) -> ByFields:
-    """`by` has texts such as 'cast' or 'cast=2'."""
+    """Return a scorer of some fields only. `by` has texts such as 'cast' or 'cast=2'."""
     if not run.overlap:
         raise CmfError(
             f"Run '{run.name}' does not keep its fields apart. Train the default model to get one that does."

@@ -33,7 +33,10 @@ def shared_rows(corpus: StoredCorpus, earlier: StoredRun) -> tuple[np.ndarray, n
 
 
 def _turned(placer: Placer, rotation: np.ndarray) -> Placer:
-    """Its column vectors turn with the space, so the lens first turns them back."""
+    """Return a placer for the rotated space.
+
+    Its column vectors turn with the space, so the lens first turns them back.
+    """
     lens = placer.lens if placer.column_vectors is None else rotation.T @ placer.lens
     return replace(placer, lens=lens @ rotation)
 

@@ -35,7 +35,10 @@ FORMATS = {
 
 
 def unique_keys(names: Sequence[str], rewrite: Callable[[str], object]) -> list[str]:
-    """A name that needs no change keeps itself. The others take the first free of key, key~2, key~3."""
+    """Return a distinct key for each name.
+
+    A name that needs no change keeps itself. The others take the first free of key, key~2, key~3.
+    """
     wanted = [str(rewrite(name)) for name in names]
     unchanged = {name for name, key in zip(names, wanted, strict=True) if name == key}
     used: set[str] = set()

@@ -25,7 +25,10 @@ from cmf.storage.pool import Pool
 
 
 def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) -> Placer:
-    """A label or word that is new has no vector. An entity that is new does, once it is placed."""
+    """Return a placer for the larger corpus.
+
+    A label or word that is new has no vector. An entity that is new does, once it is placed.
+    """
     if relation.kind is not Kind.GRAPH:
         return replace(placer, relation=relation)
     old = len(placer.column_weights)
@@ -36,7 +39,10 @@ def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) 
 
 
 def _extend_joined(run: StoredRun, name: str, corpus: StoredCorpus, folder: Path) -> Relation:
-    """The encoder reads the new entities. A joined run has nothing for them."""
+    """Store the joined vectors with rows for the new entities, and return their relation.
+
+    The encoder reads the new entities. A joined run has nothing for them.
+    """
     old = joined.relation_of(name, run.stored.path).vectors()
     new = range(run.corpus.size, corpus.size)
     encoder = run.encoder if name == joined.ENCODER else None

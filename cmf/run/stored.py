@@ -60,16 +60,16 @@ class StoredRun:
 
     @property
     def spaces(self) -> dict[str, Space]:
-        """There is one for each kind of thing: entity, category, word, or a further relation's name."""
+        """Return a space for each kind of thing: entity, category, word, or a further relation's name."""
         return self._embedding.spaces
 
     @property
     def overlap(self) -> Overlap | None:
-        """A run of the default model keeps the rows of its fields."""
+        """Return the rows of the run's fields, which a run of the default model keeps, or else None."""
         return self._embedding.overlap if self.has_vectors else None
 
     def space(self, kind: str = ENTITY) -> Space:
-        """A relation's name stands for its kind of thing."""
+        """Return the space of one kind of thing. A relation's name stands for its kind of thing."""
         by_relation = {space.relation.name: space for space in self.spaces.values() if space.relation}
         if not (space := self.spaces.get(kind) or by_relation.get(kind)):
             raise CmfError(f"Run '{self.name}' has no vectors of kind '{kind}'. It has {', '.join(self.spaces)}.")
@@ -77,7 +77,10 @@ class StoredRun:
 
     @cached_property
     def placers(self) -> dict[str, placement.Placer]:
-        """Each relation has one. Vectors that were given no weight had no part in the space, and place nothing."""
+        """Return each relation's placer.
+
+        Vectors that were given no weight had no part in the space, and place nothing.
+        """
         self.space()  # a run without vectors says so
         return {name: placer for name, placer in placement.load(self.fitted).items() if self._has_weight(name)}
 
@@ -90,7 +93,7 @@ class StoredRun:
 
     @cached_property
     def encoder(self) -> Encoder | None:
-        """This is the text encoder that the run was trained with, unless that was given no weight."""
+        """Return the text encoder that the run was trained with, unless that was given no weight."""
 
         return Encoder(self.fitted) if self.uses_encoder else None
 
@@ -110,7 +113,7 @@ class StoredRun:
 
     @property
     def vectors(self) -> np.ndarray:
-        """Each of `names` has a read-only unit vector, which is zero if there was nothing to learn from."""
+        """Return a read-only unit vector for each of `names`. It is zero if there was nothing to learn from."""
         return self.space().vectors
 
     @property

@@ -70,12 +70,12 @@ class File:
 
     @property
     def suffix(self) -> str:
-        """In lower case, and under any compression."""
+        """Return the suffix in lower case, without that of any compression."""
         return self._plain.suffix
 
     @contextmanager
     def open(self) -> Iterator[tuple[Any, IO[bytes]]]:
-        """The unpacked stream, and the file itself, whose position tells progress."""
+        """Yield the unpacked stream, and the file itself, whose position tells progress."""
         with self.path.open("rb") as raw:
             yield compression_wrapper(raw, "rb", filename=self.name.lower()), raw
 
@@ -92,7 +92,7 @@ class File:
             return b"".join(_chunks(stream, size))
 
     def chunks(self) -> Iterator[bytes]:
-        """All of it, unpacked, in pieces that end with a line. A file past the limit is refused."""
+        """Yield the whole file, unpacked, in pieces that end with a line. A file past the limit is refused."""
         if self.path.stat().st_size > MOST_BYTES:
             raise too_large(self.name)
         total = 0
@@ -104,7 +104,10 @@ class File:
                 yield chunk
 
     def content(self) -> bytes:
-        """Measured before it is held, so that refusing a file takes no memory."""
+        """Return the whole file, unpacked.
+
+        It is measured before it is held, so that refusing a file takes no memory.
+        """
         return self.read(sum(map(len, self.chunks())))
 
 
@@ -157,7 +160,7 @@ def _copy_7z_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _unpack(file: File, scratch: Path) -> Iterator[File]:
-    """Members are stored under numbers, so no name in an archive is ever used as a path."""
+    """Yield an archive's files. Members are stored under numbers, so no name in an archive is ever used as a path."""
     copy_members = _copy_7z_members if file.suffix == ".7z" else _copy_members
     try:
         for name, path in copy_members(file, new_folder(scratch)):
@@ -174,7 +177,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def _walk(root: Path, is_one_of_several: bool) -> Iterator[File]:
-    """Among several folders, each one's name is part of its files' places."""
+    """Yield a folder's files. Among several folders, each one's name is part of its files' places."""
     top = [root.resolve().name.lstrip(".")] * is_one_of_several
     count = 0
     for place, folders, names in os.walk(root):

@@ -14,7 +14,7 @@ SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "b
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """How a table was saved. What is left unsaid is worked out."""
+    """A layout says how a table was saved. What is left unsaid is worked out."""
 
     header: bool | None = None
     encoding: str | None = None
@@ -63,7 +63,7 @@ def roles_from_flags(flags: Iterable[str]) -> dict[str, str]:
 
 
 def as_flags(options: Mapping[str, Any]) -> str:
-    """Options as they are typed in a shell."""
+    """Return options as they are typed in a shell."""
     words = []
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
@@ -86,7 +86,10 @@ class Answer:
 
 
 class Question(CmfError):
-    """Two readings fit. The message gives the flags for each; a page offers `answers` instead."""
+    """A question is raised when two readings fit.
+
+    The message gives the flags for each; a page offers `answers` instead.
+    """
 
     def __init__(self, cause: str, answers: Sequence[Answer]) -> None:
         self.cause = cause

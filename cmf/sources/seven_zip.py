@@ -46,7 +46,7 @@ def sizes(path: Path) -> list[int]:
 
 
 def extract(path: Path, folder: Path) -> list[tuple[str, Path]]:
-    """Each member's name, and its copy."""
+    """Unpack an archive, and return each member's name with its copy."""
     copies = _NumberedCopies(folder)
     with _opened(path) as archive:
         archive.extractall(factory=copies)

@@ -20,7 +20,10 @@ def in_links(links: Links, entities: int) -> np.ndarray:
 
 
 def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
-    """The draft with the `kept` entities alone. The report counts the others as `what`, and a look-up says `why`."""
+    """Return the draft with the `kept` entities alone.
+
+    The report counts the others as `what`, and a look-up says `why`.
+    """
     number = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
     left_out = draft.left_out + Counter({what: int((~kept).sum())})
 
@@ -34,7 +37,7 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
         return replace(edges, rows=rows[stays], columns=columns[stays], weights=weights, types=types)
 
     def cut_links(links: Links) -> Iterator[Tokens]:
-        """A link to an entity that goes is -1."""
+        """Yield the links of the entities that stay. A link to an entity that goes is -1."""
         start = 0
         for batch in links.batches():
             stays = kept[start : start + len(batch.offsets) - 1]
@@ -78,7 +81,7 @@ def only(draft: Draft, kept: np.ndarray, what: str, why: str) -> Draft:
 
 
 def _evidence(draft: Draft) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each entity: its links, in and out; its labels and vectors; and its words."""
+    """Count each entity's links (in and out), its labels and vectors, and its words."""
     entities = len(draft.names)
     links, labels, words = np.zeros((3, entities))
     for relation in draft.relations.values():
@@ -98,7 +101,10 @@ def _evidence(draft: Draft) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def most_linked(draft: Draft, limit: int | None) -> Draft:
-    """Among entities with as many links, those with the most labels stay, and then those with the most text."""
+    """Return the draft with only its `limit` most linked entities.
+
+    Among entities with as many links, those with the most labels stay, and then those with the most text.
+    """
     if not limit or limit >= len(draft.names):
         return draft
     links, labels, words = _evidence(draft)

@@ -118,7 +118,7 @@ def _parse(files: list[File], work: Path) -> GivenVectors:
 
 
 def checked(found: GivenVectors, source: str) -> GivenVectors:
-    """The entities' rows."""
+    """Check the vectors that were read, and return the entities' rows."""
     if (
         found.values.ndim != 2
         or len(found.keys) != len(found.values)
@@ -136,7 +136,10 @@ def checked(found: GivenVectors, source: str) -> GivenVectors:
 
 
 def read_vectors(files: list[File], source: str, work: Path) -> GivenVectors:
-    """A file that ends in names.json gives the names that the format had forced to change."""
+    """Read the vectors in some files.
+
+    A file that ends in names.json gives the names that the format had forced to change.
+    """
     mappings = [file for file in files if file.name.endswith("names.json")]
     try:
         found = _parse([file for file in files if file not in mappings], work)

@@ -48,7 +48,10 @@ def _read_texts(files: list[File | None]) -> TextBatch:
 
 
 def _categories(rows: list[list[str]], number: dict[str, int]) -> Edges:
-    """A category is a dotted path. It goes by its last part, unless another path ends the same way."""
+    """Return the articles' categories.
+
+    A category is a dotted path. It goes by its last part, unless another path ends the same way.
+    """
     paths = sorted({path.rsplit(".", cut)[0] for _, path in rows for cut in range(path.count(".") + 1)})
     index = {path: position for position, path in enumerate(paths)}
     parts = [title_of(path).split(".") for path in paths]

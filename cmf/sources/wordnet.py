@@ -17,7 +17,7 @@ from cmf.storage.blocks import spans
 
 
 def _pointers(table: pa.Table, column: str, senses: int) -> scipy.sparse.csr_array:
-    """A column of lists of senses, as a matrix that keeps each list's order."""
+    """Return a column of lists of senses, as a matrix that keeps each list's order."""
     lists = table[column].combine_chunks()
     targets = lists.values.to_numpy()
     return scipy.sparse.csr_array(
@@ -31,7 +31,7 @@ def _edges(matrix: scipy.sparse.csr_array, labels: list[str] | None = None, pare
 
 
 def _categories(senses: pa.Table, kept: np.ndarray) -> Edges:
-    """Hypernyms and topics, with all that lies above them."""
+    """Return the senses' hypernyms and topics, with all that lies above them."""
     hypernyms = _pointers(senses, "hypernyms", len(senses))
     own = (hypernyms + _pointers(senses, "topics", len(senses)))[kept]
     used = reached_from(np.unique(own.indices), hypernyms)
@@ -40,7 +40,7 @@ def _categories(senses: pa.Table, kept: np.ndarray) -> Edges:
 
 
 def _aliases(nouns: pa.Table, names: list[str], entity_of: dict[int, int]) -> list[tuple[str, int, str]]:
-    """A noun is an alias of its most prominent sense. Its other senses follow in order."""
+    """Return the senses' aliases. A noun is an alias of its most prominent sense. Its other senses follow in order."""
     aliases = []
     for noun, senses in zip(nouns["noun"].to_pylist(), nouns["senses"].to_pylist(), strict=True):
         if senses[0] in entity_of:

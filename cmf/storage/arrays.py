@@ -20,7 +20,7 @@ _MAGIC_BYTES = 8
 
 @contextmanager
 def array_writer(path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> Iterator[Callable[..., None]]:
-    """Yields a function that appends rows. Plain writes, unlike `np.save` or a map, report a full disk as such."""
+    """Yield a function that appends rows. Plain writes, unlike `np.save` or a map, report a full disk as such."""
     rows = 0
 
     def write_header() -> None:  # NumPy pads the row count, so the header's length does not change
@@ -46,13 +46,16 @@ def save_array(path: Path, array: np.ndarray) -> None:
 
 @lru_cache(maxsize=4096)
 def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
-    """Parsing a header takes longer than mapping the file, and a block is mapped again on every pass."""
+    """Parse an array's header.
+
+    The result is kept: parsing takes longer than mapping the file, and a block is mapped again on every pass.
+    """
     with _READING_HEADER:
         return np.lib.format.read_array_header_1_0(io.BytesIO(header[_MAGIC_BYTES:]))
 
 
 def load_array(path: Path) -> np.ndarray:
-    """Mapped, and read-only."""
+    """Return a stored array, mapped and read-only."""
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     start = mapped.find(b"\n", _MAGIC_BYTES + 2) + 1  # a header is one line, after its two bytes of length
@@ -61,7 +64,7 @@ def load_array(path: Path) -> np.ndarray:
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    """Where each of several consecutive stretches starts, and where the last ends."""
+    """Return where each of several consecutive stretches starts, and where the last ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -71,7 +74,7 @@ def owners_of(offsets: np.ndarray) -> np.ndarray:
 
 
 def stretches(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The positions `start, start + 1, ...` of every stretch, one after another."""
+    """Return the positions `start, start + 1, ...` of every stretch, one after another."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 

@@ -18,7 +18,10 @@ from cmf.storage.arrays import array_writer, load_array, offsets_of, stretches
 
 
 def block_rows(rows: int) -> int:
-    """About 8 sqrt(rows), so the blocks x blocks pieces of a transpose grow only as fast as the rows do."""
+    """Return the number of rows in a block.
+
+    It is about 8 sqrt(rows), so the blocks x blocks pieces of a transpose grow only as fast as the rows do.
+    """
     return max(512, 2 ** round(math.log2(8 * math.sqrt(max(rows, 1)))))
 
 
@@ -54,7 +57,10 @@ def _stacked(parts: list[scipy.sparse.csr_array]) -> scipy.sparse.csr_array:
 
 @dataclass(frozen=True)
 class BlockMatrix:
-    """Each block is one int32 file: CSR row offsets, then columns, then the bits of the float32 values."""
+    """This is a sparse matrix on disk.
+
+    Each block is one int32 file: CSR row offsets, then columns, then the bits of the float32 values.
+    """
 
     folder: Path
     rows: int
@@ -101,7 +107,7 @@ class BlockMatrix:
         write_whole(block_file(self.folder, span), block.indptr, block.indices, bits)
 
     def arrays(self, span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A block's row offsets, columns and values, mapped and read-only."""
+        """Return a block's row offsets, columns and values, mapped and read-only."""
         packed = load_array(block_file(self.folder, span))
         offsets = packed[: span.stop - span.start + 1]
         cells = packed[len(offsets) :]
@@ -116,12 +122,12 @@ class BlockMatrix:
         return map(self.block, self.spans)
 
     def row(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        """Its columns and values."""
+        """Return one row's columns and values."""
         row = self.take(np.array([index]))
         return row.indices, row.data
 
     def take(self, rows: np.ndarray) -> scipy.sparse.csr_array:
-        """Some rows, in the order given, reading nothing else."""
+        """Return some rows, in the order given, reading nothing else."""
         size = block_rows(self.rows)
         order = np.argsort(rows, kind="stable")
         parts = [scipy.sparse.csr_array((0, self.columns), dtype=np.float32)]
@@ -136,7 +142,7 @@ class BlockMatrix:
         return scipy.sparse.vstack(parts, format="csr")[np.argsort(order)]
 
     def take_columns(self, wanted: np.ndarray) -> scipy.sparse.csr_array:
-        """Some columns, as rows. It scans the whole matrix."""
+        """Return some columns, as rows. It scans the whole matrix."""
         distinct, order = np.unique(wanted, return_inverse=True)
         is_wanted = np.zeros(self.columns, bool)
         is_wanted[distinct] = True

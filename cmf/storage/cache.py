@@ -33,7 +33,7 @@ class Cache:
         return self.folder / fingerprint(__version__, key)
 
     def find(self, key: object) -> Path | None:
-        """The folder for a key, if it is there and whole."""
+        """Return the folder for a key, if it is there and whole."""
         target = self._place(key)
         try:
             Stored(target).verify()
@@ -42,7 +42,7 @@ class Cache:
         return target
 
     def get(self, key: object, build: Callable[[Path], object]) -> Path:
-        """The folder for a key, which `build` fills unless it is there and whole."""
+        """Return the folder for a key, which `build` fills unless it is there and whole."""
         target = self._place(key)
         if target in self.built or target in self.reused:
             return target
@@ -77,7 +77,7 @@ class Checkpoint:
 
 @dataclass
 class Checkpoints:
-    """A solver's state after its last saved pass."""
+    """A checkpoint holds a solver's state after its last saved pass."""
 
     cache: Cache
     key: object

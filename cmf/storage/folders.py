@@ -20,7 +20,7 @@ _OWN_SCRATCH: set[Path] = set()  # of this process, so alive for certain; asking
 
 
 def make_private(folder: Path) -> Path:
-    """The folder, which is its owner's alone if it has to be made."""
+    """Return the folder. If it has to be made, it is its owner's alone."""
     if not folder.is_dir():
         make_private(folder.parent)
         folder.mkdir(OWNER_ONLY, exist_ok=True)
@@ -34,7 +34,7 @@ def new_folder(parent: Path) -> Path:
 
 
 def publish(draft: Path, target: Path) -> bool:
-    """Rename a finished folder into place. False if the name is taken, in which case nothing changes."""
+    """Rename a finished folder into place. Return False if the name is taken, in which case nothing changes."""
     make_private(target.parent)
     if target.exists():
         return False
@@ -62,7 +62,7 @@ def our_folders(parent: Path) -> list[Path]:
 
 
 def foreign_files(folder: Path, added_later: tuple[str, ...] = ()) -> list[str]:
-    """What somebody else has put into a folder of ours, as far as its manifest can tell."""
+    """Return what somebody else has put into a folder of ours, as far as its manifest can tell."""
     try:
         listed = {MANIFEST, *added_later, *json.loads((folder / MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):
@@ -74,7 +74,7 @@ def foreign_files(folder: Path, added_later: tuple[str, ...] = ()) -> list[str]:
 
 
 def is_held(lock: Path) -> bool:
-    """Whether a live process holds a lock. Unlike a process id, a lock cannot outlive its owner."""
+    """Tell whether a live process holds a lock. Unlike a process id, a lock cannot outlive its owner."""
     try:
         with FileLock(lock, timeout=0.02, poll_interval=0.002):  # long enough to outwait another look
             return False
@@ -108,7 +108,7 @@ def sweep(parent: Path) -> None:
 
 @contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
-    """A folder for unfinished work: removed on the way out or, after a kill, by the next sweep."""
+    """Yield a folder for unfinished work. It is removed on the way out or, after a kill, by the next sweep."""
     sweep(make_private(parent))
     work = parent / scratch_name()
     try:

@@ -25,7 +25,7 @@ MARK = ".made-by-cmf"  # an empty file, which proves a folder ours even when its
 
 
 def files_in(folder: Path) -> list[str]:
-    """Every file at any depth but the hidden ones, relative to the folder."""
+    """Return every file at any depth but the hidden ones, relative to the folder."""
     found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names if name[0] != ".")
     return sorted(path.relative_to(folder).as_posix() for path in found)
 
@@ -73,7 +73,10 @@ def _size_of(folder: Path, name: str) -> int | None:
 
 @lru_cache(maxsize=512)
 def _parsed(name: str, content: bytes) -> dict[str, Any]:
-    """Kept, since the app looks at every run's manifest whenever it draws a page."""
+    """Parse and check a manifest.
+
+    The result is kept, since the app looks at every run's manifest whenever it draws a page.
+    """
     manifest = json.loads(content)
     if manifest["format"] > FORMAT_VERSION:
         raise CmfError(
@@ -87,7 +90,7 @@ def _parsed(name: str, content: bytes) -> dict[str, Any]:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """Every reader shares the result, so copy it before any change."""
+    """Return a folder's manifest. Every reader shares the result, so copy it before any change."""
     try:
         manifest = _parsed(folder.name, (folder / MANIFEST).read_bytes())
         sizes = manifest["files"].items()
@@ -100,7 +103,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 class Stored:
-    """A finished folder. Each file is verified once, when it is first asked for."""
+    """This is a finished folder. Each file is verified once, when it is first asked for."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -109,7 +112,7 @@ class Stored:
 
     @property
     def fields(self) -> dict[str, Any]:
-        """What `write_manifest` was given, without what it adds."""
+        """Return what `write_manifest` was given, without what it adds."""
         added = ("format", "created", "files", "checksums", "identity")
         return {key: value for key, value in self.manifest.items() if key not in added}
 
@@ -139,7 +142,7 @@ class Stored:
         self._verify(sorted(self._unverified))
 
     def _verify(self, names: list[str]) -> None:
-        """Several large files are read side by side."""
+        """Verify some files. Several large files are read side by side."""
         if sum(self.manifest["files"][name] > LARGE_FILE for name in names) > 1:
             with ThreadPoolExecutor(READERS) as readers:
                 list(readers.map(self._verify_one, names))

@@ -31,7 +31,10 @@ def _is_corpus(manifest: Manifest) -> bool:
 
 
 def _relation_of_format_1(old: Manifest, files: dict[str, int]) -> Manifest:
-    """Format 1 told a relation's kind by its name, and kept the text's and the hierarchy's files at the top."""
+    """Return a relation of format 1 in today's form.
+
+    Format 1 told a relation's kind by its name, and kept the text's and the hierarchy's files at the top.
+    """
     kind = "graph" if old["joins_entities"] else "labels"
     parts = {"cells": old["place"], "labels": f"{old['place']}/labels.parquet"}
     if old["place"] == "words":
@@ -44,7 +47,7 @@ def _relation_of_format_1(old: Manifest, files: dict[str, int]) -> Manifest:
 
 
 def _column_of_format_2(old: Manifest) -> Manifest:
-    """All the columns of text were one relation."""
+    """Return a column of format 2 in today's form. In that format, all the columns of text were one relation."""
     return old | {"relation": "words"} if old["role"] == "text" else old
 
 

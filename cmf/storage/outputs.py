@@ -21,8 +21,11 @@ def check_target(path: Path, replace: bool) -> None:
 
 
 class Outputs:
-    """On Linux a file has no name until it is whole, so a kill leaves nothing. Elsewhere it lies in a scratch folder
-    beside its target, which the next output to that folder sweeps away."""
+    """This holds files until they are published together.
+
+    On Linux a file has no name until it is whole, so a kill leaves nothing.
+    Elsewhere it lies in a scratch folder beside its target, which the next output to that folder sweeps away.
+    """
 
     def __init__(self, stack: ExitStack, replace: bool) -> None:
         self._stack = stack
@@ -60,7 +63,7 @@ class Outputs:
         return draft
 
     def publish(self) -> None:
-        """The first one opened appears last."""
+        """Put the files in their places. The first one opened appears last."""
         drafts = {target: self._finished(target, file) for target, file in self._files.items()}
         for target, draft in reversed(drafts.items()):
             draft.replace(target)

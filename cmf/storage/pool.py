@@ -18,12 +18,12 @@ from cmf.progress import Progress
 
 
 class DenseMatrix(Protocol):
-    """A float32 matrix. Each block is written by one task; tasks of later steps read any row."""
+    """This is a float32 matrix. Each block is written by one task; tasks of later steps read any row."""
 
     def read(self) -> np.ndarray: ...
     def write(self, span: slice, values: np.ndarray) -> None: ...
     def room(self, span: slice) -> np.ndarray:
-        """An array to compute a block in, which `write` then takes at the least cost."""
+        """Return an array to compute a block in, which `write` then takes at the least cost."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class InMemory:
 
 
 def usable_cores() -> int:
-    """Within this process's affinity and its container's quota."""
+    """Return the number of cores within this process's affinity and its container's quota."""
     from loky import cpu_count
 
     return cpu_count()
@@ -68,7 +68,7 @@ def in_order(function: Callable[[Any], Any], items: Sequence[Any], each: int = 4
 
 
 def made_ahead(unmade: Iterable[Any]) -> Iterator[Any]:
-    """Another thread makes the next item while this one is used. An item that is empty or None ends them."""
+    """Yield the items, while another thread makes the next one. An item that is empty or None ends them."""
     items = iter(unmade)
     with ThreadPoolExecutor(1) as maker:
         coming = maker.submit(next, items, None)
@@ -85,11 +85,11 @@ class Pool:
     progress: Progress
 
     def map(self, function: Callable[..., Any], items: Sequence[Any], *shared: object) -> Iterator[Any]:
-        """`function(item, *shared)` for every item, in order: that is what makes sums repeatable."""
+        """Yield `function(item, *shared)` for every item. The results come in order, which makes sums repeatable."""
         return self.executor.map(lambda item: function(item, *shared), items)
 
     def run(self, function: Callable[..., Any], items: Sequence[Any], *shared: object, stage: str = "") -> list[Any]:
-        """All of `map`'s results. With a `stage`, each one is a step of the progress bar."""
+        """Return all of `map`'s results. With a `stage`, each one is a step of the progress bar."""
         if stage:
             self.progress.begin(stage, len(items))
         results = []
@@ -104,7 +104,7 @@ class Pool:
         return InMemory(room[start : start + rows * width].reshape(rows, width))
 
     def stream(self, function: Callable[..., Any], items: Iterable[Any], *shared: object) -> Iterator[Any]:
-        """Like `map`, for work that holds the GIL and items that are too many to hold at once."""
+        """Map as `map` does, for work that holds the GIL and items that are too many to hold at once."""
         with self.processes() as executor:
             yield from _results(executor, function, items, 2 * self.threads, *shared)
 

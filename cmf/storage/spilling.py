@@ -18,7 +18,7 @@ _MAPS: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 
 
 class Spill:
-    """It numbers texts as they arrive, and writes each distinct one to a file that has no name."""
+    """A spill numbers texts as they arrive, and writes each distinct one to a file that has no name."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (It lives as long as this object.)

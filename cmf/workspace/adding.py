@@ -28,7 +28,7 @@ MOST_KEY_COLUMNS = 10
 
 @dataclass(frozen=True)
 class _Matching:
-    """The rows of a file, matched to entities by one column and one kind of key."""
+    """A matching holds the rows of a file, matched to entities by one column and one kind of key."""
 
     column: str
     kind: str  # id or name
@@ -37,7 +37,10 @@ class _Matching:
 
     @property
     def merit(self) -> tuple[bool, int, bool]:
-        """A column headed id or name is taken if it fits at all. Then the most entities win."""
+        """Return a key by which the best matching is the greatest.
+
+        A column headed id or name is taken if it fits at all. Then the most entities win.
+        """
         matched = len(np.unique(self.entities[self.entities >= 0]))
         is_said = self.column == self.kind and matched > 0
         return self.column in ("id", "name") and matched > 0, matched, is_said
@@ -56,7 +59,10 @@ def _look_up(corpus: StoredCorpus, key: str, kind: str) -> tuple[int, bool]:
 
 
 def _matching(corpus: StoredCorpus, found: GivenVectors) -> _Matching:
-    """One kind of key serves the whole file, so the film called "21" is never taken for the film whose id is 21."""
+    """Return the best matching of a file's rows to entities.
+
+    One kind of key serves the whole file, so the film called "21" is never taken for the film whose id is 21.
+    """
     candidates = []
     for column in found.keys.columns[:MOST_KEY_COLUMNS]:
         for kind in ("id", "name"):
@@ -106,7 +112,10 @@ def _read(given: Any, work: Path) -> GivenVectors:
 
 
 def add_given(workspace: Workspace, progress: Progress, corpus: StoredCorpus, name: str, given: Any) -> str:
-    """From a path or a list of them, a frame, or gensim's KeyedVectors."""
+    """Make a run of given vectors, and return its name.
+
+    They come from a path or a list of them, a frame, or gensim's KeyedVectors.
+    """
 
     workspace.check_free("run", name)
     given = [Path(given)] if isinstance(given, str | Path) else given

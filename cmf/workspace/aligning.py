@@ -19,7 +19,7 @@ from cmf.workspace.store import Workspace
 def aligning(
     workspace: Workspace, progress: Progress, corpus: StoredCorpus, settings: Settings, earlier: StoredRun | str | None
 ) -> Iterator[Callable[[Path], Path]]:
-    """Goes round a training, and refuses what cannot work before it starts. Yields what turns the fitted folder."""
+    """Wrap a training, and refuse what cannot work before it starts. Yield a function that turns the fitted folder."""
     if earlier is None:
         yield lambda draft: draft
         return

@@ -22,12 +22,12 @@ def of_corpora(root: Path) -> list[Path]:
 
 
 def entries(cache: Path) -> list[Path]:
-    """The matrices and checkpoints of one corpus."""
+    """Return the matrices and checkpoints of one corpus."""
     return [entry for parent in (cache, *cache.glob("passes-*/")) for entry in our_folders(parent)]
 
 
 def remove(workspace: Workspace, doomed: list[Path]) -> int:
-    """Returns the bytes freed. A folder of ours that this leaves empty goes too."""
+    """Remove entries of the cache, and return the bytes freed. A folder of ours that this leaves empty goes too."""
     freed = sum(map(size_of, doomed))
     for entry in doomed:
         workspace.discard(entry)
@@ -46,7 +46,7 @@ def _limit() -> float:
 
 
 def trim(workspace: Workspace, root: Path) -> None:
-    """Down to the limit, the least recently used first. What a running task holds stays."""
+    """Trim the caches down to the limit, the least recently used first. What a running task holds stays."""
     with workspace.locked():
         in_workspace = root.is_relative_to(workspace.root)
         idle = [cache for cache in of_corpora(root) if not (in_workspace and workspace.holders(cache))]

@@ -84,13 +84,14 @@ class Comparison:
         return any(is_shortened(self.corpus, dict(row), self.task) for row in self.rows)
 
     def obstacles(self, benchmarks: Sequence[Benchmark]) -> str:
-        """Why none of these ratings can score the corpus; empty if one can."""
+        """Return why none of these ratings can score the corpus, or an empty text if one can."""
         reasons = [obstacle(one, match(self.corpus, one).covered.to_numpy()) for one in benchmarks]
         return " ".join(reasons) if all(reasons) else ""
 
     def without_ratings(self, built_in: Sequence[Benchmark], say: Callable[[str], None]) -> "Comparison | HoldOut":
-        """A user who named no ratings gets held-out cells, if the built-in ones cannot score the corpus.
+        """Return the task for a user who named no ratings.
 
+        It scores held-out cells, if the built-in ratings cannot score the corpus.
         Only the default model suggests, so one who named models or seeds gets the scores of those on held-out links.
         """
         task, graph = self.task, self.corpus.main(Kind.GRAPH)
@@ -106,13 +107,16 @@ class Comparison:
         return holding_out(task, relation)
 
     def finished(self) -> list[StoredRun]:
-        """A run that was made with another recipe, or with other joined vectors, does not count."""
+        """Return the planned runs that are fitted.
+
+        One made with another recipe, or with other joined vectors, does not count.
+        """
         planned = (run for run in self.workspace.runs_of(self.corpus) if run.settings in self.rows and run.is_current)
         runs = {run.settings: run for run in reversed(list(planned)) if joins_what_is_there(self.workspace, run)}
         return [runs[row] for row in self.rows if row in runs]
 
     def every_run(self) -> list[StoredRun]:
-        """Of the corpus, planned or not, in the table's order."""
+        """Return every run of the corpus, planned or not, in the table's order."""
 
         def place(run: StoredRun) -> tuple[object, ...]:
             is_centred = getattr(run.settings, "centre", False)
@@ -121,7 +125,7 @@ class Comparison:
         return sorted(self.workspace.runs_of(self.corpus), key=place)
 
     def _link_results(self, work: Path = Path()) -> Cache:
-        """Apart from the matrices, which `cmf clean` removes."""
+        """Return the cache of scores on links. It lies apart from the matrices, which `cmf clean` removes."""
         return Cache(self.workspace.root / "link-scores" / self.corpus.hash, work)
 
     def seeds_fitted(self) -> int:
@@ -136,7 +140,7 @@ class Comparison:
         return max([1, *(next(seed for seed in count() if not is_fitted(row, seed)) for row in firsts)])
 
     def missing(self) -> list[Settings]:
-        """What is still to fit, the quickest first."""
+        """Return what is still to fit, the quickest first."""
         if self.task.link_prediction:
             done = [row for row in self.rows if self._link_results().find(_link_key(row))]
         else:
@@ -178,7 +182,10 @@ class Comparison:
     def _fit_one(
         self, row: Settings, corpus: StoredCorpus, published: dict[Settings, StoredRun], work: Path, progress: Progress
     ) -> StoredRun:
-        """A centred run is made from the same fit as the published one, where there is such a run."""
+        """Fit one row, and return its run.
+
+        A centred run is made from the same fit as the published one, where there is such a run.
+        """
         twin = _as_published(row)
         if twin and twin in published:
             centring.centre(published[twin], folder := new_folder(work))
@@ -205,7 +212,7 @@ class Comparison:
         runs: Sequence[StoredRun] | None = None,
         progress: Progress | None = None,
     ) -> pd.DataFrame:
-        """The scores of the planned runs, or of other `runs`; then the models that the corpus cannot feed."""
+        """Return the scores of the planned runs, or of other `runs`, then the models that the corpus cannot feed."""
         if self.task.link_prediction:
             return self._link_table()
         over_seeds = self.task.seeds > 1 or runs is not None

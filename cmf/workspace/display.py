@@ -10,7 +10,10 @@ def _number(value: float, decimals: int) -> str:
 
 
 def decimals_of(column: pd.Series) -> int:
-    """The fewest that show every value exactly, as for ranks and ratings; else three, or one for large values."""
+    """Return the fewest decimals that show every value exactly, as for ranks and ratings.
+
+    If two are too few, return three, or one for large values.
+    """
     values = column.dropna().astype(float)
     exact = (decimals for decimals in range(3) if (values.round(decimals) - values).abs().lt(1e-9).all())
     return next(exact, 1 if values.abs().max() >= 100 else 3)
@@ -30,6 +33,6 @@ def _cells(column: pd.Series) -> list[str]:
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """No number is cut short, and a missing value is an empty cell."""
+    """Return a table's cells as text. No number is cut short, and a missing value is an empty cell."""
     cells = {place: _cells(column) for place, (_, column) in enumerate(table.items())}
     return pd.DataFrame(cells, dtype=object).set_axis(list(map(str, table.columns)), axis=1)

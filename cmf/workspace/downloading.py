@@ -25,7 +25,7 @@ from cmf.workspace.tasks import Download, Import
 
 
 def _own_folder(workspace: Workspace, source: str, work: Path) -> Path:
-    """Named after the source, unless the user has a folder of that name."""
+    """Return a folder for a download. It is named after the source, unless the user has a folder of that name."""
     marked = new_folder(work)
     (marked / MARK).touch()
     folders = (workspace.root / "downloads" / (source if number == 1 else f"{source}-{number}") for number in count(1))
@@ -67,7 +67,10 @@ def _benchmark(paths: list[Path], published: Published, work: Path) -> Benchmark
 
 
 def _published(workspace: Workspace, progress: Progress, task: Download, name: str, folder: Path, work: Path) -> str:
-    """It has no checksum, so it is checked by reading it. What fails is not kept, or every retry would reuse it."""
+    """Fetch and store a published corpus or benchmark, and return its name.
+
+    It has no checksum, so it is checked by reading it. What fails is not kept, or every retry would reuse it.
+    """
     source, client = task.source.casefold(), Client(progress)
     published = PUBLISHED[source]
     paths = _fetch(client, published.remotes(client), folder, source, source)
@@ -91,7 +94,7 @@ def _published(workspace: Workspace, progress: Progress, task: Download, name: s
 
 
 def download(workspace: Workspace, progress: Progress, task: Download) -> str:
-    """Returns the name of the corpus or benchmark."""
+    """Fetch and import a corpus or benchmark, and return its name."""
     source = task.source.casefold()
     check_known(source)
     name = task.name or source

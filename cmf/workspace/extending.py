@@ -40,7 +40,7 @@ def extend_with(
     read: Callable[[Path], StoredCorpus],
     sources: list[str],
 ) -> str:
-    """Makes a run and its larger corpus, both of that name. `read` gives the additions, from a scratch folder."""
+    """Make a run and its larger corpus, both of that name. `read` gives the additions, from a scratch folder."""
     run_extending.check_extendable(run)
     for kind in ("run", "corpus"):
         workspace.check_free(kind, name)

@@ -20,12 +20,12 @@ class Hold:
         write_json(work / _NOTE, vars(self))
 
     def covers(self, place: str) -> bool:
-        """That place, or something inside it."""
+        """Tell whether the hold is on that place, or on something inside it."""
         return any(f"{held}/".startswith(f"{place}/") for held in self.places)
 
 
 def holders(scratch: Path, place: str) -> list[str]:
-    """What each live hold on a place is for."""
+    """Return what each live hold on a place is for."""
     purposes = []
     for work in scratch_folders(scratch):
         with suppress(OSError):  # it holds nothing, or has just ended

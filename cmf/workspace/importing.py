@@ -23,7 +23,7 @@ from cmf.workspace.tasks import Import, Train
 def import_corpus(
     workspace: Workspace, progress: Progress, task: Import, check: Callable[[StoredCorpus], None] = lambda corpus: None
 ) -> str:
-    """Returns the corpus's name. `check` may refuse the corpus before it is kept."""
+    """Make a corpus from files, and return its name. `check` may refuse the corpus before it is kept."""
     workspace.check_free("corpus", task.name)
     with workspace.scratch() as work, open_pool(work, progress, task.threads, task.scheduler) as pool:
         draft = new_folder(work)
@@ -36,7 +36,7 @@ def import_corpus(
 
 
 def account_of(corpus: StoredCorpus) -> list[str]:
-    """How its files were read, what it holds, and what was left out."""
+    """Return lines that say how a corpus's files were read, what it holds, and what was left out."""
     reading = corpus.manifest["reading"]
     lines = as_text(reading).splitlines()
     counts = ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items())
@@ -62,7 +62,10 @@ class Preview:
 def preview(
     workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions, earlier: StoredCorpus | None = None
 ) -> Preview:
-    """Nothing is stored. What was understood before a problem arose is kept beside it."""
+    """Return what an import would make, and store nothing.
+
+    What was understood before a problem arose is kept beside it.
+    """
 
     seen = Preview()
     with workspace.scratch() as work:

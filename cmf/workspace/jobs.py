@@ -32,7 +32,7 @@ KILLED = (
 
 
 class State(BaseModel):
-    """What a job's process last reported."""
+    """The state is what a job's process last reported."""
 
     status: Literal["starting", "queued", "running", "done", "failed", "cancelled", "interrupted"] = "starting"
     since: float = 0  # when it was told to start
@@ -72,7 +72,7 @@ class Job:
         return job
 
     def _seems_live(self) -> bool:
-        """It claims to be, and has had the time to take its lock."""
+        """Tell whether the job claims to be live, and has had the time to take its lock."""
         return self.is_live and time.time() - self.state.since > START_SECONDS
 
     @property
@@ -94,7 +94,10 @@ class Job:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def start(self) -> None:
-        """In a worker of its own, which outlives this process. Starting a stopped job again resumes it."""
+        """Start the job in a worker of its own, which outlives this process.
+
+        Starting a stopped job again resumes it.
+        """
         (self.folder / "cancel").unlink(missing_ok=True)
         State(since=time.time()).write(self.folder)
         with (self.folder / "log.txt").open("ab") as log:
@@ -102,7 +105,7 @@ class Job:
 
 
 def listing(workspace: Shelves) -> list[Job]:
-    """Oldest first. A job that was killed leaves scratch files, which go now."""
+    """Return the jobs, the oldest first. A job that was killed leaves scratch files, which go now."""
     found = []
     for folder in sorted((workspace.root / "jobs").glob("*/")):
         if _JOB_NAME.fullmatch(folder.name):
@@ -115,7 +118,10 @@ def listing(workspace: Shelves) -> list[Job]:
 
 
 def save_uploads(folder: Path, uploads: Mapping[str, bytes]) -> list[str]:
-    """A browser's file name is kept for messages and for its extension, but never as a path."""
+    """Save uploaded files, and return their paths.
+
+    A browser's file name is kept for messages and for its extension, but never as a path.
+    """
     paths = [
         folder / "uploads" / str(number) / re.sub(r"[/\\:]|^\.+", "_", name) for number, name in enumerate(uploads)
     ]
@@ -130,7 +136,7 @@ def _file_names(task: Import, uploads: Mapping[str, bytes] = {}) -> set[str]:
 
 
 def _is_retried(old: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
-    """Whether a new task is another try at what a stopped job was for. Training that can be resumed is kept."""
+    """Tell whether a new task is another try at what a stopped job was for. Training that can be resumed is kept."""
     if isinstance(old.task, Import) and isinstance(task, Import):
         has_same_files = _file_names(old.task) == _file_names(task, uploads)
         return old.task.name == task.name or (old.status == "failed" and has_same_files)
@@ -138,7 +144,10 @@ def _is_retried(old: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
 
 
 def _is_under_way(job: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
-    """Each job keeps its uploads in a place of its own, so they are compared by their content."""
+    """Tell whether a job is already doing this task.
+
+    Each job keeps its uploads in a place of its own, so they are compared by their content.
+    """
     if not uploads or job.title != task.title:
         return job.task == task
     theirs, ours = (one.model_dump(exclude={"sources", "uploaded"}) for one in (job.task, task))
@@ -150,7 +159,7 @@ def _is_under_way(job: Job, task: Task, uploads: Mapping[str, bytes]) -> bool:
 
 
 def create(workspace: Shelves, task: Task, uploads: Mapping[str, bytes] = {}) -> Job:
-    """A job that is yet to start. It takes the place of the stopped ones that it tries again."""
+    """Return a job that is yet to start. It takes the place of the stopped ones that it tries again."""
     ended = [job for job in listing(workspace) if not job.is_live]
     for index, job in enumerate(ended):
         is_old = index < len(ended) - MOST_FINISHED and job.status != "interrupted"

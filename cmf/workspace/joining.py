@@ -19,7 +19,7 @@ from cmf.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class Joined:
-    """A run's own vectors or, with `its_copy`, those that it joined."""
+    """This stands for a run's own vectors or, with `its_copy`, those that it joined."""
 
     run: StoredRun
     its_copy: bool = False
@@ -56,7 +56,7 @@ def joins_what_is_there(workspace: Workspace, run: StoredRun) -> bool:
 
 
 def copy_vectors(workspace: Workspace, progress: Progress, other: Joined, corpus: StoredCorpus, draft: Path) -> None:
-    """The new run keeps its own copy of the vectors, by id."""
+    """Give the new run its own copy of the joined vectors, by id."""
     name = other.run.name
     with workspace.holding(f"a training that joins '{name}'", other.run):
         vectors, (rows, found) = other.vectors, other.rows_for(corpus)

@@ -18,7 +18,7 @@ def wanted_by(task: FindNeighbors) -> Wanted:
 
 
 def _key(run: StoredRun, task: FindNeighbors) -> list[object]:
-    """By the run's content: another run may take its name."""
+    """Return the cache's key, which goes by the run's content, since another run may take its name."""
     return ["neighbours", run.manifest, task.model_dump(exclude={"of_run"})]
 
 

@@ -77,7 +77,7 @@ def annotate(workspace: Workspace, name: str, note: str, edited_version: str | N
 
 
 def _write_table(table: pd.DataFrame, path: Path) -> None:
-    """Parquet wants one type in a column."""
+    """Write a table with its mixed columns as text, since Parquet wants one type in a column."""
     mixed = [name for name, column in table.items() if column.dtype == object]
     table.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
 
@@ -98,7 +98,7 @@ def pin(
     caption: str = "",
     numbers: pd.DataFrame | None = None,
 ) -> bool:
-    """A copy, so it outlives the run. Returns False if just this is pinned already."""
+    """Pin a copy, which outlives the run. Return False if just this is pinned already."""
     is_table = isinstance(content, pd.DataFrame)
     text = content.to_csv() if is_table else go.Figure(content, layout_template="none").to_json()
     identity = fingerprint(title, context, caption, text)
@@ -132,7 +132,7 @@ def _section(item: Pin) -> str:
 
 
 def report(items: list[Pin]) -> str:
-    """One HTML file that needs nothing else."""
+    """Return the report as one HTML file that needs nothing else."""
     script = f"<script>{get_plotlyjs()}</script>" if any(isinstance(item.content, go.Figure) for item in items) else ""
     head = f'<!doctype html><meta charset="utf-8"><title>CMF Explorer report</title><style>{_STYLE}</style>{script}'
     return f"{head}<h1>CMF Explorer report</h1>{''.join(map(_section, items))}"

@@ -28,7 +28,10 @@ def _vertices(corpus: StoredCorpus, relation: Relation) -> int:
 
 
 def short_budget(corpus: StoredCorpus, model: str) -> dict[str, Any]:
-    """What a comparison gives a slow model, unless it is asked for the full settings. A small corpus needs none."""
+    """Return the settings that a comparison gives a slow model, unless it is asked for the full settings.
+
+    A small corpus needs none.
+    """
     if model == "cmf-paper":
         return PAPER_BUDGET
     if model == "deepwalk":
@@ -45,7 +48,10 @@ def short_budget(corpus: StoredCorpus, model: str) -> dict[str, Any]:
 
 
 def _budget(corpus: StoredCorpus, model: str, task: Compare) -> dict[str, Any]:
-    """Less what the user gave. Its long steps are for its few passes or walks, and go with them."""
+    """Return a model's short budget, less what the user gave.
+
+    Its long steps are for its few passes or walks, and go with them.
+    """
     budget = {} if task.full else short_budget(corpus, model)
     left = {key: value for key, value in budget.items() if task.settings.get(key) is None}
     return {} if left.keys() == {"learning_rate"} else left
@@ -62,7 +68,10 @@ def chosen_models(task: Compare) -> list[str]:
 
 
 def _subsets(relations: list[str]) -> list[list[str]]:
-    """X, then X with each other relation, then all: for a wiki, the paper's X, XY, XZ and XYZ."""
+    """Return the sets of relations to compare: X, then X with each other relation, then all.
+
+    For a wiki, those are the paper's X, XY, XZ and XYZ.
+    """
     first, *others = relations
     if len(others) > MOST_SUBSETS:
         return [relations]
@@ -81,7 +90,7 @@ def _values(setting: str, given: Any) -> Sequence[Any]:
 
 
 def rows_of(corpus: StoredCorpus, name: str, task: Compare) -> Iterator[Settings]:
-    """A model gets the settings that it takes, in every combination. One without vectors has no use for a seed."""
+    """Yield the settings that a model takes, in every combination. A model without vectors has no use for a seed."""
     model = MODELS[name]
     if unknown := [key for key in task.settings if key not in TUNABLE]:
         raise CmfError(f"No model takes {flag(unknown[0])}.")
@@ -102,6 +111,6 @@ def rows_of(corpus: StoredCorpus, name: str, task: Compare) -> Iterator[Settings
 
 
 def is_shortened(corpus: StoredCorpus, row: dict[str, Any], task: Compare) -> bool:
-    """Whether a row of settings, or of results, has a short budget that the user did not ask for."""
+    """Tell whether a row of settings, or of results, has a short budget that the user did not ask for."""
     budget = _budget(corpus, row["model"], task)
     return bool(budget) and all(row.get(key) == value for key, value in budget.items())

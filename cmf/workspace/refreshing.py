@@ -39,7 +39,7 @@ def _sources(run: StoredRun, given: list[str]) -> list[str]:
 
 
 def _settings(run: StoredRun, corpus: StoredCorpus) -> Settings:
-    """A run that read all of its corpus reads all of the new one."""
+    """Return a run's settings for the new corpus. A run that read all of its corpus reads all of the new one."""
     old = run.settings
     relations = [name for name in old.relations if name in corpus.relations]
     read_all = old.relations == resolve(run.corpus, run.model).relations

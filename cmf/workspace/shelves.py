@@ -31,7 +31,7 @@ Item = TypeVar("Item")
 
 
 def check_name(name: str) -> str:
-    """A name is one folder on every platform, and cannot lead anywhere else."""
+    """Return a name, or refuse it. A name is one folder on every platform, and cannot lead anywhere else."""
     if len(name) > LONGEST_NAME:
         rule = f"Keep to {LONGEST_NAME} characters."
     elif len(name.encode(errors="replace")) > MOST_NAME_BYTES:
@@ -46,7 +46,7 @@ def check_name(name: str) -> str:
 
 
 def with_ending(name: str, ending: str) -> str:
-    """The name is cut as far as the limits demand."""
+    """Return a name with an ending. The name is cut as far as the limits demand."""
     room = MOST_NAME_BYTES - len(ending.encode())
     return name[: LONGEST_NAME - len(ending)].encode()[:room].decode(errors="ignore") + ending
 
@@ -69,12 +69,12 @@ class Shelves:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Held for a moment, round any change to the set of names or of holds."""
+        """Hold the workspace's lock for a moment, round any change to the set of names or of holds."""
         with FileLock(make_private(self.root) / "cmf-names.lock"):
             yield
 
     def holders(self, folder: Path) -> list[str]:
-        """What a folder, or anything in it, is in use for. Ask under the lock."""
+        """Return what a folder, or anything in it, is in use for. Ask under the lock."""
         return holders(self.root / "scratch", folder.relative_to(self.root).as_posix())
 
     def place(self, kind: str, name: str) -> Path:
@@ -97,7 +97,10 @@ class Shelves:
         return folder
 
     def is_taken(self, kind: str, name: str) -> bool:
-        """By anything, and in any letter case, as on macOS and Windows. A built-in corpus's name always is."""
+        """Tell whether anything has a name, in any letter case, as on macOS and Windows.
+
+        A built-in corpus's name is always taken.
+        """
         if kind == "corpus" and name.casefold() in EDITIONS:
             return True
         return any(path.name.casefold() == name.casefold() for path in (self.root / SHELVES[kind]).glob("*"))
@@ -115,7 +118,7 @@ class Shelves:
         return candidate
 
     def add_together(self, drafts: dict[str, Path], name: str) -> None:
-        """Things of several kinds that refer to each other by this name, which must still be free."""
+        """Publish things of several kinds that refer to each other by this name, which must still be free."""
         with self.locked():
             for kind in drafts:
                 self.check_free(kind, name)
@@ -124,7 +127,7 @@ class Shelves:
 
 
 def survey(names: list[str], load: Callable[[str], Item]) -> tuple[list[Item], dict[str, str]]:
-    """What opens, and what is wrong with the rest. Anyone may be shown that, so it holds no path."""
+    """Return what opens, and what is wrong with the rest. Anyone may be shown that, so it holds no path."""
     items, problems = [], {}
     for name in names:
         try:

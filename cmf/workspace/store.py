@@ -32,7 +32,7 @@ class _Opened:
 
 
 class Workspace(Shelves):
-    """It keeps what it has opened, so that a long-lived one, such as the app's, opens each thing once."""
+    """A workspace keeps what it has opened, so that a long-lived one, such as the app's, opens each thing once."""
 
     corpus_type = StoredCorpus
     run_type = StoredRun
@@ -43,7 +43,7 @@ class Workspace(Shelves):
 
     @contextmanager
     def holding(self, purpose: str, *used: StoredCorpus | StoredRun | Path) -> Iterator[Path]:
-        """A scratch folder. While it lasts, no process deletes or renames what is `used`."""
+        """Yield a scratch folder. While it lasts, no process deletes or renames what is `used`."""
         things = [thing for thing in used if not isinstance(thing, Path)]
         folders = [thing if isinstance(thing, Path) else thing.folder for thing in used]
         places = [folder.relative_to(self.root).as_posix() for folder in folders if folder.is_relative_to(self.root)]
@@ -56,11 +56,14 @@ class Workspace(Shelves):
             yield work
 
     def cache_of(self, corpus: StoredCorpus) -> Path:
-        """Corpora of the same content share theirs. That of a corpus with no name goes when the corpus does."""
+        """Return a corpus's cache folder.
+
+        Corpora of the same content share theirs. That of a corpus with no name goes when the corpus does.
+        """
         return (corpus.scratch or self.root) / "cache" / corpus.manifest["hash"]
 
     def open(self, folder: Path, load: Callable[[], Item], *parents: object) -> Item:
-        """The same object as last time, unless the folder or its parents have been replaced."""
+        """Open a folder. The object is the same as last time, unless the folder or its parents have been replaced."""
         version = (read_manifest(folder)["created"], *parents)
         opened = self._opened.get(folder)
         if opened is None or opened.version != version:
@@ -75,7 +78,7 @@ class Workspace(Shelves):
         return self.open(folder, lambda: self.corpus_type(folder))
 
     def _install_built_in(self, name: str) -> None:
-        """The workspace keeps its own copy, so that its runs outlive any change to the bundled tables."""
+        """Copy a built-in corpus into the workspace, so that its runs outlive any change to the bundled tables."""
         target = self.place("corpus", name)
         with self.scratch() as work, FileLock(self.root / "cmf-built-in.lock"):
             if not target.exists():  # another tab may have been first
@@ -96,11 +99,11 @@ class Workspace(Shelves):
         return self.open(folder, lambda: self.run_type(folder, corpus), corpus)
 
     def corpora(self) -> tuple[list[StoredCorpus], dict[str, str]]:
-        """Those that open, and what is wrong with the others."""
+        """Return the corpora that open, and what is wrong with the others."""
         return survey(list(dict.fromkeys([BUILT_IN, *self.names("corpus")])), self.corpus)
 
     def runs(self) -> tuple[list[StoredRun], dict[str, str]]:
-        """Those that open, oldest first, and what is wrong with the others."""
+        """Return the runs that open, oldest first, and what is wrong with the others."""
         corpus_named = cache(self.corpus)  # checking a corpus's files once is enough for all its runs
         runs, problems = survey(self.names("run"), lambda name: self._run(name, corpus_named))
         return sorted(runs, key=lambda run: run.manifest["created"]), problems
@@ -109,13 +112,16 @@ class Workspace(Shelves):
         return [run for run in self.runs()[0] if run.corpus.hash == corpus.hash]
 
     def close(self, folder: Path) -> None:
-        """Before it is moved: Windows cannot move a folder that holds a mapped file."""
+        """Close a folder before it is moved, since Windows cannot move one that holds a mapped file."""
         opened = self._opened.pop(folder, None)
         if opened and folder.parent.name == SHELVES["run"]:
             opened.thing.close()
 
     def discard(self, folder: Path) -> None:
-        """Only a folder that is provably ours. It is moved away first, so that it is never seen half deleted."""
+        """Delete a folder, but only if it is provably ours.
+
+        It is moved away first, so that it is never seen half deleted.
+        """
         self.close(folder)
         doomed = self.root / "scratch" / scratch_name()
         if is_ours(folder) and publish(folder, doomed):

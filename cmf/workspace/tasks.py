@@ -24,12 +24,12 @@ class Task(BaseModel):
 
     @property
     def needs(self) -> list[tuple[str, str]]:
-        """The kind and name of each stored thing that must stay until the task has ended."""
+        """Return the kind and name of each stored thing that must stay until the task has ended."""
         return []
 
     @property
     def is_private(self) -> bool:
-        """Whether it names paths or addresses, which its messages may then repeat."""
+        """Tell whether the task names paths or addresses, which its messages may then repeat."""
         return bool(getattr(self, "scheduler", ""))
 
 

@@ -26,7 +26,10 @@ _LETTERS = {Kind.GRAPH: "X", Kind.LABELS: "Y", Kind.TEXT: "Z"}
 
 
 def letters(corpus: StoredCorpus, relations: tuple[str, ...]) -> str:
-    """XYZ, as in the paper, for the main graph, labels and text. Further relations are a plus."""
+    """Return the relations as letters.
+
+    XYZ, as in the paper, are the main graph, labels and text. Further relations are a plus.
+    """
     mains = {main.name: letter for kind, letter in _LETTERS.items() if (main := corpus.main(kind))}
     return "".join(dict.fromkeys(mains.get(name, "+") for name in relations))
 

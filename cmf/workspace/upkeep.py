@@ -27,7 +27,7 @@ def _verify(workspace: Workspace, kind: str, name: str) -> str:
 
 
 def check(workspace: Workspace, name: str | None = None) -> pd.DataFrame:
-    """Every stored file against its checksum: of all things, or of those of one name and what they need."""
+    """Verify stored files against their checksums: of all things, or of those of one name and what they need."""
     things = [(kind, own) for kind in SHELVES for own in workspace.names(kind)]
     if name is not None:
         its_corpus = ("corpus", _corpus_of(workspace, name))
@@ -44,14 +44,17 @@ def check(workspace: Workspace, name: str | None = None) -> pd.DataFrame:
 
 
 def _corpus_of(workspace: Workspace, run: str) -> str | None:
-    """Even of a damaged or newer run, as far as its manifest can be read."""
+    """Return the name of a run's corpus, even for a damaged or newer run, as far as its manifest can be read."""
     with suppress(OSError, ValueError, KeyError, TypeError, CmfError):
         return json.loads((workspace.place("run", run) / MANIFEST).read_bytes())["corpus"]
     return None
 
 
 def _check_unused(workspace: Workspace, kind: str, name: str) -> None:
-    """Under the lock. A job that is still queued holds nothing yet, but says what it will need."""
+    """Refuse a thing that is in use.
+
+    Call it under the lock. A job that is still queued holds nothing yet, but says what it will need.
+    """
     waiting = [
         f"job '{job.title}'" for job in jobs.listing(workspace) if job.is_live and (kind, name) in job.task.needs
     ]
@@ -89,7 +92,7 @@ def rename_run(workspace: Workspace, old: str, new: str) -> None:
 
 
 def _caches_of_only(workspace: Workspace, name: str) -> list[Path]:
-    """What is cached for a corpus, unless another of the same content shares it."""
+    """Return what is cached for a corpus, unless another of the same content shares it."""
     corpora = survey(workspace.names("corpus"), workspace.corpus)[0]
     places = {one.name: {workspace.cache_of(one), workspace.root / "link-scores" / one.hash} for one in corpora}
     own = places.pop(name, set()).difference(*places.values())
@@ -112,7 +115,7 @@ def delete(workspace: Workspace, kind: str, name: str) -> None:
 
 
 def clean(workspace: Workspace, downloads: bool = False) -> int:
-    """Remove cached matrices, checkpoints and leftovers. Returns the bytes freed."""
+    """Remove cached matrices, checkpoints and leftovers. Return the bytes freed."""
     cache, fetched = workspace.root / "cache", workspace.root / "downloads"
     with workspace.locked():
         live = (job for job in jobs.listing(workspace) if job.is_live and not isinstance(job.task, DrawMap))

@@ -45,7 +45,7 @@ def perform(workspace: Workspace, progress: Progress, task: tasks.Task) -> str:
 
 
 def _waits(workspace: Workspace, job: Job) -> bool:
-    """Behind whatever runs in its queue, and behind older jobs that wait there."""
+    """Tell whether a job must wait: behind whatever runs in its queue, and behind older jobs that wait there."""
     rivals = (one for one in listing(workspace) if one.folder != job.folder and one.task.queue == job.task.queue)
     return any(other.status == "running" or (other.is_live and other.folder < job.folder) for other in rivals)
 
@@ -53,7 +53,10 @@ def _waits(workspace: Workspace, job: Job) -> bool:
 def carry_out(
     workspace: Workspace, job: Job, on_change: Callable[[Progress], None] | None = None, queue: bool = False
 ) -> str:
-    """Returns the name of what the task made. Call it from the main thread, which cancelling interrupts."""
+    """Carry a job out, and return the name of what it made.
+
+    Call it from the main thread, which cancelling interrupts.
+    """
     progress = Progress(on_change) if on_change else Progress()
     ended = threading.Event()
     status = "queued" if queue else "running"

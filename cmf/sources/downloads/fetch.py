@@ -44,7 +44,10 @@ def not_the_file(url: str) -> CmfError:
 
 class Client:
     def __init__(self, progress: Progress, contact: str | None = None) -> None:
-        """`contact` is for Wikimedia, whose policy asks for it: empty if the user gave none, None for another site."""
+        """Open a session.
+
+        `contact` is for Wikimedia, whose policy asks for it: empty if the user gave none, None for another site.
+        """
         if contact and not (contact.isascii() and contact.isprintable()):
             raise CmfError("The contact must be one line of ASCII, such as an email or web address.")
         self.progress = progress
@@ -114,7 +117,7 @@ class Client:
                     progress.advance(len(chunk))
 
     def fetch(self, remote: Remote, folder: Path) -> Path:
-        """The file takes its own name only once it is whole and verified."""
+        """Download a file, and return its path. The file takes its own name only once it is whole and verified."""
         target, part = folder / remote.name, folder / f"{remote.name}.part"
         if target.exists():
             return target

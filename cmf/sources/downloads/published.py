@@ -22,7 +22,10 @@ _PART = re.compile(r"[\w.-]+\.bz2")
 
 @dataclass(frozen=True)
 class Published:
-    """None of these has a published checksum, so each is checked by the `count` of its entities or pairs."""
+    """This is a published corpus or benchmark.
+
+    None has a published checksum, so each is checked by the `count` of its entities or pairs.
+    """
 
     licence: str
     urls: tuple[str, ...]
@@ -119,7 +122,7 @@ def _classic(client: Client, folder: str) -> list[Remote]:
 
 
 def _current(client: Client, folder: str) -> list[Remote]:
-    """SHA256SUMS appears only once the month is complete."""
+    """Return the files of a dump in the current format. SHA256SUMS appears only once the month is complete."""
     folder += "/xml/bzip2"
     sums = re.findall(r"^([0-9a-f]{64}) +\*?(?:\S*/)?(\S+)", client.text(f"{folder}/SHA256SUMS") or "", re.MULTILINE)
     return [
@@ -144,7 +147,7 @@ def _as_date(folder: str) -> str:
 
 
 def find_dump(client: Client, database: str, begun: Collection[str]) -> Dump:
-    """The newest finished dump of either format, unless one of the folders already `begun` is still there."""
+    """Return the newest finished dump of either format, unless one of the folders already `begun` is still there."""
     base = os.environ.get("CMF_MIRROR", DUMPS).rstrip("/")
     layouts: dict[str, Callable[[Client, str], list[Remote]]] = {
         f"{base}/{database}": _classic,  # first among those of one date: it has articles only, so it is far smaller

@@ -23,7 +23,10 @@ class _Section:
 
 
 def _sections(text: str) -> list[_Section]:
-    """A partition and its kin open with a count of *Vertices, which is no section of its own."""
+    """Cut a text into its sections.
+
+    A partition and its kin open with a count of *Vertices, which is no section of its own.
+    """
     sections = [_Section("network", [])]
     for line in text.splitlines():
         cells = [quoted or bare for quoted, bare in _CELL.findall(line)]
@@ -37,7 +40,10 @@ def _sections(text: str) -> list[_Section]:
 
 
 def _add_links(rows: GraphRows, section: _Section, relation_names: dict[str, str]) -> None:
-    """A relation's number follows the heading, as in `*Arcs :2 "hates"`, or opens a line, as in `2: 3 4`."""
+    """Add the links of one section.
+
+    A relation's number follows the heading, as in `*Arcs :2 "hates"`, or opens a line, as in `2: 3 4`.
+    """
     heading = " ".join(section.heading).removeprefix(":").split(maxsplit=1)
     if len(heading) == 2:
         relation_names[heading[0]] = heading[1]

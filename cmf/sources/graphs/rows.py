@@ -29,7 +29,7 @@ _MOST_ROWS = 50_000_000
 
 @dataclass
 class GraphRows:
-    """A graph as it is read from any format. What its attributes hold is worked out as for any table."""
+    """This holds a graph as it is read from any format. What its attributes hold is worked out as for any table."""
 
     nodes: dict[Any, dict[str, Any]] = field(default_factory=dict)
     links: list[dict[str, Any]] = field(default_factory=list)
@@ -88,7 +88,10 @@ def rows_of(graph: Any) -> GraphRows:
 
 
 def matrix_table(matrix: Any, name: str, stem: str = "links", first: int = 0, **how: str) -> Table:
-    """A square matrix links its rows; any other gives them features. `first` is the number of the first row."""
+    """Return a matrix as a table.
+
+    A square matrix links its rows; any other gives them features. `first` is the number of the first row.
+    """
     cells = sparse.coo_array(matrix)
     if cells.ndim != 2 or cells.dtype.kind == "c":
         raise CmfError(f"'{name}' is not a matrix of real numbers.")
@@ -136,7 +139,7 @@ def _rows_of_records(nodes: list[dict[str, Any]], links: list[dict[str, Any]], u
 
 
 def _cytoscape_rows(document: dict[str, Any]) -> GraphRows:
-    """Its elements are one list, or are grouped as nodes and edges."""
+    """Read a Cytoscape graph. Its elements are one list, or are grouped as nodes and edges."""
     elements = document["elements"]
     if isinstance(elements, dict):
         elements = [*elements.get("nodes", []), *elements.get("edges", [])]

@@ -13,7 +13,7 @@ _LONGEST_TITLE = 100  # characters
 
 
 def is_prose(file: File) -> bool:
-    """The opening of a text file reads as sentences, and not as rows of cells."""
+    """Tell whether the opening of a text file reads as sentences, and not as rows of cells."""
     lines = [line for line in file.read(_OPENING_BYTES).replace(b"\0", b"").splitlines() if line.strip()]
     counts = [{line.count(mark) for line in lines[:-1]} for mark in (b"\t", b",", b";", b"|")]
     if not lines or (len(lines) > 4 and any(len(found) == 1 and found != {0} for found in counts)):
@@ -29,7 +29,7 @@ def parse_plain(text: str) -> Note:
 
 
 def parse_html(html: str) -> Note:
-    """A page's menus are the same on every page, so only its own content counts."""
+    """Read an HTML page as a note. A page's menus are the same on every page, so only its own content counts."""
     note = Note()
     if not html.strip():
         return note

@@ -39,7 +39,10 @@ class Note:
 
 
 def _wiki_link_or_tag(state: StateInline, silent: bool) -> bool:
-    """These are found before emphasis is, which would take the underscores out of [[__init__]]."""
+    """Read a wiki link or a tag, and tell whether one stands here.
+
+    These are found before emphasis is, which would take the underscores out of [[__init__]].
+    """
     starts_a_word = state.pos == 0 or state.src[state.pos - 1].isspace()
     if found := _WIKI_LINK.match(state.src, state.pos, state.posMax):
         kind, content, meta = "wiki_link", found[2] or found[1], found[1].removesuffix("\\")  # A table escapes the bar.

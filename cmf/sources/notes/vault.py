@@ -28,7 +28,7 @@ def _key(name: str) -> str:
 
 
 class _Vault:
-    """Finds the note that a link means. A note's id is its path from the vault's root, less the suffix."""
+    """A vault finds the note that a link means. A note's id is its path from the vault's root, less the suffix."""
 
     def __init__(self, ids: list[str], aliases: list[tuple[str, str]], top: str) -> None:
         self.places = {_key(place): place for place in ids}
@@ -80,7 +80,10 @@ def _parsed(file: File, layout: Layout) -> Note:
 
 
 def _names(notes: dict[str, Note], files: list[File]) -> dict[str, str]:
-    """A note is called as its file is. A page of a site, or a file with only a number, is called by its heading."""
+    """Return each note's name.
+
+    A note is called as its file is. A page of a site, or a file with only a number, is called by its heading.
+    """
     is_site = any(file.stem.lstrip("_") == "index" and file.folder for file in files)
     names = {}
     for (place, note), file in zip(notes.items(), files, strict=True):
@@ -92,13 +95,16 @@ def _names(notes: dict[str, Note], files: list[File]) -> dict[str, str]:
 
 
 def _folder_tags(notes: dict[str, Note], files: list[File]) -> None:
-    """Documents have no tags, so their folders are their labels."""
+    """Give each document its folder as a label, since documents have no tags."""
     for (place, note), file in zip(notes.items(), files, strict=True):
         note.tags += [posixpath.dirname(place)] * (file.suffix not in MARKDOWN)
 
 
 def _properties_table(notes: dict[str, Note], form: str) -> list[Table]:
-    """The properties are read as a table's columns are. One that is a list in any note is a list in all."""
+    """Return the notes' properties as a table, in a list that is empty if there are none.
+
+    They are read as a table's columns are. One that is a list in any note is a list in all.
+    """
     times = Counter(key for note in notes.values() for key, values in note.properties.items() if values)
     columns = [column_of(notes, "note")]
     for key, _ in times.most_common(_MOST_PROPERTIES):
@@ -112,7 +118,7 @@ def _properties_table(notes: dict[str, Note], form: str) -> list[Table]:
 
 
 def notes_tables(files: list[File], layout: Layout, earlier: StoredCorpus | None = None) -> list[Table]:
-    """Links may also lead to the notes of an `earlier` corpus."""
+    """Return the tables of some notes. Links may also lead to the notes of an `earlier` corpus."""
     top = _top_folder(files, earlier)
     places = [file.place.removeprefix(top).lstrip("/") for file in files]
     times = Counter(_SUFFIX.sub("", place) for place in places)

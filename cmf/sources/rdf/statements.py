@@ -97,7 +97,7 @@ class Statements:
             self.left_out["numbers, dates and other typed literals"] += 1
 
     def _unwrap_labels(self) -> None:
-        """SKOS-XL makes each label a resource. It becomes a plain label again."""
+        """Turn the labels of SKOS-XL, each of which is a resource, into plain labels again."""
         forms = {label: text for label, text in self.texts if text.predicate == f"{_SKOS_XL}literalForm"}
         labelling = {f"{_SKOS_XL}{kind}Label" for kind in ("pref", "alt", "hidden")}
         pointers = [link for link in self.links if link[1] in labelling]
@@ -144,9 +144,9 @@ class Statements:
         return node.startswith(_BLANK) and node not in self.names
 
     def _look_through_blanks(self) -> None:
-        """A blank node without a name is structure: a list, an address or an OWL restriction.
+        """Pass the links and texts of each blank node that has no name to the things that point to it.
 
-        What it links to and what it says go to the things that point to it.
+        Such a node is only structure: a list, an address or an OWL restriction.
         """
         inner: dict[str, list[tuple[str, str]]] = defaultdict(list)
         inner_texts: dict[str, list[Text]] = defaultdict(list)
@@ -185,7 +185,7 @@ class Statements:
             self.links.append((subject, predicate, thing))
 
     def _keep_one_language(self) -> None:
-        """A text in another language stays only where the chosen one has none in its place."""
+        """Drop the texts in other languages, except where the chosen language has none in their place."""
         native = {(subject, text.predicate) for subject, text in self.texts if not self._is_foreign(text)}
         kept = [
             (iri, text) for iri, text in self.texts if not self._is_foreign(text) or (iri, text.predicate) not in native

@@ -36,7 +36,7 @@ def _numbers_in(cell: str) -> list[str]:
 
 
 def _written_vectors(table: Table, column: Column) -> Block | None:
-    """'[0.1, -0.3]' or '0.1 -0.3' in each cell."""
+    """Return the vectors of a column whose cells read '[0.1, -0.3]' or '0.1 -0.3', or else None."""
     if column.form not in (Form.WORD, Form.PROSE):
         return None
     first = [_numbers_in(cell)[:-1] for cell in column.sample[:20]]  # the sample's cells may be cut short
@@ -64,7 +64,10 @@ def _is_flag(column: Column) -> bool:
 
 
 def _is_block(run: list[Column]) -> bool:
-    """Flags, or numbers under headings that only count them. Price, year and size are not a vector."""
+    """Tell whether a run of columns holds flags, or numbers under headings that only count them.
+
+    Price, year and size are not a vector.
+    """
     if all(map(_is_flag, run)):
         return len(run) >= _SHORTEST_RUN - bool(run[0].heading) and any(column.distinct == 2 for column in run)
     counted = len({words_of(column.heading) for column in run}) == 1
@@ -125,7 +128,10 @@ def _has_usual_heading(column: Column) -> bool:
 
 
 def _matrix(table: Table) -> Table | None:
-    """Its columns are named as its rows are or, if the rows have no names, are as many."""
+    """Return a table as links if it is a square matrix, or else None.
+
+    A matrix's columns are named as its rows are or, if the rows have no names, are as many.
+    """
     first, *others = table.columns
     if table.free != table.columns or not all(c.numeric or c.form in (Form.BLOCK, Form.EMPTY) for c in others):
         return None
@@ -147,7 +153,7 @@ def _matrix(table: Table) -> Table | None:
 
 
 def with_blocks(table: Table) -> Table:
-    """Each run of numbers that belong together becomes one column."""
+    """Return the table with one column for each run of numbers that belong together."""
     if matrix := _matrix(table):
         return matrix
     for run in _runs(table):

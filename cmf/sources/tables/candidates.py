@@ -46,14 +46,14 @@ class Outline:
 
     @cached_property
     def names(self) -> list[Column]:
-        """These columns could name the rows, and the best comes first."""
+        """Return the columns that could name the rows, the best first."""
         possible = [column for column in self.columns if name_merit(column) and column not in self.opposed]
         possible = [column for column in possible if hinted(column) or not self._has_twin(column)]
         return sorted(possible, key=lambda column: (-name_merit(column), self.table.order(column)))
 
     @cached_property
     def ends(self) -> list[Column]:
-        """These columns could hold one end of each row."""
+        """Return the columns that could hold one end of each row."""
         possible = [c for c in self.table.columns if self._could_be_end(c) or c.role in (Role.ENTITY, Role.LINK)]
         said = words.FIRST | words.RELATIVE | words.CHOOSER | words.THING | words.ID
         possible.sort(key=lambda column: (not column.given, not column.words & said, column.numeric))
@@ -61,7 +61,10 @@ class Outline:
 
     @cached_property
     def opposed(self) -> dict[Column, Column]:
-        """These columns come in pairs, like winners and losers: they repeat the same values, but never in one row."""
+        """Return the columns that come in pairs, like winners and losers.
+
+        They repeat the same values, but never in one row.
+        """
         repeating = [end for end in self.ends if _FEWEST_OPPOSED <= end.distinct < 0.7 * end.count]
         repeating = [end for end in repeating if is_headed_as_id(end) or not is_quantity(end)]
         pairs = permutations(repeating, 2)
@@ -82,7 +85,7 @@ class Outline:
         return hinted(column) in (None, Role.NAME, Role.CATEGORY) and not is_answer
 
     def is_meant_as_id(self, column: Column) -> bool:
-        """A count, a list or an address is none, however distinct."""
+        """Tell whether a column is meant as an id. A count, a list or an address is not, however distinct."""
         if column.separator or hinted(column) or column.count < 0.9 * len(self.table):
             return False
         if not self.table.headed:
@@ -100,7 +103,10 @@ class Outline:
         )
 
     def could_be_key(self, column: Column) -> bool:
-        """Rows may share a key only if they are identical, or if it is an id and they agree on the name."""
+        """Tell whether a column could be the key.
+
+        Rows may share a key only if they are identical, or if it is an id and they agree on the name.
+        """
         name = next(iter(self.names), None)
         if column is name or (not name and hinted(column) is Role.NAME):
             return column.count == len(self.table) and self.table.is_keyed_by(column)

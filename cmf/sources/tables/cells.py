@@ -22,7 +22,7 @@ _CLEANED_AT_ONCE = 8192
 
 
 def cleaned(cells: pa.Array) -> pa.Array:
-    """Trimmed, and in Unicode's NFC."""
+    """Return the cells trimmed, and in Unicode's NFC."""
     cells = pc.utf8_trim_whitespace(cells)
     beyond_ascii = pc.invert(pc.string_is_ascii(cells))
     if not beyond_ascii.true_count:
@@ -33,7 +33,7 @@ def cleaned(cells: pa.Array) -> pa.Array:
 
 
 class ColumnBuilder:
-    """Numbers a column's cells as they arrive, so that it holds each distinct one once."""
+    """The builder numbers a column's cells as they arrive, so that it holds each distinct one once."""
 
     def __init__(self) -> None:
         self._values = [pa.array([], TEXT)]
@@ -105,7 +105,7 @@ def column_of(cells: Iterable[object] | pa.Array, heading: str = "") -> Column:
 
 
 def without_float_tails(column: Column) -> Column:
-    """pandas writes the ids of a column that has gaps as 7.0."""
+    """Return a column of whole numbers without their '.0'. pandas writes the ids of a column that has gaps as 7.0."""
     if not pc.all(pc.match_substring_regex(column.values, r"^([0-9]+\.0)?$")).as_py():
         return column
     return replace(column, values=pc.utf8_slice_codeunits(column.values, 0, -2))
@@ -117,7 +117,7 @@ def block_column(block: Block, heading: str) -> Column:
 
 
 def as_text(cell: object) -> str:
-    """A typed cell as the text that a person would see: 7, not 7.0."""
+    """Return a typed cell as the text that a person would see: 7, not 7.0."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bytes):

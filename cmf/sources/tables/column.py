@@ -53,14 +53,14 @@ class Form(Enum):
 
 @dataclass
 class Block:
-    """Several numbers in each row, from a run of columns or from lists."""
+    """A block holds several numbers in each row, from a run of columns or from lists."""
 
     numbers: np.ndarray  # NaN where one is missing
     headings: list[str]
 
     @property
     def is_sparse(self) -> bool:
-        """Flags or counts, of which each row has a few. Anything else is a vector."""
+        """Tell whether these are flags or counts, of which each row has a few. Anything else is a vector."""
         numbers = np.nan_to_num(self.numbers)
         return bool((numbers >= 0).all() and ((numbers == 0).mean() > 0.5 or np.isin(numbers, (0, 1)).all()))
 
@@ -107,7 +107,7 @@ class Column:
         return (pc.utf8_slice_codeunits(values, 0, longest) if longest else values).to_pylist()
 
     def code_of(self, cell: str) -> int:
-        """-1 if no row holds it."""
+        """Return the code of a cell, or -1 if no row holds it."""
         return pc.index(self.values, cell).as_py()
 
     def times_of(self, cell: str) -> int:
@@ -136,12 +136,12 @@ class Column:
 
     @cached_property
     def times(self) -> np.ndarray:
-        """This is how many rows hold each value."""
+        """Return how many rows hold each value."""
         return np.bincount(self.codes, minlength=len(self.values))
 
     @cached_property
     def count(self) -> int:
-        """This many cells are not empty."""
+        """Return how many cells are not empty."""
         return len(self.codes) - (int(self.holds("").sum()) if self.empty_values().any() else 0)
 
     @cached_property
@@ -150,7 +150,7 @@ class Column:
 
     @property
     def unique(self) -> bool:
-        """Nearly every row has a value of its own."""
+        """Tell whether nearly every row has a value of its own."""
         return self.distinct >= 0.9 * self.count > 0
 
     @cached_property
@@ -163,7 +163,7 @@ class Column:
 
     @cached_property
     def sample(self) -> list[str]:
-        """These cells are spread evenly over the sorted column, so that the order of the rows does not matter."""
+        """Return some cells, spread evenly over the sorted column, so that the order of the rows does not matter."""
         is_sorted = len(self.values) <= _MOST_SORTED
         order = pc.sort_indices(self._sort_keys()).to_numpy() if is_sorted else np.arange(len(self.values))
         ends = np.cumsum(np.where(order == self.code_of(""), 0, self.times[order]))
@@ -204,7 +204,7 @@ class Column:
 
     @cached_property
     def span(self) -> range | None:
-        """From the least to the greatest of whole numbers."""
+        """Return the range from the least whole number to the greatest, or None for any other column."""
         if self.form is not Form.INTEGER:
             return None
         plain = self.values.filter(pc.match_substring_regex(self.values, "^-?[0-9]{1,18}$"))
@@ -213,12 +213,12 @@ class Column:
 
     @property
     def width(self) -> int:
-        """This many whole numbers lie within its span."""
+        """Return how many whole numbers lie within its span."""
         return self.span.stop - self.span.start if self.span else 0
 
     @property
     def enumerates(self) -> bool:
-        """It holds about every number from 0 or 1 up to its greatest, as codes and row numbers do."""
+        """Tell whether it holds about every number from 0 or 1 up to its greatest, as codes and row numbers do."""
         return self.span is not None and self.span.start in (0, 1) and self.distinct >= 0.9 * self.width
 
     @cached_property
@@ -227,7 +227,10 @@ class Column:
 
     @cached_property
     def _is_bulky(self) -> bool:
-        """Very many long texts are no ids or labels, and to compare them would bring them all into memory."""
+        """Tell whether it holds very many long texts.
+
+        Those are no ids or labels, and to compare them would bring them all into memory.
+        """
         return are_long_texts(self.values, PIECE_BYTES)
 
     def _no_longer_than(self, size: int) -> pa.Array:
@@ -235,7 +238,7 @@ class Column:
         return self.values if is_short else self.values.filter(pc.less_equal(pc.binary_length(self.values), size))
 
     def shared(self, other: "Column") -> int:
-        """How many distinct values both hold."""
+        """Return how many distinct values both columns hold."""
         if self._is_bulky or other._is_bulky:
             return 0
         if other not in self._shared:
@@ -249,11 +252,11 @@ class Column:
         return self.shared(other) / max(self.distinct, 1)
 
     def likeness(self, other: "Column") -> float:
-        """Jaccard's index of the two sets of values."""
+        """Return Jaccard's index of the two sets of values."""
         return self.shared(other) / max(self.distinct + other.distinct - self.shared(other), 1)
 
     def codes_in(self, values: pa.Array) -> np.ndarray:
-        """For each of its distinct values, the place in `values`, or -1."""
+        """Return the place in `values` of each of its distinct values, or -1."""
         return pc.index_in(self.values, values).fill_null(-1).to_numpy()
 
     def _has_several(self, other: "Column") -> tuple[np.ndarray, np.ndarray]:

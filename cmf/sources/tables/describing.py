@@ -45,7 +45,10 @@ def owner_of(table: Table, name: Column) -> Column:
 
 
 def _weight(one: Candidate) -> Column | None:
-    """A number is a weight if its heading says so. Without a heading, it is one if it follows the ends."""
+    """Return the column of weights, or None.
+
+    A number is a weight if its heading says so. Without a heading, it is one if it follows the ends.
+    """
     named = [column for column in one.rest if hinted(column) is Role.WEIGHT]
     if named:
         ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
@@ -75,13 +78,16 @@ def _type(one: Candidate) -> Column | None:
 
 
 def _is_alias_of(column: Column, ids: Column) -> bool:
-    """Each id always comes with one word of its own."""
+    """Tell whether each id always comes with one word of its own in this column."""
     is_worded = column.form is Form.WORD and not is_code(column) and not hinted(column)
     return is_worded and not ids.unique and column.distinct == ids.distinct > 10 and column.determines(ids) == 1
 
 
 def _of_link_rows(one: Candidate) -> Roles:
-    """What describes a link and not an entity cannot be kept with one."""
+    """Return the roles in a table whose rows are links.
+
+    What describes a link and not an entity cannot be kept with one.
+    """
     other = one.ends[1]
     roles = dict.fromkeys(one.rest, Role.IGNORE)
     for end in (end for end in one.ends if is_code(end) or is_headed_as_id(end)):
@@ -98,7 +104,10 @@ def _of_link_rows(one: Candidate) -> Roles:
 
 
 def _headlines(one: Candidate) -> list[Column]:
-    """A short text that tells the rows apart is their heading, if it is a question or another is far longer."""
+    """Return the column that heads the rows, if any, as a list.
+
+    A short text that tells the rows apart is their heading, if it is a question or another is far longer.
+    """
     texts = sorted((column for column in one.rest if column.form is Form.PROSE and not column.separator), key=length)
     short = [text for text in texts if 2 * text.distinct > text.count and length(text) < _LONGEST_HEADLINE]
     short = [text for text in short if text.words == {"question"} or 3 * length(text) < length(texts[-1])]
@@ -164,7 +173,10 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
 
 
 def _learned_from(one: Candidate, column: Column) -> Role:
-    """A column is learned from if it has words, or values that entities share. Any other is only kept."""
+    """Return the role of a column that describes the entities.
+
+    A column is learned from if it has words, or values that entities share. Any other is only kept.
+    """
     hint, table = hinted(column), one.table
     if hint in (Role.VECTOR, Role.ALIAS):
         return hint
@@ -222,7 +234,7 @@ def _of_entity_rows(one: Candidate) -> Roles:
 
 
 def _one_category(one: Candidate, roles: Roles) -> None:
-    """Each column of labels is a field of its own. The surest are the categories, and the others keep their names."""
+    """Leave the role of category to the surest column of labels. Each of the others is a field of its own name."""
     labels = [column for column, role in roles.items() if role is Role.CATEGORY]
     if one.table.name == "categories":
         return

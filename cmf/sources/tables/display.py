@@ -14,7 +14,7 @@ def short(cell: str) -> str:
 
 
 def detail_of(column: dict[str, Any]) -> str:
-    """The relation that it feeds, unless that is the usual one, and how its lists are split."""
+    """Say which relation a column feeds, unless that is the usual one, and how its lists are split."""
     names = {separator: f"each {name}" for name, separator in SEPARATOR_NAMES.items()} | {"[]": "each comma"}
     details = []
     if column["relation"] not in ("", "links", "categories", "words"):

@@ -107,7 +107,10 @@ def within_table(best: Candidate) -> None:
 
 
 def _weight_or_type(table: Table, scene: Scene) -> None:
-    """With no header, a third column of 0, 1, 2... may number the types of link. Another table may name them."""
+    """Settle or ask whether a third column of 0, 1, 2... is a weight or numbers the types of link.
+
+    The doubt arises only without a header. Another table may name the types.
+    """
     weights, links = table.having(Role.WEIGHT), table.having(Role.LINK)
     if not weights or not links or table.headed or weights[0].given or table.having(Role.TYPE):
         return
@@ -125,7 +128,10 @@ def _weight_or_type(table: Table, scene: Scene) -> None:
 
 
 def _more_ids_than_ends(table: Table) -> None:
-    """With no header, several further columns range as the ids do, as in walks or groups of one size."""
+    """Ask how to read a table with no header in which several further columns range as the ids do.
+
+    That happens in walks, and in groups of one size.
+    """
     if table.headed or not table.having(Role.LINK) or any(column.given for column in table.columns):
         return
     key = table.having(Role.ENTITY)[0]
@@ -147,7 +153,7 @@ def _names_by_id(table: Table) -> dict[str, str]:
 
 
 def two_tables_name_one_id(tables: list[Table]) -> None:
-    """Two tables that number their own things from 1 would merge them."""
+    """Ask which table's things are meant, if two number their own from 1 and so would merge them."""
     named = [t for t in tables if t.having(Role.NAME) and t.having(Role.ENTITY) and not t.having(Role.LINK)]
     numbered = [table for table in named if table.having(Role.ENTITY)[0].numeric]
     for one, other in combinations(numbered[:20], 2):
@@ -172,7 +178,7 @@ def two_tables_name_one_id(tables: list[Table]) -> None:
 
 
 def keep_choosers_apart(tables: list[Table], scene: Scene) -> None:
-    """Where users and items are both made entities, user 1 is still not item 1."""
+    """Give the choosers' ids a prefix where users and items are both made entities, since user 1 is not item 1."""
     columns = [(table, column) for table in tables for column in table.having(Role.ENTITY, Role.LINK)]
     numbered = {column: scene.nouns(table, column) for table, column in columns if column.form is Form.INTEGER}
     choosers = {

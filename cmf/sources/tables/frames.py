@@ -17,7 +17,7 @@ _WIDE = 32  # columns of floats, which are kept as numbers
 
 
 def _vectors(cells: pd.Series) -> Block | None:
-    """Lists of floats that are all as long."""
+    """Return the cells as a block if they are lists of floats of one length, or else None."""
     present = np.array([isinstance(cell, list | tuple | np.ndarray) and len(cell) > 0 for cell in cells], bool)
     lists = cells[present].tolist()
     if not lists or len(set(map(len, lists))) > 1 or not any(isinstance(x, float | np.floating) for x in lists[0]):
@@ -56,7 +56,10 @@ def typed_column(cells: pd.Series, heading: str = "") -> Column:
 
 
 def table_of(frame: pd.DataFrame, file: str, stem: str, **how: str) -> Table:
-    """A named index is data, and so is one that names rows of numbers. Any other only numbers the rows."""
+    """Return a frame as a table.
+
+    A named index is data, and so is one that names rows of numbers. Any other only numbers the rows.
+    """
     named = any(isinstance(heading, str) for heading in frame.columns)
     headings = [as_text(heading) if named else "" for heading in frame.columns]
     only_numbers = all(dtype.kind in "fiub" for dtype in frame.dtypes)

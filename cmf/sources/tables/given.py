@@ -14,14 +14,14 @@ _ROLE = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*")  # category, category(;) or c
 
 
 def names_file(name: str, file: str) -> bool:
-    """With or without its folder, its suffixes, and the sheet or part within it."""
+    """Tell whether a name means a file, with or without its folder, its suffixes, and the sheet or part within it."""
     parts = file.casefold().split("/")
     spans = ("/".join(parts[start:stop]) for start in range(len(parts)) for stop in range(start + 1, len(parts) + 1))
     return any(f"{span}.".startswith(f"{name.strip().casefold()}.") for span in spans)
 
 
 def skips(roles: Mapping[str, str], file: str) -> bool:
-    """The user ignores all of it, so it need not even be readable."""
+    """Tell whether the user ignores all of a file, which then need not even be readable."""
     own = {key: role for key, role in roles.items() if ":" in key and names_file(key.rpartition(":")[0], file)}
     return any(key.endswith(f":{REST}") for key in own) and set(own.values()) == {Role.IGNORE}
 
@@ -36,7 +36,7 @@ def _columns_called(table: Table, name: str) -> list[Column]:
 
 
 def _narrowed(key: str, tables: list[Table]) -> tuple[list[Table], str]:
-    """The tables that a key speaks of, and what is left of it."""
+    """Return the tables that a key speaks of, and what is left of the key."""
     for cut in (found.start() for found in re.finditer(":", key)):  # a heading may hold a colon too
         named = [table for table in tables if table.file.casefold() == key[:cut].casefold()]
         if named := named or [table for table in tables if names_file(key[:cut], table.file)]:
@@ -47,7 +47,7 @@ def _narrowed(key: str, tables: list[Table]) -> tuple[list[Table], str]:
 
 
 def apply(roles: Mapping[str, str], tables: list[Table]) -> dict[str, str]:
-    """Returns those that name no column."""
+    """Give the columns their roles, and return the roles that name no column."""
     unplaced = {}
     for key in sorted(roles, key=lambda key: key.endswith(REST)):
         found = _ROLE.fullmatch(roles[key])

@@ -42,7 +42,10 @@ def _find_lists(table: Table) -> None:
 
 
 def _ranked(outline: Outline) -> list[tuple[float, Candidate]]:
-    """The best comes first. Equal ones are told apart by their headings, and not by where their columns stand."""
+    """Return the candidates with their points, the best first.
+
+    Equal ones are told apart by their headings, and not by where their columns stand.
+    """
     scored = [(round(sum(reasons_for(one).values()), 6), one) for one in candidates_of(outline)]
 
     def order(entry: tuple[float, Candidate]) -> tuple[object, ...]:
@@ -54,7 +57,10 @@ def _ranked(outline: Outline) -> list[tuple[float, Candidate]]:
 
 
 def _precedence(outline: Outline) -> tuple[object, ...]:
-    """Lower comes first: what the user has said, then links, then pairs, then the best described things."""
+    """Return a key for the order in which tables are read.
+
+    What the user has said comes first, then links, then pairs, then the best described things.
+    """
     table = outline.table
     if table.having(Role.ENTITY):
         return 0, -len(table.having(Role.LINK))
@@ -106,7 +112,10 @@ def _read_look_up(outline: Outline, key: Column, other: Column) -> None:
 
 
 def number_rows(table: Table, scene: Scene) -> None:
-    """Identical rows are one entity, unless the other tables know each row by its number."""
+    """Give a table row numbers as its ids.
+
+    Identical rows are one entity, unless the other tables know each row by its number.
+    """
     by_place = scene.first_number(table)
     numbers = table.first_alike() + 1 if by_place is None else np.arange(len(table)) + by_place
     for index in filter(table.is_index, table.columns):
@@ -120,7 +129,10 @@ def number_rows(table: Table, scene: Scene) -> None:
 
 
 def _fill_blank_ids(table: Table, key: Column) -> None:
-    """A named row that lacks its id is an entity all the same. It gets one from its cells, and not its place."""
+    """Give an id to each named row that lacks one, since it is an entity all the same.
+
+    The id comes from its cells, and not from its place.
+    """
     blank = np.flatnonzero(~key.filled())
     cells = np.array(key.cells(), object)
     contents = zip(
@@ -147,7 +159,10 @@ def _why_unused(best: Candidate) -> str:
 
 
 def _split_off_nodes(best: Candidate) -> Table | None:
-    """Some exports put nodes and links in one table, each in rows and columns of their own."""
+    """Return the nodes of a table of links as a table of their own, or None.
+
+    Some exports put nodes and links in one table, each in rows and columns of their own.
+    """
     is_link = best.ends[0].filled()
     apart = [column for column in best.rest if not (column.filled() & is_link).any()] if not is_link.all() else []
     keys = [column for column in apart if column.unique and best.ends[0].within(column) > 0.5]
@@ -180,7 +195,7 @@ def _give_roles(best: Candidate) -> None:
 
 
 def give_each_item_a_row(table: Table) -> None:
-    """Where a cell lists the entities that one user chose, each gets a row of its own."""
+    """Give each entity a row of its own, where a cell lists those that one user chose."""
     for key in (key for key in table.having(Role.ENTITY)[:1] if key.separator):
         items = items_of(key)
         rows = np.arange(len(table))[items.rows]

@@ -17,7 +17,10 @@ FEWEST_PADDED = 4  # columns
 
 
 def _layout(table: Table, is_conventional: bool) -> object:
-    """Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2."""
+    """Return a key that is equal for tables that can be joined.
+
+    Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2.
+    """
     if not table.how or table.doubt or any(column.block or not column.position for column in table.columns):
         return table
     columns = sorted(table.columns, key=table.order)
@@ -58,7 +61,7 @@ def _headings(table: Table) -> dict[str, Column]:
 
 
 def _pad(table: Table, fullest: Table) -> None:
-    """One month's sheet may lack a column or two of the others. It gets them as blanks."""
+    """Give a table, as blanks, the few columns that it lacks of the fullest, as one month's sheet may."""
     own, every = _headings(table), _headings(fullest)
     if own.keys() < every.keys() and len(own) >= 0.8 * len(every):
         table.lacks = {every[heading].heading for heading in every.keys() - own.keys()}

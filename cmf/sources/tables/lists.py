@@ -25,7 +25,7 @@ _LONGEST_LITERAL = 100_000
 
 @dataclass
 class Items:
-    """A column with its lists taken apart. `rows` tells where each item stood."""
+    """Items are a column with its lists taken apart. `rows` tells where each item stood."""
 
     column: Column
     rows: np.ndarray | slice
@@ -78,14 +78,17 @@ def is_plural(column: Column) -> bool:
 
 
 def items_move_about(lists: list[list[str]]) -> float:
-    """The share of the items in later places that also stand first somewhere. 'TX' in 'Paris, TX' never does."""
+    """Return the share of the items in later places that also stand first somewhere. 'TX' in 'Paris, TX' never does."""
     firsts = {items[0] for items in lists}
     later = Counter(item for items in lists for item in items[1:])
     return sum(count for item, count in later.items() if item in firsts) / max(later.total(), 1)
 
 
 def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
-    """Most names hold spaces, so the items must be few, and come in any order."""
+    """Tell whether the cells are lists with spaces between the items.
+
+    Most names hold spaces, so the items must be few, and come in any order.
+    """
     items = {item for found in lists for item in found}
     if all(item.isdigit() for item in items):
         return column.form is not Form.INTEGER or is_plural(column)
@@ -98,7 +101,10 @@ def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
 
 
 def _pieces_stand_alone(column: Column, separator: str) -> bool:
-    """Few films have two directors, but the second of them has often directed another alone."""
+    """Tell whether the pieces of split cells also stand as whole cells.
+
+    Few films have two directors, but the second of them has often directed another alone.
+    """
     marked = column.values.filter(pc.match_substring(column.values, separator))
     pieces = pc.split_pattern(marked.take(pc.sort_indices(marked).to_numpy()[:: len(marked) // 1000 + 1]), separator)
     places = (pc.utf8_trim_whitespace(pc.list_element(pieces, place)) for place in (0, 1))
@@ -132,7 +138,10 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
 
 
 def list_separator(column: Column, one_row_each: bool) -> str:
-    """What separates the items in its cells, or "". Where an entity has several rows, a cell is seldom a list."""
+    """Return what separates the items in a column's cells, or "".
+
+    Where an entity has several rows, a cell is seldom a list.
+    """
     if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not is_plural(column)):
         return ""
     if column.share(_RECORD.match) > 0.8 or (column.share(is_number) == 1 and not column.words & (CATEGORY | RELATIVE)):
@@ -153,6 +162,9 @@ def _stands_whole(column: Column, separator: str, other: Column) -> bool:
 
 
 def find_separator(column: Column, one_row_each: bool, others: list[Column]) -> str:
-    """Names that also stand whole in another column are not lists, whatever marks they hold."""
+    """Return a column's list separator, or an empty text.
+
+    Names that also stand whole in another column are not lists, whatever marks they hold.
+    """
     separator = list_separator(column, one_row_each)
     return "" if separator and any(_stands_whole(column, separator, other) for other in others) else separator

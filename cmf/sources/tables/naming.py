@@ -20,7 +20,10 @@ def _plain(name: str) -> str:
 
 
 def _main_link_relation(table: Table, tables: list[Table]) -> str:
-    """A further table that links entities keeps its own name, beside another that links them."""
+    """Return the relation that a table's links feed.
+
+    A further table that links entities keeps its own name, beside another that links them.
+    """
     linking = [other for other in tables if other.having(Role.LINK)]
     if table.name == LINKS or table.having(Role.TYPE) or table.words & words.PARTS:
         return LINKS
@@ -40,7 +43,10 @@ def _link_relation(table: Table, column: Column, tables: list[Table], lone: bool
 
 
 def _feature_relation(table: Table, column: Column, tables: list[Table], lone: bool) -> str:
-    """A further table of two columns is a relation of its own name, beside standard ones or without headings."""
+    """Return the relation that a column of features feeds.
+
+    A further table of two columns is a relation of its own name, beside standard ones or without headings.
+    """
     is_pair = len(table.columns) - len(table.having(Role.IGNORE, Role.WEIGHT)) == 2
     if not column.heading:
         return f"column {column.position}" if not is_pair else "features" if lone else table.name

@@ -15,7 +15,7 @@ _PLAIN = str.maketrans(_PLAIN_FORMS | _FULL_WIDTH)
 
 
 def _grouped(marks: str) -> str:
-    """Digits stand in threes or, as in India, in twos before the last three."""
+    """Return a pattern for digits that stand in threes or, as in India, in twos before the last three."""
     indian = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if "," in marks else ""
     return rf"(?:[1-9][0-9]{{0,2}}(?:[{marks}][0-9]{{3}})+{indian})"
 
@@ -48,7 +48,7 @@ def _matching(cells: pa.Array, pattern: str) -> np.ndarray:
 
 
 class Spellings:
-    """The distinct cells of a column, as numbers under either decimal mark."""
+    """This holds the distinct cells of a column, as numbers under either decimal mark."""
 
     def __init__(self, cells: pa.Array) -> None:
         if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
@@ -61,7 +61,7 @@ class Spellings:
         return max(".,", key=lambda decimal: self.fits[decimal].sum())
 
     def two_ways(self) -> str | None:
-        """A cell such as 1.200, where nothing in the column tells thousands from decimals."""
+        """Return a cell such as 1.200, if nothing in the column tells thousands from decimals."""
         if not (self.fits["."] == self.fits[","]).all():
             return None
         marked = np.flatnonzero(_matching(self.cells, ".*[.,].*") & self.fits["."])
@@ -71,11 +71,14 @@ class Spellings:
         return bool(_matching(self.cells, "[-+]?[0-9]+").any())
 
     def pads_with_zeros(self) -> bool:
-        """Whoever writes 1.2 as 1.200 writes 300 as 300.000, so beside whole numbers this marks thousands."""
+        """Tell whether some cell has three digits after a mark, of which the last is 0.
+
+        Whoever writes 1.2 as 1.200 writes 300 as 300.000, so beside whole numbers this marks thousands.
+        """
         return bool(_matching(self.cells, ".*[.,][0-9][0-9]0").any())
 
     def parse(self, decimal: str) -> np.ndarray:
-        """NaN where a cell is not a number."""
+        """Return the cells as numbers, with NaN where a cell is not a number."""
         cells = self.cells
         if not self.fits[decimal].all():
             cells = pc.if_else(pa.array(self.fits[decimal]), cells, "nan")

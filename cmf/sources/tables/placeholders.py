@@ -27,7 +27,10 @@ def _matching(values: pa.Array, pattern: str) -> np.ndarray:
 
 
 def placeholders(values: pa.Array) -> np.ndarray:
-    """Return whether each distinct value is one. -1 is, unless the column has other negatives; NA is no country."""
+    """Return whether each distinct value is a placeholder.
+
+    -1 is one, unless the column has other negatives; NA is no country.
+    """
     found = _matching(values, _PLACEHOLDER)
     minus_one = _matching(values, r"^-1(\.0+)?$")
     if _matching(values, r"^-[0-9.]").sum() == minus_one.sum() and (len(values) > 3 or _matching(values, r"\pL").any()):

@@ -53,7 +53,7 @@ def items(column: Column) -> Column:
 
 @once
 def is_code(column: Column) -> bool:
-    """Its cells would mean nothing to a reader."""
+    """Tell whether a column's cells are codes, which would mean nothing to a reader."""
 
     def is_coded(cell: str) -> bool:
         if " " in cell:
@@ -75,7 +75,7 @@ def is_flag(column: Column) -> bool:
 
 @once
 def is_quantity(column: Column) -> bool:
-    """It holds numbers, times, or amounts with a unit."""
+    """Tell whether a column holds numbers, times, or amounts with a unit."""
     if column.form in (Form.WORD, Form.PROSE) and hinted(column) is not Role.ATTRIBUTE:
         cells = set(column.sample)
         wordings = Counter(found[1] for cell in cells if (found := _NUMBER_FIRST.fullmatch(cell)))  # 93% of reviews
@@ -91,12 +91,12 @@ def length(column: Column) -> float:
 
 
 def counts_rows(column: Column) -> bool:
-    """It holds a run of whole numbers, one in each row."""
+    """Tell whether a column holds a run of whole numbers, one in each row."""
     return column.span is not None and column.distinct == len(column.codes) >= 0.9 * column.width
 
 
 def is_headed_as_id(column: Column) -> bool:
-    """'Invoice No' is such a heading, and 'Number of votes' and 'num_pages' are not."""
+    """Tell whether a heading speaks of an id. 'Invoice No' does, and 'Number of votes' and 'num_pages' do not."""
     counted = words.COUNTING.match(column.heading.rpartition(".")[2] or column.heading)
     is_acronym = _ID_ACRONYM.fullmatch(column.heading) and 2 * column.distinct > column.count
     return bool(column.words & words.ID or is_acronym) and not counted and not column.words & words.WEIGHT

@@ -39,7 +39,7 @@ _MOST_COMPARED = 1_000_000  # names, in the search for two that nearly match
 
 @dataclass
 class Reading:
-    """Tables whose columns all have roles."""
+    """A reading holds tables whose columns all have roles."""
 
     tables: list[Table]
     unused: dict[str, str]  # files and sheets that give nothing, and why
@@ -83,7 +83,7 @@ def _are_texts(table: Table) -> bool:
 def _understand(
     loaded: Loaded, options: ImportOptions, earlier: StoredCorpus | None = None, named: bool = False
 ) -> Reading:
-    """`named` is true where even a lone table's name says what it is."""
+    """Give the loaded tables' columns their roles. `named` is true where even a lone table's name says what it is."""
     user_roles = options.roles
     skipped = [key for key in user_roles if any(given.skips({key: user_roles[key]}, name) for name in loaded.unused)]
     unplaced = given.apply({key: role for key, role in user_roles.items() if key not in skipped}, loaded.tables)
@@ -123,7 +123,10 @@ def _understand(
 
 
 def understand(files: list[File], options: ImportOptions, earlier: StoredCorpus | None = None) -> Reading:
-    """Files that extend an `earlier` corpus are read as its own were, and get the answers that those got."""
+    """Load files, and give their columns roles.
+
+    Files that extend an `earlier` corpus are read as its own were, and get the answers that those got.
+    """
     try:
         reading = _understand(load(files, options, earlier), options, earlier)
     except Question as question:
@@ -173,7 +176,7 @@ def read(files: list[File], options: ImportOptions, pool: Pool, earlier: StoredC
 
 
 def _near_twins(names: list[str]) -> str:
-    """Two names that differ only in case, spacing or a final full stop."""
+    """Return two names that differ only in case, spacing or a final full stop, in words, or an empty text."""
     folded = pc.utf8_lower(pc.utf8_normalize(pa.array(names, TEXT), "NFKD"))
     loose = pd.Series(pc.replace_substring_regex(folded, r"\s+|\.$", ""), dtype="str")
     repeats = loose[loose.duplicated()]
@@ -191,7 +194,7 @@ def _tables_of(name: str, source: Any) -> list[Table]:
 
 
 def from_frames(frames: Mapping[str, Any], options: ImportOptions) -> Draft:
-    """Each is a data frame, a networkx graph or a SciPy sparse matrix."""
+    """Return a draft from some sources, each of which is a data frame, a networkx graph or a SciPy sparse matrix."""
     loaded = Loaded([table for name, source in frames.items() for table in _tables_of(name, source)])
     if not loaded.tables:
         raise CmfError("There is nothing to learn from: the frames are empty.")

@@ -29,7 +29,7 @@ def _understood(table: Table, column: Column, rows: np.ndarray) -> list[str]:
 
 
 def _telling_rows(table: Table) -> np.ndarray:
-    """The first ones, and one whose weight has a mark in it, which may have been read two ways."""
+    """Return the first rows, and one whose weight has a mark in it, which may have been read two ways."""
     rows = list(range(min(len(table), _ROWS)))
     for column in table.having(Role.WEIGHT):
         marked = [row for row, cell in enumerate(column.cells(slice(1000))) if "." in cell or "," in cell]

@@ -12,7 +12,7 @@ from cmf.sources.tables.words import CHOOSER, ID, RELATIVE, STANDARD, THING, nou
 
 
 def surely_apart(first: frozenset[str], second: frozenset[str]) -> bool:
-    """Their nouns tell users from films."""
+    """Tell whether two sets of nouns surely name different things, such as users and films."""
     return any(one & CHOOSER and other & THING and not one & THING for one, other in ((first, second), (second, first)))
 
 
@@ -26,7 +26,10 @@ class Scene:
 
     @property
     def is_conventional(self) -> bool:
-        """The tables are frames, or some have the manual's names, so each of the others is a relation of its name."""
+        """Tell whether the tables are frames, or some have the manual's names.
+
+        Each of the others is then a relation of its name.
+        """
         return not self.lone and any(table.name in STANDARD or not table.how for table in self.tables)
 
     def learn(self, table: Table) -> None:
@@ -39,7 +42,10 @@ class Scene:
             self.others += table.having(Role.TYPE, Role.CATEGORY, Role.FEATURE)
 
     def nouns(self, table: Table, column: Column) -> frozenset[str]:
-        """The bare 'id' of users.csv is a user's. Nothing else in such a table says what its numbers count."""
+        """Return what a column's things are called.
+
+        The bare 'id' of users.csv is a user's. Nothing else in such a table says what its numbers count.
+        """
         if self.lone or column.nouns or not (column.words & ID or (column.position == 1 and column.unique)):
             return column.nouns
         spoken = {noun for other in self.tables for named in other.columns for noun in named.nouns}

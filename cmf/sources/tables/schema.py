@@ -83,7 +83,7 @@ def schema_in(text: str) -> Schema:
 
 
 def with_schemas_options(options: ImportOptions) -> ImportOptions:
-    """What the user says now goes before what the schema says."""
+    """Return the options with the schema's filled in. What the user says now goes before what the schema says."""
     said = dict(options.schema.options) if options.schema else {}
     roles = said.pop("roles", {}) | options.roles
     if unknown := said.keys() - {*_CARRIED, *_ANSWERS, *_OF_THE_WHOLE}:
@@ -114,7 +114,10 @@ def _fit(table: Table, model: TableSchema) -> tuple[int, bool, bool]:
 
 
 def _agreed(columns: list[ColumnSchema]) -> ColumnSchema | None:
-    """Where several old tables fit equally and disagree, only 'ignore' carries over, since it is the safe one."""
+    """Return the schema that several old columns agree on, or None.
+
+    Where several old tables fit equally and disagree, only 'ignore' carries over, since it is the safe one.
+    """
     if len({(column.role, column.separator, column.relation) for column in columns}) == 1:
         return columns[0]
     return next((column for column in columns if column.role == Role.IGNORE), None)

@@ -59,14 +59,14 @@ class Table:
 
     @property
     def free(self) -> list[Column]:
-        """The columns that have no role yet."""
+        """Return the columns that have no role yet."""
         return self.having(None)
 
     def having(self, *roles: Role | None) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
     def is_index(self, column: Column) -> bool:
-        """The first column that pandas and R write."""
+        """Tell whether a column is the index that pandas and R write first."""
         unnamed = column.words <= {"unnamed", "index", "row", "no", "nr"} and not column.heading.isdigit()
         numbers = column.form is Form.INTEGER and (column.unique or not column.heading)
         is_first = column.position == 1 or column.words == {"unnamed"}
@@ -74,14 +74,20 @@ class Table:
 
     @property
     def family(self) -> frozenset[str]:
-        """The parts of one table share it: train and test, edges-1 and edges-2."""
+        """Return the words of its name that a table's parts share.
+
+        Such parts are train and test, or edges-1 and edges-2.
+        """
         return self.words - PARTS - ID
 
     def take(self, rows: slice | np.ndarray) -> "Table":
         return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
     def order(self, column: Column) -> tuple[str, int]:
-        """Columns sort by their headings, so that where they stand matters only if they have none."""
+        """Return a column's sort key.
+
+        Columns sort by their headings, so that where they stand matters only if they have none.
+        """
         return column.heading.casefold(), column.position
 
     def first_alike(self) -> np.ndarray:
@@ -95,7 +101,7 @@ class Table:
         return np.unique(groups, return_index=True)[1][groups]
 
     def is_keyed_by(self, column: Column) -> bool:
-        """Only identical rows have the same value in it."""
+        """Tell whether only identical rows have the same value in a column."""
         if column.distinct == column.count or column.distinct < 0.5 * column.count:
             return column.distinct == column.count
         return all(column.determines(other) == 1 for other in self.columns if not self.is_index(other))
@@ -111,13 +117,13 @@ class Table:
         return [part.file + self.address(column).removeprefix(self.file) for part in having]
 
     def address(self, column: Column) -> str:
-        """How --role names a column."""
+        """Return the name by which --role knows a column."""
         alike = [other for other in self.columns if other.heading.casefold() == column.heading.casefold()]
         clear = column.heading and len(alike) == 1 and not column.heading.isdigit()
         return f"{self.file}:{column.label if clear or column.block else column.position}"
 
     def frame(self) -> pd.DataFrame:
-        """The cells as text, by line. A column with no heading goes by its position."""
+        """Return the cells as text, by line. A column with no heading goes by its position."""
         cells = [pd.array(column.values.take(column.codes), dtype="str") for column in self.columns]
         return pd.DataFrame(dict(enumerate(cells)), self.lines).set_axis(self._distinct_labels(), axis=1)
 
@@ -152,7 +158,7 @@ class Table:
         )
 
     def numbers(self, column: Column, what: str) -> np.ndarray:
-        """One for each of the column's distinct values; NaN for an empty cell, NA and the like."""
+        """Return a number for each of the column's distinct values. An empty cell, NA and the like get NaN."""
         spellings = Spellings(column.values)
         if column.decimal is None or not (spellings.fits[column.decimal] | spellings.missing).all():
             column.decimal = self._decimal_mark(column, spellings)  # the user's word may be about another file
@@ -167,7 +173,7 @@ class Table:
 
 
 def with_roles(table: Table, *roles: Role) -> Table:
-    """The format itself says what its first columns hold."""
+    """Give a table's first columns the roles that its format lays down, and return it."""
     table.keeps_columns = len(table.columns) > len(roles)
     for column, role in zip(table.columns, roles, strict=False):
         column.role, column.given, column.separator = role, True, ""

@@ -102,30 +102,30 @@ def _singular(word: str) -> list[str]:
 
 
 def words_of(heading: str) -> frozenset[str]:
-    """'FromNodeId', 'userid' and 'word_1' as their plain words."""
+    """Return the plain words of a heading such as 'FromNodeId', 'userid' or 'word_1'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading[:200]))
     return frozenset(part for word in re.findall(r"[^\W\d_]+", spaced.casefold()) for part in _singular(word))
 
 
 def nouns_of(heading: str) -> frozenset[str]:
-    """What a heading says its things are: 'movie' for 'source_movie_id'."""
+    """Return what a heading says its things are: 'movie' for 'source_movie_id'."""
     return words_of(heading) - (ID - THING) - FIRST - SECOND - ORDINALS - {"entity", "node", "vertex", "unnamed"}
 
 
 def are_twins(first: str, second: str) -> bool:
-    """'Person A' and 'Person B', 'id1' and 'id2', 'u' and 'v'."""
+    """Tell whether two headings are twins, as are 'Person A' and 'Person B', 'id1' and 'id2', or 'u' and 'v'."""
     if not first or not second or first == second:
         return False
     return words_of(first) - ORDINALS == words_of(second) - ORDINALS
 
 
 def ordinals_in(heading: str) -> list[str]:
-    """'id1' comes before 'id2', and 'Person A' before 'Person B', wherever they stand."""
+    """Return a heading's numbers and letters, by which 'id1' comes before 'id2', and 'Person A' before 'Person B'."""
     return re.findall(r"\d+|\b[ab]\b", heading.casefold().replace("_", " "))
 
 
 def table_name(stem: str) -> str:
-    """'Category Parents (1)' is category_parents."""
+    """Return a table's name from its file's, so that 'Category Parents (1)' is category_parents."""
     name = re.sub(r"[\s,-]+", "_", re.sub(r"\s*\(\d+\)$", "", stem).strip().casefold())
     return next((table for table, others in _STANDARD.items() if name in others.split()), name)
 

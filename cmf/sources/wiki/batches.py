@@ -25,7 +25,7 @@ def _read_lines(path: Path) -> list[str]:
 
 @dataclass(frozen=True)
 class Lists:
-    """A list of names for each page of a batch."""
+    """This holds a list of names for each page of a batch."""
 
     stem: Path
 
@@ -58,7 +58,10 @@ class Batch:
     other_links: int
 
     def __getitem__(self, part: str) -> Lists:
-        """`text`, `links`, `anchors`, `categories`, `marks` (templates and switches) or, once found, `targets`."""
+        """Return one part of the batch.
+
+        It is `text`, `links`, `anchors`, `categories`, `marks` (templates and switches) or, once found, `targets`.
+        """
         return Lists(self.folder / part)
 
     def openings(self) -> list[str]:
@@ -66,7 +69,10 @@ class Batch:
 
 
 def texts_of(batches: list[Batch]) -> TextBatch:
-    """On one list of words, since batches share most of theirs, and Arrow finds those faster than Python does."""
+    """Return the batches' texts on one list of words.
+
+    Batches share most of their words, and Arrow finds those faster than Python does.
+    """
     words = [batch["text"].words() for batch in batches]
     numbered = pa.concat_arrays(words).dictionary_encode()
     numberings = np.split(numbered.indices.to_numpy(), np.cumsum(list(map(len, words)))[:-1])

@@ -25,7 +25,7 @@ class Catalogue:
         return {simplified(title): title for title in [*self.redirects, *self.pages]}
 
     def follow(self, title: str) -> str | None:
-        """Where a title leads: as written, else in the other script, and on through redirects."""
+        """Return where a title leads: as written, else in the other script, and on through redirects."""
         for _ in range(MOST_HOPS):
             if self.chinese and title not in self:
                 title = self._variants.get(simplified(title), title)
@@ -41,6 +41,6 @@ class Catalogue:
         return next((page for page in found if page >= 0), -1)
 
     def find(self, titles: list[str]) -> np.ndarray:
-        """Each title's page, or -1."""
+        """Return each title's page, or -1."""
         pages = self.pages
         return np.array([pages[title] if title in pages else self._page(title) for title in titles], np.int32)

@@ -45,7 +45,7 @@ def claims(files: list[File]) -> bool:
 
 @dataclass
 class _Wiki:
-    """What is remembered while the pages stream past: titles, not text."""
+    """This holds what is remembered while the pages stream past: titles, not text."""
 
     site: Site = field(default_factory=Site)
     titles: dict[int, Catalogue] = field(
@@ -113,7 +113,7 @@ class _Wiki:
                 yield self.site, rest
 
     def flagged(self, batches: list[Batch], what: str, pattern: re.Pattern[str]) -> np.ndarray:
-        """The pages that carry a switch, a template that sets it, or a template known by name."""
+        """Return the pages that carry a switch, a template that sets it, or a template known by name."""
         templates, marked = self.titles[TEMPLATE], self.marked[what]
         setting = marked | {title for title in templates.redirects if templates.follow(title) in marked}
         known = self.switches(what) | {title.casefold() for title in setting}
@@ -127,7 +127,7 @@ class _Wiki:
 
 
 def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarray]) -> Edges:
-    """From each page to what its list names."""
+    """Return the edges from each page to what its list names."""
     rows, columns = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
     start = 0
     for batch in batches:
@@ -141,7 +141,7 @@ def _edges(batches: list[Batch], part: str, find: Callable[[list[str]], np.ndarr
 
 
 def _categories(wiki: _Wiki, articles: list[Batch], pages: list[Batch], options: ImportOptions) -> Edges:
-    """Members and parents. A category needs no page of its own."""
+    """Return the categories' members and parents. A category needs no page of its own."""
     catalogue = wiki.titles[CATEGORY]
     labels = list(catalogue.pages)
     hidden = {labels[page] for page in wiki.flagged(pages, "hidden", page_types.MAINTENANCE_TEMPLATE)}
@@ -187,7 +187,7 @@ def _stubs_for(earlier: StoredCorpus, articles: list[Batch], catalogue: Catalogu
 
 
 def _resolve_links(articles: list[Batch], catalogue: Catalogue) -> int:
-    """Each batch gets its `targets`, which stay on disk. Returns how many links lead to no article, and so are -1."""
+    """Store each batch's `targets` on disk. Return how many links lead to no article, and so are -1."""
     missed = 0
     for batch in articles:
         links = batch["links"].read()
@@ -198,7 +198,7 @@ def _resolve_links(articles: list[Batch], catalogue: Catalogue) -> int:
 
 
 def _listed(links: Links, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each of the chosen pages, with the distinct pages that it links to."""
+    """Yield each of the chosen pages, with the distinct pages that it links to."""
     start = 0
     for batch in links.batches():
         pages = len(batch.offsets) - 1
@@ -208,7 +208,10 @@ def _listed(links: Links, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray]
 
 
 def _without_disambiguation(draft: Draft, links: Links, flagged: np.ndarray) -> Draft:
-    """Their titles and redirects become aliases of the most linked article that they list."""
+    """Return the draft without disambiguation pages.
+
+    Their titles and redirects become aliases of the most linked article that they list.
+    """
     ambiguous = np.array([bool(page_types.DISAMBIGUATION_TITLE.search(name)) for name in draft.names])
     ambiguous[flagged] = True
     if not ambiguous.any():

@@ -69,7 +69,10 @@ class Parsed:
 
 
 def visible(text: str) -> str:
-    """Without comments, the blocks that MediaWiki does not parse, and what only a page that includes this one shows."""
+    """Return a page's text without comments and the blocks that MediaWiki does not parse.
+
+    What shows only on a page that includes this one goes too.
+    """
     kept, position, searched, unclosed = [], 0, 0, set()
     while found := _OPENING.search(text, searched):
         tag, searched = (found[1] or "").lower(), found.end()
@@ -87,7 +90,10 @@ def visible(text: str) -> str:
 
 
 def _one_variant(found: re.Match[str]) -> str:
-    """-{text}- is text, -{zh-cn:A;zh-tw:B}- and -{A=>zh-tw:B}- are A, and -{H|...}- is nothing. Every link stays."""
+    """Return the one variant of a text that is shown.
+
+    -{text}- is text, -{zh-cn:A;zh-tw:B}- and -{A=>zh-tw:B}- are A, and -{H|...}- is nothing. Every link stays.
+    """
     flags = _VARIANT_FLAGS.match(found[1])
     shown = found[1][flags.end() :] if flags else found[1]
     if flags and {"H", "T", "-", "N", "D"} & set(flags[0][:-1].replace(" ", "").split(";")):
@@ -107,7 +113,10 @@ def _one_script(text: str) -> str:
 
 
 def _apostrophe(marks: re.Match[str]) -> str:
-    """Four marks are an apostrophe and then bold, as in Italian's articles."""
+    """Return what a run of quote marks leaves in the text.
+
+    Four marks are an apostrophe and then bold, as in Italian's articles.
+    """
     return "'" if len(marks[0]) == 4 else ""
 
 
@@ -128,7 +137,10 @@ def _plain(text: str) -> str:
 
 
 class _Scanner:
-    """One pass over a page. Templates, notes and files are muted once they close: only their links remain."""
+    """The scanner makes one pass over a page.
+
+    Templates, notes and files are muted once they close: only their links remain.
+    """
 
     def __init__(self, resolve: Callable[[str], tuple[int, str, bool]], title: str) -> None:
         self.resolve, self.title, self.page = resolve, title, Parsed()
@@ -137,7 +149,7 @@ class _Scanner:
         self.muted: list[tuple[int, int]] = []
 
     def _add_link(self, title: str, anchor: str) -> None:
-        """A link with no title leads to a section of its own page."""
+        """Record a link and its anchor. A link with no title leads to a section of its own page."""
         if title:
             self.page.links.append(title)
             self.page.anchors.append(anchor)

@@ -39,7 +39,7 @@ class Page(NamedTuple):
 
 @cache
 def _facts() -> dict[str, Any]:
-    """Names that a dump's header does not give, from the public settings of Wikimedia's wikis."""
+    """Return the names that a dump's header does not give, from the public settings of Wikimedia's wikis."""
     return json.loads(files(__package__).joinpath("languages.json").read_bytes())
 
 
@@ -52,7 +52,7 @@ def language_code(code: str) -> str:
 
 
 def subpage(page: str, target: str) -> str | None:
-    """What `/Child`, `../` or `../Sibling` means on a page. None if it climbs too far."""
+    """Return what `/Child`, `../` or `../Sibling` means on a page, or None if it climbs too far."""
     parts, rest = page.split("/"), target.partition("#")[0].strip()
     while rest.startswith("../") and parts:
         rest = rest[3:]
@@ -79,7 +79,10 @@ class Site:
 
     @cached_property
     def _prefixes(self) -> dict[str, int]:
-        """On another wiki, IT: and Policy: may well begin ordinary titles."""
+        """Return the namespace of each prefix.
+
+        Outside Wikimedia's wikis, IT: and Policy: may well begin ordinary titles.
+        """
         interwikis = _facts()["interwiki_prefixes"] if self.is_wikimedia else _KNOWN_EVERYWHERE
         prefixes = dict.fromkeys(interwikis.split(), INTERWIKI)
         prefixes |= dict.fromkeys(_facts()["language_prefixes"].split(), LANGUAGE) | _ENGLISH
@@ -104,7 +107,7 @@ class Site:
         return title if stays else first.upper() + title[1:]
 
     def split(self, title: str) -> tuple[int, str]:
-        """A title's namespace, and the rest of it."""
+        """Return a title's namespace, and the rest of it."""
         prefix, colon, rest = title.partition(":")
         namespace = self._prefixes.get(prefix.rstrip().casefold()) if colon else None
         if namespace in (LANGUAGE, INTERWIKI) and not self.is_wikimedia and not prefix.islower():
@@ -112,7 +115,7 @@ class Site:
         return (ARTICLE, title) if namespace is None else (namespace, rest.lstrip())
 
     def resolve(self, target: str) -> tuple[int, str, bool]:
-        """A link's namespace and title, and whether a leading colon made it an ordinary link."""
+        """Return a link's namespace and title, and whether a leading colon made it an ordinary link."""
         target = unescape(unquote(target[:LONGEST_TITLE]))
         if not target.isascii():
             target = unicodedata.normalize("NFC", _DIRECTION_MARKS.sub("", target))

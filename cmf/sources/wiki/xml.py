@@ -16,7 +16,7 @@ _TAGS = ("{*}mediawiki", "{*}siteinfo", "{*}page", "{*}revision")
 
 
 class EndedEarly(CmfError):
-    """Every page before the break has been read."""
+    """The dump breaks off before its end. Every page before the break has been read."""
 
 
 def _children(element: Any) -> dict[str, Any]:
@@ -29,7 +29,10 @@ def _text(fields: dict[str, Any], name: str) -> str:
 
 @contextmanager
 def _unpacked(file: File) -> Iterator[tuple[Any, Callable[[], int]]]:
-    """The stream, and how many bytes of the file have been read. indexed_bzip2 is several times as fast as libbz2."""
+    """Yield the stream, and a function that tells how many bytes of the file have been read.
+
+    indexed_bzip2 is several times as fast as libbz2.
+    """
     if not file.name.lower().endswith(".bz2"):
         with file.open() as (stream, raw):
             yield stream, raw.tell
@@ -39,7 +42,7 @@ def _unpacked(file: File) -> Iterator[tuple[Any, Callable[[], int]]]:
 
 
 class Export:
-    """`site` is complete by the time the first page is yielded."""
+    """An export yields its pages. Its `site` is complete by the time the first page is yielded."""
 
     def __init__(self, file: File, on_bytes: Callable[[int], None] = lambda count: None) -> None:
         self.file, self.site, self._on_bytes = file, Site(), on_bytes

@@ -23,7 +23,7 @@ _HEADINGS = {"model": "Model"} | MEASURES
 
 
 def _own_split() -> str:
-    """Paths on the server are for its owner only."""
+    """Ask for the path of the user's own split, and return it. Paths on the server are for its owner only."""
     if not access.is_owner():
         return ""
     label = "Your own split: the path of a file of the cells to hold out"

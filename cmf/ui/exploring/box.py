@@ -31,7 +31,7 @@ _WORD_FATES = {"used": "Used", "ignored": "Too common to count", "unknown": "Not
 
 
 def typed() -> str:
-    """An address of 0.2.0 has a description under `text`."""
+    """Return the query in the URL. An address of 0.2.0 has a description under `text`."""
     return address.get("q", address.get("text")).strip()
 
 
@@ -81,7 +81,10 @@ def _fitting(run: StoredRun, text: str, wanted: Wanted) -> pd.DataFrame:
 
 
 def _described_rows(run: StoredRun, query: str, hits: list[Hit], count: int) -> list[Choice]:
-    """These stand beside the names that fit, since the words may have been meant as a description."""
+    """Return the rows of the entities that fit the query as a description.
+
+    They stand beside the names that fit, since the words may have been meant either way.
+    """
     names: dict[int, str] = {}
     with suppress(CmfError):
         names = _fitting(run, query, Wanted(count=count + len(hits))).name.to_dict() if count else {}

@@ -137,7 +137,10 @@ def _is_still_there(run: StoredRun) -> bool:
 
 @st.fragment
 def browse(run: StoredRun, count: int, where: list[str]) -> None:
-    """A keystroke or a click here draws only this again, unless the rest of the page has other filters."""
+    """Draw the search and its neighbours.
+
+    A keystroke or a click here draws only this again, unless the rest of the page has other filters.
+    """
     address.begin_part()
     with plain_errors():
         if not _is_still_there(run) or filters.asked(run) != where:

@@ -39,7 +39,7 @@ def go_to(picked: dict[str, str]) -> None:
 
 
 def choices(rows: list[Choice], key: str, on_pick: Callable[[Any], None], inline: bool = False) -> None:
-    """On a phone, names without bars are always in a line."""
+    """Draw a list of names to click. On a phone, names without bars are always in a line."""
     look = "inline" if inline else "ranked" if any(row.share for row in rows) else "plain"
     components.mount("choices", key, {"rows": list(map(asdict, rows)), "look": look}, pick=on_pick)
 

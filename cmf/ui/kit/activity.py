@@ -20,7 +20,7 @@ REFRESH_SECONDS = 0.5
 
 
 def start(task: Task, uploads: Mapping[str, bytes] = {}) -> NoReturn:
-    """The job goes into the URL, so that `follow` opens what it makes, even after a reload."""
+    """Submit a task. The job goes into the URL, so that `follow` opens what it makes, even after a reload."""
     address.go(job=jobs.submit(Shelves.default(), task, uploads).folder.name)
     st.rerun()
 

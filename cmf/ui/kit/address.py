@@ -34,7 +34,7 @@ _BELONGING_TO = {
 
 @dataclass
 class _Visit:
-    """The server keeps this for one browser tab, between one drawing of a page and the next."""
+    """The server keeps a visit for one browser tab, between one drawing of a page and the next."""
 
     page: str = ""
     assumed: dict[str, Value] = field(default_factory=dict)
@@ -49,7 +49,7 @@ def _visit() -> _Visit:
 
 
 def begin(page: str) -> None:
-    """Call this before a page is drawn."""
+    """Prepare the view's state. Call this before a page is drawn."""
     visit = _visit()
     visit.follows_action = visit.has_acted and visit.page == page
     visit.page = page

@@ -13,7 +13,7 @@ ICON = (STATIC / "icon.svg").read_text(encoding="utf-8")
 
 @cache
 def _sources(name: str) -> dict[str, Any]:
-    """NAME.js and its parts, NAME.PART.js, are joined into one module."""
+    """Return a component's code by language. NAME.js and its parts, NAME.PART.js, are joined into one module."""
     sources: dict[str, str] = {}
     for path in sorted(STATIC.glob(f"{name}.*")):
         language = path.suffix[1:]
@@ -22,7 +22,7 @@ def _sources(name: str) -> dict[str, Any]:
 
 
 def mount(name: str, key: str, data: object = None, **handlers: Callable[[Any], None]) -> None:
-    """Each handler is called with the value that the component sends under its name."""
+    """Draw a component. Each handler is called with the value that the component sends under its name."""
     key = key.replace("__", "_-")  # Streamlit keeps the double underscore for itself
 
     def callback(event: str) -> Callable[[], None]:

@@ -30,7 +30,7 @@ def bare(icon: str, width: int) -> dict[str, Any]:
 
 
 def text(label: str, parameter: str, default: str = "", **options: Any) -> str:
-    """It answers as the user types."""
+    """Draw a text box that answers as the user types."""
 
     def write(typed: str) -> None:
         address.go(**{parameter: typed})

@@ -38,7 +38,7 @@ def pin_button(
     home, outcome = workspace(), f"pinned-{key}"
 
     def keep() -> None:
-        """As a callback it runs before the page does, so leaving the page cannot cut it short."""
+        """Pin the exhibit. As a callback it runs before the page does, so leaving the page cannot cut it short."""
 
         if access.may_change():
             with plain_errors():
@@ -90,7 +90,7 @@ def _style(column: pd.Series, cells: pd.Series) -> str:
 
 
 def grid(frame: pd.DataFrame, key: str, on_pick: Callable[[str], None] | None = None, current: str = "") -> None:
-    """Headings are shown as they are. A row that is picked is known by its index, as text."""
+    """Draw a table with its headings as they are. A row that is picked is known by its index, as text."""
     if len(frame) > MOST_ROWS_WHOLE and not on_pick:
         formats: dict[Any, Any] = {
             name: st.column_config.NumberColumn(format=f"%.{decimals_of(column)}f")
@@ -120,7 +120,10 @@ def table(
     more: Callable[[], None] = lambda: None,
     **picking: Any,
 ) -> None:
-    """`shown` is the form for the eye, with its final headings; the download has everything."""
+    """Draw a table and its actions.
+
+    `shown` is the form for the eye, with its final headings; the download has everything.
+    """
     shown = titled(frame) if shown is None else shown
     with st.container(gap="xsmall"):
         grid(shown, key, **picking)

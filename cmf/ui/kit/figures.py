@@ -155,7 +155,7 @@ def heat_map(scores: pd.DataFrame) -> go.Figure:
 
 
 def scatter_map(points: pd.DataFrame, colours: dict[str, str], labels: pd.DataFrame) -> go.Figure:
-    """`points` has x, y, name and group."""
+    """Draw a map from `points`, which has x, y, name and group."""
     size = float(np.clip(500 / max(len(points), 1) ** 0.5, 3.5, 12))
     traces = [
         go.Scattergl(

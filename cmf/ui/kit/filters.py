@@ -8,7 +8,10 @@ from cmf.ui.security import access
 
 
 def has_columns(run: StoredRun) -> bool:
-    """A user's columns may be private, so a visitor neither sees them nor filters by them."""
+    """Tell whether there are columns to show.
+
+    A user's columns may be private, so a visitor neither sees them nor filters by them.
+    """
     return access.is_owner() and bool(run.corpus.attributes)
 
 

@@ -83,13 +83,16 @@ def siblings(run: StoredRun) -> list[StoredRun]:
 
 
 def without_path(setting: Any) -> Any:
-    """An encoder may be a folder on the server. Results name only the folder, since visitors see pins."""
+    """Return a setting without its path.
+
+    An encoder may be a folder on the server. Results name only the folder, since visitors see pins.
+    """
     is_path = isinstance(setting, str) and (Path(setting).is_absolute() or setting.startswith(("~", ".")))
     return Path(setting).name if is_path else setting
 
 
 def without_paths(table: pd.DataFrame) -> pd.DataFrame:
-    """Do the same to a table that has a column for each setting."""
+    """Take the paths out of a table that has a column for each setting."""
     return table.assign(**{name: table[name].map(without_path) for name in table if name == "encoder_model"})
 
 

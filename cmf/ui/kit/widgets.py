@@ -52,7 +52,7 @@ def panels(count: int, per_row: int) -> list["DeltaGenerator"]:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """A failure becomes a message, and the rest of the page goes on."""
+    """Turn a failure into a message, so that the rest of the page goes on."""
     try:
         yield
     except EXPECTED as error:

@@ -43,7 +43,10 @@ def _import_options(chosen: dict[str, Any]) -> ImportOptions:
 def _preview(
     paths: list[str], _uploads: dict[str, bytes], options: dict[str, Any], files: str, _earlier: StoredCorpus | None
 ) -> importing.Preview:
-    """`files` stands for the uploads and the earlier corpus in the cache's key."""
+    """Return a cached preview of an import.
+
+    `files` stands for the uploads and the earlier corpus in the cache's key.
+    """
     with workspace().scratch() as work:
         sources = [*paths, *jobs.save_uploads(work, _uploads)]
         return importing.preview(workspace(), sources, _import_options(options), _earlier)

@@ -55,7 +55,10 @@ class Choices:
         self.changes += 1
 
     def pick_role(self, address: str, key: str, table: Mapping[str, str]) -> None:
-        """`table` has the present role of each column. A row has one entity and one weight, so those move."""
+        """Give a column the role that was picked.
+
+        `table` has the present role of each column. A row has one entity and one weight, so those move.
+        """
         role = st.session_state[key]
         displaced = [other for other, held in table.items() if held == role and role in (Role.ENTITY, Role.WEIGHT)]
         swapped = table[address] if role == Role.ENTITY else str(Role.IGNORE)

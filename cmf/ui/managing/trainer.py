@@ -54,7 +54,7 @@ def _settings(names: list[str], values: dict[str, Any], key: str) -> dict[str, A
 
 
 def form(corpus: StoredCorpus, template: StoredRun | None) -> None:
-    """A `template` run fills the form in."""
+    """Draw the form that launches a run. A `template` run fills it in."""
     key = f"{corpus.name}-{template and template.name}"
     start = template.settings if template else None
     models = [name for name in TRAINABLE if not MODELS[name].lacks(corpus)]

@@ -43,7 +43,10 @@ def may_change(headers: Headers | None = None) -> bool:
 
 
 def _is_relayed(scope: Scope, headers: Headers) -> bool:
-    """A proxy says so, or passes on another host's name, or speaks an HTTP that no browser does."""
+    """Tell whether a request came through a proxy.
+
+    A proxy says so, or passes on another host's name, or speaks an HTTP that no browser does.
+    """
     says_so = any(name.startswith(_RELAY_HEADERS) for name in headers)
     return (
         says_so or scope.get("http_version") == "1.0" or urlsplit(f"//{headers.get('host')}").hostname not in LOOPBACK
@@ -55,7 +58,10 @@ def _is_public_code(scope: Scope) -> bool:
 
 
 def role_of(scope: Scope) -> Role:
-    """Beyond loopback everyone is a visitor. On it, only the owner gets in, unless the owner shares."""
+    """Return the role of whoever made a request.
+
+    Beyond loopback everyone is a visitor. On it, only the owner gets in, unless the owner shares.
+    """
     headers = Headers(scope=scope)
     host, origin = headers.get("host", ""), headers.get("origin")
     try:

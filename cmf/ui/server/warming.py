@@ -50,7 +50,10 @@ def _at_start() -> None:
 
 
 class Herald:
-    """A browser asks for a page's address a second or two before it asks for the page to be drawn."""
+    """The herald begins to prepare a run when a browser asks for a page's address.
+
+    That comes a second or two before it asks for the page to be drawn.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

@@ -14,7 +14,7 @@ QUESTION = "How related are these two things, and why?"
 
 
 def drop_zone() -> None:
-    """A dropped file is read, imported, trained on and mapped, with one press."""
+    """Draw a place to drop files. A dropped file is read, imported, trained on and mapped, with one press."""
     if not access.may_change():
         return
     label = "Drop your own table, graph or notes here"

@@ -25,7 +25,10 @@ _EXACT = 2**53  # Every whole number below this is a float.
 
 
 def _numbers(table: Table, column: Column, values: pa.Array) -> pa.Array | None:
-    """Codes such as 00123 stay text, and so does a column that is not all numbers."""
+    """Return a column's values as numbers, or None.
+
+    Codes such as 00123 stay text, and so does a column that is not all numbers.
+    """
     if pc.any(pc.match_substring_regex(values, "^0[0-9]")).as_py():
         return None
     if pc.all(pc.match_substring_regex(values, "^-?[0-9]{1,18}$")).as_py():
@@ -79,7 +82,10 @@ def _flags(block: Block, entities: np.ndarray, size: int) -> dict[str, Attribute
 
 
 def attributes_of(table: Table, entities: np.ndarray, size: int) -> dict[str, Attribute]:
-    """A column whose rows give one entity many values, such as its buyers, is a relation and no attribute."""
+    """Return a table's columns as attributes.
+
+    A column whose rows give one entity many values, such as its buyers, is a relation and no attribute.
+    """
     key = table.having(Role.ENTITY)[0]
     found: dict[str, Attribute] = {}
     for column in table.having(*_KEPT) if table.keeps_columns else ():
@@ -99,7 +105,7 @@ def attributes_of(table: Table, entities: np.ndarray, size: int) -> dict[str, At
 
 
 def merged(first: Attribute, second: Attribute) -> Attribute | None:
-    """Two tables may give one column to different entities."""
+    """Merge a column that two tables give to different entities. Return None if they overlap or differ in type."""
     if first.values.type != second.values.type:
         return None
     codes = np.where((first.codes < 0) & (second.codes >= 0), second.codes + len(first.values), first.codes)

@@ -34,7 +34,7 @@ def _taken(column: Column, rows: np.ndarray | slice) -> Column:
 
 
 def _as_ids(table: Table, column: Column, values: Column) -> Column:
-    """A link in a list of things may call a row by its name, or by a further id."""
+    """Return a column of links as ids. A link in a list of things may call a row by its name, or by a further id."""
     key, target = table.having(Role.ENTITY)[0], column.refers_to
     if not target or target is key:
         return values
@@ -58,7 +58,10 @@ def _items(table: Table, column: Column) -> Items:
 
 class _Builder:
     def __init__(self, tables: list[Table], is_addition: bool) -> None:
-        """In a list of things no cell makes an entity, unless the rows are an addition and may refer to older ones."""
+        """Gather the tables and their entities.
+
+        In a list of things no cell makes an entity, unless the rows are an addition and may refer to older ones.
+        """
         self.tables = [table for table in tables if table.having(Role.ENTITY)]
         self.further = [table for table in tables if not table.having(Role.ENTITY)]
         self.items = {c: _items(table, c) for table in self.tables for c in table.having(*_EDGES, Role.ALIAS)}
@@ -76,7 +79,7 @@ class _Builder:
         self.aliases: set[tuple[str, int, str]] = set()
 
     def _entities(self, table: Table) -> np.ndarray:
-        """Of each row, or -1. Of several columns, a row takes the first that it fills."""
+        """Return the entity of each row, or -1. Of several columns, a row takes the first that it fills."""
         first, *others = table.having(Role.ENTITY)
         entities = numbered(first, self.ids)
         for column in others:
@@ -196,7 +199,7 @@ class _Builder:
             table.left_out["rows with nothing beside the entity"] = int(((entities >= 0) & ~filled).sum())
 
     def _look_up(self, role: Role, columns: list[Column]) -> dict[str, str]:
-        """The names that a further table gives to the codes in these columns."""
+        """Return the names that a further table gives to the codes in these columns."""
         tables = [table for table in self.further if table.having(role) and table.having(Role.NAME)]
 
         def fit(table: Table) -> tuple[bool, float]:
@@ -252,7 +255,7 @@ class _Builder:
 
 
 def _keep_first(found: dict[int, str], entities: np.ndarray, columns: list[Column]) -> None:
-    """An entity keeps the first that it is given. Several columns are the parts of one."""
+    """Note in `found` the first value that each entity is given. Several columns are the parts of one value."""
     if not columns:
         return
     rows = np.flatnonzero((entities >= 0) & np.logical_or.reduce([column.filled() for column in columns]))
@@ -262,7 +265,10 @@ def _keep_first(found: dict[int, str], entities: np.ndarray, columns: list[Colum
 
 
 def _names_are_words(tables: list[Table]) -> bool:
-    """The names in a list of things say something. Those at the ends of an edge list may be mere codes."""
+    """Tell whether the entities' names are words.
+
+    The names in a list of things say something. Those at the ends of an edge list may be mere codes.
+    """
     listed = [table for table in tables if table.lists_things]
     named = [column for table in listed for column in table.having(Role.NAME) or table.having(Role.ENTITY)]
     return any(not is_code(column) and (column.role is Role.NAME or length(column) > 1) for column in named)

@@ -53,7 +53,10 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
 
 
 def with_paths(edges: Edges) -> Edges:
-    """'A > B' is B under A. A last step that several paths share keeps its whole path."""
+    """Turn labels that are paths into a hierarchy, so that 'A > B' is B under A.
+
+    A last step that several paths share keeps its whole path.
+    """
     assert edges.labels is not None
     if edges.parents or not any(_STEP in label for label in edges.labels):
         return edges

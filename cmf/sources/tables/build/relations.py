@@ -26,14 +26,17 @@ class Cells:
 
 
 def distinct(columns: list[Column]) -> pa.Array:
-    """In sorted order, so that the order of a file's rows does not change the result."""
+    """Return the columns' distinct values.
+
+    They are sorted, so that the order of a file's rows does not change the result.
+    """
     values = pc.unique(pa.chunked_array([column.values for column in columns], TEXT))
     values = values.filter(pc.not_equal(values, ""))
     return values.take(pc.sort_indices(values))
 
 
 def numbered(column: Column, values: pa.Array) -> np.ndarray:
-    """The place of each row's cell in `values`, or -1."""
+    """Return the place of each row's cell in `values`, or -1."""
     return column.codes_in(values)[column.codes]
 
 
@@ -50,7 +53,10 @@ def edges_of(parts: list[Cells], columns: pa.Array) -> Edges:
 
 
 def by_type(edges: Edges, parts: list[Cells], names: dict[str, str]) -> Iterator[tuple[str, Edges]]:
-    """`names` translates codes. Links from tables that give no type stay out of these. `edges` keeps every type."""
+    """Yield each type of link with its edges.
+
+    `names` translates codes. Links from tables that give no type stay out of these. `edges` keeps every type.
+    """
     columns = [part.types for part in parts if part.types]
     types = distinct(columns)
     if len(types) < 2:
@@ -70,7 +76,7 @@ def by_type(edges: Edges, parts: list[Cells], names: dict[str, str]) -> Iterator
 
 
 def display_names(ids: list[str], given: list[str]) -> list[str]:
-    """A name that two would share is followed by the id."""
+    """Return a distinct name for each entity. A name that two would share is followed by the id."""
     names = [name or key for key, name in zip(ids, given, strict=True)]
     while len(times := Counter(names)) < len(names):
         names = [n if times[n] == 1 or n == key else f"{n} ({key})" for key, n in zip(ids, names, strict=True)]
@@ -78,7 +84,7 @@ def display_names(ids: list[str], given: list[str]) -> list[str]:
 
 
 def flag_cells(rows: np.ndarray, numbers: np.ndarray, headings: list[str]) -> Cells:
-    """Mostly zeros, so each column is a feature that some entities have."""
+    """Return the cells of a block that is mostly zeros, in which each column is a feature that some entities have."""
     row, place = np.nonzero((numbers > 0) & (rows >= 0)[:, None])
     labels = column_of(headings)
     labels.codes = labels.codes[place]

@@ -47,7 +47,7 @@ def _batch(texts: list[str]) -> TextBatch:
 
 
 def _spans(sizes: np.ndarray) -> Iterator[range]:
-    """Consecutive entities whose texts fit a batch; one alone, if its text does not."""
+    """Yield runs of consecutive entities whose texts fit a batch. An entity whose text does not fit comes alone."""
     ends, start = np.cumsum(sizes), 0
     while start < len(sizes):
         fitting = np.searchsorted(ends, ends[start] - sizes[start] + _BATCH_BYTES, "right")
@@ -81,7 +81,10 @@ def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[
 
 
 def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
-    """`parts` has the entity of each row, or -1, beside a column of text. An entity's texts are joined."""
+    """Return the entities' texts, with those of each entity joined.
+
+    `parts` has the entity of each row, or -1, beside a column of text.
+    """
     return Text(lambda: _batches(entities, parts))  # A preview never asks for them.
 
 

@@ -43,7 +43,7 @@ class Encoding:
 
 
 def _telling_bytes(file: File) -> bytes:
-    """The cells that are not ASCII, wherever they stand. The rest would only drown them."""
+    """Return the cells that are not ASCII, wherever they stand. The rest would only drown them."""
     cells: list[bytes] = []
     for index, chunk in enumerate(file.chunks()):
         if index == 0 and (b"\0" in chunk[:1000] or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
@@ -82,7 +82,10 @@ def _where_it_differs(cells: tuple[str, ...], place: int) -> str:
 
 
 def encoding_of(file: File, given: str | None = None) -> Encoding:
-    """Unicode shows itself beyond doubt, so `given` may be meant for another file of the import."""
+    """Return a file's encoding.
+
+    Unicode shows itself beyond doubt, so `given` may be meant for another file of the import.
+    """
     sample = _telling_bytes(file)
     if not sample:
         return Encoding("utf-8", "")
@@ -110,7 +113,7 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
 
 @contextmanager
 def open_text(file: File, encoding: Encoding, newline: str | None = None) -> Iterator[TextIO]:
-    """By default, every line end becomes a line feed."""
+    """Open a file as text. By default, every line end becomes a line feed."""
     codec = codecs.lookup(encoding.name).name
     errors = _AS_WINDOWS if codec.startswith("cp125") else "strict"
     with file.open() as (stream, _):

@@ -68,7 +68,10 @@ def _split(text: str, separator: str, first_line: int) -> _Rows:
 
 
 def _tidy(text: str) -> str:
-    """Where lines end in line feeds, a carriage return alone is a break within a cell."""
+    """Return a text with plain line ends and no null characters.
+
+    Where lines end in line feeds, a carriage return alone is a break within a cell.
+    """
     return (text.replace("\r\n", "\n").replace("\r", " ") if "\r" in text else text).replace("\0", "")
 
 
@@ -125,7 +128,10 @@ class _Reader:
         return rows
 
     def _without_comments(self, rows: _Rows) -> _Rows:
-        """Those that are surely comments: alone on their line, or a bare mark. Blank lines go too."""
+        """Return the rows without blank lines and comments.
+
+        A marked cell is surely a comment if it is alone on its line, or if spaces separate the cells.
+        """
         if self.separator != " " and rows.widths.min() > 1:
             return rows
         first = rows.column(0)
@@ -149,7 +155,10 @@ class _Reader:
 
 
 def _are_lists(rows: _Rows, separator: str) -> bool:
-    """Lines of many lengths, each about another thing, and not a table with a few short or overlong rows."""
+    """Tell whether the lines are lists: of many lengths, and each about another thing.
+
+    A table with a few short or overlong rows does not count.
+    """
     first = rows.column(0)
     if len(pc.unique(first)) < 0.95 * len(first):
         return False
@@ -168,7 +177,7 @@ def _are_lists(rows: _Rows, separator: str) -> bool:
 
 
 def _as_pairs(rows: _Rows) -> tuple[list[pa.Array], np.ndarray]:
-    """Each line's first cell beside each of its others."""
+    """Return each line's first cell beside each of its others."""
     others = np.maximum(rows.widths - 1, 1)
     row = np.repeat(np.arange(len(others)), others)
     place = np.arange(len(row)) - np.repeat(np.cumsum(others) - others, others) + 1
@@ -177,7 +186,7 @@ def _as_pairs(rows: _Rows) -> tuple[list[pa.Array], np.ndarray]:
 
 
 def _as_sets(rows: _Rows) -> tuple[list[pa.Array], np.ndarray]:
-    """Each cell beside the number of its line."""
+    """Return each cell beside the number of its line."""
     lines = np.repeat(rows.lines, rows.widths)
     cells = rows.cells.take(stretches(rows.starts, rows.widths))
     filled = pc.not_equal(pc.utf8_trim_whitespace(cells), "").to_numpy(zero_copy_only=False)
@@ -200,7 +209,7 @@ def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.
 
 
 def _are_baskets(rows: _Rows) -> bool:
-    """Lines of many lengths draw on one stock of names, and a name may stand anywhere in a line."""
+    """Tell whether lines of many lengths draw on one stock of names, and a name may stand anywhere in a line."""
     lines = [[cell.strip() for cell in rows.row(index)] for index in range(min(len(rows.lines), 500))]
     filled = [list(filter(None, line)) for line in lines]
     lengths = Counter(map(len, filled))
@@ -221,7 +230,7 @@ def _shape_of(rows: _Rows, file: File, separator: str) -> str:
 
 
 def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
-    """The grid, and the cells of the last comment above it."""
+    """Return the grid, and the cells of the last comment above it."""
     encoding = encoding_of(file, layout.encoding)
     builders: list[ColumnBuilder] = []
     lines = [np.zeros(0, np.int32)]

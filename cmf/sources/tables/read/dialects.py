@@ -29,7 +29,7 @@ def first_lines(text: str) -> list[str]:
 
 
 def _evenness(widths: Iterable[int]) -> float:
-    """The share of lines that are cut alike."""
+    """Return the share of lines that are cut alike."""
     counts = Counter(widths)
     return max((count for width, count in counts.items() if width > 1), default=0) / max(counts.total(), 1)
 
@@ -50,7 +50,7 @@ def _are_sentences(lines: list[str]) -> bool:
 
 
 def separator_of(lines: list[str]) -> str:
-    """The first separator that cuts nearly every line alike. Names hold spaces and colons, so those come last.
+    """Return the first separator that cuts nearly every line alike. Names hold spaces and colons, so those come last.
 
     General sniffers weigh all candidates equally, and misread two columns of titles under a heading.
     """
@@ -99,7 +99,10 @@ def rows_of(lines: Iterable[str], separator: str, quote: str = '"') -> Iterator[
 
 
 def _quotes_are_a_writers(rows: list[list[str]]) -> bool:
-    """A program quotes all the text of a column, or else just the cells that need it."""
+    """Tell whether a program wrote the quotation marks.
+
+    A program quotes all the text of a column, or else just the cells that need it.
+    """
     quoted = [cell for row in rows for cell in row if cell.startswith('"')]
     if not quoted or not all(map(_WELL_QUOTED.fullmatch, quoted)):
         return False
@@ -113,7 +116,10 @@ def _quotes_are_a_writers(rows: list[list[str]]) -> bool:
 
 
 def uses_quotes(text: str, separator: str) -> bool:
-    """Files with commas or semicolons do. In others, a quotation mark is as often part of a name."""
+    """Tell whether a file quotes its cells.
+
+    Files with commas or semicolons do. In others, a quotation mark is as often part of a name.
+    """
     if separator in (",", ";"):
         return True
     if len(separator) > 1 or separator == NO_SEPARATOR:

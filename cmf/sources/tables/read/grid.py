@@ -7,7 +7,7 @@ from cmf.sources.tables.table import Table
 
 @dataclass
 class Grid:
-    """A table whose header is yet to be found, unless its format gives the headings."""
+    """A grid is a table whose header is yet to be found, unless its format gives the headings."""
 
     table: Table
     finished: bool = True

@@ -17,7 +17,7 @@ _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
 
 
 def _without_footer(table: Table, width: int) -> Table:
-    """A total, or notes below an empty row."""
+    """Return a table without a total at its foot, and without notes below an empty row."""
     end = len(table)
     tail = list(zip(*(column.cells(slice(-10, None), 40) for column in table.columns[:FIRST_COLUMNS]), strict=True))
     for back, row in enumerate(tail[:0:-1], 1):
@@ -66,14 +66,17 @@ def _without_empty(grid: Table) -> Table:
 
 
 def _commented_header(comment: Sequence[str], width: int) -> list[str]:
-    """'# FromNodeId ToNodeId'"""
+    """Return the headings in a comment such as '# FromNodeId ToNodeId', if it holds any."""
     cells = [cell.lstrip("#%").strip() for cell in comment if cell.strip("#% ")]
     plain = all(words_of(cell) & (KNOWN | ORDINALS) and len(words_of(cell)) < 4 for cell in cells)
     return cells if plain and len(cells) == width else []
 
 
 def _refuse_overflow(table: Table) -> None:
-    """A last column that has no heading and is nearly empty holds the rest of a cell with a separator in it."""
+    """Refuse a table whose last column has no heading and is nearly empty.
+
+    That column holds the rest of a cell with a separator in it.
+    """
     for column in table.columns[1:][-1:] if table.is_ragged else ():
         is_spaced_name = table.how.get("separator") == "space" and column.position > 2 and not column.numeric
         if not column.heading and column.count < (1 if is_spaced_name else 0.5) * len(table):
@@ -81,7 +84,7 @@ def _refuse_overflow(table: Table) -> None:
 
 
 def with_header(grid: Table, header: bool | None, known: Callable[[str], bool], comment: Sequence[str] = ()) -> Table:
-    """The rows of data, under their headings. `header` is the user's own word."""
+    """Return the rows of data, under their headings. `header` is the user's own word."""
     grid = _without_empty(grid)
     top = Top(grid, known)
     start = top.first_row(header)

@@ -30,7 +30,7 @@ def _is_rows(value: object) -> bool:
 
 
 def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
-    """An object within a record gives a column for each of its keys."""
+    """Return a record as a flat row. An object within a record gives a column for each of its keys."""
     row: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith("$"):
@@ -43,7 +43,7 @@ def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str,
 
 
 def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
-    """Whole numbers stay exact."""
+    """Return records as a frame, in which whole numbers stay exact."""
     return pd.DataFrame(list(map(_flat, records)), dtype=object)
 
 

@@ -48,7 +48,7 @@ def read_table(
     known: Callable[[str], bool] = lambda name: False,
     fits: Callable[[Table], bool] = lambda sheet: len(sheet.columns) > 1,
 ) -> Table:
-    """One table, such as ratings or labels. A first row in doubt is taken for data.
+    """Read one table, such as ratings or labels. A first row in doubt is taken for data.
 
     `known` tells the names that cannot be headings, and `fits` the sheets of a workbook that could be meant.
     """
@@ -116,7 +116,7 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
 
 
 def _leave_out(error: CmfError, name: str, alone: bool, loaded: Loaded) -> None:
-    """A fault in a table stops the import. What is empty, or was never a table, does not."""
+    """Leave out a file that is empty or was never a table. A fault in a table stops the import."""
     is_standard = table_name(name.rpartition("/")[2].partition(".")[0]) in STANDARD
     if alone or isinstance(error, Question) or (is_standard and isinstance(error, TableInOtherFormat)):
         raise error
@@ -127,7 +127,7 @@ def _leave_out(error: CmfError, name: str, alone: bool, loaded: Loaded) -> None:
 
 
 def _with_headers(grids: list[Grid], options: ImportOptions, loaded: Loaded) -> list[Table]:
-    """A name that is data in one table is no heading in another."""
+    """Return the grids as tables with their headings. A name that is data in one table is no heading in another."""
 
     def finish_all(header_of: Callable[[Grid], bool | None]) -> dict[int, Table]:
         tables = {}

@@ -17,7 +17,10 @@ _WHOLE_NUMBERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def frames_of(file: File) -> Iterator[pd.DataFrame]:
-    """Whole numbers stay exact beside a null. By default pandas makes them floats, which merges long ids."""
+    """Yield a Parquet file as frames, in which whole numbers stay exact beside a null.
+
+    By default pandas makes them floats, which merges long ids.
+    """
     content = io.BytesIO(file.content())
     try:
         source = pq.ParquetFile(content)

@@ -23,7 +23,7 @@ _STEPS = 2  # The keys are followed this far: from a track to its album, and on 
 
 
 class _Key(NamedTuple):
-    """A column of one table holds the values of a column of another."""
+    """A key says that a column of one table holds the values of a column of another."""
 
     table: str
     column: str
@@ -73,7 +73,10 @@ class _Database:
         return best if name_merit(best) > 2 else None
 
     def main(self, wanted: str | None) -> str:
-        """The entities are the rows of the largest table that has an id and a name or a text."""
+        """Return the name of the table whose rows are the entities.
+
+        By default it is the largest that has an id and a name or a text.
+        """
         if wanted:
             for name in self.frames:
                 if name.casefold() == wanted.casefold() and self.ids[name]:
@@ -127,7 +130,7 @@ class _Database:
         return table, used
 
     def of_pairs(self, main: str) -> Iterator[tuple[Table, set[str]]]:
-        """A table that refers to the entities and to something else pairs the two."""
+        """Yield a table of pairs for each table that refers to the entities and to something else."""
         for own in (key for key in self.keys if key.parent == main and key.table != main):
             frame = self.frames[own.table]
             others = [key for key in self.keys if key.table == own.table and key is not own]
@@ -161,7 +164,7 @@ class _Database:
 
 
 def read_sqlite(file: File, layout: Layout) -> Iterator[Grid]:
-    """The database is read from a copy in memory, so that nothing is written beside it."""
+    """Yield a database's tables. It is read from a copy in memory, so that nothing is written beside it."""
     content = bytearray(file.content())
     content[18:20] = b"\x01\x01"  # These bytes ask for a write-ahead log, which a database in memory cannot have.
     try:

@@ -25,7 +25,7 @@ def _stem(cell: str) -> str:
 
 
 def _shape(cell: str) -> str:
-    """What a cell looks like, whatever it says."""
+    """Return what a cell looks like, whatever it says."""
     return "code" if re.search(r"\d|://", cell) else "lower" if cell[:1].islower() else "other"
 
 
@@ -37,7 +37,7 @@ def _is_word_above_texts(cell: str, below: list[str]) -> bool:
 
 
 class Top:
-    """The first rows of a grid. `known` tells names that something else has shown to be data."""
+    """This holds the first rows of a grid. `known` tells names that something else has shown to be data."""
 
     def __init__(self, grid: Table, known: Callable[[str], bool]) -> None:
         self.grid, self.known = grid, known
@@ -48,7 +48,10 @@ class Top:
         self.width = Counter(self.filled[::-1]).most_common(1)[0][0]
 
     def recurs(self, cell: str) -> bool:
-        """In another row, unless that only repeats this one, as the headers of joined files do."""
+        """Tell whether a cell stands in another row.
+
+        A row that only repeats this one, as the headers of joined files do, does not count.
+        """
         if self.known(cell):
             return True
         places = [np.flatnonzero(column.holds(cell)) for column in self.columns if column.code_of(cell) >= 0]
@@ -59,7 +62,10 @@ class Top:
         return any(self.recurs(cell) for cell in self.rows[index] if cell and not is_number(cell))
 
     def is_comment(self, index: int) -> bool:
-        """'% of GDP' and '# 1 Hits' are names, in a full row that has something in common with the data."""
+        """Tell whether a row is a comment.
+
+        '% of GDP' and '# 1 Hits' are names, in a full row that has something in common with the data.
+        """
         row = self.rows[index]
         if not COMMENT.match(row[0]):
             return False
@@ -68,7 +74,7 @@ class Top:
         return not (row[0].strip("#%") and self.filled[index] == self.width > 1 and self.is_data(index))
 
     def is_header(self, index: int) -> bool | None:
-        """None where nothing in the file settles it."""
+        """Tell whether a row is the header. Return None where nothing in the file settles it."""
         row, below = self.rows[index], self.rows[index + 1 :]
         cells = [cell for cell in row if cell]
         lower = {cell.casefold() for cell in cells}
@@ -130,7 +136,7 @@ class Top:
         return True if not row[0] or (any(familiar) and any(map(self.known, columns[0][:5]))) else None
 
     def is_size_line(self, index: int) -> bool:
-        """The counts of nodes and links, above just that many links."""
+        """Tell whether a row holds the counts of nodes and links, above just that many links."""
         numbers = [int(cell) for cell in self.rows[index] if re.fullmatch("[0-9]{1,18}", cell)]
         if len(numbers) != self.filled[index] or len(numbers) not in (2, 3):
             return False
@@ -150,12 +156,15 @@ class Top:
         return all(words and words <= KNOWN | FIRST for words in headings)
 
     def _is_lone_name(self, index: int) -> bool:
-        """An entity with no links, in the first row of a table that has no header."""
+        """Tell whether a row is an entity with no links, in the first row of a table that has no header."""
         is_followed_by_data = self.filled[index + 1] > 1 and self.is_header(index + 1) is False
         return is_followed_by_data and self.is_data(index)
 
     def is_title(self, index: int) -> bool:
-        """Export details or group names: narrower than the table, or set off from it by an empty row."""
+        """Tell whether a row is a title, such as export details or group names.
+
+        A title is narrower than the table, or set off from it by an empty row.
+        """
         if self.filled[index] < 2 <= max(self.filled[index:]):
             return not self._is_lone_name(index)
         is_header = self.is_header(index)
@@ -173,7 +182,7 @@ class Top:
         return False
 
     def first_row(self, header: bool | None) -> int:
-        """The header, or else the first row of data. `header` is the user's own word."""
+        """Return the index of the header, or else of the first row of data. `header` is the user's own word."""
         last = min(len(self.rows) - 1, _TOP_ROWS)
         for index in range(last):
             is_title = self.is_title(index) and (header is not False or self.filled[index] < 2)

@@ -70,7 +70,7 @@ def _chosen(file: File, titles: list[str], asked: str) -> str:
 
 
 def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
-    """Each sheet is a table. A hidden one is read only if it is asked for."""
+    """Yield each sheet as a table. A hidden one is read only if it is asked for."""
     content = io.BytesIO(file.content())
     try:
         archive = zipfile.ZipFile(content)

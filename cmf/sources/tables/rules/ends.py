@@ -42,7 +42,7 @@ def leading(one: Candidate) -> list[Column]:
 
 
 def is_class(one: Candidate) -> bool:
-    """Small numbers sort the entities, and are not entities themselves."""
+    """Tell whether the other end holds small numbers that sort the entities, and are not entities themselves."""
     key, other = one.ends[0], items(one.ends[1])
     if other.form is not Form.INTEGER or key.words & words.FIRST or other.words & (words.RELATIVE - {"target"}):
         return False

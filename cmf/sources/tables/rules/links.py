@@ -67,7 +67,10 @@ def _same_values(one: Candidate) -> object:
 
 @rule(LINKS, 3, "two columns hold the same things, and never the same one")
 def _opposed(one: Candidate) -> object:
-    """Whatever else such a row has describes the meeting of the two, unless something names the row."""
+    """Tell whether the two ends are opposed, like winners and losers.
+
+    Whatever else such a row has describes the meeting of the two, unless something names the row.
+    """
     first, second = one.ends
     is_named = any(name.unique for name in one.outline.names)
     return one.table.headed and one.outline.opposed.get(first) is second and not is_named
@@ -94,7 +97,10 @@ def _nothing_else(one: Candidate) -> object:
 
 @rule((LINKS, PAIRS), -3, "several numbers measure each row")
 def _measured(one: Candidate) -> object:
-    """A pair has a weight and a time at most. The rows of a list of cities have a size and a place."""
+    """Tell whether the rows have too many measures to be pairs.
+
+    A pair has a weight and a time at most. The rows of a list of cities have a size and a place.
+    """
     numbers = [c for c in one.rest if c.numeric and not (c.looks_like_times or c.words & words.TIME)]
     measures = [column for column in numbers if not is_headed_as_id(column) and hinted(column) is not Role.WEIGHT]
     measures += [column for column in one.rest if is_flag(column) and not column.numeric]

@@ -47,7 +47,10 @@ def _listed_apart(one: Candidate) -> object:
 
 @rule(PAIRS, -1.5, "nothing shows that the two columns are of two kinds")
 def _one_kind(one: Candidate) -> object:
-    """Two numberings both count from the start, to different ends, and meet about as often as chance has it."""
+    """Tell whether the two ends could be things of one kind.
+
+    Two separate numberings both count from the start, to different ends, and meet about as often as chance has it.
+    """
     first, second = one.ends
     if not (first.span and second.span and first.shared(second)) or avoid_each_other(first, second, 6):
         return True
@@ -61,7 +64,7 @@ def _one_kind(one: Candidate) -> object:
 
 
 def _are_rated(one: Candidate) -> bool:
-    """Many pairs have a mark on a short scale, and little shows that their two columns are numbered together."""
+    """Tell whether many pairs have a mark on a short scale, with little sign that their ends are numbered together."""
     first, second = one.ends
     marks = [column for column in one.rest if column.numeric and 2 < column.distinct <= 11]
     marks = [

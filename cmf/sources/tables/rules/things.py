@@ -60,7 +60,10 @@ def _refers_to_itself(one: Candidate) -> object:
 
 @rule(THINGS, 2, "a column is meant as the id")
 def _has_id(one: Candidate) -> object:
-    """An id that is headed so, is the table's own, counts the rows and never repeats is the best."""
+    """Return how good an id the key is.
+
+    An id that is headed so, is the table's own, counts the rows and never repeats is the best.
+    """
     key, name = one.key, next(iter(one.outline.names), None)
     if not key or not _presumed(one):
         return False
