@@ -121,7 +121,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
     v = unit(v + need * 0.5 * weights[0] * unit(incoming @ v))
-    e = leading(np.hstack([e, np.cbrt(need) * v]), dimensions)
+    e = leading(np.hstack([e, v]), dimensions)
 
     # 6. Place
     used = labels[:, labels.any(axis=0)]

@@ -121,3 +121,9 @@ def test_relate_and_export_have_twins_in_python(tagged, tmp_path):
     assert cmf.relate(tagged, first, second, by="tags").value[0] == tagged.relatedness(first, second, by="tags")
     (file,) = cmf.export(tagged, tmp_path / "vectors.parquet")
     assert pd.read_parquet(file).name.tolist() == tagged.names
+
+
+def test_coarse_labels_beside_one_fine_field_cost_nothing_on_human_ratings():
+    alone, beside = (cmf.train("wordnet", relations=relations) for relations in ("links", "links,categories"))
+    scores = [cmf.score(run, ["wordsim353", "simlex999"]).spearman.mean() for run in (alone, beside)]
+    assert scores[1] > scores[0] - 0.005  # Seeds move a figure by about that much.

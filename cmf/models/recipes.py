@@ -31,11 +31,11 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 3
+    revision: int = 4
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75))
     counting: Counting = field(default=Counting(min_count=2))
-    own_share: float = 0.05  # A field's consistency counts this ** fineness beside its agreement with the others.
+    own_share: float = 0.05  # A fine field's consistency counts this much beside its agreement with fine others.
     fineness_power: float = 3  # An agreement counts by the fineness of its fields, to this power.
     # Step 3
     large_island: float = 0.1  # as a share of the entities
@@ -46,9 +46,8 @@ class CmfRecipe(VectorRecipe):
     few_cells: int = 100  # an entity with more needs less help
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
-    encoder_weight: float = 3  # where the corpus says little of an entity; other vectors have 1
+    encoder_weight: float = 2.5  # It has this weight where the names are topics. Other vectors have 1.
     catalogue_encoder: float = 0.55  # It has this weight where the names are no topics, or it does not know them.
-    vector_need_power: float = 1 / 3  # The weight of vectors is multiplied by need ** this.
     spelling_margin: float = 2  # For that weight, it must agree this many times as well as on enciphered names.
     clear_agreement: float = 0.05  # This much beyond chance, or beyond spelling, earns the full weight.
     # Step 6

@@ -1,7 +1,7 @@
 """Step 5: relations of vectors join, as far as the corpus shows that they know something of it.
 
 V <- unit(V + need * pull * the direction of those that link to it)
-E <- unit([E, weight * need ** (1 / 3) * V] on its leading directions)
+E <- unit([E, weight * V] on its leading directions)
 """
 
 from dataclasses import dataclass
@@ -116,8 +116,7 @@ class Blend:
         blocks = [self.entities.read()[span]] if self.entities else []
         for source in self.sources:
             pulled = sum(need * pull.direction(span) for pull in source.pulls)
-            weight = np.float32(source.weight) * need**self.recipe.vector_need_power
-            blocks.append(weight * unit(source.rows.read()[span] + pulled))
+            blocks.append(np.float32(source.weight) * unit(source.rows.read()[span] + pulled))
         return np.hstack(blocks)
 
 

@@ -64,8 +64,10 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     cover = np.array([np.count_nonzero(cells.row_lengths()) / entities for cells in fields.values()])
     doubt = 10 * chance**2  # A small corpus shows little, and its fields stay nearly equal.
     told = agreements @ say
-    # A coarse field cannot foretell a fine one, so that its labels go together counts for more.
-    of_its_own = own * cover * recipe.own_share**fine
+    # Agreement is a fair test only between fine fields. Where a field is coarse, or its witnesses are, its own
+    # consistency counts for more.
+    witnesses = (told + doubt) / (agreements.sum(axis=1) + doubt)
+    of_its_own = own * cover * recipe.own_share ** (fine * witnesses)
     merits = (told + say * agreements.sum(axis=1) + of_its_own + doubt) * np.sqrt(fine)
     # To share a coarse value says little more, where finer fields foretell it.
     exactness = fine ** (0.25 + recipe.foretold_discount * told)
