@@ -50,10 +50,10 @@ def ppmi(counts, min_count=1):
     return np.where((counts >= min_count) & (pmi > 0), pmi, 0)
 
 
-def tf_idf(values, holders):
-    """On the columns that two or more entities have."""
-    shared = holders >= 2
-    return unit(values[:, shared] * (np.log((len(values) + 1) / holders[shared]) ** 1.75))
+def tf_idf(values, holders, fewest=2):
+    """Weigh the columns that enough entities have."""
+    values, holders = values[:, holders >= fewest], holders[holders >= fewest]
+    return unit(values * np.log((len(values) + 1) / holders) ** 1.75 * holders / (holders + 3))
 
 
 def singular(matrix, rank, passes):
@@ -73,7 +73,8 @@ def singular(matrix, rank, passes):
 
 def factor(matrix, rank, passes):
     u, s = singular(matrix, rank, passes)
-    return unit(u[:, :rank] * np.sqrt(s[:rank]))
+    few = 3 * min(1, 100 * matrix.any(axis=1).sum() / np.count_nonzero(matrix))
+    return unit((u * np.sqrt(s) * s**4 / (s**4 + few**2))[:, :rank])
 
 
 def leading(rows, dimensions):
@@ -124,8 +125,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
     e = leading(np.hstack([e, v]), dimensions)
 
     # 6. Place
-    used = labels[:, labels.any(axis=0)]
-    every_label = unit(used * (np.log((len(used) + 1) / (used > 0).sum(axis=0)) ** 1.75))
+    every_label = tf_idf(labels, (labels > 0).sum(axis=0), fewest=1)
     w, uses = unit(z.T @ e), (z > 0).sum(axis=0)
     w = w - uses @ w / uses.sum() * len(w) / (len(w) + 10)
     _, s, vt = np.linalg.svd(np.sqrt(uses)[:, None] * w, full_matrices=False)

@@ -127,3 +127,23 @@ def test_coarse_labels_beside_one_fine_field_cost_nothing_on_human_ratings():
     alone, beside = (cmf.train("wordnet", relations=relations) for relations in ("links", "links,categories"))
     scores = [cmf.score(run, ["wordsim353", "simlex999"]).spearman.mean() for run in (alone, beside)]
     assert scores[1] > scores[0] - 0.005  # Seeds move a figure by about that much.
+
+
+def test_a_small_table_of_abstracts_finds_their_subjects_better_than_tf_idf(data):
+    subjects = pd.read_csv(data / "graphs" / "cora-labels.csv", dtype=str).set_axis(["id", "subject"], axis=1)
+    papers = cmf.rows(cmf.import_corpus(data / "graphs" / "cora", name="cora"), show="text").dropna()
+    small = cmf.Corpus.from_frames(entities=papers[["id", "text"]].sample(600, random_state=0))
+    subject_of = subjects.groupby("id").subject.first()
+
+    def precision(model):
+        found = cmf.train(small, model).neighbors(all=True)
+        return (found.query_id.map(subject_of) == found.id.map(subject_of)).mean()
+
+    assert precision("cmf") > precision("tfidf")
+
+
+def test_a_songs_artist_counts_beside_its_title(data):
+    songs = pd.read_csv(data / "tables" / "songs_normalize.csv.xz").drop_duplicates(["artist", "song"])
+    table = songs[["song", "artist"]].set_axis(["name", "artist"], axis=1)
+    weights = cmf.train(cmf.Corpus.from_frames(entities=table)).fields().set_index("field").weight
+    assert weights["artist"] > weights["name"] / 4

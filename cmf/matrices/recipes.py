@@ -23,6 +23,7 @@ class Counting:
 class Weighting:
     name_count: float = 6  # a word of an entity's name or aliases counts as this many uses in its text
     idf_power: float = 2.0
+    few_entities: float = 0  # A column or a direction that only this many entities have is trusted by half.
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
     parent_share: float = 0.5  # of a label, which its parents share
     degree_power: float = 0.35  # a row of links has length degree ** this: more links make it less noisy

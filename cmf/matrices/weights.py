@@ -49,6 +49,12 @@ def rarity(entities: int, sizes: np.ndarray, weighting: Weighting) -> np.ndarray
     return idf**weighting.idf_power
 
 
+def trusted_rarity(entities: int, sizes: np.ndarray, weighting: Weighting) -> np.ndarray:
+    """Return the rarity times n / (n + few_entities), since vectors learn little from a column that few have."""
+    holders = np.maximum(sizes, 1).astype(np.float32)
+    return rarity(entities, sizes, weighting) * holders / (holders + weighting.few_entities)
+
+
 def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:
     return (degrees.astype(np.float32) + 1) ** -weighting.hub_damping
 
@@ -122,7 +128,7 @@ def tf_idf(
     holders = load_array(sizes / SIZES)
     kept = holders >= min_entities
     block = _on_columns(matrix.block(span), kept, out.columns)
-    block.data *= rarity(matrix.rows, holders[kept], weighting)[block.indices]
+    block.data *= trusted_rarity(matrix.rows, holders[kept], weighting)[block.indices]
     if top_cells:
         keep_best(block, top_cells)
     out.write(span, unit_rows(block))

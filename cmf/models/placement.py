@@ -109,7 +109,7 @@ def column_weights(relation: Relation, weighting: Weighting) -> np.ndarray:
     elif relation.parents:
         below = sizes @ relation.parents.whole().sign()
         sizes = np.minimum(sizes + below + below @ relation.parents.whole().sign(), relation.matrix.rows)
-    return weights.rarity(relation.matrix.rows, sizes, weighting)
+    return weights.trusted_rarity(relation.matrix.rows, sizes, weighting)
 
 
 def _unfocused(relations: list[Relation], settings: Settings, weighting: Weighting, array: ArrayNamed) -> list[Placer]:

@@ -33,10 +33,11 @@ class EncoderRecipe:
 class CmfRecipe(VectorRecipe):
     revision: int = 4
     # Step 1
-    weighting: Weighting = field(default=Weighting(idf_power=1.75))
+    weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3))
     counting: Counting = field(default=Counting(min_count=2))
     own_share: float = 0.05  # A fine field's consistency counts this much beside its agreement with fine others.
     fineness_power: float = 3  # An agreement counts by the fineness of its fields, to this power.
+    clear_agreement: float = 0.05  # A smaller agreement says little. In step 5, this much earns the full weight.
     # Step 3
     large_island: float = 0.1  # as a share of the entities
     # Step 4
@@ -48,8 +49,7 @@ class CmfRecipe(VectorRecipe):
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 2.5  # It has this weight where the names are topics. Other vectors have 1.
     catalogue_encoder: float = 0.55  # It has this weight where the names are no topics, or it does not know them.
-    spelling_margin: float = 2  # For that weight, it must agree this many times as well as on enciphered names.
-    clear_agreement: float = 0.05  # This much beyond chance, or beyond spelling, earns the full weight.
+    spelling_margin: float = 2  # For its full weight, it must agree this many times as well as on enciphered names.
     # Step 6
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7

@@ -13,10 +13,10 @@ from cmf.storage.pool import DenseMatrix
 
 @dataclass(frozen=True)
 class Factor:
-    """U sqrt(S) of one relation."""
+    """This is U sqrt(S) of one relation."""
 
     basis: DenseMatrix  # U, and perhaps further columns
-    roots: np.ndarray  # sqrt(S)
+    roots: np.ndarray  # sqrt(S), less what is noise
     weight: float
     truncated: bool  # the matrix may have further directions
 
@@ -66,10 +66,22 @@ def _iterate(fitting: CmfFitting, subspaces: list[Subspace], weights: list[float
         )
 
 
+def _trust(fitting: CmfFitting, part: Part, roots: np.ndarray) -> np.ndarray:
+    """Return how far each direction is more than noise: S^4 / (S^4 + few^2).
+
+    With rows of unit length, S^2 is about the number of entities that a direction holds. In a small corpus, most
+    hold only one or two. Long rows share columns by chance less often, and need less of this.
+    """
+    recipe, lengths = fitting.recipe, part.cells.row_lengths()
+    few = recipe.weighting.few_entities * min(1, recipe.few_cells / lengths[lengths > 0].mean())
+    held = roots.astype(np.float64) ** 4
+    return (held**2 / (held**2 + few**2)).astype(np.float32)
+
+
 def factorize(fitting: CmfFitting, parts: list[Part]) -> list[Factor]:
     subspaces = [_subspace(fitting, part) for part in parts]
     _iterate(fitting, subspaces, [part.say for part in parts])
     return [
-        Factor(one.basis, one.roots, part.say, one.rank < len(one.squares))
+        Factor(one.basis, one.roots * _trust(fitting, part, one.roots), part.say, one.rank < len(one.squares))
         for part, one in zip(parts, subspaces, strict=True)
     ]

@@ -66,7 +66,7 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     told = agreements @ say
     # Agreement is a fair test only between fine fields. Where a field is coarse, or its witnesses are, its own
     # consistency counts for more.
-    witnesses = (told + doubt) / (agreements.sum(axis=1) + doubt)
+    witnesses = (told + recipe.clear_agreement) / (agreements.sum(axis=1) + recipe.clear_agreement)
     of_its_own = own * cover * recipe.own_share ** (fine * witnesses)
     merits = (told + say * agreements.sum(axis=1) + of_its_own + doubt) * np.sqrt(fine)
     # To share a coarse value says little more, where finer fields foretell it.
