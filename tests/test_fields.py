@@ -147,3 +147,14 @@ def test_a_songs_artist_counts_beside_its_title(data):
     table = songs[["song", "artist"]].set_axis(["name", "artist"], axis=1)
     weights = cmf.train(cmf.Corpus.from_frames(entities=table)).fields().set_index("field").weight
     assert weights["artist"] > weights["name"] / 4
+
+
+def test_a_column_and_its_ids_do_not_vouch_for_each_other():
+    frames = planted_frames(1200)
+    drawn = np.random.default_rng(5).integers(900, size=(1200, 4))
+    copies = {
+        name: pd.DataFrame({"entity": frames["texts"].iloc[:, 0].repeat(4), name: [f"{name}{n}" for n in drawn.flat]})
+        for name in ("author", "orcid")
+    }
+    weights = cmf.train(cmf.Corpus.from_frames(**frames, **copies), dimensions=16).fields().set_index("field").weight
+    assert weights[list(copies)].max() < weights["words"] / 4

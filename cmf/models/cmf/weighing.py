@@ -63,14 +63,15 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
     cover = np.array([np.count_nonzero(cells.row_lengths()) / entities for cells in fields.values()])
     doubt = 10 * chance**2  # A small corpus shows little, and its fields stay nearly equal.
-    told = agreements @ say
+    support = agreements * (1 - agreements)  # A copy, such as the ids of a column of names, is no witness.
+    told = support @ say
     # Agreement is a fair test only between fine fields. Where a field is coarse, or its witnesses are, its own
     # consistency counts for more.
-    witnesses = (told + recipe.clear_agreement) / (agreements.sum(axis=1) + recipe.clear_agreement)
+    witnesses = (told + recipe.clear_agreement) / (support.sum(axis=1) + recipe.clear_agreement)
     of_its_own = own * cover * recipe.own_share ** (fine * witnesses)
-    merits = (told + say * agreements.sum(axis=1) + of_its_own + doubt) * np.sqrt(fine)
+    merits = (told + say * support.sum(axis=1) + of_its_own + doubt) * np.sqrt(fine)
     # To share a coarse value says little more, where finer fields foretell it.
-    exactness = fine ** (0.25 + recipe.foretold_discount * told)
+    exactness = fine ** (0.25 + recipe.foretold_discount * agreements @ say)
     return {
         relation.name: Worth(round(float(merit / merits.max()), 3), round(float(share), 4))
         for relation, merit, share in zip(fields, merits, exactness, strict=True)
