@@ -25,10 +25,15 @@ SOURCES = {
     "cora": ([DATA / "graphs" / "cora"], {}),
     "blogcatalog": ([DATA / "graphs" / "blogcatalog"], {}),
 }
+SMALL = "netflix-small"  # It has a thousand titles with their descriptions, and nothing else.
 QUERIES = 1500
 
 
 def corpus_named(name: str) -> cmf.Corpus:
+    if name == SMALL and not WORKSPACE.is_taken("corpus", name):
+        titles = pd.read_csv(SOURCES["netflix"][0][0]).sample(1000, random_state=0)
+        chosen = titles[["show_id", "title", "description", "listed_in"]]
+        cmf.Corpus.from_frames(name, titles=chosen, roles={"listed_in": "attribute"})
     if name in SOURCES and not WORKSPACE.is_taken("corpus", name):
         cmf.import_corpus(*SOURCES[name][0], name=name, roles=SOURCES[name][1])
     return WORKSPACE.corpus(name)
@@ -68,6 +73,11 @@ def netflix() -> Task:
 
 
 @cache
+def netflix_small() -> Task:
+    return _sharing(SMALL, "listed_in")
+
+
+@cache
 def netflix_cast() -> Task:
     """All the other columns are there, the coarse ones too. A neighbour should share an actor."""
     jaccard = _sharing("netflix-cast", "cast")
@@ -103,4 +113,5 @@ def films() -> Task:
     return Task(queries, worth)
 
 
-TASKS = {"netflix": netflix, "netflix-cast": netflix_cast, "steam-tags": steam_tags, "abt-buy": abt_buy, "films": films}
+TASKS = {"netflix": netflix, SMALL: netflix_small, "netflix-cast": netflix_cast}
+TASKS |= {"steam-tags": steam_tags, "abt-buy": abt_buy, "films": films}

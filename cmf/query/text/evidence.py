@@ -15,6 +15,7 @@ ANY_USE, MANY_USES = 1.2, 8  # These are two values of BM25's k1. One asks for a
 FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewise.
 NEAR_STEMS = 20  # This many stand in for a word that a text lacks.
 INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
+FULL_MEANING = 8  # standard deviations, which count as 1
 FLOOR = 0.2  # It lies under the logarithm of each word's evidence.
 
 
@@ -60,6 +61,11 @@ def _in_order(index: Index, terms: list[Term]) -> np.ndarray:
         words = index.openings[both]
         found[both] += ((words[:, :-1] == first.stem) & (words[:, 1:] == second.stem)).any(axis=1)
     return found / max(len(terms) - 1, 1)
+
+
+def meaning(cosines: np.ndarray) -> np.ndarray:
+    """Return how far each cosine stands above the mean. Each encoder has its own range, which must not matter."""
+    return (cosines - cosines.mean()) / (FULL_MEANING * cosines.std() + np.float32(1e-9))
 
 
 def prominence(run: StoredRun) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Entities for free text. docs/questions.md gives the score, and perf/search.py fits and measures it."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,14 +21,16 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # Of a longer text, the rarest words count.
 WEIGHTS = {
-    "words": 3.8,
-    "name": 2.4,
-    "label": 4.9,
-    "every word": 15.9,
-    "in order": 1.5,
+    "words": 3.5,
+    "name": 2.3,
+    "label": 5.3,
+    "every word": 18.9,
+    "every word, beside meaning": 11.0,
+    "in order": 1.4,
     "prominence": 7.2,
-    "meaning": 14.9,
+    "meaning": 9.3,
 }
+BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
 
 
@@ -65,9 +66,18 @@ def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
     found = evidence.gather(run, index, [term for term in terms.used if term in rarest]) if rarest else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
-        found["meaning"] = encoder.cosines_with(text)
+        found["meaning"] = evidence.meaning(encoder.cosines_with(text))
+        if "every word" in found:  # It stands in for meaning, so it has another weight beside the real thing.
+            found["every word, beside meaning"] = found.pop("every word")
     # A word or two usually mean something well known. A long description seldom does.
     return found | {"prominence": evidence.prominence(run) / max(len(terms.used), 1)} if found else {}
+
+
+def _scores(found: dict[str, np.ndarray]) -> np.ndarray:
+    """Return the weighted mean of the evidence, or NaN for an entity that has none but its prominence."""
+    scores = np.average(list(found.values()), axis=0, weights=np.array([WEIGHTS[name] for name in found], np.float32))
+    has_any = np.any([values > 0 for name, values in found.items() if name != "prominence"], axis=0)
+    return np.where(has_any, scores / max(scores.max() / BEST_UNNAMED, 1), np.nan)
 
 
 def _named(run: StoredRun, text: str, terms: Terms, count: int) -> list[int]:
@@ -100,12 +110,7 @@ def search(
     index, allowed = index_of(run, sees_columns), fitting(corpus, where)
     terms = read(index, text, corpus.language)
     found, named = evidence_for(run, index, text, terms), _named(run, text, terms, count)
-    scores: Any = np.full(corpus.size, np.nan)
-    if found:
-        scores = sum(WEIGHTS[name] * values for name, values in found.items()) / sum(WEIGHTS[name] for name in found)
-        scores = np.where(
-            np.any([values > 0 for name, values in found.items() if name != "prominence"], axis=0), scores, np.nan
-        )
+    scores = _scores(found) if found else np.full(corpus.size, np.nan)
     scores[named] = 1 - np.arange(len(named)) / 1000
     if allowed is not None:
         scores[~allowed] = np.nan
