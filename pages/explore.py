@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
-from cmf.query.names import Hit, names_of
+from cmf.query.names import Hit, names_of, openings
 from cmf.query.neighbors import best_known, nearest
 from cmf.query.resolving import locate
 from cmf.ui.exploring import box, explorer, lists, recommending
@@ -46,7 +46,7 @@ def side_by_side() -> None:
             heading(found.name, ", ".join(filter(None, notes)))
             table = nearest(other, found, count=count).assign(run=other.name)
             title = f"Nearest entities to {found.name}"
-            lists.ranked(table, title, scope.about(other), f"side-{index}")
+            lists.ranked(table, title, scope.about(other), f"side-{index}", openings(other.corpus, table.index))
             columns[f"{found.query} ({other.name})"] = table.set_index("rank").name
             scores[f"Score for {found.query} ({other.name})"] = table.set_index("rank").score
     if len(columns) > 1:

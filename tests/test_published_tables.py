@@ -394,3 +394,11 @@ def test_short_sentences_in_any_language_are_a_text_on_each_line(read):
 def test_a_name_is_preferred_to_keywords_that_are_as_distinct(read):
     keywords = [", ".join(word + "x" * n for word in WORDS[:3]) for n in range(48)]
     assert sorted(read(pd.DataFrame({"전공명": PEOPLE, "관심분야": keywords, "학점": 3.5})).names) == sorted(PEOPLE)
+
+
+def test_coordinates_in_braces_and_a_round_counter_are_not_learned_from(read):
+    places = [str({"lat": 60 + n / 7, "lng": -149 + n / 9}) for n in range(48)]
+    assert roles(read(pd.DataFrame({"name": PEOPLE, "geo": places})))["geo"] == "attribute"
+    drawn = np.random.default_rng(0).integers(1, 60, size=(600, 3))
+    rated = pd.DataFrame(drawn, columns=["user_id", "round_idx", "song_id"]).assign(rating=drawn[:, 1] % 5 + 1)
+    assert roles(cmf.Corpus.from_frames(rated=rated))["round_idx"] == "ignore"

@@ -9,7 +9,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from support import cells, read_csv
+from support import cells, planted_frames, read_csv
 
 import cmf
 from cmf.sources.options import Question
@@ -352,3 +352,26 @@ NO_LINKS = {
 def test_rows_with_a_key_of_their_own_and_no_link_stay_rows(table):
     corpus = cmf.Corpus.from_frames(table=pd.DataFrame(NO_LINKS[table]))
     assert (corpus.size, corpus.counts()["links"]) == (60, 0)
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_rows_without_ids_are_refreshed_by_their_content(command, tmp_path, is_named):
+    texts = planted_frames()["texts"].iloc[:, 1]
+    table = pd.DataFrame({"title": [f"Part {n // 2}" for n in range(len(texts))], "text": texts, "stars": 3})
+    table = table if is_named else table.drop(columns="title")
+    table.to_csv(path := tmp_path / "reviews.csv", index=False)
+    old = cmf.train(cmf.import_corpus(path, name="reviews"), name="r", dimensions=8)
+    before = dict(zip(cmf.rows(old.corpus).text, old.vectors.copy(), strict=True))
+    table[2:].to_csv(path, index=False)
+    command("refresh", "r")
+    assert all(line in command.output.err for line in ("0 added.", "0 changed.", "2 removed"))
+    new = cmf.load_run("r")
+    assert np.mean([before[text] @ row for text, row in zip(cmf.rows(new.corpus).text, new.vectors, strict=True)]) > 0.8
+
+
+def test_an_extended_run_is_refreshed_from_all_its_files(films, command, tmp_path):
+    cmf.train(films, name="r")
+    (tmp_path / "new.csv").write_text(FILMS.splitlines()[0] + "\n020,Tron,1982,7,,true,96 min,Drama,A far world\n")
+    size = cmf.extend("r", tmp_path / "new.csv", name="more").corpus.size
+    command("refresh", "more")
+    assert cmf.load_run("more").corpus.size == size == films.size + 1

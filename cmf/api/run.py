@@ -98,6 +98,8 @@ class Run(StoredRun):
         """Suggest the labels or links that some entities lack or, in `reverse`, the entities that some users lack."""
         if sum(map(bool, (names, all, len(having), doubt))) != 1:
             raise CmfError("Give one of these: some names, all, having or doubt.")
+        if doubt and (where or show):
+            raise CmfError("where and show do not go with doubt.")
         asked = asked_of(self.corpus, relation, reverse)
         suggesting.fit(Workspace.default(), aloud(), self, asked, doubt)
         if doubt:

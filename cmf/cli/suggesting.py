@@ -7,7 +7,7 @@ import typer
 from cmf.cli.options import AsFormat, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
 from cmf.cli.running import run_job
-from cmf.cli.tables import write, write_or_show
+from cmf.cli.tables import show_answer, write
 from cmf.cli.terminal import Format, progress_bar
 from cmf.errors import CmfError
 from cmf.suggesting.answers import Answers
@@ -37,6 +37,8 @@ def suggest(
     basket, names = ([*having, *(names or ())], None) if having else ([], names)
     if sum(map(bool, (names, every, basket, doubt))) != 1:
         raise CmfError("Give one of these: some names, --all, --having or --doubt.")
+    if doubt and (where or shown):
+        raise CmfError("--where and --show do not go with --doubt.")
     source = workspace().run(run)
     asked = asked_of(source.corpus, relation, reverse)
     if not suggesting.is_fitted(source, asked, doubt):
@@ -50,11 +52,8 @@ def suggest(
         table = suggesting.doubts_of(source, asked, count)
     else:
         table = answers.of_names(names) if names else answers.of_basket(basket)
-    write_or_show(
-        source.corpus if asked.answers_are_entities else None,
-        table,
-        list(table.columns.drop("query_id")),
-        output,
-        force,
-        form,
-    )
+    if output:
+        write([table], output, force)
+    else:
+        about = "id" if asked.answers_are_entities else "query_id"
+        show_answer(source.corpus, table, list(table.columns.drop("query_id")), form, about)

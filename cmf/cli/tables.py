@@ -8,10 +8,8 @@ import pandas as pd
 from cmf.cli.terminal import Format, emit, say, show
 from cmf.corpus.stored import StoredCorpus
 from cmf.query.bulk import csv_pieces, write_tables
-from cmf.query.names import are_ids, openings
+from cmf.query.names import with_openings
 from cmf.storage.outputs import outputs
-
-OPENING = "its text begins"
 
 
 def with_ids(table: pd.DataFrame, columns: list[str]) -> list[str]:
@@ -29,22 +27,9 @@ def write(tables: Iterable[pd.DataFrame], output: Path | None, force: bool) -> N
     say(f"Wrote {rows:,} rows to {output}.")
 
 
-def show_answer(corpus: StoredCorpus | None, table: pd.DataFrame, columns: list[str], form: Format) -> None:
-    """Print an answer, of which a person sees `columns`.
-
-    Where the rows are entities of `corpus` that have no names, their openings follow.
-    """
-    if corpus and form is Format.table and are_ids(corpus.name_column):
-        table = table.assign(**{OPENING: openings(corpus, map(corpus.lookup.with_id, table.id))})
-        columns = [*columns, OPENING]
-    show(table, form, with_ids(table, columns))
-
-
-def write_or_show(
-    corpus: StoredCorpus | None, table: pd.DataFrame, columns: list[str], output: Path | None, force: bool, form: Format
-) -> None:
-    """Write a whole table to `output`, or else print it."""
-    if output:
-        write([table], output, force)
-    else:
-        show_answer(corpus, table, columns, form)
+def show_answer(corpus: StoredCorpus, table: pd.DataFrame, columns: list[str], form: Format, about: str = "id") -> None:
+    """Print a table, of which a person sees `columns`. The column `about`, if any, has the ids of its entities."""
+    if form is Format.table:
+        shown = table[with_ids(table, columns)]
+        table = with_openings(corpus, shown, table[about]) if about else shown
+    show(table, form)

@@ -30,7 +30,9 @@ def _of_relation(corpus: StoredCorpus, relation: Relation) -> np.ndarray:
 
 
 def _fingerprints(corpus: StoredCorpus, columns: list[str]) -> np.ndarray:
-    shown = (block.drop(columns="id").astype(str) for block in rows(corpus, show=columns or "id", as_text=True))
+    places = ["id"] if corpus.has_ids else ["id", "name"]  # The name of a numbered row may hold its number.
+    blocks = rows(corpus, show=columns or "id", as_text=True)
+    shown = (block.assign(**dict.fromkeys(places, "")).astype(str) for block in blocks)
     hashes = np.concatenate([pd.util.hash_pandas_object(block, index=False).to_numpy() for block in shown])
     return sum((_of_relation(corpus, relation) for relation in corpus.relations.values()), hashes)
 

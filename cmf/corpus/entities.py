@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +13,7 @@ import pyarrow as pa
 from cmf.corpus import attributes
 from cmf.corpus.relation import read_table
 from cmf.corpus.text_column import TextColumn
+from cmf.storage.checksums import fingerprint
 from cmf.storage.manifests import Stored
 
 ANCHORS = "anchors.parquet"  # Only a wiki has this file.
@@ -87,11 +89,21 @@ class Entities:
         columns = [column for record in self.manifest["reading"] for column in record["columns"]]
         return not columns or any(column["address"] for column in columns if column["role"] == "entity")
 
+    def _identities(self) -> TextColumn:
+        """Return what tells numbered rows apart wherever they stand: a name, or else a text, or else all the cells."""
+        called = zip(self.names, self.ids, self.summaries, strict=True)
+        keys = [name.removesuffix(f" ({own})") if name != own else summary for name, own, summary in called]
+        times = Counter(keys)
+        if self.attributes and (shared := [row for row, key in enumerate(keys) if times[key] > 1]):
+            for row, cells in zip(shared, self.attribute_table().take(shared).to_pylist(), strict=True):
+                keys[row] += fingerprint(str(sorted(cells.items())))
+        return TextColumn(pa.chunked_array([keys], pa.string()))
+
     def rows_of(self, other: Entities) -> np.ndarray:
         """Return, for each entity of another corpus, the row that has its id here, or -1. Row numbers are no ids."""
-        if not (self.has_ids or other.has_ids):
-            return self.name_column.rows_of(other.name_column)
-        return self.id_column.rows_of(other.id_column)
+        if self.has_ids or other.has_ids:
+            return self.id_column.rows_of(other.id_column)
+        return self._identities().rows_of(other._identities())
 
     def url(self, entity: int) -> str | None:
         base = self.manifest["url"]

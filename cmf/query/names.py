@@ -1,10 +1,11 @@
 """Search by name, as you type: over entities, aliases, labels and words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.name_index import Fit, NameIndex
@@ -15,6 +16,7 @@ from cmf.models.space import Space
 from cmf.printable import shortened
 from cmf.run.stored import StoredRun
 
+OPENING = "its text begins"  # This is the heading of a column.
 LONGEST_OPENING = 90  # characters
 LONGEST_QUERY = 300
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
@@ -143,3 +145,17 @@ def openings(corpus: StoredCorpus, entities: Iterable[int | None]) -> list[str]:
     is_needed = are_ids(corpus.name_column)
     texts = (corpus.summary_column[entity] if is_needed and entity is not None else "" for entity in entities)
     return [shortened(text, LONGEST_OPENING) for text in texts]
+
+
+def shown_names(corpus: StoredCorpus, entities: Sequence[int] | np.ndarray, characters: int = 50) -> list[str]:
+    """Return the entities' names for a picture or a button. A mere number is followed by how its text begins."""
+    both = zip(corpus.name_column.take(np.asarray(entities, int)).texts, openings(corpus, entities), strict=True)
+    return [f"{name}: {shortened(opening, characters)}" if opening else name for name, opening in both]
+
+
+def with_openings(corpus: StoredCorpus, table: pd.DataFrame, ids: Iterable[str]) -> pd.DataFrame:
+    """Add how the text of each row's entity begins, if the entities are only numbered."""
+    if not are_ids(corpus.name_column):
+        return table
+    texts = openings(corpus, map(corpus.lookup.with_id, ids))
+    return table.assign(**{OPENING: texts}) if any(texts) else table

@@ -57,6 +57,8 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
             columns, parts = placer.parts_along(rows[name][[own]], vector_of(run, hits[1 - place]))
             weights[columns] += parts / lengths[own] / 2
             sides[columns] += 1 + place
+        if placer.relation.kind in (Kind.LABELS, Kind.TEXT):
+            sides[placer.relation.sizes == 1] = 0  # What one entity alone has only lies where that entity does.
         held = np.flatnonzero(sides)
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
         found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}

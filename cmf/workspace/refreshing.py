@@ -77,6 +77,8 @@ def refresh(workspace: Workspace, progress: Progress, task: Refresh) -> str:
             return run.name
         for line in differences(old, corpus).in_words():
             progress.note(line)
+        if not corpus.has_ids:
+            progress.note("The rows have no ids, so they were matched by their content, and are numbered afresh.")
         settings = _settings(run, corpus)
         with aligning(workspace, progress, corpus, settings, run if run.has_vectors else None) as turn:
             draft = turn(fit_in(work, workspace, progress, corpus, settings, None))

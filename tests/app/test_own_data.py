@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from browser import App, button, csv_of, heading, menu, names_in, parameters, rows_of, select, settled, upload, visit
 from playwright.sync_api import expect
-from support import GROUPS
+from support import GROUPS, planted_frames
 from test_visitors import pytestmark as only_with_many_loopbacks
 from test_visitors import session, view
 
@@ -150,3 +150,11 @@ def test_the_owner_scores_a_split_of_their_own(page, url, catalogue, tmp_path):
     expected = cmf.compare("films", hold_out="categories", test=path)
     assert set(expected.held_out) == {12}
     expect(page.get_by_text(f"{expected.mrr[0]:.3f}").first).to_be_visible()
+
+
+def test_texts_without_names_are_found_and_shown_by_their_words(page, url):
+    reviews = pd.DataFrame({"text": planted_frames()["texts"].iloc[:, 1], "stars": 3})
+    reviews.loc[7, "text"] = "My kettle whistles far too loudly in the morning."
+    cmf.train(cmf.Corpus.from_frames("reviews", reviews=reviews), name="reviews", dimensions=8)
+    visit(page, f"{url}/relate?run=reviews&corpus=reviews&a=kettle whistles&b=1")
+    expect(button(page, "8: My kettle whistles far too loudly in the morning.")).to_be_visible()

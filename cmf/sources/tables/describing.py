@@ -5,7 +5,7 @@ from cmf.sources.tables import words
 from cmf.sources.tables.build.directions import DIRECTIONS
 from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
-from cmf.sources.tables.lists import is_plural
+from cmf.sources.tables.lists import holds_records, is_plural
 from cmf.sources.tables.profile import (
     hinted,
     is_address,
@@ -182,7 +182,9 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         return hint
     if hint in (Role.ATTRIBUTE, Role.WEIGHT) or column.form in (Form.TIME, Form.DECIMAL) or is_address(column):
         return Role.ATTRIBUTE
-    if any(is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column):
+    if holds_records(column) or any(
+        is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column
+    ):
         return Role.ATTRIBUTE
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
     if column.separator and items(column).form is Form.PROSE and items(column).distinct > items(column).count / 2:
@@ -226,7 +228,8 @@ def _of_entity_rows(one: Candidate) -> Roles:
             column.refers_to = target
         role = Role.LINK if target else _learned_from(one, column)
         varies = one.shape is Shape.PAIRS and one.key and one.key.determines(column) < 0.5
-        roles[column] = Role.IGNORE if varies and role is Role.ATTRIBUTE and not names else role
+        is_counter = role is Role.FEATURE and column.numeric and not column.words & words.CHOOSER
+        roles[column] = Role.IGNORE if varies and (is_counter or (role is Role.ATTRIBUTE and not names)) else role
     if one.shape is Shape.PAIRS:
         weight = _weight(one)
         roles |= {one.ends[1]: _other_end(one)} | ({weight: Role.WEIGHT} if weight else {})

@@ -68,6 +68,11 @@ def items_of(column: Column) -> Items:
     return Items(items, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
 
 
+def holds_records(column: Column) -> bool:
+    """Tell whether its cells are like {"lat": 60.2, "lng": -149.6}, which is neither a list nor a text."""
+    return column.share(_RECORD.match) > 0.8
+
+
 def is_plural(column: Column) -> bool:
     last = re.findall(r"[^\W\d_]+", column.heading.casefold())[-1:]
     if not last:
@@ -144,7 +149,7 @@ def list_separator(column: Column, one_row_each: bool) -> str:
     """
     if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not is_plural(column)):
         return ""
-    if column.share(_RECORD.match) > 0.8 or (column.share(is_number) == 1 and not column.words & (CATEGORY | RELATIVE)):
+    if holds_records(column) or (column.share(is_number) == 1 and not column.words & (CATEGORY | RELATIVE)):
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS

@@ -15,6 +15,7 @@ from cmf.errors import CmfError
 from cmf.maps.label_groups import LabelGroups
 from cmf.maps.number_groups import by_quantile, ordered_columns
 from cmf.maps.stored import Map
+from cmf.query.names import shown_names
 from cmf.run.stored import StoredRun
 from cmf.ui.exploring.lists import go_to, plural
 from cmf.ui.kit import address, components, figures
@@ -99,7 +100,9 @@ def part(atlas: Map, name: str, look: Look) -> bytes:
     if name == "groups":
         return colouring(atlas, look).groups.astype(np.uint8).tobytes()
     if name == "names":
-        return json.dumps(atlas.names(np.arange(len(atlas.points))), separators=(",", ":")).encode()
+        others = atlas.names(np.arange(len(atlas.entities), len(atlas.points)))
+        names = shown_names(atlas.corpus, atlas.entities.row.to_numpy()) + others
+        return json.dumps(names, separators=(",", ":")).encode()
     raise CmfError("A map has no such part.")
 
 

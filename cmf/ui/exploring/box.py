@@ -1,6 +1,7 @@
 """The one search box. It takes a name, a label, a description or a pasted text."""
 
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 
 import pandas as pd
@@ -10,9 +11,9 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted
 from cmf.query.mentions import mentions
-from cmf.query.names import LONGEST_QUERY, Hit, names_of, openings
+from cmf.query.names import LONGEST_QUERY, Hit, are_ids, names_of, shown_names
 from cmf.query.neighbors import best_known
-from cmf.query.resolving import locate
+from cmf.query.resolving import entity_hit, locate
 from cmf.query.text import search as text_search
 from cmf.run.stored import StoredRun
 from cmf.ui.exploring import card, lists, preparing
@@ -35,12 +36,13 @@ def typed() -> str:
     return address.get("q", address.get("text")).strip()
 
 
-def _hit_rows(hits: list[Hit], selected: Hit | None, is_grouped: bool) -> list[Choice]:
+def _hit_rows(run: StoredRun, hits: list[Hit], selected: Hit | None, is_grouped: bool) -> list[Choice]:
     kinds = list(dict.fromkeys(hit.kind for hit in hits))
     rows = []
     for hit in sorted(hits, key=lambda hit: kinds.index(hit.kind)) if is_grouped else hits:
         detail = f"also {hit.alias}" if hit.alias else "" if is_grouped or hit.kind == ENTITY else hit.kind
-        row = Choice(hit.name, {"name": hit.name, "kind": hit.kind}, detail)
+        shown = shown_names(run.corpus, [hit.row])[0] if hit.kind == ENTITY else hit.name
+        row = Choice(shown, {"name": hit.name, "kind": hit.kind}, detail)
         row.current = selected is not None and (hit.name, hit.kind) == (selected.name, selected.kind)
         row.group = lists.plural(hit.kind).capitalize() if is_grouped else ""
         rows.append(row)
@@ -58,6 +60,8 @@ def name_box(run: StoredRun, label: str, parameter: str, selection: str, default
     look = {"placeholder": "A name, or word:… or category:…", "max_chars": LONGEST_QUERY}
     query = controls.text(label, parameter, default, **look).strip()
     hits = names_of(run).search(query, 3, ENTITY)
+    if query and not hits and are_ids(run.corpus.name_column):
+        hits = _described_hits(run, query, 3)
     selected = hits[0] if hits else None
     with st.container(gap="xsmall"):
         if name := address.get(selection):
@@ -69,7 +73,7 @@ def name_box(run: StoredRun, label: str, parameter: str, selection: str, default
         def pick(picked: dict[str, str]) -> None:
             address.go(**{selection: Hit(picked["name"], picked["kind"], 0).query})
 
-        lists.choices(_hit_rows(hits, selected, False), f"hits-{parameter}", pick, inline=True)
+        lists.choices(_hit_rows(run, hits, selected, False), f"hits-{parameter}", pick, inline=True)
     return selected
 
 
@@ -80,22 +84,19 @@ def _fitting(run: StoredRun, text: str, wanted: Wanted) -> pd.DataFrame:
     return text_search.search(run, text, wanted.count, wanted.where, (), sees_columns)
 
 
-def _described_rows(run: StoredRun, query: str, hits: list[Hit], count: int) -> list[Choice]:
-    """Return the rows of the entities that fit the query as a description.
-
-    They stand beside the names that fit, since the words may have been meant either way.
-    """
-    names: dict[int, str] = {}
+def _described_hits(run: StoredRun, query: str, count: int) -> list[Hit]:
     with suppress(CmfError):
-        names = _fitting(run, query, Wanted(count=count + len(hits))).name.to_dict() if count else {}
-    listed = {hit.row for hit in hits if hit.kind == ENTITY}
-    others = [entity for entity in names if entity not in listed][:count]
-    group = _DESCRIBED if count else ""
-    rows = [
-        Choice(names[entity], {"name": names[entity], "kind": ENTITY}, note=opening, group=group)
-        for entity, opening in zip(others, openings(run.corpus, others), strict=True)
-    ]
-    return [*rows, Choice("All that fits these words…", {}, current=_wants_all(), group=group)]
+        return [entity_hit(run, entity) for entity in _fitting(run, query, Wanted(count=count)).index]
+    return []
+
+
+def _described_rows(run: StoredRun, query: str, hits: list[Hit], count: int) -> list[Choice]:
+    """Return the entities that fit the words. They stand beside the names, since a description may have been meant."""
+    listed = {(hit.kind, hit.row) for hit in hits}
+    found = _described_hits(run, query, count + len(hits)) if count else []
+    rows = _hit_rows(run, [hit for hit in found if (hit.kind, hit.row) not in listed][:count], None, False)
+    rows.append(Choice("All that fits these words…", {}, current=_wants_all()))
+    return [replace(row, group=_DESCRIBED if count else "") for row in rows]
 
 
 def _wants_all() -> bool:
@@ -120,7 +121,7 @@ def search(run: StoredRun, limit: int, inline: bool = False) -> Hit | None:
         elif not inline:
             caption("Or start from the best known:")
             hits = best_known(run, limit)
-        rows = _hit_rows(hits, selected, bool(query) and not inline)
+        rows = _hit_rows(run, hits, selected, bool(query) and not inline)
         if query and hits:
             rows += _described_rows(run, query, hits, DESCRIBED_HITS if " " in query and not inline else 0)
 

@@ -59,7 +59,11 @@ def wanted(run: StoredRun, count: int, where: Sequence[str]) -> Wanted:
 def lines_under(run: StoredRun, entities: np.ndarray, why: list[str]) -> list[str]:
     """Return for each listed entity its opening if it has no name, a few of its columns, and its reason."""
     own = briefs(run.corpus, entities) if filters.has_columns(run) else [""] * len(entities)
-    return ["\n".join(filter(None, lines)) for lines in zip(openings(run.corpus, entities), own, why, strict=True)]
+    texts = [
+        "" if text in " ".join(brief.split()) else text
+        for text, brief in zip(openings(run.corpus, entities), own, strict=True)
+    ]
+    return ["\n".join(filter(None, lines)) for lines in zip(texts, own, why, strict=True)]
 
 
 def main_reasons(run: StoredRun, hit: Hit, entities: np.ndarray, asked: Wanted) -> list[str]:

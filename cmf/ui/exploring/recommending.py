@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cmf.evaluation.held_out import is_of_choosers
-from cmf.query.names import Hit
+from cmf.query.names import Hit, shown_names, with_openings
 from cmf.query.neighbors import best_known
 from cmf.run.stored import StoredRun
 from cmf.suggesting.answers import Answers
@@ -74,8 +74,11 @@ def view(run: StoredRun, count: int) -> None:
             notice("Nothing is left to recommend.")
             return
         whom = "this basket" if basket else table["query"].iloc[0]
+        if asked.queries_are_entities and not basket:
+            whom = shown_names(run.corpus, [run.corpus.lookup.find(whom)])[0]
         title = f"Recommended for {noun} {whom}" if asked.reverse and not basket else f"Recommended for {whom}"
         heading(title)
         caption("Each is missing from the data. The score is its share of the evidence.")
-        shown = exhibits.titled(table[["rank", "name", "score", "reason"]])
+        shown = table[["rank", "name", "score", "reason"]]
+        shown = exhibits.titled(with_openings(run.corpus, shown, table.id) if asked.answers_are_entities else shown)
         exhibits.table(table, title, scope.about(run), "recommended", shown)
