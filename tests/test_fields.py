@@ -161,10 +161,9 @@ def test_a_column_and_its_ids_do_not_vouch_for_each_other():
 
 
 def test_a_label_that_one_entity_alone_has_is_no_reason():
-    frames = planted_frames()
-    names = frames["texts"].iloc[:, 0]
-    authors = pd.DataFrame({"entity": names, "author": [f"a{max(n, 9)}" for n in range(len(names))]})
-    run = cmf.train(cmf.Corpus.from_frames(**frames, author=authors), dimensions=8)
+    posts = planted_frames()["texts"].set_axis(["id", "text"], axis=1)
+    posts["author"], names = [f"writer {max(n, 9)}" for n in range(len(posts))], posts.id
+    run = cmf.train(cmf.Corpus.from_frames(posts=posts, roles={"author": "feature"}), dimensions=8)
     credited = set(run.explain(names[20], names[24]).query("what == 'share of the score'").name)
     assert "words" in credited
     assert "author" not in credited
