@@ -51,6 +51,7 @@ def test_it_places_what_the_links_cannot_and_reads_new_things(things):
     assert KIND[run.neighbors("tuba").name[0]] == 0
     assert KIND[run.names[(run.vectors @ run.transform(encoder="a sweet fruit")).argmax()]] == 2
     assert "encoder" in run.explain("lion", "fox").name.tolist()
+    assert len(run.search("schoolwork", 100)) == things.size  # Those below the mean are ranked too.
     larger = cmf.extend(run, cmf.Corpus.from_frames(links=edges(("Germany", "Sweden"))), name="larger")
     assert KIND[larger.neighbors("Germany", count=2).query("name != 'Sweden'").name.iloc[0]] == 3
     assert "encoder" in larger.explain("Germany", "France").name.tolist()

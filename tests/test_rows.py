@@ -369,9 +369,11 @@ def test_rows_without_ids_are_refreshed_by_their_content(command, tmp_path, is_n
     assert np.mean([before[text] @ row for text, row in zip(cmf.rows(new.corpus).text, new.vectors, strict=True)]) > 0.8
 
 
-def test_an_extended_run_is_refreshed_from_all_its_files(films, command, tmp_path):
-    cmf.train(films, name="r")
-    (tmp_path / "new.csv").write_text(FILMS.splitlines()[0] + "\n020,Tron,1982,7,,true,96 min,Drama,A far world\n")
-    size = cmf.extend("r", tmp_path / "new.csv", name="more").corpus.size
-    command("refresh", "more")
-    assert cmf.load_run("more").corpus.size == size == films.size + 1
+def test_rows_with_only_labels_are_matched_though_a_column_changes_its_type():
+    table = pd.DataFrame({"tags": [f"t{n % 4}|u{n % 5}" for n in range(40)], "price": range(100, 500, 10)})
+    edited = table.assign(price=[2.5, *table.price[1:]], stock=1)
+    old, new, shorter = (
+        cmf.Corpus.from_frames(rows=one, roles={"tags": "category"}) for one in (table, edited, table[1:])
+    )
+    assert old.rows_of(new).tolist() == list(range(40))
+    assert cmf.rows(old).price[old.rows_of(shorter)].tolist() == cmf.rows(shorter).price.tolist()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict, deque
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -13,7 +13,6 @@ import pyarrow as pa
 from cmf.corpus import attributes
 from cmf.corpus.relation import read_table
 from cmf.corpus.text_column import TextColumn
-from cmf.storage.checksums import fingerprint
 from cmf.storage.manifests import Stored
 
 ANCHORS = "anchors.parquet"  # Only a wiki has this file.
@@ -89,21 +88,32 @@ class Entities:
         columns = [column for record in self.manifest["reading"] for column in record["columns"]]
         return not columns or any(column["address"] for column in columns if column["role"] == "entity")
 
-    def _identities(self) -> TextColumn:
-        """Return what tells numbered rows apart wherever they stand: a name, or else a text, or else all the cells."""
-        called = zip(self.names, self.ids, self.summaries, strict=True)
-        keys = [name.removesuffix(f" ({own})") if name != own else summary for name, own, summary in called]
-        times = Counter(keys)
-        if self.attributes and (shared := [row for row, key in enumerate(keys) if times[key] > 1]):
-            for row, cells in zip(shared, self.attribute_table().take(shared).to_pylist(), strict=True):
-                keys[row] += fingerprint(str(sorted(cells.items())))
-        return TextColumn(pa.chunked_array([keys], pa.string()))
+    def _identities(self, columns: list[str]) -> list[tuple[str, str, int]]:
+        """Return each numbered row's name, if it has one, its summary, and a hash of some of its cells."""
+        called = zip(self.names, self.ids, strict=True)
+        names = ("" if name == own else name.removesuffix(f" ({own})") for name, own in called)
+        cells = self.attribute_table(columns).to_pylist() if columns else [{}] * self.size
+        return list(zip(names, self.summaries, (hash(str(row)) for row in cells), strict=True))
+
+    def _rows_by_content(self, other: Entities) -> np.ndarray:
+        """Pair the rows that agree in everything, then those that agree in name and text, and then in name."""
+        columns = sorted(self.attributes.keys() & other.attributes.keys())
+        ours, theirs, found = self._identities(columns), other._identities(columns), np.full(other.size, -1)
+        for parts in (3, 2, 1):
+            waiting: dict[tuple[object, ...], deque[int]] = defaultdict(deque)
+            for row in np.setdiff1d(np.arange(self.size), found).tolist():
+                waiting[ours[row][:parts]].append(row)
+            waiting.pop(("",), None)
+            for row in np.flatnonzero(found < 0).tolist():
+                if alike := waiting.get(theirs[row][:parts]):
+                    found[row] = alike.popleft()
+        return found
 
     def rows_of(self, other: Entities) -> np.ndarray:
         """Return, for each entity of another corpus, the row that has its id here, or -1. Row numbers are no ids."""
         if self.has_ids or other.has_ids:
             return self.id_column.rows_of(other.id_column)
-        return self._identities().rows_of(other._identities())
+        return self._rows_by_content(other)
 
     def url(self, entity: int) -> str | None:
         base = self.manifest["url"]

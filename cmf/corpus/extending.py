@@ -275,14 +275,14 @@ def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[s
         raise CmfError(f"All {added.size:,} of these entities, and their cells, are in corpus '{corpus.name}' already.")
     new_columns = added.attribute_table().take(extension.new) if added.attributes else added.attribute_table()
     attributes = write_stacked(folder, [(corpus.attribute_table(), corpus.size), (new_columns, len(extension.new))])
-    checksums, files = checksums_of(folder), (corpus.manifest["sources"], added.manifest["sources"])
+    checksums = checksums_of(folder)
     changed = {
         "hash": fingerprint(checksums),
         "source": f"{corpus.manifest['source']}; with {len(extension.new):,} more entities",
         "entities": extension.size,
         "aliases": aliases,
         "attributes": attributes,
-        "sources": list(dict.fromkeys(chain(*files))) if all(files) else [],
+        "sources": [],
         "relations": relations,
         "left_out": dict(Counter(corpus.manifest["left_out"]) + extension.left_out),
         "reading": corpus.manifest["reading"] + added.manifest["reading"],

@@ -103,7 +103,8 @@ def _questions(asked: Asked, held: np.ndarray) -> Iterator[Asked]:
         yield asked
         return
     for kind in np.unique(held[:, 1]).tolist():
-        ways = (False,) if kind in asked.two_way_types else (False, True)
+        own = replace(asked, type=kind).of(held)
+        ways = (False, True) if (own != own.T).nnz else (False,)  # Links that come with their ways back are asked once.
         yield from (replace(asked, type=kind, reverse=way) for way in ways)
 
 

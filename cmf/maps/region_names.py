@@ -51,7 +51,8 @@ class Namer:
         self.counted = int(self.entities.max(initial=0)) + 1
         word_shares = self._sizes(self.text) / self.counted if self.text else []
         self.term_shares = np.append(self.sizes / len(self.entities), word_shares)
-        self.links_in = sum(map(self._sizes, self.corpus.of_kind(Kind.GRAPH)), np.zeros(self.corpus.size))
+        own = sum((labels.lengths for labels in self.corpus.of_kind(Kind.LABELS)), np.zeros(self.corpus.size))
+        self.fame = sum(map(self._sizes, self.corpus.of_kind(Kind.GRAPH)), own / (own + 1))
         self.stop_words = set(stop_words(self.corpus.language))
 
     def _sizes(self, relation: Relation) -> np.ndarray:
@@ -93,11 +94,11 @@ class Namer:
         return [self.labels[column] for column in telling[np.argsort(-fits, kind="stable")]]
 
     def _typical(self, members: np.ndarray) -> str:
-        """Return the most linked of the quarter that lies nearest the centre."""
+        """Return the best known of the quarter that lies nearest the centre."""
         vectors = self.vectors[members]
         by_closeness = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
         central = self.entities[members[by_closeness[: max(len(members) // 4, TYPICAL)]]]
-        best_known = central[np.argsort(-self.links_in[central], kind="stable")]
+        best_known = central[np.argsort(-self.fame[central], kind="stable")]
         listed = ", ".join(self.corpus.names[entity] for entity in best_known[:TYPICAL])
         return f"{listed}…" if len(members) > TYPICAL else listed
 

@@ -57,7 +57,7 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
             columns, parts = placer.parts_along(rows[name][[own]], vector_of(run, hits[1 - place]))
             weights[columns] += parts / lengths[own] / 2
             sides[columns] += 1 + place
-        if placer.relation.kind in (Kind.LABELS, Kind.TEXT):
+        if len(places) == 2 and placer.relation.kind in (Kind.LABELS, Kind.TEXT):
             sides[placer.relation.sizes == 1] = 0  # What one entity alone has only lies where that entity does.
         held = np.flatnonzero(sides)
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)

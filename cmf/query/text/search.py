@@ -77,6 +77,7 @@ def _scores(found: dict[str, np.ndarray]) -> np.ndarray:
     """Return the weighted mean of the evidence, or NaN for an entity that has none but its prominence."""
     scores = np.average(list(found.values()), axis=0, weights=np.array([WEIGHTS[name] for name in found], np.float32))
     has_any = np.any([values > 0 for name, values in found.items() if name != "prominence"], axis=0)
+    has_any |= "meaning" in found  # An encoder says something of every entity.
     return np.where(has_any, scores / max(scores.max() / BEST_UNNAMED, 1), np.nan)
 
 

@@ -228,7 +228,7 @@ def _of_entity_rows(one: Candidate) -> Roles:
             column.refers_to = target
         role = Role.LINK if target else _learned_from(one, column)
         varies = one.shape is Shape.PAIRS and one.key and one.key.determines(column) < 0.5
-        is_counter = role is Role.FEATURE and column.numeric and not column.words & words.CHOOSER
+        is_counter = role is Role.FEATURE and column.numeric and bool(column.words & {"idx", "index"})
         roles[column] = Role.IGNORE if varies and (is_counter or (role is Role.ATTRIBUTE and not names)) else role
     if one.shape is Shape.PAIRS:
         weight = _weight(one)
