@@ -134,6 +134,7 @@ def words() -> None:
 def simplewiki() -> None:
     corpus_named("simplewiki")
     runs = {model: _run("simplewiki", model) for model in ("cmf", "lsa", "tfidf")}
+    runs |= {"cmf --encoder": _run("simplewiki", encoder=True), "encoder": _run("simplewiki", "encoder")}
     _print("simplewiki", runs, [*BENCHMARKS["wikispeedia"], "simlex999"])
     _print("simplewiki", runs, [KORE])
 
@@ -176,7 +177,8 @@ def dense_corpus() -> cmf.Corpus:
 
 def dense() -> None:
     print(dense_corpus().counts())
-    _print("dense", {model: _run("dense", model) for model in ("wlm", "cmf")}, BENCHMARKS["wikispeedia"])
+    runs = {model: _run("dense", model) for model in ("wlm", "cmf", "encoder")}
+    _print("dense", runs | {"cmf --encoder": _run("dense", encoder=True)}, BENCHMARKS["wikispeedia"])
 
 
 def figure_of(corpus: str, run: cmf.Run) -> float:

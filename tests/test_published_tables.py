@@ -402,3 +402,8 @@ def test_coordinates_in_braces_and_a_round_counter_are_not_learned_from(read):
     drawn = np.random.default_rng(0).integers(1, 60, size=(600, 3))
     rated = pd.DataFrame(drawn, columns=["user_id", "round_idx", "song_id"]).assign(rating=drawn[:, 1] % 5 + 1)
     assert roles(cmf.Corpus.from_frames(rated=rated))["round_idx"] == "ignore"
+
+
+def test_a_label_that_repeats_an_end_is_no_type_of_link(read):
+    links = pd.DataFrame(np.random.default_rng(0).choice(PEOPLE, (200, 2)), columns=["Source", "Target"])
+    assert read(links.assign(Label=links.Source)).relations["links"].types == []

@@ -66,6 +66,7 @@ def _weight(one: Candidate) -> Column | None:
 def _type(one: Candidate) -> Column | None:
     columns = [column for column in one.rest if column.form in (Form.WORD, Form.INTEGER) and not column.separator]
     columns = [c for c in columns if c.share(lambda cell: cell.casefold() in DIRECTIONS) < 1 and not c.words & _SIDES]
+    columns = [column for column in columns if not any(is_copy(end, column) for end in one.ends)]
     named = [c for c in columns if c.words & words.TYPE and hinted(c) is not Role.WEIGHT]
     named = [column for column in named if not (column.unique and column.words & words.ID)]
     first, last = sorted(end.position for end in one.ends)
