@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from cmf.blas import let_idle_threads_rest
 from cmf.cli.commands import Commands
 from cmf.cli.terminal import say
 from cmf.errors import EXPECTED, describe
@@ -32,6 +33,7 @@ def options(version: bool = typer.Option(False, "--version", callback=_version, 
 def main() -> None:
     atexit.register(gc.freeze)  # or exit spends half a second looking for cycles in the libraries' objects
     gc.set_threshold(OBJECTS_BETWEEN_SWEEPS)
+    let_idle_threads_rest()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

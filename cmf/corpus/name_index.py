@@ -64,8 +64,10 @@ class NameIndex:
         self.rows = _highest_first(prominence)
         self.prominence = prominence[self.rows]
         joined = _as_lines(names.take(self.rows))
-        self.text = b"\n " + self._plain(joined) + b" \n"
-        self.breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
+        letters = np.frombuffer(b"\n " + self._plain(joined) + b" \n", np.uint8)
+        is_blank = letters == ord(" ")
+        letters = letters[~(is_blank & np.roll(is_blank, 1))]  # One blank stands between words, however they were set.
+        self.text, self.breaks = letters.tobytes(), np.flatnonzero(letters == ord("\n"))
 
     def _plain(self, text: str) -> bytes:
         return fold(text, self.language).encode(errors="replace").translate(_BLANKS)
@@ -73,11 +75,6 @@ class NameIndex:
     @cached_property
     def vocabulary(self) -> list[str]:
         return list(dict.fromkeys(self.text.decode().split()))
-
-    @cached_property
-    def _lines(self) -> dict[bytes, int]:
-        names = [b" ".join(name.split()) for name in self.text.split(b"\n")[1:-1]]
-        return dict(zip(reversed(names), reversed(range(len(names))), strict=True))
 
     def _containing(self, pattern: str) -> Iterator[int]:
         wanted, position = pattern.encode(), 0
@@ -142,8 +139,8 @@ class NameIndex:
         spellings = [words]
         for place, word in enumerate(words):
             spellings += [[*words[:place], other, *words[place + 1 :]] for other in other_numbers(word)]
-        lines = (self._lines.get(" ".join(spelling).encode()) for spelling in spellings if words)
-        return next((int(self.rows[line]) for line in lines if line is not None), None)
+        lines = (line for spelling in spellings if words for line in self._containing(f"\n {' '.join(spelling)} \n"))
+        return next((int(self.rows[line]) for line in lines), None)
 
     def find(self, query: str, limit: int, typos: bool = True) -> list[Found]:
         """Return the names that fit a query, with whole names first.

@@ -1,7 +1,6 @@
 """The libraries take seconds to load. That is done while the browser starts, or while the user reads."""
 
 import gc
-import os
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -12,13 +11,13 @@ from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cmf import deferred
+from cmf.blas import let_idle_threads_rest
 from cmf.maps import readiness
 from cmf.ui.kit.background import in_background
 from cmf.workspace.shelves import Shelves
 
 OBJECTS_BETWEEN_SWEEPS = 20_000  # At Python's 700, loading spends much of its time looking for cycles.
 TURN_SECONDS = 0.0003  # A request waits for the GIL many times, and at Python's 5 ms a page's files come slowly.
-SPIN = "18"  # This is log2 of the cycles for which an idle BLAS thread keeps a core from the browser.
 
 _IMPORTING = threading.Lock()  # Two threads that import pandas at once may each see half of it.
 _ASKED = threading.Event()  # It is set once a browser has asked for a page of a run.
@@ -29,7 +28,7 @@ def tune_interpreter() -> None:
     """Change the defaults of Python and BLAS that make a person wait. Call it before the server starts."""
     gc.set_threshold(OBJECTS_BETWEEN_SWEEPS)
     sys.setswitchinterval(TURN_SECONDS)
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", SPIN)
+    let_idle_threads_rest()
 
 
 def wait_for_libraries() -> Any:
