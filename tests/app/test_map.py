@@ -67,7 +67,8 @@ def test_the_map_is_made_once_for_two_tabs_and_answers_search_and_click(page, ur
     page.wait_for_function("map => map.view.names", arg=page.locator(".map").element_handle())
     settled(page)
     page.mouse.move(*on_screen(page, first)[0], steps=2)
-    expect(page.locator(".tip")).to_have_text(clicked)
+    opening = run.corpus.summaries[first.row[0]][:30]  # It follows a name that is a mere code.
+    expect(page.locator(".tip")).to_contain_text(f"{clicked}: {opening}")
     page.mouse.click(*on_screen(page, first)[0])
     expect(page.locator(f".map[data-shows={clicked}]")).to_be_visible()
     expect(names_in(page, "near")).to_have_text(run.neighbors(clicked).name.tolist())
