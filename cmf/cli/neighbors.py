@@ -7,7 +7,7 @@ import typer
 from cmf.cli.naming import say_what_was_meant
 from cmf.cli.options import AsFormat, By, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
-from cmf.cli.tables import show_answer, write
+from cmf.cli.tables import write, write_or_show
 from cmf.cli.terminal import Format, progress_bar
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
@@ -51,7 +51,4 @@ def neighbors(
     table = find(source, names, wanted, query_kind)
     say_what_was_meant(source, names, query_kind)
     columns = ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]
-    if output:
-        write([table], output, force)
-    else:
-        show_answer(source.corpus, table, columns, form, "id" if kind == ENTITY else "")
+    write_or_show(source.corpus, table, columns, "id" if kind == ENTITY else "", output, force, form)

@@ -7,7 +7,7 @@ import typer
 from cmf.cli.options import AsFormat, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
 from cmf.cli.running import run_job
-from cmf.cli.tables import show_answer, write
+from cmf.cli.tables import write, write_or_show
 from cmf.cli.terminal import Format, progress_bar
 from cmf.errors import CmfError
 from cmf.suggesting.answers import Answers
@@ -52,8 +52,5 @@ def suggest(
         table = suggesting.doubts_of(source, asked, count)
     else:
         table = answers.of_names(names) if names else answers.of_basket(basket)
-    if output:
-        write([table], output, force)
-    else:
-        about = "id" if asked.answers_are_entities else "query_id"
-        show_answer(source.corpus, table, list(table.columns.drop("query_id")), form, about)
+    about = "id" if asked.answers_are_entities else "query_id"
+    write_or_show(source.corpus, table, list(table.columns.drop("query_id")), about, output, force, form)

@@ -33,3 +33,19 @@ def show_answer(corpus: StoredCorpus, table: pd.DataFrame, columns: list[str], f
         shown = table[with_ids(table, columns)]
         table = with_openings(corpus, shown, table[about]) if about else shown
     show(table, form)
+
+
+def write_or_show(
+    corpus: StoredCorpus,
+    table: pd.DataFrame,
+    columns: list[str],
+    about: str,
+    output: Path | None,
+    force: bool,
+    form: Format,
+) -> None:
+    """Write a whole table to `output`, or else print it."""
+    if output:
+        write([table], output, force)
+    else:
+        show_answer(corpus, table, columns, form, about)

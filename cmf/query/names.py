@@ -17,7 +17,7 @@ from cmf.printable import shortened
 from cmf.run.stored import StoredRun
 
 OPENING = "its text begins"  # This is the heading of a column.
-LONGEST_OPENING = 90  # characters
+LONGEST_OPENING, LONGEST_BESIDE_NAME = 90, 50  # characters
 LONGEST_QUERY = 300
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
 FEW_USES = 5  # a word that fewer texts have may be a typo in them
@@ -140,22 +140,30 @@ def are_ids(names: TextColumn) -> bool:
     return sum(any(map(str.isdigit, name)) and " " not in name for name in some) >= 0.9 * len(some)
 
 
+def is_only_numbered(corpus: StoredCorpus) -> bool:
+    """Tell whether a corpus's names are mere ids. Every list of results asks, so the answer is kept."""
+    return corpus.memo.get("is only numbered", lambda: are_ids(corpus.name_column))
+
+
 def openings(corpus: StoredCorpus, entities: Iterable[int | None]) -> list[str]:
     """Where entities are only numbered, as reviews and posts are, return how the text of each begins."""
-    is_needed = are_ids(corpus.name_column)
+    is_needed = is_only_numbered(corpus)
     texts = (corpus.summary_column[entity] if is_needed and entity is not None else "" for entity in entities)
     return [shortened(text, LONGEST_OPENING) for text in texts]
 
 
-def shown_names(corpus: StoredCorpus, entities: Sequence[int] | np.ndarray, characters: int = 50) -> list[str]:
+def shown_names(corpus: StoredCorpus, entities: Sequence[int] | np.ndarray) -> list[str]:
     """Return the entities' names for a picture or a button. A mere number is followed by how its text begins."""
-    both = zip(corpus.name_column.take(np.asarray(entities, int)).texts, openings(corpus, entities), strict=True)
-    return [f"{name}: {shortened(opening, characters)}" if opening else name for name, opening in both]
+    names = corpus.name_column.take(np.asarray(entities, int)).texts
+    if not is_only_numbered(corpus):
+        return names
+    both = zip(names, openings(corpus, entities), strict=True)
+    return [f"{name}: {shortened(opening, LONGEST_BESIDE_NAME)}" if opening else name for name, opening in both]
 
 
 def with_openings(corpus: StoredCorpus, table: pd.DataFrame, ids: Iterable[str]) -> pd.DataFrame:
     """Add how the text of each row's entity begins, if the entities are only numbered."""
-    if not are_ids(corpus.name_column):
+    if not is_only_numbered(corpus):
         return table
     texts = openings(corpus, map(corpus.lookup.with_id, ids))
     return table.assign(**{OPENING: texts}) if any(texts) else table

@@ -146,8 +146,9 @@ class Stored:
         if sum(self.manifest["files"][name] > LARGE_FILE for name in names) > 1:
             with ThreadPoolExecutor(READERS) as readers:
                 list(readers.map(self._verify_one, names))
-        for name in names:
-            self._verify_one(name)
+        else:
+            for name in names:
+                self._verify_one(name)
 
     def _verify_one(self, name: str) -> None:
         if name not in self._unverified:

@@ -11,7 +11,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted
 from cmf.query.mentions import mentions
-from cmf.query.names import LONGEST_QUERY, Hit, are_ids, names_of, shown_names
+from cmf.query.names import LONGEST_QUERY, Hit, is_only_numbered, names_of, shown_names
 from cmf.query.neighbors import best_known
 from cmf.query.resolving import entity_hit, locate
 from cmf.query.text import search as text_search
@@ -60,7 +60,7 @@ def name_box(run: StoredRun, label: str, parameter: str, selection: str, default
     look = {"placeholder": "A name, or word:… or category:…", "max_chars": LONGEST_QUERY}
     query = controls.text(label, parameter, default, **look).strip()
     hits = names_of(run).search(query, 3, ENTITY)
-    if query and not hits and are_ids(run.corpus.name_column):
+    if query and not hits and is_only_numbered(run.corpus):
         hits = _described_hits(run, query, 3)
     selected = hits[0] if hits else None
     with st.container(gap="xsmall"):
