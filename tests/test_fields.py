@@ -7,6 +7,7 @@ import pytest
 from support import cells, edges, planted_frames
 
 import cmf
+from cmf.models.cmf import evidence
 from cmf.query import overlapping
 from cmf.query.nearby import nearby
 
@@ -167,3 +168,28 @@ def test_a_label_that_one_entity_alone_has_is_no_reason():
     credited = set(run.explain(names[20], names[24]).query("what == 'share of the score'").name)
     assert "words" in credited
     assert "author" not in credited
+
+
+def test_fields_agree_as_their_centred_cosines_do_in_plain_numpy(tagged, monkeypatch):
+    monkeypatch.setattr(evidence, "STRIP", 7)
+    fields = [tagged.corpus.relations[name].matrix for name in ("tags", "moods")]
+    sample = evidence.sample_of(tagged.corpus.size, evidence.SAMPLE)
+
+    def cosines(field):
+        rows = plain.unit(field.whole().toarray())[sample]
+        groups = [(group, group.any(axis=1)) for group in (rows[::2], rows[1::2])]
+        left, right = ((group - group[has].mean(axis=0)) * has[:, None] for group, has in groups)
+        return (left @ right.T).ravel()
+
+    expected = np.corrcoef(*map(cosines, fields))[0, 1]
+    np.testing.assert_allclose(evidence.agreements(fields)[0], [[0, expected], [expected, 0]], atol=1e-5)
+
+
+def test_unrelated_lists_get_no_weight_from_each_other():
+    texts, random = planted_frames(1200)["texts"], np.random.default_rng(5)
+    lists = {
+        name: pd.DataFrame({"entity": texts.iloc[:, 0].repeat(3), name: [f"{name}{n}" for n in drawn]})
+        for name, drawn in zip(("stickers", "shelves"), random.integers(300, size=(2, 3600)), strict=True)
+    }
+    weights = cmf.train(cmf.Corpus.from_frames(texts=texts, **lists), dimensions=16).fields().set_index("field").weight
+    assert weights[list(lists)].max() < 0.05

@@ -9,13 +9,13 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
-from cmf.matrices import weights
+from cmf.matrices import name_runs, weights
 from cmf.matrices.counts import ppmi
 from cmf.matrices.graph import Graph
 from cmf.matrices.recipes import Counting, Walking, Weighting
 from cmf.matrices.shuffle import transpose
 from cmf.storage.arrays import load_array, save_array
-from cmf.storage.blocks import BlockMatrix
+from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.cache import Cache
 from cmf.storage.pool import Pool
 
@@ -113,6 +113,16 @@ class Matrices:
         key = ("parent shares", parents, self.weighting)
         shares = self._cached(key, lambda folder: weights.store_parent_shares(parents, self.weighting, folder))
         return self._blockwise(weights.label_frequencies, relation.columns, relation.matrix, shares)
+
+    def name_runs(self, columns: int | None = None) -> BlockMatrix:
+        """Return the runs of characters that each entity's name has."""
+        entities, width = self.corpus.size, columns or name_runs.columns_for(self.corpus.size)
+
+        def build(folder: Path) -> None:
+            blocks = (name_runs.gram_counts(self.corpus.names[span], width).sign() for span in spans(entities))
+            BlockMatrix.from_parts(folder, (entities, width), blocks)
+
+        return BlockMatrix.open(self._cached(("name runs", width), build))
 
     def tf_idf(self, relation: Relation, min_entities: int, top_cells: int | None = None) -> BlockMatrix:
         """Return a relation's tf-idf, on the columns that `columns(frequencies(relation), min_entities)` gives."""

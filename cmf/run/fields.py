@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-HOW_WEIGHED = "A field weighs more if it is fine, and foretells the others."
+HOW_WEIGHED = "A field weighs more if it says much, and the others bear it out."
 _VERDICTS = {0.7: "counts most", 0.3: "counts", 0.05: "counts a little", 0: "hardly counts"}
 _DAMPED = {0.5: "square root", 0.25: "fourth root"}
 

@@ -58,11 +58,12 @@ def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | Non
         return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.
     sample = _tested(fitting, both)
     own = entities.read()[sample]
-    margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - by_chance(len(sample))
+    chance = by_chance(len(sample) * (len(sample) - 1) / 2)
+    margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - chance
     weight = usual * np.clip(margin / recipe.clear_agreement, 0, 1)
     if encoding and most > usual and margin > 0:
         meaning, spelling = (fit_with(names, own) for names in encoding.of_names(sample))
-        margin = meaning - by_chance(len(sample)) - recipe.spelling_margin * max(spelling, 0)
+        margin = meaning - chance - recipe.spelling_margin * max(spelling, 0)
         weight = max(weight, most * min(margin / recipe.clear_agreement, 1))
         if margin <= 0:
             fitting.progress.note(

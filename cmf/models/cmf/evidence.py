@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from cmf.corpus.relation import Relation
-from cmf.matrices.weights import unit_rows
-from cmf.models.space import unit
+from cmf.matrices.weights import keep_best, unit_rows
 from cmf.storage.blocks import BlockMatrix
 
 # These bound the cost, and change a weight only by noise.
-SAMPLE = 4000  # entities
-SKETCH_RANK = 32
+SAMPLE = 3000  # entities
+MOST_IN_A_ROW = 100  # A longer row is compared by this many of its best cells.
+STRIP = 250  # The cosines of this many rows are held at once, for each field.
 MOST_CELLS = 100_000  # of the rows that are compared exactly, each with each
 DAMPINGS = (1, 0.5, 0.25)  # These are the powers of a user's weights that are tried.
 
@@ -19,33 +19,50 @@ def sample_of(entities: int, size: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(entities)[:size]
 
 
-def by_chance(rows: int) -> float:
-    """Return three standard errors of an agreement."""
-    return 3 / np.sqrt(max(rows * (rows - 1) / 2, 1))
+def by_chance(pairs: float) -> float:
+    """Return three standard errors of a correlation over this many pairs."""
+    return 3 / np.sqrt(max(pairs, 1))
 
 
-def _centred(rows: np.ndarray) -> np.ndarray:
-    has = rows.any(axis=1, keepdims=True)
-    return unit((rows - rows.sum(axis=0) / max(has.sum(), 1)) * has).astype(np.float64)
+class _Cosines:
+    """These are a field's cosines between two groups of entities, less the mean of each row and each column.
 
-
-def agreement(first: np.ndarray, second: np.ndarray) -> float:
-    """Return the correlation, over all pairs of different rows, of their cosines in two spaces.
-
-    The sum of the products of the cosines is |A'B|^2, less the rows' products with themselves.
+    (a - mean a)(b - mean b) = a b - a (mean b) - (mean a)(b - mean b). It is 0 for an entity without the field.
     """
-    first, second = _centred(first), _centred(second)
 
-    def products(left: np.ndarray, right: np.ndarray) -> float:
-        return float(np.square(left.T @ right).sum() - (left.any(axis=1) & right.any(axis=1)).sum())
+    def __init__(self, cells: BlockMatrix, sample: np.ndarray) -> None:
+        rows = cells.take(sample)
+        keep_best(rows, MOST_IN_A_ROW)
+        self.left, right = unit_rows(rows[::2]), unit_rows(rows[1::2])
+        self.right = right.T.tocsr()
+        in_left, in_right = (np.diff(group.indptr) > 0 for group in (self.left, right))
+        left_mean, right_mean = (
+            self.left.sum(axis=0) / max(in_left.sum(), 1),
+            right.sum(axis=0) / max(in_right.sum(), 1),
+        )
+        self.of_left = np.column_stack([self.left @ right_mean, in_left]).astype(np.float32)
+        self.of_right = np.stack([in_right, right @ left_mean - in_right * (left_mean @ right_mean)]).astype(np.float32)
 
-    spread = products(first, first) * products(second, second)
-    return products(first, second) / np.sqrt(spread) if spread > 1e-6 else 0.0
+    def strip(self, span: slice) -> np.ndarray:
+        return ((self.left[span] @ self.right).toarray() - self.of_left[span] @ self.of_right).ravel()
+
+
+def agreements(fields: list[BlockMatrix]) -> tuple[np.ndarray, float]:
+    """Return the correlation of each two fields' exact cosines, and the most that chance would give."""
+    sample = sample_of(fields[0].rows, SAMPLE)
+    cosines = [_Cosines(cells, sample) for cells in fields]
+    products = np.zeros((len(fields), len(fields)))
+    for start in range(0, len(sample[::2]), STRIP):
+        strips = np.stack([field.strip(slice(start, start + STRIP)) for field in cosines])
+        products += strips @ strips.T
+    spreads = np.sqrt(np.maximum(products.diagonal(), 1e-6))
+    np.fill_diagonal(products, 0)
+    return (products / np.outer(spreads, spreads)).clip(-1, 1), by_chance(len(sample) ** 2 / 4)
 
 
 def some_rows(cells: BlockMatrix) -> sparse.csr_array:
     lengths = cells.row_lengths()
-    sample = np.flatnonzero(lengths > 1)[sample_of(int(np.count_nonzero(lengths > 1)), SAMPLE // 4)]
+    sample = np.flatnonzero(lengths > 1)[sample_of(int(np.count_nonzero(lengths > 1)), SAMPLE // 3)]
     return cells.take(sample[: np.searchsorted(np.cumsum(lengths[sample]), MOST_CELLS) + 1])
 
 

@@ -14,32 +14,13 @@ from cmf.matrices.builder import Matrices
 from cmf.matrices.shuffle import transpose
 from cmf.models import overlap
 from cmf.storage.arrays import array_writer, load_array, offsets_of, save_array
-from cmf.storage.blocks import BlockMatrix, spans
+from cmf.storage.blocks import BlockMatrix
 from cmf.storage.folders import new_folder
 
-GRAM = 4  # A name's runs of this many characters are hashed into columns.
 
-
-def _gram_columns(entities: int, earlier: overlap.Overlap | None) -> int:
-    """They are a power of two, at about 128 for each entity. An extended run keeps those that it had."""
-    if earlier:
-        return int(np.diff(earlier.bounds)[earlier.fields.index(NAMES)])
-    return 2 ** min(max(entities.bit_length() + 7, 14), 20)
-
-
-def gram_counts(names: list[str], width: int) -> sparse.csr_array:
-    """Model numbers and spellings differ by a hyphen or a letter, so names are compared by their runs of characters."""
-    padded = [f" {' '.join(name.casefold().split())} ".ljust(GRAM) for name in names]
-    letters = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
-    counts = np.array([len(name) - GRAM + 1 for name in padded])
-    starts = np.arange(counts.sum()) + np.repeat(np.arange(len(names)) * (GRAM - 1), counts)
-    hashes = np.zeros(len(starts), np.uint64)
-    for step in range(GRAM):
-        hashes = (hashes + letters[starts + step]) * np.uint64(0x9E3779B97F4A7C15)
-    columns = (hashes >> np.uint64(65 - width.bit_length())).astype(np.int32)
-    grams = sparse.csr_array((np.ones(len(starts), np.float32), columns, offsets_of(counts)), (len(names), width))
-    grams.sum_duplicates()
-    return grams
+def _run_columns(earlier: overlap.Overlap | None) -> int | None:
+    """Return the number of columns that the names had in an earlier run, since an extended one keeps them."""
+    return int(np.diff(earlier.bounds)[earlier.fields.index(NAMES)]) if earlier else None
 
 
 @dataclass(frozen=True)
@@ -65,10 +46,7 @@ def _sides(matrices: Matrices, fields: list[Relation], earlier: overlap.Overlap 
         if field.kind is Kind.GRAPH:
             sides += [Side(number, cells, True) for cells in (field.matrix, matrices.transposed(field.matrix))]
         elif field.name == NAMES:
-            names = matrices.corpus.names
-            shape = len(names), _gram_columns(len(names), earlier)
-            grams = (gram_counts(names[span], shape[1]).sign() for span in spans(len(names)))
-            sides.append(Side(number, BlockMatrix.from_parts(new_folder(matrices.pool.scratch), shape, grams)))
+            sides.append(Side(number, matrices.name_runs(_run_columns(earlier))))
         else:
             sides.append(Side(number, matrices.frequencies(field)))
     return sides

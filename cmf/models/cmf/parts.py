@@ -29,7 +29,7 @@ class Part:
 
     @property
     def overlap_weight(self) -> float:
-        return max(self.worth.exactness, 0.001) * self.say**0.5
+        return max(self.worth.in_overlap, 0.001)
 
 
 def min_shared(settings: CmfSettings, relation: Relation) -> int:
@@ -78,7 +78,7 @@ def parts_of(fitting: CmfFitting) -> list[Part]:
     formed = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
     fields = {field: cells_of(fitting, field) for field in formed if given.get(field.name, 1)}
     learned = worths(fitting, {field: cells for field, cells in fields.items() if cells.cells})
-    worth = dict.fromkeys(record, Worth()) | learned | {name: Worth(weight) for name, weight in given.items()}
+    worth = dict.fromkeys(record, Worth()) | learned | {name: Worth.given(weight) for name, weight in given.items()}
     for name, form in record.items():
         form |= {"weight": worth[name].weight, "is_given": name in given}
     return [Part(field, cells, worth[field.name]) for field, cells in fields.items()]

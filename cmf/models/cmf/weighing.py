@@ -4,75 +4,82 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
+from cmf.matrices.builder import Matrices
 from cmf.models.cmf import evidence
-from cmf.models.cmf.subspace import Subspace
 from cmf.models.fitting import Fitting
 from cmf.storage.blocks import BlockMatrix
 
 
 @dataclass(frozen=True)
 class Worth:
-    weight: float = 1  # This is its weight in the shared space. The largest is 1, unless the user says otherwise.
-    exactness: float = 1  # Its weight in the overlap is this times the root of that.
+    """These are a field's weights. The largest of each is 1, unless the user says otherwise."""
+
+    weight: float = 1  # This is its weight in the shared space,
+    in_overlap: float = 1  # and this in the exact overlap.
+
+    @classmethod
+    def given(cls, weight: float) -> "Worth":
+        return cls(weight, weight**0.5)
 
 
-def fineness(relation: Relation, entities: int) -> float:
-    """Return a row's bits, as a share of those that single out a pair of entities. It is at most 1.
+def bits_of(sizes: np.ndarray, entities: int) -> float:
+    """Return the information in some columns: log2(n / size) for each cell, where `size` entities have its column."""
+    sizes = sizes[sizes > 0].astype(np.float64)
+    return float(sizes @ np.log2((entities + 1) / sizes))
 
-    A genre or a country is coarse: two entities that share one are still two among hundreds.
+
+def _shared_bits(relation: Relation, entities: int) -> float:
+    """Return the bits of the mean entity that vectors can learn from. A label or word of one entity gives none."""
+    if relation.kind is Kind.GRAPH:
+        return 2 * bits_of(relation.sizes, entities) / entities  # An entity has links in, as well as out.
+    return bits_of(relation.sizes[relation.sizes > 1], entities) / entities
+
+
+def _holders(relation: Relation) -> int:
+    """Count the entities that have a field. One that is only linked to has links too."""
+    return int(np.count_nonzero(relation.lengths + (relation.sizes if relation.kind is Kind.GRAPH else 0)))
+
+
+def _compared_bits(relation: Relation, matrices: Matrices) -> float:
+    """Return the bits that the overlap compares, for the mean entity that has the field."""
+    sizes = matrices.sizes(matrices.name_runs()) if relation.name == NAMES else relation.sizes
+    sides = 2 if relation.kind is Kind.GRAPH else 1
+    return sides * bits_of(sizes, matrices.corpus.size) / _holders(relation)
+
+
+def _trust(fitting: Fitting, fields: dict[Relation, BlockMatrix], rich: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return how far the corpus bears out that each field is no noise, and how well each two fields agree.
+
+    The other fields bear it out if they find the same entities alike. The two halves of a rich field count too, which
+    decides where the fields have nothing in common.
     """
-    sizes = relation.sizes[relation.sizes > 0].astype(np.float64)
-    bits = sizes @ np.log2((entities + 1) / sizes) / np.count_nonzero(relation.lengths)
-    sides = 2 if relation.kind is Kind.GRAPH else 1  # An entity has links in, as well as out.
-    return min(sides * bits / (2 * np.log2(entities + 1)), 1)
-
-
-def _sketch(fitting: Fitting, cells: BlockMatrix, sample: np.ndarray) -> np.ndarray:
-    """Return the sample's rows in a quick factorization of few dimensions."""
-    subspace = Subspace(cells, fitting.matrices.transposed(cells), evidence.SKETCH_RANK, fitting.pool)
-    subspace.start(0)
-    for _ in range(2):
-        subspace.iterate()
-    return subspace.basis.read()[sample, : len(subspace.roots)] * subspace.roots
-
-
-def _agreements(sketches: list[np.ndarray], chance: float) -> np.ndarray:
-    found = np.zeros((len(sketches), len(sketches)))
-    for first, second in zip(*np.triu_indices(len(sketches), 1), strict=True):
-        found[first, second] = max(evidence.agreement(sketches[first], sketches[second]) - chance, 0)
-    return found + found.T
+    recipe = fitting.recipe
+    found, chance = evidence.agreements(list(fields.values()))
+    agreements = np.maximum(found - chance, 0)
+    # A copy, such as the ids of a column of names, is no witness. Two coarse fields are the sooner taken for copies.
+    support = agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))
+    own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
+    cover = np.array([_holders(field) for field in fields]) / fitting.corpus.size  # It agrees only where it is filled.
+    doubt = chance / 10  # A small corpus shows little, and its fields are trusted about equally.
+    witness = (support.sum(axis=1) + own * rich**recipe.own_power) / cover + doubt
+    return witness / (witness + recipe.clear_agreement), agreements
 
 
 def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, Worth]:
-    """A field's merit is how well it foretells the others, and a little how well it foretells itself.
-
-    That little decides where the fields have nothing in common, as users and the names of artists have not. An
-    agreement counts by the fineness of its two fields, so that coarse columns which repeat each other gain nothing.
-    """
+    """Weigh each field by how much it says, as far as it can be trusted."""
     if len(fields) < 2:
         return {}
     fitting.progress.begin("Learning what each field is worth")
     entities, recipe = fitting.corpus.size, fitting.recipe
-    sample = np.sort(evidence.sample_of(entities, evidence.SAMPLE))
-    chance = evidence.by_chance(len(sample))
-    agreements = _agreements([_sketch(fitting, cells, sample) for cells in fields.values()], chance)
-    fine = np.array([fineness(relation, entities) for relation in fields])
-    say = fine**recipe.fineness_power
-    own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
-    cover = np.array([np.count_nonzero(cells.row_lengths()) / entities for cells in fields.values()])
-    doubt = 10 * chance**2  # A small corpus shows little, and its fields stay nearly equal.
-    support = agreements * (1 - agreements)  # A copy, such as the ids of a column of names, is no witness.
-    told = support @ say
-    # Agreement is a fair test only between fine fields. Where a field is coarse, or its witnesses are, its own
-    # consistency counts for more.
-    witnesses = (told + recipe.clear_agreement) / (support.sum(axis=1) + recipe.clear_agreement)
-    of_its_own = own * cover * recipe.own_share ** (fine * witnesses)
-    merits = (told + say * support.sum(axis=1) + of_its_own + doubt) * np.sqrt(fine)
-    # To share a coarse value says little more, where finer fields foretell it.
-    exactness = fine ** (0.25 + recipe.foretold_discount * agreements @ say)
+    bits = np.array([[_shared_bits(field, entities), _compared_bits(field, fitting.matrices)] for field in fields])
+    rich, rich_in_overlap = (bits / (bits + recipe.many_bits)).clip(1e-6).T
+    trust, agreements = _trust(fitting, fields, rich)
+    weights = trust * np.sqrt(rich)
+    # To share a coarse value says little more, where rich fields foretell it.
+    in_overlap = trust * rich_in_overlap ** (0.5 + recipe.foretold_discount * agreements @ rich)
     return {
-        relation.name: Worth(round(float(merit / merits.max()), 3), round(float(share), 4))
-        for relation, merit, share in zip(fields, merits, exactness, strict=True)
+        field.name: Worth(round(float(weight / weights.max()), 3), round(float(exact / in_overlap.max()), 4))
+        for field, weight, exact in zip(fields, weights, in_overlap, strict=True)
     }
