@@ -407,3 +407,39 @@ def test_coordinates_in_braces_and_a_round_counter_are_not_learned_from(read):
 def test_a_label_that_repeats_an_end_is_no_type_of_link(read):
     links = pd.DataFrame(np.random.default_rng(0).choice(PEOPLE, (200, 2)), columns=["Source", "Target"])
     assert read(links.assign(Label=links.Source)).relations["links"].types == []
+
+
+def test_a_matrix_of_ratings_with_gaps_gives_each_rater_what_they_rated(read):
+    random = np.random.default_rng(0)
+    marks = pd.DataFrame(random.integers(1, 6, (len(PEOPLE), len(WORDS))), PEOPLE, WORDS, "Int64")
+    marks = marks.mask(random.random(marks.shape) < 0.6)
+    corpus = read(marks.reset_index(names="critic"))
+    assert cells(corpus, "features") == marks.stack().dropna().to_dict()
+
+
+def test_rows_that_only_pair_two_things_are_a_question_whatever_the_headings(read, tmp_path):
+    pairs = pd.MultiIndex.from_product([PEOPLE[:8], WORDS], names=["Maistaja", "Olut"]).to_frame(index=False)
+    with pytest.raises(Question, match="may only pair") as asked:
+        read(pairs.assign(Tuoksu=pairs.index % 7, Maku=pairs.index % 9))
+    answers = [answer.options for answer in asked.value.answers]
+    sizes = [cmf.import_corpus(tmp_path / "table.csv", name=f"c{n}", **one).size for n, one in enumerate(answers)]
+    assert sorted(sizes) == [8, len(WORDS), len(pairs)]
+
+
+def test_records_are_found_inside_the_wrapping_of_a_web_service(read):
+    records = [{"title": name, "summary": prose(n, 20)} for n, name in enumerate(PEOPLE)]
+    corpus = read(json.dumps({"meta": {"page": 1}, "data": {"courses": records}}), "answer.json")
+    assert sorted(corpus.names) == sorted(PEOPLE)
+
+
+def test_long_items_are_a_list_if_they_also_stand_alone(read):
+    items, random = [prose(n, 8).upper() for n in range(30)], np.random.default_rng(0)
+    baskets = [";".join(random.choice(items, 1 + n % 3, replace=False)) for n in range(300)]
+    assert set(read(pd.DataFrame({"order_id": range(300), "products": baskets})).ids) == set(items)
+
+
+def test_a_short_review_is_not_what_was_rated(read):
+    user, dish, rows = meetings()
+    said = np.take(["It was okay, nothing special.", "Quite good, I enjoyed it.", "I would order it again."], rows % 3)
+    table = pd.DataFrame({"CustomerID": user + 1, "DishID": dish % 20 + 1, "Rating": rows % 5 + 1, "ReviewText": said})
+    assert roles(read(table))["DishID"] == "entity"

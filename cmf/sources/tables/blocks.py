@@ -15,6 +15,7 @@ from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import KNOWN, WEIGHT, words_of
 
 _SHORTEST_RUN = 4
+_MOST_MARKS = 21  # A scale of ratings has no more steps than this.
 _VECTOR_WORDS = {"vector", "embedding", "emb", "vec", "embeddings"}
 
 
@@ -64,7 +65,7 @@ def _is_flag(column: Column) -> bool:
 
 
 def _is_block(run: list[Column]) -> bool:
-    """Tell whether a run of columns holds flags, or numbers under headings that only count them.
+    """Tell whether a run of columns holds flags, a few counts or ratings in each row, or a numbered vector.
 
     Price, year and size are not a vector.
     """
@@ -73,6 +74,8 @@ def _is_block(run: list[Column]) -> bool:
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
     sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
+    is_one_scale = len({cell for column in run for cell in column.sample}) <= _MOST_MARKS
+    sparse |= is_one_scale and 2 * sum(column.count for column in run) < len(run) * len(run[0].codes)
     return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))
 
 

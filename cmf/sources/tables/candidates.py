@@ -8,7 +8,7 @@ from itertools import combinations, permutations
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
-from cmf.sources.tables.column import Column, Form
+from cmf.sources.tables.column import Column, Form, end_as_sentences
 from cmf.sources.tables.profile import (
     avoid_each_other,
     counts_rows,
@@ -80,7 +80,7 @@ class Outline:
         if column.form in (Form.EMPTY, Form.DECIMAL) and self.table.headed:
             return is_headed_so and not hinted(column)
         if column.form is Form.PROSE and not column.separator:
-            return is_headed_so or length(column) < 20
+            return is_headed_so or (length(column) < 20 and not end_as_sentences(column.sample))
         is_answer = is_flag(column) and len(self.columns) > 3
         return hinted(column) in (None, Role.NAME, Role.CATEGORY) and not is_answer
 

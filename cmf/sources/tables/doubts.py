@@ -1,7 +1,8 @@
 """The cases in which two readings fit. Each question gives the roles that answer it."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,6 +16,8 @@ from cmf.sources.tables.describing import roles_for
 from cmf.sources.tables.profile import counts_rows
 from cmf.sources.tables.scene import Scene, surely_apart
 from cmf.sources.tables.table import Table
+
+_FEWEST_MEETING = 6  # A column with fewer distinct values only sorts the rows into classes.
 
 
 def _called(column: Column) -> str:
@@ -36,10 +39,12 @@ def reading_in_words(one: Candidate, reason: str) -> str:
 def _meaning(one: Candidate) -> str:
     if one.shape is Shape.THINGS:
         return f"Each row is an entity{f', known by {_called(one.key)}' if one.key else ''}"
-    key, other = map(_called, one.ends)
-    if one.shape is Shape.LINKS:
-        return f"Each row links {key} to {other}"
-    return f"The entities are in {key}, and share what is in {other}"
+    key, other = one.ends
+    return f"Each row links {_called(key)} to {_called(other)}" if one.shape is Shape.LINKS else _sharing(key, other)
+
+
+def _sharing(key: Column, other: Column) -> str:
+    return f"The entities are in {_called(key)}, and share what is in {_called(other)}"
 
 
 def _answer_for(one: Candidate, rivals: list[Candidate]) -> dict[Column, Role]:
@@ -92,10 +97,41 @@ def _one_id_two_names(table: Table, key: Column) -> None:
                 return
 
 
+def _pairs_told_apart(first: Column, second: Column) -> int:
+    """Count the different pairs of values that two columns hold."""
+    return len(np.unique(first.codes.astype(np.int64) * len(second.values) + second.codes))
+
+
+def _rows_or_what_meets(best: Candidate) -> None:
+    """Ask what the entities are, if nothing names or describes a row, and two columns that repeat single it out.
+
+    Such a row is most often a meeting of two things, such as a taster and a beer, whatever its headings call them.
+    """
+    table, rows = best.table, len(best.table)
+    if not table.headed or any(c.given for c in table.columns):
+        return
+    if table.having(Role.NAME, Role.TEXT, Role.LINK, Role.VECTOR) or (best.key and not best.key.numeric):
+        return
+    ends = [end for end in best.outline.ends if end.role in (Role.FEATURE, Role.CATEGORY) and not end.separator]
+    ends = [end for end in ends if _FEWEST_MEETING <= end.distinct < 0.7 * end.count and end.count > 0.9 * rows]
+    pairs = combinations(sorted(ends, key=table.order), 2)
+    pair = max(pairs, key=lambda pair: _pairs_told_apart(*pair), default=None)
+    if pair and _pairs_told_apart(*pair) > 0.5 * rows:
+        first, second = pair
+        readings = {
+            _sharing(key, other): {key: Role.ENTITY, other: Role.FEATURE}
+            for key, other in permutations((first, second))
+        }
+        readings["Each row is an entity"] = {first: Role.FEATURE, second: Role.FEATURE}
+        _ask(table, f"nothing names its rows, and each may only pair {_called(first)} with {_called(second)}", readings)
+
+
 def within_table(best: Candidate) -> None:
     """Ask what the chosen reading leaves open."""
     if best.shape is Shape.THINGS and best.key:
         _one_id_two_names(best.table, best.key)
+    if best.shape is Shape.THINGS and not best.scene.entities:
+        _rows_or_what_meets(best)
     _more_ids_than_ends(best.table)
     _weight_or_type(best.table, best.scene)
     ignored = best.table.having(Role.IGNORE) if best.shape is Shape.LINKS else []

@@ -123,6 +123,8 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in cells]
     several = sum(len(items) > 1 for items in lists) / len(lists)
     pieces = [item for items in lists for item in items]
+    if several and separator in ";|" and _pieces_stand_alone(column, separator):
+        return True
     if not several or np.mean([len(item.split()) for item in pieces]) > _LONGEST_ITEM:
         return False
     if separator == " ":

@@ -54,11 +54,14 @@ NOT_A_STRENGTH = _words("distance dist length cost rank price age duration pvalu
 # Those who choose things, and the things that they choose: numbered apart, however their numbers overlap.
 CHOOSER = _words(
     "user customer buyer client member reader viewer listener visitor reviewer shopper session basket order "
-    "transaction invoice cart playlist"
+    "transaction invoice cart playlist "
+    "kunde nutzer benutzer bestellung utilisateur commande usuario usuário cliente utente pedido ordine transacción "
+    "transaccion transação transacao 用户 订单"
 )
 THING = _words(
     "item product movie film book song track artist album game article recipe business venue place restaurant "
-    "video anime course app hotel asin isbn sku"
+    "video anime course app hotel asin isbn sku "
+    "produkt artikel produit producto produto prodotto 商品"
 )
 _OTHER = _words(
     "entity entities node vertex page paper document doc author word term concept col column field person people "

@@ -54,6 +54,13 @@ def _json_frames(document: object) -> dict[str, pd.DataFrame]:
         return {"": pd.DataFrame(document, dtype=object)}
     if not isinstance(document, dict) or not document:
         return {}
+    objects = [value for value in document.values() if isinstance(value, dict)]
+    if len({frozenset(value) for value in objects}) == len(objects) < 4 and not any(
+        map(_is_records, document.values())
+    ):
+        # An answer from a web service wraps its records in objects, such as {"data": {"courses": [...]}}.
+        wrapped = {key.rpartition(".")[2]: value for key, value in _flat(document).items() if _is_records(value)}
+        document = wrapped or document
     if lists := {key: _records(value) for key, value in document.items() if _is_records(value)}:
         lists |= {key: pd.DataFrame(value, dtype=object) for key, value in document.items() if _is_rows(value)}
         return lists if len(lists) < 20 else {}  # nodes and links, say
