@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ from cmf.corpus.spelling import fold
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.corpus.writing import write_columns
-from cmf.matrices.weights import with_ancestors
+from cmf.matrices.weights import scale_rows, with_ancestors
 from cmf.query.names import are_ids
 from cmf.query.text import language
 from cmf.query.text.index import PARTS
@@ -29,7 +31,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.manifests import write_manifest
 
 LENGTH_SHARE = 0.75  # This is BM25's b.
-MOST_FIELDS = 50  # A float holds a bit for each.
+MOST_FIELDS = 50  # A whole number holds a bit for each.
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
 
@@ -48,7 +50,7 @@ def _of_phrases(name: str, phrases: list[str], holders: scipy.sparse.sparray, co
 
 
 def _owned(owners: np.ndarray, entities: int) -> scipy.sparse.csr_array:
-    cells = np.ones(len(owners), np.float32), owners, np.arange(len(owners) + 1)
+    cells = np.ones(len(owners), np.float32), owners, np.arange(len(owners) + 1, dtype=np.int32)
     return scipy.sparse.csr_array(cells, shape=(len(owners), entities))
 
 
@@ -90,7 +92,8 @@ def fields_of(corpus: StoredCorpus, with_columns: bool) -> Iterator[_Field]:
 
 
 def _save(folder: Path, name: str, matrix: scipy.sparse.sparray) -> None:
-    rows = scipy.sparse.csr_array(matrix).sorted_indices()
+    rows = scipy.sparse.csr_array(matrix)
+    rows.sort_indices()
     for part in PARTS:
         save_array(folder / f"{name}.{part}.npy", getattr(rows, part))
 
@@ -103,6 +106,39 @@ def _save_places(folder: Path, uses: scipy.sparse.csr_array, vectors: np.ndarray
     arrays = vars(lens) | {"common": common, "common_places": lens.places(uses[common], vectors) * trust[:, None]}
     for name, array in arrays.items():
         save_array(folder / f"{name}.npy", array)
+
+
+def _nothing(rows: int, columns: int) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array((rows, columns), dtype=np.float32)
+
+
+def _by_stem(entities: int, of_fields: Callable[[slice], list[scipy.sparse.csr_array]]) -> scipy.sparse.csr_array:
+    """Return the sum of the fields as a matrix of stem by entity. It is made in blocks, to spare memory."""
+    return scipy.sparse.vstack([reduce(add, of_fields(span)) for span in spans(entities)], format="csr").T.tocsr()
+
+
+def _save_uses(folder: Path, run: StoredRun, fields: list[scipy.sparse.csr_array]) -> None:
+    """A stem's uses in an entity are summed over the fields, each divided by its length, as in BM25F."""
+    lengths = np.stack([cells.sum(axis=1) for cells in fields])
+    usual = lengths.sum(axis=1, keepdims=True) / np.maximum(np.count_nonzero(lengths, axis=1, keepdims=True), 1)
+    factors = 1 / (1 - LENGTH_SHARE + LENGTH_SHARE * lengths / np.maximum(usual, 1e-9))
+
+    def divided(span: slice) -> list[scipy.sparse.csr_array]:
+        return [scale_rows(cells[span], factor[span]) for cells, factor in zip(fields, factors, strict=True)]
+
+    _save(folder, "uses", uses := _by_stem(run.corpus.size, divided))
+    if run.has_vectors:
+        _save_places(folder, uses, run.vectors)
+
+
+def _save_fields_of_uses(folder: Path, fields: list[scipy.sparse.csr_array]) -> None:
+    """Store a number for each use of a stem, with a bit for each field that has it."""
+    bits = 2 ** np.arange(len(fields), dtype=np.min_scalar_type(2 ** len(fields) - 1))
+
+    def marked(span: slice) -> list[scipy.sparse.csr_array]:
+        return [cells[span].astype(bool) * bit for cells, bit in zip(fields, bits, strict=True)]
+
+    save_array(folder / "places.npy", _by_stem(fields[0].shape[0], marked).data)
 
 
 def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
@@ -118,7 +154,7 @@ def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
-    """A stem's uses in an entity are summed over the fields, each divided by its length, as in BM25F."""
+    """Write the index of a run into a folder."""
     corpus = run.corpus
     fields = [field for field in fields_of(corpus, with_columns) if field.cells.nnz][:MOST_FIELDS]
     main = corpus.main(Kind.TEXT)
@@ -129,31 +165,28 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     words = sorted({word for field in fields for word in field.words})
     stems, stem_of = np.unique(np.array(language.stems_of(words, code), object), return_inverse=True)
     number = dict(zip(words, stem_of.tolist(), strict=True))
-    uses, places = (scipy.sparse.csr_array((corpus.size, len(stems)), dtype=kind) for kind in (np.float32, np.float64))
     phrases, holders, sizes = [], [], []
-    for place, field in enumerate(fields):
+    for field in fields:
         cells = field.cells @ _owned(np.array([number[word] for word in field.words], np.int32), len(stems))
         if field.holders is not None:
             phrases.append(cells.sign())
             holders.append(field.holders)
             sizes.append(field.cells @ np.array([word not in stops for word in field.words], np.float32))
             cells = (field.holders.T @ cells).minimum(1).tocsr()
-        lengths = cells.sum(axis=1)
-        relative = 1 - LENGTH_SHARE + LENGTH_SHARE * lengths / lengths[lengths > 0].mean()
-        uses += scipy.sparse.diags_array((1 / relative).astype(np.float32)) @ cells
-        places += cells.sign().astype(np.float64) * 2.0**place
-    _save(folder, "uses", by_stem := uses.T.tocsr())
-    if run.has_vectors:
-        _save_places(folder, by_stem, run.vectors)
+        # Its cells by word are let go, to spare memory. A csr_matrix takes the narrowest indices that will do.
+        field.cells = scipy.sparse.csr_array(
+            scipy.sparse.csr_matrix((cells.data, cells.indices, cells.indptr), cells.shape)
+        )
+    stemmed = [field.cells for field in fields] or [_nothing(corpus.size, len(stems))]
+    _save_uses(folder, run, stemmed)
+    _save_fields_of_uses(folder, stemmed)
     if main:
         of_words = np.array([-1 if word in stops else number.get(word, -1) for word in main.labels])
         save_array(folder / "openings.npy", np.vstack(list(_openings(main, of_words))))
     graph = corpus.main(Kind.GRAPH)
-    unlinked = scipy.sparse.csr_array((corpus.size, corpus.size), dtype=np.float32)
-    _save(folder, "links", corpus.both_ways(graph).sign() if graph else unlinked)
-    save_array(folder / "places.npy", scipy.sparse.csr_array(places.T).sorted_indices().data)
-    _save(folder, "phrases", scipy.sparse.vstack(phrases or [uses[:0]]).T)
-    _save(folder, "holders", scipy.sparse.vstack(holders or [uses.T[:0]]))
+    _save(folder, "links", corpus.both_ways(graph).sign() if graph else _nothing(corpus.size, corpus.size))
+    _save(folder, "phrases", scipy.sparse.vstack(phrases or [_nothing(0, len(stems))]).T)
+    _save(folder, "holders", scipy.sparse.vstack(holders or [_nothing(0, corpus.size)]))
     save_array(folder / "sizes.npy", np.concatenate([np.zeros(0, np.float32), *sizes]))
     write_columns(folder / "stems.parquet", stem=stems)
     write_columns(folder / "words.parquet", word=sorted({*words, *fold("\n".join(words), code).split()}))
