@@ -1,1 +1,1 @@
-"""Ways to score a pair of entities, behind one interface."""
+"""The models here score pairs of entities in different ways, behind one interface."""

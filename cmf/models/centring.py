@@ -5,8 +5,8 @@ import numpy as np
 from cmf.models.space import unit
 from cmf.storage.blocks import spans
 
-PRIOR = 10  # Of n vectors' mean, n / (n + this) is taken away, since a few may truly be alike.
-NOISE = 1e-6  # A direction with less than this share of the greatest variance is rounding.
+PRIOR = 10  # Only n / (n + PRIOR) of the mean of n vectors is taken away, since a few may truly be alike.
+NOISE = 1e-6  # A direction with less than this share of the greatest variance is only rounding error.
 
 
 def _mean(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:

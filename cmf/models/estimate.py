@@ -1,4 +1,4 @@
-"""What a run will cost, before it starts. The rates were measured on two cores; see docs/speed.md."""
+"""This estimates the cost of a run before it starts. The rates were measured on two cores; see docs/speed.md."""
 
 import shutil
 from dataclasses import dataclass
@@ -26,14 +26,14 @@ from cmf.printable import size
 from cmf.progress import duration
 from cmf.storage.blocks import block_rows
 
-BASE_BYTES = 300e6  # Python and the libraries
-JOINED_WIDTH = 384  # of the default encoder
-# Per second and thread.
-STEPS = 3e6  # walked, indexed and counted, for each place in the window
+BASE_BYTES = 300e6  # Python and the libraries take this much.
+JOINED_WIDTH = 384  # The default encoder's vectors have this many dimensions.
+# The rates below are per second and per thread.
+STEPS = 3e6  # These steps are walked, indexed and counted, for each place in the window.
 WEIGHED_CELLS = 2.5e6
 PRODUCT_VALUES = 1.4e9  # cells x dimensions
 DENSE_VALUES = 1.0e9  # rows x dimensions^2
-ENCODED_ENTITIES = 200  # a name and a short summary, by the default encoder
+ENCODED_ENTITIES = 200  # This holds for the default encoder, with a name and a short summary for each entity.
 SGD_VALUES = 1.6e9
 SKIPGRAM_VALUES = 5.5e8  # tokens x window x samples x dimensions
 
@@ -63,12 +63,12 @@ class _Shape:
 
     @property
     def columns(self) -> list[int]:
-        """How many columns of each relation get a vector."""
+        """Return the number of columns that get a vector, for each relation."""
         return [one.used_columns if one.kind in (Kind.LABELS, Kind.TEXT) else 0 for one in self.relations]
 
     @property
     def stored(self) -> float:
-        """Bytes of vectors."""
+        """Return the size of the stored vectors, in bytes."""
         return 4.0 * self.dimensions * (self.entities + sum(self.columns))
 
 
@@ -113,7 +113,8 @@ def _factorization(shape: _Shape, settings: CmfSettings | PaperSettings, threads
         work += settings.epochs * filled * k / SGD_VALUES
         disk = shape.stored + 2 * tables + 8 * steps + 16 * filled + 20 * shape.cells
     else:
-        tables = 4.5 * k * (n * (relations + 1) + max(n, *shape.columns) / 4)  # the last is rounded to bytes
+        # The last term is divided by 4, since that table is rounded to bytes.
+        tables = 4.5 * k * (n * (relations + 1) + max(n, *shape.columns) / 4)
         work += settings.epochs * (2 * filled * k / PRODUCT_VALUES + relations * n * k * k / DENSE_VALUES / 10)
         links = sum(one.cells for one in shape.relations if one.kind is Kind.GRAPH)
         disk = shape.stored + 9.0 * k * n * relations + 8 * steps + 28 * filled + 8 * shape.cells + 56 * links
@@ -143,7 +144,7 @@ def _of_relations(corpus: StoredCorpus, settings: Settings, threads: int) -> Est
 
 
 def memory_at_hand() -> float:
-    """What the machine has free, or less where a container or `ulimit` says so."""
+    """Return the bytes of memory that are free or already ours, or fewer if a container or `ulimit` sets a limit."""
     limits = [float(psutil.virtual_memory().available) + psutil.Process().memory_info().rss]
     if (cgroup := Path("/sys/fs/cgroup/memory.max")).exists() and (text := cgroup.read_text().strip()).isdigit():
         limits.append(int(text))
@@ -161,7 +162,10 @@ def _capped(settings: Settings, limits: dict[str, int]) -> Settings:
 def check_fits(
     corpus: StoredCorpus, planned: list[Settings], threads: int, place: Path, local: bool = True
 ) -> Estimate:
-    """The cost of some runs, one after another. If they cannot fit, the error names settings that would."""
+    """Return the cost of some runs, made one after another.
+
+    If they cannot fit in the memory or on the disk, raise an error that names settings that would.
+    """
     memory, disk = memory_at_hand() if local else float("inf"), shutil.disk_usage(place).free
 
     def total(limits: dict[str, int]) -> Estimate:

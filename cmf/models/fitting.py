@@ -1,4 +1,4 @@
-"""What a model is given to fit."""
+"""This holds what a model needs while it is fitted."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,7 +21,7 @@ OwnRecipe = TypeVar("OwnRecipe", bound=Recipe, covariant=True)
 
 @dataclass(frozen=True)
 class Fitting(Generic[OwnSettings, OwnRecipe]):
-    """What a model's `fit` is given. It writes the fitted model's arrays into `folder`."""
+    """This is what a model's `fit` is given. That function writes the fitted model's arrays into `folder`."""
 
     corpus: StoredCorpus
     settings: OwnSettings
@@ -29,7 +29,7 @@ class Fitting(Generic[OwnSettings, OwnRecipe]):
     folder: Path
     cache: Cache
     pool: Pool
-    facts: dict[str, Any] = field(default_factory=lambda: {"losses": []})  # for the manifest
+    facts: dict[str, Any] = field(default_factory=lambda: {"losses": []})  # These go into the manifest.
 
     @property
     def progress(self) -> Progress:

@@ -1,4 +1,4 @@
-"""What a fitted model is given to load, and what it then answers."""
+"""This defines what a fitted model is loaded from, and what it then answers."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,27 +15,27 @@ from cmf.storage.manifests import Stored
 
 @dataclass(frozen=True)
 class Reason:
-    """Something that draws two entities together. A scorer without vectors may list its own, in `reasons`."""
+    """This is something that draws two entities together. A scorer without vectors may list its own, in `reasons`."""
 
     relation: str
     name: str
-    side: str  # whose it is: first, second or both
+    side: str  # This says which entity has it: first, second or both.
     weight: float
 
 
 class Scorer(Protocol):
-    """The relatedness interface. Higher is more related, and NaN means no answer."""
+    """This is the interface for relatedness. A higher score means more related, and NaN means no answer."""
 
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """A score for each (left[i], right[i])."""
+        """Return a score for each pair (left[i], right[i])."""
 
     def against(self, entity: int) -> np.ndarray:
-        """One entity's score with every entity."""
+        """Return one entity's score with every entity."""
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fitted model as it is stored, which is what a model's `load` is given."""
+    """This is a fitted model as it is stored, which is what a model's `load` is given."""
 
     name: str
     corpus: StoredCorpus

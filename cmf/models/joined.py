@@ -1,4 +1,4 @@
-"""Relations of vectors that a run has and its corpus does not: an encoder's rows, or another run's."""
+"""A run can have relations of vectors that its corpus does not: an encoder's rows, or another run's."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ from cmf.corpus.relation import Relation
 from cmf.storage.arrays import load_array
 
 ENCODER, OTHER_RUN = "encoder", "joined run"
-LABELS_SEEN = "joined-run.labels.parquet"  # the labels that the joined run was trained on, by relation
+LABELS_SEEN = "joined-run.labels.parquet"  # This file holds the labels that the joined run was trained on, by relation.
 ITS_JOINED = ":joined"  # After the name of a run, it stands for the vectors that the run joined.
 
 
@@ -18,7 +18,7 @@ def file_of(name: str) -> str:
 
 
 def relation_of(name: str, path_of: Callable[[str], Path]) -> Relation:
-    """`path_of` gives the place of one of the run's files."""
+    """Return the relation of joined vectors with this name. `path_of` gives the path of one of the run's files."""
     path = partial(path_of, file_of(name))
     entities, width = load_array(path()).shape
     return Relation(name, Kind.VECTORS, name, False, width, width, entities * width, {"vectors": path})

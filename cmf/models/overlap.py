@@ -1,4 +1,4 @@
-"""The exact overlap of two entities: the weighted mean, over the fields that either has, of their rows' cosines.
+"""The exact overlap of two entities is the weighted mean of their rows' cosines, over the fields that either has.
 
 200 dimensions generalise, but they lose the rare thing that two entities share. The unit rows of all the fields lie
 side by side in one sparse matrix, which is stored by entity and by column.
@@ -67,12 +67,12 @@ class Overlap:
 
     @cached_property
     def has(self) -> np.ndarray:
-        """This tells whether each entity has each field."""
+        """Tell whether each entity has each field."""
         return load_array(self.stored.path(HAS))
 
     @cached_property
     def _fullness(self) -> np.ndarray:
-        """A run that records no usual fullness gives every entity 1."""
+        """Return each entity's fullness. In a run that records no usual fullness, every entity gets 1."""
         return self.has @ self.weights / np.float32(self.usual) if self.usual else np.ones(len(self.has), np.float32)
 
     def tempered(self, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice | int) -> np.ndarray:

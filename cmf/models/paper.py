@@ -1,4 +1,4 @@
-"""`cmf-paper`: Zhao, Liu and Sun's model, with SGD on the non-zero cells.
+"""`cmf-paper` is Zhao, Liu and Sun's model, fitted by SGD on the non-zero cells.
 
 J = sum (X_ij - E_H[i].E_L[j])^2 + sum (Y_ij - C_H[i].E_H[j])^2 + sum (Z_ij - W_H[i].E_H[j])^2
     + lambda (|E_H|^2 + |E_L|^2) + gamma |C_H|^2 + delta |W_H|^2
@@ -29,7 +29,7 @@ THRESHOLD_TRIALS = 4
 
 PaperFitting = Fitting[PaperSettings, PaperRecipe]
 
-AHEAD = 5  # cells between asking for a row and using it
+AHEAD = 5  # A row is prefetched this many cells before it is used.
 
 
 @kernel
@@ -43,9 +43,10 @@ def descend(
     other_decay: np.ndarray,
     rate: np.float32,
 ) -> float:
-    """SGD on the cells `first:stop` of `row`, for each turn (row, first, stop). Returns their squared error."""
+    """Run SGD on the cells `first:stop` of `row`, for each turn (row, first, stop). Return their squared error."""
     width, loss = entities.shape[1], 0.0
-    next_turn, next_cell = 0, turns[0, 1]  # the cell to prefetch for, which runs AHEAD of the one in hand
+    # This is the cell to prefetch for, which runs AHEAD cells in front of the one in hand.
+    next_turn, next_cell = 0, turns[0, 1]
     lead = 0
     for turn in range(len(turns)):
         e = entities[turns[turn, 0]]
@@ -69,7 +70,8 @@ def descend(
             for k in range(width):
                 error -= e[k] * o[k]
             loss += error * error
-            # e += rate (error o - penalty / cells(e) e), and likewise o: half the cell's share of -grad J
+            # The step is e += rate (error o - penalty / cells(e) e), and likewise for o. It follows half of the cell's
+            # share of -grad J.
             step, keep_o = rate * error, np.float32(1) - rate * other_decay[columns[cell]]
             for k in range(width):
                 e[k], o[k] = keep_e * e[k] + step * o[k], keep_o * o[k] + step * e[k]
@@ -78,23 +80,27 @@ def descend(
 
 @dataclass
 class Factor:
-    """E_H, E_L, C_H or W_H."""
+    """This is one of the tables E_H, E_L, C_H and W_H, with its penalty."""
 
     table: np.ndarray
     penalty: float
-    decay: np.ndarray  # the penalty over each row's number of cells, so that a pass applies it once
+    decay: np.ndarray  # This is the penalty divided by each row's number of cells, so that a pass applies it once.
 
     @classmethod
     def start(
         cls, cells: np.ndarray, penalty: float, width: int, scale: float, random: np.random.Generator
     ) -> "Factor":
         table = random.standard_normal((len(cells), width), np.float32)
-        table *= (np.float32(scale) * (cells > 0))[:, None]  # a row with no cell stays zero: untrained
+        # A row with no cell stays zero, which marks it as untrained.
+        table *= (np.float32(scale) * (cells > 0))[:, None]
         return cls(table, penalty, (penalty / np.maximum(cells, 1)).astype(np.float32))
 
 
 def shuffled_turns(offsets: np.ndarray, turn: int, random: np.random.Generator) -> np.ndarray:
-    """A block's cells in runs of up to `turn`, in random order. A run keeps its entity's row in the cache."""
+    """Return a block's cells as runs (row, first, stop) of up to `turn` cells, in random order.
+
+    A run keeps its entity's row in the CPU's cache.
+    """
     counts = -(-np.diff(offsets) // turn)
     rows = np.repeat(np.arange(len(counts)), counts)
     first = offsets[rows] + turn * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows])
@@ -104,7 +110,7 @@ def shuffled_turns(offsets: np.ndarray, turn: int, random: np.random.Generator) 
 
 @dataclass(frozen=True)
 class Visit:
-    """One block's part in a pass."""
+    """This is one block's part in a pass."""
 
     span: slice
     matrix: BlockMatrix
@@ -124,7 +130,10 @@ def _descend_block(visit: Visit, entities: Factor, rate: float, turn: int) -> fl
 def one_pass(
     entities: Factor, others: dict[BlockMatrix, Factor], rate: float, turn: int, random: np.random.Generator, pool: Pool
 ) -> float:
-    """Every cell once, and J. Threads update the tables without locks, so only one thread repeats exactly."""
+    """Take a step on every cell once, and return the loss J.
+
+    Threads update the tables without locks, so the result repeats exactly only with one thread.
+    """
     visits = [
         Visit(span, matrix, factor, int(random.integers(2**62)))
         for matrix, factor in others.items()
@@ -140,7 +149,7 @@ def one_pass(
 
 
 def converged(losses: list[float], tolerance: float) -> bool:
-    """The change is small and shrinking. It is also small at the very start, but there it grows."""
+    """Tell whether the change in the loss is small and shrinking. At the very start it is small too, but it grows."""
     if len(losses) < 3:
         return False
     before, last = np.abs(np.diff(losses[-3:]))
@@ -154,7 +163,7 @@ def cells_of(fitting: PaperFitting, relation: Relation, min_entities: int = 1) -
 
 
 def _word_threshold(fitting: PaperFitting, text: Relation) -> int:
-    """How many entities must use a word, for the words to have about the share of all cells that the paper's had.
+    """Return how many entities must use a word, so that words have about the same share of all cells as in the paper.
 
     The cells grow about in proportion to the words that are kept, so a few trials from below find it.
     """
@@ -163,7 +172,7 @@ def _word_threshold(fitting: PaperFitting, text: Relation) -> int:
     if not others:
         return 2
     wanted = others * share / (1 - share)
-    words = wanted / fitting.corpus.size  # even if they filled every cell, these would not be too many
+    words = wanted / fitting.corpus.size  # Even if they filled every cell, this many words would not be too many.
     for _ in range(THRESHOLD_TRIALS):
         threshold = max(int(sizes[min(int(words), len(sizes) - 1)]), 2)
         cells = cells_of(fitting, text, threshold).cells
@@ -182,7 +191,7 @@ def _min_entities(fitting: PaperFitting, relation: Relation) -> int:
 
 
 def _resume(fitting: PaperFitting, tables: list[np.ndarray]) -> list[float]:
-    """Fill the tables from the last checkpoint, if there is one. Returns the losses of the passes that are done."""
+    """Fill the tables from the last checkpoint, if there is one. Return the losses of the passes that are done."""
     saved = fitting.checkpoints.latest()
     if saved is None:
         return []

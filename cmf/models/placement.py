@@ -1,4 +1,4 @@
-"""Placing a row of any relation in a run's space.
+"""This places a row of any relation in a run's space.
 
     transform(rows) = unit(sum over relations of unit(weighted row @ column vectors) @ lens)
 
@@ -28,20 +28,21 @@ from cmf.models.space import stem_of, unit
 from cmf.storage.arrays import load_array, save_array
 
 SAMPLE = 2000  # A lens is fitted on this many entities.
-# Rows on a relation's own columns, as a corpus stores them: links, labels, word counts or dense vectors.
+# These are rows on a relation's own columns, as a corpus stores them: links, labels, word counts or dense vectors.
 Rows: TypeAlias = "scipy.sparse.csr_array | np.ndarray"
-ArrayNamed: TypeAlias = Callable[[str], np.ndarray | None]  # a run's file, if it has one of that name
+# It returns the array in a run's file of that name, or None if there is no such file.
+ArrayNamed: TypeAlias = Callable[[str], np.ndarray | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Placer:
-    """Places the rows of one relation."""
+    """This places the rows of one relation."""
 
     relation: Relation
     weighting: Weighting
-    columns: np.ndarray  # those that have a vector
-    column_weights: np.ndarray  # for each of them
-    column_vectors: np.ndarray | None  # None for a relation of vectors, whose rows go straight to the lens
+    columns: np.ndarray  # These are the columns that have a vector.
+    column_weights: np.ndarray  # There is one for each of `columns`.
+    column_vectors: np.ndarray | None  # This is None for a relation of vectors, whose rows go straight to the lens.
     lens: np.ndarray
 
     @cached_property
@@ -50,7 +51,7 @@ class Placer:
         return weights.share_rows(parents.whole(), self.weighting.parent_share) if parents else None
 
     def own_rows(self, entities: np.ndarray) -> Rows:
-        """What the corpus has of some entities. A link counts for both of its ends, and a name is part of a text."""
+        """Return the corpus's rows for some entities. A link counts for both ends, and a name can be part of a text."""
         relation = self.relation
         if relation.kind is Kind.VECTORS:
             return relation.vectors()[entities]
@@ -62,7 +63,7 @@ class Placer:
         return rows
 
     def weigh(self, rows: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
-        """At unit length, on `columns`."""
+        """Return the rows weighted, cut down to `columns` and scaled to unit length."""
         rows = scipy.sparse.csr_array(rows, dtype=np.float32, copy=True)
         if self.relation.kind is Kind.TEXT:
             rows.data = np.log1p(rows.data)
@@ -80,11 +81,14 @@ class Placer:
         return unit(self.weigh(rows) @ self.column_vectors)
 
     def place(self, rows: Rows) -> np.ndarray:
-        """This relation's term of the sum."""
+        """Return this relation's term of the sum in `transform`."""
         return self.means(rows) @ self.lens
 
     def parts_along(self, row: Rows, direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The columns of one row, and the part that each has in `place(row) @ direction`. A vector is one column."""
+        """Return the columns of one row, and the part that each has in `place(row) @ direction`.
+
+        A dense vector counts as one column.
+        """
         if self.column_vectors is None:
             return np.zeros(1, int), self.place(row) @ direction
         weighed = self.weigh(row)
@@ -93,12 +97,12 @@ class Placer:
 
 
 def transform(placers: Mapping[str, Placer], rows: Mapping[str, Rows]) -> np.ndarray:
-    """A unit vector for each row; zero where nothing in it is known."""
+    """Return a unit vector for each row, or zeros for a row in which nothing is known."""
     return unit(np.sum([placers[name].place(own) for name, own in rows.items()], axis=0))
 
 
 def column_weights(relation: Relation, weighting: Weighting) -> np.ndarray:
-    """For all of a relation's columns. A hub, or a common word or label, counts for less."""
+    """Return a weight for each of a relation's columns. A hub, or a common word or label, counts for less."""
     if relation.kind is Kind.VECTORS:
         return np.ones(relation.columns, np.float32)
     if relation.kind is Kind.GRAPH:
@@ -113,7 +117,10 @@ def column_weights(relation: Relation, weighting: Weighting) -> np.ndarray:
 
 
 def _unfocused(relations: list[Relation], settings: Settings, weighting: Weighting, array: ArrayNamed) -> list[Placer]:
-    """Placers whose lenses are only the ridge's first guess. A relation whose columns have no vectors gets none."""
+    """Return placers whose lenses are only the first guess for the ridge regression.
+
+    A relation whose columns have no vectors gets no placer.
+    """
     entities, placers = array("entities.npy"), []
     assert entities is not None
     for relation in relations:
@@ -134,7 +141,7 @@ def _unfocused(relations: list[Relation], settings: Settings, weighting: Weighti
 
 
 def _ridge(means: np.ndarray, vectors: np.ndarray, guess: np.ndarray, ridge: float) -> np.ndarray:
-    """The L that minimises |means L - vectors|^2 + penalty |L - guess|^2."""
+    """Return the L that minimises |means L - vectors|^2 + penalty |L - guess|^2."""
     gram = (means.T @ means).astype(np.float64)
     penalty = ridge * max(np.trace(gram) / len(gram), 1)
     return np.linalg.solve(gram + penalty * np.eye(len(gram)), means.T @ vectors + penalty * guess).astype(np.float32)

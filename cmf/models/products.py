@@ -1,4 +1,4 @@
-"""Sparse by dense, the step that the default model spends its time in.
+"""This multiplies a sparse matrix by a dense table, which is where the default model spends its time.
 
 Fetching the table's rows is what takes the time. So a table that is too large for the CPU's cache is rounded to a byte
 a number, with a scale for each row. That adds 1% of noise to a row, which a sum of many rows averages out.
@@ -14,16 +14,17 @@ from cmf.matrices.weights import row_sums
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix, Pool
 
-GROUP = 8  # table rows summed in one sweep, so that their fetches overlap
-AHEAD = 2 * GROUP  # cells between asking for a row and using it
+GROUP = 8  # This many table rows are summed in one sweep, so that their fetches overlap.
+AHEAD = 2 * GROUP  # A row is prefetched this many cells before it is used.
 LINE = 4 * FLOATS_PER_LINE  # bytes
-MOST_EXACT_BYTES = 2**25  # of a table. Raise the recipes' `revision` if it changes.
+MOST_EXACT_BYTES = 2**25  # A table with more bytes than this is rounded. Raise the recipes' `revision` if it changes.
 
 
 @kernel
 def _round(block: np.ndarray, out: np.ndarray, scales: np.ndarray) -> None:
-    """block[i] is about out[i] * scales[i]"""
-    bits = block.view(np.int32)  # without their sign, floats are in the order of their bits, which compare faster
+    """Round each row to bytes, so that block[i] is about out[i] * scales[i]."""
+    # Without their sign, floats are in the same order as their bits, which are faster to compare.
+    bits = block.view(np.int32)
     for row in range(len(block)):
         largest = np.int32(0)
         for k in range(block.shape[1]):
@@ -40,7 +41,7 @@ def _stays_exact(rows: int, width: int) -> bool:
 
 @dataclass(frozen=True)
 class Operand:
-    """The dense side of a product. A rounded row fills whole cache lines, and ends with its scale."""
+    """This is the dense side of a product. A rounded row fills whole cache lines, and ends with its scale."""
 
     stored: DenseMatrix
     width: int
@@ -69,9 +70,10 @@ class Operand:
         self.stored.write(span, block)
 
     def read(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows, of which the first `width` numbers count, and their scales."""
+        """Return the rows and their scales. Only the first `width` numbers of a row count."""
         stored = self.stored.read().view()
-        stored.flags.writeable = False  # as a mapped table is, so that one compiled version serves both
+        # A mapped table is read-only too, so one compiled version of the kernel serves both.
+        stored.flags.writeable = False
         if self.is_rounded:
             return stored.view(np.int8), stored[:, -1]
         return stored, np.broadcast_to(np.float32(1), len(stored))
@@ -85,7 +87,7 @@ def _copy(span: slice, dense: DenseMatrix, table: Operand) -> None:
 def _multiply(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, table: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
-    """out[i] = sum over the cells of row i of value * scales[column] * table[column]"""
+    """Set out[i] to the sum, over the cells of row i, of value * scales[column] * table[column]."""
     width, stride, last = out.shape[1], table.shape[1], len(columns) - 1
     v, j = np.empty(GROUP, np.float32), np.empty(GROUP, np.int64)
     real = np.float32
@@ -95,7 +97,7 @@ def _multiply(
             total[k] = 0
         for first in range(offsets[row], stop, GROUP):
             for slot in range(GROUP):
-                cell = min(first + slot, stop - 1)  # a short group repeats its last row, with weight 0
+                cell = min(first + slot, stop - 1)  # A short group repeats its last row, with weight 0.
                 for k in range(0, stride, LINE):
                     prefetch(table, np.int64(columns[min(cell + AHEAD, last)]) * stride + k)
                 j[slot] = columns[cell]
@@ -115,12 +117,12 @@ def _times(cells: tuple[np.ndarray, ...], table: Operand, room: np.ndarray | Non
 
 
 def multiply(span: slice, matrix: BlockMatrix, table: Operand, room: np.ndarray | None = None) -> np.ndarray:
-    """One row block of `matrix @ table`."""
+    """Return one block of rows of `matrix @ table`."""
     return _times(matrix.arrays(span), table, room)
 
 
 def row_means(span: slice, matrix: BlockMatrix, table: Operand) -> np.ndarray:
-    """The same, with each row's values scaled to sum to 1."""
+    """Return one block of rows of `matrix @ table`, with each row of the matrix scaled to sum to 1."""
     offsets, _, values = cells = matrix.arrays(span)
     out = _times(cells, table, None)
     out /= row_sums(offsets, values).astype(np.float32)[:, None]

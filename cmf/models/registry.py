@@ -1,4 +1,4 @@
-"""The models. Each is a module with `fit(fitting)` and `load(fitted)`, imported only when it is used."""
+"""This lists the models. Each is a module with `fit(fitting)` and `load(fitted)`, imported only when it is used."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -42,13 +42,13 @@ SPARSE = (Kind.GRAPH, Kind.LABELS, Kind.TEXT)
 class Model:
     module: str
     about: str
-    reads: tuple[Kind, ...]  # a model that reads one kind reads one relation of it
+    reads: tuple[Kind, ...]  # A model that reads only one kind reads only one relation of that kind.
     settings: type[Settings] = Settings
     recipe: Recipe = field(default_factory=Recipe)
     baseline: bool = True
     distributes: bool = False
-    zero_is_unrelated: bool = False  # so a score of 0 makes no neighbour
-    on_request: bool = False  # a comparison has it only if it is named
+    zero_is_unrelated: bool = False  # If so, an entity with a score of 0 is no neighbour.
+    on_request: bool = False  # If so, a comparison includes the model only when it is named.
     trains: bool = True
     reads_all: bool = False
 
@@ -71,13 +71,16 @@ class Model:
         return [name for name, relation in corpus.relations.items() if relation.kind in self.reads]
 
     def usual(self, corpus: StoredCorpus) -> list[str]:
-        """Names and mentions are made from other things, so most models read them only if there is nothing else."""
+        """Return the relations that the model reads by default.
+
+        Names and mentions are made from other things, so most models read them only if there is nothing else.
+        """
         readable = self.readable(corpus)
         own = [name for name in readable if self.reads_all or name not in (NAMES, MENTIONS)] or readable
         return own[:1] if self.reads_one else own
 
     def lacks(self, corpus: StoredCorpus) -> str | None:
-        """Why a corpus cannot feed this model."""
+        """Return the reason why the model cannot use a corpus, or None if it can."""
         return None if self.readable(corpus) or not self.reads else f"the corpus has no {self.needs}"
 
 
@@ -191,7 +194,7 @@ def _relations(corpus: StoredCorpus, model: str, asked: str | Sequence[str] | No
 def resolve(
     corpus: StoredCorpus, model: str = "cmf", relations: str | Sequence[str] | None = None, **given: Any
 ) -> Settings:
-    """Complete settings for a corpus, from those that a user gave. None stands for the default."""
+    """Return complete settings for a corpus, from those that a user gave. None stands for the default."""
     model = model.lower()
     settings = model_named(model).settings
     if not MODELS[model].trains:

@@ -1,4 +1,4 @@
-"""What a user can set, model by model. The form, the flags and the stored record all come from these classes."""
+"""These classes hold what a user can set for each model. The form, the flags and the stored record come from them."""
 
 import shlex
 from collections.abc import Iterable, Mapping
@@ -39,7 +39,7 @@ def refusal_of(error: ValidationError) -> CmfError:
 
 
 def weights_in(texts: Iterable[str]) -> dict[str, float]:
-    """Read texts such as 'cast=2'. A field without a number has 1."""
+    """Return each field's weight from texts such as 'cast=2'. A field without a number has the weight 1."""
     weights = {}
     for text in texts:
         name, sign, number = text.rpartition("=")
@@ -65,7 +65,7 @@ def value_type(field: FieldInfo) -> type:
 
 
 class Settings(BaseModel):
-    """All that a graph measure has."""
+    """These are the settings that every model has. A graph measure has no others."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
@@ -79,11 +79,11 @@ class Settings(BaseModel):
 
     @property
     def joined(self) -> tuple[str, ...]:
-        """The relations that the run has beyond the corpus's."""
+        """Return the names of the relations that the run has and its corpus does not."""
         return ()
 
     def command(self, corpus: str, **options: object) -> str:
-        """The command that trains the same run."""
+        """Return the command that trains the same run."""
         words = ["cmf", "train", "--corpus", corpus, "--model", self.model]
         words += ["--relations", ",".join(self.relations)] if self.relations else []
         for name, field in self.tunable().items():
@@ -106,7 +106,7 @@ class WalkSettings(VectorSettings):
     min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = 2
 
     def min_entities(self, kind: Kind) -> int:
-        """How many entities must have a column for it to be kept."""
+        """Return how many entities must have a column for it to be kept."""
         return (self.min_word_entities or 2) if kind is Kind.TEXT else 1
 
 
@@ -134,7 +134,7 @@ class CmfSettings(WalkSettings):
 
     @property
     def encoder_source(self) -> str | None:
-        """Naming an encoder asks for it."""
+        """Return the encoder to use, if any. Naming one turns it on, even without --encoder."""
         return self.encoder_model or (DEFAULT_ENCODER if self.encoder else None)
 
     @property
@@ -144,7 +144,7 @@ class CmfSettings(WalkSettings):
 
 
 class EncoderSettings(VectorSettings):
-    dimensions: Dimensions = 4096  # so all that the encoder has
+    dimensions: Dimensions = 4096  # This is the maximum, so all of the encoder's dimensions are kept.
     encoder_model: Annotated[str, _ENCODER_MODEL] = DEFAULT_ENCODER
     encoder_pooling: EncoderPooling = None
     encoder_prefix: EncoderPrefix = None
@@ -166,7 +166,8 @@ class LsaSettings(VectorSettings):
 
 class PaperSettings(WalkSettings):
     epochs: Annotated[int, _EPOCHS] = 220
-    min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = None  # the one that gives the paper's proportions
+    # None stands for the threshold that gives words the share of the cells that they had in the paper.
+    min_word_entities: Annotated[int | None, _MIN_WORD_ENTITIES] = None
     directed: Directed = False
     learning_rate: LearningRate = 0.01
     centre: bool = Field(False, description="Take the mean and the first direction out of the fitted vectors.")
@@ -185,7 +186,7 @@ class DeepWalkSettings(WalkSettings):
 
 
 class SkipGramSettings(VectorSettings):
-    """None is worked out from the corpus's size."""
+    """These are the settings of skip-gram on text. One that is None is worked out from the corpus's size."""
 
     epochs: Annotated[int | None, _EPOCHS] = None
     window: Window = 10

@@ -16,19 +16,19 @@ from cmf.storage.blocks import spans
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """Zero rows stay zero: that is how an untrained vector is stored."""
+    """Return the rows at unit length. A zero row stays zero, since that is how an untrained vector is stored."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return vectors / np.where(lengths > 0, lengths, 1)[:, None]
 
 
 def stem_of(settings: Settings, relation: Relation | None) -> str:
-    """How the names of a relation's files start, or those of the entities'."""
+    """Return how the names of a relation's files start. With None, return how those of the entities' files do."""
     return "entities" if relation is None else f"relation-{(settings.relations + settings.joined).index(relation.name)}"
 
 
 @dataclass
 class Space:
-    """The vectors of one kind of thing. Row i belongs to `names[i]`."""
+    """These are the vectors of one kind of thing. Row i belongs to `names[i]`."""
 
     fitted: Fitted
     relation: Relation | None
@@ -46,7 +46,7 @@ class Space:
 
     @cached_property
     def columns(self) -> np.ndarray:
-        """Of the relation, one for each row."""
+        """Return the column of the relation that each row stands for."""
         return self._array(".columns.npy")
 
     @cached_property
@@ -65,7 +65,10 @@ class Space:
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        """n / (n + 1) for a column that n entities have. One seen once or twice lies on them, and says little."""
+        """Return n / (n + 1) for a column that n entities have.
+
+        A column that only one or two entities have lies right on them, and says little.
+        """
         members = np.maximum(self.popularity, 1).astype(np.float32)
         return members / (members + 1)
 
@@ -86,11 +89,11 @@ class Space:
 
 
 class CosineScorer:
-    """The scorer of every model with vectors."""
+    """This is the scorer of every model with vectors."""
 
     def __init__(self, fitted: Fitted) -> None:
         self.entities = Space(fitted, None)
-        self.spaces = {ENTITY: self.entities}  # by noun
+        self.spaces = {ENTITY: self.entities}  # The keys are nouns.
         for relation in fitted.relations:
             if fitted.stored.has(f"{stem_of(fitted.settings, relation)}.npy"):
                 self.spaces[relation.noun] = Space(fitted, relation)

@@ -1,4 +1,4 @@
-"""Fitting any model, and recording how it was made."""
+"""This fits any model, and records how it was made."""
 
 import sys
 import time
@@ -28,7 +28,10 @@ def fit(
     earlier_notes: int = 0,
     **facts: Any,
 ) -> None:
-    """The run records the progress's notes, less those that were there before it."""
+    """Fit a model, and write its arrays and its manifest into `folder`.
+
+    The manifest records the progress's notes, except for the first `earlier_notes`, which came before this run.
+    """
     model = MODELS[settings.model]
     progress = pool.progress
     fitting: Fitting = Fitting(corpus, settings, model.recipe, folder, cache, pool)
@@ -48,7 +51,8 @@ def fit(
         settings=settings.model_dump(exclude_none=True),
         recipe=model.recipe.as_record(),
         notes=progress.lasting_notes(earlier_notes),
-        seconds=time.perf_counter() - started + sum(cache.reused.values()),  # as if nothing were cached
+        # The time of reused work is added, as if nothing were cached.
+        seconds=time.perf_counter() - started + sum(cache.reused.values()),
         stage_seconds=progress.seconds(),
         threads=pool.threads,
         versions={"cmf": __version__, **libraries},

@@ -1,4 +1,4 @@
-"""Storing the vectors that a model has learned."""
+"""This stores the vectors that a model has learned."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ NOTHING_SHARED = "There is nothing to learn from: no two entities share anything
 def store(
     fitting: Fitting, vectors: np.ndarray, relation: Relation | None = None, columns: np.ndarray | None = None
 ) -> None:
-    """The entities' vectors, or those of some `columns` of a relation."""
+    """Store the entities' vectors, or those of some `columns` of a relation, at unit length."""
     stem = stem_of(fitting.settings, relation)
     untrained = 0
     with array_writer(fitting.folder / f"{stem}.npy", np.float32, vectors.shape[1:]) as append:

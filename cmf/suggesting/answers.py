@@ -1,4 +1,4 @@
-"""Suggestions as tables, each with its reason."""
+"""This gives suggestions as tables, each with its reason."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ from cmf.suggesting.evidence import ABSOLUTE, LEADS, OF_FIELDS, Evidence, Produc
 SHORTLIST = 300  # For each query, this many answers are blended. The others rank below them.
 CROWDED_SHORTLIST = 80
 _LOG_FLOOR = 0.02
-_PENALTY = 3  # It is on the squared distance from equal weights, beside the summed loss of the queries.
+_PENALTY = 3  # It weighs the squared distance from the starting weights, beside the summed loss of the queries.
 
 
 @dataclass
@@ -50,7 +50,10 @@ def _scaled(name: str, values: np.ndarray) -> np.ndarray:
 
 
 def _on_shortlist(products: dict[str, Product], answers: np.ndarray) -> dict[str, np.ndarray]:
-    """To gather the answers' rows is what takes the time, so those that share a table do it once."""
+    """Return each product's values for the listed answers.
+
+    Gathering the answers' rows is what takes the time, so products that share a table do it once.
+    """
     found: dict[str, np.ndarray] = {}
     for table in {id(product.right): product.right for product in products.values()}.values():
         sharing = {name: product.left for name, product in products.items() if product.right is table}

@@ -1,4 +1,4 @@
-"""What can be asked: the cells of a relation or of one type of link, in either direction."""
+"""A user can ask for the cells of a relation or of one type of link, in either direction."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,12 +19,12 @@ from cmf.storage.folders import new_folder
 
 UNTYPED = -1
 BATCH_CELLS = 2_000_000  # Each kind of evidence has this many scores at a time.
-CROWD = 30_000  # These are the cells of other users that one user's items have, on average.
+CROWD = 30_000  # A relation is crowded if, on average, one user's items have more cells of other users than this.
 
 
 @dataclass(frozen=True)
 class Asked:
-    """An entity asks for its columns. In reverse, a column asks for its entities."""
+    """This is what is asked of a relation. An entity asks for its columns or, in reverse, a column for its entities."""
 
     corpus: StoredCorpus
     relation_name: str
@@ -61,7 +61,7 @@ class Asked:
         return (self.corpus.id_column, self.corpus.name_column) if are_entities else (self._labels, self._labels)
 
     def of(self, cells: np.ndarray) -> sparse.csr_array:
-        """Return its own among some cells, as query by answer. A cell is an entity, a type and a column."""
+        """Return those of some cells that are asked for, as query by answer. A cell is (entity, type, column)."""
         own = cells if self.type == UNTYPED else cells[cells[:, 1] == self.type]
         matrix = mask_of(own[:, 0], own[:, 2], (self.corpus.size, self.relation.columns))
         return matrix.T.tocsr() if self.reverse else matrix
@@ -77,23 +77,23 @@ class Asked:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        """Each query has this many answers."""
+        """Return each query's number of answers."""
         return np.diff(self.matrix.indptr)
 
     @cached_property
     def popularity(self) -> np.ndarray:
-        """Each answer has this many queries."""
+        """Return each answer's number of queries."""
         return np.bincount(self.matrix.indices, minlength=self.matrix.shape[1]).astype(np.float32)
 
     @cached_property
     def is_crowded(self) -> bool:
-        """Each user then shares something with so many others that to find the most alike would take too long."""
+        """Tell whether each user shares something with so many others that finding the most alike takes too long."""
         if self.was_crowded is not None:
             return self.was_crowded
         return not self.queries_are_entities and np.square(self.popularity).sum() > CROWD * len(self.lengths)
 
     def batches(self, queries: np.ndarray) -> list[np.ndarray]:
-        """Cut some queries into those that are scored at once."""
+        """Cut some queries into batches, each of which is scored at once."""
         room = 2 * BATCH_CELLS // self.matrix.shape[1] if self.is_crowded else BATCH_CELLS // max(self.matrix.shape)
         together = int(np.clip(room, 1, 512))
         return [queries[start : start + together] for start in range(0, len(queries), together)]
@@ -115,7 +115,7 @@ class Asked:
 
     @cached_property
     def two_way_types(self) -> np.ndarray:
-        """Every link of these types comes back, so one way would give the other away."""
+        """Return the types whose every link comes back, so that one way would give the other away."""
         if not self.is_graph:
             return np.zeros(0, int)
         if self.type == UNTYPED:
@@ -139,7 +139,7 @@ def askable_relations(corpus: StoredCorpus) -> list[str]:
 
 
 def asked_of(corpus: StoredCorpus, name: str, reverse: bool = False) -> Asked:
-    """A relation goes by its name, by the heading of its column, or by the name of a type of link."""
+    """Return what a name asks for. It can name a relation, the heading of its column, or a type of link."""
     for graph in corpus.of_kind(Kind.GRAPH):
         types = {kind.casefold(): place for place, kind in enumerate(graph.types)}
         if name.casefold() in types and name != graph.name:

@@ -1,4 +1,4 @@
-"""The cells that the rest of the corpus least supports. They are often wrong."""
+"""This finds the cells that the rest of the corpus least supports. They are often wrong."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ FOLDS = 4
 
 
 def doubts(suggester: Suggester, pool: Pool) -> pd.DataFrame:
-    """Hold each cell out once, and score its chance against the likeliest answer's. The least come first."""
+    """Hold each cell out once, and score its chance against the likeliest answer's. The lowest scores come first."""
     run, asked = suggester.witnesses.run, suggester.witnesses.asked
     every = asked.cells()
     every = every[every[:, 1] == asked.type]

@@ -1,4 +1,4 @@
-"""The kinds of evidence for a missing cell. Each scores every answer, for some queries at a time.
+"""These are the kinds of evidence for a missing cell. Each scores every answer, for some queries at a time.
 
 A is the relation, as query by answer, with ones for cells. No array is queries by queries or answers by answers.
 """
@@ -47,7 +47,10 @@ Evidence = dict[str, np.ndarray | Product | Callable[[np.ndarray], np.ndarray]]
 
 
 def has_other_fields(run: StoredRun, asked: Asked) -> bool:
-    """If a run learned from these labels alone, its vectors know nothing that the labels do not say better."""
+    """Tell whether a run knows more than the labels that are asked for. For a graph, it always counts as doing so.
+
+    If a run learned from these labels alone, its vectors know nothing that the labels do not say better.
+    """
     return asked.is_graph or any(relation.name != asked.relation_name for relation in run.fitted.relations)
 
 
@@ -97,7 +100,10 @@ class Witnesses:
 
     @cached_property
     def _favourites(self) -> sparse.csr_array:
-        """A weight counts by its rank among its query's, so ratings and counts of plays serve alike."""
+        """Return the relation with each weight replaced by (2 r)^2, where r is its rank as a share of its query's.
+
+        Ranks let ratings and counts of plays serve alike.
+        """
         weights = self.asked.weights()
         owners = owners_of(weights.indptr)
         weights.data = np.square(2 * pd.Series(weights.data).groupby(owners).rank(pct=True).to_numpy(np.float32))
@@ -112,26 +118,26 @@ class Witnesses:
         }
 
     def _of_alike_queries(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
-        """Queries with the same answers as this one have other answers too."""
+        """Return the evidence from queries with the same answers as this one, which have other answers too."""
         likeness = self._likeness(rows, queries)
         few, many = ((strongest(likeness, count).power(2) @ self.matrix).toarray() for count in ALIKE)
         return {"alike queries": few, "many alike queries": many, "their rarer answers": many * self.damping**2}
 
     @cached_property
     def _squares(self) -> np.ndarray:
-        """These are the squared singular values of the damped relation."""
+        """Return the squared singular values of the damped relation."""
         factors = self.factors.outward
         return np.maximum(np.einsum("ij,ij,i->j", factors, factors, self.damping**2), 1e-9)
 
     def _filters(self, rows: sparse.csr_array, *places: int) -> list[Product]:
-        """Each is a ridge filter, whose penalty is the square of the singular value at one of the places."""
+        """Return a ridge filter for each place, whose penalty is the square of the singular value at that place."""
         outward, squares = self.factors.outward, self._squares
         projected = sparse.csr_array(rows * self.damping**2) @ outward
         return [Product(projected / (squares + squares[:place][-1]), outward) for place in places]
 
     @cached_property
     def _each_on_others(self) -> tuple[np.ndarray, np.ndarray]:
-        """This is the ridge regression of each answer on the others, at low rank: Steck's EASE."""
+        """Return the two factors of the ridge regression of each answer on the others, at low rank: Steck's EASE."""
         factors = self.factors.plain
         inward = factors / (np.square(factors).sum(axis=0) + RIDGE * self.lengths.mean())
         leverage = np.einsum("ij,ij->i", inward, factors)
@@ -142,7 +148,10 @@ class Witnesses:
         return FixedFactors(self.factors.weighted)
 
     def _of_popularity(self, rows: sparse.csr_array) -> Evidence:
-        """Some queries have popular answers, and some rare ones."""
+        """Return each answer's popularity, and how near it is to what is usual for the query.
+
+        Some queries have popular answers, and some have rare ones.
+        """
         logs = np.log1p(self.popularity)
         usual = (rows @ logs / np.maximum(np.diff(rows.indptr), 1)).astype(np.float32)
         return {
@@ -155,13 +164,13 @@ class Witnesses:
 
     @cached_property
     def _regression(self) -> tuple[np.ndarray, np.ndarray]:
-        """These are the two factors of the ridge regression of the answers on their queries' vectors."""
+        """Return the two factors of the ridge regression of the answers on their queries' vectors."""
         vectors = self.run.vectors
         return ridge_inverse(vectors, 0.1, 1e-3, self.lengths > 0), self.holders @ vectors
 
     @cached_property
     def _other_fields(self) -> np.ndarray:
-        """These are the weights of the overlap, less that of the relation itself, which has its own evidence."""
+        """Return the overlap's weights. The labels that are asked for get 0, since they have their own evidence."""
         assert self.overlap
         is_other = np.array(self.overlap.fields) != self.asked.relation_name
         return self.overlap.weights * (is_other | self.asked.is_graph)
@@ -175,7 +184,7 @@ class Witnesses:
         return found
 
     def _of_entity(self, queries: np.ndarray) -> Evidence:
-        """Entities that are alike in all their fields have alike answers."""
+        """Return the evidence from the query's own entity. Entities that are alike in all fields have alike answers."""
         inverse, sums = self._regression
         found: Evidence = {"regression": Product(self.run.vectors[queries] @ inverse, sums)}
         for name, likeness in self.alike_entities(queries).items():
@@ -190,7 +199,10 @@ class Witnesses:
         return ridge_inverse(self.run.vectors, share=0.1, floor=1e-3)
 
     def _of_answers_fields(self, rows: sparse.csr_array) -> Evidence:
-        """An entity that is like the query's own answers may be another, even if nobody has it yet."""
+        """Return the evidence from the fields of the query's own answers.
+
+        An entity that is like those answers may be another, even if nobody has it yet.
+        """
         weighed, vectors = unit_rows(sparse.csr_array(rows * self.damping)), self.run.vectors
         taste = weighed @ vectors
         found: Evidence = {"like its answers": Product(unit(taste), vectors)}
@@ -204,7 +216,10 @@ class Witnesses:
         return found
 
     def of(self, rows: sparse.csr_array, queries: np.ndarray | None) -> Evidence:
-        """`rows` has the answers that each query has. A query that the run has never seen has no number."""
+        """Return every kind of evidence for some queries.
+
+        `rows` has the answers that each query has. `queries` is None for a query that the run has never seen.
+        """
         evidence = self._of_popularity(rows) | self._of_filters(rows)
         if not self.asked.is_crowded:
             evidence |= self._of_alike_queries(rows, queries)

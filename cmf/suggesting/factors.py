@@ -1,4 +1,4 @@
-"""Truncated SVDs of the relation that is asked. Each is kept as V S, with a row for each answer."""
+"""These are truncated SVDs of the relation that is asked. Each is kept as V S, with a row for each answer."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ def damping_of(counts: np.ndarray) -> np.ndarray:
 
 
 def _of_answers(cells: sparse.csr_array, rank: int, pool: Pool) -> np.ndarray:
-    """A query with one answer relates it to no other, and is left out."""
+    """Return V S of a truncated SVD of the cells. A query with one answer relates it to no other, and is left out."""
     cells = cells[np.flatnonzero(np.diff(cells.indptr) > 1)]
     if not cells.nnz:
         return np.zeros((cells.shape[1], 1), np.float32)

@@ -1,4 +1,4 @@
-"""What chains of one or two links say of a missing link. Each kind of chain counts by how often it has been right."""
+"""Chains of one or two links are evidence for a missing link. Each kind counts by how often it has been right."""
 
 from functools import cached_property
 
@@ -47,7 +47,7 @@ class Paths:
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        """This is the share of each kind of chain that ends in an answer, among the entities that have any answer."""
+        """Return the share of each kind of chain that ends in an answer, among the entities that have any answer."""
         matrix, width = self.asked.matrix, self.steps.width
         asking = np.flatnonzero(np.diff(matrix.indptr))
         starts = np.random.default_rng(0).permutation(asking)[:MOST_STARTS]

@@ -1,4 +1,4 @@
-"""Why each answer is suggested, in words."""
+"""This says in words why each answer is suggested."""
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,7 @@ from cmf.models.space import unit
 from cmf.suggesting.evidence import Witnesses, has_other_fields
 
 REASON_RANK = 48  # In a crowded relation, the leading factors choose what a reason names.
-MOST_NAMED = 3  # in a reason
+MOST_NAMED = 3  # A reason names at most this many things.
 FAMILIES = ("own", "entities", "links")
 _OF_LINKS = ("linked", "chain", "common neighbours")
 _OF_ENTITIES = ("entities alike", "own vector", "own overlap")
@@ -63,7 +63,7 @@ class Reasons:
         self.names = self.asked.called(self.asked.answers_are_entities)[1]
 
     def _likeness_rows(self, answers: np.ndarray) -> np.ndarray:
-        """Two answers go together as far as the product of their rows says."""
+        """Return a row for each answer, such that the product of two rows says how far those answers go together."""
         table = unit(self.witnesses.factors.outward[answers, : REASON_RANK if self.asked.is_crowded else None])
         has_vectors = self.asked.answers_are_entities and has_other_fields(self.run, self.asked)
         return np.hstack([table, self.run.vectors[answers]]) if has_vectors else table

@@ -1,4 +1,4 @@
-"""Evidence with its blend, and how that is fitted."""
+"""A suggester is evidence together with the weights that blend it. Those weights are fitted here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +22,9 @@ from cmf.suggesting.evidence import Witnesses, has_other_fields
 from cmf.suggesting.factors import Factors, factors_of
 
 HELD_SHARE, BLANKED_SHARE = 0.12, 0.02
-MOST_HELD, MOST_ERASED = 100_000, 3000  # cells. A link's traces are taken out of the texts, which is slow.
+# At most this many cells are held out. The second limit is for links whose traces must be taken out of the texts, which
+# is slow.
+MOST_HELD, MOST_ERASED = 100_000, 3000
 MOST_EXAMPLES = 2000  # queries
 MOST_SCORES = 80_000_000  # Where there are many answers, fewer queries are examples.
 POOLED_TYPES = 8
@@ -102,7 +104,7 @@ class Rehearsal:
         self._latest: Witnesses | None = None
 
     def factors(self, asked: Asked) -> Factors:
-        """Where hardly any cell was held out of the question that was just rehearsed, its factors serve."""
+        """Return the factors of a question. If hardly any cell was held out, those of the latest rehearsal serve."""
         is_small = len(self.held) < asked.matrix.nnz / 50 and asked.type == UNTYPED
         return self._latest.factors if self._latest and is_small else factors_of(asked, self.pool)
 
@@ -126,7 +128,10 @@ class Rehearsal:
         return self._examples[asked.type, asked.reverse]
 
     def _prior(self, asked: Asked) -> dict[str, float] | None:
-        """A rare type of link starts from the blend of the commonest types together."""
+        """Return the weights that a type of link starts from, which are the blend of the commonest types together.
+
+        A rare type has few examples, and so stays near them.
+        """
         if asked.type == UNTYPED or not len(self.held):
             return None
         if not self._pooled:

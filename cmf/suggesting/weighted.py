@@ -1,4 +1,4 @@
-"""A factorization in which a cell counts for far more than a gap, after Hu, Koren and Volinsky (2008).
+"""In this factorization a cell counts for far more than a gap, after Hu, Koren and Volinsky (2008).
 
 It minimises  sum over all pairs of (1 + CONFIDENCE a) (a - u.v)^2 + PENALTY (|U|^2 + |V|^2),  one side at a time.
 """

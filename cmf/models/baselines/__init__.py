@@ -1,1 +1,1 @@
-"""The models that `cmf` is compared with."""
+"""These are the models that `cmf` is compared with."""

@@ -1,4 +1,4 @@
-"""`deepwalk`: skip-gram on the walks of all the graphs together."""
+"""`deepwalk` runs skip-gram on the walks of all the graphs together."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,8 @@ from cmf.storage.blocks import spans
 def fit(fitting: Fitting[DeepWalkSettings, DeepWalkRecipe]) -> None:
     settings, matrices, entities = fitting.settings, fitting.matrices, fitting.corpus.size
     graphs = [matrices.graph(one, settings.directed, settings.min_entities(one.kind)) for one in fitting.relations]
-    firsts = entities + offsets_of(np.array([graph.vertices - entities for graph in graphs]))  # of each graph's tokens
+    # The tokens for each graph's columns start at these numbers.
+    firsts = entities + offsets_of(np.array([graph.vertices - entities for graph in graphs]))
 
     def rounds() -> Iterator[word2vec.Sentences]:
         random = np.random.default_rng(settings.seed)

@@ -1,4 +1,4 @@
-"""`encoder`: a pretrained text encoder alone, on each entity's name and summary."""
+"""`encoder` runs a pretrained text encoder alone, on each entity's name and summary."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""`imported`: another tool's vectors, which are in the run's folder already."""
+"""`imported` stands for another tool's vectors, which are in the run's folder already."""
 
 from cmf.models.fitting import Fitting
 

@@ -1,4 +1,4 @@
-"""`ic`: Resnik's measure, the largest -log p(c) over the categories c that subsume a category of each entity."""
+"""`ic` is Resnik's measure: the largest -log p(c) over the categories c that subsume a category of each entity."""
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +20,7 @@ def _hierarchy(labels: Relation) -> sparse.csr_array:
 def _add_to_ancestors(
     up: Adjacency, categories: np.ndarray, labels: np.ndarray, steps: np.ndarray, queue: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each category's labels count once for every ancestor, however many paths or cycles lead there."""
+    """Count each category's labels once for it and for every ancestor, however many paths or cycles lead there."""
     for index in range(len(categories)):
         for ancestor in queue[: reach(up, categories[index : index + 1], steps, queue)]:
             out[ancestor] += labels[categories[index]]
@@ -34,7 +34,7 @@ def _labels_under(span: slice, up: Adjacency, labels: np.ndarray) -> np.ndarray:
 
 
 def fit(fitting: Fitting) -> None:
-    """p(c) is the share of all category labels that are at or under c."""
+    """Store -log p(c) for each category c, where p(c) is the share of all category labels that are at or under c."""
     labels, up = fitting.relations[0].sizes, adjacency(_hierarchy(fitting.relations[0]))
     fitting.progress.begin("Counting labels under each category")
     under = sum(fitting.pool.map(_labels_under, spans(len(labels)), up, labels))
@@ -67,13 +67,14 @@ class InformationContent:
         scores, (steps, queue) = np.full(len(self.labelled), np.nan), blank(self.up)
         if self.labelled[entity]:
             best, subsumers = np.zeros(len(steps)), self._subsumers(entity, steps, queue)
-            for top in subsumers[np.argsort(-self.information[subsumers])]:  # the first to reach a category is its best
+            # The rarest subsumers go first, so the first to reach a category is its best.
+            for top in subsumers[np.argsort(-self.information[subsumers])]:
                 best[queue[: reach(self.down, np.array([top], np.int32), steps, queue)]] = self.information[top]
             scores[self.labelled] = np.maximum.reduceat(best[self.categories], self.offsets[:-1][self.labelled])
         return scores
 
     def reasons(self, first: int, second: int) -> list[Reason]:
-        """The rarest category that subsumes one of each."""
+        """Return the rarest category that subsumes a category of each entity."""
         search = blank(self.up)
         shared = np.intersect1d(self._subsumers(first, *search), self._subsumers(second, *search))
         rarest = shared[np.argsort(-self.information[shared], kind="stable")[:1]]

@@ -1,4 +1,4 @@
-"""`lsa`: latent semantic analysis. An entity is its row of U S, in the truncated SVD of log(1 + tf) * idf."""
+"""`lsa` is latent semantic analysis. An entity is its row of U S, in the truncated SVD of log(1 + tf) * idf."""
 
 from cmf.errors import CmfError
 from cmf.models import vectors

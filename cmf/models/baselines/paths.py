@@ -1,4 +1,4 @@
-"""`sp` and `id`: Leacock-Chodorow, -log(length / (2 depth)), with a path's length counted in vertices."""
+"""`sp` and `id` are Leacock-Chodorow's measure, -log(length / (2 depth)). A path's length is counted in vertices."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cmf.models.interface import Fitted, Reason
 
 
 def fit(fitting: Fitting) -> None:
-    """Nothing to learn: scores come from the corpus's links."""
+    """There is nothing to fit, since the scores come from the corpus's links."""
 
 
 class PathLength:
@@ -22,7 +22,8 @@ class PathLength:
         self.forward = adjacency(links)
         self.backward = adjacency(links.T) if self.directed else self.forward
         self.degrees = np.diff(self.forward[0]) + np.diff(self.backward[0])
-        # Depth does not affect ranks, so two sweeps estimate it: to the farthest from the hub, and on from there.
+        # Depth does not affect ranks, so two searches estimate it. The first finds the vertex farthest from the largest
+        # hub, and the second goes on from there.
         farthest = int(distances(self.backward, int(self.degrees.argmax())).argmax())
         self.depth = int(distances(self.forward, farthest).max()) + 1
 
@@ -41,7 +42,7 @@ class PathLength:
         return self._score(there, distances(self.backward, entity) if self.directed else there, self.degrees > 0)
 
     def reasons(self, first: int, second: int) -> list[Reason]:
-        """The path whose length is the score: on directed links, the longer of the two ways."""
+        """Return the path whose length gives the score. On directed links, it is the longer of the two ways."""
         backward = self.links.T.tocsr() if self.directed else self.links
         ways = [shortest_path(self.links, *ends, backward) for ends in ((first, second), (second, first))]
         names = [self.fitted.corpus.names[entity] for entity in max(ways, key=len)]

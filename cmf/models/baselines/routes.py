@@ -1,4 +1,4 @@
-"""One shortest chain of links, to show a person."""
+"""This finds one shortest chain of links, to show to a person."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ UNSEEN = -1
 def shortest_path(
     links: scipy.sparse.csr_array, first: int, second: int, backward: scipy.sparse.csr_array | None = None
 ) -> list[int]:
-    """Through the least linked entities, which say most. Empty if there is none. Give `backward` for directed links."""
+    """Return a shortest path between two entities, or an empty list if there is none.
+
+    It prefers the entities with the fewest links, since they say most. Give `backward` for directed links.
+    """
     backward = links if backward is None else backward
-    steps = np.full(links.shape[0], UNSEEN, np.int32)  # to the second
+    steps = np.full(links.shape[0], UNSEEN, np.int32)  # This is each entity's distance to the second.
     frontier = np.array([second])
     steps[second] = 0
     around_first = links.indices[links.indptr[first] : links.indptr[first + 1]]

@@ -1,4 +1,4 @@
-"""Breadth-first searches. A graph is (offsets, neighbours), and no table of all pairs is ever made."""
+"""These are breadth-first searches. A graph is (offsets, neighbours), and no table of all pairs is ever made."""
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,10 @@ def adjacency(matrix: sparse.sparray) -> Adjacency:
 
 @kernel
 def reach(graph: Adjacency, starts: np.ndarray, steps: np.ndarray, queue: np.ndarray) -> int:
-    """Visit what is UNREACHED in `steps` from `starts`, noting each distance. `queue[:result]` lists the visited."""
+    """Search from `starts` through the vertices that are UNREACHED in `steps`, and note each one's distance there.
+
+    Return the number of vertices visited. They are listed at the start of `queue`.
+    """
     offsets, neighbours = graph
     head = tail = 0
     for start in starts:
@@ -34,7 +37,7 @@ def reach(graph: Adjacency, starts: np.ndarray, steps: np.ndarray, queue: np.nda
 
 
 def blank(graph: Adjacency) -> tuple[np.ndarray, np.ndarray]:
-    """The `steps` and `queue` of a new search."""
+    """Return the `steps` and the `queue` of a new search."""
     return np.full(len(graph[0]) - 1, UNREACHED, np.int32), np.empty(len(graph[0]) - 1, np.int32)
 
 
@@ -46,7 +49,10 @@ def distances(graph: Adjacency, source: int) -> np.ndarray:
 
 @kernel
 def pair_distances(forward: Adjacency, backward: Adjacency, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Steps from each left to its right, searching from both ends and always growing the smaller frontier."""
+    """Return the number of steps from each left[i] to right[i], or UNREACHED if there is no path.
+
+    The search starts from both ends, and always grows the smaller frontier.
+    """
     vertices = len(forward[0]) - 1
     steps, queues = np.full((2, vertices), UNREACHED, np.int32), np.empty((2, vertices), np.int32)
     out, heads, tails = np.full(len(left), UNREACHED, np.int32), np.zeros(2, np.int64), np.zeros(2, np.int64)

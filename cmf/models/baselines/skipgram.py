@@ -1,4 +1,4 @@
-"""`sgm`: skip-gram on article text, in which each link adds a token for its entity beside its anchor."""
+"""`sgm` runs skip-gram on article text, in which each link adds a token for its entity beside its anchor."""
 
 from collections.abc import Iterator
 
@@ -18,13 +18,13 @@ from cmf.storage.blocks import spans
 
 
 def _with_mentions(text: np.ndarray, entities: list[int], phrases: dict[int, list[Phrase]]) -> np.ndarray:
-    """Where links have no place in the text, an entity's token goes wherever the text names it."""
+    """Return a text with an entity's token wherever the text names it. This serves where links have no place in it."""
     found = {(where.start, ~entity) for entity, where in occurrences(text.tolist(), entities, phrases)}
     return np.insert(text, *np.array(sorted(found)).T) if found else text
 
 
 def sentences(corpus: StoredCorpus, words: Relation, seed: int) -> Iterator[list[np.ndarray]]:
-    """Each article, opened by its own entity's token. A link to entity e is ~e."""
+    """Yield the articles block by block, each opened by its own entity's token. The token of entity e is ~e."""
     tokens, offsets = words.tokens()
     links = corpus.main(Kind.GRAPH)
     links_have_places = tokens.min(initial=0) < 0
@@ -39,7 +39,7 @@ def sentences(corpus: StoredCorpus, words: Relation, seed: int) -> Iterator[list
             if phrases:
                 text = _with_mentions(text, [entity, *targets.tolist()], phrases)
             if len(text):
-                unplaced = np.setdiff1d(targets, ~text[text < 0])  # a link that the text never names follows the title
+                unplaced = np.setdiff1d(targets, ~text[text < 0])  # A link that the text never names follows the title.
                 articles.append(np.concatenate([[~entity], ~unplaced, text]).astype(np.int32))
         yield articles
 

@@ -1,4 +1,4 @@
-"""`tfidf`: what a user would build with scikit-learn. All of an entity's words and labels are one text."""
+"""`tfidf` is what a user would build with scikit-learn. All of an entity's words and labels are one text."""
 
 from functools import cached_property
 

@@ -1,4 +1,7 @@
-"""`wlm`: 1 - (log max(a, b) - log s) / (log n - log min(a, b)), for a and b in-links with s shared, floored at 0."""
+"""`wlm` is Milne and Witten's measure, 1 - (log max(a, b) - log s) / (log n - log min(a, b)), floored at 0.
+
+The two entities have a and b incoming links, of which s are shared, and there are n entities in all.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from cmf.models.interface import Fitted, Reason
 
 
 def fit(fitting: Fitting) -> None:
-    """Nothing to learn: scores come from the corpus's links."""
+    """There is nothing to fit, since the scores come from the corpus's links."""
 
 
 class LinkOverlap:
@@ -26,7 +29,7 @@ class LinkOverlap:
 
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         shared = np.zeros(len(left))
-        for start in range(0, len(left), 256):  # a few at a time, since each pair may copy a hub's row
+        for start in range(0, len(left), 256):  # Only a few pairs are taken at a time, since each may copy a hub's row.
             some = slice(start, start + 256)
             shared[some] = self.incoming[left[some]].multiply(self.incoming[right[some]]).sum(axis=1)
         return self._score(self.counts[left], self.counts[right], shared)
@@ -37,7 +40,7 @@ class LinkOverlap:
         return self._score(self.counts[entity], self.counts, shared)
 
     def reasons(self, first: int, second: int) -> list[Reason]:
-        """The entities that link to both. Each counts the same; those with the fewest links come first."""
+        """Return the entities that link to both. Each counts the same, and those with the fewest links come first."""
         shared = np.intersect1d(self.incoming[[first]].indices, self.incoming[[second]].indices)
         shared = shared[np.argsort(np.diff(self.outgoing.indptr)[shared], kind="stable")]
         return [

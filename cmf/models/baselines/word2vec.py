@@ -1,4 +1,4 @@
-"""gensim's skip-gram on sentences of numbers, at its fastest: `corpus_file`, on every thread."""
+"""This runs gensim's skip-gram on sentences of numbers, in its fastest way: from a `corpus_file`, on every thread."""
 
 import os
 from collections.abc import Iterable
@@ -14,10 +14,10 @@ from cmf.models.settings import DeepWalkSettings, SkipGramSettings
 from cmf.storage.folders import new_folder
 
 ON_WINDOWS = os.name == "nt"
-LAST_RATE = 1e-4  # gensim's own
+LAST_RATE = 1e-4  # This is gensim's own final learning rate.
 RATE_STEPS = 12  # The learning rate falls in at least this many steps.
 WORDS_A_THREAD = 50_000  # A thread of gensim's overruns its share by up to 10,000 words, so no share is smaller.
-Sentences = tuple[np.ndarray, np.ndarray]  # tokens, and where each sentence starts
+Sentences = tuple[np.ndarray, np.ndarray]  # These are the tokens, and where each sentence starts.
 
 
 def _as_lines(sentences: Sentences) -> pa.Buffer:
@@ -57,7 +57,7 @@ def train(
     epochs: int,
     subsample: float,
 ) -> np.ndarray:
-    """A vector for each token below `vocabulary`; zero for those that never occur."""
+    """Return a vector for each token below `vocabulary`. It is zero for a token that never occurs."""
     from gensim.models import Word2Vec
     from gensim.models.word2vec import LineSentence
 

@@ -1,4 +1,4 @@
-"""`cmf`, the default model: a file for each of the steps in docs/method.md."""
+"""`cmf` is the default model. It has a file for each of the steps in docs/method.md."""
 
 from cmf.models import vectors
 from cmf.models.cmf.blend import blend

@@ -30,7 +30,7 @@ FEWEST_TESTED, MOST_TESTED = 30, 400  # Vectors are tested against the corpus on
 
 
 def fit_with(given: np.ndarray, own: np.ndarray) -> float:
-    """The correlation, over all pairs of rows, of their cosines in the two spaces.
+    """Return the correlation, over all pairs of rows, of their cosines in the two spaces.
 
     Among our `own` vectors, a cosine below 0 says no more than one of 0 does.
     """
@@ -49,7 +49,10 @@ def _tested(fitting: CmfFitting, both: np.ndarray) -> np.ndarray:
 
 
 def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None) -> float:
-    """Vectors must agree with the corpus beyond chance. An encoder earns more where it knows the names' meanings."""
+    """Return the weight that a relation of vectors earns by agreeing with the corpus beyond chance.
+
+    An encoder earns more where it knows what the names mean.
+    """
     recipe = fitting.recipe
     usual = recipe.catalogue_encoder if encoding else 1
     most = recipe.encoder_weight if encoding and names_are_topics(fitting.corpus) else usual
@@ -109,7 +112,7 @@ class Joining:
 class Blend:
     entities: DenseMatrix | None
     sources: list[Joining]
-    evidence: list[BlockMatrix]  # the corpus's own cells
+    evidence: list[BlockMatrix]  # These are the corpus's own cells.
     recipe: CmfRecipe
 
     def rows(self, span: slice) -> np.ndarray:
@@ -151,7 +154,10 @@ def _project(span: slice, blended: Blend, axes: np.ndarray, out: DenseMatrix) ->
 def blend(
     fitting: CmfFitting, parts: list[Part], entities: DenseMatrix | None, encoding: Encoding | None
 ) -> DenseMatrix:
-    """`entities` is None if vectors are all that there is to learn from."""
+    """Return the entities' vectors with the relations of vectors blended in.
+
+    `entities` is None if those relations are all that there is to learn from.
+    """
     pool, blocks = fitting.pool, spans(fitting.corpus.size)
     weights = _weights(fitting, entities, encoding)
     if not weights:

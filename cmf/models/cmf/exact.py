@@ -32,7 +32,10 @@ class Side:
     is_graph: bool = False
 
     def rows(self, span: slice) -> sparse.csr_array:
-        """An entity with links is among its own neighbours, so that two that link each other overlap."""
+        """Return a block of rows.
+
+        In a graph, an entity with links is among its own neighbours, so that two that link each other overlap.
+        """
         block = self.cells.block(span)
         if not self.is_graph:
             return block

@@ -1,4 +1,4 @@
-"""Step 2: each matrix's leading singular vectors, which minimise its squared error over all cells."""
+"""Step 2 finds each matrix's leading singular vectors, which minimise its squared error over all cells."""
 
 import math
 from dataclasses import dataclass
@@ -15,10 +15,10 @@ from cmf.storage.pool import DenseMatrix
 class Factor:
     """This is U sqrt(S) of one relation."""
 
-    basis: DenseMatrix  # U, and perhaps further columns
-    roots: np.ndarray  # sqrt(S), less what is noise
+    basis: DenseMatrix  # This is U, perhaps with further columns.
+    roots: np.ndarray  # This is sqrt(S), scaled down as far as a direction is noise.
     weight: float
-    truncated: bool  # the matrix may have further directions
+    truncated: bool  # If so, the matrix may have further directions.
 
     def rows(self, span: slice) -> np.ndarray:
         return np.float32(self.weight) * unit(self.basis.read()[span, : len(self.roots)] * self.roots)
@@ -33,7 +33,7 @@ def _subspace(fitting: CmfFitting, part: Part) -> Subspace:
 
 
 def _start(fitting: CmfFitting, subspaces: list[Subspace]) -> list[float]:
-    """From the last checkpoint, or else at random. Returns the losses of the passes that are done."""
+    """Start from the last checkpoint, or else at random. Return the losses of the passes that are done."""
     saved = fitting.checkpoints.latest()
     if saved is None:
         for subspace in subspaces:

@@ -22,24 +22,24 @@ from cmf.storage.pool import DenseMatrix
 
 @dataclass(frozen=True)
 class Stack:
-    """F = [w unit(U sqrt(S)) for each relation]"""
+    """This is F, which has w unit(U sqrt(S)) of each relation side by side, where w is the relation's weight."""
 
     factors: list[Factor]
-    islands: Path  # each entity's
+    islands: Path  # This file holds each entity's island.
     large_islands: np.ndarray
 
     def rows(self, span: slice) -> np.ndarray:
         return np.hstack([factor.rows(span) for factor in self.factors])
 
     def members(self, span: slice, rows: np.ndarray) -> np.ndarray:
-        """Large island by entity: 1 where it lies there, and has a row."""
+        """Return a matrix of large island by entity, with 1 where the entity lies there and its row is not zero."""
         return ((load_array(self.islands)[span] == self.large_islands[:, None]) & rows.any(axis=1)).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Moments:
     gram: np.ndarray  # F'F
-    sums: np.ndarray  # of each large island's rows
+    sums: np.ndarray  # These are the sums of each large island's rows.
     counts: np.ndarray
 
     def __add__(self, other: "Moments") -> "Moments":
@@ -53,7 +53,10 @@ def _moments(span: slice, stack: Stack) -> Moments:
 
 
 def _turn(vectors: np.ndarray, islands: np.ndarray, rotation: np.ndarray, seed: int) -> np.ndarray:
-    """One rotation spreads each vector over all the axes, and each island then flips axes of its own."""
+    """Return the vectors turned at random, in another way for each island.
+
+    One rotation spreads each vector over all the axes, and each island then flips axes of its own.
+    """
     distinct, which = np.unique(islands, return_inverse=True)
     flips = [np.random.default_rng([seed, island]).random(len(rotation)) < 0.5 for island in distinct.tolist()]
     return vectors @ rotation * np.where(flips, np.float32(-1), np.float32(1))[which]
@@ -92,7 +95,7 @@ def join(fitting: CmfFitting, factors: list[Factor], islands: np.ndarray) -> Den
     gram = moments.gram - cross - cross.T + (centres.T.astype(np.float64) * moments.counts) @ centres
     axes = leading(gram, 1e-6)[1]
     dimensions = min(settings.dimensions, entities, axes.shape[1])
-    rotation = None  # if no direction was left out, the islands are at right angles already
+    rotation = None  # If no direction was left out, the islands are at right angles already.
     if dimensions < axes.shape[1] or any(factor.truncated for factor in factors):
         gaussian = np.random.default_rng(settings.seed).standard_normal((dimensions, dimensions))
         rotation = np.linalg.qr(gaussian)[0].astype(np.float32)

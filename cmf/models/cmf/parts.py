@@ -24,7 +24,7 @@ class Part:
 
     @property
     def say(self) -> float:
-        """This is its weight in the shared space. It is never 0, so an entity that has nothing else gets a vector."""
+        """Return its weight in the shared space. It is never 0, so an entity that has nothing else gets a vector."""
         return max(self.worth.weight, 0.01)
 
     @property
@@ -33,7 +33,10 @@ class Part:
 
 
 def min_shared(settings: CmfSettings, relation: Relation) -> int:
-    """A column that one entity has relates it to no other."""
+    """Return how many entities must have a column for it to be kept.
+
+    It is at least 2, since a column that one entity has relates it to no other.
+    """
     return max(settings.min_entities(relation.kind), 2)
 
 
@@ -47,7 +50,10 @@ def cells_of(fitting: CmfFitting, relation: Relation) -> BlockMatrix:
 
 
 def names_are_topics(corpus: StoredCorpus) -> bool:
-    """They are in a wiki, whose texts speak of its entities by name. In a catalogue, a name only labels its row."""
+    """Tell whether the entities' names say what they are about.
+
+    They do in a wiki, whose texts speak of its entities by name. In a catalogue, a name only labels its row.
+    """
     if NAMES in corpus.relations:
         return MENTIONS in corpus.relations and corpus.relations[MENTIONS].cells >= corpus.size
     names = corpus.name_column.take(evidence.sample_of(corpus.size, 100)).texts
@@ -71,7 +77,10 @@ def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
 
 
 def parts_of(fitting: CmfFitting) -> list[Part]:
-    """Relations of vectors are no parts: they join in step 5. Nor is a field to which the user gives no weight."""
+    """Return a part for each field, and record what was learned of the fields.
+
+    Relations of vectors are left out, since they join in step 5. So is a field to which the user gives the weight 0.
+    """
     given = fitting.settings.weights
     sparse = [relation for relation in fitting.relations if relation.kind is not Kind.VECTORS]
     record = fitting.facts["fields"] = {relation.name: _learned_form(fitting, relation) for relation in sparse}

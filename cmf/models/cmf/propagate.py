@@ -19,11 +19,11 @@ from cmf.storage.pool import DenseMatrix, Pool
 @dataclass(frozen=True)
 class Pull:
     strength: float
-    cells: BlockMatrix  # each entity's
-    towards: Operand  # a unit vector for each column
+    cells: BlockMatrix  # It has a row for each entity.
+    towards: Operand  # It has a unit vector for each column.
 
     def direction(self, span: slice) -> np.ndarray:
-        """At full strength however varied the columns are: in a dense graph their mean is short."""
+        """Return the pull at full strength, however varied the columns are. In a dense graph their mean is short."""
         return np.float32(self.strength) * unit(multiply(span, self.cells, self.towards))
 
     def mean(self, span: slice) -> np.ndarray:
@@ -33,11 +33,11 @@ class Pull:
 @dataclass(frozen=True)
 class Pulls:
     links: list[Pull]
-    groups: list[Pull]  # of labels and words
+    groups: list[Pull]  # These are the pulls of labels and words.
 
 
 def need_of(span: slice, matrices: list[BlockMatrix], few_cells: int) -> np.ndarray:
-    """min(1, few_cells / cells), as a column. The more that is known of an entity, the less help it needs."""
+    """Return min(1, few_cells / cells), as a column. The more that is known of an entity, the less help it needs."""
     cells = sum((np.diff(matrix.arrays(span)[0]) for matrix in matrices), np.zeros(span.stop - span.start))
     return (few_cells / np.maximum(cells, few_cells)).astype(np.float32)[:, None]
 
@@ -47,7 +47,7 @@ def _group_means(span: slice, members: BlockMatrix, entities: Operand, out: Dens
 
 
 def group_means(members: BlockMatrix, entities: DenseMatrix, pool: Pool) -> DenseMatrix:
-    """The direction of the weighted mean of each column's entities."""
+    """Return the direction of the weighted mean of each column's entities."""
     out = pool.dense(members.rows, entities.read().shape[1])
     pool.run(_group_means, members.spans, members, Operand.of(pool, entities), out)
     return out
@@ -64,7 +64,7 @@ def _move(span: slice, entities: DenseMatrix, pulls: Pulls, recipe: CmfRecipe, o
 
 
 def pull_of(part: Part, parts: list[Part], recipe: CmfRecipe) -> float:
-    """The fields of one kind share its pull, by their weights."""
+    """Return the strength of a field's pull. The fields of one kind share that kind's pull, by their weights."""
     kind = part.relation.kind
     full = recipe.word_pull if kind is Kind.TEXT else recipe.link_pull
     rivals = sum(other.say for other in parts if other.relation.kind is kind)

@@ -1,4 +1,4 @@
-"""What the relations settle by themselves, and sampling and truncation would blur.
+"""This finds the structure that the relations settle by themselves, which sampling and truncation would blur.
 
 Entities that no chain of links, labels or words joins lie on different islands. Twins have identical relations.
 """
@@ -25,7 +25,10 @@ def _root(roots: np.ndarray, entity: int) -> int:
 
 @kernel
 def _unite(offsets: np.ndarray, columns: np.ndarray, start: int, holders: np.ndarray, roots: np.ndarray) -> None:
-    """Each row joins an entity that has the same column: `holders[column]`, which is -1 until there is one."""
+    """Join each row's island with those of the entities that share a column with it.
+
+    `holders[column]` is an entity that has the column, or -1 until there is one.
+    """
     for row in range(len(offsets) - 1):
         own = _root(roots, start + row)
         for column in columns[offsets[row] : offsets[row + 1]]:
@@ -37,7 +40,7 @@ def _unite(offsets: np.ndarray, columns: np.ndarray, start: int, holders: np.nda
 
 
 def islands_of(fitting: CmfFitting, parts: list[Part]) -> np.ndarray:
-    """For each entity, the first entity of its island."""
+    """Return, for each entity, the first entity of its island."""
     roots = np.arange(fitting.corpus.size, dtype=np.int32)
     for part in parts:
         is_graph = part.relation.kind is Kind.GRAPH
@@ -53,7 +56,10 @@ def islands_of(fitting: CmfFitting, parts: list[Part]) -> np.ndarray:
 
 @kernel
 def _hash_rows(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, salt: int, out: np.ndarray) -> None:
-    """A sum over each row's cells, so their order does not matter; nor does the row's scale."""
+    """Add a hash of each row to `out`. It depends neither on the order of the cells nor on the row's scale.
+
+    The hash is a sum over the cells, each taken as a share of the row's largest.
+    """
     for row in range(len(out)):
         largest = 0.0
         for cell in range(offsets[row], offsets[row + 1]):
@@ -71,7 +77,7 @@ def _hash_block(span: slice, matrices: list[BlockMatrix]) -> np.ndarray:
 
 
 def merge_twins(fitting: CmfFitting, entities: DenseMatrix) -> None:
-    """Twins get their mean vector, in place."""
+    """Give twins the direction of their mean vector, in place."""
     matrices = [
         fitting.matrices.undirected(relation, relation.weighted) if relation.kind is Kind.GRAPH else relation.matrix
         for relation in fitting.relations

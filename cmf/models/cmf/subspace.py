@@ -1,4 +1,4 @@
-"""A truncated SVD by subspace iteration, as tasks over blocks. Partial sums are added in block order."""
+"""This finds a truncated SVD by subspace iteration, as tasks over blocks. Partial sums are added in block order."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,11 +9,14 @@ from cmf.models.products import Operand, multiply
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix, Pool
 
-NOISE = 1e-11  # eigenvalues of a float32 table's Gram matrix, relative to the largest, below which it has no rank
+NOISE = 1e-11  # In the Gram matrix of a float32 table, an eigenvalue below this share of the largest adds no rank.
 
 
 def leading(gram: np.ndarray, floor: float = NOISE) -> tuple[np.ndarray, np.ndarray]:
-    """Eigenvalues from the largest down to the noise, and eigenvectors with a sign that does not depend on LAPACK."""
+    """Return the eigenvalues from the largest down to the noise, and their eigenvectors.
+
+    The sign of an eigenvector is fixed here, so that it does not depend on LAPACK.
+    """
     values, vectors = np.linalg.eigh(gram)
     kept = np.flatnonzero(values > floor * max(values[-1], 0))[::-1]
     values, vectors = values[kept], vectors[:, kept]
@@ -21,7 +24,8 @@ def leading(gram: np.ndarray, floor: float = NOISE) -> tuple[np.ndarray, np.ndar
 
 
 def _gram(block: np.ndarray) -> np.ndarray:
-    precise = block.astype(np.float64)  # the eigenvalues are singular values to the fourth power
+    # This needs float64, since the eigenvalues are singular values to the fourth power.
+    precise = block.astype(np.float64)
     return precise.T @ precise
 
 
@@ -52,14 +56,15 @@ def _rotate(span: slice, table: DenseMatrix, rotation: np.ndarray, out: DenseMat
 
 @dataclass
 class Subspace:
-    """The leading left singular vectors of a matrix A."""
+    """These are the leading left singular vectors of a matrix A."""
 
     matrix: BlockMatrix
     transpose: BlockMatrix
     rank: int
     pool: Pool
-    basis: DenseMatrix = field(init=False)  # Q, orthonormal
-    squares: np.ndarray = field(default_factory=lambda: np.zeros(0))  # S^2, one for each of Q's columns
+    basis: DenseMatrix = field(init=False)  # This is Q, whose columns are orthonormal.
+    # This is S^2, with a value for each of Q's columns.
+    squares: np.ndarray = field(default_factory=lambda: np.zeros(0))
     energy: float = 0.0  # |A|^2
 
     @property
@@ -68,18 +73,18 @@ class Subspace:
 
     @property
     def roots(self) -> np.ndarray:
-        """sqrt(S), for the wanted columns."""
+        """Return sqrt(S) for the wanted columns."""
         return (self.squares[: self.rank] ** 0.25).astype(np.float32)
 
     def _orthonormalize(self, table: DenseMatrix, gram: np.ndarray) -> np.ndarray:
-        """With Y'Y = V L V', Q = Y V / sqrt(L)."""
+        """Set the basis to Q = Y V / sqrt(L), where Y is the table and Y'Y = V L V'. Return the eigenvalues L."""
         values, vectors = leading(gram)
         self.basis = self.pool.dense(self.rows, len(values))
         self.pool.run(_rotate, spans(self.rows), table, (vectors / np.sqrt(values)).astype(np.float32), self.basis)
         return values
 
     def start(self, seed: int) -> None:
-        """A few spare columns make the last wanted ones converge."""
+        """Start from a random basis. It has a few spare columns, which make the last wanted ones converge."""
         width = min(self.rank + max(8, self.rank // 8), self.rows)
         table = self.pool.dense(self.rows, width)
         grams = self.pool.map(_random, spans(self.rows), seed, width, table)
@@ -92,7 +97,7 @@ class Subspace:
         self.energy = energy
 
     def iterate(self) -> float:
-        """Q <- orthonormalize((A A' - shift) Q). Returns the loss over all cells, zeros included, as a share of |A|^2.
+        """Set Q to orthonormalize((A A' - shift) Q). Return the loss over all cells, zeros too, as a share of |A|^2.
 
         The unwanted eigenvalues lie between 0 and the least of Q's. Centring them on 0 makes them fade sooner.
         """
@@ -103,11 +108,12 @@ class Subspace:
         basis = Operand.of(pool, self.basis)
         energy = sum(pool.map(_product, transpose.spans, transpose, basis, columns, not self.energy))
         del basis
-        self.energy = self.energy or energy * self.rows / width  # a random subspace holds its share of |A|^2
+        # A random subspace holds its share, width / rows, of |A|^2.
+        self.energy = self.energy or energy * self.rows / width
         pool.progress.advance(matrix.cells * self.rank)
         out = pool.dense(self.rows, width)
         gram: Any = sum(pool.map(_shifted_product, matrix.spans, matrix, columns, self.basis, shift, out))
-        del columns, self.basis  # room for the next basis
+        del columns, self.basis  # This makes room for the next basis.
         pool.progress.advance(matrix.cells * self.rank)
         self.squares = np.sqrt(self._orthonormalize(out, gram)) + shift
         return max(0.0, 1 - float(self.squares[: self.rank].sum()) / self.energy)

@@ -1,1 +1,1 @@
-"""A pretrained text encoder: where its files are, how it is run, and what it reads of an entity."""
+"""This package finds a pretrained text encoder's files, runs it, and chooses what it reads of an entity."""

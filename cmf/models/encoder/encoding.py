@@ -22,14 +22,17 @@ CACHED_TOGETHER = 512  # entities
 
 
 def _centres(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
-    """A few texts are little guide to the mean, and taking all of it would leave one text nothing."""
+    """Return the centres of the names' and the descriptions' vectors, each as sum / (count + 1).
+
+    A few texts are little guide to the mean, and taking all of it away would leave nothing of a single text.
+    """
     sums = np.sum([block.sum(axis=0, dtype=np.float64) for block in blocks()], axis=0)
     counts = np.sum([block.any(axis=2).sum(axis=0) for block in blocks()], axis=0)
     return (sums / (counts[:, None] + 1)).astype(np.float32)
 
 
 class Encoding:
-    """A corpus through an encoder. Each batch is cached by its texts, so an interrupted encoding resumes."""
+    """This runs a corpus through an encoder. Each batch is cached by its texts, so an interrupted encoding resumes."""
 
     def __init__(self, fitting: Fitting, source: str, recipe: EncoderRecipe) -> None:
         self.fitting = fitting
@@ -56,7 +59,7 @@ class Encoding:
         return self.fitting.cache.get(key, build) / "pairs.npy"
 
     def store(self) -> None:
-        """Every entity's row, into the run's folder."""
+        """Encode every entity, and write the rows into the run's folder."""
         fitting, step = self.fitting, CACHED_TOGETHER
         entities = range(fitting.corpus.size)
         fitting.progress.begin("Encoding names and summaries", len(entities))
@@ -78,7 +81,10 @@ class Encoding:
         fitting.facts["encoder"] = {"source": found.source, "revision": found.revision, **asdict(self.network.usage)}
 
     def of_names(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the vectors of some names, and those if each letter stood for another: spelling without meaning."""
+        """Return the vectors of some names, and those of the same names with each letter swapped for another.
+
+        The swapped names keep the patterns of spelling, but lose the meaning.
+        """
         names = [name.lower() for name in texts_of(self.fitting.corpus, entities.tolist())[::2]]
         # Letters that are about as common change places, so that words stay in their script.
         letters = [letter for letter, _ in Counter("".join(names)).most_common() if letter.isalpha()]

@@ -1,4 +1,4 @@
-"""An entity's row: unit(name - mean name) + unit(description - mean description), at unit length."""
+"""An entity's row is unit(name - mean name) + unit(description - mean description), at unit length."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +22,10 @@ DESCRIPTIONS = "encoder.descriptions.npy"  # A search compares with these, as th
 
 
 def texts_of(corpus: StoredCorpus, entities: Sequence[int]) -> list[str]:
-    """Each entity's name, then its description: "name: summary". A name without a letter is left out of both."""
+    """Return each entity's name, followed by its description, which is "name: summary".
+
+    A name without a letter is left out of both.
+    """
     texts = []
     for entity in entities:
         name = corpus.names[entity].replace("_", " ")
@@ -43,7 +46,7 @@ def combined(pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 class Encoder:
-    """A finished run's encoder, for texts and entities that it has not seen."""
+    """This is a finished run's encoder, for texts and entities that the run has not seen."""
 
     def __init__(self, fitted: Fitted) -> None:
         manifest = fitted.stored.manifest
@@ -54,7 +57,7 @@ class Encoder:
         self.centres = load_array(fitted.stored.path(CENTRES))
 
     def of_texts(self, texts: Sequence[str]) -> np.ndarray:
-        """A text stands for both a name and a description."""
+        """Return a unit row for each text, which stands for both a name and a description."""
         return combined(np.repeat(self.network.encode(texts)[:, None], 2, axis=1), self.centres)
 
     def cosines_with(self, text: str) -> np.ndarray:

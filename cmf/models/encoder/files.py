@@ -1,4 +1,4 @@
-"""An encoder's files: in a folder of the user's, or from Hugging Face, which is asked only if they are absent."""
+"""An encoder's files come from a user's folder or from Hugging Face, which is asked only if they are absent."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from cmf.storage.manifests import files_in
 
 TOKENIZER = "tokenizer.json"
 MODULES = "modules.json"  # Every model of sentence-transformers has this.
-NETWORKS = ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"]  # the fastest first
+# The fastest comes first.
+NETWORKS = ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"]
 
 
 class EncoderUnavailable(PrivateError):
@@ -22,14 +23,14 @@ class EncoderUnavailable(PrivateError):
 
 @dataclass(frozen=True)
 class Files:
-    source: str  # a hub name, or a folder's whole path
-    revision: str  # the hub's commit, or a checksum of the folder's files
+    source: str  # This is a name on the hub, or a folder's whole path.
+    revision: str  # This is the hub's commit, or a checksum of the folder's files.
     folder: Path
     network: str  # This is its ONNX file. Without one, sentence-transformers runs it.
 
 
 def _network_among(names: list[str]) -> str | None:
-    """None unless there is a tokenizer too."""
+    """Return the preferred ONNX file among some names, or None if there is none or the tokenizer is missing."""
     candidates = [name for name in NETWORKS if name in names] + sorted(name for name in names if name.endswith(".onnx"))
     return candidates[0] if candidates and TOKENIZER in names else None
 
@@ -78,12 +79,15 @@ def _download(name: str, revision: str | None, progress: Progress) -> Files:
 
 
 def find(source: str, progress: Progress, revision: str | None = None) -> Files:
-    """With a `revision`, the very files that a run was trained with."""
+    """Return an encoder's files, and download them if need be.
+
+    With a `revision`, they are the very files that a run was trained with.
+    """
     import huggingface_hub as hub
 
     if Path(source).expanduser().is_dir():
         return _from_folder(Path(source).expanduser().resolve(), revision)
-    with suppress(ValueError):  # it is no hub name, which the download will say
+    with suppress(ValueError):  # The source is then no valid name on the hub, which the download will report.
         tokenizer = hub.try_to_load_from_cache(source, TOKENIZER, revision=revision)
         if isinstance(tokenizer, str) and (network := _network_in(Path(tokenizer).parent)):
             return Files(source, Path(tokenizer).parent.name, Path(tokenizer).parent, network)
@@ -94,7 +98,7 @@ def find(source: str, progress: Progress, revision: str | None = None) -> Files:
         return _download(source, revision, progress)
     except CmfError:
         raise
-    except Exception as error:  # the hub's client raises those of its HTTP library, which changes
+    except Exception as error:  # The hub's client raises the errors of its HTTP library, and that library changes.
         reason = str(error).strip().split("\n")[0]
         raise EncoderUnavailable(
             f"The encoder '{source}' is no folder, and could not be fetched from Hugging Face: {reason} "
@@ -117,7 +121,10 @@ def small_file(source: str, revision: str | None, name: str) -> Path | None:
 
 
 def original_of(files: Files) -> str | None:
-    """Return the model that this one is an ONNX copy of, by its card on the hub. A model tuned from another is none."""
+    """Return the model that this one is an ONNX copy of, according to its card on the hub.
+
+    A model that was tuned from another is no copy, and gives None.
+    """
     import huggingface_hub as hub
 
     card = None if Path(files.source).is_dir() else small_file(files.source, files.revision, "README.md")

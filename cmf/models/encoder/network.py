@@ -14,18 +14,22 @@ from cmf.models.space import unit
 
 
 class Network:
-    """Each text runs alone. An 8-bit network takes its scales from the whole batch, which would change the result."""
+    """This is an encoder on ONNX Runtime.
+
+    Each text runs alone, since an 8-bit network takes its scales from the whole batch, which would change the result.
+    """
 
     def __init__(self, files: Files, most_tokens: int, threads: int = 1) -> None:
         import onnxruntime
         import tokenizers
 
-        onnxruntime.disable_telemetry_events()  # for Windows, and for a program that imported it before us
+        # This is needed on Windows, and in a program that imported it before us.
+        onnxruntime.disable_telemetry_events()
         self.files = files
         self.threads = threads
         self.usage = Usage()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the texts are the parallelism
+        options.intra_op_num_threads = 1  # The texts run in parallel, so each needs only one thread.
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(
@@ -37,10 +41,11 @@ class Network:
             cut = {"max_length": most_tokens, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
             declared = json.loads((files.folder / TOKENIZER).read_bytes()) | {"padding": None, "truncation": cut}
             tokenizer = tokenizers.Tokenizer.from_str(json.dumps(declared))
-            # Version 1 must be compiled. sentence-transformers still needs an earlier one.
+            # In version 1 of the library, a tokenizer must be compiled. sentence-transformers still needs an earlier
+            # version.
             self._tokenizer: Any = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             trial = self._run("a text")
-        except Exception as error:  # ONNX Runtime's have no base of their own
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             raise EncoderUnavailable(f"'{files.source}' does not run as a text encoder: {error}") from error
         self.pools_itself = trial.ndim == 1
         self.width = trial.shape[-1]
@@ -84,7 +89,7 @@ class LibraryNetwork(Network):
             self._model = SentenceTransformer(files.source, revision=revision, device="cpu")
             self._model.max_seq_length = min(most_tokens, self._model.max_seq_length or most_tokens)
             self.width = self._model.encode(["a text"], show_progress_bar=False).shape[1]
-        except Exception as error:  # It passes on those of torch, transformers and the hub.
+        except Exception as error:  # The library passes on the errors of torch, transformers and the hub.
             raise EncoderUnavailable(f"'{files.source}' does not run as a text encoder: {error}") from error
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How an encoder is meant to be used: how its tokens are pooled, and what is put before a text.
+"""This finds out how an encoder is meant to be used: how its tokens are pooled, and what is put before a text.
 
 A model says so in the files that sentence-transformers writes. A wrong guess gives worse vectors and no error, so
 where the model says nothing, the user is asked.
@@ -54,7 +54,7 @@ def _declarations(files: Files) -> dict[str, Any]:
 
 
 def _declared_pooling(config: dict[str, Any]) -> str | None:
-    """Newer files name the mode, and older ones have a flag for each."""
+    """Return the pooling that a model declares. Newer files name the mode, and older ones have a flag for each."""
     flagged = [key.removeprefix("pooling_mode_") for key, value in config.items() if "_mode_" in key and value is True]
     named = config.get("pooling_mode") or flagged
     modes = [named] if isinstance(named, str) else named
@@ -62,7 +62,9 @@ def _declared_pooling(config: dict[str, Any]) -> str | None:
 
 
 def _declared_prefix(config: dict[str, Any]) -> str:
-    """Entities and queries lie in one space here, so all take one prompt: the default, or else that of a query.
+    """Return the prompt to put before every text: the model's default, or else that of a query.
+
+    Entities and queries lie in one space here, so all take the same prompt.
 
     A model that gives its documents an empty prompt means its query's prompt for retrieval alone.
     """
@@ -76,7 +78,7 @@ def usage_of(files: Files, pools_itself: bool, pooling: str | None, prefix: str 
     """Return what the user gave, completed by what the model declares."""
     declared: dict[str, Any]
     if files.source == DEFAULT_ENCODER:
-        declared = {POOLING: {"pooling_mode": "mean"}, PROMPTS: {}, MODULES: []}  # as its original declares
+        declared = {POOLING: {"pooling_mode": "mean"}, PROMPTS: {}, MODULES: []}  # This is what its original declares.
     else:
         declared = _declarations(files)
     name = Path(files.source).name

@@ -1,1 +1,1 @@
-"""The search for entities by free text."""
+"""This package searches for entities by free text."""

@@ -1,4 +1,4 @@
-"""The evidence that an entity fits a query. Each kind gives every entity a number, mostly from 0 to 1."""
+"""This gathers the evidence that an entity fits a query. Each kind gives every entity a number, mostly from 0 to 1."""
 
 from itertools import pairwise
 
@@ -13,10 +13,10 @@ from cmf.run.stored import StoredRun
 
 ANY_USE, MANY_USES = 1.2, 8  # These are two values of BM25's k1. One asks for a word, the other for a text about it.
 FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewise.
-NEAR_STEMS = 20  # This many stand in for a word that a text lacks.
+NEAR_STEMS = 20  # This many near stems stand in for a word that a text lacks.
 INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
-FULL_MEANING = 8  # standard deviations, which count as 1
-FLOOR = 0.2  # It lies under the logarithm of each word's evidence.
+FULL_MEANING = 8  # A cosine that is this many standard deviations above the mean counts as 1.
+FLOOR = 0.2  # It is added to each word's evidence before the logarithm is taken.
 
 
 def _saturated(uses: np.ndarray, half: float) -> np.ndarray:
@@ -24,7 +24,10 @@ def _saturated(uses: np.ndarray, half: float) -> np.ndarray:
 
 
 def _phrases(index: Index, terms: list[Term], shares: np.ndarray) -> dict[str, np.ndarray]:
-    """A name or a label fits by its share of the query, to the fourth power, times the query's share of it."""
+    """Return how well each entity's best name and best label fit the query.
+
+    A name or a label fits by its share of the query, to the fourth power, times the query's share of it.
+    """
     has = taken(index.phrases, np.array([term.stem for term in terms]), len(index.sizes))
     phrases = np.unique(has.indices)
     fits = (shares @ has)[phrases] ** 4 * np.minimum(has.sum(axis=0)[phrases] / np.maximum(index.sizes[phrases], 1), 1)
@@ -37,7 +40,7 @@ def _phrases(index: Index, terms: list[Term], shares: np.ndarray) -> dict[str, n
 
 
 def _in_near_words(index: Index, term: Term, place: np.ndarray) -> np.ndarray:
-    """A text that lacks "poisonous" may have "venomous"."""
+    """Return each entity's best evidence from words near a term. A text that lacks "poisonous" may have "venomous"."""
     likeness = index.common_places @ place * (index.common_stems != term.stem)
     nearest = best_rows(likeness, NEAR_STEMS)
     uses = taken(index.uses, index.common_stems[nearest], index.entities).tocoo()
@@ -47,7 +50,10 @@ def _in_near_words(index: Index, term: Term, place: np.ndarray) -> np.ndarray:
 
 
 def _in_links(index: Index, holders: np.ndarray, uses: np.ndarray) -> np.ndarray:
-    """An elephant's text may lack "trunk", but it is linked with the trunk's."""
+    """Return how much the entities that each one is linked with use a word.
+
+    An elephant's text may lack "trunk", but it is linked with the trunk's.
+    """
     sums = _saturated(uses, ANY_USE / 2) @ taken(index.links, holders, index.entities)
     return _saturated(sums / np.maximum(np.diff(index.links[0]), 1), FEW_NEIGHBOURS)
 
@@ -77,10 +83,15 @@ def prominence(run: StoredRun) -> np.ndarray:
 
 
 def gather(run: StoredRun, index: Index, terms: list[Term]) -> dict[str, np.ndarray]:
-    """The logarithm asks an entity to fit all the words in some way, where a plain sum would settle for one."""
+    """Return each kind of evidence that the query's words give, by its name.
+
+    The logarithm in "every word" asks an entity to fit all the words in some way, where a plain sum would settle for
+    one.
+    """
     uses = taken(index.uses, np.array([term.stem for term in terms]), index.entities)
     holding = np.diff(uses.indptr)
-    rarity = np.sqrt(np.log(1 + (index.entities - holding + 0.5) / (holding + 0.5)))  # No odd word decides alone.
+    # The square root keeps one odd word from deciding alone.
+    rarity = np.sqrt(np.log(1 + (index.entities - holding + 0.5) / (holding + 0.5)))
     shares = (rarity / rarity.sum()).astype(np.float32)
     fits = np.zeros((len(terms), index.entities), np.float32)
     if run.has_vectors:

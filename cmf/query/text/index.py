@@ -1,4 +1,4 @@
-"""The index of free text: which entities have each stem, in any field. It is built once, and stored with the run."""
+"""The index of free text says which entities have each stem, in any field. It is built once and stored with the run."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A language's stop words and stems. Both are data from libraries."""
+"""This gives a language's stop words and stems. Both are data from libraries."""
 
 from collections.abc import Mapping
 
@@ -18,7 +18,7 @@ def _code_of(language: str) -> str:
 
 
 def stop_words(language: str) -> list[str]:
-    """A corpus that names no language gets those of English."""
+    """Return a language's stop words. A corpus that names no language gets those of English."""
     from bm25s import stopwords
 
     code = _code_of(language or "en")
@@ -33,7 +33,7 @@ def likeliest_language(uses: Mapping[str, int]) -> str:
 
 
 def stems_of(words: list[str], language: str) -> list[str]:
-    """Stem the words, and then take away their accents. Where Snowball does not know the language, only the latter."""
+    """Stem the words, and then take away their accents. If Snowball does not know the language, skip the stemming."""
     try:
         stems = Stemmer.Stemmer(_code_of(language), 0).stemWords(words)
     except KeyError:

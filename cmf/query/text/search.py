@@ -1,4 +1,4 @@
-"""Entities for free text. docs/questions.md gives the score, and perf/search.py fits and measures it."""
+"""This ranks entities for free text. docs/questions.md gives the score, and perf/search.py fits and measures it."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from cmf.query.text.terms import Term, Terms, read
 from cmf.run.stored import StoredRun
 
 LONGEST_TEXT = 10_000
-MOST_TERMS = 64  # Of a longer text, the rarest words count.
+MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
     "words": 3.5,
     "name": 2.3,
@@ -35,7 +35,7 @@ WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so th
 
 
 def place_of(run: StoredRun, with_columns: bool = True) -> Path:
-    """A visitor's search has an index without the owner's columns."""
+    """Return the folder of a run's index. A visitor's search has its own, without the owner's columns."""
     return run.folder / f"search-{REVISION}{'' if with_columns or not run.corpus.attributes else '-public'}"
 
 
@@ -62,7 +62,7 @@ def caveat(run: StoredRun) -> str:
 
 
 def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[str, np.ndarray]:
-    """An encoder reads the whole query, with its unknown words."""
+    """Return each kind of evidence for a query, by its name. An encoder reads the whole query, unknown words too."""
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
     found = evidence.gather(run, index, [term for term in terms.used if term in rarest]) if rarest else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):

@@ -1,4 +1,4 @@
-"""A query's words, as the index knows them. Each is used, ignored or unknown."""
+"""This reads a query's words as the index knows them. Each is used, ignored or unknown."""
 
 from dataclasses import dataclass
 

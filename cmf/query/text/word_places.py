@@ -1,4 +1,4 @@
-"""Where each stem lies in a run's space: at the ridge regression of its uses on the entities' vectors."""
+"""Each stem lies in a run's space at the ridge regression of its uses on the entities' vectors."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.models.centring import PRIOR
 from cmf.models.space import ridge_inverse, unit
 
-RIDGE = 0.3  # as a share of the mean variance
-SAMPLE = 20_000  # entities, whose spread stands for that of all
+RIDGE = 0.3  # The ridge penalty is this share of the mean variance.
+SAMPLE = 20_000  # The spread of at most this many entities stands for that of all.
 
 
 @dataclass
