@@ -443,3 +443,16 @@ def test_a_short_review_is_not_what_was_rated(read):
     said = np.take(["It was okay, nothing special.", "Quite good, I enjoyed it.", "I would order it again."], rows % 3)
     table = pd.DataFrame({"CustomerID": user + 1, "DishID": dish % 20 + 1, "Rating": rows % 5 + 1, "ReviewText": said})
     assert roles(read(table))["DishID"] == "entity"
+
+
+def test_the_kinds_of_two_ends_are_not_the_ends(read):
+    first, second, _ = meetings()
+    table = pd.DataFrame({"subject": np.take(PEOPLE, first), "object": np.take(PEOPLE, second)})
+    corpus = read(table.assign(subject_type=WORDS[first % 12], object_type=WORDS[second % 12]))
+    assert set(cells(corpus, "links")) == set(table.itertuples(index=False, name=None))
+
+
+def test_rows_whose_id_is_a_placeholder_are_each_an_entity(read):
+    ids = ["NULL" if n < 3 else str(7000 + n) for n in range(len(PEOPLE))]
+    table = pd.DataFrame({"id": ids, "name": PEOPLE, "abstract": [prose(n, 20) for n in range(len(PEOPLE))]})
+    assert sorted(read(table).names) == sorted(PEOPLE)

@@ -180,6 +180,9 @@ def test_neighbours_in_bulk_are_those_of_each_query(run, options):
     bulk = run.neighbors(all=True, **options)
     singly = run.neighbors(run.space(options.get("query_kind", "entity")).names, **options)
     assert len(bulk) > 100
+    np.testing.assert_allclose(bulk.score, singly.score, atol=1e-5)
+    # Scores that differ only by rounding may come in either order.
+    bulk, singly = (one.drop(columns="rank").sort_values(["query", "id"], ignore_index=True) for one in (bulk, singly))
     pd.testing.assert_frame_equal(bulk, singly, check_dtype=False, atol=1e-5)
 
 

@@ -10,9 +10,9 @@ from cmf.matrices.compiling import kernel
 from cmf.matrices.graph import Graph
 from cmf.matrices.jit import bucket_order, prefetch
 from cmf.matrices.recipes import Counting, Walking
-from cmf.matrices.shuffle import Spill, rows_of
+from cmf.matrices.shuffle import Spill
 from cmf.matrices.walks import END, walk_block
-from cmf.storage.arrays import load_array, save_array
+from cmf.storage.arrays import load_array, owners_of, save_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import Pool
@@ -105,7 +105,7 @@ def _count_block(
 def _ppmi_block(span: slice, counts: BlockMatrix, totals: tuple[Path, Path], out: BlockMatrix) -> None:
     """Write one block of the PPMI, which is max(0, log(#(a, b) / (#a * p(b))))."""
     block, (row_totals, context_shares) = counts.block(span), map(load_array, totals)
-    block.data /= row_totals[span][rows_of(block.indptr)] * context_shares[block.indices]
+    block.data /= row_totals[span][owners_of(block.indptr)] * context_shares[block.indices]
     block.data = np.log(block.data)
     block.data[block.data < 1e-6] = 0  # below float32's rounding of a ratio of 1
     block.eliminate_zeros()

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from cmf.matrices.shuffle import rows_of
-from cmf.storage.arrays import array_writer, load_array, offsets_of, save_array
+from cmf.storage.arrays import array_writer, load_array, offsets_of, owners_of, save_array
 from cmf.storage.blocks import BlockMatrix
 
 
 def _running_shares(block: sparse.csr_array) -> np.ndarray:
     """Return each edge's share of its vertex's weight, added to those of the edges before it."""
-    rows = rows_of(block.indptr)
+    rows = owners_of(block.indptr)
     running = np.concatenate([[0], np.cumsum(block.data / np.bincount(rows, block.data)[rows])])
     return running[1:] - running[block.indptr[:-1]][rows]
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from cmf.matrices.jit import bucket_order
+from cmf.storage.arrays import owners_of
 from cmf.storage.blocks import BlockMatrix, block_rows, spans
 from cmf.storage.folders import new_folder
 from cmf.storage.pool import Pool
@@ -43,14 +44,9 @@ class Spill:
             return np.frombuffer(file.read(stop - start), np.int32).reshape(-1, self.width)
 
 
-def rows_of(offsets: np.ndarray) -> np.ndarray:
-    """Return the row of each cell of a block."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-
-
 def _scatter(span: slice, matrix: BlockMatrix, folder: Path) -> Spill:
     offsets, columns, values = matrix.arrays(span)
-    cells = np.stack([columns, rows_of(offsets) + span.start, values.view(np.int32)], axis=1)
+    cells = np.stack([columns, owners_of(offsets) + span.start, values.view(np.int32)], axis=1)
     return Spill.write(folder, cells[:, 0].copy(), matrix.columns, lambda order: cells.take(order, axis=0))
 
 

@@ -180,7 +180,8 @@ def _word_threshold(fitting: PaperFitting, text: Relation) -> int:
             break
         words = np.count_nonzero(sizes >= threshold) * wanted / max(cells, 1)
     found = f"{np.count_nonzero(sizes >= threshold):,} words that {threshold:,} or more entities use"
-    fitting.progress.note(f"Kept the {found}: {cells / (cells + others):.0%} of the cells, where the paper had 16%.")
+    shares = f"{cells / (cells + others):.0%} of the cells, where the paper had {fitting.recipe.word_share:.0%}"
+    fitting.progress.note(f"Kept the {found}: {shares}.")
     return threshold
 
 

@@ -42,7 +42,7 @@ def _of_answers(cells: sparse.csr_array, rank: int, pool: Pool) -> np.ndarray:
     for _ in range(PASSES):
         subspace.iterate()
     found = np.zeros((cells.shape[1], len(subspace.roots)), np.float32)
-    found[used] = subspace.basis.read()[:, : len(subspace.roots)] * subspace.roots**2
+    found[used] = subspace.scaled()
     return found
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -64,9 +63,7 @@ class Suggester:
         self, rows: sparse.csr_array, queries: np.ndarray | None, allowed: np.ndarray | None = None, fewest: int = 0
     ) -> tuple[blend.Shortlist, np.ndarray]:
         """Return the queries' shortlists, and the weights of each query."""
-        asked = self.witnesses.asked
-        bars = blend.Bars(asked.barred(rows, queries), allowed)
-        listed = blend.shortlist(self.witnesses.of(rows, queries), asked, bars, fewest)
+        listed = _shortlist(self.witnesses, rows, queries, allowed, fewest)
         both = np.array(
             [[self.weights[kind].get(name, 0) for name in listed.names] for kind in ("empty", "usual")], np.float32
         )
@@ -80,9 +77,15 @@ class Suggester:
         return scores
 
 
-def _shortlist(witnesses: Witnesses, queries: np.ndarray) -> blend.Shortlist:
-    rows, asked = witnesses.matrix[queries], witnesses.asked
-    return blend.shortlist(witnesses.of(rows, queries), asked, blend.Bars(asked.barred(rows, queries)))
+def _shortlist(
+    witnesses: Witnesses,
+    rows: sparse.csr_array,
+    queries: np.ndarray | None,
+    allowed: np.ndarray | None = None,
+    fewest: int = 0,
+) -> blend.Shortlist:
+    bars = blend.Bars(witnesses.asked.barred(rows, queries), allowed)
+    return blend.shortlist(witnesses.of(rows, queries), witnesses.asked, bars, fewest)
 
 
 @dataclass
@@ -119,7 +122,8 @@ class Rehearsal:
             self.pool.progress.begin("Learning to blend the evidence", len(asking))
             parts, has_answers = [], []
             batches = witnesses.asked.batches(asking)
-            for queries, listed in zip(batches, in_order(partial(_shortlist, witnesses), batches), strict=True):
+            shortlists = in_order(lambda queries: _shortlist(witnesses, witnesses.matrix[queries], queries), batches)
+            for queries, listed in zip(batches, shortlists, strict=True):
                 examples, useful = blend.Examples.of(listed, held[queries])
                 parts.append(examples)
                 has_answers.append(witnesses.lengths[queries][useful] > 0)

@@ -22,7 +22,7 @@ def fit(fitting: Fitting[LsaSettings, LsaRecipe]) -> None:
     fitting.report_losses([subspace.iterate() for _ in range(settings.epochs)])
     entities = pool.dense(cells.rows, len(subspace.roots))
     for span in cells.spans:
-        entities.write(span, subspace.basis.read()[span, : len(subspace.roots)] * subspace.roots**2)
+        entities.write(span, subspace.scaled(span))
     fitting.report_dimensions(len(subspace.roots))
     vectors.store(fitting, entities.read())
     words = group_means(subspace.transpose, entities, pool)

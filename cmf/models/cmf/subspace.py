@@ -76,6 +76,10 @@ class Subspace:
         """Return sqrt(S) for the wanted columns."""
         return (self.squares[: self.rank] ** 0.25).astype(np.float32)
 
+    def scaled(self, span: slice = slice(None)) -> np.ndarray:
+        """Return some rows of U S."""
+        return self.basis.read()[span, : len(self.roots)] * self.roots**2
+
     def _orthonormalize(self, table: DenseMatrix, gram: np.ndarray) -> np.ndarray:
         """Set the basis to Q = Y V / sqrt(L), where Y is the table and Y'Y = V L V'. Return the eigenvalues L."""
         values, vectors = leading(gram)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from cmf.errors import CmfError
-from cmf.models.encoder.files import Files, original_of, small_file
+from cmf.models.encoder.files import MODULES, Files, original_of, small_file
 from cmf.models.settings import DEFAULT_ENCODER
 
-POOLING, PROMPTS, MODULES = "1_Pooling/config.json", "config_sentence_transformers.json", "modules.json"
+POOLING, PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 
 # Each turns the vectors of a text's tokens into one. Its length does not matter.
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -129,7 +129,7 @@ def _rows_or_what_meets(best: Candidate) -> None:
 def within_table(best: Candidate) -> None:
     """Ask what the chosen reading leaves open."""
     if best.shape is Shape.THINGS and best.key:
-        _one_id_two_names(best.table, best.key)
+        _one_id_two_names(best.table, best.table.having(Role.ENTITY)[0])
     if best.shape is Shape.THINGS and not best.scene.entities:
         _rows_or_what_meets(best)
     _more_ids_than_ends(best.table)

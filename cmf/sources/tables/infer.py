@@ -15,6 +15,7 @@ from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
 from cmf.sources.tables.lists import find_separator, items_of
+from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import hinted, is_code, name_merit
 from cmf.sources.tables.rules import reasons_for
 from cmf.sources.tables.scene import Scene
@@ -128,12 +129,18 @@ def number_rows(table: Table, scene: Scene) -> None:
     table.notes.append(f"No column is an id, so the rows are numbered from {numbers.min()}.")
 
 
+def _rows_without_id(key: Column) -> np.ndarray:
+    """Return the rows whose id is blank. A placeholder such as NA may be an id, but not of several rows."""
+    return np.flatnonzero((key.empty_values() | (placeholders(key.values) & (key.times > 1) & key.unique))[key.codes])
+
+
 def _fill_blank_ids(table: Table, key: Column) -> None:
     """Give an id to each named row that lacks one, since it is an entity all the same.
 
     The id comes from its cells, and not from its place.
     """
-    blank = np.flatnonzero(~key.filled())
+    if not len(blank := _rows_without_id(key)):
+        return
     cells = np.array(key.cells(), object)
     contents = zip(
         *(one.cells(blank) for one in sorted(table.columns, key=table.order) if not table.is_index(one)), strict=True
@@ -189,7 +196,7 @@ def _give_roles(best: Candidate) -> None:
         column.role = roles.get(column, Role.IGNORE)
     if not best.key:
         number_rows(best.table, best.scene)
-    elif best.shape is Shape.THINGS and not best.key.given and best.key.count < len(best.table) and best.outline.names:
+    elif best.shape is Shape.THINGS and not best.key.given and best.outline.names:
         _fill_blank_ids(best.table, best.key)
     _say_if_unnamed(best)
 

@@ -22,7 +22,8 @@ def describing(one: Candidate) -> list[Column]:
     worded = [
         column for column in worded if one.key.count == len(one.table) or (column.filled() & one.key.filled()).any()
     ]
-    repeating = [end for end in one.ends if is_headed_as_id(end) and not end.unique]
+    said = [end for end in one.ends if is_headed_as_id(end) or end.words & (words.FIRST | words.SECOND)]
+    repeating = [end for end in said if not end.unique]
     worded = [column for column in worded if not any(end.determines(column) > 0.9 for end in repeating)]
     types = [c for c in worded if c.form is Form.WORD and not c.separator and (not c.unique or len(one.table) < 10)]
     may_have_type = not (one.key.unique and one.table.headed) or any(c.words & words.TYPE for c in types)

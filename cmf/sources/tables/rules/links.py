@@ -40,6 +40,17 @@ def _plainly_headed(one: Candidate) -> object:
     return any(plain <= first.words | second.words for plain in _PLAINEST)
 
 
+@rule(LINKS, -6, "a plainer column gives an end more exactly")
+def _coarser_end(one: Candidate) -> object:
+    """Tell whether an end only sorts the real one, as 'source_country' does beside 'source'."""
+    return any(
+        other.words & end.words & (words.FIRST | words.SECOND) and other.nouns < end.nouns
+        for end in one.ends
+        for other in one.outline.ends
+        if other.distinct > 2 * end.distinct
+    )
+
+
 @rule(LINKS, 4, "a heading speaks of another of the same things")
 def _headed_as_relative(one: Candidate) -> object:
     first, second = one.ends
