@@ -10,6 +10,7 @@ import pytest
 from support import cells
 
 import cmf
+from cmf.query import pairs
 from cmf.sources.files import File
 from cmf.sources.options import ImportOptions, Question
 from cmf.sources.tables.reader import understand
@@ -384,6 +385,7 @@ def test_rows_without_names_are_shown_by_their_openings(read, command):
     nearest = cmf.load_run("r").neighbors("1", count=1).id[0]
     assert texts[int(nearest) - 1] in command("neighbors", "r", "1", "--count", 1)
     assert "begins" not in command("neighbors", "r", "1", "--format", "csv")
+    assert pairs.grid(cmf.load_run("r"), ["1", "2"])[0].index[1].startswith(f"2: {texts[1][:20]}")
 
 
 def test_short_sentences_in_any_language_are_a_text_on_each_line(read):
@@ -418,12 +420,12 @@ def test_a_matrix_of_ratings_with_gaps_gives_each_rater_what_they_rated(read):
 
 
 def test_rows_that_only_pair_two_things_are_a_question_whatever_the_headings(read, tmp_path):
-    pairs = pd.MultiIndex.from_product([PEOPLE[:8], WORDS], names=["Maistaja", "Olut"]).to_frame(index=False)
+    met = pd.MultiIndex.from_product([PEOPLE[:8], WORDS], names=["Maistaja", "Olut"]).to_frame(index=False)
     with pytest.raises(Question, match="may only pair") as asked:
-        read(pairs.assign(Tuoksu=pairs.index % 7, Maku=pairs.index % 9))
+        read(met.assign(Tuoksu=met.index % 7, Maku=met.index % 9))
     answers = [answer.options for answer in asked.value.answers]
     sizes = [cmf.import_corpus(tmp_path / "table.csv", name=f"c{n}", **one).size for n, one in enumerate(answers)]
-    assert sorted(sizes) == [8, len(WORDS), len(pairs)]
+    assert sorted(sizes) == [8, len(WORDS), len(met)]
 
 
 def test_records_are_found_inside_the_wrapping_of_a_web_service(read):
@@ -455,4 +457,16 @@ def test_the_kinds_of_two_ends_are_not_the_ends(read):
 def test_rows_whose_id_is_a_placeholder_are_each_an_entity(read):
     ids = ["NULL" if n < 3 else str(7000 + n) for n in range(len(PEOPLE))]
     table = pd.DataFrame({"id": ids, "name": PEOPLE, "abstract": [prose(n, 20) for n in range(len(PEOPLE))]})
+    assert sorted(read(table).names) == sorted(PEOPLE)
+
+
+def test_a_missing_item_is_no_item(read):
+    user, dish, rows = meetings()
+    table = pd.DataFrame({"order_id": user + 1, "item_id": np.where(rows % 50, (dish + 101).astype(str), "NULL")})
+    assert set(read(table).ids) == set(table.item_id) - {"NULL"}
+
+
+def test_the_long_questions_of_a_form_are_headings(read):
+    question = "In a few sentences, what did you like most about the course, and what would you change next year?"
+    table = pd.DataFrame({"Who": PEOPLE, question: [prose(n, 20) for n in range(len(PEOPLE))], "Out of five": 4})
     assert sorted(read(table).names) == sorted(PEOPLE)

@@ -161,6 +161,11 @@ def shown_names(corpus: StoredCorpus, entities: Sequence[int] | np.ndarray) -> l
     return [f"{name}: {shortened(opening, LONGEST_BESIDE_NAME)}" if opening else name for name, opening in both]
 
 
+def shown_name(corpus: StoredCorpus, hit: Hit) -> str:
+    """Return what to call a hit where entities, labels and words stand side by side."""
+    return shown_names(corpus, [hit.row])[0] if hit.kind == ENTITY else hit.query
+
+
 def with_openings(corpus: StoredCorpus, table: pd.DataFrame, ids: Iterable[str]) -> pd.DataFrame:
     """Add how the text of each row's entity begins, if the entities are only numbered."""
     if not is_only_numbered(corpus):

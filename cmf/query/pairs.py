@@ -8,7 +8,7 @@ import pandas as pd
 
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
-from cmf.query.names import Hit
+from cmf.query.names import Hit, shown_name
 from cmf.query.resolving import entity_hit, locate
 from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
@@ -93,6 +93,6 @@ def grid(run: StoredRun, terms: Sequence[str]) -> tuple[pd.DataFrame, list[str]]
     found = {term: hit_or_none(run, term) for term in terms}
     hits = list(dict.fromkeys(filter(None, found.values())))
     left, right = np.indices((len(hits), len(hits))).reshape(2, -1)
-    names = [hit.query for hit in hits]
+    names = [shown_name(run.corpus, hit) for hit in hits]
     table = pd.DataFrame(scores_of(run, hits, left, right).reshape(len(hits), len(hits)), names, names)
     return table, [term for term, hit in found.items() if not hit]

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import doubts, words
+from cmf.sources.tables.build.labels import without
 from cmf.sources.tables.candidates import Candidate, Outline, Shape, candidates_of
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form
@@ -153,6 +155,13 @@ def _fill_blank_ids(table: Table, key: Column) -> None:
     table.notes.append(f"Rows that have no '{key.label}' are given one: {len(blank):,}.")
 
 
+def _blank_missing_ends(best: Candidate) -> None:
+    """Among ids that are numbers, a word such as NULL is no id, but says that there is none."""
+    for end in (end for end in best.ends if end.numeric):
+        is_missing = placeholders(end.values) & pc.match_substring_regex(end.values, r"\pL").to_numpy(False)
+        best.table.columns[best.table.columns.index(end)] = without(end, is_missing)[0]
+
+
 def _why_unused(best: Candidate) -> str:
     table, scene = best.table, best.scene
     if not scene.entities or (best.key and best.key.given) or table.having(*VALUES):
@@ -176,8 +185,12 @@ def _split_off_nodes(best: Candidate) -> Table | None:
     return Table(best.table.file, "entities", apart, best.table.lines) if keys else None
 
 
-def _say_if_unnamed(best: Candidate) -> None:
+def _say_how_named(best: Candidate) -> None:
+    """Say so if no column names the rows, or if only its cells suggest the one that does."""
     table = best.table
+    for name in table.having(Role.NAME)[:1] if best.shape is Shape.THINGS else ():
+        if not name.given and name_merit(name) <= 2:
+            table.notes.append(f"'{name.label}' looks most like the rows' names. If not, give another the role name.")
     worded = [column for column in table.having(Role.FEATURE) if column.heading and not column.separator]
     worded = [column for column in worded if column.distinct > 10]
     is_numbered = best.shape is Shape.THINGS and (not best.key or best.key.numeric)
@@ -196,9 +209,11 @@ def _give_roles(best: Candidate) -> None:
         column.role = roles.get(column, Role.IGNORE)
     if not best.key:
         number_rows(best.table, best.scene)
-    elif best.shape is Shape.THINGS and not best.key.given and best.outline.names:
+    elif best.shape is not Shape.THINGS:
+        _blank_missing_ends(best)
+    elif not best.key.given and best.outline.names:
         _fill_blank_ids(best.table, best.key)
-    _say_if_unnamed(best)
+    _say_how_named(best)
 
 
 def give_each_item_a_row(table: Table) -> None:

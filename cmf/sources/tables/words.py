@@ -26,7 +26,7 @@ RELATIVE = SECOND | _words(
 
 COUNTING = re.compile(r"(?i:num|number|no|nr)([\W_]+\w|[A-Z][a-z])")  # as in "Number of votes"
 NO_HEADING = _words("column col field unnamed v x")  # Programs give such headings to columns that have none.
-ID = _words("id uid uuid key idx index no nr num number code sku asin isbn identifier pk qid 编号")
+ID = _words("id uid uuid key idx index no nr num number code cod codigo código sku asin isbn identifier pk qid 编号")
 NAME = _words("name title label headline display nom titre titel nombre titulo título nome titolo naam 名称 标题")
 NAME_PARTS = _words("first given fore last family sur")
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cmf.corpus.kinds import ENTITY
 from cmf.query import reasons
-from cmf.query.names import Hit, names_of
+from cmf.query.names import Hit, is_only_numbered, names_of, shown_names
 from cmf.query.neighbors import best_known, nearest
 from cmf.run.stored import StoredRun
 from cmf.ui.exploring import box, lists
@@ -75,8 +75,12 @@ def ask(run: StoredRun) -> tuple[Hit, Hit] | None:
 
 
 def offer_examples(run: StoredRun) -> None:
-    pairs = examples(run)
-    rows = [lists.Choice(f"{first} and {second}", {"a": first, "b": second}) for first, second in pairs]
+    def label(*pair: str) -> str:
+        if not is_only_numbered(run.corpus):
+            return " and ".join(pair)
+        return " and ".join(shown_names(run.corpus, [run.corpus.lookup.find(name) for name in pair]))
+
+    rows = [lists.Choice(label(first, second), {"a": first, "b": second}) for first, second in examples(run)]
     if rows:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption("Try", width="content")

@@ -87,7 +87,10 @@ class Top:
         columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*below, strict=True)]
         numeric = [sum(map(is_number, column)) > 0.6 * len(column) for column in columns]
         if any(len(cell) > _LONGEST_HEADING and not number for cell, number in zip(row, numeric, strict=True)):
-            return False
+            # A long cell is mostly a text, but a form's questions are long too.
+            over_numbers = [cell for cell, number in zip(row, numeric, strict=True) if number]
+            is_worded = bool(over_numbers) and not any(is_number(cell) or is_missing(cell) for cell in over_numbers)
+            return is_worded or self._chance_as_data(row) < _UNLIKELY**2
         if cells == [str(number) for number in range(len(cells))] and len(cells) > 1:  # pandas' own headings
             return not row[0] or not any(numeric[:2]) or any("." in cell for cell in below[0])
         return self._is_worded_header(row, columns, numeric)
