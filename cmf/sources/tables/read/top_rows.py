@@ -90,7 +90,8 @@ class Top:
             # A long cell is mostly a text, but a form's questions are long too.
             over_numbers = [cell for cell, number in zip(row, numeric, strict=True) if number]
             is_worded = bool(over_numbers) and not any(is_number(cell) or is_missing(cell) for cell in over_numbers)
-            return is_worded or self._chance_as_data(row) < _UNLIKELY**2
+            if not is_worded and self._chance_as_data(row) >= _UNLIKELY:
+                return False
         if cells == [str(number) for number in range(len(cells))] and len(cells) > 1:  # pandas' own headings
             return not row[0] or not any(numeric[:2]) or any("." in cell for cell in below[0])
         return self._is_worded_header(row, columns, numeric)
