@@ -171,7 +171,7 @@ def test_a_label_that_one_entity_alone_has_is_no_reason():
 
 
 def test_fields_agree_as_their_centred_cosines_do_in_plain_numpy(tagged, monkeypatch):
-    monkeypatch.setattr(evidence, "STRIP", 7)
+    monkeypatch.setattr(evidence, "MOST_HELD", 700)
     fields = [tagged.corpus.relations[name].matrix for name in ("tags", "moods")]
     sample = evidence.sample_of(tagged.corpus.size, evidence.SAMPLE)
 
@@ -193,3 +193,13 @@ def test_unrelated_lists_get_no_weight_from_each_other():
     }
     weights = cmf.train(cmf.Corpus.from_frames(texts=texts, **lists), dimensions=16).fields().set_index("field").weight
     assert weights[list(lists)].max() < 0.05
+
+
+def test_a_column_whose_values_nobody_shares_changes_no_score():
+    texts = planted_frames()["texts"]
+    names = texts.iloc[:, 0]
+    codes = pd.DataFrame({"entity": names, "shelf": [f"shelf {n}" for n in range(len(names))]})
+    without = cmf.train(cmf.Corpus.from_frames(texts=texts), dimensions=8)
+    with_codes = cmf.train(cmf.Corpus.from_frames(texts=texts, shelves=codes, roles={"shelf": "feature"}), dimensions=8)
+    assert with_codes.fields().set_index("field").weight["shelf"] == 0
+    np.testing.assert_allclose(with_codes.neighbors(names[0]).score, without.neighbors(names[0]).score, atol=0.002)

@@ -470,3 +470,15 @@ def test_the_long_questions_of_a_form_are_headings(read):
     question = "In a few sentences, what did you like most about the course, and what would you change next year?"
     table = pd.DataFrame({"Who": PEOPLE, question: [prose(n, 20) for n in range(len(PEOPLE))], "Out of five": 4})
     assert sorted(read(table).names) == sorted(PEOPLE)
+
+
+def test_labels_that_tell_rows_apart_by_chance_are_no_question(read):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"make": random.choice(PEOPLE[:15], 100), "paint": random.choice(WORDS[:10], 100)})
+    assert read(table.assign(mpg=random.random(100), price=random.random(100))).size == 100
+
+
+def test_a_few_records_under_their_ids_are_no_wrapping(read):
+    books = [{"title": "Dune"}, {"title": "Emma"}]
+    records = {"u1": {"name": "Ann", "books": books}, "u2": {"name": "Bob", "city": "Rome", "books": books[:1]}}
+    assert sorted(read(json.dumps(records), "readers.json").names) == ["Ann", "Bob"]

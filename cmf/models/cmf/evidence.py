@@ -10,7 +10,7 @@ from cmf.storage.blocks import BlockMatrix
 # These bound the cost, and change a weight only by noise.
 SAMPLE = 3000  # entities
 MOST_IN_A_ROW = 100  # A longer row is compared by this many of its best cells.
-STRIP = 250  # The cosines of this many rows are held at once, for each field.
+MOST_HELD = 4_000_000  # cosines, of all the fields together
 MOST_CELLS = 100_000  # of the rows that are compared exactly, each with each
 DAMPINGS = (1, 0.5, 0.25)  # These are the powers of a user's weights that are tried.
 
@@ -52,8 +52,9 @@ def agreements(fields: list[BlockMatrix]) -> tuple[np.ndarray, float]:
     sample = sample_of(fields[0].rows, SAMPLE)
     cosines = [_Cosines(cells, sample) for cells in fields]
     products = np.zeros((len(fields), len(fields)))
-    for start in range(0, len(sample[::2]), STRIP):
-        strips = np.stack([field.strip(slice(start, start + STRIP)) for field in cosines])
+    height = max(2 * MOST_HELD // (len(fields) * len(sample)), 1)
+    for start in range(0, len(sample[::2]), height):
+        strips = np.stack([field.strip(slice(start, start + height)) for field in cosines])
         products += strips @ strips.T
     spreads = np.sqrt(np.maximum(products.diagonal(), 1e-6))
     np.fill_diagonal(products, 0)

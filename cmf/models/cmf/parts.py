@@ -86,8 +86,10 @@ def parts_of(fitting: CmfFitting) -> list[Part]:
     record = fitting.facts["fields"] = {relation.name: _learned_form(fitting, relation) for relation in sparse}
     formed = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
     fields = {field: cells_of(fitting, field) for field in formed if given.get(field.name, 1)}
-    learned = worths(fitting, {field: cells for field, cells in fields.items() if cells.cells})
-    worth = dict.fromkeys(record, Worth()) | learned | {name: Worth.given(weight) for name, weight in given.items()}
+    shared = {field: cells for field, cells in fields.items() if cells.cells}
+    # A field in which no two entities share anything is worth nothing, though names may still be spelt alike.
+    worth = {name: Worth(0, float(name == NAMES)) if shared else Worth() for name in record}
+    worth |= worths(fitting, shared) | {name: Worth.given(weight) for name, weight in given.items()}
     for name, form in record.items():
         form |= {"weight": worth[name].weight, "is_given": name in given}
     return [Part(field, cells, worth[field.name]) for field, cells in fields.items()]

@@ -70,7 +70,7 @@ def _trust(fitting: Fitting, fields: dict[Relation, BlockMatrix], rich: np.ndarr
 def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, Worth]:
     """Weigh each field by how much it says, as far as it can be trusted."""
     if len(fields) < 2:
-        return {}
+        return {field.name: Worth() for field in fields}
     fitting.progress.begin("Learning what each field is worth")
     entities, recipe = fitting.corpus.size, fitting.recipe
     bits = np.array([[_shared_bits(field, entities), _compared_bits(field, fitting.matrices)] for field in fields])

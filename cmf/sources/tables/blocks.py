@@ -15,7 +15,7 @@ from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import KNOWN, WEIGHT, words_of
 
 _SHORTEST_RUN = 4
-_MOST_MARKS = 21  # A scale of ratings has no more steps than this.
+_MARK = re.compile(r"(10|[0-9])([.,][05])?")  # Ratings lie on a short scale, in whole or half steps.
 _VECTOR_WORDS = {"vector", "embedding", "emb", "vec", "embeddings"}
 
 
@@ -74,8 +74,8 @@ def _is_block(run: list[Column]) -> bool:
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
     sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
-    is_one_scale = len({cell for column in run for cell in column.sample}) <= _MOST_MARKS
-    sparse |= is_one_scale and 2 * sum(column.count for column in run) < len(run) * len(run[0].codes)
+    are_marks = all(column.share(_MARK.fullmatch) == 1 for column in run)
+    sparse |= are_marks and 2 * sum(column.count for column in run) < len(run) * len(run[0].codes)
     return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))
 
 

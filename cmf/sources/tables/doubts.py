@@ -13,7 +13,7 @@ from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.cells import TEXT
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.profile import counts_rows
+from cmf.sources.tables.profile import counts_rows, is_headed_as_id
 from cmf.sources.tables.scene import Scene, surely_apart
 from cmf.sources.tables.table import Table
 
@@ -102,22 +102,31 @@ def _pairs_told_apart(first: Column, second: Column) -> int:
     return len(np.unique(first.codes.astype(np.int64) * len(second.values) + second.codes))
 
 
+def _meet_once(first: Column, second: Column) -> bool:
+    """Tell whether two columns single out the rows, and not by chance, as a make and a colour may."""
+    rows = len(first.codes)
+    repeats = rows - _pairs_told_apart(first, second)
+    if is_headed_as_id(first) or is_headed_as_id(second):
+        return repeats < rows / 2
+    alike = np.prod([np.square(column.times / rows).sum() for column in (first, second)])  # the chance for two rows
+    by_chance = rows * (1 - np.exp(-rows * alike / 2))
+    return bool(by_chance > 5 * (repeats + 1))
+
+
 def _rows_or_what_meets(best: Candidate) -> None:
-    """Ask what the entities are, if nothing names or describes a row, and two columns that repeat single it out.
+    """Ask what the entities are, if a row has no id, name or text, and two columns that repeat single it out.
 
     Such a row is most often a meeting of two things, such as a taster and a beer, whatever its headings call them.
     """
-    table, rows = best.table, len(best.table)
-    if not table.headed or any(c.given for c in table.columns):
+    table = best.table
+    if best.key or not table.headed or any(column.given for column in table.columns):
         return
-    if table.having(Role.NAME, Role.TEXT, Role.LINK, Role.VECTOR) or (best.key and not best.key.numeric):
+    if table.having(Role.NAME, Role.TEXT, Role.LINK, Role.VECTOR):
         return
     ends = [end for end in best.outline.ends if end.role in (Role.FEATURE, Role.CATEGORY) and not end.separator]
-    ends = [end for end in ends if _FEWEST_MEETING <= end.distinct < 0.7 * end.count and end.count > 0.9 * rows]
-    pairs = combinations(sorted(ends, key=table.order), 2)
-    pair = max(pairs, key=lambda pair: _pairs_told_apart(*pair), default=None)
-    if pair and _pairs_told_apart(*pair) > 0.5 * rows:
-        first, second = pair
+    ends = [end for end in ends if _FEWEST_MEETING <= end.distinct < 0.7 * end.count and end.count > 0.9 * len(table)]
+    if pairs := [pair for pair in combinations(sorted(ends, key=table.order), 2) if _meet_once(*pair)]:
+        first, second = max(pairs, key=lambda pair: _pairs_told_apart(*pair))
         readings = {
             _sharing(key, other): {key: Role.ENTITY, other: Role.FEATURE}
             for key, other in permutations((first, second))

@@ -47,6 +47,19 @@ def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(list(map(_flat, records)), dtype=object)
 
 
+def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:
+    """Return the one object that holds the lists of records, as a web service's {"data": {"courses": [...]}} does.
+
+    Objects with a key in common are no wrapping, but records under their ids.
+    """
+    keys = [key for value in document.values() if isinstance(value, dict) for key in value]
+    if len(set(keys)) < len(keys) or any(map(_is_records, document.values())):
+        return document
+    lists = {key: value for key, value in _flat(document).items() if _is_records(value)}
+    is_one_object = len({key.rpartition(".")[0] for key in lists}) == 1
+    return {key.rpartition(".")[2]: value for key, value in lists.items()} if is_one_object else document
+
+
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:
     if isinstance(document, list) and _is_records(document):
         return {"": _records(document)}
@@ -54,13 +67,7 @@ def _json_frames(document: object) -> dict[str, pd.DataFrame]:
         return {"": pd.DataFrame(document, dtype=object)}
     if not isinstance(document, dict) or not document:
         return {}
-    objects = [value for value in document.values() if isinstance(value, dict)]
-    if len({frozenset(value) for value in objects}) == len(objects) < 4 and not any(
-        map(_is_records, document.values())
-    ):
-        # An answer from a web service wraps its records in objects, such as {"data": {"courses": [...]}}.
-        wrapped = {key.rpartition(".")[2]: value for key, value in _flat(document).items() if _is_records(value)}
-        document = wrapped or document
+    document = _unwrapped(document)
     if lists := {key: _records(value) for key, value in document.items() if _is_records(value)}:
         lists |= {key: pd.DataFrame(value, dtype=object) for key, value in document.items() if _is_rows(value)}
         return lists if len(lists) < 20 else {}  # nodes and links, say
