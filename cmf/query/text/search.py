@@ -22,13 +22,13 @@ LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
     "words": 3.5,
-    "name": 2.3,
-    "label": 5.3,
-    "every word": 18.9,
-    "every word, beside meaning": 11.0,
-    "in order": 1.4,
-    "prominence": 7.2,
-    "meaning": 9.3,
+    "name": 2.8,
+    "label": 5.5,
+    "every word": 19.0,
+    "every word, beside meaning": 10.9,
+    "in order": 1.5,
+    "prominence": 7.1,
+    "meaning": 9.4,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
