@@ -128,9 +128,16 @@ def pairs(table: pd.DataFrame, x: str, y: str, marked: Sequence[int] = (), chose
     return figure
 
 
+def _as_tick(name: str) -> str:
+    """Shorten a name in its middle, unless its end has been cut already."""
+    if len(name) <= LONGEST_TICK:
+        return name
+    return f"{name[: LONGEST_TICK - 1]}…" if name.endswith("…") else f"{name[: LONGEST_TICK - 11]}…{name[-10:]}"
+
+
 def _ticks(names: Sequence[str]) -> dict[str, Any]:
     """Return a tick for every name, shortened so that none takes the room of the plot and no two look alike."""
-    short = [name if len(name) <= LONGEST_TICK else f"{name[: LONGEST_TICK - 11]}…{name[-10:]}" for name in names]
+    short = list(map(_as_tick, names))
     short = [name if short.count(cut) > 1 else cut for name, cut in zip(names, short, strict=True)]
     size = 12 if len(names) <= 40 else 8
     return {"tickvals": list(range(len(names))), "ticktext": plain(short), "tickfont_size": size, "showgrid": False}
