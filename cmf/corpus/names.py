@@ -220,6 +220,8 @@ class Names:
     def did_you_mean(self, term: str) -> str:
         """Return a sentence that offers the likeliest names, after a space, or nothing."""
         names = [
-            near.alias or self.corpus.names[near.entity] for near in self.near(term, 3) if near.fit is not Fit.INSIDE
+            near.alias or self.corpus.name_column[near.entity]
+            for near in self.near(term, 3)
+            if near.fit is not Fit.INSIDE
         ]
         return f" Did you mean {', '.join(map(repr, names))}?" if names else ""
