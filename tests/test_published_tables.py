@@ -482,3 +482,102 @@ def test_a_few_records_under_their_ids_are_no_wrapping(read):
     books = [{"title": "Dune"}, {"title": "Emma"}]
     records = {"u1": {"name": "Ann", "books": books}, "u2": {"name": "Bob", "city": "Rome", "books": books[:1]}}
     assert sorted(read(json.dumps(records), "readers.json").names) == ["Ann", "Bob"]
+
+
+@pytest.fixture
+def read_all(tmp_path):
+    def imported(**tables):
+        for name, table in tables.items():
+            table.to_csv(tmp_path / f"{name}.csv", index=False)
+        return cmf.import_corpus(*(tmp_path / f"{name}.csv" for name in tables), name="corpus")
+
+    return imported
+
+
+def test_a_description_that_many_rows_repeat_is_what_was_bought(read):
+    user, item, rows = meetings()
+    table = pd.DataFrame({"Member_number": user + 1000, "Date": "2015-07-21", "itemDescription": WORDS[rows % 14]})
+    assert set(read(table.assign(itemDescription=WORDS[item % 14])).ids) == set(WORDS)
+
+
+@pytest.mark.parametrize(("heading", "mark"), [("Author full names", "; "), ("trait_labels", ", "), ("Notes", ", ")])
+def test_a_list_is_split_whatever_its_heading_says(read, heading, mark):
+    random = np.random.default_rng(0)
+    lists = [mark.join(random.choice(PEOPLE, 4, replace=False)) for _ in range(100)]
+    corpus = read(pd.DataFrame({"Title": [f"On {prose(n, 3)} {n}" for n in range(100)], heading: lists}))
+    assert set(corpus.relations.get(heading, corpus.relations.get("categories")).labels) == set(PEOPLE)
+
+
+def test_records_in_a_list_go_by_their_first_text(read):
+    worked = [[{"share": 0.5, "muscle": WORDS[n % 5]}, {"share": 1, "muscle": WORDS[5]}] for n in range(len(PEOPLE))]
+    records = [{"name": name, "worked": own} for name, own in zip(PEOPLE, worked, strict=True)]
+    assert set(read(json.dumps(records), "moves.json").relations["worked"].labels) == set(WORDS[:6])
+
+
+def test_phrases_that_few_rows_share_are_learned_by_their_words(read):
+    records = [{"name": name, "needs": [prose(n, 5), prose(n + 99, 5)]} for n, name in enumerate(PEOPLE)]
+    assert roles(read(json.dumps(records), "cakes.json"))["needs"] == "text"
+
+
+def test_a_list_of_strings_is_a_column_of_texts(read):
+    assert read(json.dumps([prose(n, 12) for n in range(30)]), "poems.json").size == 30
+
+
+def test_a_few_stray_numbers_beside_links_are_no_weights(read):
+    first, second, _ = meetings()
+    table = pd.DataFrame({"From": np.take(PEOPLE, first), "To": np.take(PEOPLE, second), "": ""})
+    table.iloc[:2, 2] = "-129"
+    assert set(cells(read(table), "links")) == set(zip(table.From, table.To, strict=True))
+
+
+def test_cells_of_several_lines_do_not_hide_the_tabs(read):
+    table = pd.DataFrame({"name": PEOPLE, "description": ["\n".join([prose(n, 12)] * 9) for n in range(len(PEOPLE))]})
+    assert sorted(read(table.to_csv(sep="\t", index=False), "table.tsv").names) == sorted(PEOPLE)
+
+
+def test_a_list_may_refer_to_any_name_that_is_a_rows_own(read):
+    codes = [f"Ae {100 + n}" for n in range(len(PEOPLE))]
+    before = [", ".join(codes[max(n - 2, 0) : n]) for n in range(len(PEOPLE))]
+    table = pd.DataFrame({"Node_name": codes, "title": PEOPLE, "Needs": before})
+    assert roles(read(table))["Needs"] == "link"
+
+
+def test_numbers_paired_with_names_are_a_question(read):
+    order, item, _ = meetings()
+    with pytest.raises(Question, match="two kinds"):
+        read(pd.DataFrame({"id": order, "Goods": WORDS[item % 14]}))
+
+
+def test_baskets_with_numbers_before_them_are_no_columns(tmp_path):
+    random = np.random.default_rng(0)
+    baskets = [random.choice(WORDS, 1 + n % 5, replace=False).tolist() for n in range(200)]
+    pd.DataFrame([basket + [""] * (5 - len(basket)) for basket in baskets]).to_csv(tmp_path / "sold.csv", header=False)
+    corpus = cmf.import_corpus(tmp_path / "sold.csv", name="c", roles={"1": "feature", "2": "entity"})
+    assert set(cells(corpus, "features")) == {(item, str(n)) for n, basket in enumerate(baskets) for item in basket}
+
+
+def test_pairs_give_labels_to_a_list_that_has_only_some_of_their_things(read_all):
+    places = pd.DataFrame({"placeID": range(1000, 1000 + len(PEOPLE)), "name": PEOPLE})
+    served = pd.DataFrame({"placeID": 1000 + np.arange(400) // 2, "Rcuisine": WORDS[np.arange(400) % 14]})
+    assert set(read_all(places=places, served=served).relations["Rcuisine"].labels) == set(WORDS)
+
+
+def test_the_ends_of_links_are_the_ids_that_another_table_lists(read_all):
+    first, second, _ = meetings()
+    ports = pd.DataFrame({"Port ID": range(1, len(PEOPLE) + 1), "Name": PEOPLE})
+    ends = {"Source port ID": first + 1, "Destination port ID": second + 1}
+    codes = {heading.removesuffix(" ID"): [f"P{number}" for number in ids] for heading, ids in ends.items()}
+    assert sorted(read_all(ports=ports, routes=pd.DataFrame(codes | ends)).names) == sorted(PEOPLE)
+
+
+def test_a_chain_of_listed_things_keeps_its_direction(read_all):
+    line = pd.DataFrame(pairwise(PEOPLE), columns=["desde", "hasta"])
+    corpus = read_all(estaciones=pd.DataFrame({"nombre": PEOPLE, "linea": 1}), aristas=line)
+    assert set(cells(corpus, "links")) == set(pairwise(PEOPLE))
+
+
+def test_a_catalogue_far_larger_than_what_was_rated_is_joined(read_all):
+    user, book, rows = meetings()
+    books = pd.DataFrame({"kunye": [*range(1, 500), 9000], "eser": [prose(n, 9) for n in range(500)]})
+    ratings = pd.DataFrame({"userId": user + 1, "bookId": 7 * book + 1, "rating": rows % 5 + 1})
+    assert read_all(books=books, ratings=ratings).size == 500

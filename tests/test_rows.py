@@ -224,6 +224,15 @@ def test_refresh_keeps_the_name_and_the_version_before(films, command, tmp_path,
     assert (cmf.check().status == "ok").all()
 
 
+def test_refresh_reads_a_new_column_and_says_so(films, command, tmp_path):
+    cmf.train(films, name="r")
+    header, *lines = FILMS.splitlines()
+    (tmp_path / "films.csv").write_text("\n".join([f"{header},studio", *(f"{line},Elm" for line in lines)]))
+    command("refresh", "r")
+    assert "The column 'studio' is new" in command.output.err
+    assert set(cmf.rows(cmf.load_run("r").corpus).studio) == {"Elm"}
+
+
 def test_extend_keeps_the_columns_of_old_and_new_rows(films, tmp_path):
     cmf.train(films, name="r")
     (tmp_path / "new.csv").write_text(

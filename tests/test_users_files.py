@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlwt
 from support import cells, dump
 
 import cmf
@@ -221,3 +222,32 @@ def test_what_is_printed_to_a_terminal_cannot_steer_it(faults, command, monkeypa
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     for arguments in asked:
         assert not {"\x1b", "\x07"} & set(command(*arguments, "--format", "csv"))
+
+
+@pytest.mark.parametrize("name", ["old.xls", "misnamed.xlsx"])
+def test_a_workbook_of_the_old_format_is_read(tmp_path, name):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Friends")
+    for place, cell in {(0, 0): "source", (0, 1): "target", (1, 1): "b", (2, 1): "c"}.items():
+        sheet.write(*place, cell)
+    sheet.write_merge(1, 2, 0, 0, "a")
+    book.save(tmp_path / name)
+    assert set(cells(cmf.import_corpus(tmp_path / name, name="c"))) == {("a", "b"), ("a", "c")}
+
+
+def test_a_workbook_with_a_cell_in_its_far_corner_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "a"
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(cmf.CmfError, match="limit"):
+        cmf.import_corpus(tmp_path / "far.xlsx", name="c")
+
+
+def test_stray_bytes_among_utf_8_spoil_no_name(tmp_path):
+    names = ["Amélie", "Concentrée", "Français", "Matières", "Noël", "São Tomé"]
+    stray = ["Greta’s", "Wait…", "Déjà vu"]
+    lines = [f"{name},x".encode() for name in names] + [f"{name},x".encode("cp1252") for name in stray]
+    (tmp_path / "mixed.csv").write_bytes(b"\n".join([b"source,target", *lines]))
+    corpus = cmf.import_corpus(tmp_path / "mixed.csv", name="c")
+    assert set(corpus.names) == {*names, *stray, "x"}
+    assert "some bytes in windows-1252" in corpus.manifest["reading"][0]["how"]["encoding"]

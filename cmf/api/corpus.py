@@ -9,6 +9,7 @@ from typing import Any
 from cmf.api.notes import aloud, say
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.writing import store
+from cmf.errors import CmfError
 from cmf.sources.options import ImportOptions
 from cmf.sources.tables import reader as tables
 from cmf.sources.trim import most_linked
@@ -23,6 +24,8 @@ class Corpus(StoredCorpus):
     @staticmethod
     def from_frames(name: str | None = None, roles: dict[str, str] | None = None, **frames: Any) -> Corpus:
         """Make a corpus. Each frame is a table as `cmf import` reads it, a networkx graph or a SciPy sparse matrix."""
+        if not isinstance(name, str | None):
+            raise CmfError("The first argument is the corpus's name. Give each frame a keyword, as in items=frame.")
         return corpus_from_frames(name, frames, ImportOptions(roles=roles or {}))
 
 

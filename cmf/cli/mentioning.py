@@ -8,7 +8,7 @@ import typer
 from cmf.cli.options import AsFormat, Encoding
 from cmf.cli.place import workspace
 from cmf.cli.tables import with_ids
-from cmf.cli.terminal import Format, show
+from cmf.cli.terminal import Format, say, show
 from cmf.errors import CmfError
 from cmf.query import mentions as marking
 from cmf.sources.files import File
@@ -29,3 +29,5 @@ def mentions(
         workspace().run(run), text_of(File.at(file), encoding)[0] if file else " ".join(text or ())
     )
     show(table, form, with_ids(table, list(table)))
+    if table.empty:
+        say("The text has no entity's name or alias, word for word.")

@@ -272,7 +272,10 @@ def extend(corpus: StoredCorpus, added: StoredCorpus, folder: Path) -> Counter[s
             else extension.relation(old, additions.get(old.name), place)
         )
     if not len(extension.new) and not extension.cells_of_old:
-        raise CmfError(f"All {added.size:,} of these entities, and their cells, are in corpus '{corpus.name}' already.")
+        raise CmfError(
+            f"All {added.size:,} of these entities are in corpus '{corpus.name}' already, with these links and labels. "
+            "To change their texts or other columns, edit the corpus's files and use `cmf refresh`."
+        )
     new_columns = added.attribute_table().take(extension.new) if added.attributes else added.attribute_table()
     attributes = write_stacked(folder, [(corpus.attribute_table(), corpus.size), (new_columns, len(extension.new))])
     checksums = checksums_of(folder)

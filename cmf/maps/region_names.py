@@ -9,9 +9,10 @@ import pandas as pd
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.hierarchy import with_ancestors
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
+from cmf.query.names import are_ids
 from cmf.query.text.language import stop_words
 from cmf.sources.tables.words import names_choosers
 
@@ -37,6 +38,7 @@ class Namer:
 
     def __post_init__(self) -> None:
         relations = [labels for labels in self.corpus.of_kind(Kind.LABELS) if not names_choosers(labels.name)]
+        relations = [labels for labels in relations if labels is relations[0] or not are_ids(labels.label_column())]
         nothing = scipy.sparse.csr_array((self.corpus.size, 0), dtype=np.float32)
         of_each = [with_ancestors(self.corpus, labels) for labels in relations]
         self.held = scipy.sparse.hstack([nothing, *of_each], format="csr")[self.entities]
@@ -47,6 +49,8 @@ class Namer:
             for label in relation.labels
         ]
         self.text = self.corpus.main(Kind.TEXT)
+        if self.text and self.text.name == NAMES and self.corpus.main(Kind.GRAPH):
+            self.text = None  # The words of a graph's names, such as John, do not say what joins a group.
         self.terms = self.labels + (self.text.labels if self.text else [])
         self.counted = int(self.entities.max(initial=0)) + 1
         word_shares = self._sizes(self.text) / self.counted if self.text else []
@@ -99,7 +103,8 @@ class Namer:
         by_closeness = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
         central = self.entities[members[by_closeness[: max(len(members) // 4, TYPICAL)]]]
         best_known = central[np.argsort(-self.fame[central], kind="stable")]
-        listed = ", ".join(self.corpus.names[entity] for entity in best_known[:TYPICAL])
+        names = [self.corpus.names[entity] for entity in best_known[:TYPICAL]]
+        listed = ("; " if any("," in name for name in names) else ", ").join(names)
         return f"{listed}…" if len(members) > TYPICAL else listed
 
     def names(self, groups: np.ndarray) -> np.ndarray:

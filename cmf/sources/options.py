@@ -42,6 +42,7 @@ class ImportOptions(Layout):
     keep_maintenance: bool = False
     roles: dict[str, str] = field(default_factory=dict)  # "[FILE:]COLUMN" to its role
     schema: Schema | None = None
+    reads_new_columns: bool = False  # Otherwise, a column that the schema lacks is ignored.
     description: str = ""
 
     def __post_init__(self) -> None:

@@ -38,6 +38,10 @@ def _sources(run: StoredRun, given: list[str]) -> list[str]:
     return sources
 
 
+def _roles(corpus: StoredCorpus) -> dict[str, str]:
+    return {column.column: column.role for table in schema_of(corpus).tables for column in table.columns}
+
+
 def _settings(run: StoredRun, corpus: StoredCorpus) -> Settings:
     """Return a run's settings for the new corpus. A run that read all of its corpus reads all of the new one."""
     old = run.settings
@@ -70,13 +74,16 @@ def refresh(workspace: Workspace, progress: Progress, task: Refresh) -> str:
         name = _free_name(workspace, "corpus", re.sub(r"-v\d+$", "", old.name), 2)
         folder = make_private(new_folder(work) / name)
         with open_pool(work, progress) as pool:
-            import_files(sources, folder, ImportOptions(schema=schema_of(old)), pool)
+            import_files(sources, folder, ImportOptions(schema=schema_of(old), reads_new_columns=True), pool)
         corpus = StoredCorpus(folder)
         if corpus.hash == old.hash and run.is_current:
             progress.note(f"Nothing has changed, so '{run.name}' stays as it is.")
             return run.name
         for line in differences(old, corpus).in_words():
             progress.note(line)
+        for column, role in _roles(corpus).items():
+            if column not in _roles(old):
+                progress.note(f"The column '{column}' is new, and has the role {role}.")
         if not corpus.has_ids:
             progress.note("The rows have no ids, so they were matched by their content, and are numbered afresh.")
         settings = _settings(run, corpus)

@@ -83,7 +83,8 @@ class Outline:
             return is_headed_so or (length(column) < 20 and not end_as_sentences(column.sample))
         is_constant = column.distinct == 1 and column.count > 10 and not is_headed_so
         says_little = (is_flag(column) or is_constant) and len(self.columns) > 3
-        return hinted(column) in (None, Role.NAME, Role.CATEGORY) and not says_little
+        is_stock_phrase = hinted(column) is Role.TEXT and not column.unique
+        return (hinted(column) in (None, Role.NAME, Role.CATEGORY) or is_stock_phrase) and not says_little
 
     def is_meant_as_id(self, column: Column) -> bool:
         """Tell whether a column is meant as an id. A count, a list or an address is not, however distinct."""

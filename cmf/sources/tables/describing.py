@@ -24,6 +24,7 @@ Roles = dict[Column, Role]
 _STANDARD_ROLES = {"categories": Role.CATEGORY, "texts": Role.TEXT, "aliases": Role.ALIAS, "summaries": Role.SUMMARY}
 _SIDES = words.FIRST | words.SECOND | words.ORDINALS
 _LONGEST_HEADLINE = 20  # words, on average
+_LONGEST_LABEL = 4  # words, on average
 _FEW_AMOUNTS = 12  # Up to this many distinct ones, such as sizes or bands, are labels.
 
 
@@ -55,6 +56,7 @@ def _weight(one: Candidate) -> Column | None:
         best = [column for column in named if ranks[column] == min(ranks.values())]
         return best[0] if len(best) == 1 else None
     after = [c for c in one.rest if c.position > min(end.position for end in one.ends) and c.numeric]
+    after = [column for column in after if 2 * column.count > len(one.table) or not one.table.headed]
     for column in after:
         could_be_years = column.span is not None and column.span.start >= 1800 and column.span.stop <= 2100
         if column.words <= words.NO_HEADING and not column.looks_like_times:
@@ -152,7 +154,8 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
     """Return the ids or names of the rows, if most of a column's values are among them."""
     values = items(column)
     is_said = bool(column.words & words.RELATIVE - {"target"})
-    further_ids = [other for other in one.rest if is_headed_as_id(other) and other.distinct == other.count]
+    further_ids = [other for other in one.rest if is_headed_as_id(other) or hinted(other) is Role.NAME]
+    further_ids = [other for other in further_ids if other.distinct == other.count]
     for target in filter(None, [one.key, *names[:1], *further_ids]):
         if target is column or values.numeric != target.numeric or is_copy(target, column):
             continue
@@ -165,7 +168,7 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
             is_alike = (column.separator or is_headless) and values.likeness(target) > 0.4
             if not (is_alike or (is_said and not _may_count(column, target))):
                 continue
-        elif not is_said and (hinted(column) not in (None, Role.NAME) or (target in further_ids and column.unique)):
+        elif not is_said and (hinted(column) not in (None, Role.NAME) or (target in further_ids and values.unique)):
             continue
         share = one.scene.share(one.table, values, target) if target is one.key else values.within(target)
         if share > 0.5 and (is_said or values.distinct > 1 or len(one.table) < 10):
@@ -188,8 +191,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     ):
         return Role.ATTRIBUTE
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
-    if column.separator and items(column).form is Form.PROSE and items(column).distinct > items(column).count / 2:
-        return Role.TEXT  # It is a list of sentences.
+    if length(items(column)) > _LONGEST_LABEL and 2 * items(column).distinct > items(column).count:
+        return Role.TEXT  # Its items are phrases that few rows share, but their words are.
     if column.separator and (is_address(items(column)) or items(column).form is Form.DECIMAL):
         return Role.ATTRIBUTE
     if column.separator:

@@ -61,7 +61,7 @@ def close_readings(best: Candidate, close: list[Candidate]) -> None:
             return frozenset(one.ends)
         links = [column for column, role in roles_for(one).items() if role is Role.LINK]
         is_row = one.shape is Shape.THINGS and (not one.key or one.outline.could_be_key(one.key))
-        if links and one.key and len(one.outline.columns) <= 3:
+        if links and one.key and links[0].refers_to in (None, one.key) and len(one.outline.columns) <= 3:
             return frozenset([one.key, links[0]])
         return "rows" if is_row or (one.key and one.key.unique) else one.key
 

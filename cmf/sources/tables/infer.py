@@ -18,7 +18,7 @@ from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
 from cmf.sources.tables.lists import find_separator, items_of
 from cmf.sources.tables.placeholders import placeholders
-from cmf.sources.tables.profile import hinted, is_code, name_merit
+from cmf.sources.tables.profile import hinted, is_code, name_merit, self_pairs
 from cmf.sources.tables.rules import reasons_for
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
@@ -31,16 +31,15 @@ CLOSE = 0.75  # Two readings whose points differ by less are put to the user.
 def _find_lists(table: Table) -> None:
     one_row_each = any(column.unique and column.form is not Form.DECIMAL for column in table.columns)
     one_row_each |= len(table.columns) > 4 and table.headed
+    names = [column for column in table.columns if hinted(column) is Role.NAME and "label" not in column.words]
+    name = max(names, key=lambda column: (name_merit(column), table.order(column)), default=None)
     for column in table.columns:
-        is_whole = (
-            hinted(column) in (Role.NAME, Role.TEXT, Role.WEIGHT)
-            and column.words != {"label"}
-            and column.role not in LISTED
-        )
+        is_whole = (column is name or hinted(column) in (Role.TEXT, Role.WEIGHT)) and column.role not in LISTED
         is_first_id = column.position == 1 and (not table.headed or column.words & (words.FIRST | words.ID))
         is_whole |= column.role is Role.ENTITY and not any(other.words & words.CHOOSER for other in table.columns)
         if column.separator is None and not is_whole and not (is_first_id and column.role not in LISTED):
-            others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
+            others = [other for other in table.columns[:12] if other.form is Form.WORD]
+            others = [other for other in others if 10 * self_pairs(column, other)[0] <= column.count]
             column.separator = find_separator(column, one_row_each, others) or None
 
 
@@ -74,11 +73,14 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
         return 1, table.name != "links", -len(table)
     fits_its_name = table.name in words.STANDARD and (table.name != "links" or best.shape is Shape.LINKS)
     is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
-    if is_plain or (best.shape is Shape.LINKS and not best.ends[0].unique):
+    is_graph = best.shape is Shape.LINKS and not best.ends[0].unique
+    listed = sum(bool(outline.scene.listings(table, end)) for end in best.ends) if is_graph else 0
+    if is_plain or (is_graph and (listed == 2 or best.ends[0].shared(best.ends[1]))):
         return 2, table.name not in words.STANDARD, -points, -len(table)
     described = sum(hinted(column) in (Role.NAME, Role.TEXT, Role.CATEGORY) for column in table.columns)
     is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
-    return 3 + is_of_choosers, -described, -len(table), sorted(column.heading for column in table.columns)
+    headings = sorted(column.heading for column in table.columns)
+    return 3 + is_of_choosers, -described, best.shape is not Shape.THINGS, -len(table), headings
 
 
 def _read_hierarchy(table: Table) -> None:
@@ -169,7 +171,8 @@ def _why_unused(best: Candidate) -> str:
     share = scene.share(table, best.key) if best.key else float(scene.first_number(table) is not None)
     if len(table.columns) == 1 and table.name != "entities" and share < 0.5:
         return "it has one column"
-    is_joined = share or (best.shape is Shape.LINKS and len(table) > 2) or table.name in words.STANDARD
+    is_graph = best.shape is Shape.LINKS and len(table) > 2 and all(end.distinct > 1 for end in best.ends)
+    is_joined = share or is_graph or table.name in words.STANDARD
     is_joined = is_joined or any(not column.numeric and scene.share(table, column) > 0.5 for column in best.rest)
     return "" if is_joined else "none of its columns names the entities of the other tables"
 

@@ -40,7 +40,13 @@ def _bracketed(cell: str) -> list[str]:
         items = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^,\s][^,]*""", cell[1:-1])
         items = [_literal(item) for item in items]
     items = items if isinstance(items, list) else [items]
-    return [as_text(item.get("name", item.get("id")) if isinstance(item, dict) else item) for item in items]
+    return [as_text(_name_of(item) if isinstance(item, dict) else item) for item in items]
+
+
+def _name_of(record: dict[str, object]) -> object:
+    """Return what stands for a record in a list: its name, its id, or else its first text."""
+    texts = (value for value in record.values() if isinstance(value, str))
+    return record.get("name") or record.get("id", next(texts, record))
 
 
 def _literal(item: str) -> object:
@@ -97,7 +103,7 @@ def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
     items = {item for found in lists for item in found}
     if all(item.isdigit() for item in items):
         return column.form is not Form.INTEGER or is_plural(column)
-    if column.heading and not is_plural(column) and column.share(UNSPACED.match) < 0.8:
+    if column.heading and not (is_plural(column) or column.words & CATEGORY) and column.share(UNSPACED.match) < 0.8:
         return False
     several = [found for found in lists if len(found) > 1]
     varied = len(set(map(len, lists))) > 1 and len(several) > 0.3 * len(lists)
@@ -134,10 +140,11 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
         return bool(column.words & CATEGORY) and moving > 0.7 and several > 0.2
     if separator in "|、":
         return is_plural(column) or moving > 0.1 or several > 0.2
-    are_clauses = column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3
-    if are_clauses or column.words & REMARK:
+    are_clauses = separator != ";" and column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3
+    if are_clauses:
         return False
-    if one_row_each and (is_plural(column) or (separator == ";" and several > 0.3)):
+    is_likely = is_plural(column) or (separator == ";" and several > 0.3)
+    if one_row_each and is_likely and not column.words & REMARK:
         return True
     if one_row_each and _pieces_stand_alone(column, separator):
         return True

@@ -153,7 +153,8 @@ def name_merit(column: Column) -> float:
         if others and not column.unique and (is_code(column) or others & words.CHOOSER or fullness < 0.5):
             return 0  # It is of something else, such as a row's file or its author.
         is_varied = variety > 0.15 or column.distinct > 50 or not others
-        return 2 + 1.2 * variety * fullness + (not others) - 0.5 * bool(others & words.CHOOSER) if is_varied else 0
+        flaws = bool(others & words.CHOOSER) + is_code(column)
+        return 2 + 1.2 * variety * fullness + (not others) - 0.5 * flaws if is_varied else 0
     if fullness <= 0.5:
         return 0
     if column.form is Form.PROSE and not hint and variety > 0.5 and length(column) < _LONGEST_TITLE:

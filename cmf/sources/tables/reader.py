@@ -95,7 +95,7 @@ def _understand(
         raise given.no_such_column(key, tables)
     tables = joined_by_headings(tables)
     followed = options.schema or (schema.schema_of(earlier) if earlier else None)
-    relations = schema.follow(followed, tables) if followed else {}
+    relations = schema.follow(followed, tables, options.reads_new_columns) if followed else {}
     wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]
     if not any(len(table.columns) > 1 or table.columns[0].block or _are_texts(table) for table in tables):
         raise CmfError(

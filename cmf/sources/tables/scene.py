@@ -71,6 +71,11 @@ class Scene:
         found &= ~column.empty_values()
         return found.sum() / max(column.distinct, 1)
 
+    def covered_by(self, table: Table, column: Column) -> float:
+        """Return the share of the entities that a column holds."""
+        shares = [known.within(column) for known in self.entities]
+        return 0 if self.is_another_kind(table, column) else max(shares, default=0)
+
     def likeness(self, column: Column) -> float:
         return max((column.likeness(known) for known in self.entities), default=0)
 

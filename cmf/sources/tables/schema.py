@@ -123,7 +123,7 @@ def _agreed(columns: list[ColumnSchema]) -> ColumnSchema | None:
     return next((column for column in columns if column.role == Role.IGNORE), None)
 
 
-def _follow(table: Table, tables: list[TableSchema]) -> dict[Column, str]:
+def _follow(table: Table, tables: list[TableSchema], reads_new_columns: bool) -> dict[Column, str]:
     best = max(_fit(table, model) for model in tables)
     fitting = [model for model in tables if _fit(table, model) == best and best[0]]
     models = list(map(_columns_of, fitting))
@@ -141,15 +141,15 @@ def _follow(table: Table, tables: list[TableSchema]) -> dict[Column, str]:
             column.role, column.given, column.separator = Role(old.role), True, old.separator
             column.refers_to = headings.get(_key(old.refers_to)) if old.refers_to else None
             relations[column] = old.relation
-        elif not found and learned and learned <= headings.keys():
+        elif not (found or reads_new_columns) and learned and learned <= headings.keys():
             column.role, column.given = Role.IGNORE, True
             table.notes.append(f"The schema has no column '{column.label}', so it is ignored.")
     return relations
 
 
-def follow(schema: Schema, tables: list[Table]) -> dict[Column, str]:
+def follow(schema: Schema, tables: list[Table], reads_new_columns: bool) -> dict[Column, str]:
     """Give each free column the role that its namesake has. Return the relation that each of those must feed."""
     relations: dict[Column, str] = {}
     for table in tables if schema.tables else ():
-        relations |= _follow(table, schema.tables)
+        relations |= _follow(table, schema.tables, reads_new_columns)
     return {column: relation for column, relation in relations.items() if relation}

@@ -22,12 +22,16 @@ _ACCENTED = re.compile(r"[\w ]{0,20}[^\x00-\x7f\ufeff](?:[\w -]|[^\x00-\x7f]){0,
 _USUAL = ("windows-1252", "mac-roman")  # Excel saves these, on Windows and on a Mac. They are always offered.
 _SURE = 0.8
 _CLOSE_RIVAL = 0.5  # of the best guess's confidence. In trials on lists of names, most wrong guesses had one.
-_AS_WINDOWS = "cmf-as-windows"  # Windows reads a byte that its code page lacks as the character of that number.
+_AS_WINDOWS = "cmf-as-windows"
+MIXED = "utf-8, with some bytes in windows-1252"
 
 
 def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    """Read a stray byte as Windows does. One that its code page lacks is the character of that number."""
     assert isinstance(error, UnicodeDecodeError)
-    return chr(error.object[error.start]), error.start + 1
+    stray = bytes(error.object[error.start : error.start + 1])
+    known = stray.decode("windows-1252", "ignore") if error.encoding == "utf-8" else ""
+    return known or chr(stray[0]), error.start + 1
 
 
 codecs.register_error(_AS_WINDOWS, _as_windows)
@@ -57,8 +61,8 @@ def _telling_bytes(file: File) -> bytes:
     return b"".join(cells)
 
 
-def _examples(sample: bytes, encoding: str) -> str:
-    found = _ACCENTED.findall(sample[:2000].decode(encoding, "replace"))
+def _examples(sample: bytes, encoding: str, errors: str = "replace") -> str:
+    found = _ACCENTED.findall(sample[:2000].decode(encoding, errors))
     return ", ".join(list(dict.fromkeys(cell.strip() for cell in found))[:3])
 
 
@@ -79,6 +83,14 @@ def _where_it_differs(cells: tuple[str, ...], place: int) -> str:
     alike = [len(set(characters)) == 1 for characters in zip(*cells, strict=False)]
     start = max([*alike, False].index(False) - 20, 0)
     return cells[place][start : start + 60].strip()
+
+
+def _is_mixed(sample: bytes) -> bool:
+    """Tell whether UTF-8 has stray bytes in it. In another encoding, few bytes form characters of UTF-8 by chance."""
+    runs = re.findall(r"[^\x00-\x7f]+", sample.decode("utf-8", "replace"))
+    whole = sum("\ufffd" not in run for run in runs)
+    lone = runs.count("\ufffd")
+    return lone > 0 and whole >= max(5, 0.1 * lone) and whole + lone > len(runs) / 2
 
 
 def encoding_of(file: File, given: str | None = None) -> Encoding:
@@ -102,6 +114,8 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
         if guess["encoding"] and guess["confidence"] >= _CLOSE_RIVAL * guesses[0]["confidence"]:
             readings.setdefault(sample.decode(guess["encoding"], "replace"), guess["encoding"].lower())
     names = list(readings.values())
+    if (len(names) > 1 or names[0] in _USUAL) and _is_mixed(sample):
+        return Encoding(MIXED, _examples(sample, "utf-8", _AS_WINDOWS))
     if len(names) > 1:
         usual_first = {sample.decode(name, "replace"): name for name in _USUAL} | dict(islice(readings.items(), 4))
         raise Question(
@@ -114,14 +128,16 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
 @contextmanager
 def open_text(file: File, encoding: Encoding, newline: str | None = None) -> Iterator[TextIO]:
     """Open a file as text. By default, every line end becomes a line feed."""
-    codec = codecs.lookup(encoding.name).name
-    errors = _AS_WINDOWS if codec.startswith("cp125") else "strict"
+    codec = "utf-8" if encoding.name == MIXED else codecs.lookup(encoding.name).name
+    errors = _AS_WINDOWS if encoding.name == MIXED or codec.startswith("cp125") else "strict"
     with file.open() as (stream, _):
         try:
             yield io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec, errors, newline)
         except UnicodeError as error:
+            read = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            before = read[-40:].decode(codec, "ignore")
             raise CmfError(
-                f"'{file.name}' is cut, damaged or not all in {encoding.name}. "
+                f"'{file.name}' is cut, damaged or not all in {encoding.name}, after {before!r}. "
                 "Save it again as UTF-8, or name its encoding."
             ) from error
 

@@ -208,9 +208,9 @@ def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.
     return [rows.column(index) for index in range(width)], rows.lines
 
 
-def _are_baskets(rows: _Rows) -> bool:
+def _are_baskets(rows: _Rows, start: int = 0) -> bool:
     """Tell whether lines of many lengths draw on one stock of names, and a name may stand anywhere in a line."""
-    lines = [[cell.strip() for cell in rows.row(index)] for index in range(min(len(rows.lines), 500))]
+    lines = [[cell.strip() for cell in rows.row(index)[start:]] for index in range(min(len(rows.lines), 500))]
     filled = [list(filter(None, line)) for line in lines]
     lengths = Counter(map(len, filled))
     has_gaps = any(line[: len(own)] != own for line, own in zip(lines, filled, strict=True))
@@ -226,7 +226,7 @@ def _shape_of(rows: _Rows, file: File, separator: str) -> str:
     is_called_so = is_ragged and words_of(file.name) & SETS and rows.widths[0] <= rows.widths[1:].max()
     if is_called_so or (file.suffix != ".adjlist" and _are_baskets(rows)):
         return _SETS
-    return _LISTS if file.suffix == ".adjlist" or _are_lists(rows, separator) else ""
+    return _LISTS if file.suffix == ".adjlist" or _are_lists(rows, separator) or _are_baskets(rows, 1) else ""
 
 
 def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:

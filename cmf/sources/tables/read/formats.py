@@ -18,13 +18,15 @@ from cmf.sources.tables.read.sqlite import read_sqlite
 from cmf.sources.tables.read.workbooks import read_workbook
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+_OF_TABLES = (".xlsb", ".ods", ".numbers")
 _REFUSED = {
     "an OBO ontology. Convert it to OWL or Turtle": ".obo",
     "a Graphviz drawing. Convert it to GraphML": ".dot .gv",
     "in a graph format that is not read. Export it as GraphML, GEXF or GML": (
         ".gdf .dl .gephi .xgmml .cys .g6 .leda .gw .gr .dimacs .clq .metis .tgf .tlp .vna .lgl"
     ),
-    "in a spreadsheet format that is not read. Save it as .xlsx or .csv": ".xls .xlsb .ods .numbers",
+    "in a spreadsheet format that is not read. Save it as .xlsx or .csv": " ".join(_OF_TABLES),
     "a database or a dump of one. Export its tables as CSV or SQLite": ".sql .mdb .accdb .cypher .hdt",
     "a program's own data. Save its tables as CSV or Parquet": (
         ".mat .npy .npz .pkl .pickle .gpickle .pt .pth .h5 .hdf5 .rds .rdata .rda .sav .dta .feather .arrow .arff .bin"
@@ -37,7 +39,6 @@ _REFUSED = {
     ),
 }
 _REFUSED_SUFFIXES = {suffix: what for what, suffixes in _REFUSED.items() for suffix in suffixes.split()}
-_OF_TABLES = (".xls", ".xlsb", ".ods", ".numbers")  # spreadsheets
 Reader = Callable[[File, Layout], Iterator[Grid]]
 
 # Each reader has its suffixes, and a pattern for how such a text opens.
@@ -52,7 +53,7 @@ _READERS: dict[Reader, tuple[str, bytes]] = {
     read_sqlite: (".db .sqlite .sqlite3", rb"\ASQLite format 3"),
     read_bibtex: (".bib .bibtex", rb"(?im)^@(article|book|inproceedings|misc)\s*\{"),
     read_ris: (".ris", rb"(?m)^TY  - \w+\s*$"),
-    read_workbook: (".xlsx .xlsm", rb"\APK\x03\x04"),
+    read_workbook: (" ".join(WORKBOOKS), rb"\APK\x03\x04"),
     read_parquet: (".parquet .pq", rb"\APAR1\x15"),
 }
 

@@ -63,7 +63,7 @@ def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:
     if isinstance(document, list) and _is_records(document):
         return {"": _records(document)}
-    if _is_rows(document):
+    if _is_rows(document) or (isinstance(document, list) and set(map(type, document)) == {str}):
         return {"": pd.DataFrame(document, dtype=object)}
     if not isinstance(document, dict) or not document:
         return {}

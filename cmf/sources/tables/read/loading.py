@@ -14,7 +14,7 @@ from cmf.sources.notes.vault import MARKDOWN, notes_tables
 from cmf.sources.options import Answer, ImportOptions, Layout, Question, as_flags
 from cmf.sources.rdf.tables import read_together
 from cmf.sources.tables import given
-from cmf.sources.tables.read.formats import DELIMITED, grids_of, is_rdf
+from cmf.sources.tables.read.formats import DELIMITED, WORKBOOKS, grids_of, is_rdf
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.read.headers import with_header
 from cmf.sources.tables.table import Table
@@ -66,7 +66,7 @@ def read_table(
 
 
 def _is_about_the_data(file: File) -> bool:
-    return bool(_ABOUT.search(file.stem)) and file.suffix not in (".csv", ".tsv", ".parquet", ".xlsx")
+    return bool(_ABOUT.search(file.stem)) and file.suffix not in (".csv", ".tsv", ".parquet", *WORKBOOKS)
 
 
 def _notes_among(files: list[File], fewest: int) -> list[File]:
@@ -76,7 +76,7 @@ def _notes_among(files: list[File], fewest: int) -> list[File]:
     tried = texts[:: len(texts) // 50 + 1]
     are_prose = len(texts) >= fewest and sum(map(is_prose, tried)) > 0.6 * len(tried)
     notes = [file for file in files if file.suffix in (*MARKDOWN, *HTML, *[".txt"] * are_prose)]
-    tables = [file for file in files if file.suffix in {*DELIMITED, ".parquet", ".xlsx"} - {".txt" * are_prose}]
+    tables = [file for file in files if file.suffix in {*DELIMITED, ".parquet", *WORKBOOKS} - {".txt" * are_prose}]
     own = [file for file in notes if not _is_about_the_data(file)]
     return notes if len(own) >= fewest and len(own) > 2 * len(tables) else []
 

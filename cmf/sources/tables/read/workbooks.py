@@ -3,61 +3,54 @@
 import io
 import posixpath
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cmf.errors import CmfError
-from cmf.sources.files import File, NoTable, check_zip, unreadable
+from cmf.sources.files import UNPACKING_ERRORS, File, NoTable, check_zip, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
 from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.read.grid import Grid
 
-# openpyxl tells of these only if it holds an object for every cell, which takes many times the memory.
-_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+# calamine does not tell which columns are hidden, so they are looked for in the sheet's XML.
 _HIDDEN_COLUMNS = re.compile(rb"""<(?:\w+:)?col\s[^>]*hidden=["'](?:1|true)[^>]*>""")
 _BOUND = re.compile(rb"""\b(?:min|max)=["'](\d+)""")
 
 
-@dataclass(frozen=True)
-class _Sheet:
-    member: str  # of the archive
-    is_hidden: bool
-
-
-def _sheets_in(archive: zipfile.ZipFile) -> dict[str, _Sheet]:
+def _hidden_columns(file: File, content: io.BytesIO) -> dict[str, list[slice]]:
+    """Return the runs of hidden columns in each sheet. An old workbook is no archive, and does not show them."""
+    if not zipfile.is_zipfile(content):
+        return {}
+    check_zip(file, archive := zipfile.ZipFile(content))
     relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     members = {one.get("Id"): posixpath.join("/xl", one.get("Target", ""))[1:] for one in relations}
-    sheets = {}
+    hidden = {}
     for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
         relation = next(value for key, value in sheet.items() if key.endswith("}id"))
-        sheets[sheet.get("name", "")] = _Sheet(members[relation], sheet.get("state", "visible") != "visible")
-    return sheets
+        runs = [list(map(int, _BOUND.findall(tag))) for tag in _HIDDEN_COLUMNS.findall(archive.read(members[relation]))]
+        hidden[sheet.get("name", "")] = [slice(min(run) - 1, max(run)) for run in runs]
+    return hidden
 
 
-def _fill_merged(cells: pd.DataFrame, xml: bytes) -> None:
-    """Fill downwards only. A cell that is merged across columns is a title, which would then look like a row."""
-    from openpyxl.utils import range_boundaries
+def _cells_of(sheet: CalamineSheet) -> pd.DataFrame:
+    """Fill merged cells downwards only. One that is merged across is a title, which would then look like a row."""
+    cells = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if top < min(bottom, len(cells)) and left < cells.shape[1] and right - left + 1 < max(cells.shape[1], 2):
+            cells.iloc[top : bottom + 1, left] = cells.iat[top, left]
+    return cells
 
-    for merged in _MERGED.findall(xml):
-        left, top, right, bottom = range_boundaries(merged.decode())
-        if top < min(bottom, len(cells)) and left <= cells.shape[1] and right - left + 1 < max(cells.shape[1], 2):
-            cells.iloc[top:bottom, left - 1] = cells.iat[top - 1, left - 1]
 
-
-def _grid_of(cells: pd.DataFrame, xml: bytes, name: str, stem: str, title: str) -> Grid:
-    _fill_merged(cells, xml)
+def _grid_of(cells: pd.DataFrame, hidden: list[slice], name: str, stem: str, title: str) -> Grid:
     table = table_of(cells, name, stem, sheet=title)
-    for hidden in _HIDDEN_COLUMNS.findall(xml):
-        first, last = sorted(map(int, _BOUND.findall(hidden)))
-        for column in (column for column in table.columns[first - 1 : last] if column.count):
-            column.role = Role.IGNORE
-            table.notes.append(f"Column {column.position} is hidden, so it is ignored unless it is given a role.")
+    for column in (column for run in hidden for column in table.columns[run] if column.count):
+        column.role = Role.IGNORE
+        table.notes.append(f"Column {column.position} is hidden, so it is ignored unless it is given a role.")
     return Grid(table, finished=False)
 
 
@@ -73,17 +66,14 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
     """Yield each sheet as a table. A hidden one is read only if it is asked for."""
     content = io.BytesIO(file.content())
     try:
-        archive = zipfile.ZipFile(content)
-        check_zip(file, archive)
-        sheets = _sheets_in(archive)
-        with warnings.catch_warnings(action="ignore"):  # They are of what would be lost if it were saved again.
-            cells = pd.read_excel(content, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    except CmfError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise
+        hidden_columns = _hidden_columns(file, content)
+        content.seek(0)
+        book = CalamineWorkbook.from_filelike(content)
+        cells = {title: _cells_of(book.get_sheet_by_name(title, load_merged_cells=True)) for title in book.sheet_names}
+    except (CalamineError, ElementTree.ParseError, KeyError, ValueError, StopIteration, *UNPACKING_ERRORS) as error:
         raise unreadable(file, "an Excel workbook", error) from error
-    filled = [title for title in cells if cells[title].size]
-    titles = [title for title in filled if not sheets[title].is_hidden]
+    filled = [sheet for sheet in book.sheets_metadata if cells[sheet.name].size]
+    titles = [sheet.name for sheet in filled if sheet.visible == SheetVisibleEnum.Visible]
     hidden = len(filled) - len(titles)
     if layout.sheet:
         titles, hidden = [_chosen(file, list(cells), layout.sheet)], 0
@@ -91,6 +81,6 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
         raise NoTable(file.name, "is empty", "Name a hidden sheet with --sheet to read it." if hidden else "")
     for title in titles:
         name, stem = (f"{file.name}/{title}", title) if len(titles) > 1 else (file.name, file.stem)
-        grid = _grid_of(cells[title], archive.read(sheets[title].member), name, stem, title)
+        grid = _grid_of(cells[title], hidden_columns.get(title, []), name, stem, title)
         grid.table.left_out["hidden sheets"] = hidden if title == titles[0] else 0
         yield grid

@@ -40,6 +40,12 @@ def _plainly_headed(one: Candidate) -> object:
     return any(plain <= first.words | second.words for plain in _PLAINEST)
 
 
+@rule(LINKS, 6, "another table lists the things at both ends")
+def _listed(one: Candidate) -> object:
+    first, second = ({key for _, key in one.scene.listings(one.table, end)} for end in one.ends)
+    return first & second and _headed_as_ends(one)
+
+
 @rule(LINKS, -6, "a plainer column gives an end more exactly")
 def _coarser_end(one: Candidate) -> object:
     """Tell whether an end only sorts the real one, as 'source_country' does beside 'source'."""
@@ -181,7 +187,7 @@ def _given_ends(one: Candidate) -> object:
 def _joins_known(one: Candidate) -> object:
     first, second = one.ends
     scene, table = one.scene, one.table
-    if not scene.entities or not (_nothing_else(one) or _headed_as_ends(one)) or is_class(one):
+    if not scene.entities or not (_nothing_else(one) or _headed_as_ends(one) or _same_values(one)) or is_class(one):
         return False
     if second.numeric and table.headed and not (_headed_as_ends(one) or second.nouns <= scene.entity_nouns):
         return False

@@ -52,15 +52,21 @@ def _one_kind(one: Candidate) -> object:
     Two separate numberings both count from the start, to different ends, and meet about as often as chance has it.
     """
     first, second = one.ends
+    if first.numeric != second.numeric and not (first.unique or second.separator):
+        return False
     if not (first.span and second.span and first.shared(second)) or avoid_each_other(first, second, 6):
         return True
     if first.nouns != second.nouns and all(is_headed_as_id(end) and end.nouns for end in one.ends):
         return False
     fewer, more = sorted((first.span.stop, second.span.stop))
-    seen, by_chance = self_pairs(first, second)
     are_apart = max(first.span.start, second.span.start) <= 1 and more >= 1.15 * fewer
-    are_apart &= (first.enumerates or second.enumerates) and seen > 0 and by_chance / 4 <= seen <= 2 * by_chance + 3
+    are_apart &= (first.enumerates or second.enumerates) and _meet_by_chance(first, second)
     return not (are_apart or _are_rated(one))
+
+
+def _meet_by_chance(first: Column, second: Column) -> bool:
+    seen, by_chance = self_pairs(first, second)
+    return seen > 0 and by_chance / 4 <= seen <= 2 * by_chance + 3
 
 
 def _are_rated(one: Candidate) -> bool:
@@ -71,7 +77,7 @@ def _are_rated(one: Candidate) -> bool:
         column for column in marks if column.times_of("1") + column.times_of("1.0") < 0.5 * column.count
     ]  # Counts start there.
     is_graph = first.likeness(second) > 0.4 or avoid_each_other(first, second, 3)
-    return bool(marks) and len(one.table) > 200 and not is_graph
+    return bool(marks) and len(one.table) > 200 and (_meet_by_chance(first, second) or not is_graph)
 
 
 @rule(PAIRS, 4, "without headings, the first column gives marks to the second, and they share no value")
@@ -85,7 +91,7 @@ def _rates_by_place(one: Candidate) -> object:
 def _gives_known(one: Candidate) -> object:
     key, other = one.ends
     scene, table = one.scene, one.table
-    if not scene.entities or scene.share(table, key) <= 0.5 or not stand_alone(one):
+    if max(scene.share(table, key), scene.covered_by(table, key)) <= 0.5 or not stand_alone(one):
         return False
     if key.numeric and table.headed and not (is_headed_as_id(key) or key.nouns <= scene.entity_nouns):
         return False

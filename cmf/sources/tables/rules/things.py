@@ -90,6 +90,7 @@ def _known(one: Candidate) -> object:
         return 0.7 * (scene.first_number(one.table) is not None and not has_ids)
     share = scene.share(one.table, key) if scene.entities else 0
     is_no_accident = scene.likeness(key) > 0.4 or key.nouns & scene.entity_nouns or one.outline.is_meant_as_id(key)
+    is_no_accident = is_no_accident or (key.unique and scene.covered_by(one.table, key) > 0.9)
     if not share or (key.numeric and not is_no_accident):  # Small numbers fall among the ids by chance.
         return False
     return (0.5 + 0.3 * share + 0.2 * scene.likeness(key)) * (1 if key.unique else 0.5) * (share > 0.5 or key.unique)
