@@ -581,3 +581,20 @@ def test_a_catalogue_far_larger_than_what_was_rated_is_joined(read_all):
     books = pd.DataFrame({"kunye": [*range(1, 500), 9000], "eser": [prose(n, 9) for n in range(500)]})
     ratings = pd.DataFrame({"userId": user + 1, "bookId": 7 * book + 1, "rating": rows % 5 + 1})
     assert read_all(books=books, ratings=ratings).size == 500
+
+
+def test_repeated_listings_are_not_links_to_their_addresses(read):
+    table = pd.DataFrame({"Vara": PEOPLE, "Pris": range(900, 900 + len(PEOPLE))})
+    table["Sida"] = "https://shop.example/" + table.Vara.str.replace(" ", "-")
+    assert read(pd.concat([table, table[:30]])).size == len(PEOPLE)
+
+
+def test_uneven_rows_of_sentences_are_still_a_table(read):
+    steps = "Stir the oats in the milk and wait.,Add the rest of the fruit.,Serve it in the bowl.".split(",")  # noqa: SIM905
+    lines = [",".join([name, WORDS[n % 3], *steps[: 1 + n % 3]]) for n, name in enumerate(PEOPLE)]
+    assert sorted(read("\n".join(["name,course,step_1,step_2,step_3", *lines])).names) == sorted(PEOPLE)
+
+
+def test_rows_with_empty_cells_are_no_lists_though_some_are_too_long(read):
+    lines = [",".join([name, "", WORDS[n % 3], *WORDS[: 1 + n % 4]]) for n, name in enumerate(PEOPLE)]
+    assert sorted(read("\n".join(["name,note,course,first,second,third", *lines])).names) == sorted(PEOPLE)

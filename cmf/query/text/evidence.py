@@ -15,6 +15,8 @@ ANY_USE, MANY_USES = 1.2, 8  # These are two values of BM25's k1. One asks for a
 FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewise.
 NEAR_STEMS = 20  # This many near stems stand in for a word that a text lacks.
 INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
+NEARNESS = 1.5  # A cosine in the run's space counts this much beside an entity's own use.
+MINOR_SENSE = 0.2  # "tiger (person)" is this much less prominent, where another entity is plainly "tiger".
 FULL_MEANING = 8  # A cosine that is this many standard deviations above the mean counts as 1.
 FLOOR = 0.2  # It is added to each word's evidence before the logarithm is taken.
 
@@ -74,12 +76,9 @@ def meaning(cosines: np.ndarray) -> np.ndarray:
     return (cosines - cosines.mean()) / (FULL_MEANING * cosines.std() + np.float32(1e-9))
 
 
-def prominence(run: StoredRun) -> np.ndarray:
-    def find() -> np.ndarray:
-        logs = np.log1p(np.asarray(run.corpus.popularity, np.float32))
-        return logs / max(logs.max(), np.log(100))
-
-    return run.memo.get("prominence", find)
+def prominence(index: Index, words: int) -> np.ndarray:
+    """A word or two usually mean something well known, and a long description seldom does. Few mean a minor sense."""
+    return index.fame / max(words, 1) - np.float32(MINOR_SENSE) * index.is_minor
 
 
 def gather(run: StoredRun, index: Index, terms: list[Term]) -> dict[str, np.ndarray]:
@@ -96,7 +95,7 @@ def gather(run: StoredRun, index: Index, terms: list[Term]) -> dict[str, np.ndar
     fits = np.zeros((len(terms), index.entities), np.float32)
     if run.has_vectors:
         places = index.lens.places(uses, run.vectors)
-        np.maximum(places @ run.vectors.T, 0, out=fits)
+        np.maximum(np.float32(NEARNESS) * places @ run.vectors.T, 0, out=fits)
         for term, place, fit in zip(terms, places, fits, strict=True):
             fit += INDIRECT * _in_near_words(index, term, place)
     words = np.zeros(index.entities, np.float32)

@@ -14,7 +14,7 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 4  # Raise it when the index changes, so that it is built again.
+REVISION = 5  # Raise it when the index changes, so that it is built again.
 PARTS = ("indptr", "indices", "data")
 
 
@@ -26,7 +26,7 @@ class Index:
         self.stop_words = frozenset(self.stored.manifest["stop_words"])
         self.names: int = self.stored.manifest["names"]  # This many phrases are names, and the others are labels.
         self.stems: TextColumn = read_texts(self.stored.path("stems.parquet"), "stem")
-        self.sizes, self.places = self._array("sizes"), self._array("places")
+        self.sizes, self.places, self.fame, self.is_minor = map(self._array, ("sizes", "places", "fame", "is_minor"))
         self.uses, self.phrases, self.holders, self.links = map(self._arrays, ("uses", "phrases", "holders", "links"))
 
     def _array(self, name: str) -> np.ndarray:

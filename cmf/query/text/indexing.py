@@ -141,6 +141,14 @@ def _save_fields_of_uses(folder: Path, fields: list[scipy.sparse.csr_array]) -> 
     save_array(folder / "places.npy", _by_stem(fields[0].shape[0], marked).data)
 
 
+def _save_prominence(folder: Path, corpus: StoredCorpus) -> None:
+    logs = np.log1p(np.asarray(corpus.popularity, np.float32))
+    save_array(folder / "fame.npy", logs / np.float32(max(logs.max(), np.log(100))))
+    names = set(corpus.names)
+    is_minor = [name != plain and plain in names for name in corpus.names for plain in [without_qualifier(name)]]
+    save_array(folder / "is_minor.npy", np.array(is_minor))
+
+
 def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
     """Yield blocks of entity by place. `stems` has each word's stem. A stop word and an empty place are -1."""
     ids, offsets = text.tokens()
@@ -180,6 +188,7 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     stemmed = [field.cells for field in fields] or [_nothing(corpus.size, len(stems))]
     _save_uses(folder, run, stemmed)
     _save_fields_of_uses(folder, stemmed)
+    _save_prominence(folder, corpus)
     if main:
         of_words = np.array([-1 if word in stops else number.get(word, -1) for word in main.labels])
         save_array(folder / "openings.npy", np.vstack(list(_openings(main, of_words))))

@@ -21,14 +21,14 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 3.5,
-    "name": 2.8,
-    "label": 5.5,
-    "every word": 19.0,
-    "every word, beside meaning": 10.9,
-    "in order": 1.5,
-    "prominence": 7.1,
-    "meaning": 9.4,
+    "words": 3.7,
+    "name": 3.0,
+    "label": 5.9,
+    "every word": 18.5,
+    "every word, beside meaning": 11.0,
+    "in order": 1.6,
+    "prominence": 6.6,
+    "meaning": 9.1,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
@@ -69,8 +69,7 @@ def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[
         found["meaning"] = evidence.meaning(encoder.cosines_with(text))
         if "every word" in found:  # It stands in for meaning, so it has another weight beside the real thing.
             found["every word, beside meaning"] = found.pop("every word")
-    # A word or two usually mean something well known. A long description seldom does.
-    return found | {"prominence": evidence.prominence(run) / max(len(terms.used), 1)} if found else {}
+    return found | {"prominence": evidence.prominence(index, len(terms.used))} if found else {}
 
 
 def _scores(found: dict[str, np.ndarray]) -> np.ndarray:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TextIO
 
 import numpy as np
@@ -154,6 +154,11 @@ class _Reader:
             text = self._block()
 
 
+def _has_gaps(line: list[str]) -> bool:
+    """Tell whether an empty cell comes before a filled one. That keeps a column's place, which a list does not need."""
+    return any(later.strip() and not earlier.strip() for earlier, later in pairwise(line))
+
+
 def _are_lists(rows: _Rows, separator: str) -> bool:
     """Tell whether the lines are lists: of many lengths, and each about another thing.
 
@@ -171,6 +176,8 @@ def _are_lists(rows: _Rows, separator: str) -> bool:
         return len(lengths) > 2 or max(lengths.values()) < 0.9 * len(body)
     if rows.widths[0] == rows.widths.max() and separator != " ":
         return False  # a header, above rows that leave out their empty cells
+    if any(_has_gaps(rows.row(index)) for index in range(min(len(first), 200))):
+        return False
     varied = len(lengths) > 2 and max(lengths.values()) < 0.7 * len(body)
     recurring = pc.is_in(pa.array(others, TEXT), first).true_count > 0.8 * len(others)
     return recurring or (varied and separator != " ")
@@ -213,8 +220,7 @@ def _are_baskets(rows: _Rows, start: int = 0) -> bool:
     lines = [[cell.strip() for cell in rows.row(index)[start:]] for index in range(min(len(rows.lines), 500))]
     filled = [list(filter(None, line)) for line in lines]
     lengths = Counter(map(len, filled))
-    has_gaps = any(line[: len(own)] != own for line, own in zip(lines, filled, strict=True))
-    if has_gaps or len(lengths) < 3 or max(lengths.values()) > 0.7 * len(lines):
+    if any(map(_has_gaps, lines)) or len(lengths) < 3 or max(lengths.values()) > 0.7 * len(lines):
         return False
     firsts = Counter(line[0] for line in filled if line)
     return len(firsts) < 0.9 * len(lines) and items_move_about([line for line in filled if line]) > 0.5

@@ -75,7 +75,8 @@ def separator_of(lines: list[str]) -> str:
     if even[usual] >= 0.5:
         return usual
     usual = max("\t;,", key=cut.__getitem__)
-    if cut[usual] > 0.7 and not _are_sentences(lines):
+    is_punctuation = sum(2 * line.count(f"{usual} ") - line.count(usual) for line in lines) >= 0  # A space follows.
+    if cut[usual] > 0.7 and not (is_punctuation and _are_sentences(lines)):
         return usual  # lines of any length
     if rare := [mark for mark in _RARE if _evenness(_widths(lines, mark)) == 1 > even[" "]]:
         return rare[0]

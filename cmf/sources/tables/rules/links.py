@@ -105,7 +105,8 @@ def _nothing_else(one: Candidate) -> object:
         return False  # The entities would share nothing.
     if 20 * first.distinct * second.distinct < len(one.table):
         return False  # A few pairs that come again and again are classes of measured things.
-    if first.unique and not (first.numeric and second.numeric):
+    are_synonyms = first.distinct > 20 and first.determines(second) == second.determines(first) == 1
+    if (first.unique or are_synonyms) and not (first.numeric and second.numeric):
         return 1.0 * (second.unique and len(one.table) < 4 and not one.rest)
     numbers = [end for end in one.ends if end.numeric]
     are_ids = all(is_headed_as_id(end) or end.words & (words.ORDINALS | words.CHOOSER | words.THING) for end in numbers)
