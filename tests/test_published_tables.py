@@ -597,4 +597,5 @@ def test_uneven_rows_of_sentences_are_still_a_table(read):
 
 def test_rows_with_empty_cells_are_no_lists_though_some_are_too_long(read):
     lines = [",".join([name, "", WORDS[n % 3], *WORDS[: 1 + n % 4]]) for n, name in enumerate(PEOPLE)]
-    assert sorted(read("\n".join(["name,note,course,first,second,third", *lines])).names) == sorted(PEOPLE)
+    with pytest.raises(cmf.CmfError, match="line 5 has more columns"):
+        read("\n".join(["name,note,course,first,second,third", *lines]))
