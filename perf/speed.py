@@ -146,7 +146,7 @@ def dense() -> None:
         Corpus.from_frames("dense", links=dense_links(dumps.wikispeedia_corpus()))
     corpus = WORKSPACE.corpus("dense")
     sparse.save_npz(HOME / "links.npz", corpus.both_ways(corpus.relations["links"]).sign())
-    theirs = peer("cleora", HOME / "links.npz", HOME / "peer.npy")["seconds"]
+    theirs = statistics.median(peer("cleora", HOME / "links.npz", HOME / "peer.npy")["seconds"] for _ in range(3))
     report(f"{corpus.relations['links'].cells:,} links, against Cleora", _default_seconds("dense"), theirs)
 
 

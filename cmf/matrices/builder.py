@@ -65,17 +65,16 @@ class Matrices:
 
         return BlockMatrix.open(self._cached(("transpose", matrix), build))
 
-    def undirected(self, graph: Relation, summed: bool) -> BlockMatrix:
-        """Return a graph's links both ways. A mutual link counts once, unless the weights are `summed`."""
-        backward = self.transposed(graph.matrix)
-        return self._blockwise(weights.undirected, graph.columns, graph.matrix, backward, summed)
+    def undirected(self, graph: Relation) -> BlockMatrix:
+        """Return a graph's links both ways. A mutual link has the sum of its two weights."""
+        return self._blockwise(weights.undirected, graph.columns, graph.matrix, self.transposed(graph.matrix))
 
     def formed(self, relation: Relation) -> Relation:
         """Return a relation whose cells have its learned damping and direction."""
         if relation.power != 1:
             damped = self._blockwise(weights.raised, relation.columns, relation.matrix, relation.power)
             relation = relation.with_cells(damped)
-        return relation.with_cells(self.undirected(relation, summed=True)) if relation.both_ways else relation
+        return relation.with_cells(self.undirected(relation)) if relation.both_ways else relation
 
     def graph(self, relation: Relation, directed: bool = False, min_entities: int = 1) -> Graph:
         """Return a relation as a graph to walk on.
@@ -84,7 +83,7 @@ class Matrices:
         """
         matrix = relation.matrix
         if relation.kind is Kind.GRAPH:
-            sides = [matrix if directed else self.undirected(relation, relation.weighted)]
+            sides = [matrix if directed else self.undirected(relation)]
         else:
             width = len(self.columns(matrix, min_entities))
             common = self._blockwise(weights.common_columns, width, matrix, self._sizes_folder(matrix), min_entities)
@@ -135,12 +134,12 @@ class Matrices:
     def neighbour_shares(self, graph: Relation, incoming: bool) -> BlockMatrix:
         """Return each entity's shares of the entities that link to it, or of those that it links to."""
         links = self.transposed(graph.matrix) if incoming else graph.matrix
-        degrees = self._sizes_folder(self.undirected(graph, summed=True))
+        degrees = self._sizes_folder(self.undirected(graph))
         return self._blockwise(weights.neighbour_shares, links.rows, links, degrees, self.weighting)
 
     def link_rows(self, graph: Relation, walks: BlockMatrix) -> BlockMatrix:
         """Return the rows that describe each entity by its links. `walks` is the PPMI of walks on the graph."""
-        links = self.undirected(graph, summed=True)
+        links = self.undirected(graph)
         mutual_each = (2 * graph.matrix.cells - links.cells) / links.rows
         boxed = 1 - self.weighting.few_mutual / max(mutual_each, self.weighting.few_mutual)
         both_ways = graph.matrix, self.transposed(graph.matrix), self._sizes_folder(links)

@@ -138,11 +138,8 @@ def raised(span: slice, matrix: BlockMatrix, power: float, out: BlockMatrix) -> 
     out.write(span, matrix.block(span).power(power))
 
 
-def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, summed: bool, out: BlockMatrix) -> None:
-    block = forward.block(span) + backward.block(span)
-    if not summed:
-        block.data[:] = 1
-    out.write(span, block)
+def undirected(span: slice, forward: BlockMatrix, backward: BlockMatrix, out: BlockMatrix) -> None:
+    out.write(span, forward.block(span, copy=False) + backward.block(span, copy=False))
 
 
 def neighbour_shares(span: slice, links: BlockMatrix, degrees: Path, weighting: Weighting, out: BlockMatrix) -> None:

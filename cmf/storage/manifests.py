@@ -31,7 +31,9 @@ def files_in(folder: Path) -> list[str]:
 
 
 def checksums_of(folder: Path) -> dict[str, str]:
-    return {name: digest(folder / name) for name in files_in(folder)}
+    names = files_in(folder)
+    with ThreadPoolExecutor(READERS) as readers:
+        return dict(zip(names, readers.map(digest, (folder / name for name in names)), strict=True))
 
 
 def write_json(path: Path, value: object) -> None:

@@ -166,8 +166,7 @@ def blend(
         return entities
     sources = [_source(fitting, parts, relation, weight) for relation, weight in weights.items()]
     evidence = [
-        fitting.matrices.undirected(part.relation, summed=True) if part.relation.kind is Kind.GRAPH else part.cells
-        for part in parts
+        fitting.matrices.undirected(part.relation) if part.relation.kind is Kind.GRAPH else part.cells for part in parts
     ]
     blended = Blend(entities, sources, evidence, fitting.recipe)
     pool.progress.begin("Blending in the vectors")

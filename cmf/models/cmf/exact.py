@@ -79,9 +79,12 @@ def _store_flat(matrix: BlockMatrix, folder: Path, way: str) -> None:
                 append(matrix.arrays(span)[place])
 
 
-def _rarity(matrices: Matrices, side: Side, entities: int) -> np.ndarray:
-    sizes = side.cells.column_lengths() + side.is_graph
-    return weights.rarity(entities, sizes, matrices.weighting)
+def _rarity(matrices: Matrices, side: Side, field: Relation) -> np.ndarray:
+    if side.is_graph:
+        sizes = 1 + (field.sizes if side.cells == field.matrix else field.lengths)
+    else:
+        sizes = matrices.sizes(side.cells)
+    return weights.rarity(matrices.corpus.size, sizes, matrices.weighting)
 
 
 def store_overlap(
@@ -94,7 +97,7 @@ def store_overlap(
     """Store the rows, and return their record. Columns that an `earlier` run had keep their rarity."""
     pool, entities = matrices.pool, matrices.corpus.size
     sides = _sides(matrices, list(fields), earlier)
-    rarities = [_rarity(matrices, side, entities) for side in sides]
+    rarities = [_rarity(matrices, side, list(fields)[side.field]) for side in sides]
     if earlier:
         record, old = earlier.stored.manifest["overlap"], load_array(earlier.stored.path(overlap.RARITY))
         for rarity, start, width in zip(rarities, offsets_of(np.array(record["sides"])), record["sides"], strict=False):

@@ -71,7 +71,7 @@ def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
         form["power"] = evidence.best_damping(relation)
     if relation.kind is Kind.GRAPH and relation.name != MENTIONS:
         # Where links have a direction, some come back. A list that gives each pair once has none that do.
-        mutual = 2 * relation.cells - fitting.matrices.undirected(relation, summed=True).cells
+        mutual = 2 * relation.cells - fitting.matrices.undirected(relation).cells
         form["both_ways"] = mutual <= relation.cells // 1000
     return form
 

@@ -79,7 +79,7 @@ def _hash_block(span: slice, matrices: list[BlockMatrix]) -> np.ndarray:
 def merge_twins(fitting: CmfFitting, entities: DenseMatrix) -> None:
     """Give twins the direction of their mean vector, in place."""
     matrices = [
-        fitting.matrices.undirected(relation, relation.weighted) if relation.kind is Kind.GRAPH else relation.matrix
+        fitting.matrices.undirected(relation) if relation.kind is Kind.GRAPH else relation.matrix
         for relation in fitting.relations
         if relation.kind is not Kind.VECTORS
     ]
