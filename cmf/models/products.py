@@ -17,7 +17,7 @@ from cmf.storage.pool import DenseMatrix, Pool
 GROUP = 8  # This many table rows are summed in one sweep, so that their fetches overlap.
 AHEAD = 2 * GROUP  # A row is prefetched this many cells before it is used.
 LINE = 4 * FLOATS_PER_LINE  # bytes
-MOST_EXACT_BYTES = 2**25  # A table with more bytes than this is rounded. Raise the recipes' `revision` if it changes.
+MOST_EXACT_BYTES = 2**24  # A table with more bytes than this is rounded. Raise the recipes' `revision` if it changes.
 
 
 @kernel

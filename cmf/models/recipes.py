@@ -31,7 +31,7 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 5
+    revision: int = 6
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3))
     counting: Counting = field(default=Counting(min_count=2))
