@@ -1,4 +1,4 @@
-"""Every feature as a command and in Python, on two real inputs: `python perf/features.py [PART...]`."""
+"""Every feature as a command, in Python and in the app, on two real inputs: `python perf/features.py [PART...]`."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 from harness import DATA, HOME, WORKSPACE, Cost, cmf, forget, measure, run_named, timed
+from interaction import one_visit
 
 from cmf import load_run
 
@@ -72,12 +73,22 @@ def _every_feature(source: Path, first: str, second: str, text: str, relation: s
     _in_python(first, second, text, relation)
 
 
-def small(source: Path = NETFLIX) -> None:
+def _small(source: Path) -> None:
     _every_feature(source, "Ozark", "Narcos", "a heist in Spain", "listed_in")
 
 
-def large(source: Path = SIMPLEWIKI) -> None:
+def _large(source: Path) -> None:
     _every_feature(source, "Violin", "Piano", "a bird that cannot fly", "mentions")
+
+
+def small() -> None:
+    _small(NETFLIX)
+    one_visit(load_run(NAME))
+
+
+def large() -> None:
+    _large(SIMPLEWIKI)
+    one_visit(load_run(NAME))
 
 
 def _ten_times(table: pd.DataFrame, key: str, text: str) -> Path:
@@ -93,11 +104,11 @@ def _ten_times(table: pd.DataFrame, key: str, text: str) -> Path:
 
 
 def small_ten_times() -> None:
-    small(_ten_times(pd.read_csv(NETFLIX, dtype=str), "show_id", "description"))
+    _small(_ten_times(pd.read_csv(NETFLIX, dtype=str), "show_id", "description"))
 
 
 def large_ten_times() -> None:
-    large(_ten_times(pd.read_json(SIMPLEWIKI, lines=True, dtype=str), "id", "text"))
+    _large(_ten_times(pd.read_json(SIMPLEWIKI, lines=True, dtype=str), "id", "text"))
 
 
 if __name__ == "__main__":

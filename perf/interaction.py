@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest.mock import patch
 
+import psutil
 import synthetic
 from harness import HERE, WORKSPACE, cmf, report, run_named, timed
 from playwright.sync_api import Page
@@ -22,8 +23,6 @@ from cmf.query.resolving import locate
 
 sys.path.append(str(HERE.parent / "tests"))
 from browser import App, button, chromium, new_page, settled
-from catalogues import corpus_named
-from runs import run_of
 
 RUN = "large"
 GRAPH_MODELS = ("ic", "sp", "id", "wlm")
@@ -103,7 +102,7 @@ def bare() -> None:
             _wait("A bare page, on a fresh server", lambda: (page.goto(app.url), _appears(page, "input")))
 
 
-def _one_visit(run: Run) -> None:
+def one_visit(run: Run) -> None:
     """One visit to a fresh server, with each page timed from the click that opens it. Then a cold bookmark."""
     if not has_map(run):
         print(f"Making the map: {cmf('map', run.name).seconds:.0f} s")
@@ -151,6 +150,8 @@ def _one_visit(run: Run) -> None:
             lambda: search("document.querySelector('.entity:last-child h3')?.textContent == name", 1),
             3,
         )
+        server = psutil.Process(app.process.pid)
+        print(f"The server: {sum(server.cpu_times()[:2]):.1f} s of CPU, {server.memory_info().rss / 2**30:.2f} GiB")
     with App() as app, chromium() as browser:
         page = new_page(browser, [])
         bookmark = f"{app.url}/explore?run={run.name}&q={next(names)}"
@@ -162,11 +163,7 @@ def _one_visit(run: Run) -> None:
 
 def large() -> None:
     _large()
-    _one_visit(WORKSPACE.run(RUN))
-
-
-def simplewiki() -> None:
-    _one_visit(run_of(corpus_named("simplewiki").name, "simplewiki"))
+    one_visit(WORKSPACE.run(RUN))
 
 
 def every_page() -> None:
@@ -189,4 +186,4 @@ def every_page() -> None:
 
 
 if __name__ == "__main__":
-    run_named([queries, bare, newcomer, large, simplewiki, every_page])
+    run_named([queries, bare, newcomer, large, every_page])

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import xlwt
 from shapes import FILES, FOLDERS
 
 from cmf.corpus.writing import store
@@ -30,6 +31,13 @@ PIECES = [*"\"'\t\n\r,;|:# %[]{}()<>\\.-0é\0\ufeff", "::", "\n\n", "NA", "1e999
 def _binary(write):
     write(pd.DataFrame({"a": ["x", "y"], "b": ["y", "z"], "w": [1.5, 2]}), buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def _old_workbook(_, buffer):
+    sheet = (book := xlwt.Workbook()).add_sheet("e")
+    for place, cell in enumerate("abxyyz"):
+        sheet.write(*divmod(place, 2), cell)
+    book.save(buffer)
 
 
 def _database():
@@ -52,6 +60,7 @@ def samples():
             {path.relative_to(case).as_posix(): path.read_bytes() for path in paths if path.stem != "expected"}
         )
     found.append({"e.xlsx": _binary(pd.DataFrame.to_excel)})
+    found.append({"e.xls": _binary(_old_workbook)})
     found.append({"e.parquet": _binary(pd.DataFrame.to_parquet)})
     found.append({"e.csv.gz": gzip.compress(b"a,b,1\nb,c,2\n", mtime=0)})
     found += [{"shop.db": _database()}] * 5

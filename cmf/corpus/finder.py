@@ -15,7 +15,7 @@ _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 
 
 def without_qualifier(name: str) -> str:
-    return _QUALIFIER.sub("", name) or name
+    return (_QUALIFIER.sub("", name) or name) if name.endswith((")", "）")) else name
 
 
 def names_and_aliases(names: list[str], aliases: list[tuple[str, int, str]]) -> list[tuple[str, int]]:

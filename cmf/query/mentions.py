@@ -55,13 +55,10 @@ class Marker:
     def __post_init__(self) -> None:
         corpus = self.run.corpus
         named = names_and_aliases(corpus.names, corpus.aliases)
-        popularity = np.asarray(corpus.popularity)
         anchors = _anchors(corpus)
         # A sense's usual share is its links with that anchor, or else a little of its prominence.
-        strengths = [
-            (3 if name == without_qualifier(name) else 1) * np.log(3 + popularity[entity]) / 10
-            for name, entity in named
-        ]
+        is_plain = np.array([name == without_qualifier(name) for name, _ in named])
+        strengths = np.where(is_plain, 0.3, 0.1) * np.log(3 + corpus.popularity[[entity for _, entity in named]])
         called = named + list(anchors)
         self.vocabulary = {
             word: number
@@ -70,7 +67,7 @@ class Marker:
             )
         }
         self.finder = Finder(
-            called, corpus.size, self.vocabulary, corpus.language, np.array([*strengths, *anchors.values()])
+            called, corpus.size, self.vocabulary, corpus.language, np.append(strengths, list(anchors.values()))
         )
         self.stop_words = set(language.stop_words(corpus.language))
         text = corpus.main(Kind.TEXT)

@@ -121,7 +121,7 @@ def too_large(name: str) -> CmfError:
     return CmfError(f"'{name}' unpacks to more than the limit of {MOST_BYTES / 2**30:g} GiB or {MOST_MEMBERS:,} files.")
 
 
-def unreadable(file: File, what: str, error: Exception) -> CmfError:
+def unreadable(file: File, what: str, error: BaseException) -> CmfError:
     return CmfError(f"'{file.name}' is not readable as {what}: {str(error)[:200].rstrip('.')}.")
 
 

@@ -163,10 +163,20 @@ class Witnesses:
         return dict(zip((f"filter {place}" for place in FILTERS), self._filters(rows, *FILTERS), strict=True))
 
     @cached_property
-    def _regression(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the two factors of the ridge regression of the answers on their queries' vectors."""
-        vectors = self.run.vectors
-        return ridge_inverse(vectors, 0.1, 1e-3, self.lengths > 0), self.holders @ vectors
+    def _inverse(self) -> np.ndarray:
+        return ridge_inverse(self.run.vectors, 0.1, 1e-3, self.lengths > 0)
+
+    @cached_property
+    def _sums(self) -> np.ndarray:
+        return self.holders @ self.run.vectors
+
+    def _regression(self, queries: np.ndarray) -> np.ndarray | Product:
+        """Return the ridge regression of the answers on their queries' vectors: q (V'V + rI)^-1 V'A.
+
+        In a graph, V'A would be as large as the vectors, so the product is taken from the left.
+        """
+        turned = self.run.vectors[queries] @ self._inverse
+        return (self.holders @ (self.run.vectors @ turned.T)).T if self.asked.is_graph else Product(turned, self._sums)
 
     @cached_property
     def _other_fields(self) -> np.ndarray:
@@ -185,8 +195,7 @@ class Witnesses:
 
     def _of_entity(self, queries: np.ndarray) -> Evidence:
         """Return the evidence from the query's own entity. Entities that are alike in all fields have alike answers."""
-        inverse, sums = self._regression
-        found: Evidence = {"regression": Product(self.run.vectors[queries] @ inverse, sums)}
+        found: Evidence = {"regression": self._regression(queries)}
         for name, likeness in self.alike_entities(queries).items():
             alike = strongest(likeness * (self.lengths > 0), ALIKE[0])
             found[f"entities alike by {name}"] = (alike.power(2) @ self.matrix).toarray()

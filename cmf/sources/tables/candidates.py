@@ -52,6 +52,12 @@ class Outline:
         return sorted(possible, key=lambda column: (-name_merit(column), self.table.order(column)))
 
     @cached_property
+    def handles(self) -> list[Column]:
+        """Return the ids and names by which one row could refer to another."""
+        distinct = [column for column in self.columns if column.distinct == column.count]
+        return [column for column in distinct if is_headed_as_id(column) or hinted(column) is Role.NAME][:_MOST_ENDS]
+
+    @cached_property
     def ends(self) -> list[Column]:
         """Return the columns that could hold one end of each row."""
         possible = [c for c in self.table.columns if self._could_be_end(c) or c.role in (Role.ENTITY, Role.LINK)]

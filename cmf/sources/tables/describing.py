@@ -154,8 +154,7 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
     """Return the ids or names of the rows, if most of a column's values are among them."""
     values = items(column)
     is_said = bool(column.words & words.RELATIVE - {"target"})
-    further_ids = [other for other in one.rest if is_headed_as_id(other) or hinted(other) is Role.NAME]
-    further_ids = [other for other in further_ids if other.distinct == other.count]
+    further_ids = [other for other in one.outline.handles if other is not one.key]
     for target in filter(None, [one.key, *names[:1], *further_ids]):
         if target is column or values.numeric != target.numeric or is_copy(target, column):
             continue

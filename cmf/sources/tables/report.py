@@ -39,11 +39,11 @@ def _telling_rows(table: Table) -> np.ndarray:
 
 def records_of(table: Table) -> list[dict[str, Any]]:
     """Return a record for each of its files."""
-    rows = _telling_rows(table)
+    rows, headings = _telling_rows(table), table.headings()
     columns: list[dict[str, Any]] = [
         {
             "column": column.label,
-            "address": table.address(column) if column.position else "",  # none for row numbers that we added
+            "address": table.address(column, headings) if column.position else "",  # Our row numbers have none.
             "role": str(column.role),
             "relation": column.relation,
             "separator": column.separator or "",

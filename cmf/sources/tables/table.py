@@ -116,11 +116,14 @@ class Table:
         having = (part for part in self.parts or [self] if column.heading not in part.lacks)
         return [part.file + self.address(column).removeprefix(self.file) for part in having]
 
-    def address(self, column: Column) -> str:
-        """Return the name by which --role knows a column."""
-        alike = [other for other in self.columns if other.heading.casefold() == column.heading.casefold()]
-        clear = column.heading and len(alike) == 1 and not column.heading.isdigit()
+    def address(self, column: Column, headings: Counter[str] | None = None) -> str:
+        """Return the name by which --role knows a column. To ask for many, count the `headings` once."""
+        is_alone = (headings or self.headings())[column.heading.casefold()] == 1
+        clear = column.heading and is_alone and not column.heading.isdigit()
         return f"{self.file}:{column.label if clear or column.block else column.position}"
+
+    def headings(self) -> Counter[str]:
+        return Counter(column.heading.casefold() for column in self.columns)
 
     def frame(self) -> pd.DataFrame:
         """Return the cells as text, by line. A column with no heading goes by its position."""

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cmf.errors import CmfError
-from cmf.sources.files import UNPACKING_ERRORS, File, NoTable, check_zip, unreadable
+from cmf.sources.files import File, NoTable, check_zip, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
 from cmf.sources.tables.frames import table_of
@@ -70,7 +70,9 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         cells = {title: _cells_of(book.get_sheet_by_name(title, load_merged_cells=True)) for title in book.sheet_names}
-    except (CalamineError, ElementTree.ParseError, KeyError, ValueError, StopIteration, *UNPACKING_ERRORS) as error:
+    except (CmfError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # On a damaged file calamine may panic, which is no Exception.
         raise unreadable(file, "an Excel workbook", error) from error
     filled = [sheet for sheet in book.sheets_metadata if cells[sheet.name].size]
     titles = [sheet.name for sheet in filled if sheet.visible == SheetVisibleEnum.Visible]
