@@ -599,3 +599,26 @@ def test_rows_with_empty_cells_are_no_lists_though_some_are_too_long(read):
     lines = [",".join([name, "", WORDS[n % 3], *WORDS[: 1 + n % 4]]) for n, name in enumerate(PEOPLE)]
     with pytest.raises(cmf.CmfError, match="line 5 has more columns"):
         read("\n".join(["name,note,course,first,second,third", *lines]))
+
+
+def test_numbered_columns_under_a_header_are_no_baskets(read):
+    random = np.random.default_rng(0)
+    lines = [[name, *random.choice(WORDS, 1 + n % 3, replace=False), "", ""][:4] for n, name in enumerate(PEOPLE * 2)]
+    table = pd.DataFrame(lines, columns=["name", "genre1", "genre2", "genre3"])
+    assert read(table.assign(name=table.name + " " + table.index.astype(str))).size == len(table)
+
+
+def test_a_surname_before_a_given_name_is_no_list(read):
+    authors = [name.replace(" ", ", ") for name in PEOPLE] * 2
+    table = pd.DataFrame({"title": [f"On {prose(n, 3)} {n}" for n in range(len(authors))], "Author Names": authors})
+    assert set(read(table.assign(pages=table.index)).relations["Author Names"].labels) == set(authors)
+
+
+def test_long_categories_stay_categories(read):
+    paths = [f"Home & Garden > {prose(n % 30, 2)}" for n in range(len(PEOPLE))]
+    table = pd.DataFrame({"id": range(len(PEOPLE)), "name": PEOPLE, "category": paths})
+    assert roles(read(table))["category"] == "category"
+
+
+def test_text_that_is_saved_as_an_old_workbook_is_read_as_text(read):
+    assert set(cells(read("source\ttarget\na\tb\nb\tc\n", "export.xls"), "links")) == {("a", "b"), ("b", "c")}

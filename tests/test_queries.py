@@ -108,6 +108,14 @@ def test_free_text_reads_labels_numbers_and_symbols():
         assert run.search(text).name[0] == books.title[fitting]
 
 
+def test_free_text_prefers_the_plain_namesake_unless_the_qualifier_is_asked_for():
+    texts = planted_frames()["texts"].iloc[:, 1].tolist()
+    titles = [f"Film {number}" for number in range(len(texts))] + ["Dune", "Dune (2021)"]
+    films = pd.DataFrame({"title": titles, "description": [*texts, "Worms in the sand.", "Worms in the sand."]})
+    run = cmf.train(cmf.Corpus.from_frames(films=films))
+    assert [run.search(query).name.iloc[0] for query in ("sand worms", "2021 dune")] == ["Dune", "Dune (2021)"]
+
+
 def test_free_text_reads_inflections_and_accents_and_says_what_it_used(command):
     texts = edges(("a", "a café for swimming mice"), ("b", "the geese of a city"), ("c", "the city of Zürich"))
     run = cmf.train(cmf.Corpus.from_frames(texts=texts), name="r")

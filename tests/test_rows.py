@@ -233,6 +233,15 @@ def test_refresh_reads_a_new_column_and_says_so(films, command, tmp_path):
     assert set(cmf.rows(cmf.load_run("r").corpus).studio) == {"Elm"}
 
 
+def test_refresh_stores_no_ignored_column_under_its_new_heading(command, tmp_path):
+    (path := tmp_path / "films.csv").write_text(FILMS)
+    cmf.train(cmf.import_corpus(path, name="c", roles={"year": "ignore"}), name="r")
+    path.write_text(FILMS.replace("year", "released", 1).replace("A boxer", "A wrestler"))
+    command("refresh", "r")
+    assert "'released' is new, and has the role ignore" in command.output.err
+    assert "released" not in cmf.rows(cmf.load_run("r").corpus)
+
+
 def test_extend_keeps_the_columns_of_old_and_new_rows(films, tmp_path):
     cmf.train(films, name="r")
     (tmp_path / "new.csv").write_text(

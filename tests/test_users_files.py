@@ -251,3 +251,11 @@ def test_stray_bytes_among_utf_8_spoil_no_name(tmp_path):
     corpus = cmf.import_corpus(tmp_path / "mixed.csv", name="c")
     assert set(corpus.names) == {*names, *stray, "x"}
     assert "some bytes in windows-1252" in corpus.manifest["reading"][0]["how"]["encoding"]
+
+
+def test_dates_before_1900_keep_their_day(tmp_path):
+    born = pd.to_datetime(["1885-01-05", "1756-01-27", "1947-03-25"])
+    people = pd.DataFrame({"name": ["Ann Oak", "Ben Elm", "Cy Fir"], "born": born, "debt": [-3, -40, 5]})
+    people.to_excel(tmp_path / "people.xlsx", index=False)
+    rows = cmf.rows(cmf.import_corpus(tmp_path / "people.xlsx", name="c"))
+    assert (pd.to_datetime(rows.born).tolist(), rows.debt.tolist()) == (born.tolist(), [-3, -40, 5])

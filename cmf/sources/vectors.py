@@ -15,6 +15,7 @@ from cmf.errors import CmfError
 from cmf.sources.files import File
 from cmf.sources.tables.cells import as_text
 from cmf.sources.tables.read import parquet
+from cmf.sources.tables.read.formats import WORKBOOKS
 from cmf.sources.tables.read.loading import read_table
 
 MOST_DIMENSIONS = 4096
@@ -112,7 +113,7 @@ def _parse(files: list[File], work: Path) -> GivenVectors:
     (file,) = files
     if file.suffix == ".parquet":
         return from_frame(parquet.frame_of(file))
-    if file.suffix in (".csv", ".tsv", ".xlsx"):
+    if file.suffix in (".csv", ".tsv", *WORKBOOKS):
         return _from_table(file)
     return _from_word2vec(file, work)
 

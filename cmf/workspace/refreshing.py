@@ -14,7 +14,7 @@ from cmf.run import lineage
 from cmf.run.stored import StoredRun
 from cmf.sources.options import ImportOptions
 from cmf.sources.readers import import_files
-from cmf.sources.tables.schema import schema_of
+from cmf.sources.tables.schema import new_columns, schema_of
 from cmf.storage.folders import make_private, new_folder, publish
 from cmf.storage.workers import open_pool
 from cmf.workspace.aligning import aligning
@@ -36,10 +36,6 @@ def _sources(run: StoredRun, given: list[str]) -> list[str]:
         if not Path(source).exists():
             raise PrivateError(f"'{source}' is no longer there. Name the files: cmf refresh RUN FILE...")
     return sources
-
-
-def _roles(corpus: StoredCorpus) -> dict[str, str]:
-    return {column.column: column.role for table in schema_of(corpus).tables for column in table.columns}
 
 
 def _settings(run: StoredRun, corpus: StoredCorpus) -> Settings:
@@ -76,14 +72,13 @@ def refresh(workspace: Workspace, progress: Progress, task: Refresh) -> str:
         with open_pool(work, progress) as pool:
             import_files(sources, folder, ImportOptions(schema=schema_of(old), reads_new_columns=True), pool)
         corpus = StoredCorpus(folder)
+        for column in new_columns(old, corpus):
+            progress.note(f"The column '{column.column}' is new, and has the role {column.role}.")
         if corpus.hash == old.hash and run.is_current:
             progress.note(f"Nothing has changed, so '{run.name}' stays as it is.")
             return run.name
         for line in differences(old, corpus).in_words():
             progress.note(line)
-        for column, role in _roles(corpus).items():
-            if column not in _roles(old):
-                progress.note(f"The column '{column}' is new, and has the role {role}.")
         if not corpus.has_ids:
             progress.note("The rows have no ids, so they were matched by their content, and are numbered afresh.")
         settings = _settings(run, corpus)

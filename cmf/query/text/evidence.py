@@ -76,9 +76,15 @@ def meaning(cosines: np.ndarray) -> np.ndarray:
     return (cosines - cosines.mean()) / (FULL_MEANING * cosines.std() + np.float32(1e-9))
 
 
-def prominence(index: Index, words: int) -> np.ndarray:
-    """A word or two usually mean something well known, and a long description seldom does. Few mean a minor sense."""
-    return index.fame / max(words, 1) - np.float32(MINOR_SENSE) * index.is_minor
+def prominence(index: Index, terms: list[Term]) -> np.ndarray:
+    """Return how likely each entity is to be meant, whatever it says.
+
+    A word or two usually mean something well known, and a long description seldom does. A minor sense is seldom
+    meant, unless the query has a word of its qualifier.
+    """
+    is_unasked = index.is_minor.copy()
+    is_unasked[taken(index.qualifiers, np.array([term.stem for term in terms], int), index.entities).indices] = False
+    return index.fame / max(len(terms), 1) - np.float32(MINOR_SENSE) * is_unasked
 
 
 def gather(run: StoredRun, index: Index, terms: list[Term]) -> dict[str, np.ndarray]:

@@ -14,7 +14,7 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 5  # Raise it when the index changes, so that it is built again.
+REVISION = 6  # Raise it when the index changes, so that it is built again.
 PARTS = ("indptr", "indices", "data")
 
 
@@ -28,6 +28,7 @@ class Index:
         self.stems: TextColumn = read_texts(self.stored.path("stems.parquet"), "stem")
         self.sizes, self.places, self.fame, self.is_minor = map(self._array, ("sizes", "places", "fame", "is_minor"))
         self.uses, self.phrases, self.holders, self.links = map(self._arrays, ("uses", "phrases", "holders", "links"))
+        self.qualifiers = self._arrays("qualifiers")
 
     def _array(self, name: str) -> np.ndarray:
         return load_array(self.stored.path(f"{name}.npy"))

@@ -141,12 +141,16 @@ def _save_fields_of_uses(folder: Path, fields: list[scipy.sparse.csr_array]) -> 
     save_array(folder / "places.npy", _by_stem(fields[0].shape[0], marked).data)
 
 
-def _save_prominence(folder: Path, corpus: StoredCorpus) -> None:
+def _save_prominence(folder: Path, corpus: StoredCorpus, stem_of: dict[str, int], stems: int) -> None:
+    """Store how well known each entity is, which are minor senses, and the stems of those senses' qualifiers."""
     logs = np.log1p(np.asarray(corpus.popularity, np.float32))
     save_array(folder / "fame.npy", logs / np.float32(max(logs.max(), np.log(100))))
     names = set(corpus.names)
-    is_minor = [name != plain and plain in names for name in corpus.names for plain in [without_qualifier(name)]]
-    save_array(folder / "is_minor.npy", np.array(is_minor))
+    pairs = zip(corpus.names, map(without_qualifier, corpus.names), strict=True)
+    qualifiers = [name[len(plain) :] if plain in names else "" for name, plain in pairs]
+    save_array(folder / "is_minor.npy", np.array(list(map(bool, qualifiers))))
+    words = tokenize([qualifier.replace(MENTION, " ") for qualifier in qualifiers], corpus.language)
+    _save(folder, "qualifiers", words.in_vocabulary(stem_of).counts(stems).T)
 
 
 def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
@@ -188,7 +192,7 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     stemmed = [field.cells for field in fields] or [_nothing(corpus.size, len(stems))]
     _save_uses(folder, run, stemmed)
     _save_fields_of_uses(folder, stemmed)
-    _save_prominence(folder, corpus)
+    _save_prominence(folder, corpus, number, len(stems))
     if main:
         of_words = np.array([-1 if word in stops else number.get(word, -1) for word in main.labels])
         save_array(folder / "openings.npy", np.vstack(list(_openings(main, of_words))))

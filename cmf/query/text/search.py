@@ -69,7 +69,7 @@ def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[
         found["meaning"] = evidence.meaning(encoder.cosines_with(text))
         if "every word" in found:  # It stands in for meaning, so it has another weight beside the real thing.
             found["every word, beside meaning"] = found.pop("every word")
-    return found | {"prominence": evidence.prominence(index, len(terms.used))} if found else {}
+    return found | {"prominence": evidence.prominence(index, terms.used)} if found else {}
 
 
 def _scores(found: dict[str, np.ndarray]) -> np.ndarray:

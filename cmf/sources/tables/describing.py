@@ -190,8 +190,9 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     ):
         return Role.ATTRIBUTE
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
-    if length(items(column)) > _LONGEST_LABEL and 2 * items(column).distinct > items(column).count:
-        return Role.TEXT  # Its items are phrases that few rows share, but their words are.
+    are_phrases = column.separator and hint is not Role.CATEGORY and length(items(column)) > _LONGEST_LABEL
+    if are_phrases and 2 * items(column).distinct > items(column).count:
+        return Role.TEXT  # Few rows share a whole item, but they share its words.
     if column.separator and (is_address(items(column)) or items(column).form is Form.DECIMAL):
         return Role.ATTRIBUTE
     if column.separator:

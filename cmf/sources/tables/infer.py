@@ -18,7 +18,7 @@ from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
 from cmf.sources.tables.lists import find_separator, items_of
 from cmf.sources.tables.placeholders import placeholders
-from cmf.sources.tables.profile import hinted, is_code, name_merit, self_pairs
+from cmf.sources.tables.profile import hinted, is_code, name_merit
 from cmf.sources.tables.rules import reasons_for
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
@@ -38,9 +38,10 @@ def _find_lists(table: Table) -> None:
         is_first_id = column.position == 1 and (not table.headed or column.words & (words.FIRST | words.ID))
         is_whole |= column.role is Role.ENTITY and not any(other.words & words.CHOOSER for other in table.columns)
         if column.separator is None and not is_whole and not (is_first_id and column.role not in LISTED):
-            others = [other for other in table.columns[:12] if other.form is Form.WORD]
-            others = [other for other in others if 10 * self_pairs(column, other)[0] <= column.count]
-            column.separator = find_separator(column, one_row_each, others) or None
+            others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
+            separator = find_separator(column, one_row_each, others)
+            is_one_name = column in names and separator in ", :/" and column.role not in LISTED  # as in "Eco, Umberto"
+            column.separator = None if is_one_name else separator or None
 
 
 def _ranked(outline: Outline) -> list[tuple[float, Candidate]]:

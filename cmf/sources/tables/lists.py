@@ -178,7 +178,8 @@ def _stands_whole(column: Column, separator: str, other: Column) -> bool:
 def find_separator(column: Column, one_row_each: bool, others: list[Column]) -> str:
     """Return a column's list separator, or an empty text.
 
-    Names that also stand whole in another column are not lists, whatever marks they hold.
+    Names that also stand whole in another column are not lists. No name holds a semicolon, though.
     """
     separator = list_separator(column, one_row_each)
-    return "" if separator and any(_stands_whole(column, separator, other) for other in others) else separator
+    is_whole = separator not in ("", ";") and any(_stands_whole(column, separator, other) for other in others)
+    return "" if is_whole else separator

@@ -62,6 +62,12 @@ def schema_of(corpus: StoredCorpus) -> Schema:
     return Schema(options=corpus.manifest["options"], tables=tables)
 
 
+def new_columns(old: StoredCorpus, new: StoredCorpus) -> list[ColumnSchema]:
+    known = {key for table in schema_of(old).tables for key in _columns_of(table)}
+    found = {key: column for table in schema_of(new).tables for key, column in _columns_of(table).items()}
+    return [column for key, column in found.items() if key not in known]
+
+
 def read_schema(source: str | Path | Mapping[str, Any]) -> Schema:
     """Take a schema from a JSON file, or from what such a file holds."""
     try:
@@ -133,6 +139,7 @@ def _follow(table: Table, tables: list[TableSchema], reads_new_columns: bool) ->
     is_alike = bool(learned) and 2 * len(learned & headings.keys()) > len(learned)
     taken = {column.role for column in table.having(Role.ENTITY, Role.WEIGHT)}
     table.undirected |= bool(fitting) and all(model.undirected for model in fitting)
+    reads_new_columns &= all(len(used) == len(model) for model in models)  # An ignored one may have been renamed.
     relations = {}
     for column in table.free:
         found = [model[_key(column.label)] for model in models if _key(column.label) in model]

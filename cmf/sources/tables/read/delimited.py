@@ -232,7 +232,8 @@ def _shape_of(rows: _Rows, file: File, separator: str) -> str:
     is_called_so = is_ragged and words_of(file.name) & SETS and rows.widths[0] <= rows.widths[1:].max()
     if is_called_so or (file.suffix != ".adjlist" and _are_baskets(rows)):
         return _SETS
-    return _LISTS if file.suffix == ".adjlist" or _are_lists(rows, separator) or _are_baskets(rows, 1) else ""
+    are_numbered_baskets = pc.all(pc.ascii_is_decimal(rows.column(0))).as_py() and _are_baskets(rows, 1)
+    return _LISTS if file.suffix == ".adjlist" or are_numbered_baskets or _are_lists(rows, separator) else ""
 
 
 def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:

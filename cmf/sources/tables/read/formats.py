@@ -53,7 +53,7 @@ _READERS: dict[Reader, tuple[str, bytes]] = {
     read_sqlite: (".db .sqlite .sqlite3", rb"\ASQLite format 3"),
     read_bibtex: (".bib .bibtex", rb"(?im)^@(article|book|inproceedings|misc)\s*\{"),
     read_ris: (".ris", rb"(?m)^TY  - \w+\s*$"),
-    read_workbook: (" ".join(WORKBOOKS), rb"\APK\x03\x04"),
+    read_workbook: (".xlsx .xlsm", rb"\A(PK\x03\x04|\xd0\xcf\x11\xe0)"),
     read_parquet: (".parquet .pq", rb"\APAR1\x15"),
 }
 

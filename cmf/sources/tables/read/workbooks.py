@@ -5,6 +5,9 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
+from datetime import date, time, timedelta
+from functools import reduce
+from typing import Any
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -17,40 +20,54 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.read.grid import Grid
 
-# calamine does not tell which columns are hidden, so they are looked for in the sheet's XML.
+# calamine tells neither of hidden columns nor of dates before 1900, so they are looked for in the sheet's XML.
 _HIDDEN_COLUMNS = re.compile(rb"""<(?:\w+:)?col\s[^>]*hidden=["'](?:1|true)[^>]*>""")
 _BOUND = re.compile(rb"""\b(?:min|max)=["'](\d+)""")
+_NEGATIVE = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^<>]*><(?:\w+:)?v>(-\d{1,6})(?:\.\d*)?<""")
+_DAY_ZERO = date(1899, 12, 30)
 
 
-def _hidden_columns(file: File, content: io.BytesIO) -> dict[str, list[slice]]:
-    """Return the runs of hidden columns in each sheet. An old workbook is no archive, and does not show them."""
+def _xml_of_sheets(file: File, content: io.BytesIO) -> dict[str, bytes]:
+    """Return each sheet's XML by its title. An old workbook is no archive, and has none."""
     if not zipfile.is_zipfile(content):
         return {}
     check_zip(file, archive := zipfile.ZipFile(content))
     relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     members = {one.get("Id"): posixpath.join("/xl", one.get("Target", ""))[1:] for one in relations}
-    hidden = {}
+    sheets = {}
     for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
         relation = next(value for key, value in sheet.items() if key.endswith("}id"))
-        runs = [list(map(int, _BOUND.findall(tag))) for tag in _HIDDEN_COLUMNS.findall(archive.read(members[relation]))]
-        hidden[sheet.get("name", "")] = [slice(min(run) - 1, max(run)) for run in runs]
-    return hidden
+        sheets[sheet.get("name", "")] = archive.read(members[relation])
+    return sheets
 
 
-def _cells_of(sheet: CalamineSheet) -> pd.DataFrame:
+def _restore_old_dates(rows: list[list[Any]], xml: bytes) -> None:
+    """A date before 1900 is a negative number of days, which calamine takes for a time of day."""
+    for letters, row, days in _NEGATIVE.findall(xml) if b"v>-" in xml else ():
+        cells = rows[int(row) - 1]
+        column = reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0) - 1
+        if isinstance(cells[column], time):
+            cells[column] = _DAY_ZERO + timedelta(int(days))
+
+
+def _cells_of(sheet: CalamineSheet, xml: bytes) -> pd.DataFrame:
     """Fill merged cells downwards only. One that is merged across is a title, which would then look like a row."""
-    cells = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
+    _restore_old_dates(rows := sheet.to_python(skip_empty_area=False), xml)
+    cells = pd.DataFrame(rows, dtype=object)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges:
         if top < min(bottom, len(cells)) and left < cells.shape[1] and right - left + 1 < max(cells.shape[1], 2):
             cells.iloc[top : bottom + 1, left] = cells.iat[top, left]
     return cells
 
 
-def _grid_of(cells: pd.DataFrame, hidden: list[slice], name: str, stem: str, title: str) -> Grid:
+def _grid_of(cells: pd.DataFrame, xml: bytes, name: str, stem: str, title: str) -> Grid:
     table = table_of(cells, name, stem, sheet=title)
-    for column in (column for run in hidden for column in table.columns[run] if column.count):
-        column.role = Role.IGNORE
-        table.notes.append(f"Column {column.position} is hidden, so it is ignored unless it is given a role.")
+    for hidden in _HIDDEN_COLUMNS.findall(xml):
+        bounds = list(map(int, _BOUND.findall(hidden)))
+        for column in table.columns[min(bounds, default=1) - 1 : max(bounds, default=0)]:
+            if column.count:
+                column.role = Role.IGNORE
+                table.notes.append(f"Column {column.position} is hidden, so it is ignored unless it is given a role.")
     return Grid(table, finished=False)
 
 
@@ -66,10 +83,11 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
     """Yield each sheet as a table. A hidden one is read only if it is asked for."""
     content = io.BytesIO(file.content())
     try:
-        hidden_columns = _hidden_columns(file, content)
+        xml = _xml_of_sheets(file, content)
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        cells = {title: _cells_of(book.get_sheet_by_name(title, load_merged_cells=True)) for title in book.sheet_names}
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=True) for title in book.sheet_names)
+        cells = {sheet.name: _cells_of(sheet, xml.get(sheet.name, b"")) for sheet in sheets}
     except (CmfError, KeyboardInterrupt):
         raise
     except BaseException as error:  # On a damaged file calamine may panic, which is no Exception.
@@ -83,6 +101,6 @@ def read_workbook(file: File, layout: Layout) -> Iterator[Grid]:
         raise NoTable(file.name, "is empty", "Name a hidden sheet with --sheet to read it." if hidden else "")
     for title in titles:
         name, stem = (f"{file.name}/{title}", title) if len(titles) > 1 else (file.name, file.stem)
-        grid = _grid_of(cells[title], hidden_columns.get(title, []), name, stem, title)
+        grid = _grid_of(cells[title], xml.get(title, b""), name, stem, title)
         grid.table.left_out["hidden sheets"] = hidden if title == titles[0] else 0
         yield grid
