@@ -7,7 +7,7 @@ import pandas as pd
 import plain
 import pytest
 from gensim.models import KeyedVectors
-from support import AWKWARD, GROUPS, edges, read_csv
+from support import AWKWARD, GROUPS, ROOT, edges, read_csv
 
 import cmf
 from cmf.maps import layout, projection
@@ -69,6 +69,13 @@ def test_neighbours_match_gensims_and_free_text_finds_its_community(planted):
     assert run.neighbors("e0003").name.tolist() == [name for name, _ in theirs]
     assert run.neighbors("e0003").score.tolist() == pytest.approx([score for _, score in theirs], abs=1e-5)
     assert {int(name[1:]) % GROUPS for name in run.search("Word1, word5 and word9").name} == {1}
+
+
+def test_no_stop_word_is_among_an_entitys_nearest_words():
+    run = cmf.train(cmf.import_corpus(ROOT / "examples" / "books.csv", name="books"))
+    nearest = set(run.neighbors("Treasure Island", kind="word", count=5).name)
+    assert "ship" in nearest
+    assert not nearest & {"on", "an", "a", "the", "with"}
 
 
 @pytest.fixture

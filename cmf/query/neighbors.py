@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmf.corpus.kinds import ENTITY
+from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.resolving import Point, entity_hit, resolve_all, untrained, vector_of
 from cmf.query.respects import scorer_of
+from cmf.query.text.language import stop_words
 from cmf.run.stored import StoredRun
 
 COLUMNS = ["query", "rank", "name", "kind", "score", "id", "query_id", "query_kind"]
@@ -35,9 +36,20 @@ def noun_of(run: StoredRun, kind: str) -> str:
 
 
 def discount(run: StoredRun, query_kind: str, wanted: Wanted) -> np.ndarray | None:
-    """Return what each neighbour's cosine is multiplied by. What was seen once or twice says little."""
+    """Return what each neighbour's cosine is multiplied by.
+
+    What was seen once or twice says little, and a stop word says nothing.
+    """
     kind = noun_of(run, wanted.kind)
-    return run.space(kind).confidence if kind not in (ENTITY, query_kind) else None
+    if kind in (ENTITY, query_kind):
+        return None
+    space = run.space(kind)
+
+    def find() -> np.ndarray:
+        is_text = space.relation is not None and space.relation.kind is Kind.TEXT
+        return space.confidence * ~pd.Index(space.names).isin(stop_words(run.corpus.language) if is_text else [])
+
+    return run.memo.get(("discount", kind), find)
 
 
 def _scores(run: StoredRun, query: Hit | Point, wanted: Wanted) -> np.ndarray:
