@@ -622,3 +622,27 @@ def test_long_categories_stay_categories(read):
 
 def test_text_that_is_saved_as_an_old_workbook_is_read_as_text(read):
     assert set(cells(read("source\ttarget\na\tb\nb\tc\n", "export.xls"), "links")) == {("a", "b"), ("b", "c")}
+
+
+def test_a_header_that_comes_again_is_still_the_header(read):
+    table = pd.DataFrame({"name": PEOPLE, "country": WORDS[np.arange(len(PEOPLE)) % 5], "fee": range(len(PEOPLE))})
+    assert sorted(read(table[:20].to_csv(index=False) + table[20:].to_csv(index=False)).names) == sorted(PEOPLE)
+
+
+def test_nulls_among_records_are_no_rows(read):
+    records = [{"name": name, "summary": prose(n, 20)} for n, name in enumerate(PEOPLE)]
+    assert sorted(read(json.dumps([None, *records, None]), "fish.json").names) == sorted(PEOPLE)
+
+
+def test_ones_and_blanks_are_flags(read):
+    marks = pd.DataFrame(
+        np.where(np.random.default_rng(0).random((len(PEOPLE), 5)) < 0.4, 1, np.nan), PEOPLE, WORDS[:5]
+    )
+    corpus = read(marks.reset_index(names="name"))
+    assert set(cells(corpus, "features")) == set(marks.stack().dropna().index)
+
+
+def test_the_name_of_what_a_row_belongs_to_is_not_the_rows(read):
+    shops = np.arange(400) % len(PEOPLE)
+    table = pd.DataFrame({"dishId": range(400), "shopId": shops, "shopName": np.take(PEOPLE, shops)})
+    assert roles(read(table.assign(details=[prose(n, 20) for n in range(400)])))["shopName"] == "feature"

@@ -64,13 +64,18 @@ def _is_flag(column: Column) -> bool:
     return column.distinct <= 2 and set(column.sample) <= {"0", "1", "0.0", "1.0"}
 
 
+def _varies(column: Column) -> bool:
+    """Tell whether a column has two values or more. A blank is one, as in a column of ones and blanks."""
+    return len(column.values) > 1
+
+
 def _is_block(run: list[Column]) -> bool:
     """Tell whether a run of columns holds flags, a few counts or ratings in each row, or a numbered vector.
 
     Price, year and size are not a vector.
     """
     if all(map(_is_flag, run)):
-        return len(run) >= _SHORTEST_RUN - bool(run[0].heading) and any(column.distinct == 2 for column in run)
+        return len(run) >= _SHORTEST_RUN - bool(run[0].heading) and any(map(_varies, run))
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
     sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
@@ -91,7 +96,7 @@ def _could_be_cell(column: Column, table: Table) -> bool:
 
 
 def _runs(table: Table) -> list[list[Column]]:
-    flags = [c for c in table.columns if c.heading and _could_be_cell(c, table) and _is_flag(c) and c.distinct == 2]
+    flags = [c for c in table.columns if c.heading and _could_be_cell(c, table) and _is_flag(c) and _varies(c)]
     runs = [flags] if flags and _is_block(flags) else []
     others = [column for column in table.columns if not runs or column not in flags]
     for numeric, group in groupby(others, lambda column: _could_be_cell(column, table)):

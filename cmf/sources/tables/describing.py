@@ -117,6 +117,12 @@ def _headlines(one: Candidate) -> list[Column]:
     return [text for text in short if text.count > 0.9 * len(one.table)][:1]
 
 
+def _is_anothers(one: Candidate, name: Column) -> bool:
+    """Tell whether a name goes with an id that is not the row's, as 'shop_name' does with 'shop_id'."""
+    ids = [column for column in one.rest if is_headed_as_id(column) and not column.unique]
+    return any(other.nouns == name.nouns - words.NAME and other.nouns and other.determines(name) > 0.9 for other in ids)
+
+
 def _names(one: Candidate) -> list[Column]:
     """Return the column that names the entities, or those that hold the parts of a person's name."""
     key, table = one.key, one.table
@@ -124,7 +130,7 @@ def _names(one: Candidate) -> list[Column]:
     is_outdone = best is not None and best.words <= words.NAME  # A handle is no match for a plain name.
     if key and (key is best or (hinted(key) is Role.NAME and not is_outdone)) and not is_code(key):
         return []
-    names = [name for name in one.outline.names if name in one.rest]
+    names = [name for name in one.outline.names if name in one.rest and not (key and _is_anothers(one, name))]
     names.sort(key=lambda name: not (key and key.nouns and name.nouns - words.NAME == key.nouns))
     if key and not key.unique:
         names += [c for c in one.rest if hinted(c) is Role.NAME and c.nouns & key.nouns and c not in names]

@@ -16,7 +16,7 @@ from cmf.sources.tables.candidates import Candidate, Outline, Shape, candidates_
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.lists import find_separator, items_of
+from cmf.sources.tables.lists import find_separator, items_of, lists_records
 from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import hinted, is_code, name_merit
 from cmf.sources.tables.rules import reasons_for
@@ -42,6 +42,8 @@ def _find_lists(table: Table) -> None:
             separator = find_separator(column, one_row_each, others)
             is_one_name = column in names and separator in ", :/" and column.role not in LISTED  # as in "Eco, Umberto"
             column.separator = None if is_one_name else separator or None
+            if column.separator and lists_records(column):
+                table.notes.append(f"Of each record in '{column.label}', only a name is read.")
 
 
 def _ranked(outline: Outline) -> list[tuple[float, Candidate]]:

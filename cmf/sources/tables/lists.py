@@ -79,6 +79,10 @@ def holds_records(column: Column) -> bool:
     return column.share(_RECORD.match) > 0.8
 
 
+def lists_records(column: Column) -> bool:
+    return column.share(lambda cell: _RECORD.match(cell, 1)) > 0
+
+
 def is_plural(column: Column) -> bool:
     last = re.findall(r"[^\W\d_]+", column.heading.casefold())[-1:]
     if not last:

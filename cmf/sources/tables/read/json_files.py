@@ -22,7 +22,7 @@ _BLANK = re.compile(r"[ \t\n\r]*")
 
 
 def _is_records(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+    return isinstance(value, list) and set(map(type, value)) - {type(None)} == {dict}
 
 
 def _is_rows(value: object) -> bool:
@@ -44,7 +44,7 @@ def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str,
 
 def _records(records: list[dict[str, Any]]) -> pd.DataFrame:
     """Return records as a frame, in which whole numbers stay exact."""
-    return pd.DataFrame(list(map(_flat, records)), dtype=object)
+    return pd.DataFrame([_flat(record) for record in records if record is not None], dtype=object)
 
 
 def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:

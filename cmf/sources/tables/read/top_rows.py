@@ -75,7 +75,8 @@ class Top:
 
     def is_header(self, index: int) -> bool | None:
         """Tell whether a row is the header. Return None where nothing in the file settles it."""
-        row, below = self.rows[index], self.rows[index + 1 :]
+        row = self.rows[index]
+        below = [other for other in self.rows[index + 1 :] if other != row]  # Joined files repeat their header.
         cells = [cell for cell in row if cell]
         lower = {cell.casefold() for cell in cells}
         if any(pair <= lower for pair in ({"source", "target"}, {"from", "to"}, {"src", "dst"})):
