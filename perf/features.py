@@ -71,24 +71,15 @@ def _every_feature(source: Path, first: str, second: str, text: str, relation: s
         _timed("export", "export", NAME, Path(folder) / "vectors.parquet")
     _timed("listing the runs", "runs")
     _in_python(first, second, text, relation)
+    one_visit(load_run(NAME))
 
 
-def _small(source: Path) -> None:
+def small(source: Path = NETFLIX) -> None:
     _every_feature(source, "Ozark", "Narcos", "a heist in Spain", "listed_in")
 
 
-def _large(source: Path) -> None:
+def large(source: Path = SIMPLEWIKI) -> None:
     _every_feature(source, "Violin", "Piano", "a bird that cannot fly", "mentions")
-
-
-def small() -> None:
-    _small(NETFLIX)
-    one_visit(load_run(NAME))
-
-
-def large() -> None:
-    _large(SIMPLEWIKI)
-    one_visit(load_run(NAME))
 
 
 def _ten_times(table: pd.DataFrame, key: str, text: str) -> Path:
@@ -104,11 +95,11 @@ def _ten_times(table: pd.DataFrame, key: str, text: str) -> Path:
 
 
 def small_ten_times() -> None:
-    _small(_ten_times(pd.read_csv(NETFLIX, dtype=str), "show_id", "description"))
+    small(_ten_times(pd.read_csv(NETFLIX, dtype=str), "show_id", "description"))
 
 
 def large_ten_times() -> None:
-    _large(_ten_times(pd.read_json(SIMPLEWIKI, lines=True, dtype=str), "id", "text"))
+    large(_ten_times(pd.read_json(SIMPLEWIKI, lines=True, dtype=str), "id", "text"))
 
 
 if __name__ == "__main__":

@@ -288,6 +288,14 @@ def test_regions_hold_one_community_each_and_cover_every_entity(run, command):
     assert purity.sum() > 0.95 * 120
 
 
+def test_the_regions_of_a_graph_of_people_go_by_members_and_not_by_given_names():
+    links = planted_frames()["links"].iloc[:, :2].set_axis(["source", "target"], axis=1)
+    ids = sorted({*links.source, *links.target})
+    names = [f"Oak{key}, {['John Paul', 'Mary Ann'][int(key[1:]) % GROUPS == 0]}" for key in ids]
+    run = cmf.train(cmf.Corpus.from_frames(links=links, entities=pd.DataFrame({"id": ids, "name": names})))
+    assert {member for region in run.regions().region for member in region.rstrip("…").split("; ")} <= set(names)
+
+
 @pytest.mark.parametrize("name", ["wordnet", "wikispeedia"])
 def test_a_regions_label_is_true_of_most_of_it_or_names_its_terms_or_members(real_runs, name):
     run = real_runs[name]

@@ -64,6 +64,7 @@ class EncoderModelRecipe(VectorRecipe):
 
 @dataclass(frozen=True)
 class LsaRecipe(VectorRecipe):
+    revision: int = 2
     weighting: Weighting = field(default=Weighting(idf_power=1))
 
 

@@ -174,7 +174,9 @@ def _why_unused(best: Candidate) -> str:
     share = scene.share(table, best.key) if best.key else float(scene.first_number(table) is not None)
     if len(table.columns) == 1 and table.name != "entities" and share < 0.5:
         return "it has one column"
-    is_graph = best.shape is Shape.LINKS and len(table) > 2 and all(end.distinct > 1 for end in best.ends)
+    # Links that all start at one value are only a list, unless they lead to the entities.
+    is_graph = best.shape is Shape.LINKS and len(table) > 2
+    is_graph = is_graph and bool(best.ends[0].distinct > 1 or scene.share(table, best.ends[1]))
     is_joined = share or is_graph or table.name in words.STANDARD
     is_joined = is_joined or any(not column.numeric and scene.share(table, column) > 0.5 for column in best.rest)
     return "" if is_joined else "none of its columns names the entities of the other tables"
