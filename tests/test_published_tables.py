@@ -495,9 +495,9 @@ def read_all(tmp_path):
 
 
 def test_a_description_that_many_rows_repeat_is_what_was_bought(read):
-    user, item, rows = meetings()
-    table = pd.DataFrame({"Member_number": user + 1000, "Date": "2015-07-21", "itemDescription": WORDS[rows % 14]})
-    assert set(read(table.assign(itemDescription=WORDS[item % 14])).ids) == set(WORDS)
+    user, item, _ = meetings()
+    table = pd.DataFrame({"Member_number": user + 1000, "Date": "2015-07-21", "itemDescription": WORDS[item % 14]})
+    assert set(read(table).ids) == set(WORDS)
 
 
 @pytest.mark.parametrize(("heading", "mark"), [("Author full names", "; "), ("trait_labels", ", "), ("Notes", ", ")])
@@ -590,7 +590,7 @@ def test_repeated_listings_are_not_links_to_their_addresses(read):
 
 
 def test_uneven_rows_of_sentences_are_still_a_table(read):
-    steps = "Stir the oats in the milk and wait.,Add the rest of the fruit.,Serve it in the bowl.".split(",")  # noqa: SIM905
+    steps = ["Stir the oats in the milk and wait.", "Add the rest of the fruit.", "Serve it in the bowl."]
     lines = [",".join([name, WORDS[n % 3], *steps[: 1 + n % 3]]) for n, name in enumerate(PEOPLE)]
     assert sorted(read("\n".join(["name,course,step_1,step_2,step_3", *lines])).names) == sorted(PEOPLE)
 

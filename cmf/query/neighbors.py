@@ -44,12 +44,13 @@ def discount(run: StoredRun, query_kind: str, wanted: Wanted) -> np.ndarray | No
     if kind in (ENTITY, query_kind):
         return None
     space = run.space(kind)
+    if space.relation is None or space.relation.kind is not Kind.TEXT:
+        return space.confidence
 
-    def find() -> np.ndarray:
-        is_text = space.relation is not None and space.relation.kind is Kind.TEXT
-        return space.confidence * ~pd.Index(space.names).isin(stop_words(run.corpus.language) if is_text else [])
+    def without_stop_words() -> np.ndarray:
+        return space.confidence * ~pd.Index(space.names).isin(stop_words(run.corpus.language))
 
-    return run.memo.get(("discount", kind), find)
+    return run.memo.get(("discount", kind), without_stop_words)
 
 
 def _scores(run: StoredRun, query: Hit | Point, wanted: Wanted) -> np.ndarray:

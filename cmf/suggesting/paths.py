@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from cmf.storage.arrays import offsets_of, owners_of, stretches
+from cmf.storage.arrays import offsets_of, stretches
 from cmf.suggesting.cells import Asked
 
 MOST_SECOND_STEPS = 300  # A chain does not go on through an entity with more links.
@@ -48,14 +48,16 @@ class Paths:
     @cached_property
     def confidence(self) -> np.ndarray:
         """Return the share of each kind of chain that ends in an answer, among the entities that have any answer."""
-        matrix, width, size = self.asked.matrix, self.steps.width, np.int64(self.asked.corpus.size)
+        matrix, width = self.asked.matrix, self.steps.width
         asking = np.flatnonzero(np.diff(matrix.indptr))
         starts = np.random.default_rng(0).permutation(asking)[:MOST_STARTS]
         right, tried = np.zeros((2, (width + 1) * width))
         for part in np.array_split(starts, len(starts) // 100 + 1):
             places, kinds, ends, _ = self.steps.chains(part)
-            own, apart = matrix[part], ends != part[places]
-            is_right = np.isin(places[apart] * size + ends[apart], owners_of(own.indptr) * size + own.indices)
+            apart = ends != part[places]
+            if not apart.any():
+                continue
+            is_right = matrix[part][places[apart], ends[apart]]
             right += np.bincount(kinds[apart], is_right, len(right))
             tried += np.bincount(kinds[apart], minlength=len(right))
         return (right / (tried + PRIOR)).astype(np.float32)

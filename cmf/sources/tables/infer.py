@@ -61,6 +61,14 @@ def _ranked(outline: Outline) -> list[tuple[float, Candidate]]:
     return sorted(scored, key=order)
 
 
+def _is_graph(best: Candidate) -> bool:
+    """Tell whether a table surely holds links: its ends share values, or other tables list both."""
+    if best.shape is not Shape.LINKS or best.ends[0].unique:
+        return False
+    first, second = best.ends
+    return bool(first.shared(second)) or all(best.scene.listings(best.table, end) for end in best.ends)
+
+
 def _precedence(outline: Outline) -> tuple[object, ...]:
     """Return a key for the order in which tables are read.
 
@@ -76,9 +84,7 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
         return 1, table.name != "links", -len(table)
     fits_its_name = table.name in words.STANDARD and (table.name != "links" or best.shape is Shape.LINKS)
     is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
-    is_graph = best.shape is Shape.LINKS and not best.ends[0].unique
-    listed = sum(bool(outline.scene.listings(table, end)) for end in best.ends) if is_graph else 0
-    if is_plain or (is_graph and (listed == 2 or best.ends[0].shared(best.ends[1]))):
+    if is_plain or _is_graph(best):
         return 2, table.name not in words.STANDARD, -points, -len(table)
     described = sum(hinted(column) in (Role.NAME, Role.TEXT, Role.CATEGORY) for column in table.columns)
     is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)

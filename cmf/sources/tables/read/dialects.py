@@ -35,13 +35,11 @@ def _evenness(widths: Iterable[int]) -> float:
 
 
 def _widths(lines: list[str], separator: str) -> list[int]:
-    if len(separator) > 1:
-        return [line.count(separator) + 1 for line in lines]
-    parsed = [len(row) for row in csv.reader((f"{line}\n" for line in lines), delimiter=separator)]
-    if separator in ",;":
-        return parsed
     literal = [len(line.split() if separator == " " else line.split(separator)) for line in lines]
-    return max(literal, parsed, key=_evenness) if separator in _USUAL else literal  # Quoted cells may span lines.
+    if len(separator) > 1 or separator not in _USUAL:
+        return literal
+    parsed = [len(row) for row in csv.reader((f"{line}\n" for line in lines), delimiter=separator)]
+    return parsed if separator in ",;" else max(literal, parsed, key=_evenness)  # Quoted cells may span lines.
 
 
 def _are_sentences(lines: list[str]) -> bool:

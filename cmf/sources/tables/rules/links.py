@@ -42,8 +42,10 @@ def _plainly_headed(one: Candidate) -> object:
 
 @rule(LINKS, 6, "another table lists the things at both ends")
 def _listed(one: Candidate) -> object:
+    if not (headed := _headed_as_ends(one)):
+        return False
     first, second = ({key for _, key in one.scene.listings(one.table, end)} for end in one.ends)
-    return first & second and _headed_as_ends(one)
+    return headed if first & second else False
 
 
 @rule(LINKS, -6, "a plainer column gives an end more exactly")
