@@ -646,3 +646,166 @@ def test_the_name_of_what_a_row_belongs_to_is_not_the_rows(read):
     shops = np.arange(400) % len(PEOPLE)
     table = pd.DataFrame({"dishId": range(400), "shopId": shops, "shopName": np.take(PEOPLE, shops)})
     assert roles(read(table.assign(details=[prose(n, 20) for n in range(400)])))["shopName"] == "feature"
+
+
+def lists(mark, rows):
+    random = np.random.default_rng(0)
+    return [mark.join(random.choice(WORDS, 1 + n % 4, replace=False)) for n in range(rows)]
+
+
+@pytest.mark.parametrize("mark", [" // ", " / ", "+", " • ", "\n", "||", " - "])
+def test_lists_are_split_at_whatever_mark_their_cells_show(read, mark):
+    corpus = read(pd.DataFrame({"name": PEOPLE, "mechanism": lists(mark, len(PEOPLE))}))
+    assert set(corpus.relations["mechanism"].labels) == set(WORDS)
+
+
+def test_a_mark_between_pieces_that_keep_their_places_makes_no_list(read):
+    places = [f"{WORDS[n % 7]} - {WORDS[7 + n % 3]}" for n in range(len(PEOPLE))]
+    corpus = read(pd.DataFrame({"name": PEOPLE, "place": places, "fee": range(len(PEOPLE))}))
+    assert set(corpus.relations["place"].labels) == set(places)
+
+
+def test_a_few_semicolons_do_not_hide_a_list_of_commas(read):
+    sectors = lists(", ", len(PEOPLE) - 4) + [f"{WORDS[n]}; {WORDS[n + 4]}" for n in range(0, 8, 2)]
+    corpus = read(pd.DataFrame({"name": PEOPLE, "sector": sectors}))
+    assert set(WORDS) <= set(corpus.relations["sector"].labels)
+    assert not any("," in label for label in corpus.relations["sector"].labels)
+
+
+def test_a_last_column_without_a_heading_shifts_no_heading(read):
+    lines = [f"{n + 1},{name},{WORDS[n % 3]},{n + 1}" for n, name in enumerate(PEOPLE)]
+    assert sorted(read("\n".join(["Place_Id,Place_Name,City,", *lines])).names) == sorted(PEOPLE)
+
+
+def test_counts_beside_links_are_weights_under_any_heading(read):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.choice(PEOPLE, (400, 2)), columns=["source", "target"])
+    found = roles(read(table.assign(kertaa=random.zipf(2, 400), km=random.integers(1, 400, 400))))
+    assert (found["kertaa"], found["km"]) == ("weight", "ignore")
+
+
+def test_where_every_pair_is_listed_only_those_marked_hold(read):
+    table = pd.MultiIndex.from_product([WORDS, range(20)], names=["Package", "User"]).to_frame(index=False)
+    table["Installed"] = np.random.default_rng(0).integers(2, size=len(table))
+    held = table[table.Installed == 1]
+    assert set(cells(read(table), "User")) == set(zip(held.Package, held.User.astype(str), strict=True))
+
+
+def test_a_rating_may_stand_between_the_user_and_the_item(read):
+    random = np.random.default_rng(0)
+    lines = [f"{random.choice(WORDS)}\t{random.integers(1, 11) / 2}\t{random.choice(PEOPLE)}" for _ in range(400)]
+    assert roles(read("\n".join(lines), "marks.tsv")) == {"1": "feature", "2": "weight", "3": "entity"}
+
+
+def test_numbered_columns_of_the_same_things_are_one_list(read):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame([random.choice(PEOPLE, 4, replace=False) for _ in range(30)]).add_prefix("Stop")
+    corpus = read(table.assign(Tour=table.index + 1))
+    assert (corpus.size, corpus.relations["Stop"].cells) == (30, 4 * 30)
+
+
+def test_ids_that_some_names_equal_are_no_links(read):
+    names = [*PEOPLE, *WORDS]
+    corpus = read(pd.DataFrame({"Id": [name.replace(" ", "-") for name in names], "Label": names}))
+    assert (corpus.names, "links" in corpus.relations) == (names, False)
+
+
+def test_a_brand_does_not_link_to_a_name(read):
+    table = pd.DataFrame({"brand": np.tile(WORDS[np.arange(len(PEOPLE)) % 5], 2), "name": PEOPLE * 2})
+    assert sorted(read(table.assign(price=table.index * 1.5)).names) == sorted(PEOPLE)
+
+
+@pytest.mark.parametrize(
+    ("fine", "coarse"), [("release_name", "artist_name"), ("issue_title", "comic_name"), ("nom_de_la_salle", "ville")]
+)
+def test_the_name_is_the_one_that_tells_the_rows_apart(read, fine, coarse):
+    names = [f"{name} {word}" for name in PEOPLE for word in WORDS[:3]]
+    table = pd.DataFrame({"comic_id": range(len(names)), coarse: np.repeat(PEOPLE, 3), fine: names})
+    assert sorted(read(table).names) == sorted(names)
+
+
+def test_a_short_description_does_not_name_what_has_a_word_of_its_own(read):
+    packages = [name.replace(" ", "").lower() for name in PEOPLE]
+    table = pd.DataFrame({"package": packages, "description": [f"{name} For Plots" for name in PEOPLE]})
+    assert read(table.assign(downloads=table.index * 7)).names == packages
+
+
+def test_a_subject_that_no_two_rows_share_is_their_name(read):
+    assert read(pd.DataFrame({"Subject": PEOPLE, "Fact": [prose(n, 20) for n in range(len(PEOPLE))]})).names == PEOPLE
+
+
+def test_rows_that_share_only_a_name_and_its_slug_stay_apart(read):
+    table = pd.DataFrame({"name": PEOPLE * 2, "crag": WORDS[np.arange(2 * len(PEOPLE)) % 7]})
+    table = table.assign(slug=table.name.str.lower().str.replace(" ", "-"), ascents=table.index, grade=table.index % 5)
+    assert read(table).size == len(table)
+
+
+@pytest.mark.parametrize("wording", ["{}% ({}k)", "{}h {}min", "R$ {}{}", "{}/{}", "{} from {} reviews"])
+def test_amounts_in_any_wording_are_only_kept(read, wording):
+    amounts = [wording.format(1 + n % 5, 1 + n % 4) for n in range(len(PEOPLE))]
+    assert roles(read(pd.DataFrame({"name": PEOPLE, "measure": amounts})))["measure"] == "attribute"
+
+
+def test_a_header_stands_out_above_bracketed_lists(read):
+    medications = [str(WORDS[n % 9 :][:2].tolist()) for n in range(len(PEOPLE))]
+    table = pd.DataFrame({"Disease": PEOPLE, "Medication": medications})
+    assert read(table).names == PEOPLE
+
+
+def test_nodes_that_are_listed_once_for_each_line_join_their_links(tmp_path):
+    stops = [name.replace(" ", "").upper() for name in PEOPLE]
+    pd.DataFrame(pairwise(stops * 2), columns=["start", "stop"]).to_csv(tmp_path / "liaisons.csv", index=False)
+    listed = pd.DataFrame({"nom": stops + stops[:12]})
+    listed.assign(ligne=listed.index // 10, ville="Paris", x=1.5).to_csv(tmp_path / "stations.csv", index=False)
+    assert sorted(cmf.import_corpus(tmp_path, name="corpus").ids) == sorted(stops)
+
+
+def test_tables_join_by_a_heading_that_they_share_in_any_language(tmp_path):
+    codes = 1000 + 17 * np.arange(len(PEOPLE))
+    texts = [prose(n, 20) for n in range(300)]
+    goods = pd.DataFrame({"tuote": codes, "nimi": PEOPLE, "kuvaus": texts[:48], "ohje": texts[48:96]})
+    goods.to_csv(tmp_path / "tuotteet.csv", index=False)
+    reviews = pd.DataFrame({"id": range(300), "tuote": np.resize(codes, 300), "arvio": texts, "a": 1, "b": 2, "c": 3})
+    reviews.to_csv(tmp_path / "arviot.csv", index=False)
+    corpus = cmf.import_corpus(tmp_path, name="corpus")
+    assert corpus.names == PEOPLE
+    assert corpus.relations["words"].lengths.all()
+    assert {"kuvaus", "ohje"} < corpus.relations.keys()
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "?"])
+def test_a_matrix_of_ratings_is_read_whatever_marks_its_gaps(read, blank):
+    random = np.random.default_rng(0)
+    marks = pd.DataFrame(np.where(random.random((48, 14)) < 0.3, random.integers(1, 6, (48, 14)), 0), PEOPLE, WORDS)
+    marks[WORDS[7]] = 0
+    corpus = read(marks.astype(str).replace("0", blank).reset_index(names="user"))
+    assert set(cells(corpus, "features")) == set(marks[marks > 0].stack().dropna().index)
+
+
+def test_a_choice_between_two_names_is_said(read):
+    titles = [f"{name} Keeper" for name in PEOPLE]
+    corpus = read(pd.DataFrame({"Company Name": PEOPLE, "Job Title": titles, "id": range(len(PEOPLE))}))
+    assert roles(corpus)["Job Title"] == "name"
+    assert any("'Job Title' looks most like" in note for note in corpus.manifest["reading"][0]["notes"])
+
+
+def test_formulas_are_no_lists(read):
+    formulas = ["=".join(["CC(", "O)C(" * (n % 3), "CC(", f"O)N{n}"]) for n in range(len(PEOPLE))]
+    corpus = read(pd.DataFrame({"id": range(len(PEOPLE)), "name": PEOPLE, "structure": formulas}))
+    assert sorted(cmf.rows(corpus).structure) == sorted(formulas)
+
+
+def test_what_link_rows_say_of_their_start_is_kept(read):
+    first, second, rows = meetings()
+    table = pd.DataFrame({"source": np.take(PEOPLE, first), "target": np.take(PEOPLE, second), "km": rows})
+    corpus = read(table.assign(category=WORDS[first % 5], prevalence=first / 8))
+    assert set(cells(corpus, "categories")) == {(name, WORDS[n % 5]) for n, name in enumerate(PEOPLE)}
+    assert dict(cmf.rows(corpus)[["name", "prevalence"]].to_numpy()) == {name: n / 8 for n, name in enumerate(PEOPLE)}
+
+
+def test_numbers_that_meet_each_entity_once_are_shared_under_any_heading(tmp_path):
+    pairs = pd.MultiIndex.from_product([1000 + 7 * np.arange(30), range(48)], names=["Compiled by us", "gameID"])
+    marks = pairs.to_frame(index=False).sample(700, random_state=0)
+    marks.assign(rating=marks.index % 10 + 1).to_csv(tmp_path / "marks.csv", index=False)
+    pd.DataFrame({"game ID": range(48), "title": PEOPLE}).to_csv(tmp_path / "games.csv", index=False)
+    assert cmf.import_corpus(tmp_path, name="corpus").relations["Compiled by us"].cells == 700

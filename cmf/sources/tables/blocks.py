@@ -74,13 +74,14 @@ def _is_block(run: list[Column]) -> bool:
 
     Price, year and size are not a vector.
     """
+    run = [column for column in run if column.known]
     if all(map(_is_flag, run)):
-        return len(run) >= _SHORTEST_RUN - bool(run[0].heading) and any(map(_varies, run))
+        return any(map(_varies, run)) and len(run) >= _SHORTEST_RUN - bool(run[0].heading)
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
     sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
     are_marks = all(column.share(_MARK.fullmatch) == 1 for column in run)
-    sparse |= are_marks and 2 * sum(column.count for column in run) < len(run) * len(run[0].codes)
+    sparse |= are_marks and 2 * sum(column.known for column in run) < len(run) * len(run[0].codes)
     return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))
 
 
@@ -95,16 +96,31 @@ def _could_be_cell(column: Column, table: Table) -> bool:
     return not is_id
 
 
+def _stretches(columns: list[Column], table: Table) -> list[list[Column]]:
+    """Return the stretches of numeric columns. A blank column, such as a film that nobody rated, ends none."""
+    found: list[list[Column]] = [[]]
+    blanks: list[Column] = []
+    for column in columns:
+        if _could_be_cell(column, table):
+            found[-1] += [*blanks, column]
+        elif found[-1] and column.role is None and len(column.values) <= 2 and not (column.block or column.known):
+            blanks.append(column)
+            continue
+        else:
+            found.append([])
+        blanks = []
+    return list(filter(None, found))
+
+
 def _runs(table: Table) -> list[list[Column]]:
     flags = [c for c in table.columns if c.heading and _could_be_cell(c, table) and _is_flag(c) and _varies(c)]
     runs = [flags] if flags and _is_block(flags) else []
     others = [column for column in table.columns if not runs or column not in flags]
-    for numeric, group in groupby(others, lambda column: _could_be_cell(column, table)):
-        whole = list(group)
-        if numeric and _is_block(whole) and not (_is_flag(whole[0]) and not _is_flag(whole[-1])):
+    for whole in _stretches(others, table):
+        if _is_block(whole) and not (_is_flag(whole[0]) and not _is_flag(whole[-1])):
             inner = whole[:-1] if whole[-1].form is Form.INTEGER and whole[0].form is Form.DECIMAL else whole
             runs.append(inner)  # a class may follow the numbers
-        elif numeric:
+        else:
             alike = groupby(whole, lambda column: _is_flag(column) or re.sub(r"\d+", "", column.heading) or column.form)
             runs += filter(_is_block, (list(part) for _, part in alike))
     return runs

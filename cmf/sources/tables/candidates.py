@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from itertools import combinations, permutations
+from statistics import median
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
@@ -49,7 +50,7 @@ class Outline:
         """Return the columns that could name the rows, the best first."""
         possible = [column for column in self.columns if name_merit(column) and column not in self.opposed]
         possible = [column for column in possible if hinted(column) or not self._has_twin(column)]
-        return sorted(possible, key=lambda column: (-name_merit(column), self.table.order(column)))
+        return sorted(possible, key=lambda c: (-name_merit(c), "title" not in c.words, self.table.order(c)))
 
     @cached_property
     def handles(self) -> list[Column]:
@@ -101,12 +102,12 @@ class Outline:
         if column.words == {"entity"} or (is_headed_as_id(column) and column.form is not Form.PROSE):
             return True
         if column.form is Form.INTEGER:
-            return counts_rows(column)
+            return counts_rows(column) or self.scene.refers_to(self.table, column)
         is_slug = column.form is Form.WORD and length(column) == 1 and not (is_quantity(column) or is_address(column))
         name = next(iter(self.names), column)
         return (
             is_slug
-            and (name_merit(name) > 2 or not name_merit(column))
+            and (name_merit(name) > 2 or hinted(name) is Role.TEXT or not name_merit(column))
             and (column.unique or name.determines(column) > 0.9)
         )
 
@@ -126,8 +127,11 @@ class Outline:
         is_own = is_headed_as_id(column) and (not column.nouns or bool(column.nouns & own_nouns))
         if is_own and column.distinct > 0.7 * column.count:
             return True  # If it has two names, the user is asked.
-        is_as_fine = column.distinct >= name.distinct or is_own
-        return column.determines(name) > 0.9 and is_as_fine and (name_merit(name) > 2 or is_headed_as_id(column))
+        if is_headed_as_id(column):
+            return column.determines(name) > 0.9 and (column.distinct >= name.distinct or is_own)
+        # Nothing says that it is an id, so the rows that share it must agree in the name, and in most else.
+        agreement = min(column.determines(name), median(map(column.determines, self.columns)))
+        return name_merit(name) > 2 and column.distinct >= name.distinct and agreement > 0.9
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmf.sources.schemas import Role
-from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.numbers import MISSING, is_number
 from cmf.sources.tables.placeholders import is_placeholder
 from cmf.sources.tables.words import nouns_of, words_of
 from cmf.storage.spilling import PIECE_BYTES, in_pieces
@@ -143,6 +143,12 @@ class Column:
     def count(self) -> int:
         """Return how many cells are not empty."""
         return len(self.codes) - (int(self.holds("").sum()) if self.empty_values().any() else 0)
+
+    @cached_property
+    def known(self) -> int:
+        """Return how many cells are neither empty nor a word such as NA."""
+        is_missing = pc.is_in(pc.utf8_lower(self.values), pa.array(MISSING, self.values.type))
+        return int(self.times[~is_missing.to_numpy(zero_copy_only=False)].sum())
 
     @cached_property
     def distinct(self) -> int:

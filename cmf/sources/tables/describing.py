@@ -45,16 +45,34 @@ def owner_of(table: Table, name: Column) -> Column:
     return max(ids, key=merit)
 
 
+def _holds_counts(column: Column) -> bool:
+    """Tell whether whole numbers fall off as counts do: 1 is the commonest, then 2, and a few are far larger."""
+    if hinted(column) or is_headed_as_id(column) or not column.span or column.span.start != 1:
+        return False
+    once, twice, thrice = (column.times_of(cell) for cell in "123")
+    return once == column.times.max() and 0.7 * once > twice > thrice > 0 and column.width > 1.3 * column.distinct
+
+
+def _picks_pairs(one: Candidate, column: Column) -> bool:
+    """Tell whether a table lists nearly every pair once, so that only a number can say which of them hold."""
+    pairs = one.ends[0].distinct * one.ends[1].distinct
+    return column.numeric and not hinted(column) and column.distinct > 1 and 20 < 0.8 * pairs < len(one.table) <= pairs
+
+
 def _weight(one: Candidate) -> Column | None:
     """Return the column of weights, or None.
 
-    A number is a weight if its heading says so. Without a heading, it is one if it follows the ends.
+    A number is a weight if its heading says so, or its values show it. Without a heading, it is
+    one if it follows the ends.
     """
     named = [column for column in one.rest if hinted(column) is Role.WEIGHT]
     if named:
         ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
         best = [column for column in named if ranks[column] == min(ranks.values())]
         return best[0] if len(best) == 1 else None
+    evident = [c for c in one.rest if c.heading and (_holds_counts(c) or _picks_pairs(one, c))]
+    if len(evident) == 1:
+        return evident[0]
     after = [c for c in one.rest if c.position > min(end.position for end in one.ends) and c.numeric]
     after = [column for column in after if 2 * column.count > len(one.table) or not one.table.headed]
     for column in after:
@@ -86,6 +104,14 @@ def _is_alias_of(column: Column, ids: Column) -> bool:
     return is_worded and not ids.unique and column.distinct == ids.distinct > 10 and column.determines(ids) == 1
 
 
+def _describes_the_start(one: Candidate, column: Column) -> bool:
+    """Tell whether a column is the same in all the links from an entity, and is not headed as one end's of two."""
+    start = one.ends[0]
+    is_plain = column.heading and not column.words & _SIDES and not is_headed_as_id(column) and not column.block
+    is_shown = column.distinct > 1 and start.distinct > 10 and start.count > max(2 * start.distinct, 100)
+    return bool(is_plain) and is_shown and start.determines(column) == 1 > one.ends[1].determines(column)
+
+
 def _of_link_rows(one: Candidate) -> Roles:
     """Return the roles in a table whose rows are links.
 
@@ -100,7 +126,8 @@ def _of_link_rows(one: Candidate) -> Roles:
         names.sort(key=lambda column: column.words & _SIDES != end.words & _SIDES)
         roles |= dict.fromkeys([name for name in names if end.determines(name) > 0.9][:1], Role.NAME)
     lists = [column for column in one.rest if column.separator and column.form is not Form.PROSE]
-    roles |= {column: Role.FEATURE for column in lists if not items(column).numeric}
+    roles |= {column: Role.FEATURE for column in lists if not (items(column).numeric or is_address(column))}
+    roles |= {c: _learned_from(one, c) for c in one.rest if roles[c] is Role.IGNORE and _describes_the_start(one, c)}
     kind = _type(one)
     weight = _weight(one)
     return roles | ({weight: Role.WEIGHT} if weight else {}) | ({kind: Role.TYPE} if kind else {}) | {other: Role.LINK}
@@ -114,13 +141,18 @@ def _headlines(one: Candidate) -> list[Column]:
     texts = sorted((column for column in one.rest if column.form is Form.PROSE and not column.separator), key=length)
     short = [text for text in texts if 2 * text.distinct > text.count and length(text) < _LONGEST_HEADLINE]
     short = [text for text in short if text.words == {"question"} or 3 * length(text) < length(texts[-1])]
-    return [text for text in short if text.count > 0.9 * len(one.table)][:1]
+    return [text for text in short if text.count > 0.9 * len(one.table) and not is_address(text)][:1]
 
 
 def _is_anothers(one: Candidate, name: Column) -> bool:
     """Tell whether a name goes with an id that is not the row's, as 'shop_name' does with 'shop_id'."""
     ids = [column for column in one.rest if is_headed_as_id(column) and not column.unique]
     return any(other.nouns == name.nouns - words.NAME and other.nouns and other.determines(name) > 0.9 for other in ids)
+
+
+def _is_the_keys(name: Column, key: Column) -> bool:
+    """Tell whether a name is of the same things as the key, by its heading and by their number."""
+    return bool(key.nouns) and name.nouns - words.NAME == key.nouns and 2 * name.distinct > key.distinct
 
 
 def _names(one: Candidate) -> list[Column]:
@@ -131,7 +163,7 @@ def _names(one: Candidate) -> list[Column]:
     if key and (key is best or (hinted(key) is Role.NAME and not is_outdone)) and not is_code(key):
         return []
     names = [name for name in one.outline.names if name in one.rest and not (key and _is_anothers(one, name))]
-    names.sort(key=lambda name: not (key and key.nouns and name.nouns - words.NAME == key.nouns))
+    names.sort(key=lambda name: not (key and _is_the_keys(name, key)))
     if key and not key.unique:
         names += [c for c in one.rest if hinted(c) is Role.NAME and c.nouns & key.nouns and c not in names]
         names = [name for name in names if key.determines(name) > 0.9 or one.shape is Shape.THINGS]
@@ -209,7 +241,10 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         if is_class and 2 * column.distinct <= column.count and (column.heading or any(c.block for c in one.rest)):
             return Role.CATEGORY
         return Role.FEATURE if is_headed_as_id(column) and column.nouns and not column.unique else Role.ATTRIBUTE
-    repeats = column.distinct <= 0.05 * column.count
+    twins = [other for other in one.rest if words.are_twins(other.heading, column.heading) and other.shared(column)]
+    if twins and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
+        return Role.FEATURE  # Numbered columns are one list.
+    repeats = column.distinct <= 0.2 * column.count
     if (hint is Role.TEXT or column.form is Form.PROSE) and not (repeats and column.form is Form.WORD):
         return Role.TEXT
     is_constant = column.distinct == 1 < column.count and (column.count > 0.5 * len(table) or len(table) > 10)

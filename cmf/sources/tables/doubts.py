@@ -2,7 +2,6 @@
 
 from itertools import combinations, permutations
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +12,7 @@ from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.cells import TEXT
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.profile import counts_rows, is_headed_as_id
+from cmf.sources.tables.profile import counts_rows, distinct_pairs, is_headed_as_id, meet_once
 from cmf.sources.tables.scene import Scene, surely_apart
 from cmf.sources.tables.table import Table
 
@@ -97,20 +96,10 @@ def _one_id_two_names(table: Table, key: Column) -> None:
                 return
 
 
-def _pairs_told_apart(first: Column, second: Column) -> int:
-    """Count the different pairs of values that two columns hold."""
-    return len(np.unique(first.codes.astype(np.int64) * len(second.values) + second.codes))
-
-
-def _meet_once(first: Column, second: Column) -> bool:
-    """Tell whether two columns single out the rows, and not by chance, as a make and a colour may."""
-    rows = len(first.codes)
-    repeats = rows - _pairs_told_apart(first, second)
+def _single_out(first: Column, second: Column) -> bool:
     if is_headed_as_id(first) or is_headed_as_id(second):
-        return repeats < rows / 2
-    alike = np.prod([np.square(column.times / rows).sum() for column in (first, second)])  # the chance for two rows
-    by_chance = rows * (1 - np.exp(-rows * alike / 2))
-    return bool(by_chance > 5 * (repeats + 1))
+        return distinct_pairs(first, second) > len(first.codes) / 2
+    return meet_once(first, second)
 
 
 def _rows_or_what_meets(best: Candidate) -> None:
@@ -125,8 +114,8 @@ def _rows_or_what_meets(best: Candidate) -> None:
         return
     ends = [end for end in best.outline.ends if end.role in (Role.FEATURE, Role.CATEGORY) and not end.separator]
     ends = [end for end in ends if _FEWEST_MEETING <= end.distinct < 0.7 * end.count and end.count > 0.9 * len(table)]
-    if pairs := [pair for pair in combinations(sorted(ends, key=table.order), 2) if _meet_once(*pair)]:
-        first, second = max(pairs, key=lambda pair: _pairs_told_apart(*pair))
+    if pairs := [pair for pair in combinations(sorted(ends, key=table.order), 2) if _single_out(*pair)]:
+        first, second = max(pairs, key=lambda pair: distinct_pairs(*pair))
         readings = {
             _sharing(key, other): {key: Role.ENTITY, other: Role.FEATURE}
             for key, other in permutations((first, second))

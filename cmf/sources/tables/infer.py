@@ -16,7 +16,7 @@ from cmf.sources.tables.candidates import Candidate, Outline, Shape, candidates_
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.lists import find_separator, items_of, lists_records
+from cmf.sources.tables.lists import BRACKETS, find_separator, items_of, lists_records
 from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import hinted, is_code, name_merit
 from cmf.sources.tables.rules import reasons_for
@@ -40,7 +40,8 @@ def _find_lists(table: Table) -> None:
         if column.separator is None and not is_whole and not (is_first_id and column.role not in LISTED):
             others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
             separator = find_separator(column, one_row_each, others)
-            is_one_name = column in names and separator in ", :/" and column.role not in LISTED  # as in "Eco, Umberto"
+            stands_in_names = separator not in (*"|、；，;", BRACKETS)  # as in "Eco, Umberto" and "Tom & Jerry"
+            is_one_name = column in names and stands_in_names and column.role not in LISTED
             column.separator = None if is_one_name else separator or None
             if column.separator and lists_records(column):
                 table.notes.append(f"Of each record in '{column.label}', only a name is read.")
@@ -86,7 +87,7 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
     is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
     if is_plain or _is_graph(best):
         return 2, table.name not in words.STANDARD, -points, -len(table)
-    described = sum(hinted(column) in (Role.NAME, Role.TEXT, Role.CATEGORY) for column in table.columns)
+    described = sum(hinted(c) in (Role.NAME, Role.TEXT, Role.CATEGORY) or c.form is Form.PROSE for c in table.columns)
     is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
     headings = sorted(column.heading for column in table.columns)
     return 3 + is_of_choosers, -described, best.shape is not Shape.THINGS, -len(table), headings
@@ -188,6 +189,14 @@ def _why_unused(best: Candidate) -> str:
     return "" if is_joined else "none of its columns names the entities of the other tables"
 
 
+def _joins_by_heading(one: Candidate) -> bool:
+    """Tell whether a reading's key has the heading of the other tables' entities, and their values."""
+    key = one.key
+    if not key or not key.nouns or one.shape is not Shape.THINGS:
+        return False
+    return any(known.words == key.words and key.within(known) > 0.5 for known in one.scene.entities)
+
+
 def _split_off_nodes(best: Candidate) -> Table | None:
     """Return the nodes of a table of links as a table of their own, or None.
 
@@ -200,10 +209,11 @@ def _split_off_nodes(best: Candidate) -> Table | None:
 
 
 def _say_how_named(best: Candidate) -> None:
-    """Say so if no column names the rows, or if only its cells suggest the one that does."""
+    """Say so if no column names the rows, or if the headings do not settle which one does."""
     table = best.table
     for name in table.having(Role.NAME)[:1] if best.shape is Shape.THINGS else ():
-        if not name.given and name_merit(name) <= 2:
+        rivals = [other for other in best.outline.names if other.role not in (Role.NAME, Role.ENTITY)]
+        if not name.given and name_merit(name) <= max([2, *(name_merit(rival) + 0.5 for rival in rivals)]):
             table.notes.append(f"'{name.label}' looks most like the rows' names. If not, give another the role name.")
     worded = [column for column in table.having(Role.FEATURE) if column.heading and not column.separator]
     worded = [column for column in worded if column.distinct > 10]
@@ -257,7 +267,9 @@ def _read(outline: Outline) -> None:
         if not table.having(*VALUES) and (found := _looked_up(outline)):
             _read_look_up(outline, *found)
             return
-    (points, best), *others = _ranked(outline)
+    ranked = _ranked(outline)
+    joining = [(points, one) for points, one in ranked if _joins_by_heading(one)]
+    (points, best), *others = joining if joining and _why_unused(ranked[0][1]) else ranked
     table.unused = _why_unused(best)
     if not table.unused:
         doubts.close_readings(best, [other for less, other in others if less > max(points - CLOSE, FEWEST)])

@@ -6,19 +6,23 @@ import re
 import warnings
 from collections import Counter
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
-from cmf.sources.tables.column import UNSPACED, Column, Form
+from cmf.sources.tables.column import UNSPACED, Column, Form, mean_words
 from cmf.sources.tables.numbers import is_number, ungrouped
 from cmf.sources.tables.words import CATEGORY, KNOWN, RELATIVE, REMARK
 from cmf.storage.arrays import stretches
 
 BRACKETS = "[]"
 _RECORD = re.compile(r"""\{\s*["'][^"']*["']\s*:""")
+_USUAL_MARKS = "|、；，;,:/ "
+_MARK = re.compile(r"\n| [^\w\s]{1,3} |[^\w\s.'’()\[\]-]{1,3}")  # as in "a // b" and "a+b"
+_WORDED = re.compile(r"\w*[^\W\d][\w'’.,:/-]*( |$)")  # It starts with a word, which a formula does not.
 _LONGEST_ITEM = 5  # words, on average; longer pieces are clauses
 _LONGEST_LITERAL = 100_000
 
@@ -155,6 +159,39 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     return moving > (0.3 if one_row_each else 0.7) and several > 0.2
 
 
+def _own_mark(column: Column) -> str:
+    """Return the commonest mark in the cells if they show it to separate items, or else "".
+
+    The pieces are short and worded, and the same ones come in any place, or alone.
+    """
+    cells = sorted(set(column.sample))
+    found = Counter(mark for cell in cells for mark in dict.fromkeys(_MARK.findall(cell)))
+    mark, times = max(found.items(), key=itemgetter(1), default=("", 0))
+    if times < max(0.1 * len(cells), 5) or mark in set(_USUAL_MARKS):
+        return ""
+    lists = [[item.strip() for item in cell.split(mark)] for cell in cells]
+    pieces = [item for items in lists for item in items]
+    are_worded = np.mean([bool(_WORDED.match(piece)) for piece in pieces]) > 0.9
+    are_items = items_move_about(lists) > 0.5 or _pieces_stand_alone(column, mark)
+    return mark if are_worded and are_items and mean_words(pieces) <= _LONGEST_ITEM else ""
+
+
+def _is_stray(column: Column, mark: str) -> bool:
+    """Tell whether a mark stands in few cells, while commas separate the items of many."""
+    lists = [[item.strip() for item in cell.split(",")] for cell in set(column.sample) if mark not in cell]
+    is_rare = 3 * column.share(lambda cell: mark in cell) < column.share(lambda cell: "," in cell)
+    return is_rare and items_move_about(lists) > 0.5
+
+
+def _usual_mark(column: Column, one_row_each: bool) -> str:
+    for separator in _USUAL_MARKS:
+        if _splits_at(column, separator, one_row_each) and not _is_stray(column, separator):
+            return separator
+        if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:
+            break
+    return ""
+
+
 def list_separator(column: Column, one_row_each: bool) -> str:
     """Return what separates the items in a column's cells, or "".
 
@@ -166,12 +203,8 @@ def list_separator(column: Column, one_row_each: bool) -> str:
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS
-    for separator in "|、；，;,:/ ":
-        if _splits_at(column, separator, one_row_each):
-            return separator
-        if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:
-            break
-    return ""
+    usual, own = _usual_mark(column, one_row_each), _own_mark(column)
+    return own if own and usual in own else usual  # "a // b" is not split at each slash.
 
 
 def _stands_whole(column: Column, separator: str, other: Column) -> bool:

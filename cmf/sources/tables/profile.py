@@ -21,7 +21,8 @@ _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
 _ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.
 _LONGEST_TITLE = 15  # words, on average
-_NUMBER_FIRST = re.compile(r"\d[\d.,]*+(\D+)")
+_NUMBER = re.compile(r"\d[\d.,]*")
+_AMOUNT = re.compile(r"(\w?[$€£¥₹] ?)?0([^0]*|/0|[^0]*[ %].*)")
 
 
 def once(find: Callable[[Column], Fact]) -> Callable[[Column], Fact]:
@@ -44,6 +45,11 @@ def _has_digit(cell: str) -> bool:
 def _is_in_title_case(cell: str) -> bool:
     is_capitalised = 2 * sum(word[0].islower() for word in cell.split()) < len(cell.split()) - 1
     return is_capitalised and not SENTENCE_END.search(cell)
+
+
+def _is_of_an_amount(wording: str, times: int) -> bool:
+    """Tell whether several cells are worded as one amount is, such as "0% of 0 reviews", where 0 is any number."""
+    return times > 1 and _AMOUNT.fullmatch(wording) is not None
 
 
 @once
@@ -78,8 +84,9 @@ def is_quantity(column: Column) -> bool:
     """Tell whether a column holds numbers, times, or amounts with a unit."""
     if column.form in (Form.WORD, Form.PROSE) and hinted(column) is not Role.ATTRIBUTE:
         cells = set(column.sample)
-        wordings = Counter(found[1] for cell in cells if (found := _NUMBER_FIRST.fullmatch(cell)))  # 93% of reviews
-        measures = max(sum(bool(_MEASURE.fullmatch(cell)) for cell in cells), *wordings.values(), 0)
+        wordings = Counter(_NUMBER.sub("0", cell) for cell in cells)
+        amounts = sum(times for wording, times in wordings.most_common(3) if _is_of_an_amount(wording, times))
+        measures = max(sum(bool(_MEASURE.fullmatch(cell)) for cell in cells), amounts)
         return measures > 0.6 * len(cells) and not column.separator and not is_headed_as_id(column)
     return column.form is not Form.BLOCK
 
@@ -93,6 +100,10 @@ def length(column: Column) -> float:
 def counts_rows(column: Column) -> bool:
     """Tell whether a column holds a run of whole numbers, one in each row."""
     return column.span is not None and column.distinct == len(column.codes) >= 0.9 * column.width
+
+
+def is_plain_name(column: Column) -> bool:
+    return hinted(column) is Role.NAME and column.words <= words.NAME
 
 
 def is_headed_as_id(column: Column) -> bool:
@@ -120,7 +131,8 @@ def hinted(column: Column) -> Role | None:
         return Role.TEXT
     if "label" in said and not said & (words.CATEGORY - {"label"}):
         return Role.NAME if column.distinct > 0.7 * column.count and not column.separator else Role.CATEGORY
-    if said & words.CATEGORY and not said & words.FIRST - {"subject"}:
+    sorts_nothing = column.distinct == column.count > 20 and not column.separator and length(column) < 4
+    if said & words.CATEGORY and not said & words.FIRST - {"subject"} and not sorts_nothing:
         return Role.CATEGORY
     return Role.NAME if said & words.NAME and not is_headed_as_id(column) else None
 
@@ -154,7 +166,8 @@ def name_merit(column: Column) -> float:
             return 0  # It is of something else, such as a row's file or its author.
         is_varied = variety > 0.15 or column.distinct > 50 or not others
         flaws = bool(others & words.CHOOSER) + is_code(column)
-        return 2 + 1.2 * variety * fullness + (not others) - 0.5 * flaws if is_varied else 0
+        plainness = 1 if column.words <= words.NAME else variety**2 * (not others)
+        return 2 + 1.2 * variety * fullness + plainness - 0.5 * flaws if is_varied else 0
     if fullness <= 0.5:
         return 0
     if column.form is Form.PROSE and not hint and variety > 0.5 and length(column) < _LONGEST_TITLE:
@@ -190,3 +203,16 @@ def avoid_each_other(first: Column, second: Column, least: float) -> bool:
     """Tell whether no row has one value in both columns, though chance would give at least `least` such rows."""
     seen, by_chance = self_pairs(first, second)
     return seen == 0 and by_chance >= least
+
+
+def distinct_pairs(first: Column, second: Column) -> int:
+    """Count the different pairs of values that two columns hold."""
+    return len(np.unique(first.codes.astype(np.int64) * len(second.values) + second.codes))
+
+
+def meet_once(first: Column, second: Column) -> bool:
+    """Tell whether two columns single out the rows, and not by chance, as a make and a colour may."""
+    rows = len(first.codes)
+    alike = np.prod([np.square(column.times / rows).sum() for column in (first, second)])  # the chance for two rows
+    by_chance = rows * (1 - np.exp(-rows * alike / 2))
+    return bool(by_chance > 5 * (rows - distinct_pairs(first, second) + 1))

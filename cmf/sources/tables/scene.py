@@ -6,7 +6,7 @@ import numpy as np
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column, Form
-from cmf.sources.tables.profile import is_code, items
+from cmf.sources.tables.profile import hinted, is_code, items
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CHOOSER, ID, RELATIVE, STANDARD, THING, nouns_of
 
@@ -90,6 +90,13 @@ class Scene:
                 if column.within(key) > 0.5 and (alike or column.form is not Form.INTEGER):
                     found.append((other, key))
         return found
+
+    def refers_to(self, table: Table, key: Column) -> bool:
+        """Tell whether another table repeats a distinct column's values, under its heading."""
+        others = (column for other in self.tables[:50] if other is not table for column in other.columns)
+        namesakes = (column for column in others if column.words == key.words and not column.unique)
+        is_key = key.distinct == len(table) and not hinted(key)
+        return is_key and any(column.within(key) > 0.9 for column in namesakes)
 
     def kind_of(self, table: Table, column: Column) -> frozenset[str]:
         """Return what its things are called, by its heading, by the table that lists them, or by how its ids begin."""

@@ -27,7 +27,10 @@ RELATIVE = SECOND | _words(
 COUNTING = re.compile(r"(?i:num|number|no|nr)([\W_]+\w|[A-Z][a-z])")  # as in "Number of votes"
 NO_HEADING = _words("column col field unnamed v x")  # Programs give such headings to columns that have none.
 ID = _words("id uid uuid key idx index no nr num number code cod codigo código sku asin isbn identifier pk qid 编号")
-NAME = _words("name title label headline nom titre titel nombre titulo título nome titolo naam 名称 标题")
+NAME = _words(
+    "name title label headline nom titre titel nombre titulo título nome titolo naam namn navn nazwa název nama judul "
+    "название наименование назва 名称 标题 名前 이름 제목"
+)
 NAME_PARTS = _words("first given fore last family sur")
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(
@@ -54,7 +57,7 @@ NOT_A_STRENGTH = _words("distance dist length cost rank price age duration pvalu
 # Those who choose things, and the things that they choose: numbered apart, however their numbers overlap.
 CHOOSER = _words(
     "user customer buyer client member reader viewer listener visitor reviewer shopper session basket order "
-    "transaction invoice cart playlist "
+    "transaction invoice cart playlist learner rater voter subscriber borrower "
     "kunde nutzer benutzer bestellung utilisateur commande usuario usuário cliente utente pedido ordine transacción "
     "transaccion transação transacao 用户 订单"
 )
@@ -107,7 +110,9 @@ def _singular(word: str) -> list[str]:
 def words_of(heading: str) -> frozenset[str]:
     """Return the plain words of a heading such as 'FromNodeId', 'userid' or 'word_1'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading[:200]))
-    return frozenset(part for word in re.findall(r"[^\W\d_]+", spaced.casefold()) for part in _singular(word))
+    found = re.findall(r"[^\W\d_]+", spaced.casefold())
+    found[1:] = [word for word in found[1:] if word != "de"]  # Within a heading it means "of", and not "from".
+    return frozenset(part for word in found for part in _singular(word))
 
 
 def nouns_of(heading: str) -> frozenset[str]:

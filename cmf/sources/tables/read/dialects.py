@@ -11,7 +11,7 @@ from cmf.sources.tables.words import KNOWN, NAME, TEXT, words_of
 
 COMMENT = re.compile(r"[#%]+(\s|$)|```|sep=.$")  # "#tag" is a name, "# note" is not
 _WELL_QUOTED = re.compile(r'"([^"]|"")*"')
-_BRACKETS = re.compile(r'\[[^][]*\]|\{[^{}]*\}|"\([^()]*\)"')
+_BRACKETS = re.compile(r'\b\w+://|\[[^][]*\]|\{[^{}]*\}|"\([^()]*\)"')
 _USUAL = ("\t", ";", ",", "|", "->", "::")
 _RARE = ("###", "^", "~")  # These stand in addresses and names too.
 _COMMONEST_WORDS = {"the", "of", "and", "is", "in", "de", "la", "le", "der", "die", "und", "el", "il", "di"}

@@ -35,10 +35,11 @@ def _headings(grid: Table, start: int) -> list[str]:
     headings = [column.cells([start], 200)[0].strip() for column in grid.columns]
     headings[0] = headings[0].lstrip("#%").strip() or ("#" if headings[0] == "#" else "")  # A header may be a comment.
     first = grid.columns[0].cells(slice(start + 1, start + 4))
-    # R leaves out the heading of its row names, so the others stand one column too far left.
-    if not headings[-1] and headings[0] and len(first) > 1 and first in (["1", "2", "3"], headings[:3]):
-        full = grid.columns[-1].count == len(grid) - 1 - start
-        return ["", *headings[:-1]] if full else headings
+    # R leaves out the heading of its row names, so the header is a cell short, and stands one column too far left.
+    has_row_names = first == headings[:3] or (grid.is_ragged and first == ["1", "2", "3"])
+    if has_row_names and headings[0] and not headings[-1] and grid.columns[-1].count == len(grid) - 1 - start:
+        grid.notes.append("The header is one cell short, so the first column is taken to have no heading.")
+        return ["", *headings[:-1]]
     return headings
 
 

@@ -26,7 +26,7 @@ def _stem(cell: str) -> str:
 
 def _shape(cell: str) -> str:
     """Return what a cell looks like, whatever it says."""
-    return "code" if re.search(r"\d|://", cell) else "lower" if cell[:1].islower() else "other"
+    return "code" if re.search(r"\d|://|^[\[{<]", cell) else "lower" if cell[:1].islower() else "other"
 
 
 def _is_word_above_texts(cell: str, below: list[str]) -> bool:

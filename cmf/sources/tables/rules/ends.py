@@ -14,6 +14,8 @@ from cmf.sources.tables.profile import (
     name_merit,
 )
 
+MOST_MARKS = 11  # A scale of ratings has at most this many values.
+
 
 def describing(one: Candidate) -> list[Column]:
     """Return the columns that are more than a link's number, time, weight or type."""
@@ -36,10 +38,15 @@ def stand_alone(one: Candidate) -> bool:
 
 
 def leading(one: Candidate) -> list[Column]:
-    """Return the columns in order, from the first that is not a time."""
+    """Return the columns in order, without a time before the ends or a mark between them."""
     columns = one.table.columns
-    starts_with_time = len(columns) > 2 and columns[0].looks_like_times and not columns[1].looks_like_times
-    return columns[starts_with_time:]
+    if len(columns) < 3:
+        return columns
+    first, second, third = columns[:3]
+    if first.looks_like_times and not second.looks_like_times:
+        return columns[1:]
+    is_marked = second.numeric and second.distinct <= MOST_MARKS and third.form is Form.WORD
+    return [first, *columns[2:]] if is_marked and second.distinct < third.distinct and not third.unique else columns
 
 
 def is_class(one: Candidate) -> bool:

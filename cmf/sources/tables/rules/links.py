@@ -8,11 +8,14 @@ from cmf.sources.tables.profile import (
     avoid_each_other,
     counts_rows,
     hinted,
+    is_address,
     is_copy,
     is_flag,
     is_headed_as_id,
+    is_plain_name,
     is_quantity,
     items,
+    self_pairs,
 )
 from cmf.sources.tables.rules.ends import chosen, describing, is_class, leading, stand_alone
 from cmf.sources.tables.rules.scoring import LINKS, PAIRS, rule
@@ -59,6 +62,23 @@ def _coarser_end(one: Candidate) -> object:
     )
 
 
+@rule(LINKS, -20, "the two columns are only some of a numbered list")
+def _in_a_list(one: Candidate) -> object:
+    first, second = one.ends
+    twins = [column for column in one.rest if words.are_twins(first.heading, column.heading) and not column.numeric]
+    is_drawn_alike = any(column.within(first) > 0.1 for column in twins)
+    return words.are_twins(first.heading, second.heading) and is_drawn_alike and not (first.given or second.given)
+
+
+@rule(LINKS, -3, "the two columns hold different kinds of thing")
+def _two_kinds(one: Candidate) -> object:
+    """Tell whether the ends share no value, and only one of them holds numbers, addresses or the rows' names."""
+    kinds = {(end.numeric, is_address(end), is_plain_name(end)) for end in one.ends}
+    first, second = one.ends
+    is_apart = one.table.headed and not first.shared(items(second))
+    return is_apart and len(kinds) > 1 and not (_headed_as_ends(one) or second.given)
+
+
 @rule(LINKS, 4, "a heading speaks of another of the same things")
 def _headed_as_relative(one: Candidate) -> object:
     first, second = one.ends
@@ -79,6 +99,8 @@ def _same_values(one: Candidate) -> object:
         return False
     else:
         shared, fewer, more = first.shared(second), *sorted((first.distinct, second.distinct))
+        if first.unique and second.unique and not one.ends[1].separator:
+            shared -= self_pairs(first, second)[0]  # An id that is its own row's name links nothing.
         are_same = shared >= max(0.1 * fewer, 3 if more > 20 else 1) and (more >= 10 or stand_alone(one))
         are_same = are_same and not is_copy(*one.ends) and not (one.table.headed and is_quantity(first))
     return 0.8 + 0.3 * first.likeness(second) if are_same else False

@@ -10,12 +10,14 @@ from cmf.sources.tables.profile import (
     hinted,
     is_code,
     is_headed_as_id,
+    is_plain_name,
     is_quantity,
     items,
+    meet_once,
     name_merit,
     self_pairs,
 )
-from cmf.sources.tables.rules.ends import chosen, is_class, leading, stand_alone
+from cmf.sources.tables.rules.ends import MOST_MARKS, chosen, is_class, leading, stand_alone
 from cmf.sources.tables.rules.scoring import PAIRS, rule
 
 rule(PAIRS, 9, "users, orders or baskets choose things")(chosen)
@@ -26,6 +28,12 @@ def _labelled(one: Candidate) -> object:
     key, other = one.ends
     is_list = other.separator and hinted(key) is Role.NAME  # A row with all of a thing's labels is that thing.
     return hinted(other) is Role.CATEGORY and hinted(key) is not Role.CATEGORY and stand_alone(one) and not is_list
+
+
+@rule(PAIRS, -2, "a name is no thing that entities share")
+def _shares_names(one: Candidate) -> object:
+    key, other = one.ends
+    return is_plain_name(other) and not is_headed_as_id(key) and key.distinct < other.distinct
 
 
 def _listed_facts(one: Candidate, column: Column) -> float:
@@ -72,7 +80,7 @@ def _meet_by_chance(first: Column, second: Column) -> bool:
 def _are_rated(one: Candidate) -> bool:
     """Tell whether many pairs have a mark on a short scale, with little sign that their ends are numbered together."""
     first, second = one.ends
-    marks = [column for column in one.rest if column.numeric and 2 < column.distinct <= 11]
+    marks = [column for column in one.rest if column.numeric and 2 < column.distinct <= MOST_MARKS]
     marks = [
         column for column in marks if column.times_of("1") + column.times_of("1.0") < 0.5 * column.count
     ]  # Counts start there.
@@ -101,7 +109,8 @@ def _gives_known(one: Candidate) -> object:
     is_apart = scene.share(table, items(other), key) <= 0.5 or is_class(one)
     is_number = other.numeric and (hinted(other) in (Role.WEIGHT, Role.ATTRIBUTE) or counts_rows(other))
     is_id = is_headed_as_id(other) or other.words & {"target", *words.CATEGORY, *words.CHOOSER, *words.THING}
-    is_number |= other.numeric and table.headed and not (is_id or is_relation)
+    if other.numeric and table.headed and not (is_id or is_relation):
+        is_number |= other.form is not Form.INTEGER or not meet_once(key, other)
     is_text = other.form is Form.PROSE and not other.separator
     return (1.6 if is_relation else 1.3) * (is_apart and not is_number and not is_text and not other.block)
 

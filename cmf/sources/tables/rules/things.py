@@ -18,8 +18,11 @@ from cmf.sources.tables.rules.scoring import THINGS, rule
 @rule(THINGS, 1, "nothing shows that the rows are links")
 def _presumed(one: Candidate) -> object:
     key = one.key
-    is_known = key and key.distinct == len(one.table) and not key.numeric and one.scene.share(one.table, key) > 0.5
-    return not key or key.given or is_known or one.outline.could_be_key(key)
+    if not key or key.given:
+        return True
+    agrees_on_name = any(key.determines(name) > 0.9 for name in one.outline.names[:1])
+    may_be_known = not key.numeric and (key.distinct == len(one.table) or agrees_on_name)
+    return (may_be_known and one.scene.share(one.table, key) > 0.5) or one.outline.could_be_key(key)
 
 
 @rule(THINGS, 12, "a column names the rows")
@@ -72,7 +75,7 @@ def _has_id(one: Candidate) -> object:
     is_own = not key.nouns or bool(name and key.nouns & name.nouns)
     is_faultless = key.count == len(one.table) and (not name or key.determines(name) == 1)
     merits = (is_headed_as_id(key), is_headed_as_id(key) and is_own, counts_rows(key), is_faultless, is_faultless)
-    return 0.15 + 0.15 * sum(merits) + 0.1 * key.distinct / key.count
+    return 0.15 + 0.15 * (sum(merits) + one.scene.refers_to(one.table, key)) + 0.1 * key.distinct / key.count
 
 
 @rule(THINGS, 7, "each row has an id, and much else")
