@@ -809,3 +809,16 @@ def test_numbers_that_meet_each_entity_once_are_shared_under_any_heading(tmp_pat
     marks.assign(rating=marks.index % 10 + 1).to_csv(tmp_path / "marks.csv", index=False)
     pd.DataFrame({"game ID": range(48), "title": PEOPLE}).to_csv(tmp_path / "games.csv", index=False)
     assert cmf.import_corpus(tmp_path, name="corpus").relations["Compiled by us"].cells == 700
+
+
+def test_marks_that_are_not_doubled_within_one_cell_cost_no_row(read):
+    lines = [f'{name},"{prose(n, 12)}",{n % 9}' for n, name in enumerate(PEOPLE)]
+    lines[5] = f'{PEOPLE[5]},"A wall, or a "split" system",5'
+    rows = cmf.rows(read("\n".join(["name,text,fee", *lines])))
+    assert dict(zip(rows.name, rows.fee, strict=True)) == {name: n % 9 for n, name in enumerate(PEOPLE)}
+
+
+def test_a_header_that_comes_again_in_part_is_still_the_header(read):
+    lines = [f"{name},{WORDS[n % 3]},{n % 9}-May,{WORDS[n % 5]},{WORDS[n % 4]}" for n, name in enumerate(PEOPLE)]
+    corpus = read("\n".join(["Medicine,Form,Accepted,Uses,Effects", *lines[:20], ",,,Uses,Effects", *lines[20:]]))
+    assert corpus.manifest["reading"][0]["how"]["header"] == "line 1"

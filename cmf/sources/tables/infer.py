@@ -81,7 +81,7 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
     points, best = _ranked(outline)[0]
     if len(table.columns) == 1:
         return 5, 0
-    if best.shape is Shape.LINKS and points > 6:
+    if best.shape is Shape.LINKS and points > 6 and (table.headed or table.name == "links" or _is_graph(best)):
         return 1, table.name != "links", -len(table)
     fits_its_name = table.name in words.STANDARD and (table.name != "links" or best.shape is Shape.LINKS)
     is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)

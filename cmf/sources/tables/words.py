@@ -100,8 +100,8 @@ _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq
 def _singular(word: str) -> list[str]:
     if word.endswith("id") and word[:-2] in KNOWN and word not in KNOWN | PARTS:
         return [word[:-2], "id"]
-    if word.endswith("name") and word not in KNOWN:
-        return [word[:-4], "name"]
+    if word.endswith(("name", "code")) and word not in KNOWN:
+        return [word[:-4], word[-4:]]
     if word.endswith("s") and word[:-1] in KNOWN:
         return [word[:-1]]
     return [word]

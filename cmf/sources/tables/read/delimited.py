@@ -92,7 +92,7 @@ class _Reader:
         self.quoting: bool | None = None
         self.line = 1
         self.comments: list[list[str]] = []  # the last one above the data may be its header
-        self.skipped = 0
+        self.skipped = self.stray_quotes = 0
 
     def _block(self) -> str:
         text = _tidy(self.stream.read(_BLOCK_CHARACTERS) + self.stream.readline())
@@ -102,15 +102,20 @@ class _Reader:
         lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
         rest = map(_tidy, self.stream)  # A cell may run past the block.
         reader: Any = dialects.rows_of(chain(lines, rest), self.separator, self.quote)
-        rows, starts = [], []
-        try:
-            while reader.line_num < len(lines):
-                starts.append(self.line + reader.line_num)
+        rows: list[list[str]] = []
+        starts = []
+        while (start := reader.line_num) < len(lines):
+            starts.append(self.line + start)
+            try:
                 rows.append(next(reader) or [""])
-        except csv.Error as error:
-            raise CmfError(
-                f"'{self.name}', line {starts[-1]} has a quotation mark that is not closed or not doubled."
-            ) from error
+            except csv.Error as error:
+                row = next(dialects.rows_of(lines[start : start + 1], self.separator, self.quote, strict=False))
+                if not rows or len(row) != len(rows[-1]) or row[-1].endswith("\n"):
+                    raise CmfError(
+                        f"'{self.name}', line {starts[-1]} has a quotation mark that is not closed or not doubled."
+                    ) from error
+                rows.append(row)  # The stray marks lie within one cell, since the line has all its cells.
+                self.stray_quotes += 1
         self.line += reader.line_num
         return _Rows.of(pa.array(rows, pa.list_(TEXT)), np.array(starts))
 
@@ -266,6 +271,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     grid.is_ragged = is_ragged
     grid.undirected = reader.is_undirected
     grid.left_out["comment lines"] = reader.skipped
+    grid.left_out["quotation marks that were not doubled"] = reader.stray_quotes
     if shape:
         grid.how["lines"] = shape
     if shape == _SETS:

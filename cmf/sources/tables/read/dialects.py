@@ -93,10 +93,10 @@ def quote_of(lines: list[str], separator: str) -> str:
     return "'" if double < single == 1 else '"'
 
 
-def rows_of(lines: Iterable[str], separator: str, quote: str = '"') -> Iterator[list[str]]:
+def rows_of(lines: Iterable[str], separator: str, quote: str = '"', strict: bool = True) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
+    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict)
 
 
 def _quotes_are_a_writers(rows: list[list[str]]) -> bool:
