@@ -18,6 +18,7 @@ SOURCES = {
     "steam-tags": ([DATA / "tables" / "steam.csv.xz"], {"tags": "attribute"}),
     "abt-buy": ([DATA / "tables" / "abt-buy"], {}),
     "films": ([MOVIELENS / "movies.csv.xz", MOVIELENS / "tags.csv.xz"], {"userId": "ignore"}),
+    "rated-films": ([MOVIELENS], {"genres": "attribute"}),
     "movielens": ([MOVIELENS], {}),
     "lastfm": ([DATA / "tables" / "lastfm"], {}),
     "steam": ([DATA / "tables" / "steam.csv.xz"], {}),
@@ -55,14 +56,14 @@ class Task:
         return 100 * np.take_along_axis(self.worth, np.argpartition(-scores, self.count)[:, : self.count], 1).mean()
 
 
-def _sharing(corpus: str, withheld: str) -> Task:
+def _sharing(corpus: str, withheld: str, asked: np.ndarray | bool = True) -> Task:
     """A neighbour is worth the Jaccard overlap of a column of lists, which the model was not shown."""
     lists = cmf.rows(corpus_named(corpus))[withheld]
     labels = lists.explode().dropna()
     cells = np.ones(len(labels), np.float32), (labels.index, labels.factorize()[0])
     has = sparse.csr_array(cells, shape=(len(lists), labels.nunique())).sign()
     counts = has.sum(axis=1)
-    queries = np.random.default_rng(0).permutation(np.flatnonzero(counts))[:QUERIES]
+    queries = np.random.default_rng(0).permutation(np.flatnonzero(counts * asked))[:QUERIES]
     shared = (has[queries] @ has.T).toarray()
     return Task(queries, shared / (counts[queries, None] + counts - shared))
 
@@ -113,5 +114,11 @@ def films() -> Task:
     return Task(queries, worth)
 
 
+@cache
+def rated_films() -> Task:
+    """A film with ten ratings or more should be among films of its genres."""
+    return _sharing("rated-films", "genres", corpus_named("rated-films").relations["userId"].lengths >= 10)
+
+
 TASKS = {"netflix": netflix, SMALL: netflix_small, "netflix-cast": netflix_cast}
-TASKS |= {"steam-tags": steam_tags, "abt-buy": abt_buy, "films": films}
+TASKS |= {"steam-tags": steam_tags, "abt-buy": abt_buy, "films": films, "rated-films": rated_films}

@@ -132,18 +132,25 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
     return e, unit(every_label.T @ e), unit(w @ vt.T / np.sqrt(s) @ vt)
 
 
+def amounts(values):
+    """Return each entity's richness in a dense field, as a multiple of the mean among those that have it."""
+    bits = (values > 0) @ np.log2((len(values) + 1) / (values > 0).sum(axis=0))
+    richness = bits / (bits + 70)
+    return richness / richness[bits > 0].mean()
+
+
 def overlap(fields, weights):
-    """Return the weighted mean of the fields' cosines, over the fields that either entity has. Each is dense."""
+    """Return sum(w sqrt(a b) cosine) / sum(w max(a, b)) over some dense fields, where a and b are amounts."""
     shared, total = 0, 0
     for values, weight in zip(fields, weights, strict=True):
-        rows, has = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 1.75), values.any(axis=1)
-        shared += weight * rows @ rows.T
-        total = total + weight * (has | has[:, None])
+        rows, own = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 1.75), amounts(values)
+        shared += weight * np.sqrt(np.outer(own, own)) * (rows @ rows.T)
+        total = total + weight * np.maximum.outer(own, own)
     return shared / total
 
 
 def tempered(shared, fields, weights):
-    """Multiply the odds of each overlap by both entities' weights of fields, as multiples of the median."""
-    own = sum(weight * values.any(axis=1) for values, weight in zip(fields, weights, strict=True))
+    """Multiply the odds of each overlap by both entities' weighted amounts, as multiples of the median."""
+    own = sum(weight * amounts(values).clip(values.any(axis=1)) for values, weight in zip(fields, weights, strict=True))
     fullness = np.outer(own, own) / np.median(own) ** 2
     return shared * fullness / (shared * fullness + 1 - shared)

@@ -1,10 +1,15 @@
-"""The exact overlap of two entities is the weighted mean of their rows' cosines, over the fields that either has.
+"""The exact overlap of two entities is a weighted mean of their rows' cosines, over the fields.
 
-200 dimensions generalise, but they lose the rare thing that two entities share. The unit rows of all the fields lie
-side by side in one sparse matrix, which is stored by entity and by column.
+A field counts for an entity by its amount: the richness of the entity's row, as a multiple of the field's mean.
+So a film that thousands have rated is known by them, and one that nobody has rated by its title.
+
+    overlap = sum(w sqrt(a b) cosine) / sum(w max(a, b)), where w is a field's weight, and a and b are the two amounts
+
+200 dimensions generalise, but they lose the rare thing that two entities share. The rows of all the fields, each of
+length sqrt(a), lie side by side in one sparse matrix, which is stored by entity and by column.
 
 Two entities of which little is known overlap easily. So in a score, the odds of an overlap are multiplied by the
-fullness of each: the weight of the fields that it has, as a multiple of the usual entity's.
+fullness of each, as a multiple of the usual entity's. That is sum(w max(a, 1)), over the fields that it has.
 """
 
 from __future__ import annotations
@@ -21,7 +26,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.manifests import Stored
 
 PARTS = ("offsets", "places", "values")
-HAS, RARITY = "overlap.has.npy", "overlap.rarity.npy"
+AMOUNTS, RARITY = "overlap.amounts.npy", "overlap.rarity.npy"
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -29,10 +34,14 @@ def file_of(way: str, part: str) -> str:
     return f"overlap.{way}.{part}.npy"
 
 
-def usual_fullness(has: np.ndarray, weights: np.ndarray) -> float:
-    """Return the median weight of an entity's fields, among those that have any."""
-    own = has @ weights
-    return float(np.median(own[own > 0])) if own.any() else 0
+def _filled(amounts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.maximum(amounts, amounts > 0) @ weights
+
+
+def usual_fullness(amounts: np.ndarray, weights: np.ndarray) -> float:
+    """Return the median fullness, among the entities that have any field."""
+    own = _filled(amounts, weights)
+    return float(np.median(own[own > 0])) if own.any() else 1
 
 
 def taken(arrays: Arrays, rows: np.ndarray, width: int) -> scipy.sparse.csr_array:
@@ -66,14 +75,13 @@ class Overlap:
         return self._arrays("columns")
 
     @cached_property
-    def has(self) -> np.ndarray:
-        """Tell whether each entity has each field."""
-        return load_array(self.stored.path(HAS))
+    def amounts(self) -> np.ndarray:
+        """Return a matrix of entity by field."""
+        return load_array(self.stored.path(AMOUNTS))
 
     @cached_property
     def _fullness(self) -> np.ndarray:
-        """Return each entity's fullness. In a run that records no usual fullness, every entity gets 1."""
-        return self.has @ self.weights / np.float32(self.usual) if self.usual else np.ones(len(self.has), np.float32)
+        return _filled(self.amounts, self.weights) / np.float32(self.usual)
 
     def tempered(self, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice | int) -> np.ndarray:
         """Multiply the odds of each pair's overlap, o / (1 - o), by the fullness of both. 0 and 1 stay as they are."""
@@ -87,7 +95,15 @@ class Overlap:
         return np.array([by.get(name, 0) for name in self.fields], np.float32)
 
     def _totals(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.maximum((self.has[left] | self.has[right]) @ weights, 1e-30)
+        return np.maximum(np.maximum(self.amounts[left], self.amounts[right]) @ weights, 1e-30)
+
+    def _totals_against(self, entities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return `_totals` of some entities with every one."""
+        totals = np.full((len(entities), len(self.amounts)), 1e-30, np.float32)
+        for amounts in (weight * self.amounts[:, field] for field, weight in enumerate(weights) if weight):
+            for row, own in zip(totals, amounts[entities], strict=True):
+                row += np.maximum(amounts, own)
+        return totals
 
     def terms(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> scipy.sparse.coo_array:
         """Return a matrix of pair by column, whose rows sum to the pairs' overlaps."""
@@ -105,13 +121,11 @@ class Overlap:
         own = slice(offsets[entity], offsets[entity + 1])
         factors = values[own] * weights[self.field_of(places[own])]
         starts, holders, cells = self.by_column
-        sums = np.zeros(len(self.has), np.float32)
+        sums = np.zeros(len(self.amounts), np.float32)
         for column, factor in zip(places[own][factors > 0].tolist(), factors[factors > 0], strict=True):
             held = slice(starts[column], starts[column + 1])
             np.add.at(sums, holders[held], factor * cells[held])
-        lacking = weights * ~self.has[entity]
-        totals = weights @ self.has[entity] + (self.has @ lacking if lacking.any() else 0)
-        return sums / np.maximum(totals, np.float32(1e-30))
+        return sums / self._totals_against(np.array([entity]), weights)[0]
 
     def with_rows(self, rows: scipy.sparse.csr_array, weights: np.ndarray) -> np.ndarray:
         """Return the products of some rows on its columns with every entity's, each field at its weight."""
@@ -120,10 +134,9 @@ class Overlap:
         weighed.eliminate_zeros()
         used, places = np.unique(weighed.indices, return_inverse=True)
         narrow = scipy.sparse.csr_array((weighed.data, places, weighed.indptr), (rows.shape[0], len(used)))
-        return (narrow @ taken(self.by_column, used, len(self.has))).toarray()
+        return (narrow @ taken(self.by_column, used, len(self.amounts))).toarray()
 
     def against_each(self, entities: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return a row of overlaps for each of some entities."""
-        sums, own = self.with_rows(taken(self.by_entity, entities, self.bounds[-1]), weights), self.has[entities]
-        totals = (own @ weights)[:, None] + (~own * weights) @ self.has.T.astype(np.float32)
-        return sums / np.maximum(totals, np.float32(1e-30))
+        sums = self.with_rows(taken(self.by_entity, entities, self.bounds[-1]), weights)
+        return sums / self._totals_against(entities, weights)

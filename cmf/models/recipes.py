@@ -31,13 +31,12 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 6
+    revision: int = 7
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3))
     counting: Counting = field(default=Counting(min_count=2))
     clear_agreement: float = 0.05  # A field with this much is trusted by half. Vectors earn their full weight by it.
     own_power: float = 3  # A field's agreement with itself counts by its richness, to this power.
-    many_bits: float = 70  # A field that says this much of an entity is half as rich as any can be.
     # Step 3
     large_island: float = 0.1  # as a share of the entities
     # Step 4
@@ -54,7 +53,7 @@ class CmfRecipe(VectorRecipe):
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7
     overlap: float = 4  # The exact overlap counts this much beside the cosine's 1.
-    foretold_discount: float = 1.5  # This lowers the overlap of a coarse field that rich ones foretell.
+    foretold_discount: float = 3  # This lowers the overlap of a coarse field that rich ones foretell.
 
 
 @dataclass(frozen=True)

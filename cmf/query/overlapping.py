@@ -42,7 +42,7 @@ def _rescore(
     """Fill `rows` with each query's candidates, and `cosines` and `overlaps` with the two parts of their scores."""
     offsets, columns, values = by_entity
     starts, holders, cells = by_column
-    bounds, weights, has = fields
+    bounds, weights, amounts = fields
     own = np.zeros(bounds[-1], np.float32)
     sums, touched = np.zeros(len(vectors), np.float32), np.empty(len(vectors), np.int32)
     for place, query in enumerate(queries):
@@ -76,7 +76,7 @@ def _rescore(
                 for cell in range(offsets[other], offsets[other + 1]):
                     shared += own[columns[cell]] * values[cell]
                 for field in range(len(weights)):
-                    total += weights[field] * (has[query, field] or has[other, field])
+                    total += weights[field] * max(amounts[query, field], amounts[other, field])
                 for axis in range(vectors.shape[1]):
                     cosine += vectors[query, axis] * vectors[other, axis]
                 cosines[place, slot], overlaps[place, slot] = cosine, shared / total
@@ -128,7 +128,7 @@ def closest_overlapping(
         asking, nearest = queries[near.span], np.where(near.rows == NOBODY, NOBODY, targets[near.rows])
         rows = np.full((len(asking), nearest.shape[1] + CANDIDATES * count + 1), NOBODY, np.int32)
         cosines, overlaps = np.zeros((2, *rows.shape), np.float32)
-        shared = overlap.by_entity, overlap.by_column, (overlap.bounds, overlap.weights, overlap.has)
+        shared = overlap.by_entity, overlap.by_column, (overlap.bounds, overlap.weights, overlap.amounts)
 
         def lane(part: slice) -> None:
             rescore(asking[part], nearest[part], vectors, *shared, allowed, rows[part], cosines[part], overlaps[part])

@@ -11,6 +11,7 @@ from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices import weights
 from cmf.matrices.builder import Matrices
+from cmf.matrices.recipes import Weighting
 from cmf.matrices.shuffle import transpose
 from cmf.models import overlap
 from cmf.storage.arrays import array_writer, load_array, offsets_of, save_array
@@ -55,7 +56,18 @@ def _sides(matrices: Matrices, fields: list[Relation], earlier: overlap.Overlap 
     return sides
 
 
-def _rows(span: slice, sides: list[Side], rarity: Path, has: Path, top_cells: int, out: BlockMatrix) -> None:
+def _bits(span: slice, sides: list[Side], rarity: Path, weighting: Weighting) -> np.ndarray:
+    """Return the information in each entity's fields: the sum of log2(n / size) over its columns."""
+    bits, start = np.zeros((span.stop - span.start, sides[-1].field + 1), np.float32), 0
+    for side in sides:
+        offsets, columns, _ = side.cells.arrays(span)
+        of_cells = load_array(rarity)[start + columns] ** (1 / weighting.idf_power) / np.log(np.float32(2))
+        bits[:, side.field] += np.where(np.diff(offsets) > 0, weights.row_sums(offsets, of_cells), 0)
+        start += side.cells.columns
+    return bits
+
+
+def _rows(span: slice, sides: list[Side], rarity: Path, amounts: Path, top_cells: int, out: BlockMatrix) -> None:
     blocks, start = [], 0
     for field in range(sides[-1].field + 1):
         own = [side.rows(span) for side in sides if side.field == field]
@@ -65,7 +77,7 @@ def _rows(span: slice, sides: list[Side], rarity: Path, has: Path, top_cells: in
             weights.keep_best(block, top_cells)
             weights.unit_rows(block)
         whole = weights.unit_rows(sparse.hstack(own, format="csr"))
-        blocks.append(weights.scale_rows(whole, load_array(has)[span, field].astype(np.float32)))
+        blocks.append(weights.scale_rows(whole, np.sqrt(load_array(amounts)[span, field])))
     joined = sparse.hstack(blocks, format="csr")
     joined.eliminate_zeros()
     out.write(span, joined.sorted_indices())
@@ -102,23 +114,28 @@ def store_overlap(
         record, old = earlier.stored.manifest["overlap"], load_array(earlier.stored.path(overlap.RARITY))
         for rarity, start, width in zip(rarities, offsets_of(np.array(record["sides"])), record["sides"], strict=False):
             rarity[:width] = old[start : start + width]
-    lengths = [field.lengths + (field.sizes if field.kind is Kind.GRAPH else 0) for field in fields]
-    save_array(folder / overlap.HAS, has := np.stack(lengths, axis=1) > 0)
     save_array(folder / overlap.RARITY, np.concatenate(rarities).astype(np.float32))
     widths = [side.cells.columns for side in sides]
     rows = BlockMatrix.create(new_folder(pool.scratch), entities, sum(widths))
-    shared = [shutil.copy(folder / name, rows.folder) for name in (overlap.RARITY, overlap.HAS)]  # Workers read these.
-    pool.run(_rows, rows.spans, sides, *map(Path, shared), top_cells, rows, stage="Storing what entities share")
+    shared_rarity = Path(shutil.copy(folder / overlap.RARITY, rows.folder))  # Workers read the copies.
+    bits = pool.run(_bits, rows.spans, sides, shared_rarity, matrices.weighting)
+    amounts = matrices.weighting.richness(np.vstack(bits))
+    means = record["means"] if earlier else (amounts.sum(axis=0) / np.count_nonzero(amounts, axis=0).clip(1)).tolist()
+    amounts /= np.maximum(np.array(means, np.float32), 1e-30)
+    save_array(folder / overlap.AMOUNTS, amounts)
+    shared = shared_rarity, Path(shutil.copy(folder / overlap.AMOUNTS, rows.folder))
+    pool.run(_rows, rows.spans, sides, *shared, top_cells, rows, stage="Storing what entities share")
     _store_flat(rows, folder, "entities")
     transpose(rows, columns := new_folder(pool.scratch), pool)
     _store_flat(BlockMatrix.open(columns), folder, "columns")
     bounds = offsets_of(np.bincount([side.field for side in sides], widths).astype(np.int64))
     names = [field.name for field in fields]
-    usual = earlier.usual if earlier else overlap.usual_fullness(has, np.array(list(fields.values()), np.float32))
+    usual = earlier.usual if earlier else overlap.usual_fullness(amounts, np.array(list(fields.values()), np.float32))
     return {
         "fields": names,
         "weights": list(fields.values()),
         "bounds": bounds.tolist(),
         "sides": widths,
+        "means": means,
         "usual": usual,
     }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cmf.corpus.kinds import NAMES, Kind
+from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices.builder import Matrices
 from cmf.models.cmf import evidence
@@ -74,11 +74,12 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     fitting.progress.begin("Learning what each field is worth")
     entities, recipe = fitting.corpus.size, fitting.recipe
     bits = np.array([[_shared_bits(field, entities), _compared_bits(field, fitting.matrices)] for field in fields])
-    rich, rich_in_overlap = (bits / (bits + recipe.many_bits)).clip(1e-6).T
+    rich, rich_in_overlap = recipe.weighting.richness(bits).clip(1e-6).T
     trust, agreements = _trust(fitting, fields, rich)
     weights = trust * np.sqrt(rich)
     # To share a coarse value says little more, where rich fields foretell it.
     in_overlap = trust * rich_in_overlap ** (0.5 + recipe.foretold_discount * agreements @ rich)
+    in_overlap[[field.name == MENTIONS for field in fields]] *= 1e-3  # The texts already hold their words.
     return {
         field.name: Worth(round(float(weight / weights.max()), 3), round(float(exact / in_overlap.max()), 4))
         for field, weight, exact in zip(fields, weights, in_overlap, strict=True)
