@@ -26,14 +26,14 @@ class Weighting:
     name_count: float = 6  # a word of an entity's name or aliases counts as this many uses in its text
     idf_power: float = 2.0
     few_entities: float = 0  # A column or a direction that only this many entities have is trusted by half.
-    many_bits: float = 70  # A field that says this much of an entity is half as rich as any can be.
+    many_bits: float = 0  # A field that says this much of an entity is half as rich as any can be.
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
     parent_share: float = 0.5  # of a label, which its parents share
     degree_power: float = 0.35  # a row of links has length degree ** this: more links make it less noisy
     few_mutual: float = 8  # links an entity. More come from boxes and lists, whose cliques crowd out the rest.
 
     def richness(self, bits: np.ndarray) -> np.ndarray:
-        return bits / (bits + self.many_bits)
+        return bits / (bits + self.many_bits).clip(1e-30)
 
     @classmethod
     def recorded(cls, manifest: dict[str, Any]) -> "Weighting":

@@ -26,7 +26,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.manifests import Stored
 
 PARTS = ("offsets", "places", "values")
-AMOUNTS, RARITY = "overlap.amounts.npy", "overlap.rarity.npy"
+AMOUNTS, RARITY = "overlap.has.npy", "overlap.rarity.npy"
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -41,7 +41,7 @@ def _filled(amounts: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def usual_fullness(amounts: np.ndarray, weights: np.ndarray) -> float:
     """Return the median fullness, among the entities that have any field."""
     own = _filled(amounts, weights)
-    return float(np.median(own[own > 0])) if own.any() else 1
+    return float(np.median(own[own > 0])) if own.any() else 0
 
 
 def taken(arrays: Arrays, rows: np.ndarray, width: int) -> scipy.sparse.csr_array:
@@ -77,11 +77,13 @@ class Overlap:
     @cached_property
     def amounts(self) -> np.ndarray:
         """Return a matrix of entity by field."""
-        return load_array(self.stored.path(AMOUNTS))
+        return np.asarray(load_array(self.stored.path(AMOUNTS)), np.float32)
 
     @cached_property
     def _fullness(self) -> np.ndarray:
-        return _filled(self.amounts, self.weights) / np.float32(self.usual)
+        """Return each entity's fullness. In a run that records no usual fullness, every entity gets 1."""
+        filled = _filled(self.amounts, self.weights)
+        return filled / np.float32(self.usual) if self.usual else np.ones_like(filled)
 
     def tempered(self, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice | int) -> np.ndarray:
         """Multiply the odds of each pair's overlap, o / (1 - o), by the fullness of both. 0 and 1 stay as they are."""

@@ -33,7 +33,7 @@ class EncoderRecipe:
 class CmfRecipe(VectorRecipe):
     revision: int = 7
     # Step 1
-    weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3))
+    weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3, many_bits=70))
     counting: Counting = field(default=Counting(min_count=2))
     clear_agreement: float = 0.05  # A field with this much is trusted by half. Vectors earn their full weight by it.
     own_power: float = 3  # A field's agreement with itself counts by its richness, to this power.
