@@ -16,7 +16,7 @@ from cmf.run.stored import StoredRun
 
 @dataclass
 class ByFields:
-    """The score is the weighted mean of the fields' exact cosines. It is 0 if the two share nothing in them."""
+    """The score is the exact overlap in the chosen fields. It is 0 if the two share nothing in them."""
 
     overlap: Overlap
     weights: np.ndarray  # of the overlap's fields
