@@ -1,7 +1,7 @@
 """Invented tables with the traits of published ones that are easily misread."""
 
 import json
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pandas as pd
@@ -677,11 +677,17 @@ def test_a_last_column_without_a_heading_shifts_no_heading(read):
     assert sorted(read("\n".join(["Place_Id,Place_Name,City,", *lines])).names) == sorted(PEOPLE)
 
 
-def test_counts_beside_links_are_weights_under_any_heading(read):
+def test_a_number_that_falls_off_as_counts_do_may_be_no_strength(read):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.choice(PEOPLE, (400, 2)), columns=["source", "target"])
-    found = roles(read(table.assign(kertaa=random.zipf(2, 400), km=random.integers(1, 400, 400))))
-    assert (found["kertaa"], found["km"]) == ("weight", "ignore")
+    assert roles(read(table.assign(hops=random.zipf(2, 400))))["hops"] == "ignore"
+
+
+@pytest.mark.parametrize("heading", ["goal_diff", "km"])
+def test_a_measure_of_every_pair_drops_no_pair(read, heading):
+    table = pd.DataFrame(permutations(PEOPLE[:20], 2), columns=["source", "target"])
+    corpus = read(table.assign(**{heading: table.index % 7 - 3}))
+    assert (roles(corpus)[heading], corpus.relations["links"].cells) == ("ignore", 20 * 19)
 
 
 def test_where_every_pair_is_listed_only_those_marked_hold(read):
@@ -818,7 +824,50 @@ def test_marks_that_are_not_doubled_within_one_cell_cost_no_row(read):
     assert dict(zip(rows.name, rows.fee, strict=True)) == {name: n % 9 for n, name in enumerate(PEOPLE)}
 
 
-def test_a_header_that_comes_again_in_part_is_still_the_header(read):
-    lines = [f"{name},{WORDS[n % 3]},{n % 9}-May,{WORDS[n % 5]},{WORDS[n % 4]}" for n, name in enumerate(PEOPLE)]
-    corpus = read("\n".join(["Medicine,Form,Accepted,Uses,Effects", *lines[:20], ",,,Uses,Effects", *lines[20:]]))
-    assert corpus.manifest["reading"][0]["how"]["header"] == "line 1"
+@pytest.mark.parametrize("line", ['Ann,3,"She said "no" at first\nand then yes"', 'Ann,"A "split", or two"'])
+def test_stray_marks_that_leave_a_cell_in_doubt_are_refused(read, line):
+    lines = [f'{name},{n % 9},"{prose(n, 12)}"' for n, name in enumerate(PEOPLE)]
+    with pytest.raises(cmf.CmfError, match="line 7 has a quotation mark"):
+        read("\n".join(["name,fee,text", *lines[:5], line, *lines[5:]]))
+
+
+@pytest.mark.parametrize("blank", ["", "NaN"])
+def test_a_blank_dimension_costs_no_vector(read, blank):
+    numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(len(PEOPLE), 24)), PEOPLE).add_prefix("d")
+    corpus = read(numbers.assign(d12=blank).reset_index(names="name"))
+    assert corpus.relations["vectors"].cells == 23 * len(PEOPLE)
+
+
+def test_a_job_title_does_not_name_a_person(read):
+    table = pd.DataFrame({"name": PEOPLE, "title": [f"Keeper of {name}" for name in reversed(PEOPLE)]})
+    assert read(table.assign(department=WORDS[table.index % 4])).names == PEOPLE
+
+
+@pytest.mark.parametrize("mark", [" & ", " - ", " → "])
+def test_a_name_that_joins_two_words_is_no_list(read, mark):
+    names = [mark.join(pair).title() for pair in permutations(WORDS[:8], 2)]
+    assert read(pd.DataFrame({"firm": names, "report": [prose(n, 20) for n in range(len(names))]})).names == names
+
+
+def test_a_path_whose_steps_come_at_any_depth_is_no_list(read):
+    corpus = read(pd.DataFrame({"name": PEOPLE, "category": lists(" > ", len(PEOPLE))}))
+    assert corpus.relations["categories"].lengths.max() == 1
+
+
+def test_a_group_of_links_does_not_displace_the_categories(tmp_path):
+    first, second, _ = meetings()
+    links = pd.DataFrame({"source": np.take(PEOPLE, first), "target": np.take(PEOPLE, second)})
+    links.assign(group=WORDS[first % 3]).to_csv(tmp_path / "edges.csv", index=False)
+    people = pd.DataFrame({"name": PEOPLE, "category": np.resize(WORDS[5:10], len(PEOPLE))})
+    people.to_csv(tmp_path / "people.csv", index=False)
+    assert set(cmf.import_corpus(tmp_path, name="corpus").relations["categories"].labels) == set(WORDS[5:10])
+
+
+def test_row_names_stay_apart_when_a_spreadsheet_has_filled_the_header(read):
+    lines = [f"{n + 1},{name},{WORDS[n % 3]}" for n, name in enumerate(PEOPLE)]
+    assert set(read("\n".join(["title,genre,", *lines])).relations["categories"].labels) == set(WORDS[:3])
+
+
+def test_a_heading_may_end_in_the_french_for_from(read):
+    corpus = read(pd.DataFrame(pairwise(PEOPLE), columns=["Ville de", "Ville vers"]))
+    assert roles(corpus) == {"Ville de": "entity", "Ville vers": "link"}

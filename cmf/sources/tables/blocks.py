@@ -126,6 +126,13 @@ def _runs(table: Table) -> list[list[Column]]:
     return runs
 
 
+def _without_blanks(run: list[Column]) -> list[Column]:
+    """Leave the blank columns out of a run that is otherwise mostly full, since a vector must have all its numbers."""
+    known = [column for column in run if column.known]
+    is_dense = 2 * sum(column.known for column in known) > len(known) * len(run[0].codes)
+    return known if is_dense else run
+
+
 def _as_links(table: Table, rows: list[str], block: Block) -> Table:
     row, place = np.nonzero(np.nan_to_num(block.numbers))
     values = block.numbers[row, place]
@@ -180,7 +187,7 @@ def with_blocks(table: Table) -> Table:
     """Return the table with one column for each run of numbers that belong together."""
     if matrix := _matrix(table):
         return matrix
-    for run in _runs(table):
+    for run in map(_without_blanks, _runs(table)):
         joined = block_column(block_of(table, run), f"{run[0].heading}…{run[-1].heading}" if run[0].heading else "")
         joined.position = run[0].position
         taken = set(run[1:])

@@ -50,7 +50,8 @@ class Outline:
         """Return the columns that could name the rows, the best first."""
         possible = [column for column in self.columns if name_merit(column) and column not in self.opposed]
         possible = [column for column in possible if hinted(column) or not self._has_twin(column)]
-        return sorted(possible, key=lambda c: (-name_merit(c), "title" not in c.words, self.table.order(c)))
+        # Among equals, "job title" comes before "company name". A bare "title" beside "name" may be a person's.
+        return sorted(possible, key=lambda c: (-name_merit(c), not c.words > {"title"}, self.table.order(c)))
 
     @cached_property
     def handles(self) -> list[Column]:

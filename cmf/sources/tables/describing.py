@@ -45,24 +45,17 @@ def owner_of(table: Table, name: Column) -> Column:
     return max(ids, key=merit)
 
 
-def _holds_counts(column: Column) -> bool:
-    """Tell whether whole numbers fall off as counts do: 1 is the commonest, then 2, and a few are far larger."""
-    if hinted(column) or is_headed_as_id(column) or not column.span or column.span.start != 1:
-        return False
-    once, twice, thrice = (column.times_of(cell) for cell in "123")
-    return once == column.times.max() and 0.7 * once > twice > thrice > 0 and column.width > 1.3 * column.distinct
-
-
 def _picks_pairs(one: Candidate, column: Column) -> bool:
-    """Tell whether a table lists nearly every pair once, so that only a number can say which of them hold."""
+    """Tell whether a table lists nearly every pair once, so that only a 0 or a 1 can say which of them hold."""
     pairs = one.ends[0].distinct * one.ends[1].distinct
-    return column.numeric and not hinted(column) and column.distinct > 1 and 20 < 0.8 * pairs < len(one.table) <= pairs
+    is_yes_or_no = column.distinct == 2 and column.span == range(2)
+    return is_yes_or_no and not hinted(column) and 20 < 0.8 * pairs < len(one.table) <= pairs
 
 
 def _weight(one: Candidate) -> Column | None:
     """Return the column of weights, or None.
 
-    A number is a weight if its heading says so, or its values show it. Without a heading, it is
+    A number is a weight if its heading says so, or if it picks the pairs that hold. Without a heading, it is
     one if it follows the ends.
     """
     named = [column for column in one.rest if hinted(column) is Role.WEIGHT]
@@ -70,7 +63,7 @@ def _weight(one: Candidate) -> Column | None:
         ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
         best = [column for column in named if ranks[column] == min(ranks.values())]
         return best[0] if len(best) == 1 else None
-    evident = [c for c in one.rest if c.heading and (_holds_counts(c) or _picks_pairs(one, c))]
+    evident = [c for c in one.rest if c.heading and _picks_pairs(one, c)]
     if len(evident) == 1:
         return evident[0]
     after = [c for c in one.rest if c.position > min(end.position for end in one.ends) and c.numeric]
@@ -127,7 +120,10 @@ def _of_link_rows(one: Candidate) -> Roles:
         roles |= dict.fromkeys([name for name in names if end.determines(name) > 0.9][:1], Role.NAME)
     lists = [column for column in one.rest if column.separator and column.form is not Form.PROSE]
     roles |= {column: Role.FEATURE for column in lists if not (items(column).numeric or is_address(column))}
-    roles |= {c: _learned_from(one, c) for c in one.rest if roles[c] is Role.IGNORE and _describes_the_start(one, c)}
+    for column in (column for column in one.rest if roles[column] is Role.IGNORE and _describes_the_start(one, column)):
+        role = _learned_from(one, column)
+        is_outranked = role is Role.CATEGORY and len(one.scene.tables) > 1  # A table of things has the better claim.
+        roles[column] = Role.FEATURE if is_outranked else role
     kind = _type(one)
     weight = _weight(one)
     return roles | ({weight: Role.WEIGHT} if weight else {}) | ({kind: Role.TYPE} if kind else {}) | {other: Role.LINK}
@@ -241,7 +237,9 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         if is_class and 2 * column.distinct <= column.count and (column.heading or any(c.block for c in one.rest)):
             return Role.CATEGORY
         return Role.FEATURE if is_headed_as_id(column) and column.nouns and not column.unique else Role.ATTRIBUTE
-    twins = [other for other in one.rest if words.are_twins(other.heading, column.heading) and other.shared(column)]
+    twins = [
+        other for other in one.rest if words.are_twins(other.heading, column.heading) and column.within(other) > 0.1
+    ]
     if twins and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
         return Role.FEATURE  # Numbered columns are one list.
     repeats = column.distinct <= 0.2 * column.count

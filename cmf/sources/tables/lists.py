@@ -109,6 +109,8 @@ def _splits_at_spaces(column: Column, lists: list[list[str]]) -> bool:
     Most names hold spaces, so the items must be few, and come in any order.
     """
     items = {item for found in lists for item in found}
+    if ">" in items:
+        return False  # The cells are paths.
     if all(item.isdigit() for item in items):
         return column.form is not Form.INTEGER or is_plural(column)
     if column.heading and not (is_plural(column) or column.words & CATEGORY) and column.share(UNSPACED.match) < 0.8:
@@ -162,18 +164,20 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
 def _own_mark(column: Column) -> str:
     """Return the commonest mark in the cells if they show it to separate items, or else "".
 
-    The pieces are short and worded, and the same ones come in any place, or alone.
+    The pieces are short and worded, and the same ones come in any place, or alone. Lists come in many lengths,
+    while "Baker & Young" and "London - Paris" are single names. A `>` is a step in a path.
     """
     cells = sorted(set(column.sample))
     found = Counter(mark for cell in cells for mark in dict.fromkeys(_MARK.findall(cell)))
     mark, times = max(found.items(), key=itemgetter(1), default=("", 0))
-    if times < max(0.1 * len(cells), 5) or mark in set(_USUAL_MARKS):
+    if times < max(0.1 * len(cells), 5) or mark in set(_USUAL_MARKS) or ">" in mark:
         return ""
     lists = [[item.strip() for item in cell.split(mark)] for cell in cells]
     pieces = [item for items in lists for item in items]
     are_worded = np.mean([bool(_WORDED.match(piece)) for piece in pieces]) > 0.9
     are_items = items_move_about(lists) > 0.5 or _pieces_stand_alone(column, mark)
-    return mark if are_worded and are_items and mean_words(pieces) <= _LONGEST_ITEM else ""
+    vary_in_length = len(set(map(len, lists))) > 2
+    return mark if are_worded and are_items and vary_in_length and mean_words(pieces) <= _LONGEST_ITEM else ""
 
 
 def _is_stray(column: Column, mark: str) -> bool:

@@ -111,7 +111,7 @@ def words_of(heading: str) -> frozenset[str]:
     """Return the plain words of a heading such as 'FromNodeId', 'userid' or 'word_1'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading[:200]))
     found = re.findall(r"[^\W\d_]+", spaced.casefold())
-    found[1:] = [word for word in found[1:] if word != "de"]  # Within a heading it means "of", and not "from".
+    found[1:-1] = [word for word in found[1:-1] if word != "de"]  # Within a heading it means "of", and not "from".
     return frozenset(part for word in found for part in _singular(word))
 
 

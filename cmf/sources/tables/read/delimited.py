@@ -110,11 +110,13 @@ class _Reader:
                 rows.append(next(reader) or [""])
             except csv.Error as error:
                 row = next(dialects.rows_of(lines[start : start + 1], self.separator, self.quote, strict=False))
-                if not rows or len(row) != len(rows[-1]) or row[-1].endswith("\n"):
+                are_paired = not any(cell.count(self.quote) % 2 or cell.endswith("\n") for cell in row)
+                if not (rows and len(row) == len(rows[-1]) and are_paired):
                     raise CmfError(
                         f"'{self.name}', line {starts[-1]} has a quotation mark that is not closed or not doubled."
                     ) from error
-                rows.append(row)  # The stray marks lie within one cell, since the line has all its cells.
+                # The line has all its cells, and each quotation ends in the cell where it began.
+                rows.append([cell.replace(self.quote, "") for cell in row])
                 self.stray_quotes += 1
         self.line += reader.line_num
         return _Rows.of(pa.array(rows, pa.list_(TEXT)), np.array(starts))

@@ -10,7 +10,7 @@ from cmf.sources.options import Answer, Question
 from cmf.sources.tables.read.delimited import overflow
 from cmf.sources.tables.read.top_rows import FIRST_COLUMNS, Top
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import KNOWN, ORDINALS, words_of
+from cmf.sources.tables.words import ID, KNOWN, ORDINALS, words_of
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean|合计|总计):?")
 _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
@@ -36,7 +36,8 @@ def _headings(grid: Table, start: int) -> list[str]:
     headings[0] = headings[0].lstrip("#%").strip() or ("#" if headings[0] == "#" else "")  # A header may be a comment.
     first = grid.columns[0].cells(slice(start + 1, start + 4))
     # R leaves out the heading of its row names, so the header is a cell short, and stands one column too far left.
-    has_row_names = first == headings[:3] or (grid.is_ragged and first == ["1", "2", "3"])
+    is_short = grid.is_ragged or not words_of(headings[0]) & ID  # A spreadsheet fills the line up with a blank.
+    has_row_names = first == headings[:3] or (is_short and first == ["1", "2", "3"])
     if has_row_names and headings[0] and not headings[-1] and grid.columns[-1].count == len(grid) - 1 - start:
         grid.notes.append("The header is one cell short, so the first column is taken to have no heading.")
         return ["", *headings[:-1]]

@@ -102,7 +102,7 @@ class Top:
         chances = [
             (column.times == 1).sum() / column.count
             for cell, column in zip(row, self.columns, strict=True)
-            if cell and column.times_of(cell) and (column.times_of(cell) == 1 or not self.recurs(cell))
+            if cell and column.times_of(cell) == 1
         ]
         return float(np.prod(chances)) if len(chances) > max(0.7 * len(row), 1) else 1
 
@@ -126,9 +126,7 @@ class Top:
             return True
         if self._chance_as_data(row) < (_UNLIKELY**2 if any(recurs) else _UNLIKELY):
             return True
-        is_common = any(column.times_of(cell) > 2 for cell, column in zip(row, self.columns, strict=True) if cell)
-        may_be_a_second_header = len(recurs) - sum(recurs) > 2 and not is_common  # It may come again in part.
-        if (any(recurs) and not may_be_a_second_header) or any(map(is_number, row)):
+        if any(recurs) or any(map(is_number, row)):
             return False
         cells = [cell for cell in row if cell]
         twins = any(are_twins(first, second) for first, second in pairwise(cells))
@@ -140,8 +138,6 @@ class Top:
         unlike = len(columns[0]) > 2 and (above_codes or above_capitals or above_prose)
         if twins or ends or unlike or (plain[0] and familiar[0]) or 2 * sum(familiar) > len(cells):
             return True
-        if any(recurs):
-            return False
         return True if not row[0] or (any(familiar) and any(map(self.known, columns[0][:5]))) else None
 
     def is_size_line(self, index: int) -> bool:

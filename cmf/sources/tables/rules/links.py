@@ -66,8 +66,11 @@ def _coarser_end(one: Candidate) -> object:
 def _in_a_list(one: Candidate) -> object:
     first, second = one.ends
     twins = [column for column in one.rest if words.are_twins(first.heading, column.heading) and not column.numeric]
-    is_drawn_alike = any(column.within(first) > 0.1 for column in twins)
-    return words.are_twins(first.heading, second.heading) and is_drawn_alike and not (first.given or second.given)
+    is_drawn_alike = any(
+        column.within(first) > 0.1 and not any(is_copy(end, column) for end in one.ends) for column in twins
+    )
+    has_an_owner = len(one.rest) > len(twins) and not (first.given or second.given)
+    return words.are_twins(first.heading, second.heading) and is_drawn_alike and has_an_owner
 
 
 @rule(LINKS, -3, "the two columns hold different kinds of thing")
