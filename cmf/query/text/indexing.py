@@ -31,6 +31,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.manifests import write_manifest
 
 LENGTH_SHARE = 0.75  # This is BM25's b.
+FULLNESS = 0.44  # An entity with e times as many different words is this much more prominent.
 MOST_FIELDS = 50  # A whole number holds a bit for each.
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
@@ -117,7 +118,7 @@ def _by_stem(entities: int, of_fields: Callable[[slice], list[scipy.sparse.csr_a
     return scipy.sparse.vstack([reduce(add, of_fields(span)) for span in spans(entities)], format="csr").T.tocsr()
 
 
-def _save_uses(folder: Path, run: StoredRun, fields: list[scipy.sparse.csr_array]) -> None:
+def _uses(entities: int, fields: list[scipy.sparse.csr_array]) -> scipy.sparse.csr_array:
     """A stem's uses in an entity are summed over the fields, each divided by its length, as in BM25F."""
     lengths = np.stack([cells.sum(axis=1) for cells in fields])
     usual = lengths.sum(axis=1, keepdims=True) / np.maximum(np.count_nonzero(lengths, axis=1, keepdims=True), 1)
@@ -126,7 +127,20 @@ def _save_uses(folder: Path, run: StoredRun, fields: list[scipy.sparse.csr_array
     def divided(span: slice) -> list[scipy.sparse.csr_array]:
         return [scale_rows(cells[span], factor[span]) for cells, factor in zip(fields, factors, strict=True)]
 
-    _save(folder, "uses", uses := _by_stem(run.corpus.size, divided))
+    return _by_stem(entities, divided)
+
+
+def _save_fame(folder: Path, corpus: StoredCorpus, uses: scipy.sparse.csr_array) -> None:
+    """Store how well known each entity is: by how many point to it, and by how much is written about it."""
+    pointing = np.log1p(np.asarray(corpus.popularity, np.float32))
+    written = np.log1p(np.bincount(uses.indices, minlength=corpus.size))
+    fame = pointing / max(pointing.max(), np.log(100)) + FULLNESS * (written - written.mean())
+    save_array(folder / "fame.npy", fame.astype(np.float32))
+
+
+def _save_uses(folder: Path, run: StoredRun, fields: list[scipy.sparse.csr_array]) -> None:
+    _save(folder, "uses", uses := _uses(run.corpus.size, fields))
+    _save_fame(folder, run.corpus, uses)
     if run.has_vectors:
         _save_places(folder, uses, run.vectors)
 
@@ -141,10 +155,8 @@ def _save_fields_of_uses(folder: Path, fields: list[scipy.sparse.csr_array]) -> 
     save_array(folder / "places.npy", _by_stem(fields[0].shape[0], marked).data)
 
 
-def _save_prominence(folder: Path, corpus: StoredCorpus, stem_of: dict[str, int], stems: int) -> None:
-    """Store how well known each entity is, which are minor senses, and the stems of those senses' qualifiers."""
-    logs = np.log1p(np.asarray(corpus.popularity, np.float32))
-    save_array(folder / "fame.npy", logs / np.float32(max(logs.max(), np.log(100))))
+def _save_senses(folder: Path, corpus: StoredCorpus, stem_of: dict[str, int], stems: int) -> None:
+    """Store which entities are minor senses, and the stems of those senses' qualifiers."""
     names = set(corpus.names)
     pairs = zip(corpus.names, map(without_qualifier, corpus.names), strict=True)
     qualifiers = [name[len(plain) :] if plain in names else "" for name, plain in pairs]
@@ -192,7 +204,7 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     stemmed = [field.cells for field in fields] or [_nothing(corpus.size, len(stems))]
     _save_uses(folder, run, stemmed)
     _save_fields_of_uses(folder, stemmed)
-    _save_prominence(folder, corpus, number, len(stems))
+    _save_senses(folder, corpus, number, len(stems))
     if main:
         of_words = np.array([-1 if word in stops else number.get(word, -1) for word in main.labels])
         save_array(folder / "openings.npy", np.vstack(list(_openings(main, of_words))))

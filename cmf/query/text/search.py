@@ -21,14 +21,14 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 3.7,
-    "name": 3.0,
-    "label": 5.9,
-    "every word": 18.5,
-    "every word, beside meaning": 11.0,
+    "words": 4.0,
+    "name": 3.1,
+    "label": 5.6,
+    "every word": 18.4,
+    "every word, beside meaning": 10.7,
     "in order": 1.6,
-    "prominence": 6.6,
-    "meaning": 9.1,
+    "prominence": 4.6,
+    "meaning": 9.3,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
