@@ -142,6 +142,33 @@ def test_a_column_and_its_index_agree_with_plain_lists(rows, wanted):
     assert [index._words(line) for line in range(len(rows))] == [texts[row].split() for row in index.rows]
 
 
+def _run_of(**columns):
+    return cmf.train(cmf.Corpus.from_frames(things=pd.DataFrame(columns)), dimensions=2)
+
+
+def test_stop_words_tell_names_apart():
+    names = ["Black Hawk", "Black Hawk Down", "Black Panther", "He Is Out There"]
+    run = _run_of(name=names, text=["A bird of prey.", "A film of war.", "A film of a king.", "A film of fear."])
+    assert run.search("black down").name[0] == "Black Hawk Down"
+    found = run.search("out there")
+    assert (found.name[0], found.attrs["used"]) == ("He Is Out There", ["out", "there"])
+
+
+def test_of_two_entities_that_a_query_fits_alike_the_better_described_is_first():
+    texts = ["Short.", "It has a long and careful account of many different matters.", "Other."]
+    run = _run_of(name=["Abel", "Baker", "Cole"], category=["drama", "drama", "farce"], text=texts)
+    assert run.search("drama").name[:2].tolist() == ["Baker", "Abel"]
+
+
+def test_every_one_of_many_columns_is_searched():
+    columns = {f"column {first}{second}": ["plain", "usual", "common"] for first in "abcdefgh" for second in "abcdefgh"}
+    table = pd.DataFrame({"name": ["Abel", "Baker", "Cole"], "text": ["One man.", "One cook.", "One king."], **columns})
+    table.iloc[1, -1] = "zebra"
+    corpus = cmf.Corpus.from_frames(things=table, roles={"name": "entity", "text": "text", "*": "attribute"})
+    found = cmf.train(corpus, dimensions=2).search("zebra")
+    assert (found.name[0], found.reason[0]) == ("Baker", "other fields: zebra")
+
+
 def test_stop_words_are_ignored_unless_they_are_part_of_a_name():
     texts = edges(("rye", "a dark bread"), ("font", "a type or kind of print"), ("Kind of Blue", "a jazz record"))
     run = cmf.train(cmf.Corpus.from_frames(texts=texts), "lsa", min_word_entities=1)

@@ -32,7 +32,7 @@ from cmf.storage.manifests import write_manifest
 
 LENGTH_SHARE = 0.75  # This is BM25's b.
 FULLNESS = 0.44  # An entity with e times as many different words is this much more prominent.
-MOST_FIELDS = 50  # A whole number holds a bit for each.
+MOST_FIELDS = 50  # A whole number holds a bit for each, so any more are searched as one.
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
 
@@ -180,7 +180,7 @@ def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
 def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     """Write the index of a run into a folder."""
     corpus = run.corpus
-    fields = [field for field in fields_of(corpus, with_columns) if field.cells.nnz][:MOST_FIELDS]
+    fields = [field for field in fields_of(corpus, with_columns) if field.cells.nnz]
     main = corpus.main(Kind.TEXT)
     code = corpus.language or language.likeliest_language(
         dict(zip(main.labels, main.sizes.tolist(), strict=True)) if main else {}
@@ -202,6 +202,10 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
             scipy.sparse.csr_matrix((cells.data, cells.indices, cells.indptr), cells.shape)
         )
     stemmed = [field.cells for field in fields] or [_nothing(corpus.size, len(stems))]
+    titles = [field.name for field in fields]
+    if len(fields) > MOST_FIELDS:
+        stemmed[MOST_FIELDS - 1 :] = [reduce(add, stemmed[MOST_FIELDS - 1 :])]
+        titles[MOST_FIELDS - 1 :] = ["other fields"]
     _save_uses(folder, run, stemmed)
     _save_fields_of_uses(folder, stemmed)
     _save_senses(folder, corpus, number, len(stems))
@@ -216,6 +220,4 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     write_columns(folder / "stems.parquet", stem=stems)
     write_columns(folder / "words.parquet", word=sorted({*words, *fold("\n".join(words), code).split()}))
     name_phrases = len(sizes[0]) if fields and fields[0].name == NAMES and sizes else 0
-    write_manifest(
-        folder, fields=[field.name for field in fields], language=code, stop_words=sorted(stops), names=name_phrases
-    )
+    write_manifest(folder, fields=titles, language=code, stop_words=sorted(stops), names=name_phrases)

@@ -22,13 +22,13 @@ LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
     "words": 4.0,
-    "name": 3.1,
+    "name": 3.6,
     "label": 5.6,
     "every word": 18.4,
-    "every word, beside meaning": 10.7,
+    "every word, beside meaning": 10.9,
     "in order": 1.6,
-    "prominence": 4.6,
-    "meaning": 9.3,
+    "prominence": 4.7,
+    "meaning": 9.2,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
@@ -64,7 +64,8 @@ def caveat(run: StoredRun) -> str:
 def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[str, np.ndarray]:
     """Return each kind of evidence for a query, by its name. An encoder reads the whole query, unknown words too."""
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
-    found = evidence.gather(run, index, [term for term in terms.used if term in rarest]) if rarest else {}
+    kept = [term for term in terms.used if term in rarest]
+    found = evidence.gather(run, index, kept, terms.small_words) if kept else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
         found["meaning"] = evidence.meaning(encoder.cosines_with(text))
         if "every word" in found:  # It stands in for meaning, so it has another weight beside the real thing.

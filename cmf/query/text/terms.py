@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import regex
 
 from cmf.corpus.spelling import near_misses, other_numbers
 from cmf.corpus.tokens import words_of
+from cmf.models.overlap import taken
 from cmf.query.text.index import Index
 
 COMMON_SLIP = 0.05  # An unknown word is corrected if the slip is at least this likely.
@@ -22,6 +24,7 @@ class Terms:
     used: list[Term]
     ignored: list[str]  # These are stop words, and what is too short or too long to be a word.
     unknown: list[str]
+    small_words: list[int]  # These are the stems of the stop words, which still tell one name from another.
 
 
 def _known(index: Index, word: str) -> Term | None:
@@ -33,10 +36,20 @@ def _known(index: Index, word: str) -> Term | None:
     return max(terms, key=lambda term: slips[term.word] * index.holding(term.stem), default=None)
 
 
+def names_with_all(index: Index, stems: list[int]) -> np.ndarray:
+    """Return the phrases that are names, and hold every one of some stems."""
+    phrases, times = np.unique(taken(index.phrases, np.array(stems, int), len(index.sizes)).indices, return_counts=True)
+    return phrases[(times == len(stems)) & (phrases < index.names)]
+
+
 def read(index: Index, query: str, language: str) -> Terms:
     words = list(dict.fromkeys(words_of(query, language)))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
     found = {word: _known(index, word) for word in words if word not in index.stop_words}
+    small = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}
+    if not found and len(small) == len(words) > 1 and len(names_with_all(index, list(small))):
+        return Terms([Term(word, stem) for stem, word in small.items()], dropped, [], [])  # as in "out there"
     used = {term.stem: term for term in found.values() if term}
     ignored = dict.fromkeys([*(word for word in words if word not in found), *dropped])
-    return Terms(list(used.values()), list(ignored), [word for word, term in found.items() if not term])
+    unknown = [word for word, term in found.items() if not term]
+    return Terms(list(used.values()), list(ignored), unknown, list(small))
