@@ -2,6 +2,7 @@
 
 import json
 from itertools import pairwise, permutations
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -871,3 +872,43 @@ def test_row_names_stay_apart_when_a_spreadsheet_has_filled_the_header(read):
 def test_a_heading_may_end_in_the_french_for_from(read):
     corpus = read(pd.DataFrame(pairwise(PEOPLE), columns=["Ville de", "Ville vers"]))
     assert roles(corpus) == {"Ville de": "entity", "Ville vers": "link"}
+
+
+@pytest.mark.parametrize("last_line", ["```", "# The end", "% done"])
+def test_a_quoted_cell_between_tabs_may_end_in_a_line_like_a_comment(read, last_line):
+    table = pd.DataFrame({"name": PEOPLE, "text": [f"{prose(n, 12)}\n\n{last_line}" for n in range(len(PEOPLE))]})
+    assert read(table.assign(fee=3).to_csv(sep="\t", index=False), "tools.tsv").names == PEOPLE
+
+
+def test_utf_8_with_stray_bytes_is_not_taken_for_another_code_page(tmp_path):
+    names = [
+        "Märzen",
+        "Rosé",
+        "Beck’s",
+        "Kölsch",
+        "Piña",
+        "Réserve",
+        "L’ Internationale",
+        "Café",
+        "“Old” Ale",
+        "Blåbär",
+    ]
+    stray = ["Rübæus", "Schlenkerla Märzen", "Jalapeño", "Früh"]
+    lines = [f"{name},3.5\n".encode() for name in names] + [f"{name},4\n".encode("cp1252") for name in stray]
+    (tmp_path / "beers.csv").write_bytes(b"".join([b"Beer,Rating\n", *lines]))
+    with patch("chardet.detect_all", return_value=[{"encoding": "windows-1250", "confidence": 0.5}]):
+        assert sorted(cmf.import_corpus(tmp_path / "beers.csv", name="beers").names) == sorted(names + stray)
+
+
+def test_a_table_that_lists_the_categories_adds_no_entities(tmp_path):
+    kinds = pd.DataFrame({"id": WORDS[:6], "name": [f"All about {word}" for word in WORDS[:6]], "order": range(6)})
+    kinds.to_csv(tmp_path / "categories.csv", index=False)
+    projects = pd.DataFrame({"category_id": np.resize(WORDS[:6], len(PEOPLE)), "name": PEOPLE})
+    projects.assign(description=[prose(n, 20) for n in projects.index]).to_csv(tmp_path / "projects.csv", index=False)
+    assert cmf.import_corpus(tmp_path, name="corpus").names == PEOPLE
+
+
+def test_a_header_holds_though_some_cells_repeat_one_of_its_words(read):
+    texts = ["description" if n % 16 == 5 else prose(n, 12) for n in range(len(PEOPLE))]
+    table = pd.DataFrame({"tool_id": [name.replace(" ", "/") for name in PEOPLE], "name": PEOPLE, "description": texts})
+    assert read(table.assign(help_text=[prose(n, 30) for n in table.index])).names == PEOPLE

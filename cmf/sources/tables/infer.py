@@ -18,7 +18,7 @@ from cmf.sources.tables.column import LISTED, VALUES, Column, Form
 from cmf.sources.tables.describing import roles_for
 from cmf.sources.tables.lists import BRACKETS, find_separator, items_of, lists_records
 from cmf.sources.tables.placeholders import placeholders
-from cmf.sources.tables.profile import hinted, is_code, name_merit
+from cmf.sources.tables.profile import hinted, is_code, is_headed_as_id, name_merit
 from cmf.sources.tables.rules import reasons_for
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
@@ -70,6 +70,16 @@ def _is_graph(best: Candidate) -> bool:
     return bool(first.shared(second)) or all(best.scene.listings(best.table, end) for end in best.ends)
 
 
+def _lists_the_categories(outline: Outline) -> bool:
+    """Tell whether a table called categories has a row for each, which another table's column of them refers to."""
+    table, scene = outline.table, outline.scene
+    if table.name != "categories":
+        return False
+    labels = [c for other in scene.tables[:50] if other is not table for c in other.columns if "category" in c.words]
+    keys = [key for key in table.columns if key.unique and is_headed_as_id(key)]
+    return any(column.within(key) >= 0.8 for column in labels for key in keys)
+
+
 def _precedence(outline: Outline) -> tuple[object, ...]:
     """Return a key for the order in which tables are read.
 
@@ -79,7 +89,7 @@ def _precedence(outline: Outline) -> tuple[object, ...]:
     if table.having(Role.ENTITY):
         return 0, -len(table.having(Role.LINK))
     points, best = _ranked(outline)[0]
-    if len(table.columns) == 1:
+    if len(table.columns) == 1 or _lists_the_categories(outline):
         return 5, 0
     if best.shape is Shape.LINKS and points > 6 and (table.headed or table.name == "links" or _is_graph(best)):
         return 1, table.name != "links", -len(table)

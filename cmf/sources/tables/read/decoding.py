@@ -114,7 +114,8 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
         if guess["encoding"] and guess["confidence"] >= _CLOSE_RIVAL * guesses[0]["confidence"]:
             readings.setdefault(sample.decode(guess["encoding"], "replace"), guess["encoding"].lower())
     names = list(readings.values())
-    if (len(names) > 1 or names[0] in _USUAL) and _is_mixed(sample):
+    has_a_byte_a_letter = len(next(iter(readings))) == len(sample)
+    if (len(names) > 1 or has_a_byte_a_letter) and _is_mixed(sample):
         return Encoding(MIXED, _examples(sample, "utf-8", _AS_WINDOWS))
     if len(names) > 1:
         usual_first = {sample.decode(name, "replace"): name for name in _USUAL} | dict(islice(readings.items(), 4))

@@ -127,8 +127,10 @@ def uses_quotes(text: str, separator: str) -> bool:
         return False
     lines = [line for line in text.split("\n") if line.strip() and not COMMENT.match(line)]
     parsed: list[list[str]] = []
+    # A line that looks like a comment may end a quoted cell, so comments are known only among whole rows.
+    rows = rows_of((f"{line}\n" for line in (lines if separator == " " else text.split("\n"))), separator)
     try:
-        parsed.extend(rows_of((f"{line}\n" for line in lines), separator))
+        parsed.extend(row for row in rows if row and not COMMENT.match(row[0]))
     except csv.Error as error:
         if "end of data" not in str(error):  # which a block of a longer file may well reach within a cell
             return False

@@ -124,6 +124,8 @@ class Top:
         plain = [bool(found) and found <= KNOWN | own | ORDINALS for found in words]
         if all(plain) and any(familiar) and not all(recurs):
             return True
+        if sum(familiar) > max(len(familiar) / 2, 2) and sum(recurs) < 2:
+            return True  # A careless row may say "description" for its description.
         if self._chance_as_data(row) < (_UNLIKELY**2 if any(recurs) else _UNLIKELY):
             return True
         if any(recurs) or any(map(is_number, row)):
