@@ -912,3 +912,9 @@ def test_a_header_holds_though_some_cells_repeat_one_of_its_words(read):
     texts = ["description" if n % 16 == 5 else prose(n, 12) for n in range(len(PEOPLE))]
     table = pd.DataFrame({"tool_id": [name.replace(" ", "/") for name in PEOPLE], "name": PEOPLE, "description": texts})
     assert read(table.assign(help_text=[prose(n, 30) for n in table.index])).names == PEOPLE
+
+
+def test_quoted_names_between_spaces_stay_whole_beside_an_indented_comment(read):
+    lines = [f'"{first}" "{second}"' for first, second in pairwise(PEOPLE)]
+    corpus = read("\n".join(["source target", *lines[:9], "  # a remark", *lines[9:]]), "links.txt")
+    assert sorted(corpus.names) == sorted(PEOPLE)

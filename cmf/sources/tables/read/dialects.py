@@ -127,15 +127,16 @@ def uses_quotes(text: str, separator: str) -> bool:
         return False
     lines = [line for line in text.split("\n") if line.strip() and not COMMENT.match(line)]
     parsed: list[list[str]] = []
-    # A line that looks like a comment may end a quoted cell, so comments are known only among whole rows.
-    rows = rows_of((f"{line}\n" for line in (lines if separator == " " else text.split("\n"))), separator)
+    # A line that looks like a comment may end a quoted cell. Between spaces, no cell runs over two lines.
+    to_parse = lines if separator == " " else text.split("\n")
     try:
-        parsed.extend(row for row in rows if row and not COMMENT.match(row[0]))
+        parsed.extend(rows_of((f"{line}\n" for line in to_parse), separator))
     except csv.Error as error:
         if "end of data" not in str(error):  # which a block of a longer file may well reach within a cell
             return False
     if separator == " ":
         return len(parsed) == len(lines)
+    parsed = [row for row in parsed if row and not COMMENT.match(row[0])]
     literal = [line.split(separator) for line in lines]
     uneven = [len(rows) * (1 - _evenness(map(len, rows))) for rows in (literal, parsed)]
     return (bool(parsed) and uneven[1] < uneven[0] - 0.5) or _quotes_are_a_writers(literal)
