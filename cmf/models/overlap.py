@@ -26,7 +26,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.manifests import Stored
 
 PARTS = ("offsets", "places", "values")
-AMOUNTS, RARITY = "overlap.has.npy", "overlap.rarity.npy"
+AMOUNTS, RARITY = "overlap.has.npy", "overlap.rarity.npy"  # In older runs, each amount is 0 or 1.
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 

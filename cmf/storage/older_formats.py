@@ -56,6 +56,7 @@ def upgraded(manifest: Manifest) -> Manifest:
     if not _is_corpus(manifest):
         manifest.get("recipe", {}).get("weighting", {}).pop("idf_floor", None)  # Its column weights have it in them.
         manifest.get("overlap", {}).setdefault("usual", 0)
+        manifest.get("overlap", {}).setdefault("means", 1)  # Every field that an entity had counted as 1.
         return manifest
     today: Manifest = {"attributes": {}, "sources": [], "reading": [], "options": {}} | manifest
     today |= {"identity": fingerprint(manifest["hash"], manifest["relations"], manifest["language"])}

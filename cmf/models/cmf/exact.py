@@ -120,8 +120,7 @@ def store_overlap(
     shared_rarity = Path(shutil.copy(folder / overlap.RARITY, rows.folder))  # Workers read the copies.
     bits = pool.run(_bits, rows.spans, sides, shared_rarity, matrices.weighting)
     amounts = matrices.weighting.richness(np.vstack(bits))
-    means = (amounts.sum(axis=0) / np.count_nonzero(amounts, axis=0).clip(1)).tolist()
-    means = record.get("means", 1) if earlier else means
+    means = record["means"] if earlier else (amounts.sum(axis=0) / np.count_nonzero(amounts, axis=0).clip(1)).tolist()
     amounts /= np.maximum(np.array(means, np.float32), 1e-30)
     save_array(folder / overlap.AMOUNTS, amounts)
     shared = shared_rarity, Path(shutil.copy(folder / overlap.AMOUNTS, rows.folder))

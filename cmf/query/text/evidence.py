@@ -25,7 +25,7 @@ def _saturated(uses: np.ndarray, half: float) -> np.ndarray:
     return uses / (uses + np.float32(half))
 
 
-def _phrases(index: Index, terms: list[Term], shares: np.ndarray, small_words: list[int]) -> dict[str, np.ndarray]:
+def _phrases(index: Index, terms: list[Term], shares: np.ndarray, stop_stems: list[int]) -> dict[str, np.ndarray]:
     """Return how well each entity's best name and best label fit the query.
 
     A name or a label fits by its share of the query, to the fourth power, times the query's share of it.
@@ -34,7 +34,7 @@ def _phrases(index: Index, terms: list[Term], shares: np.ndarray, small_words: l
     has = taken(index.phrases, np.array([term.stem for term in terms]), len(index.sizes))
     phrases = np.unique(has.indices)
     fits = (shares @ has)[phrases] ** 4 * np.minimum(has.sum(axis=0)[phrases] / np.maximum(index.sizes[phrases], 1), 1)
-    fits *= 1 + np.isin(phrases, names_with_all(index, small_words))
+    fits *= 1 + np.isin(phrases, names_with_all(index, stop_stems))
     found = {}
     for name, chosen in {"name": phrases < index.names, "label": phrases >= index.names}.items():
         holders = taken(index.holders, phrases[chosen], index.entities).tocoo()
@@ -89,7 +89,7 @@ def prominence(index: Index, terms: list[Term]) -> np.ndarray:
     return index.fame / max(len(terms), 1) - np.float32(MINOR_SENSE) * is_unasked
 
 
-def gather(run: StoredRun, index: Index, terms: list[Term], small_words: list[int]) -> dict[str, np.ndarray]:
+def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int]) -> dict[str, np.ndarray]:
     """Return each kind of evidence that the query's words give, by its name.
 
     The logarithm in "every word" asks an entity to fit all the words in some way, where a plain sum would settle for
@@ -113,5 +113,5 @@ def gather(run: StoredRun, index: Index, terms: list[Term], small_words: list[in
         fit[holders] += _saturated(own, ANY_USE)
         fit += INDIRECT * _in_links(index, holders, own)
     every_word = shares @ np.log1p(fits / FLOOR) / np.log1p(1 / FLOOR)
-    found = {"words": words, "every word": every_word} | _phrases(index, terms, shares, small_words)
+    found = {"words": words, "every word": every_word} | _phrases(index, terms, shares, stop_stems)
     return found | ({"in order": _in_order(index, terms)} if run.corpus.main(Kind.TEXT) else {})

@@ -65,7 +65,7 @@ def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[
     """Return each kind of evidence for a query, by its name. An encoder reads the whole query, unknown words too."""
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
     kept = [term for term in terms.used if term in rarest]
-    found = evidence.gather(run, index, kept, terms.small_words) if kept else {}
+    found = evidence.gather(run, index, kept, terms.stop_stems) if kept else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
         found["meaning"] = evidence.meaning(encoder.cosines_with(text))
         if "every word" in found:  # It stands in for meaning, so it has another weight beside the real thing.

@@ -24,7 +24,7 @@ class Terms:
     used: list[Term]
     ignored: list[str]  # These are stop words, and what is too short or too long to be a word.
     unknown: list[str]
-    small_words: list[int]  # These are the stems of the stop words, which still tell one name from another.
+    stop_stems: list[int]  # These are the stems of the stop words, which still tell one name from another.
 
 
 def _known(index: Index, word: str) -> Term | None:
@@ -46,10 +46,10 @@ def read(index: Index, query: str, language: str) -> Terms:
     words = list(dict.fromkeys(words_of(query, language)))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
     found = {word: _known(index, word) for word in words if word not in index.stop_words}
-    small = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}
-    if not found and len(small) == len(words) > 1 and len(names_with_all(index, list(small))):
-        return Terms([Term(word, stem) for stem, word in small.items()], dropped, [], [])  # as in "out there"
+    stops = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}
+    if not found and len(stops) == len(words) > 1 and len(names_with_all(index, list(stops))):
+        return Terms([Term(word, stem) for stem, word in stops.items()], dropped, [], [])  # as in "out there"
     used = {term.stem: term for term in found.values() if term}
     ignored = dict.fromkeys([*(word for word in words if word not in found), *dropped])
     unknown = [word for word, term in found.items() if not term]
-    return Terms(list(used.values()), list(ignored), unknown, list(small))
+    return Terms(list(used.values()), list(ignored), unknown, list(stops))

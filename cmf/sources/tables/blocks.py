@@ -69,6 +69,11 @@ def _varies(column: Column) -> bool:
     return len(column.values) > 1
 
 
+def _fullness(run: list[Column]) -> float:
+    """Return the share of some columns' cells that hold a number."""
+    return sum(column.known for column in run) / (len(run) * len(run[0].codes))
+
+
 def _is_block(run: list[Column]) -> bool:
     """Tell whether a run of columns holds flags, a few counts or ratings in each row, or a numbered vector.
 
@@ -81,7 +86,7 @@ def _is_block(run: list[Column]) -> bool:
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
     sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
     are_marks = all(column.share(_MARK.fullmatch) == 1 for column in run)
-    sparse |= are_marks and 2 * sum(column.known for column in run) < len(run) * len(run[0].codes)
+    sparse |= are_marks and _fullness(run) < 0.5
     return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))
 
 
@@ -129,8 +134,7 @@ def _runs(table: Table) -> list[list[Column]]:
 def _without_blanks(run: list[Column]) -> list[Column]:
     """Leave the blank columns out of a run that is otherwise mostly full, since a vector must have all its numbers."""
     known = [column for column in run if column.known]
-    is_dense = 2 * sum(column.known for column in known) > len(known) * len(run[0].codes)
-    return known if is_dense else run
+    return known if _fullness(known) > 0.5 else run
 
 
 def _as_links(table: Table, rows: list[str], block: Block) -> Table:

@@ -7,6 +7,7 @@ from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.lists import holds_records, is_plural
 from cmf.sources.tables.profile import (
+    continues,
     hinted,
     is_address,
     is_code,
@@ -237,10 +238,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         if is_class and 2 * column.distinct <= column.count and (column.heading or any(c.block for c in one.rest)):
             return Role.CATEGORY
         return Role.FEATURE if is_headed_as_id(column) and column.nouns and not column.unique else Role.ATTRIBUTE
-    twins = [
-        other for other in one.rest if words.are_twins(other.heading, column.heading) and column.within(other) > 0.1
-    ]
-    if twins and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
+    is_in_a_list = any(continues(column, other) for other in one.rest)
+    if is_in_a_list and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
         return Role.FEATURE  # Numbered columns are one list.
     repeats = column.distinct <= 0.2 * column.count
     if (hint is Role.TEXT or column.form is Form.PROSE) and not (repeats and column.form is Form.WORD):

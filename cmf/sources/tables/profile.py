@@ -195,6 +195,11 @@ def self_pairs(first: Column, second: Column) -> tuple[int, float]:
     return first.facts[key]
 
 
+def continues(column: Column, other: Column) -> bool:
+    """Tell whether a column carries on another's list: it is headed alike, and draws on the same values."""
+    return words.are_twins(other.heading, column.heading) and column.within(other) > 0.1
+
+
 def is_copy(first: Column, second: Column) -> bool:
     return first.shared(second) > 0 and self_pairs(first, second)[0] > 0.5 * min(first.count, second.count)
 

@@ -6,6 +6,7 @@ from cmf.sources.tables.candidates import Candidate
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.profile import (
     avoid_each_other,
+    continues,
     counts_rows,
     hinted,
     is_address,
@@ -66,9 +67,8 @@ def _coarser_end(one: Candidate) -> object:
 def _in_a_list(one: Candidate) -> object:
     first, second = one.ends
     twins = [column for column in one.rest if words.are_twins(first.heading, column.heading) and not column.numeric]
-    is_drawn_alike = any(
-        column.within(first) > 0.1 and not any(is_copy(end, column) for end in one.ends) for column in twins
-    )
+    further = [column for column in twins if not any(is_copy(end, column) for end in one.ends)]
+    is_drawn_alike = any(continues(column, first) for column in further)
     has_an_owner = len(one.rest) > len(twins) and not (first.given or second.given)
     return words.are_twins(first.heading, second.heading) and is_drawn_alike and has_an_owner
 
