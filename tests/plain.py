@@ -139,14 +139,28 @@ def amounts(values):
     return richness / richness[bits > 0].mean()
 
 
-def overlap(fields, weights):
-    """Return sum(w sqrt(a b) cosine) / sum(w max(a, b)) over some dense fields, where a and b are amounts."""
-    shared, total = 0, 0
+def shared_labels(fields, weights):
+    """Return sum(w sqrt(a b) cosine) over some dense fields of labels, where a and b are amounts."""
+    shared = 0
     for values, weight in zip(fields, weights, strict=True):
-        rows, own = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 1.75), amounts(values)
+        rows, own = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 0.5), amounts(values)
         shared += weight * np.sqrt(np.outer(own, own)) * (rows @ rows.T)
-        total = total + weight * np.maximum.outer(own, own)
-    return shared / total
+    return shared
+
+
+def overlap(fields, weights):
+    """Return what is shared, divided by sum(w max(a, b))."""
+    totals = (weight * np.maximum.outer(*[amounts(values)] * 2) for values, weight in zip(fields, weights, strict=True))
+    return shared_labels(fields, weights) / sum(totals)
+
+
+def drawn_to_their_like(e, fields, weights, landmarks):
+    """Return the vectors of a corpus without links, after the end of step 4."""
+    shared = shared_labels(fields, weights) / sum(weights)
+    np.fill_diagonal(shared, 0)
+    scores = np.where(shared > 0, e @ e.T + 4 * shared, 0)[:, landmarks]
+    next_best = -np.sort(-scores)[:, [int(np.sqrt(len(landmarks)))]]
+    return unit(e + 1.5 * unit((scores - next_best.clip(0)).clip(0) @ e[landmarks]))
 
 
 def tempered(shared, fields, weights):

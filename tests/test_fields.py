@@ -73,6 +73,25 @@ def test_neighbours_by_the_whole_score_match_plain_numpy(tagged, monkeypatch, in
     np.testing.assert_allclose(tagged.neighbors(all=True, count=5).score, best.ravel(), atol=1e-5)
 
 
+@pytest.mark.parametrize("landmarks", [100, 40])
+def test_entities_without_links_move_towards_their_like_as_in_plain_numpy(tagged, monkeypatch, landmarks):
+    def vectors():
+        return cmf.train(tagged.corpus, dimensions=8, weight={"tags": 1, "moods": 0.25, "name": 0}).vectors
+
+    monkeypatch.setattr(evidence, "SAMPLE", landmarks)
+    after = vectors()
+    monkeypatch.setattr("cmf.models.cmf.drawn_to_their_like", lambda fitting, parts, exact, entities: entities)
+    fields = [tagged.corpus.relations[name].matrix.whole().toarray() for name in ("tags", "moods")]
+    expected = plain.drawn_to_their_like(vectors(), fields, [1, 0.5], evidence.sample_of(100, landmarks))
+    np.testing.assert_allclose(after, expected, atol=1e-4)
+
+
+def test_a_name_that_shares_no_word_is_placed_by_its_spelling():
+    names = ["copper kettle", "copper pan", "steel kettle", "garden hose", "garden rake", "coppersmiths hammers"]
+    run = cmf.train(cmf.Corpus.from_frames(things=pd.DataFrame({"id": range(6), "name": names})))
+    assert set(run.neighbors("coppersmiths hammers", count=2).name) == {"copper kettle", "copper pan"}
+
+
 def test_most_of_the_nearest_vectors_lie_round_the_same_centres():
     random = np.random.default_rng(0)
     vectors = plain.unit(

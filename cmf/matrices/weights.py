@@ -43,16 +43,16 @@ def share_rows(block: scipy.sparse.csr_array, total: float = 1) -> scipy.sparse.
     return scale_rows(block, total / row_sums(block.indptr, block.data))
 
 
-def rarity(entities: int, sizes: np.ndarray, weighting: Weighting) -> np.ndarray:
+def rarity(entities: int, sizes: np.ndarray, power: float) -> np.ndarray:
     """Return idf ** power, for columns that `sizes` entities have."""
     idf = np.log((entities + 1) / np.maximum(sizes, 1)).astype(np.float32)
-    return idf**weighting.idf_power
+    return idf**power
 
 
 def trusted_rarity(entities: int, sizes: np.ndarray, weighting: Weighting) -> np.ndarray:
     """Return the rarity times n / (n + few_entities), since vectors learn little from a column that few have."""
     holders = np.maximum(sizes, 1).astype(np.float32)
-    return rarity(entities, sizes, weighting) * holders / (holders + weighting.few_entities)
+    return rarity(entities, sizes, weighting.idf_power) * holders / (holders + weighting.few_entities)
 
 
 def damping(degrees: np.ndarray, weighting: Weighting) -> np.ndarray:

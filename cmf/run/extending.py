@@ -95,5 +95,5 @@ def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str
         matrices = Matrices(corpus, cache, pool, Weighting.recorded(run.manifest))
         fields = [matrices.formed(learned[name]) for name in run.overlap.fields]
         weights = dict(zip(fields, run.overlap.weights.tolist(), strict=True))
-        parent["overlap"] = store_overlap(matrices, weights, run.settings.top_cells, folder, run.overlap)
+        parent["overlap"] = store_overlap(matrices, weights, run.settings.top_cells, folder, run.overlap).record
     finish(run, placers, folder, corpus=corpus.name, corpus_hash=corpus.hash, notes=progress.lasting_notes(), **parent)

@@ -54,7 +54,10 @@ def _column_of_format_2(old: Manifest) -> Manifest:
 def upgraded(manifest: Manifest) -> Manifest:
     """Return a manifest in today's form. A corpus gains the `identity` by which its runs know it."""
     if not _is_corpus(manifest):
-        manifest.get("recipe", {}).get("weighting", {}).pop("idf_floor", None)  # Its column weights have it in them.
+        weighting = manifest.get("recipe", {}).get("weighting", {})
+        weighting.pop("idf_floor", None)  # Its column weights have it in them.
+        if "overlap" in manifest:
+            weighting.setdefault("label_power", weighting["idf_power"])
         manifest.get("overlap", {}).setdefault("usual", 0)
         manifest.get("overlap", {}).setdefault("means", 1)  # Every field that an entity had counted as 1.
         return manifest

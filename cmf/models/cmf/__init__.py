@@ -1,9 +1,10 @@
 """`cmf` is the default model. It has a file for each of the steps in docs/method.md."""
 
 from cmf.models import vectors
+from cmf.models.cmf.alike import drawn_to_their_like
 from cmf.models.cmf.blend import blend
 from cmf.models.cmf.columns import place_columns
-from cmf.models.cmf.exact import store_overlap
+from cmf.models.cmf.exact import ExactRows, store_overlap
 from cmf.models.cmf.factorize import factorize
 from cmf.models.cmf.join import join
 from cmf.models.cmf.parts import CmfFitting, Part, parts_of
@@ -13,10 +14,18 @@ from cmf.models.encoder.encoding import Encoding
 from cmf.storage.pool import DenseMatrix
 
 
-def _from_cells(fitting: CmfFitting, parts: list[Part]) -> DenseMatrix:
+def _exact_rows(fitting: CmfFitting, fields: list[Part]) -> ExactRows:
+    weights = {part.relation: part.overlap_weight for part in fields}
+    exact = store_overlap(fitting.matrices, weights, fitting.settings.top_cells, fitting.folder)
+    fitting.facts["overlap"] = exact.record
+    return exact
+
+
+def _from_cells(fitting: CmfFitting, parts: list[Part], exact: ExactRows) -> DenseMatrix:
     entities = join(fitting, factorize(fitting, parts), islands_of(fitting, parts))
     for _ in range(fitting.recipe.rounds):
         entities = propagate(fitting, parts, entities)
+    entities = drawn_to_their_like(fitting, parts, exact, entities)
     merge_twins(fitting, entities)
     return entities
 
@@ -28,7 +37,8 @@ def fit(fitting: CmfFitting) -> None:
         encoding.store()
     fields = parts_of(fitting)
     parts = [part for part in fields if part.cells.cells]
-    entities = blend(fitting, parts, _from_cells(fitting, parts) if parts else None, encoding)
+    exact = _exact_rows(fitting, fields) if fields else None
+    entities = blend(fitting, parts, _from_cells(fitting, parts, exact) if exact and parts else None, encoding)
     fitting.report_dimensions(entities.read().shape[1])
     vectors.store(fitting, entities.read())
     place_columns(fitting, entities)
@@ -36,5 +46,3 @@ def fit(fitting: CmfFitting) -> None:
         # Vectors that outweigh the corpus's own fields outweigh their overlap too, by the square, as in a cosine.
         usual = fitting.recipe.overlap / max([1, *fitting.facts["vector_weights"].values()]) ** 2
         fitting.facts["overlap_weight"] = usual if fitting.settings.overlap is None else fitting.settings.overlap
-        weights = {part.relation: part.overlap_weight for part in fields}
-        fitting.facts["overlap"] = store_overlap(fitting.matrices, weights, fitting.settings.top_cells, fitting.folder)

@@ -12,7 +12,7 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.models.cmf.evidence import by_chance
+from cmf.models.cmf.evidence import standard_error
 from cmf.models.cmf.parts import CmfFitting, Part, names_are_topics
 from cmf.models.cmf.propagate import Pull, need_of, pull_of
 from cmf.models.cmf.subspace import leading
@@ -61,7 +61,7 @@ def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | Non
         return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.
     sample = _tested(fitting, both)
     own = entities.read()[sample]
-    chance = by_chance(len(sample) * (len(sample) - 1) / 2)
+    chance = 3 * standard_error(len(sample) * (len(sample) - 1) / 2)
     margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - chance
     weight = usual * np.clip(margin / recipe.clear_agreement, 0, 1)
     if encoding and most > usual and margin > 0:

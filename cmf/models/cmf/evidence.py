@@ -19,9 +19,9 @@ def sample_of(entities: int, size: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(entities)[:size]
 
 
-def by_chance(pairs: float) -> float:
-    """Return three standard errors of a correlation over this many pairs."""
-    return 3 / np.sqrt(max(pairs, 1))
+def standard_error(pairs: float) -> float:
+    """Return the standard error of a correlation near 0, over this many pairs."""
+    return 1 / np.sqrt(max(pairs, 1))
 
 
 class _Cosines:
@@ -48,7 +48,7 @@ class _Cosines:
 
 
 def agreements(fields: list[BlockMatrix]) -> tuple[np.ndarray, float]:
-    """Return the correlation of each two fields' exact cosines, and the most that chance would give."""
+    """Return the correlation of each two fields' exact cosines, and its standard error."""
     sample = sample_of(fields[0].rows, SAMPLE)
     cosines = [_Cosines(cells, sample) for cells in fields]
     products = np.zeros((len(fields), len(fields)))
@@ -58,7 +58,7 @@ def agreements(fields: list[BlockMatrix]) -> tuple[np.ndarray, float]:
         products += strips @ strips.T
     spreads = np.sqrt(np.maximum(products.diagonal(), 1e-6))
     np.fill_diagonal(products, 0)
-    return (products / np.outer(spreads, spreads)).clip(-1, 1), by_chance(len(sample) ** 2 / 4)
+    return (products / np.outer(spreads, spreads)).clip(-1, 1), standard_error(len(sample) ** 2 / 4)
 
 
 def some_rows(cells: BlockMatrix) -> sparse.csr_array:

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,6 @@ from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices import weights
 from cmf.matrices.builder import Matrices
-from cmf.matrices.recipes import Weighting
 from cmf.matrices.shuffle import transpose
 from cmf.models import overlap
 from cmf.storage.arrays import array_writer, load_array, offsets_of, save_array
@@ -30,6 +30,7 @@ class Side:
 
     field: int
     cells: BlockMatrix
+    power: float  # A cell is multiplied by its column's idf to this power.
     is_graph: bool = False
 
     def rows(self, span: slice) -> sparse.csr_array:
@@ -44,24 +45,38 @@ class Side:
         return block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr")
 
 
+@dataclass(frozen=True)
+class ExactRows:
+    """These are the rows of all the fields, side by side, with the record that a run keeps of them."""
+
+    cells: BlockMatrix
+    record: dict[str, Any]
+
+    def column_shares(self) -> np.ndarray:
+        """Return, for each column, its field's share of the weights."""
+        weights = np.array(self.record["weights"], np.float32)
+        return np.repeat(weights / weights.sum(), np.diff(self.record["bounds"]))
+
+
 def _sides(matrices: Matrices, fields: list[Relation], earlier: overlap.Overlap | None) -> list[Side]:
-    sides = []
+    sides, power = [], matrices.weighting.idf_power
     for number, field in enumerate(fields):
         if field.kind is Kind.GRAPH:
-            sides += [Side(number, cells, True) for cells in (field.matrix, matrices.transposed(field.matrix))]
+            sides += [Side(number, cells, power, True) for cells in (field.matrix, matrices.transposed(field.matrix))]
         elif field.name == NAMES:
-            sides.append(Side(number, matrices.name_runs(_run_columns(earlier))))
+            sides.append(Side(number, matrices.name_runs(_run_columns(earlier)), power))
         else:
-            sides.append(Side(number, matrices.frequencies(field)))
+            own_power = matrices.weighting.label_power if field.kind is Kind.LABELS else power
+            sides.append(Side(number, matrices.frequencies(field), own_power))
     return sides
 
 
-def _bits(span: slice, sides: list[Side], rarity: Path, weighting: Weighting) -> np.ndarray:
+def _bits(span: slice, sides: list[Side], rarity: Path) -> np.ndarray:
     """Return the information in each entity's fields: the sum of log2(n / size) over its columns."""
     bits, start = np.zeros((span.stop - span.start, sides[-1].field + 1), np.float32), 0
     for side in sides:
         offsets, columns, _ = side.cells.arrays(span)
-        of_cells = load_array(rarity)[start + columns] ** (1 / weighting.idf_power) / np.log(np.float32(2))
+        of_cells = load_array(rarity)[start + columns] ** (1 / side.power) / np.log(np.float32(2))
         bits[:, side.field] += np.where(np.diff(offsets) > 0, weights.row_sums(offsets, of_cells), 0)
         start += side.cells.columns
     return bits
@@ -96,7 +111,7 @@ def _rarity(matrices: Matrices, side: Side, field: Relation) -> np.ndarray:
         sizes = 1 + (field.sizes if side.cells == field.matrix else field.lengths)
     else:
         sizes = matrices.sizes(side.cells)
-    return weights.rarity(matrices.corpus.size, sizes, matrices.weighting)
+    return weights.rarity(matrices.corpus.size, sizes, side.power)
 
 
 def store_overlap(
@@ -105,8 +120,8 @@ def store_overlap(
     top_cells: int,
     folder: Path,
     earlier: overlap.Overlap | None = None,
-) -> dict[str, object]:
-    """Store the rows, and return their record. Columns that an `earlier` run had keep their rarity."""
+) -> ExactRows:
+    """Store the rows, and return them. Columns that an `earlier` run had keep their rarity."""
     pool, entities = matrices.pool, matrices.corpus.size
     sides = _sides(matrices, list(fields), earlier)
     rarities = [_rarity(matrices, side, list(fields)[side.field]) for side in sides]
@@ -118,7 +133,7 @@ def store_overlap(
     widths = [side.cells.columns for side in sides]
     rows = BlockMatrix.create(new_folder(pool.scratch), entities, sum(widths))
     shared_rarity = Path(shutil.copy(folder / overlap.RARITY, rows.folder))  # Workers read the copies.
-    bits = pool.run(_bits, rows.spans, sides, shared_rarity, matrices.weighting)
+    bits = pool.run(_bits, rows.spans, sides, shared_rarity)
     amounts = matrices.weighting.richness(np.vstack(bits))
     means = record["means"] if earlier else (amounts.sum(axis=0) / np.count_nonzero(amounts, axis=0).clip(1)).tolist()
     amounts /= np.maximum(np.array(means, np.float32), 1e-30)
@@ -131,7 +146,7 @@ def store_overlap(
     bounds = offsets_of(np.bincount([side.field for side in sides], widths).astype(np.int64))
     names = [field.name for field in fields]
     usual = earlier.usual if earlier else overlap.usual_fullness(amounts, np.array(list(fields.values()), np.float32))
-    return {
+    record = {
         "fields": names,
         "weights": list(fields.values()),
         "bounds": bounds.tolist(),
@@ -139,3 +154,4 @@ def store_overlap(
         "means": means,
         "usual": usual,
     }
+    return ExactRows(rows, record)

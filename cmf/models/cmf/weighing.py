@@ -56,13 +56,13 @@ def _trust(fitting: Fitting, fields: dict[Relation, BlockMatrix], rich: np.ndarr
     decides where the fields have nothing in common.
     """
     recipe = fitting.recipe
-    found, chance = evidence.agreements(list(fields.values()))
-    agreements = np.maximum(found - chance, 0)
+    found, error = evidence.agreements(list(fields.values()))
+    agreements = np.maximum(found - 1.5 * error, 0)  # Chance seldom gives more, and then very little.
     # A copy, such as the ids of a column of names, is no witness. Two coarse fields are the sooner taken for copies.
     support = agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))
     own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
     cover = np.array([_holders(field) for field in fields]) / fitting.corpus.size  # It agrees only where it is filled.
-    doubt = chance / 10  # A small corpus shows little, and its fields are trusted about equally.
+    doubt = 0.3 * error  # A small corpus shows little, and its fields are trusted about equally.
     witness = (support.sum(axis=1) + own * rich**recipe.own_power) / cover + doubt
     return witness / (witness + recipe.clear_agreement), agreements
 
