@@ -86,10 +86,27 @@ def test_entities_without_links_move_towards_their_like_as_in_plain_numpy(tagged
     np.testing.assert_allclose(after, expected, atol=1e-4)
 
 
-def test_a_name_that_shares_no_word_is_placed_by_its_spelling():
-    names = ["copper kettle", "copper pan", "steel kettle", "garden hose", "garden rake", "coppersmiths hammers"]
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["copper kettle", "copper pan", "steel kettle", "garden hose", "garden rake", "coppersmiths hammers"],
+        ["红色 金鱼", "黑色 金鱼", "红色 汽车", "白色 房子", "绿色 房子", "鲨鱼"],
+    ],
+)
+def test_a_name_that_shares_no_word_is_placed_by_its_spelling(names):
     run = cmf.train(cmf.Corpus.from_frames(things=pd.DataFrame({"id": range(6), "name": names})))
-    assert set(run.neighbors("coppersmiths hammers", count=2).name) == {"copper kettle", "copper pan"}
+    assert set(run.neighbors(names[-1], count=2).name) == set(names[:2])
+
+
+def test_a_shared_author_counts_for_more_than_a_common_word_of_a_title():
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abcdefghiklmnoprstu"), 6)) for _ in range(300)]
+    authors = random.integers(200, size=1000)
+    titles = [f"{words[author]} {' '.join(random.choice(words, 3))}" for author in authors]
+    titles[::2] = [" ".join(random.choice(words, 4)) for _ in titles[::2]]  # Only some titles are of a series.
+    books = pd.DataFrame({"id": range(1000), "title": titles, "author": [f"Writer {words[n]}" for n in authors]})
+    nearest = cmf.train(cmf.Corpus.from_frames(books=books)).neighbors(all=True, count=1)
+    assert (authors[nearest.id.astype(int)] == authors[nearest.query_id.astype(int)]).mean() > 0.9
 
 
 def test_most_of_the_nearest_vectors_lie_round_the_same_centres():

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
+import regex
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.storage.arrays import offsets_of
 
 GRAM = 4  # A name's runs of this many characters are hashed into columns.
+_SYLLABLE = regex.compile(r"[\p{Han}\p{Hangul}]")  # Each has a meaning by itself, so it is repeated to fill a run.
 
 
 def columns_for(entities: int) -> int:
@@ -17,7 +19,8 @@ def columns_for(entities: int) -> int:
 
 def gram_counts(names: list[str], width: int) -> scipy.sparse.csr_array:
     """Return a matrix of name by hashed run."""
-    padded = [f" {' '.join(name.casefold().split())} ".ljust(GRAM) for name in names]
+    spelt = (name if name.isascii() else _SYLLABLE.sub(r"\g<0>" * GRAM, name) for name in names)
+    padded = [f" {' '.join(name.casefold().split())} ".ljust(GRAM) for name in spelt]
     letters = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
     counts = np.array([len(name) - GRAM + 1 for name in padded])
     starts = np.arange(counts.sum()) + np.repeat(np.arange(len(names)) * (GRAM - 1), counts)

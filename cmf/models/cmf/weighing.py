@@ -62,7 +62,7 @@ def _trust(fitting: Fitting, fields: dict[Relation, BlockMatrix], rich: np.ndarr
     support = agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))
     own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
     cover = np.array([_holders(field) for field in fields]) / fitting.corpus.size  # It agrees only where it is filled.
-    doubt = 0.3 * error  # A small corpus shows little, and its fields are trusted about equally.
+    doubt = error / 10  # A small corpus shows little, and its fields are trusted about equally.
     witness = (support.sum(axis=1) + own * rich**recipe.own_power) / cover + doubt
     return witness / (witness + recipe.clear_agreement), agreements
 
@@ -77,8 +77,10 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     rich, rich_in_overlap = recipe.weighting.richness(bits).clip(1e-6).T
     trust, agreements = _trust(fitting, fields, rich)
     weights = trust * np.sqrt(rich)
+    # A match can do no more than single an entity out, which takes log2(n) bits. An author nearly does, as a text does.
+    singling = np.minimum(bits[:, 1] / np.log2(entities), 1)
     # To share a coarse value says little more, where rich fields foretell it.
-    in_overlap = trust * rich_in_overlap ** (0.5 + recipe.foretold_discount * agreements @ rich)
+    in_overlap = trust * singling**0.75 * rich_in_overlap ** (recipe.foretold_discount * agreements @ rich)
     in_overlap[[field.name == MENTIONS for field in fields]] *= 1e-3  # The texts already hold their words.
     return {
         field.name: Worth(round(float(weight / weights.max()), 3), round(float(exact / in_overlap.max()), 4))
