@@ -900,10 +900,11 @@ def test_utf_8_with_stray_bytes_is_not_taken_for_another_code_page(tmp_path):
         assert sorted(cmf.import_corpus(tmp_path / "beers.csv", name="beers").names) == sorted(names + stray)
 
 
-def test_a_table_that_lists_the_categories_adds_no_entities(tmp_path):
+@pytest.mark.parametrize(("file", "heading"), [("categories", "category_id"), ("genres", "genre_id")])
+def test_a_table_that_lists_the_labels_adds_no_entities(tmp_path, file, heading):
     kinds = pd.DataFrame({"id": WORDS[:6], "name": [f"All about {word}" for word in WORDS[:6]], "order": range(6)})
-    kinds.to_csv(tmp_path / "categories.csv", index=False)
-    projects = pd.DataFrame({"category_id": np.resize(WORDS[:6], len(PEOPLE)), "name": PEOPLE})
+    kinds.to_csv(tmp_path / f"{file}.csv", index=False)
+    projects = pd.DataFrame({heading: np.resize(WORDS[:6], len(PEOPLE)), "name": PEOPLE})
     projects.assign(description=[prose(n, 20) for n in projects.index]).to_csv(tmp_path / "projects.csv", index=False)
     assert cmf.import_corpus(tmp_path, name="corpus").names == PEOPLE
 
@@ -918,3 +919,53 @@ def test_quoted_names_between_spaces_stay_whole_beside_an_indented_comment(read)
     lines = [f'"{first}" "{second}"' for first, second in pairwise(PEOPLE)]
     corpus = read("\n".join(["source target", *lines[:9], "  # a remark", *lines[9:]]), "links.txt")
     assert sorted(corpus.names) == sorted(PEOPLE)
+
+
+def test_a_filler_among_values_of_their_own_is_nothing_that_entities_share(read):
+    serials = ["No aplica" if n % 4 == 0 else f"{prose(n, 1)}{n}x" for n in range(len(PEOPLE))]
+    assert roles(read(pd.DataFrame({"name": PEOPLE, "serie": serials})))["serie"] == "attribute"
+
+
+def test_a_value_that_repeats_only_with_its_entity_is_not_shared(read):
+    shops = pd.DataFrame(
+        {
+            "id": range(len(PEOPLE)),
+            "name": PEOPLE,
+            "slug": [f"by-{name[::2].replace(' ', '')}-{n}" for n, name in enumerate(PEOPLE)],
+        }
+    )
+    twice = pd.concat([shops.assign(city="Baku"), shops.assign(city="Ganja")])
+    assert roles(read(twice))["slug"] == "attribute"
+
+
+def test_a_cell_that_is_written_as_a_formula_of_a_text_is_that_text(read):
+    isbns = ["" if n % 5 == 0 else f"0{n * 7919:09}" for n in range(len(PEOPLE))]
+    corpus = read(pd.DataFrame({"title": PEOPLE, "ISBN": [f'="{isbn}"' for isbn in isbns]}))
+    assert cmf.rows(corpus).ISBN.fillna("").tolist() == isbns
+
+
+def test_measures_beside_counts_that_are_mostly_zero_are_kept(read):
+    random, rows = np.random.default_rng(0), len(PEOPLE)
+    measures = {name: random.integers(1, 2000, rows) for name in ("published", "minutes", "owners", "pieces")}
+    votes = {f"votes_{word}": random.integers(9, size=rows) * (random.random(rows) < 0.2) for word in WORDS}
+    corpus = read(pd.DataFrame({"name": PEOPLE} | measures | votes))
+    assert cmf.rows(corpus).published.tolist() == measures["published"].tolist()
+
+
+def test_a_table_joins_by_long_numbers_whatever_their_heading(tmp_path):
+    random = np.random.default_rng(0)
+    numbers = random.integers(10**7, 10**9, 70)
+    places = pd.DataFrame({"gitid": numbers[: len(PEOPLE)], "name": PEOPLE, "category": np.resize(WORDS, len(PEOPLE))})
+    places.to_csv(tmp_path / "places.csv", index=False)
+    ratings = {"userId": random.integers(20, size=200), "restaurantId": random.choice(numbers[35:], 200), "rating": 4}
+    pd.DataFrame(ratings).to_csv(tmp_path / "ratings.csv", index=False)
+    corpus = cmf.import_corpus(tmp_path, name="corpus")
+    assert dict(zip(corpus.ids, corpus.names, strict=True))[str(numbers[40])] == PEOPLE[40]
+
+
+def test_one_name_in_common_does_not_join_two_tables(tmp_path):
+    people = [f"{first}-{last}" for first, last in permutations(WORDS, 2)]
+    pd.DataFrame(pairwise(people), columns=["source", "target"]).to_csv(tmp_path / "follows.csv", index=False)
+    projects = pd.DataFrame({"repository": [people[0], *(f"{name}-kit" for name in people[1:])], "stars": 3})
+    projects.assign(language=np.resize(WORDS, len(people))).to_csv(tmp_path / "projects.csv", index=False)
+    assert cmf.import_corpus(tmp_path, name="corpus").names == sorted(people)

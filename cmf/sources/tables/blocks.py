@@ -84,7 +84,8 @@ def _is_block(run: list[Column]) -> bool:
         return any(map(_varies, run)) and len(run) >= _SHORTEST_RUN - bool(run[0].heading)
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
-    sparse = sum(column.share(lambda cell: cell == "0") for column in run) > len(run) / 2
+    zeros = np.array([column.share(lambda cell: cell == "0") for column in run])
+    sparse = zeros.mean() > 0.5 and (zeros > 0).mean() > 0.9
     are_marks = all(column.share(_MARK.fullmatch) == 1 for column in run)
     sparse |= are_marks and _fullness(run) < 0.5
     return len(run) >= _SHORTEST_RUN and ((counted and fractions) or (sparse and len(run) > 2 * _SHORTEST_RUN))

@@ -22,8 +22,10 @@ _CLEANED_AT_ONCE = 8192
 
 
 def cleaned(cells: pa.Array) -> pa.Array:
-    """Return the cells trimmed, and in Unicode's NFC."""
+    """Return the cells trimmed, and in Unicode's NFC. An export may write 007 as ="007", to keep it from being 7."""
     cells = pc.utf8_trim_whitespace(cells)
+    if pc.starts_with(cells, '="').true_count:
+        cells = pc.replace_substring_regex(cells, r'^="([^"]*)"$', r"\1")
     beyond_ascii = pc.invert(pc.string_is_ascii(cells))
     if not beyond_ascii.true_count:
         return cells

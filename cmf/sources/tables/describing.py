@@ -1,5 +1,7 @@
 """The roles of a table's other columns, once its shape is chosen. They are worked out as if the user gave none."""
 
+import numpy as np
+
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.build.directions import DIRECTIONS
@@ -210,6 +212,15 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
     return None
 
 
+def _is_unshared(one: Candidate, column: Column) -> bool:
+    """Tell whether nearly every entity has a value of its own, though many may have one filler, such as 'No aplica'."""
+    is_of_the_key = one.key and one.key.determines(column) == 1 and not one.key.unique
+    rows = np.unique(one.key.codes, return_index=True)[1] if one.key and is_of_the_key else slice(None)
+    times = np.bincount(column.codes[rows], minlength=len(column.values))[~column.empty_values()]
+    values, entities = np.count_nonzero(times), times.sum()
+    return bool(values >= 0.9 * entities or (values > 20 and values - 1 >= 0.98 * (entities - times.max())))
+
+
 def _learned_from(one: Candidate, column: Column) -> Role:
     """Return the role of a column that describes the entities.
 
@@ -247,7 +258,7 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     is_constant = column.distinct == 1 < column.count and (column.count > 0.5 * len(table) or len(table) > 10)
     if is_constant or is_flag(column) or (is_quantity(column) and column.distinct > _FEW_AMOUNTS):
         return Role.ATTRIBUTE
-    if column.unique and (column.count > 20 or is_code(column)):
+    if _is_unshared(one, column) and (column.count > 20 or is_code(column)):
         return Role.TEXT if length(column) >= 3 and hint is not Role.NAME else Role.ATTRIBUTE
     return Role.FEATURE if column.heading else Role.CATEGORY
 

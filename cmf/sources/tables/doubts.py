@@ -132,7 +132,7 @@ def within_table(best: Candidate) -> None:
         _rows_or_what_meets(best)
     _more_ids_than_ends(best.table)
     _weight_or_type(best.table, best.scene)
-    ignored = best.table.having(Role.IGNORE) if best.shape is Shape.LINKS else []
+    ignored = best.table.having(Role.IGNORE) if best.shape is not Shape.THINGS else []
     numbers = [column for column in ignored if column.heading and column.numeric and not column.given]
     numbers = [column for column in numbers if not (column.looks_like_times or column.words & words.ID)]
     if numbers:

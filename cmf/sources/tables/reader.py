@@ -29,6 +29,7 @@ from cmf.sources.tables.naming import name_relations
 from cmf.sources.tables.profile import length
 from cmf.sources.tables.read.loading import Loaded, load
 from cmf.sources.tables.report import records_of
+from cmf.sources.tables.row_ids import give_each_item_a_row
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import FIRST, ID, RELATIVE
 from cmf.storage.pool import Pool
@@ -108,7 +109,7 @@ def _understand(
     for column, relation in relations.items():
         column.relation = relation
     for table in tables:
-        infer.give_each_item_a_row(table)
+        give_each_item_a_row(table)
     reading = Reading(tables, dict(loaded.unused))
     for table in tables:
         if len(table.having(Role.IGNORE)) == len(table.columns):

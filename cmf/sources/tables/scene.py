@@ -10,10 +10,26 @@ from cmf.sources.tables.profile import hinted, is_code, items
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CHOOSER, ID, RELATIVE, STANDARD, THING, nouns_of
 
+_ACCIDENT = 0.02  # Two unrelated lists may have this share of their values in common.
+
 
 def surely_apart(first: frozenset[str], second: frozenset[str]) -> bool:
     """Tell whether two sets of nouns surely name different things, such as users and films."""
     return any(one & CHOOSER and other & THING and not one & THING for one, other in ((first, second), (second, first)))
+
+
+def are_one_key(first: Column, second: Column) -> bool:
+    """Tell whether two tables' columns surely hold the same things.
+
+    They do if they have one heading and mostly the same values, or if they share more numbers than chance allows.
+    """
+    is_bare_id = first.words <= ID  # Every table may have an 'id' of its own.
+    if not is_bare_id and first.heading.casefold() == second.heading.casefold():
+        return max(first.within(second), second.within(first)) > 0.5
+    if not (first.span and second.span):
+        return False
+    by_chance = first.distinct * second.distinct / min(first.width, second.width)
+    return first.shared(second) > 100 * by_chance + 5
 
 
 @dataclass
@@ -69,7 +85,8 @@ class Scene:
         for known in (*self.entities, *more):
             found |= column.codes_in(known.values) >= 0
         found &= ~column.empty_values()
-        return found.sum() / max(column.distinct, 1)
+        fewest = min([column.distinct, *(known.distinct for known in (*self.entities, *more))])
+        return found.sum() / max(column.distinct, 1) if found.sum() > _ACCIDENT * fewest else 0
 
     def covered_by(self, table: Table, column: Column) -> float:
         """Return the share of the entities that a column holds."""
@@ -83,10 +100,12 @@ class Scene:
         """Find the other tables that have a row for each of a column's things, each with its key."""
         found = []
         for other in self.tables[:50]:
-            keys = [key for key in other.columns if key.unique and (key.position == 1 or key.words & ID)]
+            keys = [key for key in other.columns if key.unique]
+            keys = [key for key in keys if key.position == 1 or key.words & ID or are_one_key(column, key)]
             for key in keys if other is not table and len(other.columns) > 1 else ():
                 nouns = self.nouns(other, key)
                 alike = bool(nouns & column.nouns) if nouns and column.nouns else column.likeness(key) > 0.5
+                alike = alike or are_one_key(column, key)
                 if column.within(key) > 0.5 and (alike or column.form is not Form.INTEGER):
                     found.append((other, key))
         return found

@@ -1,0 +1,93 @@
+"""How several tables fit together: which is read first, which only translates codes, and which joins nothing."""
+
+from cmf.sources.schemas import Role
+from cmf.sources.tables import words
+from cmf.sources.tables.candidates import Candidate, Outline, Shape
+from cmf.sources.tables.column import VALUES, Column, Form
+from cmf.sources.tables.profile import hinted, is_code, name_merit
+from cmf.sources.tables.rules import ranked
+from cmf.sources.tables.scene import are_one_key
+
+
+def _is_graph(best: Candidate) -> bool:
+    """Tell whether a table surely holds links: its ends share values, or other tables list both."""
+    if best.shape is not Shape.LINKS or best.ends[0].unique:
+        return False
+    first, second = best.ends
+    return bool(first.shared(second)) or all(best.scene.listings(best.table, end) for end in best.ends)
+
+
+def _lists_labels(outline: Outline) -> bool:
+    """Tell whether a table has a row for each label that another table gives its entities."""
+    scene = outline.scene
+    labels = ((other, column) for other in scene.tables[:50] for column in other.columns if not column.unique)
+    listings = (scene.listings(other, column) for other, column in labels if hinted(column) is Role.CATEGORY)
+    return any(listing is outline.table for found in listings for listing, _ in found)
+
+
+def precedence(outline: Outline) -> tuple[object, ...]:
+    """Return a key for the order in which tables are read.
+
+    What the user has said comes first, then links, then pairs, then the best described things.
+    """
+    table = outline.table
+    if table.having(Role.ENTITY):
+        return 0, -len(table.having(Role.LINK))
+    points, best = ranked(outline)[0]
+    if len(table.columns) == 1 or _lists_labels(outline):
+        return 5, 0
+    if best.shape is Shape.LINKS and points > 6 and (table.headed or table.name == "links" or _is_graph(best)):
+        return 1, table.name != "links", -len(table)
+    fits_its_name = table.name in words.STANDARD and (table.name != "links" or best.shape is Shape.LINKS)
+    is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
+    if is_plain or _is_graph(best):
+        return 2, table.name not in words.STANDARD, -points, -len(table)
+    described = sum(hinted(c) in (Role.NAME, Role.TEXT, Role.CATEGORY) or c.form is Form.PROSE for c in table.columns)
+    is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
+    headings = sorted(column.heading for column in table.columns)
+    return 3 + is_of_choosers, -described, best.shape is not Shape.THINGS, -len(table), headings
+
+
+def looked_up(outline: Outline) -> tuple[Column, Column] | None:
+    """Return a table's key and the column of another table whose values it lists, unless those are the entities."""
+    table, scene = outline.table, outline.scene
+    keys = [column for column in outline.ends if column.distinct == column.count == len(table) and not column.given]
+    if any(not key.numeric and scene.share(table, key) > 0.5 for key in keys):
+        return None
+    for key in keys:
+        nouns = scene.nouns(table, key)
+        for other in scene.others:
+            is_agreed = bool(nouns & other.nouns)
+            is_closer = not (nouns and other.nouns) and other.likeness(key) > scene.likeness(key)
+            if other.within(key) >= 0.8 and (is_agreed or is_closer):
+                return key, other
+    return None
+
+
+def read_look_up(outline: Outline, key: Column, other: Column) -> None:
+    names = [name for name in outline.names if name_merit(name) > 2 or len(outline.columns) == 2]
+    if names and is_code(key) and names[0].role is None:
+        key.role, names[0].role = other.role, Role.NAME
+    else:
+        outline.table.unused = f"it describes the values of '{other.label}', which are not entities"
+
+
+def why_unused(best: Candidate) -> str:
+    table, scene = best.table, best.scene
+    if not scene.entities or (best.key and best.key.given) or table.having(*VALUES):
+        return ""
+    share = scene.share(table, best.key) if best.key else float(scene.first_number(table) is not None)
+    if len(table.columns) == 1 and table.name != "entities" and share < 0.5:
+        return "it has one column"
+    # Links that all start at one value are only a list, unless they lead to the entities.
+    is_graph = best.shape is Shape.LINKS and len(table) > 2
+    is_graph = is_graph and bool(best.ends[0].distinct > 1 or scene.share(table, best.ends[1]))
+    is_joined = share or is_graph or table.name in words.STANDARD
+    is_joined = is_joined or any(not column.numeric and scene.share(table, column) > 0.5 for column in best.rest)
+    return "" if is_joined else "none of its columns names the entities of the other tables"
+
+
+def joins_surely(one: Candidate) -> bool:
+    """Tell whether a reading's key surely holds the entities of the other tables."""
+    key = one.key
+    return bool(key and one.shape is Shape.THINGS and any(are_one_key(known, key) for known in one.scene.entities))
