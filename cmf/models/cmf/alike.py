@@ -48,8 +48,9 @@ def _move(
     own = slice(*np.searchsorted(marks.entities, [span.start, span.stop]))
     scores[marks.entities[own] - span.start, np.arange(own.start, own.stop)] = 0
     next_best = -math.isqrt(len(marks.entities)) - 1
-    scores -= np.partition(scores, next_best)[:, [next_best]].clip(0)
-    towards = np.maximum(scores, 0, out=scores) @ marks.vectors
+    floors = np.partition(scores, next_best)[:, next_best].clip(0)
+    rows, best = np.divmod(np.flatnonzero(scores > floors[:, None]), scores.shape[1])
+    towards = sparse.csr_array((scores[rows, best] - floors[rows], (rows, best)), scores.shape) @ marks.vectors
     out.write(span, unit(vectors + np.float32(pull) * unit(towards)))
 
 
