@@ -1,8 +1,11 @@
 """This gathers the evidence that an entity fits a query. Each kind gives every entity a number, mostly from 0 to 1."""
 
+from __future__ import annotations
+
 from itertools import pairwise
 
 import numpy as np
+import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.kinds import Kind
 from cmf.models.overlap import taken
@@ -89,6 +92,20 @@ def prominence(index: Index, terms: list[Term]) -> np.ndarray:
     return index.fame / max(len(terms), 1) - np.float32(MINOR_SENSE) * is_unasked
 
 
+def _shares(uses: scipy.sparse.csr_array) -> np.ndarray:
+    """Return each word's share of the query. `uses` is word by entity.
+
+    A word counts more if it is rare, and if the texts that have it repeat it, as they do their topics. Each word of a
+    short query is meant, so rarity matters little there. In a long one, the rare words are the ones that tell.
+    """
+    words, entities = uses.shape
+    holding = np.diff(uses.indptr)
+    rarity = np.log(1 + (entities - holding + 0.5) / (holding + 0.5))
+    repetition = uses.sum(axis=1) / holding
+    worths = rarity ** (1.5 - 2.5 / words) * repetition**0.25
+    return (worths / worths.sum()).astype(np.float32)
+
+
 def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int]) -> dict[str, np.ndarray]:
     """Return each kind of evidence that the query's words give, by its name.
 
@@ -96,10 +113,7 @@ def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int
     one.
     """
     uses = taken(index.uses, np.array([term.stem for term in terms]), index.entities)
-    holding = np.diff(uses.indptr)
-    # The square root keeps one odd word from deciding alone.
-    rarity = np.sqrt(np.log(1 + (index.entities - holding + 0.5) / (holding + 0.5)))
-    shares = (rarity / rarity.sum()).astype(np.float32)
+    shares = _shares(uses)
     fits = np.zeros((len(terms), index.entities), np.float32)
     if run.has_vectors:
         places = index.lens.places(uses, run.vectors)

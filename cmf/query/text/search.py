@@ -21,14 +21,14 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 4.0,
+    "words": 3.7,
     "name": 3.6,
     "label": 5.6,
-    "every word": 18.4,
-    "every word, beside meaning": 10.9,
-    "in order": 1.6,
-    "prominence": 4.7,
-    "meaning": 9.2,
+    "every word": 18.7,
+    "every word, beside meaning": 11.0,
+    "in order": 1.7,
+    "prominence": 4.8,
+    "meaning": 9.3,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
