@@ -969,3 +969,40 @@ def test_one_name_in_common_does_not_join_two_tables(tmp_path):
     projects = pd.DataFrame({"repository": [people[0], *(f"{name}-kit" for name in people[1:])], "stars": 3})
     projects.assign(language=np.resize(WORDS, len(people))).to_csv(tmp_path / "projects.csv", index=False)
     assert cmf.import_corpus(tmp_path, name="corpus").names == sorted(people)
+
+
+def symptoms_and_diseases():
+    random = np.random.default_rng(0)
+    pairs = [(one, other) for one in range(len(PEOPLE)) for other in range(len(WORDS)) if random.random() < 0.5]
+    symptom, disease = np.array(pairs).T
+    columns = {"symptom_name": np.array(PEOPLE)[symptom], "disease_name": WORDS[disease]}
+    columns |= {"tfidf_score": random.integers(1, 999, len(pairs)) / 4}
+    columns |= {"disease_id": [f"D{n:05}" for n in disease], "symptom_id": [f"S{n:05}" for n in symptom]}
+    return pd.DataFrame(columns | {"doid_code": [f"DOID:{7 * n}" for n in disease]})
+
+
+def test_an_entity_that_has_a_row_for_each_of_many_things_keeps_their_weights(read):
+    table = symptoms_and_diseases()
+    corpus = read(table)
+    assert cells(corpus, "disease_name") == table.set_index(["symptom_name", "disease_name"]).tfidf_score.to_dict()
+
+
+def test_columns_that_go_one_to_one_are_learned_from_once(read):
+    found = roles(read(symptoms_and_diseases()))
+    assert [found[name] for name in ("disease_name", "disease_id", "doid_code")] == ["feature", *["attribute"] * 2]
+
+
+def test_a_text_that_every_row_has_is_only_kept(read):
+    table = pd.DataFrame({"name": PEOPLE, "description": "Zu dieser Sendung ist keine Beschreibung vorhanden."})
+    assert roles(read(table))["description"] == "attribute"
+
+
+def test_each_table_of_codes_translates_the_column_that_its_name_speaks_of(tmp_path):
+    numbers = np.arange(len(PEOPLE))
+    courses = {"Id": numbers + 1, "Title": PEOPLE, "InstructorId": numbers % 5 + 1, "SubjectId": numbers % 3 + 2}
+    pd.DataFrame(courses).to_csv(tmp_path / "courses.csv", index=False)
+    pd.DataFrame({"Id": range(1, 6), "Name": WORDS[:5]}).to_csv(tmp_path / "instructors.csv", index=False)
+    pd.DataFrame({"Id": range(2, 9), "Name": WORDS[7:]}).to_csv(tmp_path / "subjects.csv", index=False)
+    corpus = cmf.import_corpus(tmp_path, name="corpus")
+    assert set(cells(corpus, "categories")) == set(zip(PEOPLE, WORDS[7 + numbers % 3], strict=True))
+    assert set(cells(corpus, "InstructorId")) == set(zip(PEOPLE, WORDS[numbers % 5], strict=True))

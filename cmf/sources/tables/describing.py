@@ -1,6 +1,7 @@
 """The roles of a table's other columns, once its shape is chosen. They are worked out as if the user gave none."""
 
 import numpy as np
+import pandas as pd
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
@@ -10,6 +11,7 @@ from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.lists import holds_records, is_plural
 from cmf.sources.tables.profile import (
     continues,
+    distinct_pairs,
     hinted,
     is_address,
     is_code,
@@ -55,17 +57,32 @@ def _picks_pairs(one: Candidate, column: Column) -> bool:
     return is_yes_or_no and not hinted(column) and 20 < 0.8 * pairs < len(one.table) <= pairs
 
 
+def _best_headed(named: list[Column]) -> Column | None:
+    """Return the column whose heading speaks most plainly of a weight, unless two do so equally."""
+    ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
+    best = [column for column in named if ranks[column] == min(ranks.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
+    """Return the column of weights, where an entity has a row for each of many things that it comes with."""
+    key, rows = one.key, len(one.table)
+    if not key or 2 * key.distinct > rows:
+        return None
+    others = [c for c, role in roles.items() if role in (Role.FEATURE, Role.CATEGORY) and c.distinct > _FEW_AMOUNTS]
+    if not any(distinct_pairs(key, other) > 0.9 * rows for other in others):
+        return None
+    return _best_headed([c for c in one.rest if hinted(c) is Role.WEIGHT and key.determines(c) < 0.5])
+
+
 def _weight(one: Candidate) -> Column | None:
     """Return the column of weights, or None.
 
     A number is a weight if its heading says so, or if it picks the pairs that hold. Without a heading, it is
     one if it follows the ends.
     """
-    named = [column for column in one.rest if hinted(column) is Role.WEIGHT]
-    if named:
-        ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
-        best = [column for column in named if ranks[column] == min(ranks.values())]
-        return best[0] if len(best) == 1 else None
+    if named := [column for column in one.rest if hinted(column) is Role.WEIGHT]:
+        return _best_headed(named)
     evident = [c for c in one.rest if c.heading and _picks_pairs(one, c)]
     if len(evident) == 1:
         return evident[0]
@@ -253,7 +270,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     if is_in_a_list and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
         return Role.FEATURE  # Numbered columns are one list.
     repeats = column.distinct <= 0.2 * column.count
-    if (hint is Role.TEXT or column.form is Form.PROSE) and not (repeats and column.form is Form.WORD):
+    is_worded = hint is Role.TEXT or column.form is Form.PROSE
+    if is_worded and not (repeats and (column.form is Form.WORD or column.distinct == 1)):
         return Role.TEXT
     is_constant = column.distinct == 1 < column.count and (column.count > 0.5 * len(table) or len(table) > 10)
     if is_constant or is_flag(column) or (is_quantity(column) and column.distinct > _FEW_AMOUNTS):
@@ -284,9 +302,21 @@ def _of_entity_rows(one: Candidate) -> Roles:
         is_counter = role is Role.FEATURE and column.numeric and bool(column.words & {"idx", "index"})
         roles[column] = Role.IGNORE if varies and (is_counter or (role is Role.ATTRIBUTE and not names)) else role
     if one.shape is Shape.PAIRS:
-        weight = _weight(one)
-        roles |= {one.ends[1]: _other_end(one)} | ({weight: Role.WEIGHT} if weight else {})
-    return roles
+        roles[one.ends[1]] = _other_end(one)
+    weight = _weight(one) if one.shape is Shape.PAIRS else _weight_among_things(one, roles)
+    return roles | ({weight: Role.WEIGHT} if weight else {})
+
+
+def _one_of_synonyms(one: Candidate, roles: Roles) -> None:
+    """Learn from only one of the columns that go one to one, as a brand's id and its name do. The worded one stays."""
+    shared = [column for column, role in roles.items() if role in (Role.FEATURE, Role.CATEGORY)]
+    shared = [c for c in shared if not c.separator and _FEW_AMOUNTS < c.distinct < 0.5 * c.count]
+    shared.sort(key=lambda c: (c is not one.other, is_code(c), roles[c] is not Role.CATEGORY, one.table.order(c)))
+    first_of: dict[bytes, Column] = {}
+    for column in shared:
+        grouping = pd.factorize(column.codes)[0].astype(np.int32).tobytes()  # Values are numbered as they first stand.
+        if first_of.setdefault(grouping, column) is not column:
+            roles[column] = Role.ATTRIBUTE
 
 
 def _one_category(one: Candidate, roles: Roles) -> None:
@@ -309,6 +339,7 @@ def _one_category(one: Candidate, roles: Roles) -> None:
 
 def roles_for(one: Candidate) -> Roles:
     roles = _of_link_rows(one) if one.shape is Shape.LINKS else _of_entity_rows(one)
+    _one_of_synonyms(one, roles)
     _one_category(one, roles)
     for column, role in roles.items():
         is_known = any(column.nouns & other.nouns & words.CHOOSER for other in one.scene.others)

@@ -9,17 +9,18 @@ import pyarrow as pa
 from cmf.sources.tables.cells import TEXT, ColumnBuilder
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import STANDARD
+from cmf.sources.tables.words import ID, STANDARD
 from cmf.storage.arrays import offsets_of
 from cmf.storage.spilling import in_pieces
 
 FEWEST_PADDED = 4  # columns
 
 
-def _layout(table: Table, is_conventional: bool) -> object:
+def _layout(table: Table, is_conventional: bool, referred_to: set[str]) -> object:
     """Return a key that is equal for tables that can be joined.
 
     Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2.
+    Nor is a table like another if ids refer to it by its name, as 'genre_id' does to genres.csv.
     """
     if not table.how or table.doubt or any(column.block or not column.position for column in table.columns):
         return table
@@ -28,6 +29,7 @@ def _layout(table: Table, is_conventional: bool) -> object:
     if not table.headed:
         return said, table.undirected, table.family, tuple(column.numeric for column in columns), table.how.get("lines")
     is_by_name = is_conventional or all(column.given for column in columns)
+    is_by_name |= bool(table.subjects & referred_to) and not any(table.subjects & one.words for one in columns)
     return said, table.undirected, table.family if is_by_name else None
 
 
@@ -77,7 +79,8 @@ def joined_by_headings(tables: list[Table]) -> list[Table]:
     fullest = max(tables, key=lambda table: len(_headings(table)), default=None)
     for table in tables:
         _pad(table, fullest or table)
+    referred_to = {word for table in tables for column in table.columns if column.words & ID for word in column.words}
     groups = defaultdict(list)
     for table in tables:
-        groups[_layout(table, is_conventional)].append(table)
+        groups[_layout(table, is_conventional, referred_to)].append(table)
     return [_joined(parts) if len(parts) > 1 else parts[0] for parts in groups.values()]

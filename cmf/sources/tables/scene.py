@@ -65,8 +65,7 @@ class Scene:
         if self.lone or column.nouns or not (column.words & ID or (column.position == 1 and column.unique)):
             return column.nouns
         spoken = {noun for other in self.tables for named in other.columns for noun in named.nouns}
-        own = nouns_of(table.stem)
-        return frozenset({*own, *(noun.removesuffix("s") for noun in own)} & (spoken | CHOOSER | THING))
+        return table.subjects & (spoken | CHOOSER | THING)
 
     def is_another_kind(self, table: Table, column: Column) -> bool:
         nouns = self.nouns(table, column)

@@ -56,8 +56,8 @@ def looked_up(outline: Outline) -> tuple[Column, Column] | None:
         return None
     for key in keys:
         nouns = scene.nouns(table, key)
-        for other in scene.others:
-            is_agreed = bool(nouns & other.nouns)
+        for other in sorted(scene.others, key=lambda other: not table.lists_things_of(key, other)):
+            is_agreed = bool(nouns & other.nouns) or table.lists_things_of(key, other)
             is_closer = not (nouns and other.nouns) and other.likeness(key) > scene.likeness(key)
             if other.within(key) >= 0.8 and (is_agreed or is_closer):
                 return key, other

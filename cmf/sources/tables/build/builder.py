@@ -204,8 +204,8 @@ class _Builder:
 
         def fit(table: Table) -> tuple[bool, float]:
             key = table.having(role)[0]
-            nouns = key.nouns | table.words | {word.removesuffix("s") for word in table.words}
-            return any(nouns & column.nouns for column in columns), max(column.likeness(key) for column in columns)
+            is_said = any(table.lists_things_of(key, column) for column in columns)
+            return is_said, max(column.likeness(key) for column in columns)
 
         for table in sorted(tables, key=fit, reverse=True):
             key, name = table.having(role)[0], table.having(Role.NAME)[0]
