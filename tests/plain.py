@@ -113,15 +113,15 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
     cells = (y > 0).sum(axis=1) + (z > 0).sum(axis=1)
     need = np.minimum(1, 100 / cells)[:, None]
     for _ in range(2):
-        by_links = 0.5 * weights[0] * (unit(incoming @ e) + unit(outgoing @ e))
-        by_labels = 0.5 * weights[1] * shares(y) @ unit(y.T @ e)
-        by_words = 1.5 * weights[2] * shares(z) @ unit(z.T @ e)
+        by_links = 0.625 * weights[0] ** 2 * (unit(incoming @ e) + unit(outgoing @ e))
+        by_labels = 1.25 * weights[1] ** 2 * shares(y) @ unit(y.T @ e)
+        by_words = 1.25 * weights[2] ** 2 * shares(z) @ unit(z.T @ e)
         e = unit(e + need * (by_links + by_labels + by_words))
 
     # 5. Blend
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
-    v = unit(v + need * 0.5 * weights[0] * unit(incoming @ v))
+    v = unit(v + need * 0.625 * weights[0] ** 2 * unit(incoming @ v))
     e = leading(np.hstack([e, v]), dimensions)
 
     # 6. Place
@@ -160,7 +160,7 @@ def drawn_to_their_like(e, fields, weights, landmarks):
     np.fill_diagonal(shared, 0)
     scores = np.where(shared > 0, e @ e.T + 4 * shared, 0)[:, landmarks]
     next_best = -np.sort(-scores)[:, [int(np.sqrt(len(landmarks)))]]
-    return unit(e + 1.5 * unit((scores - next_best.clip(0)).clip(0) @ e[landmarks]))
+    return unit(e + 1.25 * unit((scores - next_best.clip(0)).clip(0) @ e[landmarks]))
 
 
 def tempered(shared, fields, weights):

@@ -31,7 +31,7 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 8
+    revision: int = 9
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3, many_bits=70))
     counting: Counting = field(default=Counting(min_count=2))
@@ -41,8 +41,7 @@ class CmfRecipe(VectorRecipe):
     large_island: float = 0.1  # as a share of the entities
     # Step 4
     rounds: int = 2
-    link_pull: float = 0.5  # Links pull this hard each way, and so do labels. In step 5, incoming links pull vectors.
-    word_pull: float = 1.5
+    pull: float = 1.25  # Each kind of field pulls this hard, as landmarks do. Links have half of it each way.
     few_cells: int = 100  # an entity with more needs less help
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)

@@ -58,7 +58,7 @@ def drawn_to_their_like(fitting: CmfFitting, parts: list[Part], exact: ExactRows
     """Return the vectors moved, or as they are if a graph has a link for each entity."""
     if any(part.relation.kind is Kind.GRAPH and part.relation.cells >= fitting.corpus.size for part in parts):
         return entities
-    arguments = entities, exact.cells, _landmarks(fitting, exact, entities), fitting.recipe.word_pull
+    arguments = entities, exact.cells, _landmarks(fitting, exact, entities), fitting.recipe.pull
     out = fitting.pool.dense(*entities.read().shape)
     fitting.pool.run(_move, exact.cells.spans, *arguments, out, stage="Propagating")
     return out

@@ -64,11 +64,11 @@ def _move(span: slice, entities: DenseMatrix, pulls: Pulls, recipe: CmfRecipe, o
 
 
 def pull_of(part: Part, parts: list[Part], recipe: CmfRecipe) -> float:
-    """Return the strength of a field's pull. The fields of one kind share that kind's pull, by their weights."""
+    """Return the strength of a field's pull. The fields of one kind share theirs by weight squared, as in a cosine."""
     kind = part.relation.kind
-    full = recipe.word_pull if kind is Kind.TEXT else recipe.link_pull
-    rivals = sum(other.say for other in parts if other.relation.kind is kind)
-    return full * part.say / max(rivals, 1)
+    ways = 2 if kind is Kind.GRAPH else 1
+    rivals = sum(other.say**2 for other in parts if other.relation.kind is kind)
+    return recipe.pull / ways * part.say**2 / max(rivals, 1)
 
 
 def propagate(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix) -> DenseMatrix:
