@@ -1006,3 +1006,17 @@ def test_each_table_of_codes_translates_the_column_that_its_name_speaks_of(tmp_p
     corpus = cmf.import_corpus(tmp_path, name="corpus")
     assert set(cells(corpus, "categories")) == set(zip(PEOPLE, WORDS[7 + numbers % 3], strict=True))
     assert set(cells(corpus, "InstructorId")) == set(zip(PEOPLE, WORDS[numbers % 5], strict=True))
+
+
+@pytest.mark.parametrize("filler", ["Inconnu", "Non spécifié", "keine Angabe", "Desconocida", "未知"])
+def test_a_placeholder_in_another_language_is_no_label(read, filler):
+    genres = np.resize([*WORDS[:3], filler], len(PEOPLE))
+    corpus = read(pd.DataFrame({"name": PEOPLE, "genre": genres}))
+    assert set(corpus.relations["categories"].labels) == set(WORDS[:3])
+
+
+def test_the_names_of_files_are_ids_if_their_heading_says_so(read):
+    ids = [f"work_{n:03}.jpg" for n in range(len(PEOPLE))]
+    assert (
+        sorted(read(pd.DataFrame({"image_id": ids, "title": PEOPLE, "genre": np.resize(WORDS, len(ids))})).ids) == ids
+    )

@@ -310,10 +310,14 @@ def _of_entity_rows(one: Candidate) -> Roles:
 def _one_of_synonyms(one: Candidate, roles: Roles) -> None:
     """Learn from only one of the columns that go one to one, as a brand's id and its name do. The worded one stays."""
     shared = [column for column, role in roles.items() if role in (Role.FEATURE, Role.CATEGORY)]
-    shared = [c for c in shared if not c.separator and _FEW_AMOUNTS < c.distinct < 0.5 * c.count]
-    shared.sort(key=lambda c: (c is not one.other, is_code(c), roles[c] is not Role.CATEGORY, one.table.order(c)))
+    shared = [c for c in shared if not c.separator and _FEW_AMOUNTS < c.distinct < 0.9 * c.count]
+
+    def order(column: Column) -> tuple[object, ...]:
+        letters = np.mean([len(cell) for cell in column.sample])
+        return column is not one.other, is_code(column), roles[column] is not Role.CATEGORY, -letters
+
     first_of: dict[bytes, Column] = {}
-    for column in shared:
+    for column in sorted(sorted(shared, key=one.table.order), key=order):
         grouping = pd.factorize(column.codes)[0].astype(np.int32).tobytes()  # Values are numbered as they first stand.
         if first_of.setdefault(grouping, column) is not column:
             roles[column] = Role.ATTRIBUTE

@@ -123,7 +123,7 @@ def hinted(column: Column) -> Role | None:
         return Role.ATTRIBUTE
     if column.numeric:
         return _hint_of_numbers(column)
-    if said & words.REMARK and is_address(column):
+    if said & words.REMARK and is_address(column) and not is_headed_as_id(column):
         return Role.ATTRIBUTE
     if said & words.ALIAS:
         return Role.ALIAS
