@@ -45,7 +45,7 @@ class CmfRecipe(VectorRecipe):
     few_cells: int = 100  # an entity with more needs less help
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
-    encoder_weight: float = 2.5  # It has this weight where the names are topics. Other vectors have 1.
+    encoder_weight: float = 1.75  # It has at least this weight where the names are topics. Other vectors have 1.
     catalogue_encoder: float = 0.55  # It has this weight where the names are no topics, or it does not know them.
     spelling_margin: float = 2  # For its full weight, it must agree this many times as well as on enciphered names.
     # Step 6

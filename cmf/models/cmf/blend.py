@@ -48,14 +48,17 @@ def _tested(fitting: CmfFitting, both: np.ndarray) -> np.ndarray:
     return np.sort(shuffled[best_known[:MOST_TESTED]])
 
 
-def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None) -> float:
+def _earned(
+    fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None, need: float
+) -> float:
     """Return the weight that a relation of vectors earns by agreeing with the corpus beyond chance.
 
-    An encoder earns more where it knows what the names mean.
+    An encoder earns more where it knows what the names mean, and up to twice that where the corpus says little of
+    its entities. `need` is their mean need.
     """
     recipe = fitting.recipe
     usual = recipe.catalogue_encoder if encoding else 1
-    most = recipe.encoder_weight if encoding and names_are_topics(fitting.corpus) else usual
+    most = recipe.encoder_weight * (1 + need) if encoding and names_are_topics(fitting.corpus) else usual
     both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1)) if entities else np.zeros(0)
     if not entities or len(both) < FEWEST_TESTED:
         return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.
@@ -76,14 +79,16 @@ def _earned(fitting: CmfFitting, relation: Relation, entities: DenseMatrix | Non
     return float(weight)
 
 
-def _weights(fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encoding | None) -> dict[Relation, float]:
+def _weights(
+    fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encoding | None, need: float
+) -> dict[Relation, float]:
     weights, given = {}, fitting.settings.weights
     for relation in fitting.relations:
         if relation.kind is not Kind.VECTORS:
             continue
         name = relation.name
         own_encoding = encoding if name == ENCODER else None
-        weights[relation] = given[name] if name in given else _earned(fitting, relation, entities, own_encoding)
+        weights[relation] = given[name] if name in given else _earned(fitting, relation, entities, own_encoding, need)
         if weights[relation]:
             fitting.progress.note(f"The vectors of '{name}' join with weight {weights[relation]:.2g}.")
         elif name not in given:
@@ -151,6 +156,10 @@ def _project(span: slice, blended: Blend, axes: np.ndarray, out: DenseMatrix) ->
     out.write(span, unit(blended.rows(span) @ axes))
 
 
+def _known_by(fitting: CmfFitting, part: Part) -> BlockMatrix:
+    return fitting.matrices.undirected(part.relation) if part.relation.kind is Kind.GRAPH else part.cells
+
+
 def blend(
     fitting: CmfFitting, parts: list[Part], entities: DenseMatrix | None, encoding: Encoding | None
 ) -> DenseMatrix:
@@ -159,15 +168,15 @@ def blend(
     `entities` is None if those relations are all that there is to learn from.
     """
     pool, blocks = fitting.pool, spans(fitting.corpus.size)
-    weights = _weights(fitting, entities, encoding)
+    has_vectors = any(relation.kind is Kind.VECTORS for relation in fitting.relations)
+    evidence = [_known_by(fitting, part) for part in parts if has_vectors]
+    need = np.concatenate(pool.run(need_of, blocks, evidence, fitting.recipe.few_cells)).mean()
+    weights = _weights(fitting, entities, encoding, float(need))
     if not weights:
         if entities is None:
             raise CmfError(NOTHING_SHARED)
         return entities
     sources = [_source(fitting, parts, relation, weight) for relation, weight in weights.items()]
-    evidence = [
-        fitting.matrices.undirected(part.relation) if part.relation.kind is Kind.GRAPH else part.cells for part in parts
-    ]
     blended = Blend(entities, sources, evidence, fitting.recipe)
     pool.progress.begin("Blending in the vectors")
     grams = pool.map(_gram, blocks, blended)
