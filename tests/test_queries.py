@@ -154,6 +154,12 @@ def test_stop_words_tell_names_apart():
     assert (found.name[0], found.attrs["used"]) == ("He Is Out There", ["out", "there"])
 
 
+def test_a_search_says_which_words_it_corrected():
+    run = _run_of(name=["Abel", "Baker", "Cole"], text=["A zombie film.", "A film of war.", "A king at war."])
+    found = run.search("zombei films")
+    assert (found.name[0], found.attrs["corrected"]) == ("Abel", ["zombei to zombie"])
+
+
 def test_of_two_entities_that_a_query_fits_alike_the_better_described_is_first():
     texts = ["Short.", "It has a long and careful account of many different matters.", "Other."]
     run = _run_of(name=["Abel", "Baker", "Cole"], category=["drama", "drama", "farce"], text=texts)

@@ -110,7 +110,7 @@ class Run(StoredRun):
         return answers.of_names(names) if names else answers.of_basket([having] if isinstance(having, str) else having)
 
     def search(self, text: str, count: int = 10, where: Where = (), show: Where = ()) -> pd.DataFrame:
-        """Find the entities that fit free text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
+        """Find the entities that fit free text. `attrs` lists the words `used`, `ignored`, `unknown`, `corrected`."""
         table = search(indexed(Workspace.default(), self), text, count, where, show).reset_index(drop=True)
         say(list(filter(None, [caveat(self)])))
         return table

@@ -104,7 +104,7 @@ def _why(index: Index, terms: list[Term], entity: int) -> str:
 def search(
     run: StoredRun, text: str, count: int = 10, where: Where = (), show: Where = (), sees_columns: bool = True
 ) -> pd.DataFrame:
-    """Rank the entities for a text. `attrs` lists the words that were `used`, `ignored` and `unknown`."""
+    """Rank the entities for a text. `attrs` lists the words that were `used`, `ignored`, `unknown` and `corrected`."""
     corpus = run.corpus
     if not isinstance(text, str) or len(text) > LONGEST_TEXT or count < 1:
         raise CmfError(f"A search takes a text of up to {LONGEST_TEXT:,} characters, and a count of at least 1.")
@@ -132,4 +132,5 @@ def search(
     }
     table = with_columns(corpus, pd.DataFrame(answer, index=rows), rows, show)
     table.attrs = {"used": [term.word for term in terms.used], "ignored": terms.ignored, "unknown": terms.unknown}
+    table.attrs["corrected"] = terms.corrected
     return table

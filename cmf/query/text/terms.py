@@ -1,6 +1,6 @@
 """This reads a query's words as the index knows them. Each is used, ignored or unknown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import regex
@@ -25,6 +25,7 @@ class Terms:
     ignored: list[str]  # These are stop words, and what is too short or too long to be a word.
     unknown: list[str]
     stop_stems: list[int]  # These are the stems of the stop words, which still tell one name from another.
+    corrected: list[str] = field(default_factory=list)  # as in "zombei to zombie"
 
 
 def _known(index: Index, word: str) -> Term | None:
@@ -52,4 +53,5 @@ def read(index: Index, query: str, language: str) -> Terms:
     used = {term.stem: term for term in found.values() if term}
     ignored = dict.fromkeys([*(word for word in words if word not in found), *dropped])
     unknown = [word for word, term in found.items() if not term]
-    return Terms(list(used.values()), list(ignored), unknown, list(stops))
+    corrected = [f"{word} to {term.word}" for word, term in found.items() if term and term.word != word]
+    return Terms(list(used.values()), list(ignored), unknown, list(stops), corrected)
