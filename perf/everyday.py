@@ -71,8 +71,9 @@ def deletion() -> None:
                 {(one, int(column)) for one, placer in run.placers.items() for column in placer.own_rows(pair).indices}
             )
             ranked = [
-                (one.relation, numbers[one.relation][one.name])
+                (one.relation, column)
                 for one in reasons.explain(run, *pair).reasons.itertuples()
+                for column in (pair.tolist() if one.name == reasons.LINKED else [numbers[one.relation].get(one.name)])
             ]
             top = set([cell for cell in ranked if cell in set(cells)][:10])
             others = {cells[place] for place in random.permutation(len(cells))[: len(top)]}

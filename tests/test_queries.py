@@ -18,6 +18,7 @@ from cmf.corpus.name_index import NameIndex
 from cmf.corpus.text_column import SCANS, TextColumn
 from cmf.models.baselines.routes import shortest_path
 from cmf.query import closest, reasons
+from cmf.query.names import names_of
 
 
 @pytest.fixture
@@ -278,7 +279,8 @@ def test_deleting_the_top_reasons_and_retraining_lowers_the_score_more_than_dele
             "second": [run.names[second]],
             "both": [run.names[first], run.names[second]],
         }
-        best = [(one.relation, own, one.name) for one in why.reasons.head(6).itertuples() for own in names[one.side]]
+        main = why.reasons.head(6).replace({"name": {reasons.LINKED: run.names[second]}})
+        best = [(one.relation, own, one.name) for one in main.itertuples() for own in names[one.side]]
         cells = [
             (relation, own, name) for own in names["both"] for relation, row in run.rows(own).items() for name in row
         ]
@@ -366,3 +368,51 @@ def test_a_user_as_the_query_recommends_better_than_popularity(data):
     ]
     watched = set(zip(held.userId, held.movieId, strict=True))
     assert len(watched & set(zip(ours["query"].str[1:], ours.id, strict=True))) > 1.5 * len(watched & set(popular))
+
+
+def test_a_short_word_that_the_corpus_lacks_is_not_taken_for_another():
+    run = _run_of(name=["Abel", "Baker", "Cole"], text=["A huge factor in war.", "A film of care.", "A king at war."])
+    found = run.search("Victor Hugo car war")
+    assert (found.attrs["used"], found.attrs["unknown"]) == (["war"], ["victor", "hugo", "car"])
+
+
+def test_a_number_that_a_name_has_is_not_taken_for_an_id():
+    texts = ["A film of war.", "A film of fire.", "A king at war."]
+    run = _run_of(id=[451, 7, 8], name=["Arena", "Fahrenheit 451", "Cole"], text=texts)
+    assert run.search("451").name[0] == "Fahrenheit 451"
+    assert [hit.name for hit in names_of(run).search("451", 2, "entity")] == ["Fahrenheit 451", "Arena"]
+    assert run.search("8").loc[0, ["name", "reason"]].tolist() == ["Cole", "it has this id"]
+
+
+def test_a_guessed_name_is_not_said_to_be_the_query():
+    run = _run_of(name=["Laphroaig", "Baker", "Cole"], text=["A film of war.", "A film of fire.", "A king at war."])
+    found = run.search("Laph")
+    assert (found.name[0], found.reason[0], found.score[0] < 1) == ("Laphroaig", "its name is like the query", True)
+
+
+def test_of_the_names_that_have_a_word_the_one_that_most_users_chose_is_first():
+    random = np.random.default_rng(0)
+    names = ["Skyrim Dawn", "Skyrim Hearth", "Skyrim Saga", *(f"Other {word}" for word in "xyzuvw")]
+    chances = np.array([0.05, 0.05, 0.9, *[0.3] * 6])
+    users, games = np.nonzero(random.random((80, len(names))) < chances)
+    run = _run_of(user_id=users, title=np.array(names)[games])
+    assert run.search("skyrim").name[0] == "Skyrim Saga"
+
+
+def test_a_name_is_mentioned_in_its_usual_order():
+    run = _run_of(name=["Picasso, Pablo", "Matisse, Henri", "Cole"], text=["A man of art.", "More art.", "A man."])
+    assert run.mentions("Pablo Picasso met Henri Matisse.").name.tolist() == ["Picasso, Pablo", "Matisse, Henri"]
+
+
+def test_two_entities_that_are_linked_do_not_share_each_other():
+    links = edges(("a", "b"), ("b", "a"), ("a", "c"), ("b", "c"), ("c", "d"), ("d", "e"), ("e", "c"))
+    table = cmf.train(cmf.Corpus.from_frames(links=links)).explain("a", "b")
+    assert set(table.name[table.what == "shared links"]) == {"a link between them", "c"}
+
+
+def test_a_condition_takes_a_whole_list_and_a_number_with_or_without_its_commas():
+    places, prices = ["London, UK", "Leeds, UK", "London"], ["1,500", "150/375ml", "1500"]
+    table = pd.DataFrame({"name": ["Abel", "Baker", "Cole"], "place": places, "price": prices})
+    corpus = cmf.Corpus.from_frames(things=table, roles={"place": "feature(,)", "price": "attribute()"})
+    assert cmf.rows(corpus, where="place=London, UK").name.tolist() == ["Abel"]
+    assert cmf.rows(corpus, where="price=1500").name.tolist() == ["Abel", "Cole"]

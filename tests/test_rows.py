@@ -222,6 +222,10 @@ def test_refresh_keeps_the_name_and_the_version_before(films, command, tmp_path,
     assert ("Ronin" in run.names, run.settings.seed, len(run.moved())) == (True, 3, 4)
     assert (before.vectors == old).all()
     assert (cmf.check().status == "ok").all()
+    command("rows", films.name)
+    assert f"has a later version, '{films.name}-v2'" in command.output.err
+    command("rows", f"{films.name}-v2")
+    assert "later version" not in command.output.err
 
 
 def test_refresh_reads_a_new_column_and_says_so(films, command, tmp_path):

@@ -9,7 +9,7 @@ from cmf.api.corpus import Corpus
 from cmf.api.importing import options_of, paths_of
 from cmf.api.notes import aloud, say
 from cmf.api.run import Run
-from cmf.api.workspace import Workspace, as_run, kept
+from cmf.api.workspace import Workspace, as_run, kept, load_corpus
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.models.registry import resolve
@@ -34,7 +34,7 @@ def train(
 ) -> Run:
     """Fit a model. The settings are those of `cmf train`, such as relations, dimensions, seed and epochs."""
     workspace = Workspace.default()
-    source = workspace.corpus(corpus) if isinstance(corpus, str) else corpus
+    source = load_corpus(corpus) if isinstance(corpus, str) else corpus
     other = join if isinstance(join, Run) else None
     if isinstance(settings.get("encoder"), str | Path):
         settings |= {"encoder": True, "encoder_model": settings["encoder"]}
@@ -87,5 +87,5 @@ def runs(add: Any = None, *, corpus: Corpus | str | None = None, name: str | Non
     if corpus is None or name is None:
         raise CmfError("To add a run, give its corpus and its name too.")
     workspace.check_free("run", name)
-    source = workspace.corpus(corpus) if isinstance(corpus, str) else kept(workspace, corpus, name)
+    source = load_corpus(corpus) if isinstance(corpus, str) else kept(workspace, corpus, name)
     return workspace.run(adding.add_given(workspace, aloud(), source, name, add))

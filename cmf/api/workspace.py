@@ -7,6 +7,7 @@ from typing import cast
 import pandas as pd
 
 from cmf.api.corpus import Corpus
+from cmf.api.notes import say
 from cmf.api.run import Run
 from cmf.storage.folders import new_folder
 from cmf.workspace import store, upkeep
@@ -27,7 +28,10 @@ class Workspace(store.Workspace):
 
 
 def load_corpus(name: str) -> Corpus:
-    return Workspace.default().corpus(name)
+    workspace = Workspace.default()
+    corpus = workspace.corpus(name)
+    say(workspace.staleness_of(name))
+    return corpus
 
 
 def load_run(name: str) -> Run:

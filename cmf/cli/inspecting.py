@@ -10,7 +10,7 @@ from cmf.cli.options import (
     Shown,
     Where,
 )
-from cmf.cli.place import workspace
+from cmf.cli.place import corpus_named
 from cmf.cli.terminal import Format, emit, say, show
 from cmf.corpus.listing import cells_of, reading_table
 from cmf.corpus.rows import rows as rows_of
@@ -29,7 +29,7 @@ def table(
     form: AsFormat = Format.table,
 ) -> None:
     """Print what a corpus stores in one relation."""
-    stored = workspace().corpus(corpus)
+    stored = corpus_named(corpus)
     if schema:
         emit(schema_of(stored).as_json() + "\n")
     elif relation is None:
@@ -50,7 +50,7 @@ def table(
 
 def rows(corpus: str, where: Where = None, shown: Shown = None, form: AsFormat = Format.table) -> None:
     """List the entities with your own columns."""
-    blocks = rows_of(workspace().corpus(corpus), where or (), shown or (), as_text=True)
+    blocks = rows_of(corpus_named(corpus), where or (), shown or (), as_text=True)
     if form is Format.csv:
         for index, block in enumerate(blocks):
             emit(to_csv(block, header=index == 0, digits=15))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from cmf.cli.options import Scheduler, Threads
-from cmf.cli.place import workspace
+from cmf.cli.place import corpus_named, workspace
 from cmf.cli.running import run_job
 from cmf.cli.settings import with_settings
 from cmf.cli.terminal import Format, say, show
@@ -30,7 +30,7 @@ def train(
 ) -> None:
     """Fit one run. Repeat an interrupted command to resume it."""
 
-    source = workspace().corpus(corpus)
+    source = corpus_named(corpus)
     cost = estimate(source, resolve(source, model, relations, **settings), threads or usable_cores())
     say(f"Training {model} on {corpus} ({source.manifest['source']})" + ("." if scheduler else f": {cost}."))
     task = Train(

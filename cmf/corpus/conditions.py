@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -25,6 +25,7 @@ _ORDERS: dict[str, Callable[..., pa.Array]] = {
 }
 _SIGN = re.compile(r">=|<=|!=|==|[=<>~]")
 _NUMBER = r"(?P<number>-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
+_LIST_MARKS = r"\s*[,;|/、]\s*"
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 Where = str | Sequence[str]
 
@@ -59,6 +60,11 @@ def _labels_named(corpus: StoredCorpus, name: str) -> Relation | None:
 
 def _folded(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.utf8_lower(texts), r"\s+", "")
+
+
+def _ungrouped(texts: pa.Array) -> pa.Array:
+    """Return the texts with 1,500 written as 1500."""
+    return pc.replace_substring_regex(texts, r",([0-9]{3})", r"\1")
 
 
 def _truths(found: pa.Array) -> np.ndarray:
@@ -105,23 +111,30 @@ class Condition:
         if self.sign == "~":
             return pc.match_substring(cells, self.value, ignore_case=True)
         if self.sign not in _ORDERS:
-            return pc.equal(_folded(cells), _folded(pa.array([self.value], cells.type))[0])
+            return pc.equal(_ungrouped(_folded(cells)), _ungrouped(_folded(pa.array([self.value], cells.type)))[0])
         if re.match(r"\d{4}-\d", self.value):
             return self._on_times(as_dates(cells))
-        plain = pc.replace_substring_regex(cells, r"([0-9]),([0-9]{3})", r"\1\2")
-        leading = pc.extract_regex(plain, r"^[\p{Sc} ]*" + _NUMBER)
+        leading = pc.extract_regex(_ungrouped(cells), r"^[\p{Sc} ]*" + _NUMBER)
         return self._on_numbers(pc.struct_field(leading, "number").cast(pa.float64()))
+
+    def _is_whole_list(self, lists: pa.Array) -> np.ndarray:
+        """Return whether each list is the value, as 'London, United Kingdom' is once it was split."""
+        if self.sign in _ORDERS or not re.search(_LIST_MARKS, self.value):
+            return np.zeros(len(lists), bool)
+        joined = pc.binary_join(lists.cast(pa.list_(pa.string())), ",")
+        as_typed = replace(self, value=re.sub(_LIST_MARKS, ",", self.value))
+        return as_typed.on_cells(joined)
 
     def on_cells(self, cells: pa.Array) -> np.ndarray:
         """Return whether each cell meets the condition.
 
-        A list fits if any of its items does. An empty cell fits only an empty value.
+        A list fits if any of its items does, or if the value is the whole list. An empty cell fits only an empty value.
         """
         if not self.value:
             return _truths(cells.is_null())
         if pa.types.is_list(cells.type):
             owners = pc.list_parent_indices(cells).to_numpy()[self.on_cells(pc.list_flatten(cells))]
-            return np.bincount(owners, minlength=len(cells)) > 0
+            return (np.bincount(owners, minlength=len(cells)) > 0) | self._is_whole_list(cells)
         if self.sign == "~" or pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
             return _truths(self._on_texts(cells.cast(pa.large_string())))
         if pa.types.is_boolean(cells.type):

@@ -19,8 +19,10 @@ def without_qualifier(name: str) -> str:
 
 
 def names_and_aliases(names: list[str], aliases: list[tuple[str, int, str]]) -> list[tuple[str, int]]:
-    """Return all that the entities are called, each with its entity."""
-    return [*zip(names, range(len(names)), strict=True), *((alias, entity) for alias, entity, _ in aliases)]
+    """Return all that the entities are called, each with its entity. "Picasso, Pablo" is also "Pablo Picasso"."""
+    called = [*zip(names, range(len(names)), strict=True), *((alias, entity) for alias, entity, _ in aliases)]
+    inverted = ((without_qualifier(name).split(", "), entity) for entity, name in enumerate(names) if ", " in name)
+    return called + [(f"{parts[1]} {parts[0]}", entity) for parts, entity in inverted if len(parts) == 2]
 
 
 @dataclass(frozen=True)

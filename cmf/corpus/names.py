@@ -207,6 +207,11 @@ class Names:
             return line
         return self.corpus.aliases[line - self.corpus.size][1]
 
+    def is_only_an_id(self, term: str) -> bool:
+        """Tell whether a term matches an entity's id, and no name."""
+        found = self.match(term)
+        return bool(found and found.how.startswith("id") and self._index.whole(term) is None)
+
     def with_id(self, given: str) -> int | None:
         return self.corpus.id_column.row_of(given)
 

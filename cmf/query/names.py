@@ -100,10 +100,13 @@ class NameSearch:
         found: list[_Fitting] = []
         standings: list[Fit] = []
         if kind in (None, ENTITY):
-            if exact := self.corpus.lookup.exactly(query):  # "Turkey" before "turkey"; an id; an article's address
+            exact = self.corpus.lookup.exactly(query)  # "Turkey" before "turkey"; an id; an article's address
+            found += self._entities(query, limit, typos=not exact)
+            if exact:
+                if exact.how == "id" and query.isdigit():  # A number more often means a name that has it.
+                    first += [one.hit for one in found[: limit - 1] if one.fit <= Fit.WORDS]
                 alias = "" if exact.how == "title" else query
                 first.append(Hit(self.corpus.name_column[exact.entity], ENTITY, exact.entity, alias))
-            found += self._entities(query, limit, typos=not exact)
             # Entities come ranked, so each stands among the labels and words as the best fit behind it does.
             standings = [min(later.fit for later in found[place:]) for place in range(len(found))]
             if found and found[0].fit <= Fit.WORDS and self._stands_for(query, found[0]):

@@ -26,6 +26,7 @@ from cmf.run.stored import StoredRun
 from cmf.sources.tables.words import names_choosers
 
 REASONS_SHOWN = 12  # of each relation and side, in the table. The drawing in the app shows no more.
+LINKED = "a link between them"
 _SIDES = pd.Index(["first", "second", "both"])
 
 
@@ -63,6 +64,9 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
         found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}
         tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
+        if len(places) == 2 and placer.relation.kind is Kind.GRAPH and (are_the_two := np.isin(held, entities)).any():
+            link = _listed([Reason(name, LINKED, "both", weights[held[are_the_two]].sum())])
+            tables[-1:] = tables[-1][~are_the_two], link
     return pd.concat(tables, ignore_index=True) if tables else _listed([])
 
 
@@ -93,9 +97,10 @@ def truly_shared(run: StoredRun, first: int, second: int, weights: np.ndarray) -
             if relation.kind is Kind.GRAPH
             else run.corpus.memo.get(("labels", relation.name), relation.label_column)
         )
+        are_the_two = np.isin(columns, entities) & (relation.kind is Kind.GRAPH)
         reasons += [
-            Reason(relation.name, name, "both", part)
-            for name, part in zip(names.take(columns).texts, parts.tolist(), strict=True)
+            Reason(relation.name, LINKED if is_link else name, "both", part)
+            for name, part, is_link in zip(names.take(columns).texts, parts.tolist(), are_the_two, strict=True)
         ]
     return _summed(_listed(reasons))
 
@@ -224,12 +229,17 @@ def _has_bare_ids(run: StoredRun, name: str) -> bool:
 
 
 def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:
-    """Return some reasons by their shares. Ids say nothing one by one, so those of a relation are counted as one."""
+    """Return some reasons by their shares.
+
+    A name that several relations give stands once. Ids say nothing one by one, so those of a relation are counted.
+    """
     is_counted = table.relation.map(lambda name: _has_bare_ids(run, name)).astype(bool)
     groups = table[is_counted].groupby("relation", as_index=False).agg(name=("name", "size"), share=("share", "sum"))
     groups["name"] = [f"{count:,} × {relation}" for count, relation in zip(groups.name, groups.relation, strict=True)]
     whole = pd.concat([table[~is_counted], groups]) if len(groups) else table
-    return whole.sort_values("share", ascending=False, kind="stable")
+    whole = whole.sort_values("share", ascending=False, kind="stable")
+    once = whole.groupby("name", sort=False, as_index=False).agg({"relation": "first", "share": "sum"})
+    return once.sort_values("share", ascending=False, kind="stable")
 
 
 def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ()) -> str:
@@ -244,4 +254,8 @@ def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ())
     own = shared[shared.relation == relation]
     if _has_bare_ids(run, relation):
         return f"{relation} in common: {len(own):,}"
-    return f"same {relation}: {', '.join(own.name[own.share >= own.share.max() / 10].head(3))}"
+    main = own.name[own.share >= own.share.max() / 10].head(3).tolist()
+    others = ", ".join(name for name in main if name != LINKED)
+    if LINKED in main:
+        return f"linked; same {relation}: {others}" if others else f"linked in '{relation}'"
+    return f"same {relation}: {others}"

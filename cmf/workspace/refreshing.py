@@ -1,6 +1,5 @@
 """The task that reads a run's files again, retrains it and aligns it. The run keeps its name."""
 
-import re
 from itertools import count
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from cmf.sources.tables.schema import new_columns, schema_of
 from cmf.storage.folders import make_private, new_folder, publish
 from cmf.storage.workers import open_pool
 from cmf.workspace.aligning import aligning
-from cmf.workspace.shelves import with_ending
+from cmf.workspace.shelves import version_of, with_ending
 from cmf.workspace.store import Workspace
 from cmf.workspace.tasks import Refresh
 from cmf.workspace.training import fit_in
@@ -67,7 +66,7 @@ def refresh(workspace: Workspace, progress: Progress, task: Refresh) -> str:
     if not MODELS[run.model].trains:
         raise CmfError(f"Run '{run.name}' holds another tool's vectors, which cannot be trained again here.")
     with workspace.holding(f"job '{task.title}'", run, old) as work:
-        name = _free_name(workspace, "corpus", re.sub(r"-v\d+$", "", old.name), 2)
+        name = _free_name(workspace, "corpus", version_of(old.name)[0], 2)
         folder = make_private(new_folder(work) / name)
         with open_pool(work, progress) as pool:
             import_files(sources, folder, ImportOptions(schema=schema_of(old), reads_new_columns=True), pool)

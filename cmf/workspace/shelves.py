@@ -51,6 +51,12 @@ def with_ending(name: str, ending: str) -> str:
     return name[: LONGEST_NAME - len(ending)].encode()[:room].decode(errors="ignore") + ending
 
 
+def version_of(name: str) -> tuple[str, int]:
+    """Return a name without the ending that a refresh gives it, and that ending's number, or else 1."""
+    base, mark, number = name.rpartition("-v")
+    return (base, int(number)) if mark and number.isdecimal() else (name, 1)
+
+
 def default_root() -> Path:
     home = os.environ.get("CMF_HOME") or platformdirs.user_data_dir("cmf-explorer", appauthor=False)
     return Path(home).expanduser().resolve()

@@ -20,7 +20,7 @@ from cmf.storage.manifests import read_manifest
 from cmf.workspace import built_in
 from cmf.workspace.editions import BUILT_IN, EDITIONS
 from cmf.workspace.holds import Hold
-from cmf.workspace.shelves import SHELVES, Shelves, survey
+from cmf.workspace.shelves import SHELVES, Shelves, survey, version_of
 
 Item = TypeVar("Item")
 
@@ -76,6 +76,12 @@ class Workspace(Shelves):
             self._install_built_in(name)
         folder = self.existing("corpus", name)
         return self.open(folder, lambda: self.corpus_type(folder))
+
+    def staleness_of(self, name: str) -> list[str]:
+        """Return a line that names a corpus's latest version, if a refresh has made a later one."""
+        base, own = version_of(name)
+        latest = max((number for other, number in map(version_of, self.names("corpus")) if other == base), default=0)
+        return [f"Corpus '{name}' has a later version, '{base}-v{latest}'."] if latest > own else []
 
     def _install_built_in(self, name: str) -> None:
         """Copy a built-in corpus into the workspace, so that its runs outlive any change to the bundled tables."""

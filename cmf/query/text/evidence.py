@@ -19,6 +19,7 @@ FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewi
 NEAR_STEMS = 20  # This many near stems stand in for a word that a text lacks.
 INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
 NEARNESS = 1.5  # A cosine in the run's space counts this much beside an entity's own use.
+NAMED = 2  # A name that has all the words fits each this well, whatever lies near it, so that prominence decides.
 MINOR_SENSE = 0.2  # "tiger (person)" is this much less prominent, where another entity is plainly "tiger".
 FULL_MEANING = 8  # A cosine that is this many standard deviations above the mean counts as 1.
 FLOOR = 0.2  # It is added to each word's evidence before the logarithm is taken.
@@ -126,6 +127,7 @@ def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int
         words[holders] += share * _saturated(own, MANY_USES)
         fit[holders] += _saturated(own, ANY_USE)
         fit += INDIRECT * _in_links(index, holders, own)
+    fits[:, taken(index.holders, names_with_all(index, [term.stem for term in terms]), index.entities).indices] = NAMED
     every_word = shares @ np.log1p(fits / FLOOR) / np.log1p(1 / FLOOR)
     found = {"words": words, "every word": every_word} | _phrases(index, terms, shares, stop_stems)
     return found | ({"in order": _in_order(index, terms)} if run.corpus.main(Kind.TEXT) else {})

@@ -14,7 +14,7 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 7  # Raise it when the index changes, so that it is built again.
+REVISION = 8  # Raise it when the index changes, so that it is built again.
 PARTS = ("indptr", "indices", "data")
 
 

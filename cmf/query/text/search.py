@@ -21,16 +21,17 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 3.7,
-    "name": 3.6,
-    "label": 5.6,
-    "every word": 18.7,
+    "words": 4.2,
+    "name": 2.3,
+    "label": 5.5,
+    "every word": 19.1,
     "every word, beside meaning": 11.0,
     "in order": 1.7,
-    "prominence": 4.8,
+    "prominence": 4.7,
     "meaning": 9.3,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
+BEST_GUESS = 0.9  # This is the score of the name that is most like a query of unknown words.
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
 
 
@@ -81,12 +82,21 @@ def _scores(found: dict[str, np.ndarray]) -> np.ndarray:
     return np.where(has_any, scores / max(scores.max() / BEST_UNNAMED, 1), np.nan)
 
 
-def _named(run: StoredRun, text: str, terms: Terms, count: int) -> list[int]:
-    """Return what the whole query names. If none of its words is known, guess what it names."""
-    lookup = run.corpus.lookup
+def _named(run: StoredRun, text: str, terms: Terms, count: int) -> dict[int, tuple[float, str]]:
+    """Return what the whole query names, with its score and reason. If none of its words is known, guess.
+
+    A number that the corpus has as a word is taken as that, and not as an id.
+    """
+    lookup, text = run.corpus.lookup, text.strip()
     if len(text) <= LONGEST_QUERY and (entity := lookup.whole(text)) is not None:
-        return [entity]
-    return [] if terms.used or terms.ignored else [near.entity for near in lookup.near(text[:LONGEST_QUERY], count)]
+        if not lookup.is_only_an_id(text):
+            return {entity: (1, "it is called so")}
+        if not (text.isdigit() and terms.used):
+            return {entity: (1, "it has this id")}
+    guesses = [] if terms.used or terms.ignored else lookup.near(text[:LONGEST_QUERY], count)
+    return {
+        near.entity: (BEST_GUESS - place / 1000, "its name is like the query") for place, near in enumerate(guesses)
+    }
 
 
 def _why(index: Index, terms: list[Term], entity: int) -> str:
@@ -112,7 +122,7 @@ def search(
     terms = read(index, text, corpus.language)
     found, named = evidence_for(run, index, text, terms), _named(run, text, terms, count)
     scores = _scores(found) if found else np.full(corpus.size, np.nan)
-    scores[named] = 1 - np.arange(len(named)) / 1000
+    scores[list(named)] = [score for score, _ in named.values()]
     if allowed is not None:
         scores[~allowed] = np.nan
     rows = best_rows(scores, count)
@@ -128,7 +138,7 @@ def search(
         "score": scores[rows].clip(0),
         "kind": ENTITY,
         "query": text,
-        "reason": ["it is called so" if row in named else _why(index, terms.used, row) for row in rows],
+        "reason": [named[row][1] if row in named else _why(index, terms.used, row) for row in rows],
     }
     table = with_columns(corpus, pd.DataFrame(answer, index=rows), rows, show)
     table.attrs = {"used": [term.word for term in terms.used], "ignored": terms.ignored, "unknown": terms.unknown}

@@ -10,7 +10,9 @@ from cmf.corpus.tokens import words_of
 from cmf.models.overlap import taken
 from cmf.query.text.index import Index
 
-COMMON_SLIP = 0.05  # An unknown word is corrected if the slip is at least this likely.
+# Most words that a corpus lacks are spelled rightly, and a short one lies near some other word by chance. So a word is
+# corrected only if the slip's chance times 3 ** letters reaches this, as a swap does from six letters.
+SURE_SLIP = 100
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ def _known(index: Index, word: str) -> Term | None:
     for form in (word, *other_numbers(word)):
         if (stem := index.stem_of(form)) is not None and index.holding(stem):
             return Term(word, stem)
-    slips = {meant: chance for meant, chance in near_misses(word, index.words).items() if chance >= COMMON_SLIP}
+    least = SURE_SLIP / 3 ** len(word)
+    slips = {meant: chance for meant, chance in near_misses(word, index.words).items() if chance >= least}
     terms = [Term(meant, stem) for meant in slips if (stem := index.stem_of(meant)) is not None and index.holding(stem)]
     return max(terms, key=lambda term: slips[term.word] * index.holding(term.stem), default=None)
 
