@@ -64,9 +64,8 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
         found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}
         tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
-        if len(places) == 2 and placer.relation.kind is Kind.GRAPH and (are_the_two := np.isin(held, entities)).any():
-            link = _listed([Reason(name, LINKED, "both", weights[held[are_the_two]].sum())])
-            tables[-1:] = tables[-1][~are_the_two], link
+        if run.overlap and len(places) == 2 and placer.relation.kind is Kind.GRAPH:  # The overlap has it so too.
+            tables[-1].loc[np.isin(held, entities), ["name", "side"]] = LINKED, "both"
     return pd.concat(tables, ignore_index=True) if tables else _listed([])
 
 
