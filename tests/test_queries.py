@@ -416,3 +416,10 @@ def test_a_condition_takes_a_whole_list_and_a_number_with_or_without_its_commas(
     corpus = cmf.Corpus.from_frames(things=table, roles={"place": "feature(,)", "price": "attribute()"})
     assert cmf.rows(corpus, where="place=London, UK").name.tolist() == ["Abel"]
     assert cmf.rows(corpus, where="price=1500").name.tolist() == ["Abel", "Cole"]
+
+
+def test_the_types_of_links_are_searched():
+    triples = [("a", "married", "b"), ("b", "chief_of_staff", "c"), ("c", "friend", "d"), ("d", "friend", "e")]
+    links = pd.DataFrame(triples, columns=["source", "relation", "target"])
+    found = cmf.train(cmf.Corpus.from_frames(links=links)).search("chief of staff", 2)
+    assert (set(found.name), found.reason[0]) == ({"b", "c"}, "links: chief, staff")

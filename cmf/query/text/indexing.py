@@ -55,6 +55,14 @@ def _owned(owners: np.ndarray, entities: int) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array(cells, shape=(len(owners), entities))
 
 
+def _of_link_types(graph: Relation, corpus: StoredCorpus) -> _Field:
+    """The type of a link is a label of both its ends."""
+    heads, types, tails = graph.triples.T
+    cells = np.ones(2 * len(types), np.float32), (np.tile(types, 2), np.concatenate([heads, tails]))
+    holders = scipy.sparse.csr_array(cells, shape=(len(graph.types), corpus.size)).sign()
+    return _of_phrases(graph.name, graph.types, holders, corpus.language)
+
+
 def _of_columns(corpus: StoredCorpus) -> Iterator[_Field]:
     """These are the user's columns that no relation holds. Addresses and measurements are no words."""
     columns = [column for record in corpus.manifest["reading"] for column in record["columns"]]
@@ -89,6 +97,8 @@ def fields_of(corpus: StoredCorpus, with_columns: bool) -> Iterator[_Field]:
             has = relation.matrix.whole().sign()
             has = with_ancestors(has, relation.parents.whole().sign() / 2).minimum(1) if relation.parents else has
             yield _of_phrases(relation.name, relation.labels, has.T, corpus.language)
+        elif relation.kind is Kind.GRAPH and relation.types:
+            yield _of_link_types(relation, corpus)
     yield from _of_columns(corpus) if with_columns else ()
 
 
