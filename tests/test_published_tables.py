@@ -1020,3 +1020,52 @@ def test_the_names_of_files_are_ids_if_their_heading_says_so(read):
     assert (
         sorted(read(pd.DataFrame({"image_id": ids, "title": PEOPLE, "genre": np.resize(WORDS, len(ids))})).ids) == ids
     )
+
+
+def test_a_record_in_a_list_is_known_by_its_most_varied_text(read):
+    def parts(number):
+        return [{"unit": "cl", "amount": 2, "ingredient": str(word)} for word in WORDS[number % 9 :][:3]]
+
+    corpus = read(json.dumps([{"name": name, "parts": parts(n)} for n, name in enumerate(PEOPLE)]), "drinks.json")
+    assert cmf.rows(corpus).set_index("name").parts[PEOPLE[1]] == WORDS[1:4].tolist()
+
+
+def test_phrases_that_few_rows_share_are_a_text(read):
+    purposes = [prose(number % 36, 3) for number in range(len(PEOPLE))]
+    assert roles(read(pd.DataFrame({"nom": PEOPLE, "fonction": purposes})))["fonction"] == "text"
+
+
+def test_labels_are_of_the_named_things_and_not_of_a_class_beside_them(read):
+    rows = [(name, WORDS[n % 5], WORDS[5 + (n + step) % 9]) for n, name in enumerate(PEOPLE) for step in range(3)]
+    assert sorted(read(pd.DataFrame(rows, columns=["title", "platform", "genre"])).names) == sorted(PEOPLE)
+
+
+def test_routes_without_a_header_link_their_two_ends(read):
+    random = np.random.default_rng(0)
+    ports = [first[:2].upper() + last[0].upper() for first in WORDS[:6] for last in WORDS[6:]]
+    ends = [random.choice(ports, 2, replace=False) for _ in range(900)]
+    lines = (
+        f"{random.choice(WORDS)},{start},{end},0,{' '.join(random.choice(['CR2', '73H'], 2))}" for start, end in ends
+    )
+    assert set(cells(read("\n".join(lines), "routes.dat"))) == set(map(tuple, ends))
+
+
+def test_parts_of_a_table_are_one_though_an_id_speaks_of_them(tmp_path):
+    books = pd.DataFrame({"id": range(len(PEOPLE)), "title": PEOPLE, "genre": np.resize(WORDS, len(PEOPLE))})
+    books[:24].to_csv(tmp_path / "books_fiction.csv", index=False)
+    books[24:].to_csv(tmp_path / "books_poetry.csv", index=False)
+    ratings = {"user_id": np.arange(200) % 17, "book_id": np.arange(200) % 24, "rating": 4}
+    pd.DataFrame(ratings).to_csv(tmp_path / "ratings.csv", index=False)
+    assert sorted(cmf.import_corpus(tmp_path, name="corpus").names) == sorted(PEOPLE)
+
+
+def test_a_number_that_may_be_zero_drops_no_rows_of_merged_things(read):
+    table = symptoms_and_diseases()
+    table.loc[::3, "tfidf_score"] = 0
+    assert len(cells(read(table), "disease_name")) == len(table)
+
+
+def test_a_value_that_only_an_entitys_later_rows_give_is_shared(read):
+    shops = pd.DataFrame({"id": range(len(PEOPLE)), "name": PEOPLE})
+    twice = pd.concat([shops.assign(brand=""), shops.assign(brand=np.resize(WORDS, len(PEOPLE)))])
+    assert roles(read(twice))["brand"] == "feature"

@@ -415,6 +415,7 @@ def test_a_condition_takes_a_whole_list_and_a_number_with_or_without_its_commas(
     table = pd.DataFrame({"name": ["Abel", "Baker", "Cole"], "place": places, "price": prices})
     corpus = cmf.Corpus.from_frames(things=table, roles={"place": "feature(,)", "price": "attribute()"})
     assert cmf.rows(corpus, where="place=London, UK").name.tolist() == ["Abel"]
+    assert cmf.rows(corpus, where="place~/").empty
     assert cmf.rows(corpus, where="price=1500").name.tolist() == ["Abel", "Cole"]
 
 

@@ -119,11 +119,10 @@ class Condition:
 
     def _is_whole_list(self, lists: pa.Array) -> np.ndarray:
         """Return whether each list is the value, as 'London, United Kingdom' is once it was split."""
-        if self.sign in _ORDERS or not re.search(_LIST_MARKS, self.value):
+        if self.sign not in ("=", "!=") or not re.search(_LIST_MARKS, self.value):
             return np.zeros(len(lists), bool)
-        joined = pc.binary_join(lists.cast(pa.list_(pa.string())), ",")
-        as_typed = replace(self, value=re.sub(_LIST_MARKS, ",", self.value))
-        return as_typed.on_cells(joined)
+        joined = pc.replace_substring_regex(pc.binary_join(lists.cast(pa.list_(pa.string())), ","), _LIST_MARKS, ",")
+        return replace(self, value=re.sub(_LIST_MARKS, ",", self.value)).on_cells(joined)
 
     def on_cells(self, cells: pa.Array) -> np.ndarray:
         """Return whether each cell meets the condition.

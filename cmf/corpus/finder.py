@@ -19,10 +19,18 @@ def without_qualifier(name: str) -> str:
 
 
 def names_and_aliases(names: list[str], aliases: list[tuple[str, int, str]]) -> list[tuple[str, int]]:
-    """Return all that the entities are called, each with its entity. "Picasso, Pablo" is also "Pablo Picasso"."""
+    """Return all that the entities are called, each with its entity.
+
+    Where most names are written as "Picasso, Pablo" is, they are also called in the usual order.
+    """
     called = [*zip(names, range(len(names)), strict=True), *((alias, entity) for alias, entity, _ in aliases)]
-    inverted = ((without_qualifier(name).split(", "), entity) for entity, name in enumerate(names) if ", " in name)
-    return called + [(f"{parts[1]} {parts[0]}", entity) for parts, entity in inverted if len(parts) == 2]
+    parts = {entity: without_qualifier(name).split(", ") for entity, name in enumerate(names) if ", " in name}
+    if 2 * len(parts) <= len(names):
+        return called
+    whole = set(names)
+    return called + [
+        (f"{own[1]} {own[0]}", one) for one, own in parts.items() if len(own) == 2 and whole.isdisjoint(own)
+    ]
 
 
 @dataclass(frozen=True)

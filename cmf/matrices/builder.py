@@ -121,7 +121,7 @@ class Matrices:
             blocks = (name_runs.gram_counts(self.corpus.names[span], width).sign() for span in spans(entities))
             BlockMatrix.from_parts(folder, (entities, width), blocks)
 
-        return BlockMatrix.open(self._cached(("name runs", width), build))
+        return BlockMatrix.open(self._cached(("runs of names", width), build))
 
     def tf_idf(self, relation: Relation, min_entities: int, top_cells: int | None = None) -> BlockMatrix:
         """Return a relation's tf-idf, on the columns that `columns(frequencies(relation), min_entities)` gives."""

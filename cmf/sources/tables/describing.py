@@ -9,15 +9,18 @@ from cmf.sources.tables.build.directions import DIRECTIONS
 from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.lists import holds_records, is_plural
+from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import (
     continues,
     distinct_pairs,
     hinted,
+    holds_phrases,
     is_address,
     is_code,
     is_copy,
     is_flag,
     is_headed_as_id,
+    is_positive,
     is_quantity,
     items,
     length,
@@ -67,12 +70,13 @@ def _best_headed(named: list[Column]) -> Column | None:
 def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
     """Return the column of weights, where an entity has a row for each of many things that it comes with."""
     key, rows = one.key, len(one.table)
-    if not key or 2 * key.distinct > rows:
+    if not key or 5 * key.distinct > rows:  # A few rows are variants, whose quantities are only kept.
         return None
     others = [c for c, role in roles.items() if role in (Role.FEATURE, Role.CATEGORY) and c.distinct > _FEW_AMOUNTS]
     if not any(distinct_pairs(key, other) > 0.9 * rows for other in others):
         return None
-    return _best_headed([c for c in one.rest if hinted(c) is Role.WEIGHT and key.determines(c) < 0.5])
+    named = [column for column in one.rest if hinted(column) is Role.WEIGHT and key.determines(column) < 0.5]
+    return _best_headed([column for column in named if is_positive(column)])
 
 
 def _weight(one: Candidate) -> Column | None:
@@ -230,12 +234,12 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
 
 
 def _is_unshared(one: Candidate, column: Column) -> bool:
-    """Tell whether nearly every entity has a value of its own, though many may have one filler, such as 'No aplica'."""
-    is_of_the_key = one.key and one.key.determines(column) == 1 and not one.key.unique
-    rows = np.unique(one.key.codes, return_index=True)[1] if one.key and is_of_the_key else slice(None)
-    times = np.bincount(column.codes[rows], minlength=len(column.values))[~column.empty_values()]
-    values, entities = np.count_nonzero(times), times.sum()
-    return bool(values >= 0.9 * entities or (values > 20 and values - 1 >= 0.98 * (entities - times.max())))
+    """Tell whether nearly every entity has a value of its own, however many rows repeat it."""
+    key, says = one.key, ~(column.empty_values() | placeholders(column.values))
+    rows = says[column.codes]
+    is_of_the_key = key is not None and key.determines(column) == 1 and not key.unique
+    holders = len(np.unique(key.codes[rows])) if key and is_of_the_key else rows.sum()
+    return bool(np.count_nonzero(column.times[says]) >= 0.9 * holders)
 
 
 def _learned_from(one: Candidate, column: Column) -> Role:
@@ -278,6 +282,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         return Role.ATTRIBUTE
     if _is_unshared(one, column) and (column.count > 20 or is_code(column)):
         return Role.TEXT if length(column) >= 3 and hint is not Role.NAME else Role.ATTRIBUTE
+    if holds_phrases(column) and hint is not Role.NAME and not is_code(column):
+        return Role.TEXT
     return Role.FEATURE if column.heading else Role.CATEGORY
 
 
@@ -343,7 +349,8 @@ def _one_category(one: Candidate, roles: Roles) -> None:
 
 def roles_for(one: Candidate) -> Roles:
     roles = _of_link_rows(one) if one.shape is Shape.LINKS else _of_entity_rows(one)
-    _one_of_synonyms(one, roles)
+    if len(one.scene.tables) == 1:  # Another table may know the things by either column.
+        _one_of_synonyms(one, roles)
     _one_category(one, roles)
     for column, role in roles.items():
         is_known = any(column.nouns & other.nouns & words.CHOOSER for other in one.scene.others)

@@ -20,7 +20,7 @@ def _layout(table: Table, is_conventional: bool, referred_to: set[str]) -> objec
     """Return a key that is equal for tables that can be joined.
 
     Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2.
-    Nor is a table like another if ids refer to it by its name, as 'genre_id' does to genres.csv.
+    Nor are two tables alike if different ids refer to them, as 'genre_id' and 'author_id' do.
     """
     if not table.how or table.doubt or any(column.block or not column.position for column in table.columns):
         return table
@@ -29,8 +29,7 @@ def _layout(table: Table, is_conventional: bool, referred_to: set[str]) -> objec
     if not table.headed:
         return said, table.undirected, table.family, tuple(column.numeric for column in columns), table.how.get("lines")
     is_by_name = is_conventional or all(column.given for column in columns)
-    is_by_name |= bool(table.subjects & referred_to) and not any(table.subjects & one.words for one in columns)
-    return said, table.undirected, table.family if is_by_name else None
+    return said, table.undirected, table.family if is_by_name else table.subjects & referred_to
 
 
 def _joined_column(parts: list[Column]) -> Column:

@@ -35,7 +35,7 @@ class Items:
     rows: np.ndarray | slice
 
 
-def _bracketed(cell: str) -> list[str]:
+def _bracketed(cell: str) -> list[object]:
     if not (cell.startswith(("[", "{")) and cell.endswith(("]", "}"))):
         return [cell]
     try:
@@ -43,14 +43,20 @@ def _bracketed(cell: str) -> list[str]:
     except (ValueError, RecursionError):
         items = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^,\s][^,]*""", cell[1:-1])
         items = [_literal(item) for item in items]
-    items = items if isinstance(items, list) else [items]
-    return [as_text(_name_of(item) if isinstance(item, dict) else item) for item in items]
+    return items if isinstance(items, list) else [items]
 
 
-def _name_of(record: dict[str, object]) -> object:
-    """Return what stands for a record in a list: its name, its id, or else its first text."""
-    texts = (value for value in record.values() if isinstance(value, str))
-    return record.get("name") or record.get("id", next(texts, record))
+def _telling_keys(lists: list[list[object]]) -> list[str]:
+    """Return the keys that could stand for a record: its name, its id, and then those with the most varied texts."""
+    records = (item for items in lists for item in items if isinstance(item, dict))
+    texts = {(key, value) for record in records for key, value in record.items() if isinstance(value, str)}
+    variety = Counter(key for key, _ in texts)
+    return ["name", "id", *sorted(variety, key=lambda key: (-variety[key], str(key)))]
+
+
+def _text_of(item: object, keys: list[str]) -> bytes:
+    values = (item[key] for key in keys if item.get(key) not in (None, "")) if isinstance(item, dict) else iter(())
+    return as_text(next(values, item)).encode(errors="replace")
 
 
 def _literal(item: str) -> object:
@@ -67,8 +73,9 @@ def items_of(column: Column) -> Items:
     if not column.separator:
         return Items(column, slice(None))
     if column.separator == BRACKETS:
-        parsed = [[item.encode(errors="replace") for item in _bracketed(cell)] for cell in column.values.to_pylist()]
-        lists = pa.array(parsed, pa.list_(TEXT))
+        cells = column.values.to_pylist()
+        keys = _telling_keys([_bracketed(cell) for cell in sorted(cells)[:: len(cells) // 500 + 1]])
+        lists = pa.array([[_text_of(item, keys) for item in _bracketed(cell)] for cell in cells], pa.list_(TEXT))
     else:
         lists = pc.split_pattern(column.values, column.separator)
     offsets = lists.offsets.to_numpy()

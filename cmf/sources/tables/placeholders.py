@@ -16,9 +16,9 @@ _PHRASES = (
 )
 # These say "unknown" and "not given" in French, German, Spanish, Portuguese, Italian, Russian, Chinese and Japanese.
 _TRANSLATED = (
-    r"inconnue?|non (spécifié|renseigné|précisé|disponible)e?|unbekannt|keine angaben?|nicht (angegeben|verfügbar)|"
-    r"desconocid[oa]|no (aplica|disponible|especificad[oa])|sin (datos|información)|desconhecid[oa]|"
-    r"não (informad[oa]|disponível)|sconosciut[oa]|non (disponibile|specificat[oa])|неизвест(но|ен)|нет данных|"
+    r"inconnue?|non (spécifié|renseigné|précisé)e?|unbekannt|keine angaben?|nicht angegeben|"
+    r"desconocid[oa]|no (aplica|especificad[oa])|sin (datos|información)|desconhecid[oa]|não informad[oa]|"
+    r"sconosciut[oa]|non specificat[oa]|неизвест(но|ен)|нет данных|"
     r"未知|不详|暂无|不明"
 )
 _PLACEHOLDER = rf"(?i)^(?:{_WORDS}|[(\[<]?(?:{_PHRASES}|{_TRANSLATED})\.?[)\]>]?)$"

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import TypeVar
 
 import numpy as np
+import pyarrow.compute as pc
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
@@ -95,6 +96,18 @@ def is_quantity(column: Column) -> bool:
 def length(column: Column) -> float:
     """Return the mean number of words in a cell."""
     return mean_words(column.sample)
+
+
+def holds_phrases(column: Column) -> bool:
+    """Tell whether most cells are phrases of their own, and not names. Rows then share words more than whole cells."""
+    return (
+        length(column) >= 3 and column.distinct > max(0.6 * column.count, 20) and column.share(_is_in_title_case) < 0.2
+    )
+
+
+def is_positive(column: Column) -> bool:
+    """Tell whether none of a column's numbers is zero or less, whatever its decimal mark."""
+    return not pc.match_substring_regex(column.values, r"^(-|[0.,]+$)").true_count
 
 
 def counts_rows(column: Column) -> bool:

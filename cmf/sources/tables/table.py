@@ -1,6 +1,5 @@
 """What every source of rows becomes: columns of text, with a record of how they were read."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from cmf.sources.options import Answer, Question
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.numbers import LARGEST, Spellings
-from cmf.sources.tables.words import ID, PARTS, THING, table_name, words_of
+from cmf.sources.tables.words import ID, PARTS, THING, table_name, with_singulars, words_of
 
 MOST_COLUMNS = 10_000
 
@@ -57,8 +56,7 @@ class Table:
     @cached_property
     def subjects(self) -> frozenset[str]:
         """Return what its name says that it lists, in the singular too: 'genre' for genres.csv."""
-        singulars = {re.sub("ies$", "y", word).removesuffix("s") for word in self.words}
-        return (self.words | singulars) - (ID - THING)
+        return with_singulars(self.words) - (ID - THING)
 
     def lists_things_of(self, key: Column, column: Column) -> bool:
         """Tell whether its name or its key speaks of what another table's column holds."""

@@ -115,6 +115,10 @@ def words_of(heading: str) -> frozenset[str]:
     return frozenset(part for word in found for part in _singular(word))
 
 
+def with_singulars(found: frozenset[str]) -> frozenset[str]:
+    return found | {re.sub("ies$", "y", word).removesuffix("s") for word in found}
+
+
 def nouns_of(heading: str) -> frozenset[str]:
     """Return what a heading says its things are: 'movie' for 'source_movie_id'."""
     return words_of(heading) - (ID - THING) - FIRST - SECOND - ORDINALS - {"entity", "node", "vertex", "unnamed"}

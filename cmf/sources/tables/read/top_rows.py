@@ -11,7 +11,7 @@ from cmf.sources.tables.column import mean_words
 from cmf.sources.tables.numbers import is_missing, is_number
 from cmf.sources.tables.read.dialects import COMMENT
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import FIRST, KNOWN, ORDINALS, SECOND, are_twins, words_of
+from cmf.sources.tables.words import FIRST, KNOWN, ORDINALS, SECOND, are_twins, with_singulars, words_of
 
 _TOP_ROWS = 30
 _ROWS_BELOW = 200
@@ -107,7 +107,7 @@ class Top:
         return float(np.prod(chances)) if len(chances) > max(0.7 * len(row), 1) else 1
 
     def _is_worded_header(self, row: list[str], columns: list[list[str]], numeric: list[bool]) -> bool | None:
-        own = self.grid.words | {re.sub("ies$", "y", word).removesuffix("s") for word in self.grid.words}
+        own = with_singulars(self.grid.words)
         words = [words_of(cell) for cell in row if cell]
         familiar = [bool(found & (KNOWN | own)) and len(found) < 4 for found in words]
         # "item7" among "item8" and "item9" is one of them, even if it appears only once.

@@ -117,7 +117,7 @@ def _opposed(one: Candidate) -> object:
     """
     first, second = one.ends
     is_named = any(name.unique for name in one.outline.names)
-    return one.table.headed and one.outline.opposed.get(first) is second and not is_named
+    return one.outline.opposed.get(first) is second and not is_named
 
 
 @rule((LINKS, PAIRS), 3, "the table has nothing else in it")

@@ -27,7 +27,9 @@ rule(PAIRS, 9, "users, orders or baskets choose things")(chosen)
 def _labelled(one: Candidate) -> object:
     key, other = one.ends
     is_list = other.separator and hinted(key) is Role.NAME  # A row with all of a thing's labels is that thing.
-    return hinted(other) is Role.CATEGORY and hinted(key) is not Role.CATEGORY and stand_alone(one) and not is_list
+    if is_list or any(is_plain_name(name) and key.determines(name) < 0.5 for name in one.rest):
+        return False  # Beside a column of names, a coarser one is not what the labels are of.
+    return hinted(other) is Role.CATEGORY and hinted(key) is not Role.CATEGORY and stand_alone(one)
 
 
 @rule(PAIRS, -2, "a name is no thing that entities share")
