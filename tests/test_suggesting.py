@@ -8,6 +8,8 @@ from support import GROUPS, edges, planted_frames, read_csv
 
 import cmf
 from cmf.suggesting import evidence, reasons, weighted
+from cmf.suggesting.blanks import FromOtherFields
+from cmf.suggesting.cells import asked_of
 
 
 def purchases(users=200, items=120, is_random=False):
@@ -47,6 +49,21 @@ def test_missing_labels_are_found_and_a_wrong_one_is_doubted():
     assert run.suggest("categories", *names[:4], count=1).name.tolist() == ["c0", "c1", "c2", "c3"]
     doubted = run.suggest("categories", doubt=True).iloc[0]
     assert (doubted["query"], doubted["name"], doubted.reason) == ("e0008", "c1", "the rest points to c0")
+
+
+def test_an_entity_without_labels_gets_the_ridge_regression_on_its_other_fields():
+    frames = planted_frames(120)
+    frames["categories"] = frames["categories"].query("entity > 'e0009'")
+    run = cmf.train(cmf.Corpus.from_frames(**frames), dimensions=8)
+    asked, every = asked_of(run.corpus, "categories"), np.arange(120)
+    others = [placer for name, placer in run.placers.items() if name != "categories"]
+    features = np.hstack([placer.means(placer.own_rows(every)) for placer in others])
+    known = features[asked.lengths > 0]
+    ridge = (0.1 * np.square(known).sum(axis=0).mean() + 1e-3) * np.eye(features.shape[1])
+    weights = np.linalg.solve(known.T @ known + ridge, features.T @ asked.matrix.toarray())
+    expected = features @ weights * (asked.lengths == 0)[:, None]
+    assert expected.any()
+    assert np.allclose(FromOtherFields(run, asked).evidence(every), expected, atol=1e-4)
 
 
 def random_triples():

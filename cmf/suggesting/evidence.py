@@ -16,6 +16,7 @@ from cmf.models.overlap import Overlap, taken
 from cmf.models.space import ridge_inverse, unit
 from cmf.run.stored import StoredRun
 from cmf.storage.arrays import owners_of
+from cmf.suggesting.blanks import FromOtherFields
 from cmf.suggesting.cells import UNTYPED, Asked
 from cmf.suggesting.factors import RANK, Factors, damping_of
 from cmf.suggesting.paths import Paths
@@ -86,6 +87,7 @@ class Witnesses:
         self.popularity, self.lengths = asked.popularity, asked.lengths.astype(np.float32)
         self.damping = damping_of(self.popularity)
         self.paths = Paths(asked) if asked.is_graph else None
+        self.for_blanks = FromOtherFields(run, asked)
 
     @cached_property
     def holders(self) -> sparse.csr_array:
@@ -201,7 +203,9 @@ class Witnesses:
             found[f"entities alike by {name}"] = (alike.power(2) @ self.matrix).toarray()
             if self.asked.is_graph:
                 found[f"own {name}"] = likeness
-        return found | (self.paths.evidence(queries) if self.paths else {})
+        if self.paths:
+            return found | self.paths.evidence(queries)
+        return found | {"other fields' regression": self.for_blanks.evidence(queries)}
 
     @cached_property
     def _whitening(self) -> np.ndarray:

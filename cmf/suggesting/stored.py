@@ -14,7 +14,7 @@ from cmf.suggesting.evidence import Witnesses
 from cmf.suggesting.factors import Factors
 from cmf.suggesting.suggester import Rehearsal, Suggester
 
-REVISION = 4  # Raise it when the evidence changes, so that blends are fitted again.
+REVISION = 5  # Raise it when the evidence changes, so that blends are fitted again.
 
 
 def place_of(run: StoredRun, asked: Asked) -> Path:
