@@ -1,7 +1,7 @@
 """Invented tables with the traits of published ones that are easily misread."""
 
 import json
-from itertools import pairwise, permutations
+from itertools import count, pairwise, permutations
 from unittest.mock import patch
 
 import numpy as np
@@ -1042,12 +1042,15 @@ def test_labels_are_of_the_named_things_and_not_of_a_class_beside_them(read):
 
 def test_routes_without_a_header_link_their_two_ends(read):
     random = np.random.default_rng(0)
-    ports = [first[:2].upper() + last[0].upper() for first in WORDS[:6] for last in WORDS[6:]]
-    ends = [random.choice(ports, 2, replace=False) for _ in range(900)]
-    lines = (
-        f"{random.choice(WORDS)},{start},{end},0,{' '.join(random.choice(['CR2', '73H'], 2))}" for start, end in ends
-    )
-    assert set(cells(read("\n".join(lines), "routes.dat"))) == set(map(tuple, ends))
+    ports = ["NAN", *(first[:2].upper() + last[0].upper() for first in WORDS[:6] for last in WORDS[6:])]
+    ends = [tuple(random.choice(ports, 2, replace=False)) for _ in range(5000)]
+    planes = (" ".join(random.choice(["CR2", "73H", "AT7", "E90"], random.integers(1, 4), False)) for _ in count())
+    lines = [
+        f"{random.choice(WORDS)},{start},{ports.index(start)},{end},{next(planes)}"
+        for start, end in [*ends, ("AMG", "AMG")]
+    ]
+    corpus = read("\n".join(lines), "routes.dat")
+    assert (set(cells(corpus)), roles(corpus)["3"]) == (set(ends), "ignore")
 
 
 def test_parts_of_a_table_are_one_though_an_id_speaks_of_them(tmp_path):

@@ -79,6 +79,12 @@ def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
     return _best_headed([column for column in named if is_positive(column)])
 
 
+def _is_another_id(column: Column, end: Column) -> bool:
+    """Tell whether a column only gives an end again, by another id."""
+    is_as_varied = column.form is not Form.DECIMAL and column.distinct > max(0.7 * end.distinct, 20)
+    return is_as_varied and not end.unique and end.determines(column) > 0.9
+
+
 def _weight(one: Candidate) -> Column | None:
     """Return the column of weights, or None.
 
@@ -92,7 +98,7 @@ def _weight(one: Candidate) -> Column | None:
         return evident[0]
     after = [c for c in one.rest if c.position > min(end.position for end in one.ends) and c.numeric]
     after = [column for column in after if 2 * column.count > len(one.table) or not one.table.headed]
-    for column in after:
+    for column in (column for column in after if not any(_is_another_id(column, end) for end in one.ends)):
         could_be_years = column.span is not None and column.span.start >= 1800 and column.span.stop <= 2100
         if column.words <= words.NO_HEADING and not column.looks_like_times:
             is_a_class = _type(one) and column.enumerates and column.holds("0").mean() > 0.05
@@ -103,7 +109,7 @@ def _weight(one: Candidate) -> Column | None:
 def _type(one: Candidate) -> Column | None:
     columns = [column for column in one.rest if column.form in (Form.WORD, Form.INTEGER) and not column.separator]
     columns = [c for c in columns if c.share(lambda cell: cell.casefold() in DIRECTIONS) < 1 and not c.words & _SIDES]
-    columns = [column for column in columns if not any(is_copy(end, column) for end in one.ends)]
+    columns = [c for c in columns if not any(is_copy(end, c) or _is_another_id(c, end) for end in one.ends)]
     named = [c for c in columns if c.words & words.TYPE and hinted(c) is not Role.WEIGHT]
     named = [column for column in named if not (column.unique and column.words & words.ID)]
     first, last = sorted(end.position for end in one.ends)

@@ -218,9 +218,9 @@ def is_copy(first: Column, second: Column) -> bool:
 
 
 def avoid_each_other(first: Column, second: Column, least: float) -> bool:
-    """Tell whether no row has one value in both columns, though chance would give at least `least` such rows."""
+    """Tell whether hardly any row has one value in both columns, though chance would give `least` or more."""
     seen, by_chance = self_pairs(first, second)
-    return seen == 0 and by_chance >= least
+    return 50 * seen < by_chance >= least
 
 
 def distinct_pairs(first: Column, second: Column) -> int:
