@@ -1072,3 +1072,8 @@ def test_a_value_that_only_an_entitys_later_rows_give_is_shared(read):
     shops = pd.DataFrame({"id": range(len(PEOPLE)), "name": PEOPLE})
     twice = pd.concat([shops.assign(brand=""), shops.assign(brand=np.resize(WORDS, len(PEOPLE)))])
     assert roles(read(twice))["brand"] == "feature"
+
+
+def test_a_list_of_texts_is_read_inside_a_wrapping_object(read):
+    texts = [f"{prose(number, 12)}." for number in range(30)]
+    assert read(json.dumps({"retrieved_at": "2025-10-24", "quotes": texts}), "quotes.json").size == len(texts)

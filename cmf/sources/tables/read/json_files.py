@@ -25,6 +25,10 @@ def _is_records(value: object) -> bool:
     return isinstance(value, list) and set(map(type, value)) - {type(None)} == {dict}
 
 
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and set(map(type, value)) == {str}
+
+
 def _is_rows(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, list) for item in value)
 
@@ -63,7 +67,7 @@ def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:
     if isinstance(document, list) and _is_records(document):
         return {"": _records(document)}
-    if _is_rows(document) or (isinstance(document, list) and set(map(type, document)) == {str}):
+    if _is_rows(document) or _is_texts(document):
         return {"": pd.DataFrame(document, dtype=object)}
     if not isinstance(document, dict) or not document:
         return {}
@@ -75,6 +79,9 @@ def _json_frames(document: object) -> dict[str, pd.DataFrame]:
         return {"": _records([{"id": key} | value for key, value in document.items()])}
     if all(isinstance(value, list) for value in document.values()):
         return {"": pd.DataFrame(list(document.items()), dtype=object)}
+    nested = [value for value in document.values() if isinstance(value, list | dict)]
+    if len(nested) == 1 and _is_texts(nested[0]) and len(nested[0]) > len(document):  # The rest only wraps them.
+        return _json_frames(nested[0])
     return {}
 
 
