@@ -160,6 +160,13 @@ def _known_by(fitting: CmfFitting, part: Part) -> BlockMatrix:
     return fitting.matrices.undirected(part.relation) if part.relation.kind is Kind.GRAPH else part.cells
 
 
+def _mean_need(fitting: CmfFitting, evidence: list[BlockMatrix]) -> float:
+    if not evidence:
+        return 1.0
+    needs = fitting.pool.run(need_of, spans(fitting.corpus.size), evidence, fitting.recipe.few_cells)
+    return float(np.concatenate(needs).mean())
+
+
 def blend(
     fitting: CmfFitting, parts: list[Part], entities: DenseMatrix | None, encoding: Encoding | None
 ) -> DenseMatrix:
@@ -170,8 +177,7 @@ def blend(
     pool, blocks = fitting.pool, spans(fitting.corpus.size)
     has_vectors = any(relation.kind is Kind.VECTORS for relation in fitting.relations)
     evidence = [_known_by(fitting, part) for part in parts if has_vectors]
-    need = np.concatenate(pool.run(need_of, blocks, evidence, fitting.recipe.few_cells)).mean()
-    weights = _weights(fitting, entities, encoding, float(need))
+    weights = _weights(fitting, entities, encoding, _mean_need(fitting, evidence))
     if not weights:
         if entities is None:
             raise CmfError(NOTHING_SHARED)

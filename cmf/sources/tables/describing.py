@@ -9,7 +9,6 @@ from cmf.sources.tables.build.directions import DIRECTIONS
 from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.lists import holds_records, is_plural
-from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import (
     continues,
     distinct_pairs,
@@ -25,6 +24,7 @@ from cmf.sources.tables.profile import (
     items,
     length,
     name_merit,
+    telling_values,
 )
 from cmf.sources.tables.table import Table
 
@@ -241,7 +241,7 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
 
 def _is_unshared(one: Candidate, column: Column) -> bool:
     """Tell whether nearly every entity has a value of its own, however many rows repeat it."""
-    key, says = one.key, ~(column.empty_values() | placeholders(column.values))
+    key, says = one.key, telling_values(column)
     rows = says[column.codes]
     is_of_the_key = key is not None and key.determines(column) == 1 and not key.unique
     holders = len(np.unique(key.codes[rows])) if key and is_of_the_key else rows.sum()

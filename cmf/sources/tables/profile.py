@@ -98,6 +98,11 @@ def length(column: Column) -> float:
     return mean_words(column.sample)
 
 
+def telling_values(column: Column) -> np.ndarray:
+    """Return whether each distinct value says something, and so is neither empty nor a placeholder."""
+    return ~(column.empty_values() | placeholders(column.values))
+
+
 def holds_phrases(column: Column) -> bool:
     """Tell whether most cells are phrases of their own, and not names. Rows then share words more than whole cells."""
     return (
@@ -170,7 +175,7 @@ def name_merit(column: Column) -> float:
     hint, variety = hinted(column), column.distinct / max(column.count, 1)
     if column.separator or not column.count or (is_quantity(column) and hint is not Role.NAME) or is_address(column):
         return 0
-    fullness = column.times[~placeholders(column.values) & ~column.empty_values()].sum() / len(column.codes)
+    fullness = column.times[telling_values(column)].sum() / len(column.codes)
     if hint is Role.NAME:
         if column.words & (words.FIRST | words.SECOND | words.ORDINALS) - words.NAME_PARTS or column.distinct < 2:
             return 0.1 * variety * (column.distinct > 1 or column.count < 3)
@@ -220,7 +225,7 @@ def is_copy(first: Column, second: Column) -> bool:
 def avoid_each_other(first: Column, second: Column, least: float) -> bool:
     """Tell whether hardly any row has one value in both columns, though chance would give `least` or more."""
     seen, by_chance = self_pairs(first, second)
-    return 50 * seen < by_chance >= least
+    return by_chance >= least and 50 * seen < by_chance
 
 
 def distinct_pairs(first: Column, second: Column) -> int:

@@ -1,6 +1,7 @@
 """What the tables that were read so far have shown. Names are one kind of thing if they recur; numbers need more."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -99,15 +100,24 @@ class Scene:
         """Find the other tables that have a row for each of a column's things, each with its key."""
         found = []
         for other in self.tables[:50]:
+            if other is table or len(other.columns) < 2:
+                continue
             keys = [key for key in other.columns if key.unique]
             keys = [key for key in keys if key.position == 1 or key.words & ID or are_one_key(column, key)]
-            for key in keys if other is not table and len(other.columns) > 1 else ():
+            for key in keys:
                 nouns = self.nouns(other, key)
                 alike = bool(nouns & column.nouns) if nouns and column.nouns else column.likeness(key) > 0.5
                 alike = alike or are_one_key(column, key)
                 if column.within(key) > 0.5 and (alike or column.form is not Form.INTEGER):
                     found.append((other, key))
         return found
+
+    @cached_property
+    def tables_of_labels(self) -> set[Table]:
+        """Return the tables that have a row for each label that another table gives its entities."""
+        repeating = ((table, column) for table in self.tables[:50] for column in table.columns if not column.unique)
+        labels = ((table, column) for table, column in repeating if hinted(column) is Role.CATEGORY)
+        return {listing for table, column in labels for listing, _ in self.listings(table, column)}
 
     def refers_to(self, table: Table, key: Column) -> bool:
         """Tell whether another table repeats a distinct column's values, under its heading."""

@@ -17,14 +17,6 @@ def _is_graph(best: Candidate) -> bool:
     return bool(first.shared(second)) or all(best.scene.listings(best.table, end) for end in best.ends)
 
 
-def _lists_labels(outline: Outline) -> bool:
-    """Tell whether a table has a row for each label that another table gives its entities."""
-    scene = outline.scene
-    labels = ((other, column) for other in scene.tables[:50] for column in other.columns if not column.unique)
-    listings = (scene.listings(other, column) for other, column in labels if hinted(column) is Role.CATEGORY)
-    return any(listing is outline.table for found in listings for listing, _ in found)
-
-
 def precedence(outline: Outline) -> tuple[object, ...]:
     """Return a key for the order in which tables are read.
 
@@ -34,7 +26,7 @@ def precedence(outline: Outline) -> tuple[object, ...]:
     if table.having(Role.ENTITY):
         return 0, -len(table.having(Role.LINK))
     points, best = ranked(outline)[0]
-    if len(table.columns) == 1 or _lists_labels(outline):
+    if len(table.columns) == 1 or table in outline.scene.tables_of_labels:
         return 5, 0
     if best.shape is Shape.LINKS and points > 6 and (table.headed or table.name == "links" or _is_graph(best)):
         return 1, table.name != "links", -len(table)
