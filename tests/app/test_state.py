@@ -59,6 +59,15 @@ def test_back_undoes_one_action_at_a_time(page, url, run):
     expect(heading(page, "e0017 entity")).to_be_visible()
 
 
+def test_a_slow_browser_loses_no_typed_letter(page, url, run):
+    visit(page, f"{url}/explore")
+    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 6})
+    box, typed = page.get_by_role("searchbox", name="Search"), "abcdefghijklmnopqrstuvwxyz" * 4
+    box.press_sequentially(typed, delay=40)
+    assert box.input_value() == typed
+    expect(page).to_have_url(re.compile(f"q={typed}(&|$)"))
+
+
 def test_a_name_pasted_over_a_bookmark_is_a_new_view(page, url, run):
     visit(page, f"{url}/explore?run=r&q=e0001&name=e0001&kind=entity")
     page.get_by_role("searchbox", name="Search").fill("e0002")

@@ -36,7 +36,8 @@ def text(label: str, parameter: str, default: str = "", **options: Any) -> str:
         address.go(**{parameter: typed})
 
     bound = _bound(parameter, address.get(parameter, default), write)
-    return st.text_input(label, type="search", live="10ms", **bound, **options) or ""
+    # After a pause, Streamlit commits from a timer, which races with the next key and loses letters in a busy browser.
+    return st.text_input(label, type="search", live="0ms", **bound, **options) or ""
 
 
 def lines(label: str, parameter: str, **options: Any) -> list[str]:
