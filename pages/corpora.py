@@ -49,8 +49,8 @@ with st.container(), plain_errors():
         st.rerun()
     if corpus.manifest["partial"]:
         notice("This corpus is partial: its dump ended early.", "warning")
-    counts = corpus.counts() | {"aliases": corpus.manifest["aliases"]}
-    figures_row({what.capitalize(): f"{count:,}" for what, count in counts.items()})
+    counts = corpus.counts_to_show() | {"aliases": corpus.manifest["aliases"]}
+    figures_row({what[0].upper() + what[1:]: f"{count:,}" for what, count in counts.items()})
 
 relations = [relation for relation in corpus.relations.values() if relation.kind is not Kind.VECTORS]
 for index, place in enumerate(panels(len(relations), 3)):

@@ -1077,3 +1077,31 @@ def test_a_value_that_only_an_entitys_later_rows_give_is_shared(read):
 def test_a_list_of_texts_is_read_inside_a_wrapping_object(read):
     texts = [f"{prose(number, 12)}." for number in range(30)]
     assert read(json.dumps({"retrieved_at": "2025-10-24", "quotes": texts}), "quotes.json").size == len(texts)
+
+
+def cereals(*legend):
+    rows = [f"{PEOPLE[row]},{WORDS[row % 3]},{70 + row % 7 * 10},{row % 5}.5" for row in range(30)]
+    return "\n".join(["name,maker,calories,fat", *legend, *rows])
+
+
+@pytest.mark.parametrize(
+    "legend", [["String,Categorical,Int,Float"], [",,kcal,g"], ["Its name,Who,Energy,Fat?", ",,kcal,g"]]
+)
+def test_rows_that_describe_the_columns_are_no_entities(read, legend):
+    corpus = read(cereals(*legend))
+    assert sorted(corpus.names) == sorted(PEOPLE[:30])
+    assert corpus.attributes["calories"] == "whole number"
+    assert corpus.manifest["left_out"]["rows under the header that describe the columns in table.csv"] == len(legend)
+
+
+@pytest.mark.parametrize("first", ["Oat,amber,tbd,tbd", "Oat,other,n/a,n/a", "Oat,other,5,tbd", "Oat,other,10-20,2-3"])
+def test_a_first_row_whose_numbers_are_not_known_is_kept(read, first):
+    assert "Oat" in read(cereals(first)).names
+
+
+def test_rows_with_too_many_cells_are_refused_or_else_counted(read, tmp_path):
+    with pytest.raises(cmf.CmfError, match=r"line 32 has more columns.*--allow-partial"):
+        read(cereals() + "\nOat, rolled,amber,1,1\nRye, whole, dark,amber,1,1\nBran,amber,1,1")
+    corpus = cmf.import_corpus(tmp_path / "table.csv", name="most", allow_partial=True)
+    assert sorted(corpus.names) == sorted([*PEOPLE[:30], "Bran"])
+    assert corpus.manifest["left_out"]["rows with more cells than the rest in table.csv"] == 2

@@ -161,6 +161,11 @@ def test_a_search_says_which_words_it_corrected():
     assert (found.name[0], found.attrs["corrected"]) == ("Abel", ["zombei to zombie"])
 
 
+def test_a_reason_gives_the_word_that_was_found_where_a_stem_joins_two():
+    run = _run_of(name=["Abel", "Baker", "Cole"], text=["A policy of peace.", "A film of war.", "A king at war."])
+    assert run.search("policier").reason[0] == "words: policy"
+
+
 def test_of_two_entities_that_a_query_fits_alike_the_better_described_is_first():
     texts = ["Short.", "It has a long and careful account of many different matters.", "Other."]
     run = _run_of(name=["Abel", "Baker", "Cole"], category=["drama", "drama", "farce"], text=texts)

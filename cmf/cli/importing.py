@@ -61,7 +61,10 @@ def import_corpus(
     sheet: Sheet = None,
     undirected: Undirected = False,
     max_entities: MaxEntities = None,
-    allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Take a dump that ends early.")] = False,
+    allow_partial: Annotated[
+        bool,
+        typer.Option("--allow-partial", help="Take a dump that ends early, and leave out rows with too many cells."),
+    ] = False,
     keep_disambiguation: Annotated[bool, typer.Option("--keep-disambiguation", help="Keep such pages.")] = False,
     keep_maintenance: Annotated[bool, typer.Option("--keep-maintenance", help="Keep such categories.")] = False,
     threads: Threads = None,

@@ -79,10 +79,13 @@ def cells_in_words(corpus: StoredCorpus, entities: np.ndarray) -> list[dict[str,
 
 
 def briefs(corpus: StoredCorpus, entities: np.ndarray) -> list[str]:
-    """Return a line of each entity's first short cells. An address tells a reader nothing."""
+    """Return a line of each entity's first short cells. An address tells nothing, nor does a bare number."""
 
     def brief(row: dict[str, str]) -> str:
-        short = [cell for cell in row.values() if len(cell) <= LONGEST_BRIEF and "://" not in cell]
-        return " · ".join(short[:CELLS_IN_BRIEF])
+        short = [(name, cell) for name, cell in row.items() if len(cell) <= LONGEST_BRIEF and "://" not in cell]
+        return " · ".join(cell if speaks(cell) else f"{name} {cell}" for name, cell in short[:CELLS_IN_BRIEF])
+
+    def speaks(cell: str) -> bool:
+        return any(map(str.isalpha, cell)) and cell not in ("True", "False")
 
     return list(map(brief, cells_in_words(corpus, entities)))

@@ -105,9 +105,14 @@ class StoredCorpus(Entities):
             "links": graph.cells if graph else 0,
         }
 
+    def counts_to_show(self) -> dict[str, int]:
+        """Return the counts, with that of the labels under their own relation's name, such as users."""
+        labels = self.main(Kind.LABELS)
+        called = {"categories": f"values of {labels.name}"} if labels and labels.name != "categories" else {}
+        return {called.get(what, what): count for what, count in self.counts().items()}
+
     @cached_property
     def lookup(self) -> Names:
-
         return Names(weakref.proxy(self), self.popularity)  # Without a cycle, a dropped corpus goes at once.
 
     @cached_property

@@ -9,12 +9,14 @@ import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.name_index import Fit, NameIndex
+from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
 from cmf.corpus.tokens import words_of
 from cmf.models.space import Space
 from cmf.printable import shortened
 from cmf.run.stored import StoredRun
+from cmf.sources.tables.words import names_choosers
 
 OPENING = "its text begins"  # This is the heading of a column.
 LONGEST_OPENING, LONGEST_BESIDE_NAME = 90, 50  # characters
@@ -141,6 +143,15 @@ def are_ids(names: TextColumn) -> bool:
     """Tell whether nearly all the names are mere ids, such as 136 and u624, which tell a reader nothing."""
     some = names.take(np.arange(0, len(names.array), len(names.array) // 50 + 1)).texts
     return sum(any(map(str.isdigit, name)) and " " not in name for name in some) >= 0.9 * len(some)
+
+
+def are_anonymous(corpus: StoredCorpus, relation: Relation) -> bool:
+    """Tell whether a relation's labels are users or mere ids. Their number says something, and their names do not."""
+
+    def find_out() -> bool:
+        return names_choosers(relation.name) or are_ids(relation.label_column())
+
+    return relation.kind is Kind.LABELS and corpus.memo.get(("are anonymous", relation.name), find_out)
 
 
 def is_only_numbered(corpus: StoredCorpus) -> bool:

@@ -17,13 +17,12 @@ from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.interface import Reason
 from cmf.models.space import CosineScorer
-from cmf.query.names import Hit, are_ids
+from cmf.query.names import Hit, are_anonymous
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
 from cmf.query.text.language import stop_words
 from cmf.run.stored import StoredRun
-from cmf.sources.tables.words import names_choosers
 
 REASONS_SHOWN = 12  # of each relation and side, in the table. The drawing in the app shows no more.
 LINKED = "a link between them"
@@ -222,9 +221,7 @@ def table_for_names(run: StoredRun, first: str | int, second: str | int, by: Seq
 
 def _has_bare_ids(run: StoredRun, name: str) -> bool:
     relation = run.corpus.relations.get(name)
-    if relation is None or relation.kind is not Kind.LABELS:
-        return False
-    return run.corpus.memo.get(("has bare ids", name), lambda: names_choosers(name) or are_ids(relation.label_column()))
+    return relation is not None and are_anonymous(run.corpus, relation)
 
 
 def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:

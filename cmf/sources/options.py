@@ -21,6 +21,7 @@ class Layout:
     separator: str | None = None  # the characters themselves, or one of SEPARATOR_NAMES
     decimal: str | None = None
     sheet: str | None = None
+    allow_partial: bool = False  # A dump may end early, and a table's rows with too many cells are left out.
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -37,7 +38,6 @@ class Layout:
 class ImportOptions(Layout):
     undirected: bool = False
     max_entities: int | None = None
-    allow_partial: bool = False
     keep_disambiguation: bool = False
     keep_maintenance: bool = False
     roles: dict[str, str] = field(default_factory=dict)  # "[FILE:]COLUMN" to its role

@@ -39,7 +39,7 @@ def account_of(corpus: StoredCorpus) -> list[str]:
     """Return lines that say how a corpus's files were read, what it holds, and what was left out."""
     reading = corpus.manifest["reading"]
     lines = as_text(reading).splitlines()
-    counts = ", ".join(f"{count:,} {what}" for what, count in corpus.counts().items())
+    counts = ", ".join(f"{count:,} {what}" for what, count in corpus.counts_to_show().items())
     lines.append(f"Corpus '{corpus.name}': {counts}.")
     if reading:
         sizes = (f"{relation.name} ({relation.cells:,} cells)" for relation in corpus.relations.values())

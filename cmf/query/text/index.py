@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 8  # Raise it when the index changes, so that it is built again.
+REVISION = 9  # Raise it when the index changes, so that it is built again.
+LAST_CHARACTER = chr(0x10FFFF)
 PARTS = ("indptr", "indices", "data")
 
 
@@ -59,6 +61,16 @@ class Index:
 
     def stem_of(self, word: str) -> int | None:
         return self.stems.row_of(language.stems_of([word], self.language)[0])
+
+    def form_of(self, word: str, stem: int) -> str:
+        """Return a word if the corpus has it, or else the shortest of the corpus's words that have its stem."""
+        if bisect_left(self.words, word) < bisect_right(self.words, word):
+            return word
+        start = self.stems[stem][:-1] or word[0]  # A stemmer may change the last letter that it leaves.
+        alike = self.words[bisect_left(self.words, start) : bisect_left(self.words, start + LAST_CHARACTER)]
+        wanted, stems = self.stems[stem], language.stems_of(alike, self.language)
+        forms = [form for form, own in zip(alike, stems, strict=True) if own == wanted]
+        return min(forms, key=len, default=word)
 
     def span(self, stem: int) -> slice:
         """Return where a stem's cells lie, in `uses` and in `places`."""

@@ -21,7 +21,7 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.corpus.writing import write_columns
 from cmf.matrices.weights import scale_rows, with_ancestors
-from cmf.query.names import are_ids
+from cmf.query.names import are_anonymous, are_ids
 from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens
@@ -142,7 +142,7 @@ def _uses(entities: int, fields: list[scipy.sparse.csr_array]) -> scipy.sparse.c
 
 def _save_fame(folder: Path, corpus: StoredCorpus, uses: scipy.sparse.csr_array) -> None:
     """Store how well known each entity is: by how many point to it or chose it, and by how much is written of it."""
-    choosers = (labels.lengths for labels in corpus.of_kind(Kind.LABELS) if are_ids(labels.label_column()))
+    choosers = (labels.lengths for labels in corpus.relations.values() if are_anonymous(corpus, labels))
     pointing = np.log1p(np.asarray(corpus.popularity + sum(choosers), np.float32))
     written = np.log1p(np.bincount(uses.indices, minlength=corpus.size))
     fame = pointing / max(pointing.max(), np.log(100)) + FULLNESS * (written - written.mean())

@@ -131,6 +131,7 @@ def search(
         ignored = f" Too common to tell anything: {', '.join(terms.ignored)}." if terms.ignored else ""
         cause = f"No name, text or label in corpus '{corpus.name}' fits these words.{unknown}{ignored}"
         raise CmfError(f"{cause} Try others. {caveat(run)}".strip())
+    as_found = [Term(index.form_of(term.word, term.stem), term.stem) for term in terms.used]
     answer = {
         "rank": np.arange(1, len(rows) + 1),
         "id": corpus.id_column.take(rows).texts,
@@ -138,7 +139,7 @@ def search(
         "score": scores[rows].clip(0),
         "kind": ENTITY,
         "query": text,
-        "reason": [named[row][1] if row in named else _why(index, terms.used, row) for row in rows],
+        "reason": [named[row][1] if row in named else _why(index, as_found, row) for row in rows],
     }
     table = with_columns(corpus, pd.DataFrame(answer, index=rows), rows, show)
     table.attrs = {"used": [term.word for term in terms.used], "ignored": terms.ignored, "unknown": terms.unknown}

@@ -161,7 +161,9 @@ def draw(run: StoredRun, pair: tuple[Hit, Hit], count: int = 12) -> bool:
     if np.isnan(why.score):
         notice(f"This run has no answer for '{first.name}' and '{second.name}': it knows nothing of one of them.")
         return False
-    relations = dict.fromkeys([*run.corpus.relations, *why.shares.relation])
+    relations = list(dict.fromkeys([*run.corpus.relations, *why.shares.relation]))
+    if len(relations) > len(PALETTE):  # Colours must repeat, so those with the greatest shares get theirs first.
+        relations = list(dict.fromkeys([*why.shares.sort_values("share", ascending=False).relation, *relations]))
     colours = {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(relations)}
     top = f'<div class="top">{_verdict(why)}{_among_random_pairs(why)}{_shares(why, colours)}</div>'
     st.html(f'<section class="cmf-answer">{top}{_bridge(run, pair, why, colours, count)}{_path(why)}</section>')

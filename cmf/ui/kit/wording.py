@@ -10,7 +10,7 @@ def label_of(setting: str) -> str:
 # Any other control is called as its flag is.
 _CONTROLS = {
     "--max-entities": "Keep at most this many entities",
-    "--allow-partial": "Take a dump that ends early",
+    "--allow-partial": "Take what is whole of a damaged file",
     "--keep-disambiguation": "Keep disambiguation pages",
     "--keep-maintenance": "Keep maintenance categories",
     "--header": "A table's first row is: A header",

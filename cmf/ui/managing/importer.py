@@ -28,7 +28,7 @@ _LAYOUT: dict[str, tuple[str, dict[Any, str]]] = {  # option: its label, and tho
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
 }
 _DUMP_OPTIONS = {
-    "allow_partial": "Take a dump that ends early",
+    "allow_partial": "Take what is whole of a damaged file",
     "keep_disambiguation": "Keep disambiguation pages",
     "keep_maintenance": "Keep maintenance categories",
 }

@@ -26,6 +26,7 @@ from cmf.sources.tables.words import SETS, words_of
 from cmf.storage.arrays import stretches
 from cmf.storage.pool import made_ahead
 
+OVERLONG = "rows with more cells than the rest"
 _LISTS = "a name, then any number of others"
 _SETS = "a basket, which goes by the number of its line"
 _BLOCK_CHARACTERS = 2**22
@@ -207,8 +208,12 @@ def _as_sets(rows: _Rows) -> tuple[list[pa.Array], np.ndarray]:
     return [cells.filter(filled), pa.array(lines[filled]).cast(TEXT)], lines[filled]
 
 
-def overflow(name: str, line: int) -> CmfError:
-    return CmfError(
+class Overflow(CmfError):
+    """A row has more cells than the table has columns."""
+
+
+def overflow(name: str, line: int) -> Overflow:
+    return Overflow(
         f"'{name}', line {line} has more columns than the rest. "
         "Put quotes round a name or number that holds the separator."
     )
@@ -217,7 +222,7 @@ def overflow(name: str, line: int) -> CmfError:
 def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.ndarray]:
     if width > MOST_COLUMNS:
         raise too_wide(name)
-    if rows.widths.max() > width or width * len(rows.widths) > 20 * rows.widths.sum() + 10**5:
+    if rows.widths.max(initial=0) > width or width * len(rows.widths) > 20 * rows.widths.sum() + 10**5:
         raise overflow(name, rows.lines[rows.widths.argmax()])
     return [rows.column(index) for index in range(width)], rows.lines
 
@@ -248,7 +253,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     encoding = encoding_of(file, layout.encoding)
     builders: list[ColumnBuilder] = []
     lines = [np.zeros(0, np.int32)]
-    shape, is_ragged = "", False
+    shape, is_ragged, overlong = "", False, 0
     opening = file.read(2**16)
     ends_in_feeds = opening.count(b"\r") < 1.2 * opening.count(b"\n")
     with open_text(file, encoding, "\n" if ends_in_feeds else None) as stream:
@@ -260,7 +265,9 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
             if shape:
                 columns, numbers = _as_sets(rows) if shape == _SETS else _as_pairs(rows)
             else:
-                columns, numbers = _as_columns(rows, len(builders), file.name)
+                fitting = rows.take(rows.widths <= len(builders)) if layout.allow_partial else rows
+                overlong += len(rows.lines) - len(fitting.lines)
+                columns, numbers = _as_columns(fitting, len(builders), file.name)
                 is_ragged |= bool(rows.widths.min() < len(builders))
             for builder, cells in zip(builders, columns, strict=True):
                 builder.add(cells)
@@ -272,6 +279,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     grid.how |= {"quotes": "apostrophes"} if reader.quote == "'" else {}
     grid.is_ragged = is_ragged
     grid.undirected = reader.is_undirected
+    grid.left_out[OVERLONG] = overlong
     grid.left_out["comment lines"] = reader.skipped
     grid.left_out["quotation marks that were not doubled"] = reader.stray_quotes
     if shape:

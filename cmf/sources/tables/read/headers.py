@@ -2,18 +2,24 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress, takewhile
 
 import numpy as np
 
 from cmf.sources.files import NoTable
-from cmf.sources.options import Answer, Question
-from cmf.sources.tables.read.delimited import overflow
+from cmf.sources.options import Answer, Layout, Question
+from cmf.sources.tables.column import Column
+from cmf.sources.tables.numbers import is_missing, is_number
+from cmf.sources.tables.read.delimited import OVERLONG, overflow
 from cmf.sources.tables.read.top_rows import FIRST_COLUMNS, Top
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import ID, KNOWN, ORDINALS, words_of
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean|合计|总计):?")
 _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
+_MOST_LEGEND_ROWS = 2
+_ROWS_BELOW_LEGEND = 200
 
 
 def _without_footer(table: Table, width: int) -> Table:
@@ -74,24 +80,54 @@ def _commented_header(comment: Sequence[str], width: int) -> list[str]:
     return cells if plain and len(cells) == width else []
 
 
-def _refuse_overflow(table: Table) -> None:
-    """Refuse a table whose last column has no heading and is nearly empty.
+def _without_overflow(table: Table, may_leave_out: bool) -> Table:
+    """Refuse a table whose last column has no heading and is nearly empty, or leave out the rows that fill it.
 
     That column holds the rest of a cell with a separator in it.
     """
-    for column in table.columns[1:][-1:] if table.is_ragged else ():
+
+    def is_extra(column: Column) -> bool:
         is_spaced_name = table.how.get("separator") == "space" and column.position > 2 and not column.numeric
-        if not column.heading and column.count < (1 if is_spaced_name else 0.5) * len(table):
-            raise overflow(table.file, table.lines[column.filled().argmax()])
+        return not column.heading and column.count < (1 if is_spaced_name else 0.5) * len(table)
+
+    extra = list(takewhile(is_extra, table.columns[:0:-1])) if table.is_ragged else []
+    if not extra:
+        return table
+    is_overlong = np.logical_or.reduce([column.filled() for column in extra])
+    if not may_leave_out:
+        raise overflow(table.file, table.lines[is_overlong.argmax()])
+    table.left_out[OVERLONG] += int(is_overlong.sum())
+    return replace(table, columns=table.columns[: -len(extra)]).take(~is_overlong)
 
 
-def with_header(grid: Table, header: bool | None, known: Callable[[str], bool], comment: Sequence[str] = ()) -> Table:
-    """Return the rows of data, under their headings. `header` is the user's own word."""
+def _without_legend(table: Table) -> Table:
+    """Return a table without the rows under its header that give the columns' units, types or meanings.
+
+    Such a row has words above several columns that are all numbers, and no cell that stands in the data too.
+    """
+    for rows in range(_MOST_LEGEND_ROWS, 0, -1):
+        columns = table.columns[:FIRST_COLUMNS]
+        cells = [column.cells(slice(rows + _ROWS_BELOW_LEGEND), 200) for column in columns]
+        below = [[cell for cell in own[rows:] if not is_missing(cell)] for own in cells]
+        are_numbers = [len(own) >= 10 and all(map(is_number, own)) for own in below]
+        above = [own[:rows] for own in compress(cells, are_numbers)]
+        worded = sum(all(not is_missing(cell) and not cell[0].isdigit() for cell in own) for own in above)
+        if worded < 2 or any(is_number(cell) for own in above for cell in own):
+            continue
+        times = (column.times[column.codes[:rows]] * column.filled()[:rows] for column in columns)
+        if max(map(np.max, times)) == 1:
+            table.left_out["rows under the header that describe the columns"] = rows
+            return table.take(slice(rows, None))
+    return table
+
+
+def with_header(grid: Table, layout: Layout, known: Callable[[str], bool], comment: Sequence[str] = ()) -> Table:
+    """Return the rows of data, under their headings. `layout` has the user's own word."""
     grid = _without_empty(grid)
     top = Top(grid, known)
-    start = top.first_row(header)
+    start = top.first_row(layout.header)
     grid.left_out["titles and comments above the data"] = start
-    found = header if header is not None else top.is_header(start)
+    found = layout.header if layout.header is not None else top.is_header(start)
     if found is None and top.width > 1:
         grid.doubt = Question(
             f"'{grid.file}', line {grid.lines[start]}: cannot tell whether "
@@ -106,7 +142,8 @@ def with_header(grid: Table, header: bool | None, known: Callable[[str], bool], 
     for column, heading in zip(table.columns, headings, strict=False):
         column.heading = heading
     table.columns = [column for column in table.columns if column.count or column.heading]
-    _refuse_overflow(table)
+    table = _without_overflow(table, layout.allow_partial)
+    table = _without_legend(table) if found else table
     table.how["header"] = f"line {grid.lines[start]}" if found else "none"
     comment = top.rows[start - 1] if start and top.is_comment(start - 1) else comment
     if not found and (headings := _commented_header(comment, len(table.columns))):

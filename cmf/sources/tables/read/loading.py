@@ -14,6 +14,7 @@ from cmf.sources.notes.vault import MARKDOWN, notes_tables
 from cmf.sources.options import Answer, ImportOptions, Layout, Question, as_flags
 from cmf.sources.rdf.tables import read_together
 from cmf.sources.tables import given
+from cmf.sources.tables.read.delimited import Overflow
 from cmf.sources.tables.read.formats import DELIMITED, WORKBOOKS, grids_of, is_rdf
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.read.headers import with_header
@@ -34,7 +35,7 @@ def _finish(grid: Grid, layout: Layout, header: bool | None, known: Callable[[st
     table = grid.table
     if not grid.finished:
         fresh = replace(table, columns=list(map(copy, table.columns)), left_out=Counter(table.left_out))
-        table = with_header(fresh, header, known, grid.comment)
+        table = with_header(fresh, replace(layout, header=header), known, grid.comment)
     if not len(table) or not table.columns:
         raise NoTable(table.file, "is empty")
     for column in table.columns:
@@ -117,6 +118,8 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
 
 def _leave_out(error: CmfError, name: str, alone: bool, loaded: Loaded) -> None:
     """Leave out a file that is empty or was never a table. A fault in a table stops the import."""
+    if isinstance(error, Overflow):
+        raise CmfError(f"{error} To leave out and count such rows, pass --allow-partial.") from error
     is_standard = table_name(name.rpartition("/")[2].partition(".")[0]) in STANDARD
     if alone or isinstance(error, Question) or (is_standard and isinstance(error, TableInOtherFormat)):
         raise error
