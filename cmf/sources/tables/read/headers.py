@@ -100,19 +100,23 @@ def _without_overflow(table: Table, may_leave_out: bool) -> Table:
     return replace(table, columns=table.columns[: -len(extra)]).take(~is_overlong)
 
 
+def _is_typed(cell: str) -> bool:
+    """Tell whether a cell is a number, a date, a measure or an address."""
+    return is_number(cell) or cell[:1].isdigit() or cell.startswith(("http://", "https://"))
+
+
 def _without_legend(table: Table) -> Table:
     """Return a table without the rows under its header that give the columns' units, types or meanings.
 
-    Such a row has words above several columns that are all numbers, and no cell that stands in the data too.
+    Such a row has words above several typed columns, and no cell that stands in the data too.
     """
+    columns = table.columns[:FIRST_COLUMNS]
+    cells = [column.cells(slice(_ROWS_BELOW_LEGEND), 200) for column in columns]
     for rows in range(_MOST_LEGEND_ROWS, 0, -1):
-        columns = table.columns[:FIRST_COLUMNS]
-        cells = [column.cells(slice(rows + _ROWS_BELOW_LEGEND), 200) for column in columns]
         below = [[cell for cell in own[rows:] if not is_missing(cell)] for own in cells]
-        are_numbers = [len(own) >= 10 and all(map(is_number, own)) for own in below]
-        above = [own[:rows] for own in compress(cells, are_numbers)]
-        worded = sum(all(not is_missing(cell) and not cell[0].isdigit() for cell in own) for own in above)
-        if worded < 2 or any(is_number(cell) for own in above for cell in own):
+        above = [own[:rows] for own in compress(cells, (len(own) >= 10 and all(map(_is_typed, own)) for own in below))]
+        worded = sum(not any(map(is_missing, own)) for own in above)
+        if worded < 2 or any(_is_typed(cell) for own in above for cell in own):
             continue
         times = (column.times[column.codes[:rows]] * column.filled()[:rows] for column in columns)
         if max(map(np.max, times)) == 1:
