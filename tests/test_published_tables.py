@@ -1105,3 +1105,39 @@ def test_rows_with_too_many_cells_are_refused_or_else_counted(read, tmp_path):
     corpus = cmf.import_corpus(tmp_path / "table.csv", name="most", allow_partial=True)
     assert sorted(corpus.names) == sorted([*PEOPLE[:30], "Bran"])
     assert corpus.manifest["left_out"]["rows with more cells than the rest in table.csv"] == 2
+
+
+def test_labels_are_no_links_because_some_rows_are_called_as_they_are(read):
+    names = [*WORDS[:8], *(f"{person} {word}" for person in PEOPLE for word in WORDS[:8])]
+    corpus = read(
+        pd.DataFrame({"name": names, "style": np.resize(WORDS, len(names)), "maker": np.resize(PEOPLE, len(names))})
+    )
+    assert corpus.relations["style"].cells == len(names)
+
+
+def test_opening_hours_are_only_kept(read):
+    hours = [f"{7 + row % 5} AM to {1 + row % 7} PM (Mon-Fri), 10 AM to {row % 3 + 2} PM" for row in range(48)]
+    corpus = read(pd.DataFrame({"name": PEOPLE, "cuisine": np.resize(WORDS[:5], 48), "timings": hours}))
+    assert roles(corpus)["timings"] == "attribute"
+
+
+def test_a_stray_word_among_many_weights_is_a_blank_and_is_counted(read):
+    links = pd.DataFrame({"source": np.arange(200), "target": np.arange(200) + 1, "weight": ["Like", *[2] * 199]})
+    corpus = read(links)
+    assert sorted(corpus.relations["links"].matrix.whole().data) == [1, *[2] * 199]
+    assert corpus.manifest["left_out"] == {"words among the numbers of 'weight' in table.csv": 1}
+
+
+def test_what_an_attribute_loses_is_counted(read):
+    rows = {"sku": ["a1", "a1", "b2", "c3"], "name": ["Mug", "Mug", "Cup", "Pot"], "price": ["1.5", "2.5", "N/A", "3"]}
+    corpus = read(pd.DataFrame(rows | {"tags": ["x|y", "x|y", "x", "y"]}))
+    lost = {"placeholders in 'price' in table.csv": 1, "values of 'price' after an entity's first in table.csv": 1}
+    assert corpus.manifest["left_out"] == lost
+
+
+def test_the_folders_of_notes_are_a_field(tmp_path):
+    for place in ("soup/Leek", "soup/cold/Beet", "cake/Plum"):
+        (tmp_path / "notes" / place).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "notes" / f"{place}.md").write_text("Stir it well.")
+    found = cells(cmf.import_corpus(tmp_path / "notes", name="c"), "folder")
+    assert set(found) == {("Leek", "soup"), ("Beet", "soup"), ("Beet", "soup/cold"), ("Plum", "cake")}

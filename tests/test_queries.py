@@ -429,3 +429,43 @@ def test_the_types_of_links_are_searched():
     links = pd.DataFrame(triples, columns=["source", "relation", "target"])
     found = cmf.train(cmf.Corpus.from_frames(links=links)).search("chief of staff", 2)
     assert (set(found.name), found.reason[0]) == ({"b", "c"}, "links: chief, staff")
+
+
+@pytest.fixture
+def books():
+    titles = ["Dune Road", "Dune (A Study of Sand, Wind and Time)", "Dune (Saga, #1)", "Ann Lee's Life", "Home"]
+    titles += [f"The Road Home {word}" for word in "Again Alone Twice Slowly Today Tonight".split()]  # noqa: SIM905
+    authors = ["Jo Green", "Al Dry", "Ann Lee", "Al Dry", *["Ann Lee", "Jo Green"] * 3, "Al Dry"]
+    return _run_of(title=titles, author=authors, votes=[40, 3, 9000, 5, 70, 1, 2, 3, 1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("Dune", "Dune (Saga, #1)"), ("Ann Lee", "Ann Lee"), ("ann lee", "Ann Lee")]
+)
+def test_a_page_and_a_command_take_a_name_for_the_same_thing(books, typed, meant):
+    assert names_of(books).search(typed)[0].name == meant
+    assert books.neighbors(typed)["query"][0] == meant
+
+
+def test_a_label_that_is_given_for_an_entity_is_said_to_be_one(books):
+    with pytest.raises(cmf.CmfError, match="write 'author:Jo Green'"):
+        books.explain("Jo Green", "Home")
+
+
+@pytest.mark.parametrize(
+    ("heading", "amounts", "counts"),
+    [
+        ("numVotes", [1, 2, 900, 4, 1, 3], True),
+        ("rating", [5, 4, 5, 4, 5, 4], False),
+        ("review_id", [1, 2, 900, 4, 1, 3], False),
+        ("balance", [1, 2, 900, 4, 1, 3], False),
+    ],
+)
+def test_only_a_lopsided_count_of_attention_makes_an_entity_prominent(heading, amounts, counts):
+    names = ["Abel", "Baker", "Cole", "Dunn", "Eve", "Fay"]
+    corpus = _run_of(name=names, genre=["war|love", "war", "war", "love", "love", "war"], **{heading: amounts}).corpus
+    assert corpus.names[corpus.prominence.argmax()] == ("Cole" if counts else "Abel")
+
+
+def test_a_common_word_is_a_title_only_with_its_capital(books):
+    assert books.mentions("I went home and read Home.").start.tolist() == [21]

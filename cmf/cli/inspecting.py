@@ -57,4 +57,7 @@ def rows(corpus: str, where: Where = None, shown: Shown = None, form: AsFormat =
         return
     found = pd.concat(blocks)
     show(found.head(_MOST_ROWS_SHOWN).map(lambda cell: short(cell) if isinstance(cell, str) else cell), form)
-    say(f"{len(found):,} rows." + " --format csv prints them all, whole." * (len(found) > _MOST_ROWS_SHOWN))
+    say(
+        f"{len(found):,} row{'s' * (len(found) != 1)}."
+        + " --format csv prints them all, whole." * (len(found) > _MOST_ROWS_SHOWN)
+    )

@@ -116,6 +116,11 @@ class Names:
         found = entities[np.asarray(pc.equal(terms.array, key))]
         return found[np.argsort(-self.popularity[found], kind="stable")].tolist()
 
+    def qualified(self, term: str) -> list[int]:
+        """Return the titles that add a qualifier to a term, the best known first, if the term matches no other way."""
+        namesakes = self._namesakes(self._loosen(term))
+        return namesakes if namesakes and (found := self.match(term)) and found.entity == namesakes[0] else []
+
     def senses(self, term: str, least_share: float = 0) -> list[int]:
         """Return every entity that a term can mean, starting with its match.
 

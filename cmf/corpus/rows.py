@@ -1,5 +1,6 @@
 """The entities with the user's own columns."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,7 @@ from cmf.storage.blocks import spans
 BETWEEN_ITEMS = "|"
 LONGEST_SHOWN, LONGEST_BRIEF = 160, 30  # characters of a cell
 CELLS_IN_BRIEF = 4
+_ID = re.compile(r"(?i:^|[\W_])(?i:id|isbn\d*)$|[a-z]I[Dd]$")
 _TYPES = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}  # These stay exact beside a blank.
 
 
@@ -79,13 +81,15 @@ def cells_in_words(corpus: StoredCorpus, entities: np.ndarray) -> list[dict[str,
 
 
 def briefs(corpus: StoredCorpus, entities: np.ndarray) -> list[str]:
-    """Return a line of each entity's first short cells. An address tells nothing, nor does a bare number."""
+    """Return a line of a few of each entity's short cells.
+
+    Words come first. An address tells a reader nothing, and nor does a number without its heading.
+    """
 
     def brief(row: dict[str, str]) -> str:
-        short = [(name, cell) for name, cell in row.items() if len(cell) <= LONGEST_BRIEF and "://" not in cell]
-        return " · ".join(cell if speaks(cell) else f"{name} {cell}" for name, cell in short[:CELLS_IN_BRIEF])
-
-    def speaks(cell: str) -> bool:
-        return any(map(str.isalpha, cell)) and cell not in ("True", "False")
+        short = {name: cell for name, cell in row.items() if len(cell) <= LONGEST_BRIEF and "://" not in cell}
+        worded = [cell for cell in short.values() if any(map(str.isalpha, cell)) and cell not in ("True", "False")]
+        headed = [f"{name} {cell}" for name, cell in short.items() if cell not in worded and not _ID.search(name)]
+        return " · ".join([*worded, *headed][:CELLS_IN_BRIEF])
 
     return list(map(brief, cells_in_words(corpus, entities)))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
+from cmf.corpus.attention import attention_of
 from cmf.corpus.entities import Entities
 from cmf.corpus.kinds import ENTITY, MENTIONS, NAMES, Kind
 from cmf.corpus.names import Names
@@ -113,7 +114,7 @@ class StoredCorpus(Entities):
 
     @cached_property
     def lookup(self) -> Names:
-        return Names(weakref.proxy(self), self.popularity)  # Without a cycle, a dropped corpus goes at once.
+        return Names(weakref.proxy(self), self.prominence)  # Without a cycle, a dropped corpus goes at once.
 
     @cached_property
     def popularity(self) -> np.ndarray:
@@ -121,6 +122,26 @@ class StoredCorpus(Entities):
         pointing = sum(relation.sizes for relation in self.of_kind(Kind.GRAPH))
         own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
         return pointing + own / (own + 1)
+
+    @cached_property
+    def attention(self) -> tuple[str, np.ndarray] | None:
+        return attention_of(self)
+
+    @cached_property
+    def prominence(self) -> np.ndarray:
+        """Return how likely a person is to mean each entity. A user's column may count here, but never in training."""
+        return self.popularity + self.attention[1] if self.attention else self.popularity
+
+    @cached_property
+    def names_are_topics(self) -> bool:
+        """Tell whether the entities' names say what they are about.
+
+        They do in a wiki, whose texts speak of its entities by name. In a catalogue, a name only labels its row.
+        """
+        if NAMES in self.relations:
+            return MENTIONS in self.relations and self.relations[MENTIONS].cells >= self.size
+        names = self.name_column.take(np.random.default_rng(0).permutation(self.size)[:100]).texts
+        return 2 * sum(any(map(str.isalpha, name)) for name in names) > len(names)
 
     def both_ways(self, graph: Relation) -> scipy.sparse.csr_array:
         """Return a graph without its direction, whole and in memory."""

@@ -30,4 +30,5 @@ def store(
     elif untrained == len(vectors):
         raise CmfError(NOTHING_SHARED)
     elif untrained:
-        fitting.progress.note(f"{untrained:,} entities have nothing to learn from in these relations, and no vector.")
+        subject = "1 entity has" if untrained == 1 else f"{untrained:,} entities have"
+        fitting.progress.note(f"{subject} nothing to learn from in these relations, and no vector.")

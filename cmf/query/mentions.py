@@ -11,7 +11,7 @@ import pandas as pd
 import regex
 
 from cmf.corpus.finder import Finder, names_and_aliases, without_qualifier
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.mentions import COMMON_SHARE, FEWEST_COMMON
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
@@ -23,6 +23,7 @@ from cmf.storage.arrays import stretches
 
 LONGEST_TEXT = 50_000_000  # characters
 LEAST_LINKED = 0.05  # An anchor must be a link this often for each text that has its rarest word.
+FEW_USES = 5  # entities
 PASSAGE = 200  # A name's context is its stretch of this many words.
 CONTEXT_WEIGHT = 10  # A cosine with the context counts this much beside the logarithm of a sense's usual share.
 _BREAK = regex.compile(r"\n\s*\n|[:;]\s*\n|\n[ *#-]")  # No name runs on into the next paragraph or item.
@@ -48,6 +49,17 @@ def _anchors(corpus: StoredCorpus) -> Counter[tuple[str, int]]:
     return Counter({key: times for key, times in counts.items() if linked[key[0]] >= LEAST_LINKED * rarest[key[0]]})
 
 
+def _common_words(corpus: StoredCorpus) -> set[str]:
+    """Return the words that name an entity only if they have a capital.
+
+    Where a name only labels its row, as a book's title does, a few uses elsewhere show that it is a common word.
+    """
+    are_titles = not corpus.names_are_topics and 2 * sum(name[:1].isupper() for name in corpus.names) > corpus.size
+    most = FEW_USES if are_titles else max(COMMON_SHARE * corpus.size, FEWEST_COMMON)
+    texts = [text for text in corpus.of_kind(Kind.TEXT) if text is corpus.main(Kind.TEXT) or text.name == NAMES]
+    return {text.labels[word] for text in texts for word in np.flatnonzero(text.sizes > most)}
+
+
 @dataclass
 class Marker:
     run: StoredRun
@@ -58,7 +70,7 @@ class Marker:
         anchors = _anchors(corpus)
         # A sense's usual share is its links with that anchor, or else a little of its prominence.
         is_plain = np.array([name == without_qualifier(name) for name, _ in named])
-        strengths = np.where(is_plain, 0.3, 0.1) * np.log(3 + corpus.popularity[[entity for _, entity in named]])
+        strengths = np.where(is_plain, 0.3, 0.1) * np.log(3 + corpus.prominence[[entity for _, entity in named]])
         called = named + list(anchors)
         self.vocabulary = {
             word: number
@@ -70,9 +82,7 @@ class Marker:
             called, corpus.size, self.vocabulary, corpus.language, np.append(strengths, list(anchors.values()))
         )
         self.stop_words = set(language.stop_words(corpus.language))
-        text = corpus.main(Kind.TEXT)
-        common = np.flatnonzero(text.sizes > max(COMMON_SHARE * corpus.size, FEWEST_COMMON) if text else [])
-        self.common = {text.labels[word] for word in common} - {anchor for anchor, _ in anchors} if text else set()
+        self.common = _common_words(corpus) - {anchor for anchor, _ in anchors}
 
     def _words(self, text: str) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
         """Return the distinct words, each word in turn as a number, and where each starts and ends."""

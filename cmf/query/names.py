@@ -23,6 +23,7 @@ LONGEST_OPENING, LONGEST_BESIDE_NAME = 90, 50  # characters
 LONGEST_QUERY = 300
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
 FEW_USES = 5  # a word that fewer texts have may be a typo in them
+MOST_NAMESAKES = 3  # This many stand before the other names that fit.
 CLEAR_LEAD = 2  # times as well known as the next entity with that word in its name
 
 
@@ -57,11 +58,14 @@ class NameSearch:
             for near in self.corpus.lookup.near(query, limit, typos)
         ]
 
-    def _others(self, kind: str, query: str, limit: int, typos: bool) -> list[_Fitting]:
+    def _index_of(self, kind: str) -> NameIndex:
         space = self.spaces[kind]
         if kind not in self._indexes:
             self._indexes[kind] = NameIndex(space.name_column.array, space.popularity, self.corpus.language)
-        found = self._indexes[kind].find(query, limit, typos)
+        return self._indexes[kind]
+
+    def _others(self, kind: str, query: str, limit: int, typos: bool) -> list[_Fitting]:
+        space, found = self.spaces[kind], self._index_of(kind).find(query, limit, typos)
         return [_Fitting(Hit(space.name_column[one.row], kind, one.row), one.fit) for one in found]
 
     def _is_its_own_word(self, query: str, entity: int) -> bool:
@@ -88,7 +92,7 @@ class NameSearch:
         found = [one for one in self._entities(query, 2, typos=False) if one.fit <= Fit.WORDS]
         if not found or found[0].fit < Fit.WORDS:
             return found[0].hit if found else None
-        first, *others = (self.corpus.popularity[one.hit.row] for one in found)
+        first, *others = (self.corpus.prominence[one.hit.row] for one in found)
         leads = all(first >= CLEAR_LEAD * other for other in others)
         return found[0].hit if leads and self._is_its_own_word(query, found[0].hit.row) else None
 
@@ -109,6 +113,7 @@ class NameSearch:
                     first += [one.hit for one in found[: limit - 1] if one.fit <= Fit.WORDS]
                 alias = "" if exact.how == "title" else query
                 first.append(Hit(self.corpus.name_column[exact.entity], ENTITY, exact.entity, alias))
+            first += [] if exact else self._otherwise_named(query, kind)
             # Entities come ranked, so each stands among the labels and words as the best fit behind it does.
             standings = [min(later.fit for later in found[place:]) for place in range(len(found))]
             if found and found[0].fit <= Fit.WORDS and self._stands_for(query, found[0]):
@@ -125,6 +130,22 @@ class NameSearch:
         for hit in hits:
             distinct.setdefault((hit.kind, hit.row), hit)
         return list(distinct.values())[:limit]
+
+    def _otherwise_named(self, query: str, kind: str | None) -> list[Hit]:
+        """Return what a command takes a query for: the titles that add a qualifier to it, or else a label."""
+        if entities := self.corpus.lookup.qualified(query):
+            return [Hit(self.corpus.name_column[entity], ENTITY, entity) for entity in entities[:MOST_NAMESAKES]]
+        label = self.label(query) if kind is None else None
+        return [label] if label and not self.corpus.lookup.match(query) else []
+
+    def label(self, query: str) -> Hit | None:
+        """Return the label that a query is. In another letter case, it must not be an entity's whole name too."""
+        kinds = [kind for kind, space in self.spaces.items() if space.relation and space.relation.kind is Kind.LABELS]
+        rows = ((kind, self._index_of(kind).whole(query)) for kind in kinds)
+        hits = [Hit(self.spaces[kind].name_column[row], kind, row) for kind, row in rows if row is not None]
+        hits = [hit for hit in hits if hit.name.casefold() == query.casefold()]
+        as_typed = [hit for hit in hits if hit.name == query]
+        return next(iter(as_typed or (hits if hits and self.corpus.lookup.whole(query) is None else [])), None)
 
     def _stands_for(self, query: str, best: _Fitting) -> bool:
         return best.fit < Fit.WORDS or self._is_its_own_word(query, best.hit.row)

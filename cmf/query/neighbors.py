@@ -27,7 +27,7 @@ def best_rows(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 def best_known(run: StoredRun, count: int) -> list[Hit]:
-    rows = run.corpus.memo.get(("best known", count), lambda: best_rows(np.asarray(run.corpus.popularity), count))
+    rows = run.corpus.memo.get(("best known", count), lambda: best_rows(np.asarray(run.corpus.prominence), count))
     return [entity_hit(run, int(row)) for row in rows]
 
 

@@ -47,6 +47,8 @@ def account_of(corpus: StoredCorpus) -> list[str]:
     if corpus.attributes:
         kept = ", ".join(f"{name} ({kind})" for name, kind in corpus.attributes.items())
         lines.append(f"Columns kept, for `cmf rows`, --where and --show: {kept}.")
+    if corpus.attention:
+        lines.append(f"Where several entities fit a name, the one with more '{corpus.attention[0]}' comes first.")
     return lines + omissions(corpus.manifest)
 
 

@@ -13,7 +13,7 @@ from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
 from cmf.models.cmf.evidence import standard_error
-from cmf.models.cmf.parts import CmfFitting, Part, names_are_topics
+from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.propagate import Pull, need_of, pull_of
 from cmf.models.cmf.subspace import leading
 from cmf.models.encoder.encoding import Encoding
@@ -58,7 +58,7 @@ def _earned(
     """
     recipe = fitting.recipe
     usual = recipe.catalogue_encoder if encoding else 1
-    most = recipe.encoder_weight * (1 + need) if encoding and names_are_topics(fitting.corpus) else usual
+    most = recipe.encoder_weight * (1 + need) if encoding and fitting.corpus.names_are_topics else usual
     both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1)) if entities else np.zeros(0)
     if not entities or len(both) < FEWEST_TESTED:
         return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
-from cmf.corpus.stored import StoredCorpus
 from cmf.matrices.recipes import Walking
 from cmf.models.cmf import evidence
 from cmf.models.cmf.weighing import Worth, worths
@@ -49,24 +48,13 @@ def cells_of(fitting: CmfFitting, relation: Relation) -> BlockMatrix:
     return fitting.matrices.tf_idf(relation, min_shared(settings, relation), settings.top_cells)
 
 
-def names_are_topics(corpus: StoredCorpus) -> bool:
-    """Tell whether the entities' names say what they are about.
-
-    They do in a wiki, whose texts speak of its entities by name. In a catalogue, a name only labels its row.
-    """
-    if NAMES in corpus.relations:
-        return MENTIONS in corpus.relations and corpus.relations[MENTIONS].cells >= corpus.size
-    names = corpus.name_column.take(evidence.sample_of(corpus.size, 100)).texts
-    return 2 * sum(any(map(str.isalpha, name)) for name in names) > len(names)
-
-
 def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
     """Learn how far to damp a field's weights, whether its links have a direction, and whether names count in it."""
     corpus = fitting.corpus
     form: dict[str, object] = {}
     if relation.kind is Kind.TEXT:
         is_main = relation.name != NAMES and relation.name == corpus.of_kind(Kind.TEXT)[0].name
-        form["takes_names"] = is_main and names_are_topics(corpus)
+        form["takes_names"] = is_main and corpus.names_are_topics
     if relation.weighted:
         form["power"] = evidence.best_damping(relation)
     if relation.kind is Kind.GRAPH and relation.name != MENTIONS:

@@ -143,7 +143,7 @@ def _uses(entities: int, fields: list[scipy.sparse.csr_array]) -> scipy.sparse.c
 def _save_fame(folder: Path, corpus: StoredCorpus, uses: scipy.sparse.csr_array) -> None:
     """Store how well known each entity is: by how many point to it or chose it, and by how much is written of it."""
     choosers = (labels.lengths for labels in corpus.relations.values() if are_anonymous(corpus, labels))
-    pointing = np.log1p(np.asarray(corpus.popularity + sum(choosers), np.float32))
+    pointing = np.log1p(np.asarray(corpus.prominence + sum(choosers), np.float32))
     written = np.log1p(np.bincount(uses.indices, minlength=corpus.size))
     fame = pointing / max(pointing.max(), np.log(100)) + FULLNESS * (written - written.mean())
     save_array(folder / "fame.npy", fame.astype(np.float32))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from pathlib import PurePosixPath
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -100,6 +101,14 @@ def _folder_tags(notes: dict[str, Note], files: list[File]) -> None:
         note.tags += [posixpath.dirname(place)] * (file.suffix not in MARKDOWN)
 
 
+def _folder_rows(ids: list[str], files: list[File]) -> list[tuple[str, str]]:
+    """Return each folder that a Markdown note lies under. That helps where notes have few links and tags."""
+    places = [place for place, file in zip(ids, files, strict=True) if file.suffix in MARKDOWN]
+    return [
+        (place, str(folder)) for place in places for folder in PurePosixPath(_NOTION_ID.sub("", place)).parents[:-1]
+    ]
+
+
 def _properties_table(notes: dict[str, Note], form: str) -> list[Table]:
     """Return the notes' properties as a table, in a list that is empty if there are none.
 
@@ -136,11 +145,13 @@ def notes_tables(files: list[File], layout: Layout, earlier: StoredCorpus | None
     targets = [(place, target) for place, note in notes.items() for target in note.targets if target.path.strip()]
     links = [(place, found) for place, target in targets if (found := vault.find(place, target))]
     tags, parents = _tag_rows(notes)
+    needs_folders = "folder" in earlier.relations if earlier else len(links) + len(tags) < len(notes)
     parts: dict[str, tuple[Role, Role, list[tuple[str, str]]]] = {
         "link": (Role.ENTITY, Role.LINK, links),
         "name": (Role.ENTITY, Role.NAME, list(names.items())),
         "tag": (Role.ENTITY, Role.CATEGORY, tags),
         "parent": (Role.CATEGORY, Role.PARENT, parents),
+        "folder": (Role.ENTITY, Role.FEATURE, _folder_rows(ids, files) if needs_folders else []),
         "text": (Role.ENTITY, Role.TEXT, [(place, note.text) for place, note in notes.items() if note.text]),
         "alias": (Role.ENTITY, Role.ALIAS, [(place, alias) for alias, place in aliases if alias != names[place]]),
     }

@@ -23,6 +23,7 @@ from cmf.sources.tables.profile import (
     is_quantity,
     items,
     length,
+    lists_amounts,
     name_merit,
     telling_values,
 )
@@ -33,6 +34,7 @@ _STANDARD_ROLES = {"categories": Role.CATEGORY, "texts": Role.TEXT, "aliases": R
 _SIDES = words.FIRST | words.SECOND | words.ORDINALS
 _LONGEST_HEADLINE = 20  # words, on average
 _LONGEST_LABEL = 4  # words, on average
+_ROWS_TO_A_LABEL = 20  # or more, on average
 _FEW_AMOUNTS = 12  # Up to this many distinct ones, such as sizes or bands, are labels.
 
 
@@ -234,7 +236,9 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
         elif not is_said and (hinted(column) not in (None, Role.NAME) or (target in further_ids and values.unique)):
             continue
         share = one.scene.share(one.table, values, target) if target is one.key else values.within(target)
-        if share > 0.5 and (is_said or values.distinct > 1 or len(one.table) < 10):
+        # Labels are sometimes names too, as a beer may be called "Porter". As links, the others would be lost.
+        is_like_labels = not is_said and not values.numeric and values.count > _ROWS_TO_A_LABEL * values.distinct
+        if share > (0.95 if is_like_labels else 0.5) and (is_said or values.distinct > 1 or len(one.table) < 10):
             return target
     return None
 
@@ -257,6 +261,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     if hint in (Role.VECTOR, Role.ALIAS):
         return hint
     if hint in (Role.ATTRIBUTE, Role.WEIGHT) or column.form in (Form.TIME, Form.DECIMAL) or is_address(column):
+        return Role.ATTRIBUTE
+    if hint is None and column.distinct > _FEW_AMOUNTS and lists_amounts(column):
         return Role.ATTRIBUTE
     if holds_records(column) or any(
         is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column

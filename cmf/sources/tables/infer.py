@@ -69,7 +69,10 @@ def _say_how_named(best: Candidate) -> None:
     is_numbered = best.shape is Shape.THINGS and (not best.key or best.key.numeric)
     if is_numbered and best.scene.lone and worded and not table.having(Role.NAME):
         varied = max(worded, key=lambda column: (column.distinct, table.order(column)))
-        table.notes.append(f"No column names the rows. To call them by '{varied.heading}', give it the role name.")
+        advice = f"To call them by '{varied.heading}', give it the role name."
+        if 2 * varied.distinct < varied.count:
+            advice = f"To make one entity of all the rows of each '{varied.heading}', give it the role entity."
+        table.notes.append(f"No column names the rows. {advice}")
 
 
 def _give_roles(best: Candidate) -> None:

@@ -23,6 +23,8 @@ _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
 _ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.
 _LONGEST_TITLE = 15  # words, on average
 _NUMBER = re.compile(r"\d[\d.,]*")
+_FIGURE = re.compile(r"(?<![\w.,:-])\d[\d.,:]*")
+_STOCK_WORDS = 15
 _AMOUNT = re.compile(r"(\w?[$€£¥₹] ?)?0([^0]*|/0|[^0]*[ %].*)")
 
 
@@ -90,6 +92,15 @@ def is_quantity(column: Column) -> bool:
         measures = max(sum(bool(_MEASURE.fullmatch(cell)) for cell in cells), amounts)
         return measures > 0.6 * len(cells) and not column.separator and not is_headed_as_id(column)
     return column.form is not Form.BLOCK
+
+
+def lists_amounts(column: Column) -> bool:
+    """Tell whether each cell sets several numbers among a few stock words, as opening hours and dimensions do."""
+    if column.form not in (Form.WORD, Form.PROSE) or column.share(lambda cell: len(_FIGURE.findall(cell)) > 1) < 0.8:
+        return False
+    used = Counter(re.findall(r"[^\W\d_]+", " ".join(column.sample).casefold()))
+    is_worded = used.total() >= len(column.sample)  # Bare numbers may be a list of ids.
+    return is_worded and sum(times for _, times in used.most_common(_STOCK_WORDS)) > 0.95 * used.total()
 
 
 @once

@@ -21,11 +21,13 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables import given, infer, schema
 from cmf.sources.tables.blocks import with_blocks
 from cmf.sources.tables.build.builder import build
+from cmf.sources.tables.build.labels import without
 from cmf.sources.tables.cells import TEXT, without_float_tails
 from cmf.sources.tables.column import Form
 from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.joining import joined_by_headings
 from cmf.sources.tables.naming import name_relations
+from cmf.sources.tables.numbers import Spellings
 from cmf.sources.tables.profile import length
 from cmf.sources.tables.read.loading import Loaded, load
 from cmf.sources.tables.report import records_of
@@ -35,6 +37,7 @@ from cmf.sources.tables.words import FIRST, ID, RELATIVE
 from cmf.storage.pool import Pool
 
 _MOST_NAMED = 10  # files that are left out for one reason
+_STRAY_SHARE = 0.01
 _MOST_COMPARED = 1_000_000  # names, in the search for two that nearly match
 
 
@@ -76,6 +79,16 @@ def _mend_ids(table: Table) -> None:
                 table.columns[index] = without_float_tails(column)
 
 
+def _blank_stray_words(table: Table) -> None:
+    """Blank the cells without a digit in a column of weights, if they are very few."""
+    for weights in table.having(Role.WEIGHT):
+        is_word = pc.match_substring_regex(weights.values, r"^\D+$").to_numpy(zero_copy_only=False)
+        is_word = is_word & ~Spellings(weights.values).missing if is_word.any() else is_word
+        if 0 < weights.times[is_word].sum() <= _STRAY_SHARE * weights.count:
+            place, what = table.columns.index(weights), f"words among the numbers of '{weights.label}'"
+            table.columns[place], table.left_out[what] = without(weights, is_word)
+
+
 def _are_texts(table: Table) -> bool:
     column = table.columns[0]
     return column.form is Form.PROSE or length(column) > 1.5 or column.role is not None
@@ -109,6 +122,7 @@ def _understand(
     for column, relation in relations.items():
         column.relation = relation
     for table in tables:
+        _blank_stray_words(table)
         give_each_item_a_row(table)
     reading = Reading(tables, dict(loaded.unused))
     for table in tables:

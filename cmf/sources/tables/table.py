@@ -145,7 +145,8 @@ class Table:
 
     def _refusal(self, column: Column, bad: np.ndarray, what: str, why: str) -> CmfError:
         row = int(bad[column.codes].argmax())
-        return CmfError(f"{self.place(row)}: the {what} '{column.cells([row], 60)[0]}' {why}.")
+        remedy = f" Mend it, or give '{column.label}' another role." if column.role is Role.WEIGHT else ""
+        return CmfError(f"{self.place(row)}: the {what} '{column.cells([row], 60)[0]}' {why}.{remedy}")
 
     def _decimal_mark(self, column: Column, spellings: Spellings) -> str:
         example = spellings.two_ways()

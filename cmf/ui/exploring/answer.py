@@ -20,7 +20,7 @@ from cmf.workspace.editions import BUILT_IN
 BARS = 40
 SHORT_NAME = 22  # Names up to this long make the best examples.
 LEAST_SHARE = 0.005  # of a reason that is worth showing
-_VERDICTS = {99: "Closely related", 95: "Related", 80: "Loosely related", 0: "Hardly related"}  # by percentile
+_VERDICTS = {99.5: "Closely related", 98: "Related", 90: "Loosely related", 0: "Hardly related"}  # by percentile
 _BUILT_IN_EXAMPLES = [("violin", "piano"), ("coffee", "tea"), ("doctor", "hospital"), ("tiger", "zebra")]
 _BUILT_IN_EXAMPLES += [("violin", "volcano")]
 READING = (
@@ -41,7 +41,7 @@ def _examples(run: StoredRun) -> list[tuple[str, str]]:
         if len(near):
             is_short = near.name.str.len() <= SHORT_NAME
             near = near[is_short] if is_short.any() else near
-            partner = near.name.iloc[run.corpus.popularity[near.index].argmax()]
+            partner = near.name.iloc[run.corpus.prominence[near.index].argmax()]
             pairs.setdefault(frozenset((hit.name, partner)), (hit.name, partner))
     return list(pairs.values())
 

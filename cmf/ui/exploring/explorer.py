@@ -103,7 +103,7 @@ def neighbourhood(run: StoredRun, hit: Hit, wanted: Wanted) -> None:
         if hit.kind == ENTITY:
             recommending.on_card(run, hit)
         folded = [kind for kind in kinds if kind not in shown]
-        if folded and (fold := controls.fold(f"Nearest of {len(folded)} more", "more")).open:
+        if folded and (fold := controls.fold("Nearest in the other fields", "more")).open:
             with fold:
                 for kind, place in zip(folded, panels(len(folded), 3), strict=True):
                     with place:

@@ -11,6 +11,7 @@ def _load_names(run: StoredRun) -> None:
     run.corpus.summary_column  # noqa: B018 (Each is loaded on first use.)
     run.corpus.id_column  # noqa: B018
     names_of(run).search(run.corpus.name_column[0], 1)
+    run.corpus.lookup.senses(run.corpus.name_column[0])
     for space in run.spaces.values() if run.has_vectors else []:
         space.trained  # noqa: B018
 

@@ -81,6 +81,13 @@ def _flags(block: Block, entities: np.ndarray, size: int) -> dict[str, Attribute
     return {heading: Attribute(values, rows) for heading, values in zip(block.headings, numbers, strict=True)}
 
 
+def _count_lost(table: Table, column: Column, blank: np.ndarray, entities: np.ndarray, first_rows: np.ndarray) -> None:
+    """Count a column's placeholders, and the values that differ from the first of their entity."""
+    table.left_out[f"placeholders in '{column.label}'"] = int(column.times[blank & ~column.empty_values()].sum())
+    differ = (entities >= 0) & ~blank[column.codes] & (column.codes != column.codes[first_rows[entities]])
+    table.left_out[f"values of '{column.label}' after an entity's first"] = int(differ.sum())
+
+
 def attributes_of(table: Table, entities: np.ndarray, size: int) -> dict[str, Attribute]:
     """Return a table's columns as attributes.
 
@@ -99,6 +106,8 @@ def attributes_of(table: Table, entities: np.ndarray, size: int) -> dict[str, At
             continue
         blank = placeholders(column.values) if not is_headed_as_id(column) else column.empty_values()
         rows = _first_rows(entities, ~blank[column.codes], size)
+        if column.role is Role.ATTRIBUTE:
+            _count_lost(table, column, blank, entities, rows)
         label = f"{label} ({column.position})" if label in found else label
         found[label] = Attribute(_typed(table, column, blank), np.where(rows < 0, -1, column.codes[rows]))
     return found

@@ -1,0 +1,30 @@
+"""A catalogue has no links to show what is well known, but it often has a column that counts votes or views."""
+
+import re
+
+import numpy as np
+
+from cmf.corpus.entities import Entities
+
+# The order of names shows such a count to any visitor, so only a heading that speaks of public attention will do.
+_HEADING = re.compile(
+    r"(?i)(?!.*id$).*(vote|rating|view|download|like|follower|fans|members|stars|stargazer|citation|cited|plays"
+    r"|listener|owners|popularity|population)"
+)
+TOP_TENTHS_SHARE = 0.3  # Attention is lopsided, and a mean rating or a rank is not.
+
+
+def _amounts(corpus: Entities, column: str) -> np.ndarray:
+    return np.nan_to_num(corpus.attribute_table([column])[column].to_numpy().astype(np.float64))
+
+
+def _is_lopsided(amounts: np.ndarray) -> bool:
+    top_tenth = np.sort(amounts)[-(len(amounts) // 10 + 1) :]
+    return bool(amounts.min() >= 0 and top_tenth.sum() > TOP_TENTHS_SHARE * amounts.sum())
+
+
+def attention_of(corpus: Entities) -> tuple[str, np.ndarray] | None:
+    """Return the column that counts attention, with its amounts. Of several, the one that counts most is taken."""
+    numbers = [name for name, kind in corpus.attributes.items() if kind in ("whole number", "number")]
+    headed = ((name, _amounts(corpus, name)) for name in numbers if _HEADING.match(name))
+    return max((one for one in headed if _is_lopsided(one[1])), key=lambda one: one[1].sum(), default=None)
