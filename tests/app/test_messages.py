@@ -18,7 +18,10 @@ def test_no_flag_in_any_message_reaches_a_page():
     assert "--max-entities" in flags
     assert [flag for flag in flags if "--" in for_the_page(f"It's too large. Pass {flag} NAME, or don't.")] == []
     message = "'a --b' does not fit. Pass --allow-partial, or lower --dimensions."
-    assert for_the_page(message) == "'a --b' does not fit. Choose “Take a dump that ends early”, or lower “Dimensions”."
+    assert (
+        for_the_page(message)
+        == "'a --b' does not fit. Choose “Take what is whole of a damaged file”, or lower “Dimensions”."
+    )
 
 
 def left_as(status, workspace, task, uploads=None):

@@ -23,7 +23,7 @@ from cmf.sources.tables.profile import (
     is_quantity,
     items,
     length,
-    lists_amounts,
+    lists_hours,
     name_merit,
     telling_values,
 )
@@ -262,7 +262,7 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         return hint
     if hint in (Role.ATTRIBUTE, Role.WEIGHT) or column.form in (Form.TIME, Form.DECIMAL) or is_address(column):
         return Role.ATTRIBUTE
-    if hint is None and column.distinct > _FEW_AMOUNTS and lists_amounts(column):
+    if hint is None and column.distinct > _FEW_AMOUNTS and lists_hours(column):
         return Role.ATTRIBUTE
     if holds_records(column) or any(
         is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column

@@ -23,7 +23,7 @@ _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
 _ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.
 _LONGEST_TITLE = 15  # words, on average
 _NUMBER = re.compile(r"\d[\d.,]*")
-_FIGURE = re.compile(r"(?<![\w.,:-])\d[\d.,:]*")
+_TIME_OF_DAY = re.compile(r"(?i)\b[012]?\d(:[0-5][05]|\s?[ap]m)")
 _STOCK_WORDS = 15
 _AMOUNT = re.compile(r"(\w?[$€£¥₹] ?)?0([^0]*|/0|[^0]*[ %].*)")
 
@@ -94,13 +94,12 @@ def is_quantity(column: Column) -> bool:
     return column.form is not Form.BLOCK
 
 
-def lists_amounts(column: Column) -> bool:
-    """Tell whether each cell sets several numbers among a few stock words, as opening hours and dimensions do."""
-    if column.form not in (Form.WORD, Form.PROSE) or column.share(lambda cell: len(_FIGURE.findall(cell)) > 1) < 0.8:
+def lists_hours(column: Column) -> bool:
+    """Tell whether the cells set times of day among a few stock words, as opening hours do."""
+    if column.form not in (Form.WORD, Form.PROSE) or column.share(_TIME_OF_DAY.search) < 0.8:
         return False
     used = Counter(re.findall(r"[^\W\d_]+", " ".join(column.sample).casefold()))
-    is_worded = used.total() >= len(column.sample)  # Bare numbers may be a list of ids.
-    return is_worded and sum(times for _, times in used.most_common(_STOCK_WORDS)) > 0.95 * used.total()
+    return sum(times for _, times in used.most_common(_STOCK_WORDS)) >= 0.95 * used.total()
 
 
 @once
