@@ -1141,3 +1141,43 @@ def test_the_folders_of_notes_are_a_field(tmp_path):
         (tmp_path / "notes" / f"{place}.md").write_text("Stir it well.")
     found = cells(cmf.import_corpus(tmp_path / "notes", name="c"), "folder")
     assert set(found) == {("Leek", "soup"), ("Beet", "soup"), ("Beet", "soup/cold"), ("Plum", "cake")}
+
+
+def test_a_list_is_not_split_within_brackets(read):
+    lists = ["flour (wheat, iron (pure, fine)), salt", "salt, egg", "egg, a) oil, b) ghee", "salt"]
+    corpus = read(pd.DataFrame({"name": PEOPLE[:4], "ingredients": lists}))
+    wanted = {"flour (wheat, iron (pure, fine))", "salt", "egg", "a) oil", "b) ghee"}
+    assert set(corpus.relations["ingredients"].labels) == wanted
+
+
+def test_full_names_are_a_list_though_none_recurs_and_an_address_is_none(read):
+    people = iter(f"{first} {last}".title() for first in WORDS for last in WORDS)
+    writers = [", ".join(next(people) for _ in range(1 + row % 3)) for row in range(48)]
+    places = [", ".join([next(people), "New York", "United States"][: 2 + row % 2]) for row in range(48)]
+    corpus = read(pd.DataFrame({"title": [f"The {one}" for one in PEOPLE], "writer": writers, "where": places}))
+    assert (corpus.attributes["writer"], corpus.attributes["where"]) == ("list", "text")
+
+
+def test_an_original_title_is_an_alias(read):
+    rows = {"title": ["Spirited Away", "The Hunt", "Heat"], "original_title": ["千と千尋の神隠し", "Jagten", ""]}
+    corpus = read(pd.DataFrame(rows | {"genres": ["a|b", "b", "a"]}))
+    assert corpus.names[corpus.lookup.find("jagten")] == "The Hunt"
+
+
+def test_a_thing_that_is_listed_several_times_gets_a_question_that_either_answer_settles(read, tmp_path):
+    posts = pd.DataFrame({"title": PEOPLE, "url": [f"https://example.org/{row}" for row in range(48)]})
+    posts = posts.assign(firm=np.resize(WORDS, 48), text=[prose(row, 30) for row in range(48)])
+    listed = pd.concat([posts.assign(found_by=word) for word in WORDS[:3]])
+    with pytest.raises(Question, match="96 rows have the 'url' of an earlier one") as asked:
+        read(listed.assign(id=np.arange(144) + 1))
+    answers = enumerate(asked.value.answers)
+    sizes = [cmf.import_corpus(tmp_path / "table.csv", name=f"c{n}", **one.options).size for n, one in answers]
+    assert sizes == [48, 144]
+
+
+def test_a_file_from_a_mac_is_not_read_as_one_from_windows(tmp_path):
+    places = ["Cataluña", "Logroño", "A Coruña", "Peñafiel", "Sigüenza", "Española", "Cabaña"]
+    rows = pd.DataFrame({"name": PEOPLE, "region": np.resize(places, 48), "kind": np.resize(WORDS, 48)})
+    rows.to_csv(tmp_path / "mac.csv", index=False, encoding="mac-roman")
+    with pytest.raises(Question, match="mac-roman"):
+        cmf.import_corpus(tmp_path / "mac.csv", name="c")

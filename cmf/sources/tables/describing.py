@@ -260,6 +260,9 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     hint, table = hinted(column), one.table
     if hint in (Role.VECTOR, Role.ALIAS):
         return hint
+    is_other_name = column.words & words.NAME and column.words & words.OTHER_NAME
+    if is_other_name and column.words <= words.NAME | words.OTHER_NAME and 2 * column.distinct > column.count:
+        return Role.ALIAS
     if hint in (Role.ATTRIBUTE, Role.WEIGHT) or column.form in (Form.TIME, Form.DECIMAL) or is_address(column):
         return Role.ATTRIBUTE
     if hint is None and column.distinct > _FEW_AMOUNTS and lists_hours(column):

@@ -12,10 +12,11 @@ from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.cells import TEXT
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.profile import counts_rows, distinct_pairs, is_headed_as_id, meet_once
+from cmf.sources.tables.profile import counts_rows, distinct_pairs, is_address, is_headed_as_id, meet_once
 from cmf.sources.tables.scene import Scene, surely_apart
 from cmf.sources.tables.table import Table
 
+_FEW_REPEATS = 0.2  # This share of the rows may have namesakes by chance.
 _FEWEST_MEETING = 6  # A column with fewer distinct values only sorts the rows into classes.
 
 
@@ -96,6 +97,27 @@ def _one_id_two_names(table: Table, key: Column) -> None:
                 return
 
 
+def _one_thing_in_many_rows(best: Candidate) -> None:
+    """Ask or say so, if many rows have one name and each is to be an entity. A scraper often meets a thing twice."""
+    table, rows = best.table, len(best.table)
+    entities = table.having(Role.ENTITY)[0].distinct
+    for name in table.having(Role.NAME) if len(table.having(Role.NAME)) == 1 and 2 * entities > rows else ():
+        addresses = [c for c in table.having(Role.ATTRIBUTE) if is_address(c) and c.count == rows]
+        same = [c for c in addresses if name.distinct <= c.distinct < 1.1 * name.distinct and c.determines(name) == 1]
+        key = min(same, key=table.order, default=name)
+        if (repeats := entities - key.distinct - (rows - key.count)) < max(_FEW_REPEATS * entities, 10):
+            return
+        telling = [c for c in best.outline.columns if 1 < c.distinct < c.count and c is not key]
+        agree = len(telling) > 2 and sum(key.determines(c) > 0.9 for c in telling) > 0.7 * len(telling)
+        cause = f"{repeats:,} rows have the {_called(key)} of an earlier one"
+        if agree and not any(column.given for column in table.columns):
+            counter = {best.key: Role.ATTRIBUTE} if best.key else {}
+            readings = {"They are one thing": counter | {key: Role.ENTITY}, "Each row is an entity": {name: Role.NAME}}
+            _ask(table, f"{cause}, and agree with it in most else", readings)
+        elif not name.given:
+            table.notes.append(f"{cause}, but are entities of their own. To merge them, give it the role entity.")
+
+
 def _single_out(first: Column, second: Column) -> bool:
     if is_headed_as_id(first) or is_headed_as_id(second):
         return distinct_pairs(first, second) > len(first.codes) / 2
@@ -130,6 +152,8 @@ def within_table(best: Candidate) -> None:
         _one_id_two_names(best.table, best.table.having(Role.ENTITY)[0])
     if best.shape is Shape.THINGS and not best.scene.entities:
         _rows_or_what_meets(best)
+    if best.shape is Shape.THINGS and len(best.scene.tables) == 1:  # Other tables may know each row.
+        _one_thing_in_many_rows(best)
     _more_ids_than_ends(best.table)
     _weight_or_type(best.table, best.scene)
     ignored = best.table.having(Role.IGNORE) if best.shape is not Shape.THINGS else []

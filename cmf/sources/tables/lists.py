@@ -11,6 +11,7 @@ from operator import itemgetter
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
 from cmf.sources.tables.column import UNSPACED, Column, Form, mean_words
@@ -23,6 +24,7 @@ _RECORD = re.compile(r"""\{\s*["'][^"']*["']\s*:""")
 _USUAL_MARKS = "|、；，;,:/ "
 _MARK = re.compile(r"\n| [^\w\s]{1,3} |[^\w\s.'’()\[\]-]{1,3}")  # as in "a // b" and "a+b"
 _WORDED = re.compile(r"\w*[^\W\d][\w'’.,:/-]*( |$)")  # It starts with a word, which a formula does not.
+_FULL_NAME = regex.compile(r"\p{Lu}\D* \p{Lu}\D*")
 _LONGEST_ITEM = 5  # words, on average; longer pieces are clauses
 _LONGEST_LITERAL = 100_000
 
@@ -69,6 +71,17 @@ def _literal(item: str) -> object:
         return item
 
 
+def _split(cells: pa.Array, separator: str) -> pa.Array:
+    """Split cells at a mark, but not within brackets, as in "Flour (wheat, iron), salt"."""
+    is_bracketed = pc.match_substring_regex(cells, rf"\([^()]*\Q{separator}\E.*\)")
+    if not is_bracketed.true_count:
+        return pc.split_pattern(cells, separator)
+    marks = regex.compile(rf"\([^()]*+(?:\([^()]*+\)[^()]*+)*+\)(*SKIP)(*FAIL)|{regex.escape(separator)}")
+    marked = [marks.sub("\0", cell) for cell in cells.filter(is_bracketed).to_pylist()]
+    plain = pc.replace_substring(cells, separator, "\0")
+    return pc.split_pattern(pc.replace_with_mask(plain, is_bracketed, pa.array(marked, cells.type)), "\0")
+
+
 def items_of(column: Column) -> Items:
     if not column.separator:
         return Items(column, slice(None))
@@ -77,7 +90,7 @@ def items_of(column: Column) -> Items:
         keys = _telling_keys([_bracketed(cell) for cell in sorted(cells)[:: len(cells) // 500 + 1]])
         lists = pa.array([[_text_of(item, keys) for item in _bracketed(cell)] for cell in cells], pa.list_(TEXT))
     else:
-        lists = pc.split_pattern(column.values, column.separator)
+        lists = _split(column.values, column.separator)
     offsets = lists.offsets.to_numpy()
     lengths = np.diff(offsets)[column.codes]
     items = column_of(lists.values, column.heading)
@@ -141,6 +154,13 @@ def _pieces_stand_alone(column: Column, separator: str) -> bool:
     )
 
 
+def _are_full_names(lists: list[list[str]]) -> bool:
+    """Tell whether lists of many lengths hold names of several words. The last part of an address would repeat."""
+    lasts = [items[-1] for items in lists if len(items) > 1]
+    are_full = np.mean([bool(_FULL_NAME.fullmatch(item)) for items in lists for item in items]) > 0.9
+    return bool(are_full) and len(set(map(len, lists))) > 2 and len(set(lasts)) > max(0.7 * len(lasts), 10)
+
+
 def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     cells = {cell if column.words & (CATEGORY | RELATIVE) else ungrouped(cell) for cell in column.sample}
     lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in cells]
@@ -164,6 +184,8 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     if one_row_each and is_likely and not column.words & REMARK:
         return True
     if one_row_each and _pieces_stand_alone(column, separator):
+        return True
+    if one_row_each and _are_full_names(lists):
         return True
     return moving > (0.3 if one_row_each else 0.7) and several > 0.2
 

@@ -32,6 +32,7 @@ NAME = _words(
     "название наименование назва 名称 标题 名前 이름 제목"
 )
 NAME_PARTS = _words("first given fore last family sur")
+OTHER_NAME = _words("alt alternate alternative other original native english former")  # as in "original_title"
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(
     "text body content description desc abstract summary overview plot synopsis bio biography definition gloss lyric "

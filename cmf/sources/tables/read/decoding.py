@@ -113,6 +113,10 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
     for guess in guesses:
         if guess["encoding"] and guess["confidence"] >= _CLOSE_RIVAL * guesses[0]["confidence"]:
             readings.setdefault(sample.decode(guess["encoding"], "replace"), guess["encoding"].lower())
+    # A Mac's encodings would be close rivals of most right guesses, so one counts only where it is the best of all.
+    with_macs = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    if not is_unicode and chardet.detect(sample, encoding_era=with_macs)["encoding"] == "MacRoman":
+        readings.setdefault(sample.decode("mac-roman"), "mac-roman")
     names = list(readings.values())
     has_a_byte_a_letter = len(next(iter(readings))) == len(sample)
     if (len(names) > 1 or has_a_byte_a_letter) and _is_mixed(sample):
