@@ -12,6 +12,7 @@ import pytest
 from support import cells, planted_frames, read_csv
 
 import cmf
+from cmf.corpus.rows import briefs
 from cmf.sources.options import Question
 
 WORDS = "amber brass cedar dusky ember frost gild hollow ivory jade kelp lark moss north".split()  # noqa: SIM905
@@ -399,3 +400,11 @@ def test_rows_with_only_labels_are_matched_though_a_column_changes_its_type():
     )
     assert old.rows_of(new).tolist() == list(range(40))
     assert cmf.rows(old).price[old.rows_of(shorter)].tolist() == cmf.rows(shorter).price.tolist()
+
+
+def test_the_line_under_a_name_has_words_first_and_numbers_with_their_headings():
+    rows = {"id": [1, 2], "isbn": ["03X", "04X"], "year": [1965, 1969], "title": ["Dune (1)", "Ubik"]}
+    corpus = cmf.Corpus.from_frames(
+        books=pd.DataFrame(rows | {"original_title": ["Dune", "Ubique"], "genre": ["sf", "sf"]})
+    )
+    assert briefs(corpus, np.array([0, 1])) == ["sf · year 1965", "Ubique · sf · year 1969"]

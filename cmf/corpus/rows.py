@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmf.corpus.conditions import Where, as_tuple, column_named, fitting, no_column
+from cmf.corpus.finder import without_qualifier
 from cmf.corpus.stored import StoredCorpus
 from cmf.printable import shortened
 from cmf.storage.blocks import spans
@@ -83,13 +84,15 @@ def cells_in_words(corpus: StoredCorpus, entities: np.ndarray) -> list[dict[str,
 def briefs(corpus: StoredCorpus, entities: np.ndarray) -> list[str]:
     """Return a line of a few of each entity's short cells.
 
-    Words come first. An address tells a reader nothing, and nor does a number without its heading.
+    Words come first. An address, an id or the name again tells a reader nothing, nor does a number without its heading.
     """
 
-    def brief(row: dict[str, str]) -> str:
-        short = {name: cell for name, cell in row.items() if len(cell) <= LONGEST_BRIEF and "://" not in cell}
+    def brief(name: str, row: dict[str, str]) -> str:
+        short = {heading: cell for heading, cell in row.items() if len(cell) <= LONGEST_BRIEF and "://" not in cell}
+        known = name, without_qualifier(name)
+        short = {heading: cell for heading, cell in short.items() if not _ID.search(heading) and cell not in known}
         worded = [cell for cell in short.values() if any(map(str.isalpha, cell)) and cell not in ("True", "False")]
-        headed = [f"{name} {cell}" for name, cell in short.items() if cell not in worded and not _ID.search(name)]
+        headed = [f"{heading} {cell}" for heading, cell in short.items() if cell not in worded]
         return " · ".join([*worded, *headed][:CELLS_IN_BRIEF])
 
-    return list(map(brief, cells_in_words(corpus, entities)))
+    return list(map(brief, corpus.name_column.take(entities).texts, cells_in_words(corpus, entities)))
