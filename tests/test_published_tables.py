@@ -1181,3 +1181,24 @@ def test_a_file_from_a_mac_is_not_read_as_one_from_windows(tmp_path):
     rows.to_csv(tmp_path / "mac.csv", index=False, encoding="mac-roman")
     with pytest.raises(Question, match="mac-roman"):
         cmf.import_corpus(tmp_path / "mac.csv", name="c")
+
+
+def test_the_records_of_several_pages_are_one_table(read):
+    pages = [{"results": [{"title": name, "tags": ["a", "b"]} for name in PEOPLE[page::3]]} for page in range(3)]
+    assert sorted(read(json.dumps([*pages, {"results": []}]), "pages.json").names) == sorted(PEOPLE)
+
+
+def test_a_heading_without_spaces_is_known_by_its_last_word(read):
+    rows = {
+        "一句话介绍": [f"关于{name}的经典著作" for name in PEOPLE],
+        "商品名称": PEOPLE,
+        "商品分类": np.resize(WORDS, 48),
+    }
+    assert roles(read(pd.DataFrame(rows))) == {"一句话介绍": "text", "商品名称": "entity", "商品分类": "category"}
+
+
+def test_a_constant_is_no_category_and_an_entity_of_html_is_no_word(read):
+    texts = [f"&quot;{prose(row, 12)}&quot; &mdash; amber" for row in range(48)]
+    corpus = read(pd.DataFrame({"name": PEOPLE, "category": "Movie", "plot": texts}))
+    assert roles(corpus)["category"] == "attribute"
+    assert set(corpus.relations["words"].labels) == set(WORDS)

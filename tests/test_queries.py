@@ -457,6 +457,7 @@ def test_a_label_that_is_given_for_an_entity_is_said_to_be_one(books):
     [
         ("numVotes", [1, 2, 900, 4, 1, 3], True),
         ("rating", [5, 4, 5, 4, 5, 4], False),
+        ("stars", [None, None, 5, None, None, 4], False),
         ("review_id", [1, 2, 900, 4, 1, 3], False),
         ("balance", [1, 2, 900, 4, 1, 3], False),
     ],

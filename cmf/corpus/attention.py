@@ -15,16 +15,18 @@ TOP_TENTHS_SHARE = 0.3  # Attention is lopsided, and a mean rating or a rank is 
 
 
 def _amounts(corpus: Entities, column: str) -> np.ndarray:
-    return np.nan_to_num(corpus.attribute_table([column])[column].to_numpy().astype(np.float64))
+    return corpus.attribute_table([column])[column].to_numpy().astype(np.float64)
 
 
 def _is_lopsided(amounts: np.ndarray) -> bool:
-    top_tenth = np.sort(amounts)[-(len(amounts) // 10 + 1) :]
-    return bool(amounts.min() >= 0 and top_tenth.sum() > TOP_TENTHS_SHARE * amounts.sum())
+    known = np.sort(amounts[np.isfinite(amounts)])
+    top_tenth = known[-(len(known) // 10 + 1) :]
+    return bool(2 * len(known) > len(amounts) and known[0] >= 0 and top_tenth.sum() > TOP_TENTHS_SHARE * known.sum())
 
 
 def attention_of(corpus: Entities) -> tuple[str, np.ndarray] | None:
     """Return the column that counts attention, with its amounts. Of several, the one that counts most is taken."""
     numbers = [name for name, kind in corpus.attributes.items() if kind in ("whole number", "number")]
     headed = ((name, _amounts(corpus, name)) for name in numbers if _HEADING.match(name))
-    return max((one for one in headed if _is_lopsided(one[1])), key=lambda one: one[1].sum(), default=None)
+    counts = ((name, np.nan_to_num(amounts, posinf=0)) for name, amounts in headed if _is_lopsided(amounts))
+    return max(counts, key=lambda one: one[1].sum(), default=None)

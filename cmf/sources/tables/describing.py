@@ -260,8 +260,7 @@ def _learned_from(one: Candidate, column: Column) -> Role:
     hint, table = hinted(column), one.table
     if hint in (Role.VECTOR, Role.ALIAS):
         return hint
-    is_other_name = column.words & words.NAME and column.words & words.OTHER_NAME
-    if is_other_name and column.words <= words.NAME | words.OTHER_NAME and 2 * column.distinct > column.count:
+    if words.names_otherwise(column.words) and 2 * column.distinct > column.count:
         return Role.ALIAS
     if hint in (Role.ATTRIBUTE, Role.WEIGHT) or column.form in (Form.TIME, Form.DECIMAL) or is_address(column):
         return Role.ATTRIBUTE
@@ -271,6 +270,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column
     ):
         return Role.ATTRIBUTE
+    if column.distinct == 1 and column.count == len(table) > 10 and len(one.scene.tables) == 1 and not column.separator:
+        return Role.ATTRIBUTE  # It says nothing, whatever its heading.
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
     are_phrases = column.separator and hint is not Role.CATEGORY and length(items(column)) > _LONGEST_LABEL
     if are_phrases and 2 * items(column).distinct > items(column).count:

@@ -15,7 +15,7 @@ def short(cell: str) -> str:
 
 def detail_of(column: dict[str, Any]) -> str:
     """Say which relation a column feeds, unless that is the usual one, and how its lists are split."""
-    names = {separator: f"each {name}" for name, separator in SEPARATOR_NAMES.items()} | {"[]": "each comma"}
+    names = {separator: f"each {name}" for name, separator in SEPARATOR_NAMES.items()} | {"[]": "each item"}
     details = []
     if column["relation"] not in ("", "links", "categories", "words"):
         details.append(f"as '{column['relation']}'")

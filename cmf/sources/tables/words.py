@@ -32,11 +32,13 @@ NAME = _words(
     "название наименование назва 名称 标题 名前 이름 제목"
 )
 NAME_PARTS = _words("first given fore last family sur")
-OTHER_NAME = _words("alt alternate alternative other original native english former")  # as in "original_title"
+OTHER_NAME = _words(
+    "alt alternate alternative other original native english former en fr es it pt ru ja jp zh cn ko 中文 英文"
+)
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(
     "text body content description desc abstract summary overview plot synopsis bio biography definition gloss lyric "
-    "beschreibung résumé descripción descrizione texte texto 描述 简介"
+    "beschreibung résumé descripción descrizione texte texto 描述 简介 介绍 説明"
 )
 _CATEGORIES = (  # The surest come first.
     "category categories kategorie catégorie categoría categoria 类别 分类 genre tag schlagworte 标签 topic subject "
@@ -95,6 +97,8 @@ STANDARD = tuple(_STANDARD)
 STANDARD_HEADINGS = {"categories": CATEGORY, "texts": TEXT, "aliases": ALIAS, "summaries": _words("summary")}
 
 
+# In a script without spaces, a heading's last word is the one that says what the column holds.
+_UNSPACED_ENDING = re.compile(rf"({'|'.join(sorted(word for word in KNOWN if word[0] >= '一' and len(word) > 1))})\b")
 _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq|\[\])?$")  # as in name:String
 
 
@@ -111,7 +115,7 @@ def _singular(word: str) -> list[str]:
 def words_of(heading: str) -> frozenset[str]:
     """Return the plain words of a heading such as 'FromNodeId', 'userid' or 'word_1'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading[:200]))
-    found = re.findall(r"[^\W\d_]+", spaced.casefold())
+    found = re.findall(r"[^\W\d_]+", _UNSPACED_ENDING.sub(r" \1", spaced.casefold()))
     found[1:-1] = [word for word in found[1:-1] if word != "de"]  # Within a heading it means "of", and not "from".
     return frozenset(part for word in found for part in _singular(word))
 
@@ -141,6 +145,11 @@ def table_name(stem: str) -> str:
     """Return a table's name from its file's, so that 'Category Parents (1)' is category_parents."""
     name = re.sub(r"[\s,-]+", "_", re.sub(r"\s*\(\d+\)$", "", stem).strip().casefold())
     return next((table for table, others in _STANDARD.items() if name in others.split()), name)
+
+
+def names_otherwise(said: frozenset[str]) -> bool:
+    """Tell whether a heading's words speak of a thing's other name, as in 'original_title' and 'name_ru'."""
+    return bool(said & NAME and said - NAME) and said - NAME <= OTHER_NAME
 
 
 def names_choosers(heading: str) -> bool:

@@ -18,6 +18,7 @@ from cmf.storage.spilling import release_spilled_pages
 _BATCH_BYTES = 3 * 2**20  # the tokenizer needs about 15 times this
 _BATCH_TEXTS = 8192
 _TAG = re.compile(r"(?i)</?(p|br|div|span|b|i|u|a|em|strong|ul|ol|li|h[1-6]|table|tr|td|img|font)\b[^<>]*>")
+_MARKUP = re.compile(rf"{_TAG.pattern}|&(#\d+|quot|amp|nbsp|[lr][sd]quo|[mn]dash);")
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -65,7 +66,7 @@ def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[
         rows = rows[np.sort(np.unique(cells, return_index=True)[1])]  # a text that is repeated counts once
         rows = rows[np.argsort(owners[rows], kind="stable")]
         np.add.at(sizes, owners[rows], pc.binary_length(column.values).to_numpy()[column.codes[rows]])
-        sorted_parts.append((owners[rows], column.codes[rows], column.values, column.share(_TAG.search) > 0.05))
+        sorted_parts.append((owners[rows], column.codes[rows], column.values, column.share(_MARKUP.search) > 0.05))
 
     def of_span(span: range) -> TextBatch:
         found: list[list[str]] = [[] for _ in span]

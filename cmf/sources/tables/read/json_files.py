@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -64,9 +65,18 @@ def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:
     return {key.rpartition(".")[2]: value for key, value in lists.items()} if is_one_object else document
 
 
+def _out_of_pages(records: list[Any]) -> list[Any]:
+    """Return the records within, if each of these only wraps one list of them, as the pages of a web service do."""
+    pages = [record for record in records if record]
+    if any(len(page) > 1 for page in pages) or len({key for page in pages for key in page}) > 1:
+        return records
+    lists = [value for page in pages for value in page.values() if value]
+    return list(chain.from_iterable(lists)) if lists and all(map(_is_records, lists)) else records
+
+
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:
     if isinstance(document, list) and _is_records(document):
-        return {"": _records(document)}
+        return {"": _records(_out_of_pages(document))}
     if _is_rows(document) or _is_texts(document):
         return {"": pd.DataFrame(document, dtype=object)}
     if not isinstance(document, dict) or not document:
