@@ -15,6 +15,7 @@ from support import GROUPS, ROOT, edges, planted_frames, read_csv
 
 import cmf
 from cmf.corpus.name_index import NameIndex
+from cmf.corpus.spelling import fold
 from cmf.corpus.text_column import SCANS, TextColumn
 from cmf.models.baselines.routes import shortest_path
 from cmf.query import closest, reasons
@@ -470,3 +471,31 @@ def test_only_a_lopsided_count_of_attention_makes_an_entity_prominent(heading, a
 
 def test_a_common_word_is_a_title_only_with_its_capital(books):
     assert books.mentions("I went home and read Home.").start.tolist() == [21]
+
+
+@pytest.mark.parametrize(
+    ("typed", "first", "change"),
+    [("spiderman", "Spider-Man", "spiderman to spider man"), ("mac book", "MacBook Air", "mac book to macbook")],
+)
+def test_a_search_spaces_words_as_the_corpus_does(typed, first, change):
+    names = ["Spider-Man", "MacBook Air", "The Book Thief", "Mac and Me", "Rain Man"]
+    found = _run_of(name=names, text=["A hero.", "A laptop.", "A girl.", "A boy.", "A hero."]).search(typed)
+    assert (found.name[0], found.attrs["corrected"]) == (first, [change])
+
+
+def test_what_all_the_entities_are_called_tells_none_apart():
+    genres = ["comedy", "action|war", "action", "war|comedy"]
+    found = _run_of(movie_title=["Disaster Movie", "Fury", "Speed", "Stripes"], genres=genres).search("action films")
+    assert (set(found.name[:2]), found.attrs["ignored"]) == ({"Fury", "Speed"}, ["films"])
+
+
+def test_a_name_of_initials_is_found_and_a_short_i_is_a_letter_of_its_own():
+    run = _run_of(name=["E.T. the Alien", "Воин", "Большая война"], text=["A boy.", "A man.", "A man and a boy."])
+    assert run.search("E.T.").name[0] == "E.T. the Alien"
+    assert fold("войн", "ru") != fold("воин", "ru")
+
+
+def test_a_pair_that_scores_nothing_is_given_no_reason(run):
+    scores = run.scorer.against(0)
+    assert np.nanmin(scores) <= 0
+    assert all(reasons.explain(run, 0, other).reasons.empty for other in np.flatnonzero(scores <= 0))

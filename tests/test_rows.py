@@ -8,10 +8,12 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from support import cells, planted_frames, read_csv
 
 import cmf
+from cmf.corpus.conditions import Condition
 from cmf.corpus.rows import briefs
 from cmf.sources.options import Question
 
@@ -408,3 +410,22 @@ def test_the_line_under_a_name_has_words_first_and_numbers_with_their_headings()
         books=pd.DataFrame(rows | {"original_title": ["Dune", "Ubique"], "genre": ["sf", "sf"]})
     )
     assert briefs(corpus, np.array([0, 1])) == ["sf · year 1965", "Ubique · sf · year 1969"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "condition", "fitting"),
+    [
+        (["256GB SSD", "1TB HDD", "500GB HDD", "none"], ">=500", [1, 2]),
+        (["256GB SSD", "1TB HDD", "500GB HDD", "none"], "<0.3tb", [0]),
+        (["8GB", "16GB", "16GB", "4GB"], "=16", [1, 2]),
+        (["90 min", "2 Seasons", "45 min", "1 Season", "100 min"], "<60", [2]),
+        (["90 min", "2 Seasons", "45 min", "1 Season", "100 min"], ">=1 season", [1, 3]),
+        (["$700.2M", "$950K", "$1.2B", "$500"], ">1000000", [0, 2]),
+        (["1.5kg", "900g", "2kg", "2kg"], "<1600g", [0, 1]),
+        (["16 Candles", "Heat", "Up", "Big"], "=16", []),
+    ],
+)
+def test_amounts_are_compared_in_one_unit(cells, condition, fitting):
+    sign = condition[: 1 + (condition[1] == "=")]
+    fits = Condition("amount", sign, condition.removeprefix(sign)).on_cells(pa.array(cells))
+    assert np.flatnonzero(fits).tolist() == fitting

@@ -57,7 +57,5 @@ def rows(corpus: str, where: Where = None, shown: Shown = None, form: AsFormat =
         return
     found = pd.concat(blocks)
     show(found.head(_MOST_ROWS_SHOWN).map(lambda cell: short(cell) if isinstance(cell, str) else cell), form)
-    say(
-        f"{len(found):,} row{'s' * (len(found) != 1)}."
-        + " --format csv prints them all, whole." * (len(found) > _MOST_ROWS_SHOWN)
-    )
+    counted = "1 row." if len(found) == 1 else f"{len(found):,} rows."
+    say(counted + " --format csv prints them all, whole." * (len(found) > _MOST_ROWS_SHOWN))

@@ -7,7 +7,7 @@ import typer
 from cmf.cli.naming import say_what_was_meant
 from cmf.cli.options import AsFormat, By, Count, Force, Output, Shown, Where
 from cmf.cli.place import workspace
-from cmf.cli.tables import write, write_or_show
+from cmf.cli.tables import say_if_none_fits, write, write_or_show
 from cmf.cli.terminal import Format, progress_bar, say
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
@@ -50,7 +50,7 @@ def neighbors(
         return
     table = find(source, names, wanted, query_kind)
     say_what_was_meant(source, names, query_kind)
-    if table.empty:
+    if table.empty and not say_if_none_fits(source.corpus, where):
         say(f"It shares no {' or '.join(by)} with any entity that is asked for." if by else "Nothing was found.")
     columns = ["query", "rank", "name", "id", "kind", "score", *table.columns.drop(COLUMNS)]
     write_or_show(source.corpus, table, columns, "id" if kind == ENTITY else "", output, force, form)

@@ -2,7 +2,7 @@
 
 from cmf.cli.options import AsFormat, Count, Shown, Where
 from cmf.cli.place import workspace
-from cmf.cli.tables import show_answer
+from cmf.cli.tables import say_if_none_fits, show_answer
 from cmf.cli.terminal import Format, say
 from cmf.query.text import search as text_search
 from cmf.workspace.searching import indexed
@@ -24,4 +24,5 @@ def search(
     for what, words in table.attrs.items():
         if words:
             say(f"Words {what}: {', '.join(words)}")
+    say_if_none_fits(source.corpus, where)
     show_answer(source.corpus, table, ["rank", "name", "id", "score", *table.columns[6:]], form)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from cmf.corpus.attributes import as_dates
 from cmf.corpus.hierarchy import reached_from
 from cmf.corpus.kinds import Kind
+from cmf.corpus.measures import NUMBER, in_unit, measures_of, ungrouped
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
@@ -24,7 +25,7 @@ _ORDERS: dict[str, Callable[..., pa.Array]] = {
     "<": pc.less,
 }
 _SIGN = re.compile(r">=|<=|!=|==|[=<>~]")
-_NUMBER = r"(?P<number>-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
+_AMOUNT = r"^\p{Sc}?[0-9][0-9.,]* ?\pL+$"
 _LIST_MARKS = r"\s*[,;|/、]\s*"
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 Where = str | Sequence[str]
@@ -62,11 +63,6 @@ def _folded(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.utf8_lower(texts), r"\s+", "")
 
 
-def _ungrouped(texts: pa.Array) -> pa.Array:
-    """Return the texts with 1,500 written as 1500."""
-    return pc.replace_substring_regex(texts, r",([0-9]{3})", r"\1")
-
-
 def _truths(found: pa.Array) -> np.ndarray:
     return found.fill_null(False).to_numpy(zero_copy_only=False)
 
@@ -97,7 +93,7 @@ class Condition:
         return pc.and_(pc.greater_equal(times, first), pc.less_equal(times, last))
 
     def _on_numbers(self, cells: pa.Array) -> pa.Array:
-        if not re.fullmatch(_NUMBER, self.value):
+        if not re.fullmatch(NUMBER, self.value):
             raise self._refusal("a number")
         if pa.types.is_integer(cells.type) and re.fullmatch(r"-?[0-9]{1,18}", self.value):
             return _ORDERS.get(self.sign, pc.equal)(cells, int(self.value))
@@ -106,16 +102,24 @@ class Condition:
     def _on_texts(self, cells: pa.Array) -> pa.Array:
         """Return whether each text meets the condition.
 
-        In a column such as '90 min' or 'Free', a comparison takes whatever number or date each cell has.
+        In a column such as '90 min' or 'Free', a comparison takes whatever amount or date each cell has.
         """
         if self.sign == "~":
             return pc.match_substring(cells, self.value, ignore_case=True)
         if self.sign not in _ORDERS:
-            return pc.equal(_ungrouped(_folded(cells)), _ungrouped(_folded(pa.array([self.value], cells.type)))[0])
-        if re.match(r"\d{4}-\d", self.value):
-            return self._on_times(as_dates(cells))
-        leading = pc.extract_regex(_ungrouped(cells), r"^[\p{Sc} ]*" + _NUMBER)
-        return self._on_numbers(pc.struct_field(leading, "number").cast(pa.float64()))
+            is_same = pc.equal(ungrouped(_folded(cells)), ungrouped(_folded(pa.array([self.value], cells.type)))[0])
+            is_bare = re.fullmatch(NUMBER, self.value) and not is_same.true_count
+            are_amounts = (
+                is_bare and pc.match_substring_regex(cells, _AMOUNT).true_count > 0.8 * pc.count(cells).as_py()
+            )
+            return self._on_amounts(cells) if are_amounts else is_same
+        return self._on_times(as_dates(cells)) if re.match(r"\d{4}-\d", self.value) else self._on_amounts(cells)
+
+    def _on_amounts(self, cells: pa.Array) -> pa.Array:
+        (number,), (unit,) = (part.to_pylist() for part in measures_of(pa.array([self.value])))
+        if number is None or not self.value.endswith(unit or tuple("0123456789")):
+            raise self._refusal("a number")
+        return _ORDERS.get(self.sign, pc.equal)(in_unit(cells, unit), number)
 
     def _is_whole_list(self, lists: pa.Array) -> np.ndarray:
         """Return whether each list is the value, as 'London, United Kingdom' is once it was split."""

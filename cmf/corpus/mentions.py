@@ -15,6 +15,7 @@ from cmf.storage.pool import in_order
 COMMON_SHARE = 0.02  # A name that more of the texts have is a common word,
 FEWEST_COMMON = 20  # unless they are fewer than this.
 TESTED = 1000  # mentions
+FEWEST_TESTED = 50  # Fewer mentions show nothing either way, and are kept.
 LEAST_LIFT = 3  # Texts that name each other must be this many times as alike as any two.
 
 

@@ -7,7 +7,7 @@ from jellyfish import metaphone
 
 from cmf.corpus.tokens import is_chinese, simplified
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTS = re.compile("[\u0300-\u036f](?<!и\u0306)")  # й is a letter of its own.
 _LETTERS = {"ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe"}
 # Plural and singular endings. Most of Europe's languages that add an s are served too.
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"), ("ae", "a")]

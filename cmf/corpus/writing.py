@@ -19,7 +19,7 @@ from cmf.corpus.attributes import write_attributes
 from cmf.corpus.draft import SUMMARY_CHARACTERS, Dense, Draft, Edges, Links, Source, Text
 from cmf.corpus.entities import ANCHORS
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
-from cmf.corpus.mentions import LEAST_LIFT, TESTED, finder_for, lift, mentions_in
+from cmf.corpus.mentions import FEWEST_TESTED, LEAST_LIFT, finder_for, lift, mentions_in
 from cmf.corpus.relation import relation_of
 from cmf.corpus.tokens import MENTION, Tokens, tokenize, tokens_in
 from cmf.corpus.vocabulary import Vocabulary
@@ -218,7 +218,7 @@ def _mentions(
 ) -> list[dict[str, Any]]:
     """Store the mentions, and return their entry in the manifest as a list.
 
-    They are left out if they are many, and the texts are plainly not about what they name.
+    They are left out if the texts are plainly not about what they name.
     """
     texts = [spec for spec in relations if spec["kind"] == Kind.TEXT and spec["name"] != NAMES]
     if not texts or not draft.seeks_mentions or MENTIONS in draft.relations:
@@ -226,7 +226,7 @@ def _mentions(
     progress.begin("Finding the entities that the texts name")
     text = relation_of(texts[0], "word", folder.joinpath)
     found = mentions_in(text, finder_for(text, draft.names, draft.aliases, draft.language))
-    if not found.nnz or (found.nnz >= TESTED and lift(text, found) < LEAST_LIFT):
+    if not found.nnz or (found.nnz >= FEWEST_TESTED and lift(text, found) < LEAST_LIFT):
         draft.left_out["mentions of entities' names, which seem to be mere words"] = found.nnz
         return []
     edges = Edges(*found.nonzero())

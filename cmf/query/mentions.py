@@ -11,7 +11,7 @@ import pandas as pd
 import regex
 
 from cmf.corpus.finder import Finder, names_and_aliases, without_qualifier
-from cmf.corpus.kinds import NAMES, Kind
+from cmf.corpus.kinds import Kind
 from cmf.corpus.mentions import COMMON_SHARE, FEWEST_COMMON
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
@@ -23,7 +23,7 @@ from cmf.storage.arrays import stretches
 
 LONGEST_TEXT = 50_000_000  # characters
 LEAST_LINKED = 0.05  # An anchor must be a link this often for each text that has its rarest word.
-FEW_USES = 5  # entities
+LONGEST_BY_CHANCE = 2  # words
 PASSAGE = 200  # A name's context is its stretch of this many words.
 CONTEXT_WEIGHT = 10  # A cosine with the context counts this much beside the logarithm of a sense's usual share.
 _BREAK = regex.compile(r"\n\s*\n|[:;]\s*\n|\n[ *#-]")  # No name runs on into the next paragraph or item.
@@ -50,14 +50,16 @@ def _anchors(corpus: StoredCorpus) -> Counter[tuple[str, int]]:
 
 
 def _common_words(corpus: StoredCorpus) -> set[str]:
-    """Return the words that name an entity only if they have a capital.
+    """Return the words that name an entity only if they have a capital."""
+    most = max(COMMON_SHARE * corpus.size, FEWEST_COMMON)
+    text = corpus.main(Kind.TEXT)
+    return {text.labels[word] for word in np.flatnonzero(text.sizes > most)} if text else set()
 
-    Where a name only labels its row, as a book's title does, a few uses elsewhere show that it is a common word.
-    """
-    are_titles = not corpus.names_are_topics and 2 * sum(name[:1].isupper() for name in corpus.names) > corpus.size
-    most = FEW_USES if are_titles else max(COMMON_SHARE * corpus.size, FEWEST_COMMON)
-    texts = [text for text in corpus.of_kind(Kind.TEXT) if text is corpus.main(Kind.TEXT) or text.name == NAMES]
-    return {text.labels[word] for text in texts for word in np.flatnonzero(text.sizes > most)}
+
+def _are_titles(corpus: StoredCorpus) -> bool:
+    """Tell whether the names only label their rows, and are written in title case, as those of films are."""
+    several = [name.split() for name in map(without_qualifier, corpus.names[:1000]) if " " in name.strip()]
+    return not corpus.names_are_topics and sum(words[-1][0].isupper() for words in several) > 0.7 * len(several)
 
 
 @dataclass
@@ -82,6 +84,7 @@ class Marker:
             called, corpus.size, self.vocabulary, corpus.language, np.append(strengths, list(anchors.values()))
         )
         self.stop_words = set(language.stop_words(corpus.language))
+        self.are_titles = _are_titles(corpus)
         self.common = _common_words(corpus) - {anchor for anchor, _ in anchors}
 
     def _words(self, text: str) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
@@ -124,6 +127,9 @@ class Marker:
         found = self.finder.find(Tokens([], numbers[ids], clauses), is_stop & ~is_capital)
         says_little = np.diff(np.cumsum([0, *~is_stop])[np.stack([found.starts, found.stops])], axis=0)[0] == 0
         says_little |= (found.stops - found.starts == 1) & is_common[found.starts] & ~is_capital[found.starts]
+        if self.are_titles and is_capital.any():  # Whoever uses capitals gives them to a title.
+            capitals = np.diff(np.cumsum([0, *is_capital])[np.stack([found.starts, found.stops])], axis=0)[0]
+            says_little |= (capitals == 0) & (found.stops - found.starts <= LONGEST_BY_CHANCE)
         first, last, phrases = found.starts[~says_little], found.stops[~says_little] - 1, found.phrases[~says_little]
         senses = self.finder.senses
         counts = np.diff(senses.indptr)[phrases]

@@ -188,7 +188,8 @@ def explain(run: StoredRun, first: Hit | int, second: Hit | int, by: Sequence[st
     """Return a pair's score and the reasons for it. A number stands for the entity of that row."""
     first, second = (one if isinstance(one, Hit) else entity_hit(run, int(one)) for one in (first, second))
     score, kinds = score_of(run, first, second, by), (first.kind, second.kind)
-    shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second, by))
+    has_none = np.isnan(score) or (run.overlap and kinds == (ENTITY, ENTITY) and score <= 0)
+    shares, table = _as_shares(_listed([]) if has_none else _reasons(run, first, second, by))
     if run.overlap:
         table = table.sort_values("side", key=lambda sides: sides != "both", kind="stable", ignore_index=True)
     path = link_path(run, first.row, second.row) if kinds == (ENTITY, ENTITY) else []

@@ -26,6 +26,8 @@ from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens
 from cmf.run.stored import StoredRun
+from cmf.sources.tables.words import THING
+from cmf.sources.tables.words import words_of as heading_words
 from cmf.storage.arrays import offsets_of, save_array, stretches
 from cmf.storage.blocks import spans
 from cmf.storage.manifests import write_manifest
@@ -34,6 +36,7 @@ LENGTH_SHARE = 0.75  # This is BM25's b.
 FULLNESS = 0.44  # An entity with e times as many different words is this much more prominent.
 MOST_FIELDS = 50  # A whole number holds a bit for each, so any more are searched as one.
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
+_SAME_NOUNS = [{"movie", "film"}, {"song", "track"}, {"product", "item"}]
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
 
 
@@ -188,6 +191,20 @@ def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
         yield np.append(kept.ids, -1)[np.where(places < kept.offsets[1:, None], places, -1)].astype(np.int32)
 
 
+def _own_nouns(corpus: StoredCorpus) -> set[str]:
+    """Return what a catalogue's file or headings call its entities. Where all are movies, "movies" tells none apart."""
+    called = [
+        text
+        for record in corpus.manifest["reading"]
+        for column in record["columns"]
+        if column["role"] in ("entity", "name")
+        for text in (record["file"], column["column"])
+    ]
+    nouns = {noun for text in called for noun in heading_words(text) & THING}
+    nouns |= {other for group in _SAME_NOUNS if nouns & group for other in group}
+    return nouns | {f"{noun}s" for noun in nouns}
+
+
 def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     """Write the index of a run into a folder."""
     corpus = run.corpus
@@ -196,7 +213,7 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     code = corpus.language or language.likeliest_language(
         dict(zip(main.labels, main.sizes.tolist(), strict=True)) if main else {}
     )
-    stops = set(language.stop_words(code))
+    stops = {*language.stop_words(code), *_own_nouns(corpus)}
     words = sorted({word for field in fields for word in field.words})
     stems, stem_of = np.unique(np.array(language.stems_of(words, code), object), return_inverse=True)
     number = dict(zip(words, stem_of.tolist(), strict=True))

@@ -93,7 +93,7 @@ def _named(run: StoredRun, text: str, terms: Terms, count: int) -> dict[int, tup
             return {entity: (1, "it is called so")}
         if not (text.isdigit() and terms.used):
             return {entity: (1, "it has this id")}
-    guesses = [] if terms.used or terms.ignored else lookup.near(text[:LONGEST_QUERY], count)
+    guesses = [] if terms.used or terms.stop_stems else lookup.near(text[:LONGEST_QUERY], count)
     return {
         near.entity: (BEST_GUESS - place / 1000, "its name is like the query") for place, near in enumerate(guesses)
     }

@@ -13,6 +13,7 @@ from cmf.query.text.index import Index
 # Most words that a corpus lacks are spelled rightly, and a short one lies near some other word by chance. So a word is
 # corrected only if the slip's chance times 3 ** letters reaches this, as a swap does from six letters.
 SURE_SLIP = 100
+LONGEST_RESPACED = 60  # characters; in a longer text, words stand together by chance.
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,60 @@ def _known(index: Index, word: str) -> Term | None:
     return max(terms, key=lambda term: slips[term.word] * index.holding(term.stem), default=None)
 
 
+def _phrases_with_all(index: Index, stems: list[int]) -> np.ndarray:
+    phrases, times = np.unique(taken(index.phrases, np.array(stems, int), len(index.sizes)).indices, return_counts=True)
+    return phrases[times == len(stems)]
+
+
 def names_with_all(index: Index, stems: list[int]) -> np.ndarray:
     """Return the phrases that are names, and hold every one of some stems."""
-    phrases, times = np.unique(taken(index.phrases, np.array(stems, int), len(index.sizes)).indices, return_counts=True)
-    return phrases[(times == len(stems)) & (phrases < index.names)]
+    phrases = _phrases_with_all(index, stems)
+    return phrases[phrases < index.names]
+
+
+def _holders(index: Index, word: str) -> np.ndarray:
+    stem = index.stem_of(word)
+    return np.zeros(0, int) if stem is None else index.uses[1][index.span(stem)]
+
+
+def _with_both(index: Index, first: str, second: str) -> int:
+    return len(np.intersect1d(_holders(index, first), _holders(index, second), assume_unique=True))
+
+
+def _parted(index: Index, word: str) -> list[str]:
+    """Return an unknown word as two that a name or a label has, as with "spiderman", or else as it is."""
+    if word in index.stop_words or any(len(_holders(index, form)) for form in (word, *other_numbers(word))):
+        return [word]
+    ways = {(word[:cut], word[cut:]): 0 for cut in range(2, len(word) - 1)}
+    for way in ways:
+        stems = {stem for stem in map(index.stem_of, way) if stem is not None}
+        ways[way] = len(_phrases_with_all(index, list(stems))) if len(stems) == 2 else 0
+    return list(max(ways, key=ways.__getitem__)) if any(ways.values()) else [word]
+
+
+def _respaced(index: Index, words: list[str]) -> tuple[list[str], list[str]]:
+    """Return the words as the corpus spaces them, and the changes.
+
+    Two words are joined if some entities have that one, and none has both of them, as with "mac book".
+    """
+    found: list[str] = []
+    changes = []
+    for word in words:
+        joined = found[-1] + word if found and index.stop_words.isdisjoint([found[-1], word]) else ""
+        if joined and len(_holders(index, joined)) and not _with_both(index, found[-1], word):
+            changes.append(f"{found[-1]} {word} to {joined}")
+            found[-1] = joined
+        else:
+            found.append(word)
+    parts = [_parted(index, word) for word in found]
+    changes += [f"{''.join(own)} to {' '.join(own)}" for own in parts if len(own) > 1]
+    return [word for own in parts for word in own], changes
 
 
 def read(index: Index, query: str, language: str) -> Terms:
-    words = list(dict.fromkeys(words_of(query, language)))
+    words = words_of(query, language)
+    words, respaced = _respaced(index, words) if len(query) <= LONGEST_RESPACED else (words, [])
+    words = list(dict.fromkeys(words))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
     found = {word: _known(index, word) for word in words if word not in index.stop_words}
     stops = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}
@@ -57,4 +104,4 @@ def read(index: Index, query: str, language: str) -> Terms:
     ignored = dict.fromkeys([*(word for word in words if word not in found), *dropped])
     unknown = [word for word, term in found.items() if not term]
     corrected = [f"{word} to {term.word}" for word, term in found.items() if term and term.word != word]
-    return Terms(list(used.values()), list(ignored), unknown, list(stops), corrected)
+    return Terms(list(used.values()), list(ignored), unknown, list(stops), respaced + corrected)

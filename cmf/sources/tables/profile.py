@@ -17,7 +17,7 @@ from cmf.sources.tables.placeholders import placeholders
 
 Fact = TypeVar("Fact")
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0", "1.0"}
-_ADDRESS = re.compile(r"https?://|www\.|.+\.(jpe?g|png|gif|webp|svg)$|\S+\.pdf$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
+_ADDRESS = re.compile(r"'?https?://|www\.|.+\.(jpe?g|png|gif|webp|svg)$|\S+\.pdf$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
 _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
 _ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.

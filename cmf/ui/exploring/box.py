@@ -60,6 +60,8 @@ def name_box(run: StoredRun, label: str, parameter: str, selection: str, default
     look = {"placeholder": "A name, or word:… or category:…", "max_chars": LONGEST_QUERY}
     query = controls.text(label, parameter, default, **look).strip()
     hits = names_of(run).search(query, 3, ENTITY)
+    if query and (value := names_of(run).label(query)):
+        hits.insert(0 if run.corpus.lookup.whole(query) is None else len(hits), value)
     if query and not hits and is_only_numbered(run.corpus):
         hits = _described_hits(run, query, 3)
     selected = hits[0] if hits else None
