@@ -15,6 +15,7 @@ from cmf.query import pairs
 from cmf.sources.files import File
 from cmf.sources.options import ImportOptions, Question
 from cmf.sources.tables.reader import understand
+from cmf.sources.tables.schema import schema_of
 
 WORDS = np.array("amber brass cedar dusky ember frost gild hollow ivory jade kelp lark moss north".split())  # noqa: SIM905
 PEOPLE = [f"{first} {last}".title() for first in WORDS[:6] for last in WORDS[6:]]
@@ -1085,7 +1086,12 @@ def cereals(*legend):
 
 
 @pytest.mark.parametrize(
-    "legend", [["String,Categorical,Int,Float"], [",,kcal,g"], ["Its name,Who,Energy,Fat?", ",,kcal,g"]]
+    "legend",
+    [
+        ["String,Categorical,Int,Float"],
+        [",,kcal,g"],
+        ["What it is called,Who makes and sells it,The energy in a cup,The fat in a cup", ",,kcal,g"],
+    ],
 )
 def test_rows_that_describe_the_columns_are_no_entities(read, legend):
     corpus = read(cereals(*legend))
@@ -1094,7 +1100,16 @@ def test_rows_that_describe_the_columns_are_no_entities(read, legend):
     assert corpus.manifest["left_out"]["rows under the header that describe the columns in table.csv"] == len(legend)
 
 
-@pytest.mark.parametrize("first", ["Oat,amber,tbd,tbd", "Oat,other,n/a,n/a", "Oat,other,5,tbd", "Oat,other,10-20,2-3"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Oat,other,Free,Unlimited",
+        "Oat,other,c. 750 BC,c. 700 BC",
+        "Oat,other,n/a,n/a",
+        "Oat,other,5,tbd",
+        "Oat,other,10-20,2-3",
+    ],
+)
 def test_a_first_row_whose_numbers_are_not_known_is_kept(read, first):
     assert "Oat" in read(cereals(first)).names
 
@@ -1144,9 +1159,9 @@ def test_the_folders_of_notes_are_a_field(tmp_path):
 
 
 def test_a_list_is_not_split_within_brackets(read):
-    lists = ["flour (wheat, iron (pure, fine)), salt", "salt, egg", "egg, a) oil, b) ghee", "salt"]
+    lists = ["flour (wheat, iron (pure, fine)), salt", "salt, egg", "egg, a) oil, b) ghee", ":(, salt, :)"]
     corpus = read(pd.DataFrame({"name": PEOPLE[:4], "ingredients": lists}))
-    wanted = {"flour (wheat, iron (pure, fine))", "salt", "egg", "a) oil", "b) ghee"}
+    wanted = {"flour (wheat, iron (pure, fine))", "salt", "egg", "a) oil", "b) ghee", ":(", ":)"}
     assert set(corpus.relations["ingredients"].labels) == wanted
 
 
@@ -1197,8 +1212,32 @@ def test_a_heading_without_spaces_is_known_by_its_last_word(read):
     assert roles(read(pd.DataFrame(rows))) == {"一句话介绍": "text", "商品名称": "entity", "商品分类": "category"}
 
 
-def test_a_constant_is_no_category_and_an_entity_of_html_is_no_word(read):
+def test_a_constant_yields_the_role_of_category_and_an_entity_of_html_is_no_word(read):
     texts = [f"&quot;{prose(row, 12)}&quot; &mdash; amber" for row in range(48)]
-    corpus = read(pd.DataFrame({"name": PEOPLE, "category": "Movie", "plot": texts}))
-    assert roles(corpus)["category"] == "attribute"
+    corpus = read(pd.DataFrame({"name": PEOPLE, "category": "Movie", "genre": np.resize(WORDS, 48), "plot": texts}))
+    assert roles(corpus)["genre"] == "category"
     assert set(corpus.relations["words"].labels) == set(WORDS)
+
+
+def test_baskets_in_json_are_no_pages(read):
+    baskets = [
+        {"items": [{"name": word, "qty": 1} for word in WORDS[row % 5 : row % 5 + 3 + row // 5]]} for row in range(20)
+    ]
+    assert read(json.dumps(baskets), "orders.json").size == 20
+
+
+def test_authors_are_split_at_a_slash_and_a_first_name_comes_first(read):
+    people = iter(f"{first} {last}".title() for first in WORDS for last in WORDS)
+    authors = ["/".join(next(people) for _ in range(1 + row % 3)) for row in range(48)]
+    first, last = zip(*map(str.split, PEOPLE), strict=True)
+    corpus = read(pd.DataFrame({"id": np.arange(48) + 1, "last_name": last, "first_name": first, "authors": authors}))
+    assert (set(corpus.names), corpus.relations["authors"].cells) == (set(PEOPLE), 96)
+
+
+def test_a_schema_keeps_ignored_what_a_format_would_read(tmp_path):
+    for place in ("soup/Leek", "soup/Beet", "cake/Plum"):
+        (tmp_path / "notes" / place).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "notes" / f"{place}.md").write_text("Stir it well.")
+    first = cmf.import_corpus(tmp_path / "notes", name="a", roles={"folder": "ignore"})
+    again = cmf.import_corpus(tmp_path / "notes", name="b", schema=schema_of(first).model_dump())
+    assert "folder" not in again.relations

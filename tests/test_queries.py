@@ -460,7 +460,7 @@ def test_a_label_that_is_given_for_an_entity_is_said_to_be_one(books):
         ("rating", [5, 4, 5, 4, 5, 4], False),
         ("stars", [None, None, 5, None, None, 4], False),
         ("review_id", [1, 2, 900, 4, 1, 3], False),
-        ("balance", [1, 2, 900, 4, 1, 3], False),
+        ("operating_budget", [1, 2, 900, 4, 1, 3], False),
     ],
 )
 def test_only_a_lopsided_count_of_attention_makes_an_entity_prominent(heading, amounts, counts):
@@ -499,3 +499,10 @@ def test_a_pair_that_scores_nothing_is_given_no_reason(run):
     scores = run.scorer.against(0)
     assert np.nanmin(scores) <= 0
     assert all(reasons.explain(run, 0, other).reasons.empty for other in np.flatnonzero(scores <= 0))
+
+
+def test_what_the_entities_are_called_still_counts_alone_or_as_a_label():
+    names = ["Love Song", "Dragon Tale", "Dragon Quest", "Hey"]
+    assert _run_of(track_name=names, genre=["pop", "rock", "pop", "rock"]).search("song").name[0] == "Love Song"
+    found = _run_of(book_title=names, genre=["Game", "Book", "Game", "Book"]).search("dragon book")
+    assert found.attrs["used"] == ["dragon", "book"]

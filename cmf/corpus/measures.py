@@ -1,6 +1,5 @@
 """Texts that begin with an amount, such as "90 min", "1TB HDD" or "$700.2M", as numbers in one unit."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -9,8 +8,19 @@ import pyarrow.compute as pc
 
 NUMBER = r"(?P<number>-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
 _MEASURE = rf"^[\p{{Sc}} ]*{NUMBER} ?(?P<unit>\pL*)"
-_PREFIXED = re.compile(r"(?P<prefix>[kKMGT]?)(?P<base>[Bb]|Hz|W|g|m|)")
-_FACTORS = {"": 1, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_MINUTES_AFTER_HOURS = r"(?i)^[0-9]+ ?h\pL*\.? ?(?P<minutes>[0-9]+)"
+_COUNT = "count"
+_SIZES: dict[str, dict[str, float]] = {
+    _COUNT: {"": 1, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9},
+    "data": {"kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
+    "mass": {"mg": 1, "g": 1e3, "kg": 1e6},
+    "length": {"mm": 1, "cm": 10, "m": 1e3, "km": 1e6},
+    "volume": {"ml": 1, "cl": 10, "l": 1e3},
+    "frequency": {"mhz": 1, "ghz": 1e3},
+    "time": {"sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "day": 86400},
+}
+_SCALES = {unit: (kind, size) for kind, sizes in _SIZES.items() for unit, size in sizes.items()}
+Scale = tuple[str, float]  # It says what a unit measures, and how large it is.
 
 
 def ungrouped(texts: pa.Array) -> pa.Array:
@@ -24,30 +34,36 @@ def measures_of(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     return pc.struct_field(found, "number").cast(pa.float64()), pc.struct_field(found, "unit")
 
 
-def _base_and_factor(unit: str, has_millions: bool) -> tuple[str, float]:
-    """Return what a unit measures, and its size. Beside millions, B is a billion and no byte."""
-    if unit == "B" and has_millions:
-        return "", 1e9
-    if found := _PREFIXED.fullmatch(unit) or _PREFIXED.fullmatch(unit[:1].upper() + unit[1:].lower()):
-        return found["base"].lower(), _FACTORS[found["prefix"].upper()]
-    return unit.lower().removesuffix("s"), 1
+def _scale_of(unit: str, others: list[str]) -> Scale:
+    """Return a unit's scale. One letter means what the column's other units suggest, and any other word only itself."""
+    plain = unit.lower().removesuffix("s") if len(unit) > 2 else unit.lower()
+    beside = {other.lower() for other in others}
+    if unit == "M" or (plain == "m" and "k" in beside):
+        return _SCALES["million"]
+    if plain == "b" and "m" in beside:
+        return _SCALES["billion"]
+    return _SCALES["min"] if plain == "m" and "h" in beside else _SCALES.get(plain, (plain, 1))
 
 
 def in_unit(texts: pa.Array, unit: str) -> pa.Array:
-    """Return each text's amount in a unit. One that measures something else is null.
+    """Return each text's amount in a unit, or else in the commonest of their own. One of another kind is null.
 
-    Without a unit, the commonest of the texts' own is meant. "2k" is then 2,000, since it measures nothing.
+    A bare number is taken to be in that unit. Where the commonest is no unit, as in "4th", each number stands as it is.
     """
     numbers, units = measures_of(texts)
     coded = units.fill_null("").dictionary_encode()
     spellings, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
-    scales = [_base_and_factor(own, "M" in spellings) for own in spellings]
-    times: Counter[tuple[str, float]] = Counter()
+    scales = [_scale_of(own, spellings) for own in spellings]
+    times: Counter[Scale] = Counter()
     for scale, count in zip(scales, np.bincount(codes, np.asarray(numbers.is_valid())), strict=True):
         times[scale] += count
-    base, factor = (
-        _base_and_factor(unit, "M" in spellings) if unit else max(times, key=times.__getitem__, default=("", 1))
-    )
-    factor = factor if unit or base else 1
-    ratios = [size / factor if own == base else 1 if (own, size) == ("", 1) else np.nan for own, size in scales]
-    return pa.array(numbers.to_numpy(zero_copy_only=False) * np.array(ratios, float)[codes], from_pandas=True)
+    kind, size = _scale_of(unit, spellings) if unit else max(times, key=times.__getitem__, default=_SCALES[""])
+    is_plain = not unit and (kind == _COUNT or kind not in _SIZES)
+    kind, size = _SCALES[""] if is_plain else (kind, size)
+    ratios = [own[1] / size if own[0] == kind else 1 if is_plain or own == _SCALES[""] else np.nan for own in scales]
+    amounts = numbers.to_numpy(zero_copy_only=False) * np.array(ratios, float)[codes]
+    if kind == "time":
+        minutes = pc.struct_field(pc.extract_regex(texts, _MINUTES_AFTER_HOURS), "minutes").cast(pa.float64())
+        amounts += minutes.fill_null(0).to_numpy() * 60 / size
+    # Rounding undoes the error of the product, so that 8.2M is 8,200,000.
+    return pa.array(np.where(np.array(ratios, float)[codes] == 1, amounts, amounts.round(6)), from_pandas=True)

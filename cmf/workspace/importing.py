@@ -48,7 +48,7 @@ def account_of(corpus: StoredCorpus) -> list[str]:
         kept = ", ".join(f"{name} ({kind})" for name, kind in corpus.attributes.items())
         lines.append(f"Columns kept, for `cmf rows`, --where and --show: {kept}.")
     if corpus.attention:
-        lines.append(f"Where several entities fit a name, the one with more '{corpus.attention[0]}' comes first.")
+        lines.append(f"Entities with more '{corpus.attention[0]}' count as better known, and are offered first.")
     return lines + omissions(corpus.manifest)
 
 

@@ -15,7 +15,7 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 10  # Raise it when the index changes, so that it is built again.
+REVISION = 11  # Raise it when the index changes, so that it is built again.
 LAST_CHARACTER = chr(0x10FFFF)
 PARTS = ("indptr", "indices", "data")
 
@@ -26,6 +26,7 @@ class Index:
         self.fields: list[str] = self.stored.manifest["fields"]
         self.language: str = self.stored.manifest["language"]
         self.stop_words = frozenset(self.stored.manifest["stop_words"])
+        self.own_nouns = frozenset(self.stored.manifest["own_nouns"])  # These count only in a query that has no other.
         self.names: int = self.stored.manifest["names"]  # This many phrases are names, and the others are labels.
         self.stems: TextColumn = read_texts(self.stored.path("stems.parquet"), "stem")
         self.sizes, self.places, self.fame, self.is_minor = map(self._array, ("sizes", "places", "fame", "is_minor"))

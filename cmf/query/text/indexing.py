@@ -36,6 +36,7 @@ LENGTH_SHARE = 0.75  # This is BM25's b.
 FULLNESS = 0.44  # An entity with e times as many different words is this much more prominent.
 MOST_FIELDS = 50  # A whole number holds a bit for each, so any more are searched as one.
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
+_MOST_KINDS = 100
 _SAME_NOUNS = [{"movie", "film"}, {"song", "track"}, {"product", "item"}]
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
 
@@ -191,7 +192,7 @@ def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
         yield np.append(kept.ids, -1)[np.where(places < kept.offsets[1:, None], places, -1)].astype(np.int32)
 
 
-def _own_nouns(corpus: StoredCorpus) -> set[str]:
+def _own_nouns(corpus: StoredCorpus) -> list[str]:
     """Return what a catalogue's file or headings call its entities. Where all are movies, "movies" tells none apart."""
     called = [
         text
@@ -202,7 +203,10 @@ def _own_nouns(corpus: StoredCorpus) -> set[str]:
     ]
     nouns = {noun for text in called for noun in heading_words(text) & THING}
     nouns |= {other for group in _SAME_NOUNS if nouns & group for other in group}
-    return nouns | {f"{noun}s" for noun in nouns}
+    forms = {noun: [noun, f"{noun}s"] for noun in sorted(nouns)}
+    kinds = [labels for labels in corpus.of_kind(Kind.LABELS) if nouns and labels.columns <= _MOST_KINDS]
+    sorting = {label.casefold() for labels in kinds for label in labels.labels}  # "Book" may be one kind of several.
+    return [form for own in forms.values() if sorting.isdisjoint(own) for form in own]
 
 
 def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
@@ -213,7 +217,7 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     code = corpus.language or language.likeliest_language(
         dict(zip(main.labels, main.sizes.tolist(), strict=True)) if main else {}
     )
-    stops = {*language.stop_words(code), *_own_nouns(corpus)}
+    stops = set(language.stop_words(code))
     words = sorted({word for field in fields for word in field.words})
     stems, stem_of = np.unique(np.array(language.stems_of(words, code), object), return_inverse=True)
     number = dict(zip(words, stem_of.tolist(), strict=True))
@@ -248,4 +252,5 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
     write_columns(folder / "stems.parquet", stem=stems)
     write_columns(folder / "words.parquet", word=sorted({*words, *fold("\n".join(words), code).split()}))
     name_phrases = len(sizes[0]) if fields and fields[0].name == NAMES and sizes else 0
-    write_manifest(folder, fields=titles, language=code, stop_words=sorted(stops), names=name_phrases)
+    nouns = _own_nouns(corpus)
+    write_manifest(folder, fields=titles, language=code, stop_words=sorted(stops), own_nouns=nouns, names=name_phrases)

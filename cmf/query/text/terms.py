@@ -57,13 +57,17 @@ def _holders(index: Index, word: str) -> np.ndarray:
     return np.zeros(0, int) if stem is None else index.uses[1][index.span(stem)]
 
 
-def _with_both(index: Index, first: str, second: str) -> int:
-    return len(np.intersect1d(_holders(index, first), _holders(index, second), assume_unique=True))
+def _is_meant_as_one(index: Index, first: str, second: str) -> bool:
+    """Tell whether no entity has both of two words, and their join is no rarer than the rarer, as with "mac book"."""
+    joined, one, other = (_holders(index, word) for word in (first + second, first, second))
+    return len(joined) >= max(min(len(one), len(other)), 1) and not len(np.intersect1d(one, other))
 
 
 def _parted(index: Index, word: str) -> list[str]:
     """Return an unknown word as two that a name or a label has, as with "spiderman", or else as it is."""
-    if word in index.stop_words or any(len(_holders(index, form)) for form in (word, *other_numbers(word))):
+    if word in index.stop_words | index.own_nouns or any(
+        len(_holders(index, form)) for form in (word, *other_numbers(word))
+    ):
         return [word]
     ways = {(word[:cut], word[cut:]): 0 for cut in range(2, len(word) - 1)}
     for way in ways:
@@ -73,15 +77,12 @@ def _parted(index: Index, word: str) -> list[str]:
 
 
 def _respaced(index: Index, words: list[str]) -> tuple[list[str], list[str]]:
-    """Return the words as the corpus spaces them, and the changes.
-
-    Two words are joined if some entities have that one, and none has both of them, as with "mac book".
-    """
+    """Return the words as the corpus spaces them, and the changes."""
     found: list[str] = []
     changes = []
     for word in words:
         joined = found[-1] + word if found and index.stop_words.isdisjoint([found[-1], word]) else ""
-        if joined and len(_holders(index, joined)) and not _with_both(index, found[-1], word):
+        if joined and _is_meant_as_one(index, found[-1], word):
             changes.append(f"{found[-1]} {word} to {joined}")
             found[-1] = joined
         else:
@@ -97,6 +98,8 @@ def read(index: Index, query: str, language: str) -> Terms:
     words = list(dict.fromkeys(words))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
     found = {word: _known(index, word) for word in words if word not in index.stop_words}
+    if any(term for word, term in found.items() if word not in index.own_nouns):
+        found = {word: term for word, term in found.items() if word not in index.own_nouns}
     stops = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}
     if not found and len(stops) == len(words) > 1 and len(names_with_all(index, list(stops))):
         return Terms([Term(word, stem) for stem, word in stops.items()], dropped, [], [])  # as in "out there"

@@ -90,6 +90,7 @@ class Column:
     decimal: str | None = None  # the mark of its numbers, once it is known
     role: Role | None = None
     given: bool = False  # the user or the format set the role
+    is_preset: bool = False  # The format set it, and the user did not.
     separator: str | None = None  # of the lists in its cells; "" if they are whole, None until that is known
     relation: str = ""  # the one that it feeds
     refers_to: "Column | None" = None  # A link in a list of things holds this column's ids or names.

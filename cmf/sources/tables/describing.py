@@ -206,7 +206,7 @@ def _names(one: Candidate) -> list[Column]:
         names = names if any(name.distinct > 0.5 * name.count for name in names) else _headlines(one) or names
     parts = [c for c in one.rest if hinted(c) is Role.NAME and c.words & words.NAME_PARTS and len(c.words) == 2]
     if len(parts) > 1 and not any(name.words <= words.NAME | {"full"} for name in names):
-        return sorted(parts, key=lambda column: not column.words & {"first", "given", "fore"})[:2]
+        return sorted(parts, key=lambda column: not column.words & words.GIVEN_NAME)[:2]
     return names[:1]
 
 
@@ -270,8 +270,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column
     ):
         return Role.ATTRIBUTE
-    if column.distinct == 1 and column.count == len(table) > 10 and len(one.scene.tables) == 1 and not column.separator:
-        return Role.ATTRIBUTE  # It says nothing, whatever its heading.
+    if column.numeric and is_flag(column) and column.distinct == 1 and column.count > 10:
+        return Role.ATTRIBUTE  # A flag that never changes is no class, whatever its heading.
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
     are_phrases = column.separator and hint is not Role.CATEGORY and length(items(column)) > _LONGEST_LABEL
     if are_phrases and 2 * items(column).distinct > items(column).count:
@@ -353,7 +353,7 @@ def _one_category(one: Candidate, roles: Roles) -> None:
 
     def order(column: Column) -> tuple[object, ...]:
         sureness = min(map(words.CATEGORY_ORDER.index, column.words & words.CATEGORY), default=0)
-        return column.numeric, len(column.words) > 1, sureness, one.table.order(column)
+        return column.distinct == 1, column.numeric, len(column.words) > 1, sureness, one.table.order(column)
 
     is_taken = any(column.role is Role.CATEGORY for column in one.scene.others)
     if labels and one.shape is Shape.PAIRS:

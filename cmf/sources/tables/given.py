@@ -59,6 +59,7 @@ def apply(roles: Mapping[str, str], tables: list[Table]) -> dict[str, str]:
             unplaced[key] = roles[key]
         for column in columns:
             column.role, column.given, column.relation = Role(found[1].lower()), True, ""
+            column.is_preset = False
             if found[2] is not None:
                 column.separator = SEPARATOR_NAMES.get(found[2], found[2])
     return unplaced

@@ -76,7 +76,7 @@ def _split(cells: pa.Array, separator: str) -> pa.Array:
     is_bracketed = pc.match_substring_regex(cells, rf"\([^()]*\Q{separator}\E.*\)")
     if not is_bracketed.true_count:
         return pc.split_pattern(cells, separator)
-    marks = regex.compile(rf"\([^()]*+(?:\([^()]*+\)[^()]*+)*+\)(*SKIP)(*FAIL)|{regex.escape(separator)}")
+    marks = regex.compile(rf"\(\w[^()]*+(?:\([^()]*+\)[^()]*+)*+\)(*SKIP)(*FAIL)|{regex.escape(separator)}")
     marked = [marks.sub("\0", cell) for cell in cells.filter(is_bracketed).to_pylist()]
     plain = pc.replace_substring(cells, separator, "\0")
     return pc.split_pattern(pc.replace_with_mask(plain, is_bracketed, pa.array(marked, cells.type)), "\0")
@@ -174,7 +174,8 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
         return _splits_at_spaces(column, lists)
     moving = items_move_about(lists)
     if separator in ":/":
-        return bool(column.words & CATEGORY) and moving > 0.7 and several > 0.2
+        are_people = separator == "/" and is_plural(column) and _are_full_names(lists)
+        return are_people or (bool(column.words & CATEGORY) and moving > 0.7 and several > 0.2)
     if separator in "|、":
         return is_plural(column) or moving > 0.1 or several > 0.2
     are_clauses = separator != ";" and column.form is Form.PROSE and np.mean([len(item.split()) for item in pieces]) > 3

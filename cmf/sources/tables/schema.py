@@ -20,9 +20,9 @@ from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import STANDARD, table_name
 
-_CARRIED = ("decimal", "sheet", "keep_disambiguation", "keep_maintenance")
+_CARRIED = ("decimal", "sheet", "allow_partial", "keep_disambiguation", "keep_maintenance")
 _ANSWERS = ("header", "encoding", "separator")  # These are carried to an addition only if it leaves them in doubt.
-_OF_THE_WHOLE = ("max_entities", "allow_partial", "description")
+_OF_THE_WHOLE = ("max_entities", "description")
 
 
 def to_remember(options: ImportOptions) -> dict[str, Any]:
@@ -129,18 +129,25 @@ def _agreed(columns: list[ColumnSchema]) -> ColumnSchema | None:
     return next((column for column in columns if column.role == Role.IGNORE), None)
 
 
+def _used(model: dict[str, ColumnSchema]) -> set[str]:
+    return {key for key, column in model.items() if column.role != Role.IGNORE}
+
+
 def _follow(table: Table, tables: list[TableSchema], reads_new_columns: bool) -> dict[Column, str]:
     best = max(_fit(table, model) for model in tables)
     fitting = [model for model in tables if _fit(table, model) == best and best[0]]
     models = list(map(_columns_of, fitting))
     headings = {_key(column.label): column for column in table.columns}
-    used = {key for model in models[:1] for key, column in model.items() if column.role != Role.IGNORE}
+    used = _used(models[0]) if models else set()
     learned = {key for key in used if models[0][key].role != Role.ATTRIBUTE}
     is_alike = bool(learned) and 2 * len(learned & headings.keys()) > len(learned)
     taken = {column.role for column in table.having(Role.ENTITY, Role.WEIGHT)}
     table.undirected |= bool(fitting) and all(model.undirected for model in fitting)
     reads_new_columns &= all(len(used) == len(model) for model in models)  # An ignored one may have been renamed.
     relations = {}
+    for column in (column for column in table.columns if column.is_preset and models):
+        if all(_key(column.label) in model.keys() - _used(model) for model in models):
+            column.role = Role.IGNORE
     for column in table.free:
         found = [model[_key(column.label)] for model in models if _key(column.label) in model]
         old = _agreed(found) if found else None

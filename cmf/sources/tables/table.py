@@ -190,6 +190,7 @@ def with_roles(table: Table, *roles: Role) -> Table:
     table.keeps_columns = len(table.columns) > len(roles)
     for column, role in zip(table.columns, roles, strict=False):
         column.role, column.given, column.separator = role, True, ""
+        column.is_preset = True
     return table
 
 

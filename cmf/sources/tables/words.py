@@ -31,9 +31,10 @@ NAME = _words(
     "name title label headline nom titre titel nombre titulo título nome titolo naam namn navn nazwa název nama judul "
     "название наименование назва 名称 标题 名前 이름 제목"
 )
-NAME_PARTS = _words("first given fore last family sur")
+GIVEN_NAME = _words("first given fore")
+NAME_PARTS = GIVEN_NAME | _words("last family sur")
 OTHER_NAME = _words(
-    "alt alternate alternative other original native english former en fr es it pt ru ja jp zh cn ko 中文 英文"
+    "alt alternate alternative other original native english en fr es it pt ru ja jp zh cn ko 中文 英文"
 )
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(

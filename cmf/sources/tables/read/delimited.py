@@ -219,6 +219,12 @@ def overflow(name: str, line: int) -> Overflow:
     )
 
 
+def _width_of(rows: _Rows, layout: Layout) -> int:
+    """Return the number of columns. If overlong rows may be left out, a very long one does not count."""
+    plausible = max(rows.widths[:30].max(), 2 * np.median(rows.widths)) if layout.allow_partial else MOST_COLUMNS + 1
+    return int(min(rows.widths.max(), plausible, MOST_COLUMNS + 1))
+
+
 def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.ndarray]:
     if width > MOST_COLUMNS:
         raise too_wide(name)
@@ -261,7 +267,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
         for rows in made_ahead(reader.blocks()):
             if not builders:
                 shape = _shape_of(rows, file, reader.separator)
-                builders = [ColumnBuilder() for _ in range(2 if shape else min(rows.widths.max(), MOST_COLUMNS + 1))]
+                builders = [ColumnBuilder() for _ in range(2 if shape else _width_of(rows, layout))]
             if shape:
                 columns, numbers = _as_sets(rows) if shape == _SETS else _as_pairs(rows)
             else:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import compress, takewhile
+from itertools import compress, islice, takewhile
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from cmf.sources.tables.words import ID, KNOWN, ORDINALS, words_of
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean|合计|总计):?")
 _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
+_TYPE = re.compile(r"(?i)(string|str|text|categorical|int|integer|float|double|numeric|number|bool|boolean|date)\d*")
 _MOST_LEGEND_ROWS = 2
 _ROWS_BELOW_LEGEND = 200
 
@@ -105,24 +106,28 @@ def _is_typed(cell: str) -> bool:
     return is_number(cell) or cell[:1].isdigit() or cell.startswith(("http://", "https://"))
 
 
-def _without_legend(table: Table) -> Table:
-    """Return a table without the rows under its header that give the columns' units, types or meanings.
+def _is_legend(row: list[str], are_typed: list[bool]) -> bool:
+    """Tell whether a row gives the columns' types, their units, or an explanation of each.
 
-    Such a row has words above several typed columns, and no cell that stands in the data too.
+    A row of data may say "unknown" or "Free" for a number, so mere words above typed columns are not enough.
     """
-    columns = table.columns[:FIRST_COLUMNS]
-    cells = [column.cells(slice(_ROWS_BELOW_LEGEND), 200) for column in columns]
-    for rows in range(_MOST_LEGEND_ROWS, 0, -1):
-        below = [[cell for cell in own[rows:] if not is_missing(cell)] for own in cells]
-        above = [own[:rows] for own in compress(cells, (len(own) >= 10 and all(map(_is_typed, own)) for own in below))]
-        worded = sum(not any(map(is_missing, own)) for own in above)
-        if worded < 2 or any(_is_typed(cell) for own in above for cell in own):
-            continue
-        times = (column.times[column.codes[:rows]] * column.filled()[:rows] for column in columns)
-        if max(map(np.max, times)) == 1:
-            table.left_out["rows under the header that describe the columns"] = rows
-            return table.take(slice(rows, None))
-    return table
+    above_typed = [cell for cell in compress(row, are_typed) if not is_missing(cell)]
+    if len(above_typed) < 2 or any(map(_is_typed, above_typed)):
+        return False
+    are_units = len(above_typed) == sum(map(bool, row)) and not are_typed[0]
+    are_explanations = all(len(cell.split()) > 3 for cell in row if cell)
+    return are_units or are_explanations or all(map(_TYPE.fullmatch, row))
+
+
+def _without_legend(table: Table) -> Table:
+    """Return a table without the rows under its header that describe the columns."""
+    cells = [column.cells(slice(_ROWS_BELOW_LEGEND), 200) for column in table.columns[:FIRST_COLUMNS]]
+    below = [[cell for cell in own[_MOST_LEGEND_ROWS:] if not is_missing(cell)] for own in cells]
+    are_typed = [len(own) >= 10 and all(map(_is_typed, own)) for own in below]
+    top = islice(map(list, zip(*cells, strict=True)), _MOST_LEGEND_ROWS)
+    rows = len(list(takewhile(lambda row: _is_legend(row, are_typed), top)))
+    table.left_out["rows under the header that describe the columns"] = rows
+    return table.take(slice(rows, None)) if rows else table
 
 
 def with_header(grid: Table, layout: Layout, known: Callable[[str], bool], comment: Sequence[str] = ()) -> Table:

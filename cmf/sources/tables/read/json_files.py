@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -71,7 +72,12 @@ def _out_of_pages(records: list[Any]) -> list[Any]:
     if any(len(page) > 1 for page in pages) or len({key for page in pages for key in page}) > 1:
         return records
     lists = [value for page in pages for value in page.values() if value]
-    return list(chain.from_iterable(lists)) if lists and all(map(_is_records, lists)) else records
+    if not lists or not all(map(_is_records, lists)):
+        return records
+    within = list(filter(None, chain.from_iterable(lists)))
+    texts = {(key, value) for record in within for key, value in record.items() if isinstance(value, str)}
+    most_varied = max(Counter(key for key, _ in texts).values(), default=0)
+    return within if most_varied > 0.7 * len(within) else records  # The items of baskets come again and again.
 
 
 def _json_frames(document: object) -> dict[str, pd.DataFrame]:

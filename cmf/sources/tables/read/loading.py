@@ -119,7 +119,7 @@ def _grids(files: list[File], options: ImportOptions, loaded: Loaded) -> list[Gr
 def _leave_out(error: CmfError, name: str, alone: bool, loaded: Loaded) -> None:
     """Leave out a file that is empty or was never a table. A fault in a table stops the import."""
     if isinstance(error, Overflow):
-        raise CmfError(f"{error} To leave out and count such rows, pass --allow-partial.") from error
+        error = CmfError(f"{error} An import with --allow-partial leaves out such rows.")
     is_standard = table_name(name.rpartition("/")[2].partition(".")[0]) in STANDARD
     if alone or isinstance(error, Question) or (is_standard and isinstance(error, TableInOtherFormat)):
         raise error
