@@ -1241,3 +1241,15 @@ def test_a_schema_keeps_ignored_what_a_format_would_read(tmp_path):
     first = cmf.import_corpus(tmp_path / "notes", name="a", roles={"folder": "ignore"})
     again = cmf.import_corpus(tmp_path / "notes", name="b", schema=schema_of(first).model_dump())
     assert "folder" not in again.relations
+
+
+def test_a_few_sessions_choose_no_courses(read):
+    rows = {"course_code": [f"CS{row // 2}" for row in range(96)], "course_title": np.repeat(PEOPLE, 2)}
+    rows |= {"session": np.repeat(np.resize(["15w", "8w"], 48), 2), "instructor": np.resize(WORDS, 96)}
+    corpus = read(pd.DataFrame(rows | {"description": [prose(row // 2, 30) for row in range(96)]}))
+    assert (sorted(corpus.names), "session" in corpus.attributes) == (sorted(PEOPLE), True)
+
+
+def test_the_keys_of_records_are_no_words(read):
+    people = [{"name": name, "prizes": [{"motivation": prose(row, 12)}]} for row, name in enumerate(PEOPLE)]
+    assert set(read(json.dumps(people), "people.json").relations["words"].labels) == set(WORDS)

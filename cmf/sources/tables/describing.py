@@ -270,8 +270,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         is_copy(own, column) for own in (one.key, *one.outline.names[:1]) if own and own is not column
     ):
         return Role.ATTRIBUTE
-    if column.numeric and is_flag(column) and column.distinct == 1 and column.count > 10:
-        return Role.ATTRIBUTE  # A flag that never changes is no class, whatever its heading.
+    if column.times_of("0") == column.count > 10:
+        return Role.ATTRIBUTE  # A flag that is never set is no class, whatever its heading.
     is_class = "target" in column.words or (not column.heading and column is table.columns[-1])
     are_phrases = column.separator and hint is not Role.CATEGORY and length(items(column)) > _LONGEST_LABEL
     if are_phrases and 2 * items(column).distinct > items(column).count:

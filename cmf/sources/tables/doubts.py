@@ -70,7 +70,10 @@ def close_readings(best: Candidate, close: list[Candidate]) -> None:
         are_both_links = one is not best and one.shape is best.shape is Shape.LINKS
         if not (are_both_links and one.table.headed and one.ends[0].determines(best.ends[0]) > 0.9):
             readings.setdefault(entities(one), one)
-    if len(rivals := list(readings.values())[:3]) > 1:
+    rivals = list(readings.values())[:3]
+    answers = [_answer_for(one, rivals) for one in rivals]
+    rivals = [one for place, one in enumerate(rivals) if answers[place] not in answers[:place]]
+    if len(rivals) > 1:  # Readings that give the same roles are one reading.
         is_of_kinds = any(one.shape is Shape.PAIRS for one in rivals)
         cause = "its columns may number two kinds of thing, such as users and items, or one"
         cause = cause if is_of_kinds else "its rows may be things, or links that only have row numbers"

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from cmf.corpus.draft import Text, TextBatch, opening_of
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.sources.tables.column import Column
+from cmf.sources.tables.lists import lists_records
 from cmf.sources.tables.placeholders import placeholders, stock_phrases
 from cmf.storage.pool import in_order
 from cmf.storage.spilling import release_spilled_pages
@@ -18,7 +19,15 @@ from cmf.storage.spilling import release_spilled_pages
 _BATCH_BYTES = 3 * 2**20  # the tokenizer needs about 15 times this
 _BATCH_TEXTS = 8192
 _TAG = re.compile(r"(?i)</?(p|br|div|span|b|i|u|a|em|strong|ul|ol|li|h[1-6]|table|tr|td|img|font)\b[^<>]*>")
+_JSON_FRAME = re.compile(r"""["\'][\w ]+["\']:|\\?"|[][{}]""")  # keys, quotation marks and brackets
 _MARKUP = re.compile(rf"{_TAG.pattern}|&(#\d+|quot|amp|nbsp|[lr][sd]quo|[mn]dash);")
+
+
+def _cleaner_of(column: Column) -> Callable[[str], str]:
+    """Return what leaves only the words of a column's cells, which may be HTML or lists of records."""
+    if column.share(_MARKUP.search) > 0.05:
+        return lambda text: html.unescape(_TAG.sub(" ", text))
+    return (lambda text: _JSON_FRAME.sub(" ", text)) if lists_records(column) else str
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -59,22 +68,21 @@ def _spans(sizes: np.ndarray) -> Iterator[range]:
 
 def _batches(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Iterator[TextBatch]:
     sizes = np.zeros(entities, np.int64)
-    sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array, bool]] = []
+    sorted_parts: list[tuple[np.ndarray, np.ndarray, pa.Array, Callable[[str], str]]] = []
     for owners, column in parts:
         rows = np.flatnonzero((owners >= 0) & column.filled())
         cells = owners[rows].astype(np.int64) * len(column.values) + column.codes[rows]
         rows = rows[np.sort(np.unique(cells, return_index=True)[1])]  # a text that is repeated counts once
         rows = rows[np.argsort(owners[rows], kind="stable")]
         np.add.at(sizes, owners[rows], pc.binary_length(column.values).to_numpy()[column.codes[rows]])
-        sorted_parts.append((owners[rows], column.codes[rows], column.values, column.share(_MARKUP.search) > 0.05))
+        sorted_parts.append((owners[rows], column.codes[rows], column.values, _cleaner_of(column)))
 
     def of_span(span: range) -> TextBatch:
         found: list[list[str]] = [[] for _ in span]
-        for owners, codes, values, is_html in sorted_parts:
+        for owners, codes, values, cleaned in sorted_parts:
             within = slice(*np.searchsorted(owners, [span.start, span.stop]))
             for owner, text in zip(owners[within].tolist(), values.take(codes[within]).to_pylist(), strict=True):
-                plain = html.unescape(_TAG.sub(" ", text)) if is_html else text
-                found[owner - span.start].append(plain.replace(MENTION, " "))
+                found[owner - span.start].append(cleaned(text).replace(MENTION, " "))
         release_spilled_pages()
         return _batch(["\n".join(texts) for texts in found])
 

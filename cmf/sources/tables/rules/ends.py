@@ -65,6 +65,8 @@ def _is_by_a_chooser(one: Candidate) -> bool:
         return False
     if other.distinct == other.count > 20 and not (key.separator or is_headed_as_id(key) or key.words & words.THING):
         return False  # Each chooser has one row, so the rows are about the choosers.
+    if other.distinct <= MOST_MARKS < key.distinct and key.determines(other) > 0.5 and not stand_alone(one):
+        return False  # It sorts the things into a few classes, as a course's session does.
     if not key.numeric and max(key.within(other), other.within(key)) >= 0.5:
         return False
     chooser = one.scene.kind_of(one.table, other)
