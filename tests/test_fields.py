@@ -31,6 +31,16 @@ def test_coarse_columns_that_repeat_each_other_do_not_outweigh_a_fine_one():
     assert weights["words"] == 1 > 2 * weights[list(grades)].max()
 
 
+def test_copies_of_a_column_share_its_weight():
+    texts, towns = planted_frames(1200)["texts"], np.random.default_rng(5).integers(20, size=1200)
+    copies = {name: pd.DataFrame({"entity": texts.iloc[:, 0], name: [f"{name}{n}" for n in towns]}) for name in "abcd"}
+    alone, together = (
+        cmf.train(cmf.Corpus.from_frames(texts=texts, **fields), dimensions=16).overlap.weights
+        for fields in ({"a": copies["a"]}, copies)
+    )
+    assert together.sum() - together.max() == pytest.approx(alone.sum() - alone.max(), rel=0.3)
+
+
 def test_a_graph_that_lists_each_pair_once_is_the_graph_that_lists_both_ways():
     pairs = np.sort(planted_frames()["links"].to_numpy(str), axis=1)
     once = pd.DataFrame(pairs[pairs[:, 0] != pairs[:, 1]]).drop_duplicates()

@@ -1,6 +1,8 @@
 """Invented tables with the traits of published ones that are easily misread."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import count, pairwise, permutations
 from unittest.mock import patch
 
@@ -1253,3 +1255,55 @@ def test_a_few_sessions_choose_no_courses(read):
 def test_the_keys_of_records_are_no_words(read):
     people = [{"name": name, "prizes": [{"motivation": prose(row, 12)}]} for row, name in enumerate(PEOPLE)]
     assert set(read(json.dumps(people), "people.json").relations["words"].labels) == set(WORDS)
+
+
+def test_several_bibliographies_are_read_and_only_kept_is_where_a_paper_was_printed(tmp_path):
+    def entry(key, author, more):
+        return (
+            f"@article{{{key}, title={{On {key}}}, author={{{author}}}, note={{n{key}}}, publisher={{ACM}}, {more}}}\n"
+        )
+
+    first = [entry(f"a{row}", ["Lovelace, Ada", "Ada Lovelace"][row % 2], f"pages={row}") for row in range(200)]
+    (tmp_path / "a.bib").write_text("".join(first))
+    (tmp_path / "b.bib").write_text(
+        "".join(entry(f"b{row}", "Al Dry", f"pages={row}, isbn=1, month=may") for row in range(3))
+    )
+    corpus = cmf.import_corpus(tmp_path / "a.bib", tmp_path / "b.bib", name="c")
+    assert (corpus.size, set(corpus.relations["author"].labels)) == (203, {"Ada Lovelace", "Al Dry"})
+    assert "publisher" in corpus.attributes.keys() - corpus.relations.keys()
+    assert cmf.rows(corpus).set_index("id").pages["b2"] == 2
+
+
+def test_nodes_that_several_files_list_keep_their_names(tmp_path):
+    nodes = pd.DataFrame({"Id": [name.replace(" ", "-") for name in PEOPLE], "Label": PEOPLE})
+    for book in range(3):
+        nodes[book:].to_csv(tmp_path / f"book{book}-nodes.csv", index=False)
+    pd.DataFrame({"Source": nodes.Id, "Target": np.roll(nodes.Id, 1)}).to_csv(tmp_path / "book-edges.csv", index=False)
+    assert sorted(cmf.import_corpus(*sorted(tmp_path.glob("*.csv")), name="c").names) == sorted(PEOPLE)
+
+
+def test_a_table_that_numbers_other_things_is_not_joined(tmp_path):
+    places = {"Place_Id": np.arange(48) + 1, "Place_Name": PEOPLE, "Description": [prose(row, 20) for row in range(48)]}
+    pd.DataFrame(places).to_csv(tmp_path / "places.csv", index=False)
+    pd.DataFrame({"Package": np.arange(12) + 1, "City": np.resize(WORDS[:3], 12), "Days": 3}).to_csv(
+        tmp_path / "tours.csv", index=False
+    )
+    corpus = cmf.import_corpus(*sorted(tmp_path.glob("*.csv")), name="c")
+    assert (corpus.size, "City" in corpus.attributes) == (48, False)
+
+
+def test_the_keys_of_a_database_become_the_names_of_people_and_categories(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database, database:
+        database.executescript("""
+            CREATE TABLE Categories (CategoryID INTEGER PRIMARY KEY, CategoryName);
+            CREATE TABLE Staff (ID INTEGER PRIMARY KEY, LastName, FirstName, Title);
+            CREATE TABLE Products (ID INTEGER PRIMARY KEY, Name, Kind REFERENCES Categories, Buyer REFERENCES Staff);
+            INSERT INTO Categories VALUES (1, 'Drinks'), (2, 'Fish');
+            INSERT INTO Staff VALUES (1, 'Lee', 'Ann', 'Clerk'), (2, 'Dry', 'Al', 'Clerk'), (3, 'Fox', 'Jo', 'Boss');
+            INSERT INTO Products VALUES (1, 'Tea', 1, 1), (2, 'Ale', 1, 2), (3, 'Cod', 2, 1), (4, 'Eel', 2, 2);
+        """)
+    relations = cmf.import_corpus(tmp_path / "shop.db", name="c").relations
+    assert (set(relations["Categories"].labels), set(relations["Staff"].labels)) == (
+        {"Drinks", "Fish"},
+        {"Ann Lee", "Al Dry"},
+    )

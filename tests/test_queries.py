@@ -495,10 +495,11 @@ def test_a_name_of_initials_is_found_and_a_short_i_is_a_letter_of_its_own():
     assert fold("войн", "ru") != fold("воин", "ru")
 
 
-def test_a_pair_that_scores_nothing_is_given_no_reason(run):
+def test_a_pair_that_scores_nothing_is_given_only_what_it_shares(run):
     scores = run.scorer.against(0)
     assert np.nanmin(scores) <= 0
-    assert all(reasons.explain(run, 0, other).reasons.empty for other in np.flatnonzero(scores <= 0))
+    sides = {side for other in np.flatnonzero(scores <= 0) for side in reasons.explain(run, 0, other).reasons.side}
+    assert sides == {"both"}
 
 
 def test_what_the_entities_are_called_still_counts_alone_or_as_a_label():
@@ -506,3 +507,9 @@ def test_what_the_entities_are_called_still_counts_alone_or_as_a_label():
     assert _run_of(track_name=names, genre=["pop", "rock", "pop", "rock"]).search("song").name[0] == "Love Song"
     found = _run_of(book_title=names, genre=["Game", "Book", "Game", "Book"]).search("dragon book")
     assert found.attrs["used"] == ["dragon", "book"]
+
+
+def test_a_whole_name_with_a_slip_in_a_short_word_is_first():
+    names = ["Arya Stark", "Sansa Stark", "Robb Stark", "Jon Snow"]
+    run = _run_of(name=names, text=["The Stark girl, of house Stark.", "A lady.", "A king.", "A king."])
+    assert run.search("sanza stark").name[0] == "Sansa Stark"

@@ -74,7 +74,9 @@ def _shared_names(run: StoredRun, entities: np.ndarray, weight: float) -> list[R
     Names overlap by their runs of characters, and these words stand for those.
     """
     first, second = (words_of(run.corpus.name_column[entity], run.corpus.language) for entity in entities)
-    words = [word for word in dict.fromkeys(first) if word in second] or ["(like spelling)"]
+    words = [word for word in dict.fromkeys(first) if word in second]
+    stops = stop_words(run.corpus.language) if len(words) > 1 else []
+    words = [word for word in words if word not in stops] or words or ["(like spelling)"]
     return [Reason(NAMES, word, "both", weight * len(word) / sum(map(len, words))) for word in words]
 
 
@@ -119,6 +121,8 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     if shared.empty:
         dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
         return of_cosine[of_cosine.relation.isin(dense)]
+    if score_of(run, *hits) <= 0:  # Their vectors lie apart, so only what they share speaks for them.
+        return shared
     plain = shared.weight.sum()
     counted = run.overlap.tempered(plain, hits[0].row, hits[1].row) / plain
     parts = [
@@ -188,8 +192,7 @@ def explain(run: StoredRun, first: Hit | int, second: Hit | int, by: Sequence[st
     """Return a pair's score and the reasons for it. A number stands for the entity of that row."""
     first, second = (one if isinstance(one, Hit) else entity_hit(run, int(one)) for one in (first, second))
     score, kinds = score_of(run, first, second, by), (first.kind, second.kind)
-    has_none = np.isnan(score) or (run.overlap and kinds == (ENTITY, ENTITY) and score <= 0)
-    shares, table = _as_shares(_listed([]) if has_none else _reasons(run, first, second, by))
+    shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second, by))
     if run.overlap:
         table = table.sort_values("side", key=lambda sides: sides != "both", kind="stable", ignore_index=True)
     path = link_path(run, first.row, second.row) if kinds == (ENTITY, ENTITY) else []

@@ -81,6 +81,10 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     singling = np.minimum(bits[:, 1] / np.log2(entities), 1)
     # To share a coarse value says little more, where rich fields foretell it.
     in_overlap = trust * singling**0.75 * rich_in_overlap ** (recipe.foretold_discount * agreements @ rich)
+    # Labels that agree by more than half are partly copies, such as a town and its postcode, and share one weight.
+    are_labels = np.array([field.kind is Kind.LABELS for field in fields])
+    copies = 1 + are_labels * (np.maximum(2 * agreements - 1, 0) @ are_labels)
+    weights, in_overlap = weights / np.sqrt(copies), in_overlap / copies
     in_overlap[[field.name == MENTIONS for field in fields]] *= 1e-3  # The texts already hold their words.
     return {
         field.name: Worth(round(float(weight / weights.max()), 3), round(float(exact / in_overlap.max()), 4))

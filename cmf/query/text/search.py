@@ -8,6 +8,7 @@ import pandas as pd
 from cmf.corpus.conditions import Where, fitting
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
+from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.models.encoder.entities import Encoder
 from cmf.models.encoder.files import EncoderUnavailable
@@ -32,6 +33,7 @@ WEIGHTS = {
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 BEST_GUESS = 0.9  # This is the score of the name that is most like a query of unknown words.
+_LIKE = "its name is like the query"
 WITHOUT_ENCODER = "The files of this run's encoder are missing or changed, so the search did without it."
 
 
@@ -93,10 +95,11 @@ def _named(run: StoredRun, text: str, terms: Terms, count: int) -> dict[int, tup
             return {entity: (1, "it is called so")}
         if not (text.isdigit() and terms.used):
             return {entity: (1, "it has this id")}
+    if terms.used and terms.unknown and len(text) <= LONGEST_QUERY:  # A whole name may have a slip in one word.
+        names = ((near.entity, near.alias or run.corpus.name_column[near.entity]) for near in lookup.near(text, 1))
+        return {entity: (BEST_UNNAMED, _LIKE) for entity, name in names if len(words_of(name)) == len(words_of(text))}
     guesses = [] if terms.used or terms.stop_stems else lookup.near(text[:LONGEST_QUERY], count)
-    return {
-        near.entity: (BEST_GUESS - place / 1000, "its name is like the query") for place, near in enumerate(guesses)
-    }
+    return {near.entity: (BEST_GUESS - place / 1000, _LIKE) for place, near in enumerate(guesses)}
 
 
 def _why(index: Index, terms: list[Term], entity: int) -> str:

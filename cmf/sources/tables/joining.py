@@ -53,7 +53,16 @@ def _joined(parts: list[Table]) -> Table:
     table = Table(file, first.stem, columns, lines, first.how, undirected=first.undirected)
     table.parts = [replace(part, columns=[]) for part in parts]
     table.notes.append(f"{len(parts)} files have the same columns, and are read as one table.")
-    return table
+    return _once_each(table) if any(column.words == {"id"} for column in columns) else table
+
+
+def _once_each(table: Table) -> Table:
+    """Return a joined table without the rows that an earlier file has too, id and all, as lists of nodes often do."""
+    is_first = table.first_alike() == np.arange(len(table))
+    table.left_out["rows that are repeated, id and all"] = int((~is_first).sum())
+    of_parts = np.split(is_first, np.cumsum([len(part) for part in table.parts])[:-1])
+    table.parts = [part.take(own) for part, own in zip(table.parts, of_parts, strict=True)]
+    return table.take(is_first)
 
 
 def _headings(table: Table) -> dict[str, Column]:
@@ -61,20 +70,31 @@ def _headings(table: Table) -> dict[str, Column]:
     return found if table.headed and table.how and len(found) == len(table.columns) >= FEWEST_PADDED else {}
 
 
+def _add_blanks(table: Table, every: dict[str, Column]) -> None:
+    table.lacks = {every[heading].heading for heading in every.keys() - _headings(table).keys()}
+    codes, values = np.zeros(len(table), np.int8), pa.array([""], TEXT)
+    table.columns += [replace(one, codes=codes, values=values) for one in every.values() if one.heading in table.lacks]
+
+
 def _pad(table: Table, fullest: Table) -> None:
     """Give a table, as blanks, the few columns that it lacks of the fullest, as one month's sheet may."""
     own, every = _headings(table), _headings(fullest)
     if own.keys() < every.keys() and len(own) >= 0.8 * len(every):
-        table.lacks = {every[heading].heading for heading in every.keys() - own.keys()}
-        codes, values = np.zeros(len(table), np.int8), pa.array([""], TEXT)
-        table.columns += [
-            replace(one, codes=codes, values=values) for one in every.values() if one.heading in table.lacks
-        ]
+        _add_blanks(table, every)
         table.notes.append(f"It lacks {', '.join(map(repr, sorted(table.lacks)))}, which another file has.")
+
+
+def _pad_bibliographies(tables: list[Table]) -> None:
+    """Give each bibliography the fields of all, since they list one kind of thing whichever fields they fill."""
+    libraries = [table for table in tables if table.how.get("format") in ("BibTeX", "RIS") and _headings(table)]
+    every = {heading: column for table in libraries for heading, column in _headings(table).items()}
+    for table in libraries:
+        _add_blanks(table, every)
 
 
 def joined_by_headings(tables: list[Table]) -> list[Table]:
     is_conventional = any(table.name in STANDARD for table in tables)
+    _pad_bibliographies(tables)
     fullest = max(tables, key=lambda table: len(_headings(table)), default=None)
     for table in tables:
         _pad(table, fullest or table)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column, Form
-from cmf.sources.tables.profile import hinted, is_code, items
+from cmf.sources.tables.profile import counts_rows, hinted, is_code, items
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CHOOSER, ID, RELATIVE, STANDARD, THING, nouns_of
 
@@ -75,7 +75,9 @@ class Scene:
         in_other_role = any(nouns & other.nouns for other in self.others if other.form is Form.INTEGER)
         beside_entities = any(other.nouns & self.entity_nouns for other in table.columns if other.words & ID)
         apart = surely_apart(nouns, frozenset(self.entity_nouns))
-        return bool(nouns) and (in_other_role or beside_entities or apart)
+        # Rows that are counted under another noun are other things, unless they are about as many: tour 7 is no place.
+        numbers_its_own = bool(self.entity_nouns) and counts_rows(column) and self.likeness(column) < 0.4
+        return bool(nouns) and (in_other_role or beside_entities or apart or numbers_its_own)
 
     def share(self, table: Table, column: Column, *more: Column) -> float:
         """Return the share of a column's values that are entities, or are in `more`."""

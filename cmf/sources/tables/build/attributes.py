@@ -117,6 +117,7 @@ def merged(first: Attribute, second: Attribute) -> Attribute | None:
     """Merge a column that two tables give to different entities. Return None if they overlap or differ in type."""
     if first.values.type != second.values.type:
         return None
-    codes = np.where((first.codes < 0) & (second.codes >= 0), second.codes + len(first.values), first.codes)
+    shifted = second.codes.astype(np.int64) + len(first.values)  # A short column's codes are narrow.
+    codes = np.where((first.codes < 0) & (second.codes >= 0), shifted, first.codes)
     is_apart = not ((first.codes >= 0) & (second.codes >= 0)).any()
     return Attribute(pa.concat_arrays([first.values, second.values]), codes) if is_apart else None

@@ -16,13 +16,30 @@ from cmf.sources.tables.read.decoding import Encoding, text_of
 from cmf.sources.tables.read.grid import Grid
 
 _ROLES = {"key": Role.ENTITY, "title": Role.NAME, "abstract": Role.TEXT, "keywords": Role.CATEGORY}
+# These say where a paper was printed, and not what it is about. RIS has its own names for some.
+_IMPRINT = "address editor publisher month year isbn issn series volume number pages edition organization url doi file"
+_IMPRINT += " location numpages place_published secondary_authors start_page end_page date"
+_ROLES |= dict.fromkeys(_IMPRINT.split(), Role.ATTRIBUTE)
 _LISTS = ("keywords", "author", "editor")
 _RIS_NAMES = {"primary_title": "title", "notes_abstract": "abstract", "authors": "author", "first_authors": "author"}
+
+
+def _in_one_order(records: list[dict[str, Any]]) -> None:
+    """Write "Lovelace, Ada" as "Ada Lovelace", if other entries do."""
+    written = {name for record in records for name in record.get("author", [])}
+
+    def usual(name: str) -> str:
+        turned = " ".join(reversed(name.split(", ")))
+        return turned if turned in written else name
+
+    for record in (record for record in records if "author" in record):
+        record["author"] = list(map(usual, record["author"]))
 
 
 def _grid(file: File, records: list[dict[str, Any]], form: str, encoding: Encoding) -> Grid:
     if not records:
         raise NoTable(file.name, f"is {form} without entries")
+    _in_one_order(records)
     table = table_of(pd.DataFrame(records, dtype=object), file.name, file.stem, format=form, encoding=str(encoding))
     for column in table.columns:
         column.role = _ROLES.get(column.heading)

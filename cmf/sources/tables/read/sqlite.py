@@ -17,6 +17,7 @@ from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.profile import hinted, name_merit
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, with_roles
+from cmf.sources.tables.words import GIVEN_NAME, NAME, NAME_PARTS
 
 _FORMAT = "SQLite"
 _STEPS = 2  # The keys are followed this far: from a track to its album, and on to the artist.
@@ -68,9 +69,13 @@ class _Database:
     def table(self, frame: pd.DataFrame, name: str) -> Table:
         return table_of(frame, f"{self.file.name}/{name}", name, format=_FORMAT)
 
-    def name_column(self, name: str) -> Column | None:
-        best = max(self.tables[name].columns, key=name_merit)
-        return best if name_merit(best) > 2 else None
+    def name_columns(self, name: str) -> list[Column]:
+        """Return the column that names a table's rows, or those that hold the parts of a person's name."""
+        named = [column for column in self.tables[name].columns if column.words & NAME and not column.numeric]
+        parts = sorted((c for c in named if c.words & NAME_PARTS), key=lambda column: not column.words & GIVEN_NAME)
+        own = [column for column in named if column.words - NAME <= self.tables[name].subjects and column.unique]
+        fitting = [column for column in self.tables[name].columns if name_merit(column) > 2]
+        return own[:1] or (parts[:2] if len(parts) > 1 else sorted(fitting, key=lambda c: -round(name_merit(c), 1))[:1])
 
     def main(self, wanted: str | None) -> str:
         """Return the name of the table whose rows are the entities.
@@ -86,7 +91,7 @@ class _Database:
 
         def merit(name: str) -> tuple[bool, bool, int]:
             has_text = any(hinted(column) is Role.TEXT for column in self.tables[name].columns)
-            return bool(self.ids[name]), bool(self.name_column(name)) or has_text, len(self.frames[name])
+            return bool(self.ids[name]), bool(self.name_columns(name)) or has_text, len(self.frames[name])
 
         return max(self.frames, key=merit)
 
@@ -104,11 +109,12 @@ class _Database:
 
     def shown(self, values: pd.Series, key: _Key) -> pd.Series:
         """Return the names of the rows that are referred to. A name that two rows share is followed by the id."""
-        column = self.name_column(key.parent)
+        columns = self.name_columns(key.parent)
         parent = self.frames[key.parent]
-        if not column:
+        if not columns:
             return values
-        names = parent[column.heading].fillna("").astype(str)
+        first, *others = (parent[column.heading].fillna("").astype(str) for column in columns)
+        names = first.str.cat(others, " ").str.strip() if others else first
         names = names.where(~names.duplicated(keep=False), names + " (" + parent[key.target].astype(str) + ")")
         return values.map(dict(zip(parent[key.target], names, strict=True)).get)
 
