@@ -1092,6 +1092,7 @@ def cereals(*legend):
     [
         ["String,Categorical,Int,Float"],
         [",,kcal,g"],
+        ["Units,-,kcal,g"],
         ["What it is called,Who makes and sells it,The energy in a cup,The fat in a cup", ",,kcal,g"],
     ],
 )
@@ -1307,3 +1308,34 @@ def test_the_keys_of_a_database_become_the_names_of_people_and_categories(tmp_pa
         {"Drinks", "Fish"},
         {"Ann Lee", "Al Dry"},
     )
+
+
+def test_a_catalogue_is_joined_though_few_of_its_things_are_rated_under_another_noun(tmp_path):
+    films = {"movie_id": np.arange(48) + 1, "title": PEOPLE, "genres": np.resize(["a|b", "b|c", "a"], 48)}
+    pd.DataFrame(films).to_csv(tmp_path / "movies.csv", index=False)
+    rated = {
+        "user_id": np.arange(120) // 4 + 1,
+        "item_id": np.arange(120) % 13 * 3 + 2,
+        "rating": np.arange(120) % 5 + 1,
+    }
+    pd.DataFrame(rated).to_csv(tmp_path / "ratings.csv", index=False)
+    assert sorted(cmf.import_corpus(*sorted(tmp_path.glob("*.csv")), name="c").names) == sorted(PEOPLE)
+
+
+def test_the_same_count_in_two_files_adds_up(tmp_path):
+    counts = pd.DataFrame({"id": np.repeat(PEOPLE, 2), "tag": np.resize(WORDS, 96), "count": 5})
+    for month in ("jan", "feb"):
+        counts.to_csv(tmp_path / f"{month}.csv", index=False)
+    corpus = cmf.import_corpus(*sorted(tmp_path.glob("*.csv")), name="c")
+    assert set(corpus.relations["categories"].matrix.whole().data) == {10}
+
+
+def test_a_schema_keeps_the_roles_and_fields_of_several_bibliographies(tmp_path):
+    for name, venue in {"a": "journal", "b": "booktitle"}.items():
+        fields = (f"title={{On {name}{row}}}, {venue}={{V{row % 2}}}, publisher={{P{row % 3}}}" for row in range(12))
+        entries = (f"@misc{{{name}{row}, {own}, abstract={{{prose(row, 9)}}}}}\n" for row, own in enumerate(fields))
+        (tmp_path / f"{name}.bib").write_text("".join(entries))
+    files = sorted(tmp_path.glob("*.bib"))
+    first = cmf.import_corpus(*files, name="a", roles={"publisher": "feature", "abstract": "ignore"})
+    again = cmf.import_corpus(*files, name="b", schema=schema_of(first).model_dump())
+    assert set(first.relations) == set(again.relations) == {"journal", "booktitle", "publisher", "name"}

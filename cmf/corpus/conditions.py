@@ -26,7 +26,7 @@ _ORDERS: dict[str, Callable[..., pa.Array]] = {
 }
 _SIGN = re.compile(r">=|<=|!=|==|[=<>~]")
 _AMOUNT = r"^\p{Sc}?[0-9][0-9.,]* ?\pL+$"
-_DATE = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[-/.]\w{1,9}[-/.][0-9]{4}|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2})\b"
+_YEAR_LAST = r"^[0-3]?[0-9]([-/.](0?[1-9]|[1-3][0-9]|\pL{3,9})[-/.](19|20)|/[0-3]?[0-9]/)[0-9]{2}\b"  # as in 9/16/2006
 _LIST_MARKS = r"\s*[,;|/、]\s*"
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 Where = str | Sequence[str]
@@ -114,13 +114,13 @@ class Condition:
                 is_bare and pc.match_substring_regex(cells, _AMOUNT).true_count > 0.8 * pc.count(cells).as_py()
             )
             return self._on_amounts(cells) if are_amounts else is_same
-        are_dates = pc.match_substring_regex(cells, _DATE).true_count > 0.5 * pc.count(cells).as_py()
-        if are_dates or re.match(r"\d{4}-\d", self.value):
-            dates = as_dates(cells)
-            if are_dates and dates.null_count == len(dates):
-                raise CmfError(f"The dates in '{self.column}' do not show whether the day or the month comes first.")
-            return self._on_times(dates)
-        return self._on_amounts(cells)
+        if re.match(r"\d{4}-\d", self.value):
+            return self._on_times(as_dates(cells))
+        if pc.match_substring_regex(cells, _YEAR_LAST).true_count <= 0.5 * pc.count(cells).as_py():
+            return self._on_amounts(cells)
+        if (dates := as_dates(cells)).null_count == len(dates):
+            raise CmfError(f"The dates in '{self.column}' do not show whether the day or the month comes first.")
+        return self._on_times(dates)
 
     def _on_amounts(self, cells: pa.Array) -> pa.Array:
         (number,), (unit,) = (part.to_pylist() for part in measures_of(pa.array([self.value])))

@@ -11,14 +11,16 @@ _MEASURE = rf"^[\p{{Sc}} ]*{NUMBER} ?(?P<unit>\pL*)"
 _MINUTES_AFTER_HOURS = r"(?i)^[0-9]+ ?h\pL*\.? ?(?P<minutes>[0-9]+)"
 _COUNT = "count"
 _SIZES: dict[str, dict[str, float]] = {
-    _COUNT: {"": 1, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9},
-    "data": {"kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
+    _COUNT: {"": 1, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12},
+    "data": {"byte": 1e-3, "kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
     "mass": {"mg": 1, "g": 1e3, "kg": 1e6},
     "length": {"mm": 1, "cm": 10, "m": 1e3, "km": 1e6},
     "volume": {"ml": 1, "cl": 10, "l": 1e3},
-    "frequency": {"mhz": 1, "ghz": 1e3},
+    "frequency": {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
+    "power": {"w": 1, "kw": 1e3},
     "time": {"sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "day": 86400},
 }
+_SIZES["time"] |= {"week": 7 * 86400, "month": 30.4375 * 86400, "year": 365.25 * 86400}
 _SCALES = {unit: (kind, size) for kind, sizes in _SIZES.items() for unit, size in sizes.items()}
 Scale = tuple[str, float]  # It says what a unit measures, and how large it is.
 
@@ -40,8 +42,10 @@ def _scale_of(unit: str, others: list[str]) -> Scale:
     beside = {other.lower() for other in others}
     if unit == "M" or (plain == "m" and "k" in beside):
         return _SCALES["million"]
-    if plain == "b" and "m" in beside:
-        return _SCALES["billion"]
+    if unit == "T":
+        return _SCALES["trillion"]
+    if plain == "b" and beside & {"m", "t", "kb", "mb"}:
+        return _SCALES["billion" if beside & {"m", "t"} else "byte"]
     return _SCALES["min"] if plain == "m" and "h" in beside else _SCALES.get(plain, (plain, 1))
 
 
@@ -60,10 +64,16 @@ def in_unit(texts: pa.Array, unit: str) -> pa.Array:
     kind, size = _scale_of(unit, spellings) if unit else max(times, key=times.__getitem__, default=_SCALES[""])
     is_plain = not unit and (kind == _COUNT or kind not in _SIZES)
     kind, size = _SCALES[""] if is_plain else (kind, size)
-    ratios = [own[1] / size if own[0] == kind else 1 if is_plain or own == _SCALES[""] else np.nan for own in scales]
-    amounts = numbers.to_numpy(zero_copy_only=False) * np.array(ratios, float)[codes]
+
+    def ratio(own: Scale) -> float:
+        if own[0] == kind:
+            return own[1] / size
+        return 1 if own == _SCALES[""] or (is_plain and own[0] not in _SIZES) else np.nan
+
+    ratios = np.array(list(map(ratio, scales)), float)[codes]
+    amounts = numbers.to_numpy(zero_copy_only=False) * ratios
     if kind == "time":
         minutes = pc.struct_field(pc.extract_regex(texts, _MINUTES_AFTER_HOURS), "minutes").cast(pa.float64())
         amounts += minutes.fill_null(0).to_numpy() * 60 / size
     # Rounding undoes the error of the product, so that 8.2M is 8,200,000.
-    return pa.array(np.where(np.array(ratios, float)[codes] == 1, amounts, amounts.round(6)), from_pandas=True)
+    return pa.array(np.where(ratios == 1, amounts, amounts.round(6)), from_pandas=True)

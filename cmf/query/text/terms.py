@@ -92,13 +92,19 @@ def _respaced(index: Index, words: list[str]) -> tuple[list[str], list[str]]:
     return [word for own in parts for word in own], changes
 
 
+def _are_one_name(index: Index, found: dict[str, Term | None]) -> bool:
+    """Tell whether some name has all of several known words, as "Scary Movie" does."""
+    stems = {term.stem for term in found.values() if term and not term.word.isdigit()}
+    return len(stems) > 1 and len(names_with_all(index, list(stems))) > 0
+
+
 def read(index: Index, query: str, language: str) -> Terms:
     words = words_of(query, language)
     words, respaced = _respaced(index, words) if len(query) <= LONGEST_RESPACED else (words, [])
     words = list(dict.fromkeys(words))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
     found = {word: _known(index, word) for word in words if word not in index.stop_words}
-    if any(term for word, term in found.items() if word not in index.own_nouns):
+    if found.keys() & index.own_nouns and found.keys() - index.own_nouns and not _are_one_name(index, found):
         found = {word: term for word, term in found.items() if word not in index.own_nouns}
     stops = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}
     if not found and len(stops) == len(words) > 1 and len(names_with_all(index, list(stops))):

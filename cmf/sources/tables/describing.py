@@ -205,7 +205,8 @@ def _names(one: Candidate) -> list[Column]:
     if wants_name and one.shape is Shape.THINGS and (not key or key.unique):
         names = names if any(name.distinct > 0.5 * name.count for name in names) else _headlines(one) or names
     parts = [c for c in one.rest if hinted(c) is Role.NAME and c.words & words.NAME_PARTS and len(c.words) == 2]
-    whole = [name for name in names if name.words <= words.NAME | {"full"} and name.distinct > 0.7 * name.count]
+    whole = [name for name in names if name.words <= words.NAME | {"full"}]
+    whole = [name for name in whole if name.distinct > 0.7 * min(name.count, key.distinct if key else name.count)]
     if len(parts) > 1 and not whole:  # A title that many share is a job's.
         return sorted(parts, key=lambda column: not column.words & words.GIVEN_NAME)[:2]
     return names[:1]

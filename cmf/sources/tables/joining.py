@@ -53,12 +53,17 @@ def _joined(parts: list[Table]) -> Table:
     table = Table(file, first.stem, columns, lines, first.how, undirected=first.undirected)
     table.parts = [replace(part, columns=[]) for part in parts]
     table.notes.append(f"{len(parts)} files have the same columns, and are read as one table.")
-    return _once_each(table) if any(column.words == {"id"} for column in columns) else table
+    return _once_each(table)
 
 
 def _once_each(table: Table) -> Table:
     """Return a joined table without the rows that an earlier file has too, id and all, as lists of nodes often do."""
+    ids = [column for column in table.columns if column.words == {"id"}]
+    if not ids or any(column.numeric for column in table.columns if column not in ids):  # Amounts may add up.
+        return table
     is_first = table.first_alike() == np.arange(len(table))
+    if ids[0].distinct < 0.9 * is_first.sum():
+        return table
     table.left_out["rows that are repeated, id and all"] = int((~is_first).sum())
     of_parts = np.split(is_first, np.cumsum([len(part) for part in table.parts])[:-1])
     table.parts = [part.take(own) for part, own in zip(table.parts, of_parts, strict=True)]

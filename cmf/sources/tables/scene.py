@@ -75,8 +75,9 @@ class Scene:
         in_other_role = any(nouns & other.nouns for other in self.others if other.form is Form.INTEGER)
         beside_entities = any(other.nouns & self.entity_nouns for other in table.columns if other.words & ID)
         apart = surely_apart(nouns, frozenset(self.entity_nouns))
-        # Rows that are counted under another noun are other things, unless they are about as many: tour 7 is no place.
-        numbers_its_own = bool(self.entity_nouns) and counts_rows(column) and self.likeness(column) < 0.4
+        # A few rows that are counted under another noun, and not as an id, are other things: tour 7 is not place 7.
+        is_few = all(column.distinct < 0.4 * known.distinct for known in self.entities)
+        numbers_its_own = bool(self.entity_nouns) and is_few and counts_rows(column) and not column.words & (ID | THING)
         return bool(nouns) and (in_other_role or beside_entities or apart or numbers_its_own)
 
     def share(self, table: Table, column: Column, *more: Column) -> float:

@@ -136,6 +136,8 @@ def _used(model: dict[str, ColumnSchema]) -> set[str]:
 def _follow(table: Table, tables: list[TableSchema], reads_new_columns: bool) -> dict[Column, str]:
     best = max(_fit(table, model) for model in tables)
     fitting = [model for model in tables if _fit(table, model) == best and best[0]]
+    if table.parts and len(own := [model for model in tables if model.file in {part.file for part in table.parts}]) > 1:
+        fitting = own  # Each of the joined files may have columns that the others lack.
     models = list(map(_columns_of, fitting))
     headings = {_key(column.label): column for column in table.columns}
     used = _used(models[0]) if models else set()
@@ -145,12 +147,11 @@ def _follow(table: Table, tables: list[TableSchema], reads_new_columns: bool) ->
     table.undirected |= bool(fitting) and all(model.undirected for model in fitting)
     reads_new_columns &= all(len(used) == len(model) for model in models)  # An ignored one may have been renamed.
     relations = {}
-    for column in (column for column in table.columns if column.is_preset and models):
-        if all(_key(column.label) in model.keys() - _used(model) for model in models):
-            column.role = Role.IGNORE
-    for column in table.free:
+    for column in [*table.free, *(column for column in table.columns if column.is_preset)]:
         found = [model[_key(column.label)] for model in models if _key(column.label) in model]
         old = _agreed(found) if found else None
+        if column.is_preset and (not old or old.role == column.role):
+            continue  # The format's role stands, unless the user once gave another.
         if old and old.role not in taken and (is_alike or old.role != Role.ENTITY or best[0] > 1):
             column.role, column.given, column.separator = Role(old.role), True, old.separator
             column.refers_to = headings.get(_key(old.refers_to)) if old.refers_to else None

@@ -43,6 +43,7 @@ def _grid(file: File, records: list[dict[str, Any]], form: str, encoding: Encodi
     table = table_of(pd.DataFrame(records, dtype=object), file.name, file.stem, format=form, encoding=str(encoding))
     for column in table.columns:
         column.role = _ROLES.get(column.heading)
+        column.is_preset = column.role is not None
         column.separator = BRACKETS if column.heading in _LISTS else ""
         if column.heading == "key" and column.distinct < len(table):
             column.role = Role.ATTRIBUTE

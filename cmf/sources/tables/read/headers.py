@@ -18,7 +18,9 @@ from cmf.sources.tables.words import ID, KNOWN, ORDINALS, words_of
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean|合计|总计):?")
 _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
-_TYPE = re.compile(r"(?i)(string|str|text|categorical|int|integer|float|double|numeric|number|bool|boolean|date)\d*")
+_TYPE = re.compile(
+    r"(?i)(object|string|str|text|categorical|int|integer|float|double|numeric|number|bool|boolean|date)\d*"
+)
 _MOST_LEGEND_ROWS = 2
 _ROWS_BELOW_LEGEND = 200
 
@@ -114,7 +116,8 @@ def _is_legend(row: list[str], are_typed: list[bool]) -> bool:
     above_typed = [cell for cell in compress(row, are_typed) if not is_missing(cell)]
     if len(above_typed) < 2 or any(map(_is_typed, above_typed)):
         return False
-    are_units = len(above_typed) == sum(map(bool, row)) and not are_typed[0]
+    others = [cell for cell, is_typed in zip(row, are_typed, strict=True) if not is_typed] or row[:1]
+    are_units = all(is_missing(cell) or cell.casefold() in ("unit", "units") for cell in others)
     are_explanations = all(len(cell.split()) > 3 for cell in row if cell)
     return are_units or are_explanations or all(map(_TYPE.fullmatch, row))
 

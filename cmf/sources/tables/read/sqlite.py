@@ -72,7 +72,8 @@ class _Database:
     def name_columns(self, name: str) -> list[Column]:
         """Return the column that names a table's rows, or those that hold the parts of a person's name."""
         named = [column for column in self.tables[name].columns if column.words & NAME and not column.numeric]
-        parts = sorted((c for c in named if c.words & NAME_PARTS), key=lambda column: not column.words & GIVEN_NAME)
+        parts = [c for c in named if c.words & NAME_PARTS and len(c.words) == 2 and c.count > 0.9 * len(c.codes)]
+        parts.sort(key=lambda column: not column.words & GIVEN_NAME)
         own = [column for column in named if column.words - NAME <= self.tables[name].subjects and column.unique]
         fitting = [column for column in self.tables[name].columns if name_merit(column) > 2]
         return own[:1] or (parts[:2] if len(parts) > 1 else sorted(fitting, key=lambda c: -round(name_merit(c), 1))[:1])
@@ -133,6 +134,7 @@ class _Database:
         table = self.table(frame, main)
         for column in (column for column in table.columns if column.heading in roles):
             column.role, column.given, column.separator = roles[column.heading], True, ""
+            column.is_preset = True
         return table, used
 
     def of_pairs(self, main: str) -> Iterator[tuple[Table, set[str]]]:
