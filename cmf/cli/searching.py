@@ -24,5 +24,6 @@ def search(
     for what, words in table.attrs.items():
         if words:
             say(f"Words {what}: {', '.join(words)}")
-    say_if_none_fits(source.corpus, where)
+    if table.empty:
+        say_if_none_fits(source.corpus, where)
     show_answer(source.corpus, table, ["rank", "name", "id", "score", *table.columns[6:]], form)

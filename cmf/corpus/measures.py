@@ -10,6 +10,7 @@ NUMBER = r"(?P<number>-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
 _MEASURE = rf"^[\p{{Sc}} ]*{NUMBER} ?(?P<unit>\pL*)"
 _MINUTES_AFTER_HOURS = r"(?i)^[0-9]+ ?h\pL*\.? ?(?P<minutes>[0-9]+)"
 _COUNT = "count"
+_DAY = 86400  # seconds
 _SIZES: dict[str, dict[str, float]] = {
     _COUNT: {"": 1, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12},
     "data": {"byte": 1e-3, "kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
@@ -18,9 +19,9 @@ _SIZES: dict[str, dict[str, float]] = {
     "volume": {"ml": 1, "cl": 10, "l": 1e3},
     "frequency": {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
     "power": {"w": 1, "kw": 1e3},
-    "time": {"sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "day": 86400},
+    "time": {"sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
+    | {"day": _DAY, "week": 7 * _DAY, "month": 30.4375 * _DAY, "year": 365.25 * _DAY},
 }
-_SIZES["time"] |= {"week": 7 * 86400, "month": 30.4375 * 86400, "year": 365.25 * 86400}
 _SCALES = {unit: (kind, size) for kind, sizes in _SIZES.items() for unit, size in sizes.items()}
 Scale = tuple[str, float]  # It says what a unit measures, and how large it is.
 

@@ -43,13 +43,13 @@ def loosen(name: str, language: str) -> str:
 class Names:
     """This looks a term up by title, then by id, alias or redirect, then regardless of case or a title's qualifier."""
 
-    def __init__(self, corpus: Entities, popularity: np.ndarray) -> None:
+    def __init__(self, corpus: Entities, prominence: np.ndarray) -> None:
         self.corpus = corpus
-        self.popularity = popularity
+        self.prominence = prominence
 
     def _best_known(self, keys: list[str], entities: np.ndarray) -> dict[str, int]:
         """Return, for each key, the position at which it goes with the best-known entity."""
-        order = np.argsort(-self.popularity[entities], kind="stable")[::-1].tolist()
+        order = np.argsort(-self.prominence[entities], kind="stable")[::-1].tolist()
         return {keys[position]: position for position in order}
 
     def _alias_table(self, spell: Callable[[str], str]) -> dict[str, int]:
@@ -71,8 +71,8 @@ class Names:
         return self._alias_table(self._loosen)
 
     @cached_property
-    def _by_popularity(self) -> np.ndarray:
-        return np.argsort(-self.popularity, kind="stable")
+    def _by_prominence(self) -> np.ndarray:
+        return np.argsort(-self.prominence, kind="stable")
 
     def _loosened(self, texts: pa.Array) -> TextColumn:
         """Return the texts, loosened. Most names are plain ASCII, which Arrow loosens many times as fast."""
@@ -80,17 +80,17 @@ class Names:
         odd = pa.array(map(self._loosen, texts.filter(is_odd).to_pylist()), texts.type)
         return TextColumn(pa.chunked_array([pc.replace_with_mask(pc.ascii_lower(texts), is_odd, odd)]))
 
-    def _loose_by_popularity(self, column: TextColumn) -> TextColumn:
-        return self._loosened(column.array.combine_chunks().take(self._by_popularity))
+    def _loose_by_prominence(self, column: TextColumn) -> TextColumn:
+        return self._loosened(column.array.combine_chunks().take(self._by_prominence))
 
     @cached_property
     def _loose_titles(self) -> TextColumn:
-        return self._loose_by_popularity(self.corpus.name_column)
+        return self._loose_by_prominence(self.corpus.name_column)
 
     @cached_property
     def _loose_ids(self) -> TextColumn:
         are_names = self.corpus.id_column.array.equals(self.corpus.name_column.array)
-        return self._loose_titles if are_names else self._loose_by_popularity(self.corpus.id_column)
+        return self._loose_titles if are_names else self._loose_by_prominence(self.corpus.id_column)
 
     @cached_property
     def _listed_senses(self) -> dict[str, list[int]]:
@@ -114,7 +114,7 @@ class Names:
         if terms.row_of(key) is None:
             return []
         found = entities[np.asarray(pc.equal(terms.array, key))]
-        return found[np.argsort(-self.popularity[found], kind="stable")].tolist()
+        return found[np.argsort(-self.prominence[found], kind="stable")].tolist()
 
     def qualified(self, term: str) -> list[int]:
         """Return the titles that add a qualifier to a term, the best known first, if the term matches no other way."""
@@ -124,16 +124,16 @@ class Names:
     def senses(self, term: str, least_share: float = 0) -> list[int]:
         """Return every entity that a term can mean, starting with its match.
 
-        Unless the corpus lists a term's senses, they are its namesakes, of `least_share` of the match's popularity.
+        Unless the corpus lists a term's senses, they are its namesakes, of `least_share` of the match's prominence.
         """
         found = self.match(term)
         if not found:
             return []
-        key, popularity = self._loosen(term), self.popularity
+        key, prominence = self._loosen(term), self.prominence
         others = self._listed_senses.get(term) or self._listed_senses.get(key)
         if others is None:
-            least = least_share * popularity[found.entity]
-            others = [entity for entity in self._namesakes(key) if popularity[entity] >= least]
+            least = least_share * prominence[found.entity]
+            others = [entity for entity in self._namesakes(key) if prominence[entity] >= least]
         return list(dict.fromkeys([found.entity, *others]))
 
     def other_senses(self, entity: int, term: str = "") -> list[int]:
@@ -146,9 +146,9 @@ class Names:
     def _loosely(self, key: str) -> Match | None:
         ignoring = "ignoring case, spacing or script"
         if (place := self._loose_titles.row_of(key)) is not None:
-            return Match(int(self._by_popularity[place]), f"title, {ignoring}")
+            return Match(int(self._by_prominence[place]), f"title, {ignoring}")
         if (place := self._loose_ids.row_of(key)) is not None:
-            return Match(int(self._by_popularity[place]), f"id, {ignoring}")
+            return Match(int(self._by_prominence[place]), f"id, {ignoring}")
         if key in self._loose_aliases:
             _, entity, how = self.corpus.aliases[self._loose_aliases[key]]
             return Match(entity, f"{how}, {ignoring}")
@@ -189,7 +189,7 @@ class Names:
         corpus = self.corpus
         aliased = np.array([entity for _, entity, _ in corpus.aliases], np.int64)
         is_main = np.array([kind != SENSE for _, _, kind in corpus.aliases], bool)  # a lesser sense comes last
-        prominence = np.concatenate([self.popularity, self.popularity[aliased] * is_main])
+        prominence = np.concatenate([self.prominence, self.prominence[aliased] * is_main])
         names = corpus.name_column.array
         aliases = pa.array([alias for alias, _, _ in corpus.aliases], names.type)
         return NameIndex(pa.chunked_array([*names.chunks, aliases]), prominence, corpus.language)

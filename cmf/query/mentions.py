@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from cmf.corpus.finder import Finder, names_and_aliases, without_qualifier
+from cmf.corpus.finder import Finder, Found, names_and_aliases, without_qualifier
 from cmf.corpus.kinds import Kind
 from cmf.corpus.mentions import COMMON_SHARE, FEWEST_COMMON
 from cmf.corpus.stored import StoredCorpus
@@ -19,7 +19,7 @@ from cmf.errors import CmfError
 from cmf.models.space import unit
 from cmf.query.text import language
 from cmf.run.stored import StoredRun
-from cmf.storage.arrays import stretches
+from cmf.storage.arrays import offsets_of, stretches
 
 LONGEST_TEXT = 50_000_000  # characters
 LEAST_LINKED = 0.05  # An anchor must be a link this often for each text that has its rarest word.
@@ -60,6 +60,12 @@ def _are_titles(corpus: StoredCorpus) -> bool:
     """Tell whether the names only label their rows, and are written in title case, as those of films are."""
     several = [name.split() for name in map(without_qualifier, corpus.names[:1000]) if " " in name.strip()]
     return not corpus.names_are_topics and sum(words[-1][0].isupper() for words in several) > 0.7 * len(several)
+
+
+def _count_within(found: Found, is_marked: np.ndarray) -> np.ndarray:
+    """Count the marked words in each stretch that was found."""
+    before = offsets_of(is_marked)
+    return before[found.stops] - before[found.starts]
 
 
 @dataclass
@@ -125,11 +131,10 @@ class Marker:
             np.array([word in own for word in words], bool)[ids] for own in (self.stop_words, self.common)
         )
         found = self.finder.find(Tokens([], numbers[ids], clauses), is_stop & ~is_capital)
-        says_little = np.diff(np.cumsum([0, *~is_stop])[np.stack([found.starts, found.stops])], axis=0)[0] == 0
+        says_little = _count_within(found, ~is_stop) == 0
         says_little |= (found.stops - found.starts == 1) & is_common[found.starts] & ~is_capital[found.starts]
         if self.are_titles and is_capital.any():  # Whoever uses capitals gives them to a title.
-            capitals = np.diff(np.cumsum([0, *is_capital])[np.stack([found.starts, found.stops])], axis=0)[0]
-            says_little |= (capitals == 0) & (found.stops - found.starts <= LONGEST_BY_CHANCE)
+            says_little |= (_count_within(found, is_capital) == 0) & (found.stops - found.starts <= LONGEST_BY_CHANCE)
         first, last, phrases = found.starts[~says_little], found.stops[~says_little] - 1, found.phrases[~says_little]
         senses = self.finder.senses
         counts = np.diff(senses.indptr)[phrases]

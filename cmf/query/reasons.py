@@ -117,12 +117,12 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     """
     assert run.overlap and isinstance(run.scorer, CosineScorer)
     shared, share = truly_shared(run, hits[0].row, hits[1].row, run.overlap.weights), run.scorer.share
+    if not shared.empty and score_of(run, *hits) <= 0:  # Their vectors lie apart, so only what they share counts.
+        return shared
     of_cosine = _from_vectors(run, hits)
     if shared.empty:
         dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
         return of_cosine[of_cosine.relation.isin(dense)]
-    if score_of(run, *hits) <= 0:  # Their vectors lie apart, so only what they share speaks for them.
-        return shared
     plain = shared.weight.sum()
     counted = run.overlap.tempered(plain, hits[0].row, hits[1].row) / plain
     parts = [

@@ -66,10 +66,10 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
     columns = [hit for other in others if (hit := column_named(run, name, other))]
     if columns and columns[0].kind != "word" and columns[0].name == name:
         return columns[0]  # a label, typed as it is
-    label = names_of(run).label(name)
-    if hit := (label if kind is None else None) or names_of(run).meant(name) or next(iter(columns), None):
+    names = names_of(run)
+    if hit := (names.label(name) if kind is None else None) or names.meant(name) or next(iter(columns), None):
         return hit
-    if label:
+    if kind == ENTITY and (label := names.label(name)):
         raise CmfError(f"'{name}' is no entity, but a value of '{label.kind}'. To ask for that, write '{label.query}'.")
     return entity_hit(run, lookup.find(name))
 

@@ -31,10 +31,17 @@ class Terms:
     corrected: list[str] = field(default_factory=list)  # as in "zombei to zombie"
 
 
-def _known(index: Index, word: str) -> Term | None:
+def _as_typed(index: Index, word: str) -> Term | None:
+    """Return a word that some entity has, in either number."""
     for form in (word, *other_numbers(word)):
         if (stem := index.stem_of(form)) is not None and index.holding(stem):
             return Term(word, stem)
+    return None
+
+
+def _known(index: Index, word: str) -> Term | None:
+    if term := _as_typed(index, word):
+        return term
     least = SURE_SLIP / 3 ** len(word)
     slips = {meant: chance for meant, chance in near_misses(word, index.words).items() if chance >= least}
     terms = [Term(meant, stem) for meant in slips if (stem := index.stem_of(meant)) is not None and index.holding(stem)]
@@ -65,9 +72,7 @@ def _is_meant_as_one(index: Index, first: str, second: str) -> bool:
 
 def _parted(index: Index, word: str) -> list[str]:
     """Return an unknown word as two that a name or a label has, as with "spiderman", or else as it is."""
-    if word in index.stop_words | index.own_nouns or any(
-        len(_holders(index, form)) for form in (word, *other_numbers(word))
-    ):
+    if word in index.stop_words or word in index.own_nouns or _as_typed(index, word):
         return [word]
     ways = {(word[:cut], word[cut:]): 0 for cut in range(2, len(word) - 1)}
     for way in ways:

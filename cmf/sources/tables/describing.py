@@ -12,6 +12,7 @@ from cmf.sources.tables.lists import holds_records, is_plural
 from cmf.sources.tables.profile import (
     continues,
     distinct_pairs,
+    given_name_first,
     hinted,
     holds_phrases,
     is_address,
@@ -19,6 +20,7 @@ from cmf.sources.tables.profile import (
     is_copy,
     is_flag,
     is_headed_as_id,
+    is_part_of_a_name,
     is_positive,
     is_quantity,
     items,
@@ -204,11 +206,11 @@ def _names(one: Candidate) -> list[Column]:
         names = [name for name in names if hinted(name) is not Role.TEXT or name_merit(name) > 1]
     if wants_name and one.shape is Shape.THINGS and (not key or key.unique):
         names = names if any(name.distinct > 0.5 * name.count for name in names) else _headlines(one) or names
-    parts = [c for c in one.rest if hinted(c) is Role.NAME and c.words & words.NAME_PARTS and len(c.words) == 2]
+    parts = [c for c in one.rest if hinted(c) is Role.NAME and is_part_of_a_name(c)]
     whole = [name for name in names if name.words <= words.NAME | {"full"}]
     whole = [name for name in whole if name.distinct > 0.7 * min(name.count, key.distinct if key else name.count)]
     if len(parts) > 1 and not whole:  # A title that many share is a job's.
-        return sorted(parts, key=lambda column: not column.words & words.GIVEN_NAME)[:2]
+        return given_name_first(parts)[:2]
     return names[:1]
 
 

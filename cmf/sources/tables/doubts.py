@@ -104,21 +104,23 @@ def _one_thing_in_many_rows(best: Candidate) -> None:
     """Ask or say so, if many rows have one name and each is to be an entity. A scraper often meets a thing twice."""
     table, rows = best.table, len(best.table)
     entities = table.having(Role.ENTITY)[0].distinct
-    for name in table.having(Role.NAME) if len(table.having(Role.NAME)) == 1 and 2 * entities > rows else ():
-        addresses = [c for c in table.having(Role.ATTRIBUTE) if is_address(c) and c.count == rows]
-        same = [c for c in addresses if name.distinct <= c.distinct < 1.1 * name.distinct and c.determines(name) == 1]
-        key = min(same, key=table.order, default=name)
-        if (repeats := entities - key.distinct - (rows - key.count)) < max(_FEW_REPEATS * entities, 10):
-            return
-        telling = [c for c in best.outline.columns if 1 < c.distinct < c.count and c is not key]
-        agree = len(telling) > 2 and sum(key.determines(c) > 0.9 for c in telling) > 0.7 * len(telling)
-        cause = f"{repeats:,} rows have the {_called(key)} of an earlier one"
-        if agree and not any(column.given for column in table.columns):
-            counter = {best.key: Role.ATTRIBUTE} if best.key else {}
-            readings = {"They are one thing": counter | {key: Role.ENTITY}, "Each row is an entity": {name: Role.NAME}}
-            _ask(table, f"{cause}, and agree with it in most else", readings)
-        elif not name.given:
-            table.notes.append(f"{cause}, but are entities of their own. To merge them, give it the role entity.")
+    if len(table.having(Role.NAME)) != 1 or 2 * entities <= rows:
+        return
+    name = table.having(Role.NAME)[0]
+    addresses = [c for c in table.having(Role.ATTRIBUTE) if is_address(c) and c.count == rows]
+    same = [c for c in addresses if name.distinct <= c.distinct < 1.1 * name.distinct and c.determines(name) == 1]
+    key = min(same, key=table.order, default=name)
+    if (repeats := entities - key.distinct - (rows - key.count)) < max(_FEW_REPEATS * entities, 10):
+        return
+    telling = [c for c in best.outline.columns if 1 < c.distinct < c.count and c is not key]
+    agree = len(telling) > 2 and sum(key.determines(c) > 0.9 for c in telling) > 0.7 * len(telling)
+    cause = f"{repeats:,} rows have the {_called(key)} of an earlier one"
+    if agree and not any(column.given for column in table.columns):
+        counter = {best.key: Role.ATTRIBUTE} if best.key else {}
+        readings = {"They are one thing": counter | {key: Role.ENTITY}, "Each row is an entity": {name: Role.NAME}}
+        _ask(table, f"{cause}, and agree with it in most else", readings)
+    elif not name.given:
+        table.notes.append(f"{cause}, but are entities of their own. To merge them, give it the role entity.")
 
 
 def _single_out(first: Column, second: Column) -> bool:

@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -48,11 +49,15 @@ def _bracketed(cell: str) -> list[object]:
     return items if isinstance(items, list) else [items]
 
 
+def variety_of_keys(records: Iterable[dict[str, object]]) -> Counter[str]:
+    """Count the different texts that each key has in some records."""
+    texts = {(key, value) for record in records for key, value in record.items() if isinstance(value, str)}
+    return Counter(key for key, _ in texts)
+
+
 def _telling_keys(lists: list[list[object]]) -> list[str]:
     """Return the keys that could stand for a record: its name, its id, and then those with the most varied texts."""
-    records = (item for items in lists for item in items if isinstance(item, dict))
-    texts = {(key, value) for record in records for key, value in record.items() if isinstance(value, str)}
-    variety = Counter(key for key, _ in texts)
+    variety = variety_of_keys(item for items in lists for item in items if isinstance(item, dict))
     return ["name", "id", *sorted(variety, key=lambda key: (-variety[key], str(key)))]
 
 

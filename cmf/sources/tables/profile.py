@@ -134,6 +134,15 @@ def is_plain_name(column: Column) -> bool:
     return hinted(column) is Role.NAME and column.words <= words.NAME
 
 
+def is_part_of_a_name(column: Column) -> bool:
+    """Tell whether a heading speaks of a part of a person's name, as 'first_name' and 'Surname' do."""
+    return bool(column.words & words.NAME_PARTS) and len(column.words) == 2
+
+
+def given_name_first(columns: list[Column]) -> list[Column]:
+    return sorted(columns, key=lambda column: not column.words & words.GIVEN_NAME)
+
+
 def is_headed_as_id(column: Column) -> bool:
     """Tell whether a heading speaks of an id. 'Invoice No' does, and 'Number of votes' and 'num_pages' do not."""
     counted = words.COUNTING.match(column.heading.rpartition(".")[2] or column.heading)

@@ -129,18 +129,15 @@ def _agreed(columns: list[ColumnSchema]) -> ColumnSchema | None:
     return next((column for column in columns if column.role == Role.IGNORE), None)
 
 
-def _used(model: dict[str, ColumnSchema]) -> set[str]:
-    return {key for key, column in model.items() if column.role != Role.IGNORE}
-
-
 def _follow(table: Table, tables: list[TableSchema], reads_new_columns: bool) -> dict[Column, str]:
     best = max(_fit(table, model) for model in tables)
     fitting = [model for model in tables if _fit(table, model) == best and best[0]]
-    if table.parts and len(own := [model for model in tables if model.file in {part.file for part in table.parts}]) > 1:
-        fitting = own  # Each of the joined files may have columns that the others lack.
+    files = {part.file for part in table.parts}
+    if len(of_parts := [model for model in tables if model.file in files]) > 1:
+        fitting = of_parts  # Each of the joined files may have columns that the others lack.
     models = list(map(_columns_of, fitting))
     headings = {_key(column.label): column for column in table.columns}
-    used = _used(models[0]) if models else set()
+    used = {key for model in models[:1] for key, column in model.items() if column.role != Role.IGNORE}
     learned = {key for key in used if models[0][key].role != Role.ATTRIBUTE}
     is_alike = bool(learned) and 2 * len(learned & headings.keys()) > len(learned)
     taken = {column.role for column in table.having(Role.ENTITY, Role.WEIGHT)}

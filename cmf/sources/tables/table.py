@@ -185,12 +185,17 @@ class Table:
         return numbers
 
 
+def preset(column: Column, role: Role) -> None:
+    """Give a column the role that its format lays down. Its cells are whole."""
+    column.role, column.separator = role, ""
+    column.given = column.is_preset = True
+
+
 def with_roles(table: Table, *roles: Role) -> Table:
     """Give a table's first columns the roles that its format lays down, and return it."""
     table.keeps_columns = len(table.columns) > len(roles)
     for column, role in zip(table.columns, roles, strict=False):
-        column.role, column.given, column.separator = role, True, ""
-        column.is_preset = True
+        preset(column, role)
     return table
 
 

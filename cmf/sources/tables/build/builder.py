@@ -22,9 +22,8 @@ from cmf.sources.tables.column import VALUES, Column
 from cmf.sources.tables.describing import owner_of
 from cmf.sources.tables.lists import Items, items_of
 from cmf.sources.tables.naming import CATEGORIES, RESERVED, WORDS
-from cmf.sources.tables.profile import is_code, length
+from cmf.sources.tables.profile import given_name_first, is_code, length
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import GIVEN_NAME
 
 _LITERAL = r"""^['"].*['"](@[A-Za-z-]+|\^\^.+)$"""  # RDF and KGTK write a text as 'Alder'@en.
 _EDGES = (Role.LINK, Role.CATEGORY, Role.FEATURE)
@@ -161,7 +160,7 @@ class _Builder:
 
     def _add_names(self, table: Table, entities: np.ndarray) -> None:
         by_owner = defaultdict(list)
-        for column in sorted(table.having(Role.NAME), key=lambda column: not column.words & GIVEN_NAME):
+        for column in given_name_first(table.having(Role.NAME)):
             by_owner[owner_of(table, column)].append(column)
         for owner, columns in by_owner.items():
             owners = entities if owner.role is Role.ENTITY else numbered(owner, self.ids)

@@ -221,8 +221,10 @@ def overflow(name: str, line: int) -> Overflow:
 
 def _width_of(rows: _Rows, layout: Layout) -> int:
     """Return the number of columns. If overlong rows may be left out, a very long one does not count."""
-    plausible = max(rows.widths[:30].max(), 2 * np.median(rows.widths)) if layout.allow_partial else MOST_COLUMNS + 1
-    return int(min(rows.widths.max(), plausible, MOST_COLUMNS + 1))
+    width = min(rows.widths.max(), MOST_COLUMNS + 1)
+    if layout.allow_partial:
+        width = min(width, max(rows.widths[:30].max(), 2 * np.median(rows.widths)))
+    return int(width)
 
 
 def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.ndarray]:

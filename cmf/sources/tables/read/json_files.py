@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -14,6 +13,7 @@ from cmf.sources.files import File, NoTable, unreadable
 from cmf.sources.graphs.rows import json_graph
 from cmf.sources.options import Layout
 from cmf.sources.tables.frames import table_of, table_of_batches
+from cmf.sources.tables.lists import variety_of_keys
 from cmf.sources.tables.read.decoding import encoding_of, open_text, text_of
 from cmf.sources.tables.read.grid import Grid
 from cmf.storage.pool import made_ahead
@@ -75,8 +75,7 @@ def _out_of_pages(records: list[Any]) -> list[Any]:
     if not lists or not all(map(_is_records, lists)):
         return records
     within = list(filter(None, chain.from_iterable(lists)))
-    texts = {(key, value) for record in within for key, value in record.items() if isinstance(value, str)}
-    most_varied = max(Counter(key for key, _ in texts).values(), default=0)
+    most_varied = max(variety_of_keys(within).values(), default=0)
     return within if most_varied > 0.7 * len(within) else records  # The items of baskets come again and again.
 
 

@@ -14,10 +14,10 @@ from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.frames import table_of
-from cmf.sources.tables.profile import hinted, name_merit
+from cmf.sources.tables.profile import given_name_first, hinted, is_part_of_a_name, name_merit
 from cmf.sources.tables.read.grid import Grid
-from cmf.sources.tables.table import Table, with_roles
-from cmf.sources.tables.words import GIVEN_NAME, NAME, NAME_PARTS
+from cmf.sources.tables.table import Table, preset, with_roles
+from cmf.sources.tables.words import NAME
 
 _FORMAT = "SQLite"
 _STEPS = 2  # The keys are followed this far: from a track to its album, and on to the artist.
@@ -71,12 +71,15 @@ class _Database:
 
     def name_columns(self, name: str) -> list[Column]:
         """Return the column that names a table's rows, or those that hold the parts of a person's name."""
-        named = [column for column in self.tables[name].columns if column.words & NAME and not column.numeric]
-        parts = [c for c in named if c.words & NAME_PARTS and len(c.words) == 2 and c.count > 0.9 * len(c.codes)]
-        parts.sort(key=lambda column: not column.words & GIVEN_NAME)
-        own = [column for column in named if column.words - NAME <= self.tables[name].subjects and column.unique]
-        fitting = [column for column in self.tables[name].columns if name_merit(column) > 2]
-        return own[:1] or (parts[:2] if len(parts) > 1 else sorted(fitting, key=lambda c: -round(name_merit(c), 1))[:1])
+        table = self.tables[name]
+        named = [column for column in table.columns if column.words & NAME and not column.numeric]
+        if own := [column for column in named if column.words - NAME <= table.subjects and column.unique]:
+            return own[:1]
+        parts = [column for column in named if is_part_of_a_name(column) and column.count > 0.9 * len(table)]
+        if len(parts) > 1:
+            return given_name_first(parts)[:2]
+        fitting = [column for column in table.columns if name_merit(column) > 2]
+        return sorted(fitting, key=lambda column: -round(name_merit(column), 1))[:1]
 
     def main(self, wanted: str | None) -> str:
         """Return the name of the table whose rows are the entities.
@@ -133,8 +136,7 @@ class _Database:
                 used.add(reached.parent)
         table = self.table(frame, main)
         for column in (column for column in table.columns if column.heading in roles):
-            column.role, column.given, column.separator = roles[column.heading], True, ""
-            column.is_preset = True
+            preset(column, roles[column.heading])
         return table, used
 
     def of_pairs(self, main: str) -> Iterator[tuple[Table, set[str]]]:
