@@ -1339,3 +1339,56 @@ def test_a_schema_keeps_the_roles_and_fields_of_several_bibliographies(tmp_path)
     first = cmf.import_corpus(*files, name="a", roles={"publisher": "feature", "abstract": "ignore"})
     again = cmf.import_corpus(*files, name="b", schema=schema_of(first).model_dump())
     assert set(first.relations) == set(again.relations) == {"journal", "booktitle", "publisher", "name"}
+
+
+def shop_tables():
+    """Return 120 tracks on 30 albums by 10 artists, with 60 orders by 12 customers. Every table counts from 1."""
+    tracks, lines = np.arange(120), np.arange(300)
+    titles = [f"{WORDS[n % 14]} {WORDS[n // 14]} song".title() for n in tracks]
+    return {
+        "tracks": {"track_id": tracks + 1, "name": titles, "album_id": tracks % 30 + 1, "format_id": tracks % 3 + 1},
+        "albums": {
+            "album_id": range(1, 31),
+            "title": [f"Record {n}b" for n in range(30)],
+            "artist_id": tracks[:30] % 10 + 1,
+        },
+        "artists": {"artist_id": range(1, 11), "name": PEOPLE[:10]},
+        "customers": {"customer_id": range(1, 13), "name": PEOPLE[20:32]},
+        "orders": {"order_id": range(1, 61), "customer_id": tracks[:60] % 12 + 1},
+        "order_lines": {"order_id": lines % 60 + 1, "track_id": lines * 7 % 119 + 1, "quantity": lines % 2 + 1},
+    }
+
+
+def saved(folder, tables):
+    folder.mkdir()
+    for name, columns in tables.items():
+        pd.DataFrame(columns).to_csv(folder / f"{name}.csv", index=False)
+    return folder
+
+
+@pytest.mark.parametrize("by_schema", [False, True])
+def test_a_folder_of_tables_is_joined_as_its_database_would_be(tmp_path, by_schema):
+    tables = {name: pd.DataFrame(columns) for name, columns in shop_tables().items()}
+    corpus = cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop")
+    if by_schema:
+        corpus = cmf.import_corpus(tmp_path / "shop", name="again", schema=schema_of(corpus).model_dump())
+    played = tables["tracks"].merge(tables["albums"]).merge(tables["artists"], on="artist_id")
+    bought = tables["order_lines"].merge(tables["orders"]).merge(tables["customers"])
+    bought = bought.merge(tables["tracks"], on="track_id")
+    assert set(cells(corpus, "artist_id")) == set(zip(played["name_x"], played["name_y"], strict=True))
+    assert cells(corpus, "customer_id") == bought.groupby(["name_y", "name_x"])["quantity"].sum().to_dict()
+    assert corpus.relations["format_id"].labels == ["1", "2", "3"]
+
+
+def test_a_named_code_is_still_known_by_its_id(tmp_path):
+    tables = shop_tables()
+    run = cmf.train(cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop"), name="shop")
+    by_id, by_name = (cmf.suggest(run, "customer_id", who, reverse=True) for who in ("2", PEOPLE[21]))
+    assert len(by_id) and by_id.equals(by_name)
+    track = {"track_id": [500], "name": ["New One"], "album_id": [2], "format_id": [1]}
+    added = {"tracks": track, "albums": tables["albums"], "artists": tables["artists"]}
+    for name, files in {"alone": {"tracks": track}, "with-albums": added}.items():
+        corpus = cmf.extend(run, saved(tmp_path / name, files), name=name).corpus
+        assert ("New One", "Record 1b") in cells(corpus, "album_id")
+        assert ("New One", "1") in cells(corpus, "format_id")
+    assert ("New One", PEOPLE[1]) in cells(corpus, "artist_id")

@@ -31,6 +31,7 @@ class Edges:
     parents: Edges | None = None  # from each label to those above it
     types: np.ndarray | None = None  # This is the place of each link's type in `type_names`, or negative.
     type_names: list[str] = field(default_factory=list)
+    ids: list[str] | None = None  # These are the user's own codes for the labels, where a table has named them.
 
     def matrix(self, rows: int) -> scipy.sparse.csr_array:
         """Return the cells as a matrix. Repeated cells add up if they have weights, and count once if not."""

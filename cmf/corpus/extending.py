@@ -18,7 +18,15 @@ from cmf.corpus.mentions import finder_for, mentions_in
 from cmf.corpus.relation import Relation, relation_of
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import Tokens, is_chinese, simplified
-from cmf.corpus.writing import openings_writer, parts_in, write_aliases, write_columns, write_counts, write_types
+from cmf.corpus.writing import (
+    openings_writer,
+    parts_in,
+    write_aliases,
+    write_columns,
+    write_counts,
+    write_labels,
+    write_types,
+)
 from cmf.errors import CmfError
 from cmf.storage.arrays import array_writer, save_array
 from cmf.storage.blocks import BlockMatrix, spans
@@ -76,6 +84,26 @@ def counterparts(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, Relatio
 
 def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
     return sparse.csr_array((block.data, block.indices, block.indptr), shape=(block.shape[0], columns))
+
+
+def _among_old_labels(old: Relation, labels: list[str], ids: list[str]) -> tuple[np.ndarray, list[str], list[str]]:
+    """Return the place of each added label among the old and the new, and the names and ids of them all.
+
+    A label is an old one if it has its id. Where one side has no ids, its name will do.
+    """
+    names, every_id = list(old.labels), list(old.label_ids.texts)
+    by_name, by_id = dict(old.column_of), {own: place for place, own in enumerate(every_id)}
+    both_have_ids = every_id != names and ids != labels
+    places = []
+    for name, own in zip(labels, ids, strict=True):
+        place = by_id.get(own, None if both_have_ids else by_name.get(name))
+        if place is None:
+            place = by_id[own] = len(names)
+            names.append(f"{name} ({own})" if name in by_name else name)
+            every_id.append(own)
+            by_name[names[-1]] = place
+        places.append(place)
+    return np.array(places, np.int32), names, every_id
 
 
 @dataclass
@@ -162,11 +190,12 @@ class _Extension:
 
     def _labelled(self, old: Relation, addition: Relation | None, folder: Path) -> BlockMatrix:
         """Store the larger matrix of labels or words, and return it. New columns go after the old."""
-        columns, labels = dict(old.column_of), addition.labels if addition else []
+        labels = addition.labels if addition else []
         if old.kind is Kind.TEXT and is_chinese(self.corpus.language):
             labels = list(map(simplified, labels))
-        numbers = np.array([columns.setdefault(label, len(columns)) for label in labels], np.int32)
-        write_columns(folder / "labels.parquet", label=list(columns))
+        ids = addition.label_ids.texts if addition and old.kind is Kind.LABELS else labels
+        numbers, columns, every_id = _among_old_labels(old, labels, ids)
+        write_labels(folder, columns, every_id)
         if addition and old.kind is Kind.TEXT and old.name != NAMES:
             of_old = np.count_nonzero(addition.lengths[self.rows < self.corpus.size])
             self.left_out[f"old entities' rows of {old.name}"] += int(of_old)

@@ -50,6 +50,12 @@ class Relation:
         return read_texts(self.parts["labels"](), "label")
 
     @cached_property
+    def label_ids(self) -> TextColumn:
+        """Return the user's own codes for the labels. Unless a table named those, they are the labels themselves."""
+        path = self.parts["labels"]()
+        return read_texts(path, "id" if "id" in pq.read_schema(path).names else "label")
+
+    @cached_property
     def labels(self) -> list[str]:
         """Return the names of the columns of labels or of a text."""
         return self.label_column().texts
@@ -57,6 +63,9 @@ class Relation:
     @cached_property
     def column_of(self) -> dict[str, int]:
         return {label: column for column, label in enumerate(self.labels)}
+
+    def column_called(self, name_or_id: str) -> int | None:
+        return self.column_of[name_or_id] if name_or_id in self.column_of else self.label_ids.row_of(name_or_id)
 
     def _stored(self, part: str, count: Callable[[BlockMatrix], np.ndarray]) -> np.ndarray:
         """Load counts that lie beside the cells, or else work them out."""

@@ -41,6 +41,10 @@ def write_columns(path: Path, **columns: Iterable[object]) -> None:
     pq.write_table(pa.table({name: pa.array(values, kinds[name]) for name, values in columns.items()}), path)
 
 
+def write_labels(folder: Path, labels: list[str], ids: list[str] | None) -> None:
+    write_columns(folder / "labels.parquet", label=labels, **({"id": ids} if ids and ids != labels else {}))
+
+
 def write_aliases(folder: Path, aliases: list[tuple[str, int, str]]) -> None:
     write_columns(
         folder / "aliases.parquet",
@@ -133,7 +137,7 @@ class _Writer:
         return self._describe(Kind.GRAPH, BlockMatrix.from_parts(folder / "cells", shape, without_loops()))
 
     def _labels(self, edges: Edges, labels: list[str], folder: Path) -> dict[str, Any]:
-        write_columns(folder / "labels.parquet", label=labels)
+        write_labels(folder, labels, edges.ids)
         if edges.parents and len(edges.parents.rows):
             BlockMatrix.from_csr(folder / "parents", edges.parents.matrix(len(labels)))
         matrix = edges.matrix(self.entities)

@@ -22,9 +22,9 @@ from cmf.run.stored import StoredRun
 def _column(corpus: StoredCorpus, relation: Relation, name: str) -> int:
     if relation.kind is Kind.GRAPH:
         return corpus.lookup.find(name)
-    if name not in relation.column_of:
+    if (column := relation.column_called(name)) is None:
         raise CmfError(f"Corpus '{corpus.name}' has no {relation.noun} '{name}'.")
-    return relation.column_of[name]
+    return column
 
 
 def _as_row(corpus: StoredCorpus, relation: Relation, given: Any) -> placement.Rows:

@@ -39,12 +39,13 @@ def entity_hit(run: StoredRun, entity: int) -> Hit:
     return Hit(run.corpus.name_column[entity], ENTITY, entity)
 
 
-def column_named(run: StoredRun, name: str, kind: str) -> Hit | None:
+def column_named(run: StoredRun, name: str, kind: str, by_id: bool = False) -> Hit | None:
     space = run.space(kind)
     rows = map(space.name_column.row_of, (name, name.lower(), loosen(name, run.corpus.language)))
     row = next((row for row in rows if row is not None), None)
     if row is None and space.relation and space.relation.kind is Kind.LABELS:
         row = next((row for row, one in enumerate(space.names) if one.casefold() == name.casefold()), None)
+        row = space.relation.label_ids.take(space.columns).row_of(name) if row is None and by_id else row
     return None if row is None else Hit(space.name_column[row], space.noun, row)
 
 
@@ -57,7 +58,7 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
     if kind in (None, ENTITY) and ":" in name and (split := names_of(run).split_kind(name))[0]:
         kind, name = split
     if kind not in (None, ENTITY):
-        if hit := column_named(run, name, str(kind)):
+        if hit := column_named(run, name, str(kind), by_id=True):
             return hit
         raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.")
     if not isinstance(query, str) or lookup.match(name) or lookup.why_absent(name):

@@ -50,8 +50,8 @@ class Answers:
             return locate(self.run, name, ENTITY).row
         relation = self.asked.relation
         label = str(name) if str(name) in relation.column_of else str(name).removeprefix(f"{relation.noun}:")
-        if label in relation.column_of:
-            return relation.column_of[label]
+        if (column := relation.column_called(label)) is not None:
+            return column
         for column, other in enumerate(relation.labels):
             if other.casefold() == label.casefold():
                 return column

@@ -58,7 +58,9 @@ class Asked:
 
     def called(self, are_entities: bool) -> tuple[TextColumn, TextColumn]:
         """Return the ids and the names of one side."""
-        return (self.corpus.id_column, self.corpus.name_column) if are_entities else (self._labels, self._labels)
+        if are_entities:
+            return self.corpus.id_column, self.corpus.name_column
+        return self.relation.label_ids, self._labels
 
     def of(self, cells: np.ndarray) -> sparse.csr_array:
         """Return those of some cells that are asked for, as query by answer. A cell is (entity, type, column)."""

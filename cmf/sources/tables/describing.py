@@ -10,6 +10,7 @@ from cmf.sources.tables.candidates import Candidate, Shape
 from cmf.sources.tables.column import Column, Form
 from cmf.sources.tables.lists import holds_records, is_plural
 from cmf.sources.tables.profile import (
+    best_headed,
     continues,
     distinct_pairs,
     given_name_first,
@@ -64,13 +65,6 @@ def _picks_pairs(one: Candidate, column: Column) -> bool:
     return is_yes_or_no and not hinted(column) and 20 < 0.8 * pairs < len(one.table) <= pairs
 
 
-def _best_headed(named: list[Column]) -> Column | None:
-    """Return the column whose heading speaks most plainly of a weight, unless two do so equally."""
-    ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
-    best = [column for column in named if ranks[column] == min(ranks.values())]
-    return best[0] if len(best) == 1 else None
-
-
 def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
     """Return the column of weights, where an entity has a row for each of many things that it comes with."""
     key, rows = one.key, len(one.table)
@@ -80,7 +74,7 @@ def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
     if not any(distinct_pairs(key, other) > 0.9 * rows for other in others):
         return None
     named = [column for column in one.rest if hinted(column) is Role.WEIGHT and key.determines(column) < 0.5]
-    return _best_headed([column for column in named if is_positive(column)])
+    return best_headed([column for column in named if is_positive(column)])
 
 
 def _is_another_id(column: Column, end: Column) -> bool:
@@ -96,7 +90,7 @@ def _weight(one: Candidate) -> Column | None:
     one if it follows the ends.
     """
     if named := [column for column in one.rest if hinted(column) is Role.WEIGHT]:
-        return _best_headed(named)
+        return best_headed(named)
     evident = [c for c in one.rest if c.heading and _picks_pairs(one, c)]
     if len(evident) == 1:
         return evident[0]
@@ -185,7 +179,7 @@ def _is_the_keys(name: Column, key: Column) -> bool:
     return bool(key.nouns) and name.nouns - words.NAME == key.nouns and 2 * name.distinct > key.distinct
 
 
-def _names(one: Candidate) -> list[Column]:
+def names_of(one: Candidate) -> list[Column]:
     """Return the column that names the entities, or those that hold the parts of a person's name."""
     key, table = one.key, one.table
     best = next(iter(one.outline.names), None)
@@ -316,7 +310,7 @@ def _other_end(one: Candidate) -> Role:
 
 
 def _of_entity_rows(one: Candidate) -> Roles:
-    names = _names(one)
+    names = names_of(one)
     empty = [column for column in one.table.columns if not column.count and one.shape is Shape.THINGS]
     roles = dict.fromkeys(empty, Role.ATTRIBUTE) | dict.fromkeys(names, Role.NAME)
     for column in (column for column in one.rest if column not in names):

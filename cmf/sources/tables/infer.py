@@ -98,13 +98,11 @@ def _read(outline: Outline) -> None:
         _read_hierarchy(table)
         return
     if not table.having(Role.ENTITY):
-        names_codes = (
-            table.having(Role.NAME) and table.having(Role.TYPE, Role.FEATURE, Role.CATEGORY) and not scene.lone
-        )
-        if (names_codes and not table.free) or len(table.having(Role.IGNORE)) == len(table.columns):
+        is_settled = table.is_look_up and not table.free and not scene.lone
+        if is_settled or len(table.having(Role.IGNORE)) == len(table.columns):
             return
         if not table.having(*VALUES) and (found := looked_up(outline)):
-            read_look_up(outline, *found)
+            table.unused = read_look_up(outline, *found)
             return
     every = ranked(outline)
     joining = [(points, one) for points, one in every if joins_surely(one)]
@@ -132,21 +130,40 @@ def _read(outline: Outline) -> None:
             best.key.separator = None
 
 
+def _next_look_up(unused: list[Outline]) -> Outline | None:
+    for outline in unused:
+        if (found := looked_up(outline)) and not read_look_up(outline, *found):
+            return outline
+    return None
+
+
+def _settle(table: Table, scene: Scene) -> None:
+    for column in table.columns:
+        column.role = column.role or Role.IGNORE
+        column.separator = column.separator if column.role in (*LISTED, Role.ATTRIBUTE, Role.ENTITY) else None
+        if column.separator and lists_records(column):
+            table.notes.append(f"Of each record in '{column.label}', only a name is read.")
+        column.refers_to = column.refers_to if column.role is Role.LINK else None
+    scene.learn(table)
+
+
 def assign(tables: list[Table], lone: bool) -> Scene:
     scene = Scene(tables, lone)
     for table in tables:
         _find_lists(table)
     outlines = [Outline(table, scene) for table in tables]
+    unused: list[Outline] = []
     for outline in sorted(outlines, key=precedence) if len(tables) > 1 else outlines:
-        table = outline.table
         _read(outline)
-        for column in table.columns:
-            column.role = column.role or Role.IGNORE
-            column.separator = column.separator if column.role in (*LISTED, Role.ATTRIBUTE, Role.ENTITY) else None
-            if column.separator and lists_records(column):
-                table.notes.append(f"Of each record in '{column.label}', only a name is read.")
-            column.refers_to = column.refers_to if column.role is Role.LINK else None
-        scene.learn(table)
+        if outline.table.unused:
+            unused.append(outline)
+        else:
+            _settle(outline.table, scene)
+    while found := _next_look_up(unused):  # A later table may have led on to what an earlier one describes.
+        unused.remove(found)
+        _settle(found.table, scene)
+    for outline in unused:
+        _settle(outline.table, scene)
     doubts.two_tables_name_one_id(tables)
     doubts.keep_choosers_apart(tables, scene)
     return scene

@@ -90,6 +90,7 @@ def _size(column: Column) -> int:
 
 
 def name_relations(tables: list[Table], lone: bool) -> None:
+    further = [(table, column) for table in tables for column in table.further_codes]
     tables = [table for table in tables if table.having(Role.ENTITY)]
     _refuse_copies(tables)
     feeders: dict[str, tuple[Table, Column]] = {}
@@ -102,10 +103,15 @@ def name_relations(tables: list[Table], lone: bool) -> None:
             if column.role is Role.TEXT and longest and column.heading == longest[1].heading:
                 column.relation = WORDS
                 continue
-            name = _wanted_name(table, column, tables, lone)
-            while not _may_join(table, column, *feeders.setdefault(name, (table, column))):
-                name += f" ({_plain(table.name)})"
-            column.relation = name
+            _feed(table, column, _wanted_name(table, column, tables, lone), feeders)
+    for table, column in further:
+        _feed(table, column, _wanted_name(table, column, tables, lone), feeders)
+
+
+def _feed(table: Table, column: Column, name: str, feeders: dict[str, tuple[Table, Column]]) -> None:
+    while not _may_join(table, column, *feeders.setdefault(name, (table, column))):
+        name += f" ({_plain(table.name)})"
+    column.relation = name
 
 
 def _may_join(table: Table, column: Column, other_table: Table, other: Column) -> bool:

@@ -221,6 +221,13 @@ def name_merit(column: Column) -> float:
     return (2 if is_thing and variety > 0.7 else 0) + variety + 0.2 * fullness - 0.3 * abbreviated - 0.5 * listing
 
 
+def best_headed(named: list[Column]) -> Column | None:
+    """Return the column whose heading speaks most plainly of a weight, unless two do so equally."""
+    ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
+    best = [column for column in named if ranks[column] == min(ranks.values())]
+    return best[0] if len(best) == 1 else None
+
+
 def self_pairs(first: Column, second: Column) -> tuple[int, float]:
     """Count the rows with one value in both columns, and how many such rows two unrelated numberings would give."""
     key = ("self pairs", id(second))

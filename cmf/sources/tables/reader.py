@@ -128,7 +128,7 @@ def _understand(
     for table in tables:
         if len(table.having(Role.IGNORE)) == len(table.columns):
             reading.unused[table.file] = table.unused or "none of its columns has a role"
-        elif not table.having(Role.ENTITY, Role.PARENT) and not table.having(Role.NAME):
+        elif not table.having(Role.ENTITY, Role.PARENT, Role.NAME) and not table.is_look_up:
             raise CmfError(f"'{table.file}' has no column of entities. Give one the role 'entity'.")
     every = [part for table in reading.used for part in table.parts or [table]]
     parts = [table for table in every if table.words & {"test", "dev", "valid", "validation", "val"}]

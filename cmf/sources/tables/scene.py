@@ -57,6 +57,7 @@ class Scene:
                 self.entity_nouns |= self.nouns(table, column)
         if table.having(Role.ENTITY):
             self.others += table.having(Role.TYPE, Role.CATEGORY, Role.FEATURE)
+        self.others += table.further_codes
 
     def nouns(self, table: Table, column: Column) -> frozenset[str]:
         """Return what a column's things are called.
@@ -78,7 +79,18 @@ class Scene:
         # A few rows that are counted under another noun, and not as an id, are other things: tour 7 is not place 7.
         is_few = all(column.distinct < 0.4 * known.distinct for known in self.entities)
         numbers_its_own = bool(self.entity_nouns) and is_few and counts_rows(column) and not column.words & (ID | THING)
-        return bool(nouns) and (in_other_role or beside_entities or apart or numbers_its_own)
+        is_listed_apart = self._lists_its_own(table, column) and self._entities_are_listed_without(column)
+        return bool(nouns) and (in_other_role or beside_entities or apart or numbers_its_own or is_listed_apart)
+
+    def _lists_its_own(self, table: Table, column: Column) -> bool:
+        """Tell whether a column is the id of what its table is named for, as 'artist_id' is in artists.csv."""
+        is_key = column.distinct == len(table) and bool(column.words & ID)
+        return is_key and bool(self.nouns(table, column)) and self.nouns(table, column) <= table.subjects
+
+    def _entities_are_listed_without(self, column: Column) -> bool:
+        """Tell whether the entities have a table that is named for them, whose ids are not a column's."""
+        keys = ((table, key) for table in self.tables[:50] for key in table.columns if self._lists_its_own(table, key))
+        return any(self.nouns(table, key) & self.entity_nouns and key.likeness(column) < 0.8 for table, key in keys)
 
     def share(self, table: Table, column: Column, *more: Column) -> float:
         """Return the share of a column's values that are entities, or are in `more`."""
@@ -89,7 +101,10 @@ class Scene:
             found |= column.codes_in(known.values) >= 0
         found &= ~column.empty_values()
         fewest = min([column.distinct, *(known.distinct for known in (*self.entities, *more))])
-        return found.sum() / max(column.distinct, 1) if found.sum() > _ACCIDENT * fewest else 0
+        by_accident = _ACCIDENT * fewest
+        if not column.numeric and all(known.numeric for known in (*self.entities, *more)):
+            by_accident = column.distinct / 2  # Some postcodes and sizes are numbers.
+        return found.sum() / max(column.distinct, 1) if found.sum() > by_accident else 0
 
     def covered_by(self, table: Table, column: Column) -> float:
         """Return the share of the entities that a column holds."""

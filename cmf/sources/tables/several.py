@@ -4,7 +4,8 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.candidates import Candidate, Outline, Shape
 from cmf.sources.tables.column import VALUES, Column, Form
-from cmf.sources.tables.profile import hinted, is_code, name_merit
+from cmf.sources.tables.describing import names_of
+from cmf.sources.tables.profile import hinted, is_code, is_headed_as_id, name_merit
 from cmf.sources.tables.rules import ranked
 from cmf.sources.tables.scene import are_one_key
 
@@ -56,12 +57,36 @@ def looked_up(outline: Outline) -> tuple[Column, Column] | None:
     return None
 
 
-def read_look_up(outline: Outline, key: Column, other: Column) -> None:
-    names = [name for name in outline.names if name_merit(name) > 2 or len(outline.columns) == 2]
-    if names and is_code(key) and names[0].role is None:
-        key.role, names[0].role = other.role, Role.NAME
-    else:
-        outline.table.unused = f"it describes the values of '{other.label}', which are not entities"
+def _further_codes(outline: Outline, key: Column) -> list[Column]:
+    """Return the ids of further things in a look-up table: an album's artist, or an order's customer.
+
+    What else a table says of users describes them, and not what they chose.
+    """
+    scene = outline.scene
+    own = scene.nouns(outline.table, key)
+    known = {own, *(other.nouns for other in scene.others)}
+    ids = [column for column in outline.ends if is_headed_as_id(column) and column.role is None]
+    ids = [column for column in ids if 1 < column.distinct < column.count and not column.separator]
+    ids = [c for c in ids if c.nouns and c.nouns not in known and not c.nouns & scene.entity_nouns]
+    ids = [column for column in ids if not column.words & words.RELATIVE]
+    if own & words.CHOOSER:
+        return [column for column in ids if column.nouns <= words.CHOOSER]
+    return [column for column in ids if scene.listings(outline.table, column)]
+
+
+def read_look_up(outline: Outline, key: Column, other: Column) -> str:
+    """Give the roles in a table that describes another's codes. Return why it is of no use, or an empty text."""
+    names = [name for name in names_of(Candidate(outline, Shape.THINGS, key)) or outline.names[:1] if name is not key]
+    names = [name for name in names if hinted(name) is Role.NAME or name_merit(name) > 2 or len(outline.columns) == 2]
+    names = [name for name in names if name.role is None and is_code(key)]
+    further = _further_codes(outline, key) if other.role is not Role.TYPE else []
+    if not names and not further:
+        return f"it describes the values of '{other.label}', which are not entities"
+    key.role = other.role
+    for column in (*names, *further):
+        column.role = Role.NAME if column in names else Role.FEATURE
+    outline.table.notes += [f"Each '{other.label}' brings its '{column.label}' along." for column in further]
+    return ""
 
 
 def why_unused(best: Candidate) -> str:

@@ -74,6 +74,24 @@ class Table:
     def having(self, *roles: Role | None) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
+    @property
+    def code(self) -> Column | None:
+        """Return the column whose values a table without entities describes."""
+        coded = [] if self.having(Role.ENTITY, Role.PARENT) else self.having(Role.TYPE, Role.FEATURE, Role.CATEGORY)
+        return max(coded, key=lambda column: column.distinct, default=None)
+
+    @property
+    def further_codes(self) -> list[Column]:
+        """Return the columns to which its codes lead on, as an album does to its artist."""
+        code = self.code
+        return [column for column in self.having(Role.FEATURE) if code and column is not code]
+
+    @property
+    def is_look_up(self) -> bool:
+        """Tell whether it names another table's codes, or leads each of them on."""
+        code = self.code
+        return bool(code and (self.having(Role.NAME) or (self.further_codes and code.distinct == len(self))))
+
     def is_index(self, column: Column) -> bool:
         """Tell whether a column is the index that pandas and R write first."""
         unnamed = column.words <= {"unnamed", "index", "row", "no", "nr"} and not column.heading.isdigit()

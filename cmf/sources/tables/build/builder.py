@@ -15,6 +15,7 @@ from cmf.sources.tables.blocks import block_of
 from cmf.sources.tables.build.attributes import attributes_of, merged
 from cmf.sources.tables.build.directions import both_ways, undirected_rows
 from cmf.sources.tables.build.labels import in_one_spelling, respelled, with_paths, without, without_placeholders
+from cmf.sources.tables.build.look_ups import as_attribute, led_on, look_up_for, names_in, unspoken_for
 from cmf.sources.tables.build.relations import Cells, by_type, display_names, distinct, edges_of, flag_cells, numbered
 from cmf.sources.tables.build.texts import owners_of_texts, text_of
 from cmf.sources.tables.cells import column_of
@@ -64,6 +65,7 @@ class _Builder:
         """
         self.tables = [table for table in tables if table.having(Role.ENTITY)]
         self.further = [table for table in tables if not table.having(Role.ENTITY)]
+        self.loose = [] if is_addition else unspoken_for(tables)  # An addition's codes are known by the old labels.
         self.items = {c: _items(table, c) for table in self.tables for c in table.having(*_EDGES, Role.ALIAS)}
         id_columns = [column for table in self.tables for column in table.having(Role.ENTITY, Role.LINK)]
         id_columns = [column for column in id_columns if is_addition or not column.refers_to]
@@ -198,23 +200,20 @@ class _Builder:
             filled = np.logical_or.reduce([column.filled() for column in values])
             table.left_out["rows with nothing beside the entity"] = int(((entities >= 0) & ~filled).sum())
 
-    def _look_up(self, role: Role, columns: list[Column]) -> dict[str, str]:
-        """Return the names that a further table gives to the codes in these columns."""
-        tables = [table for table in self.further if table.having(role) and table.having(Role.NAME)]
+    def _follow_look_ups(self) -> dict[str, Table]:
+        """Add the cells that look-up tables lead on to, and return the table that describes each relation's codes."""
+        found = {}
+        waiting = [name for name in self.cells if name not in self.graphs]
+        for name in waiting:  # It grows as further codes are reached.
+            role = Role.CATEGORY if name == CATEGORIES else Role.FEATURE
+            if look_up := look_up_for(self.further, role, [part.column for part in self.cells[name]], self.loose):
+                found[name] = look_up
+                for relation, cells in list(led_on(look_up, self.cells[name])):
+                    waiting += [relation] * (relation not in self.cells)
+                    self.cells[relation].append(cells)
+        return found
 
-        def fit(table: Table) -> tuple[bool, float]:
-            key = table.having(role)[0]
-            is_said = any(table.lists_things_of(key, column) for column in columns)
-            return is_said, max(column.likeness(key) for column in columns)
-
-        for table in sorted(tables, key=fit, reverse=True):
-            key, name = table.having(role)[0], table.having(Role.NAME)[0]
-            named_alike = fit(table)[0] or not any(column.nouns for column in columns) or key.given
-            if named_alike and max(column.within(key) for column in columns) > 0.5:
-                return dict(zip(key.cells(), name.cells(), strict=True))
-        return {}
-
-    def _labels(self, name: str, parts: list[Cells]) -> Edges:
+    def _labels(self, name: str, parts: list[Cells], look_up: Table | None) -> Edges:
         columns = [part.column for part in parts]
         trees = [table for table in self.further if table.having(Role.PARENT) and name == CATEGORIES]
         children = [column for table in trees for column in table.having(Role.CATEGORY)[:1]]
@@ -225,9 +224,11 @@ class _Builder:
         children, parents = spelled[len(parts) :][: len(children)], spelled[len(parts) + len(children) :]
         labels = distinct(spelled)
         edges = edges_of(parts, labels)
-        names = self._look_up(Role.CATEGORY if name == CATEGORIES else Role.FEATURE, columns)
-        codes = labels.to_pylist()
-        edges.labels = display_names(codes, [names.get(code, "") for code in codes]) if names else codes
+        edges.labels = codes = labels.to_pylist()
+        if look_up and (names := names_in(look_up)):
+            edges.ids, edges.labels = codes, display_names(codes, [names.get(code, "") for code in codes])
+            if look_up.stem not in ("id", "name") and (attribute := as_attribute(edges, len(self.ids))):
+                self.attributes.setdefault(look_up.stem, attribute)
         if children:
             below, above = (np.concatenate([numbered(c, labels) for c in side]) for side in (children, parents))
             whole = (below >= 0) & (above >= 0)
@@ -237,14 +238,16 @@ class _Builder:
 
     def relations(self) -> dict[str, Source]:
         relations: dict[str, Source] = {}
+        look_ups = self._follow_look_ups()
         for name in sorted(self.cells, key=lambda name: (name != "links", name != CATEGORIES)):
             parts = self.cells[name]
             if name not in self.graphs:
-                relations[name] = self._labels(name, parts)
+                relations[name] = self._labels(name, parts, look_ups.get(name))
                 continue
             relations[name] = edges = edges_of(parts, self.ids)
             types = [part.types for part in parts if part.types]
-            for kind, typed in by_type(edges, parts, self._look_up(Role.TYPE, types)) if types else ():
+            type_names = names_in(look_up_for(self.further, Role.TYPE, types, loose=self.further)) if types else {}
+            for kind, typed in by_type(edges, parts, type_names):
                 kind = kind.replace(",", " ")
                 while kind in relations or kind in self.cells or kind in {*RESERVED, *self.vectors, *self.texts}:
                     kind += " (type)"

@@ -68,4 +68,4 @@ def with_paths(edges: Edges) -> Edges:
     below = [path for path in every if len(path) > 1]
     parents = Edges(np.array([number[path] for path in below]), np.array([number[path[:-1]] for path in below]))
     columns = np.array([number[path] for path in paths])[edges.columns]
-    return replace(edges, columns=columns, labels=labels, parents=parents)
+    return replace(edges, columns=columns, labels=labels, ids=None, parents=parents)

@@ -14,7 +14,7 @@ from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.frames import table_of
-from cmf.sources.tables.profile import given_name_first, hinted, is_part_of_a_name, name_merit
+from cmf.sources.tables.profile import best_headed, given_name_first, hinted, is_part_of_a_name, name_merit
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, preset, with_roles
 from cmf.sources.tables.words import NAME
@@ -148,16 +148,24 @@ class _Database:
                 table = self.tables[own.table]
                 next(column for column in table.columns if column.heading == own.column).role = Role.ENTITY
                 yield table, {own.table}
+            weight = best_headed([c for c in self.tables[own.table].columns if hinted(c) is Role.WEIGHT])
+            weights = {weight.heading: frame[weight.heading]} if weight else {}
             for key in (key for key in others if key.parent != main or key.column > own.column):
                 for reached, values in self.reached(frame[key.column], key, main, _STEPS):
                     is_link = reached.parent == main
-                    cells = values if is_link else self.shown(values, reached)
                     heading = reached.column if is_link else reached.parent
-                    pairs = pd.DataFrame({own.column: frame[own.column], heading: cells}).dropna()
+                    ends = {own.column: frame[own.column], heading: values}
+                    pairs = pd.DataFrame(ends | weights).dropna(subset=list(ends))
                     table = self.table(pairs, f"{own.table}.{heading}")
-                    if len(pairs) and len(table.columns) == 2:
-                        roles = Role.ENTITY, Role.LINK if is_link else Role.FEATURE
+                    if len(pairs) and len(table.columns) == 2 + len(weights):
+                        roles = Role.ENTITY, Role.LINK if is_link else Role.FEATURE, *[Role.WEIGHT] * len(weights)
                         yield with_roles(table, *roles), {own.table, reached.parent}
+
+    def look_up(self, name: str) -> Table:
+        """Return a table's ids with their names."""
+        frame, parts = self.frames[name], [column.heading for column in self.name_columns(name)]
+        named = pd.concat([frame[self.ids[name]].rename(name), frame[parts]], axis=1)
+        return with_roles(self.table(named, name), Role.FEATURE, *[Role.NAME] * len(parts))
 
     def grids(self, wanted: str | None) -> Iterator[Grid]:
         if not self.keys:
@@ -171,6 +179,8 @@ class _Database:
         for name in self.frames.keys() - {name for _, used in found for name in used}:
             first.left_out[f"rows of {name}, which no key joins closely to {main},"] = len(self.frames[name])
         yield from (Grid(table) for table, _ in found)
+        coded = {column.heading for table, _ in found[1:] for column in table.having(Role.FEATURE)}
+        yield from (Grid(self.look_up(name)) for name in sorted(coded) if self.name_columns(name))
 
 
 def read_sqlite(file: File, layout: Layout) -> Iterator[Grid]:
