@@ -1392,3 +1392,53 @@ def test_a_named_code_is_still_known_by_its_id(tmp_path):
         assert ("New One", "Record 1b") in cells(corpus, "album_id")
         assert ("New One", "1") in cells(corpus, "format_id")
     assert ("New One", PEOPLE[1]) in cells(corpus, "artist_id")
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_baskets_whose_items_are_sorted_are_baskets(read, separator):
+    random = np.random.default_rng(0)
+    baskets = [[1, *sorted(random.choice(range(2, 40), random.integers(1, 9), replace=False))] for _ in range(200)]
+    corpus = read("\n".join(separator.join(map(str, basket)) for basket in baskets), "data.txt")
+    assert set(cells(corpus, "baskets")) == {
+        (str(item), str(line)) for line, basket in enumerate(baskets, 1) for item in basket
+    }
+
+
+@pytest.mark.parametrize(("yes", "no"), [("True", "False"), ("Yes", "No"), ("WAHR", "FALSCH"), ("x", "")])
+def test_columns_of_yes_and_no_are_features_as_ones_and_zeros_are(read, yes, no):
+    has = np.random.default_rng(0).random((len(PEOPLE), 5)) < 0.4
+    corpus = read(pd.DataFrame(np.where(has, yes, no), columns=WORDS[:5]).assign(name=PEOPLE))
+    assert set(cells(corpus, "features")) == {(PEOPLE[row], WORDS[place]) for row, place in np.argwhere(has)}
+    assert len(cmf.rows(corpus, where=f"amber={yes}")) == has[:, 0].sum()
+
+
+def test_a_list_of_three_people_in_each_row_is_split(read):
+    cast = np.reshape(PEOPLE, (-1, 3))
+    corpus = read(pd.DataFrame({"title": [f"Film {n}b" for n in range(16)], "reparto": map(", ".join, cast)}))
+    assert sorted(corpus.relations["reparto"].labels) == sorted(PEOPLE)
+
+
+@pytest.mark.parametrize(("units", "role"), [(["g", "spoon", "cup"], "ignore"), (["g"], "weight")])
+def test_amounts_in_several_units_are_no_weights(read, units, role):
+    rows = np.arange(200)
+    table = {"user_id": rows // 5, "item": WORDS[rows * 3 % 14], "amount": rows % 5 + 1, "unit": np.resize(units, 200)}
+    assert roles(read(pd.DataFrame(table)))["amount"] == role
+
+
+def test_papers_that_share_a_key_stay_apart_and_a_repeated_one_is_counted(read):
+    titles = ["Amber brass", "Cedar dusky", "Amber brass"]
+    corpus = read("".join(f"@article{{2024, title={{{title}}}, year={{2024}}}}\n" for title in titles), "refs.bib")
+    assert dict(zip(corpus.ids, corpus.names, strict=True)) == {"2024": "Amber brass", "2024 (2)": "Cedar dusky"}
+    assert corpus.manifest["left_out"]["entries that repeat another's key and title in refs.bib"] == 1
+
+
+@pytest.mark.parametrize("step", [">", " > ", " >> ", " › "])
+def test_a_path_is_read_however_its_steps_are_written(read, step):
+    paths = [step.join(["Home", WORDS[n % 3].title()]) for n in range(len(PEOPLE) - 1)]
+    corpus = read(pd.DataFrame({"name": PEOPLE, "category": [*paths, "Age >50"]}))
+    assert set(corpus.relations["categories"].labels) == {"Home", "Amber", "Brass", "Cedar", "Age >50"}
+
+
+def test_sodium_is_no_placeholder(read):
+    corpus = read(pd.DataFrame({"name": WORDS[:6], "symbol": ["He", "Li", "Na", "Mg", "Al", "Si"]}))
+    assert list(cmf.rows(corpus, where="symbol=Na")["name"]) == [WORDS[2]]

@@ -143,7 +143,7 @@ def test_every_file_and_row_is_used_or_counted(tmp_path):
         "rows with a weight of zero in links.csv": 1,
         "rows with a negative weight in links.csv": 1,
         "rows that name no entity in links.csv": 1,
-        "rows with nothing beside the entity in links.csv": 1,
+        "rows that only name an entity (it is kept) in links.csv": 1,
         "file, old/links.csv: it has the name of links.csv": 1,
         "file, plot.png: it is a picture, a sound or a film, not a table": 1,
     }

@@ -32,7 +32,7 @@ def test_new_entities_make_a_run_that_the_app_then_shows(page, url, run):
     button(page, "Add them").click()
     expect(page.get_by_text("Run 'r-extended' is ready.")).to_be_visible()
     settled(page)  # Until then, the job's card is still there with the same notes.
-    expect(page.get_by_role("status").filter(has_text="Left out: rows with nothing beside")).to_be_visible()
+    expect(page.get_by_role("status").filter(has_text="Left out: rows that only name")).to_be_visible()
     larger = cmf.load_run("r-extended")
     assert larger.names == [*run.names, "Newcomer"]
     assert np.array_equal(larger.vectors[:-1], run.vectors)

@@ -5,14 +5,16 @@ from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cmf.errors import CmfError
 from cmf.sources.schemas import Role
 from cmf.sources.tables.cells import TEXT, block_column, column_of
 from cmf.sources.tables.column import Block, Column, Form
 from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.profile import is_flag
 from cmf.sources.tables.table import Table
-from cmf.sources.tables.words import KNOWN, WEIGHT, words_of
+from cmf.sources.tables.words import KNOWN, WEIGHT, YES, words_of
 
 _SHORTEST_RUN = 4
 _MARK = re.compile(r"(10|[0-9])([.,][05])?")  # Ratings lie on a short scale, in whole or half steps.
@@ -23,7 +25,10 @@ def block_of(table: Table, columns: list[Column]) -> Block:
     numbers, headings = [], []
     for column in columns:
         block = column.block or _written_vectors(table, column)
-        if block is None:
+        if block is None and not column.numeric and is_flag(column):
+            ticked = pc.is_in(pc.utf8_lower(column.values), pa.array(YES, TEXT)).to_numpy(zero_copy_only=False)
+            block = Block(ticked.astype(np.float32)[column.codes, None], [column.label])
+        elif block is None:
             column.decimal = column.decimal or ("." if table.how.get("separator") != "semicolon" else None)
             values = table.numbers(column, "number").astype(np.float32)
             block = Block(values[column.codes, None], [column.label])
@@ -60,7 +65,7 @@ def _written_vectors(table: Table, column: Column) -> Block | None:
     return Block(numbers[column.codes], [str(index) for index in range(width)])
 
 
-def _is_flag(column: Column) -> bool:
+def _is_binary(column: Column) -> bool:
     return column.distinct <= 2 and set(column.sample) <= {"0", "1", "0.0", "1.0"}
 
 
@@ -80,7 +85,7 @@ def _is_block(run: list[Column]) -> bool:
     Price, year and size are not a vector.
     """
     run = [column for column in run if column.known]
-    if all(map(_is_flag, run)):
+    if all(map(_is_binary, run)):
         return any(map(_varies, run)) and len(run) >= _SHORTEST_RUN - bool(run[0].heading)
     counted = len({words_of(column.heading) for column in run}) == 1
     fractions = sum(column.form is Form.DECIMAL for column in run) > len(run) / 2
@@ -119,15 +124,17 @@ def _stretches(columns: list[Column], table: Table) -> list[list[Column]]:
 
 
 def _runs(table: Table) -> list[list[Column]]:
-    flags = [c for c in table.columns if c.heading and _could_be_cell(c, table) and _is_flag(c) and _varies(c)]
+    flags = [c for c in table.columns if c.heading and _could_be_cell(c, table) and _is_binary(c) and _varies(c)]
     runs = [flags] if flags and _is_block(flags) else []
     others = [column for column in table.columns if not runs or column not in flags]
     for whole in _stretches(others, table):
-        if _is_block(whole) and not (_is_flag(whole[0]) and not _is_flag(whole[-1])):
+        if _is_block(whole) and not (_is_binary(whole[0]) and not _is_binary(whole[-1])):
             inner = whole[:-1] if whole[-1].form is Form.INTEGER and whole[0].form is Form.DECIMAL else whole
             runs.append(inner)  # a class may follow the numbers
         else:
-            alike = groupby(whole, lambda column: _is_flag(column) or re.sub(r"\d+", "", column.heading) or column.form)
+            alike = groupby(
+                whole, lambda column: _is_binary(column) or re.sub(r"\d+", "", column.heading) or column.form
+            )
             runs += filter(_is_block, (list(part) for _, part in alike))
     return runs
 

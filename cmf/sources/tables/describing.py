@@ -16,6 +16,7 @@ from cmf.sources.tables.profile import (
     given_name_first,
     hinted,
     holds_phrases,
+    is_a_tick,
     is_address,
     is_code,
     is_copy,
@@ -38,6 +39,7 @@ _SIDES = words.FIRST | words.SECOND | words.ORDINALS
 _LONGEST_HEADLINE = 20  # words, on average
 _LONGEST_LABEL = 4  # words, on average
 _ROWS_TO_A_LABEL = 20  # or more, on average
+_FEWEST_TICKS = 3  # So many columns of yes and no are one set of features.
 _FEW_AMOUNTS = 12  # Up to this many distinct ones, such as sizes or bands, are labels.
 
 
@@ -65,6 +67,18 @@ def _picks_pairs(one: Candidate, column: Column) -> bool:
     return is_yes_or_no and not hinted(column) and 20 < 0.8 * pairs < len(one.table) <= pairs
 
 
+def _gives_units(one: Candidate, column: Column) -> bool:
+    """Tell whether a column gives the several units of a number beside it. 30 grams are not 30 times one spoonful."""
+    is_headed_so = bool(column.words) and column.words <= words.UNIT and column.form is Form.WORD
+    is_beside = is_headed_so and any(c.numeric and abs(c.position - column.position) == 1 for c in one.rest)
+    return is_beside and column.distinct > 1 and column not in one.ends
+
+
+def _headed_as_weights(one: Candidate) -> list[Column]:
+    units = [column.position for column in one.rest if _gives_units(one, column)]
+    return [c for c in one.rest if hinted(c) is Role.WEIGHT and all(abs(c.position - at) > 1 for at in units)]
+
+
 def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
     """Return the column of weights, where an entity has a row for each of many things that it comes with."""
     key, rows = one.key, len(one.table)
@@ -73,7 +87,7 @@ def _weight_among_things(one: Candidate, roles: Roles) -> Column | None:
     others = [c for c, role in roles.items() if role in (Role.FEATURE, Role.CATEGORY) and c.distinct > _FEW_AMOUNTS]
     if not any(distinct_pairs(key, other) > 0.9 * rows for other in others):
         return None
-    named = [column for column in one.rest if hinted(column) is Role.WEIGHT and key.determines(column) < 0.5]
+    named = [column for column in _headed_as_weights(one) if key.determines(column) < 0.5]
     return best_headed([column for column in named if is_positive(column)])
 
 
@@ -89,7 +103,7 @@ def _weight(one: Candidate) -> Column | None:
     A number is a weight if its heading says so, or if it picks the pairs that hold. Without a heading, it is
     one if it follows the ends.
     """
-    if named := [column for column in one.rest if hinted(column) is Role.WEIGHT]:
+    if named := _headed_as_weights(one):
         return best_headed(named)
     evident = [c for c in one.rest if c.heading and _picks_pairs(one, c)]
     if len(evident) == 1:
@@ -284,6 +298,10 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         if is_class and 2 * column.distinct <= column.count and (column.heading or any(c.block for c in one.rest)):
             return Role.CATEGORY
         return Role.FEATURE if is_headed_as_id(column) and column.nouns and not column.unique else Role.ATTRIBUTE
+    if is_a_tick(column) and sum(map(is_a_tick, one.rest)) >= _FEWEST_TICKS and one.shape is Shape.THINGS:
+        return Role.VECTOR
+    if _gives_units(one, column):
+        return Role.ATTRIBUTE
     is_in_a_list = any(continues(column, other) for other in one.rest)
     if is_in_a_list and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
         return Role.FEATURE  # Numbered columns are one list.

@@ -164,7 +164,7 @@ def within_table(best: Candidate) -> None:
     ignored = best.table.having(Role.IGNORE) if best.shape is not Shape.THINGS else []
     numbers = [column for column in ignored if column.heading and column.numeric and not column.given]
     numbers = [column for column in numbers if not (column.looks_like_times or column.words & words.ID)]
-    if numbers:
+    if numbers and not best.table.having(Role.WEIGHT):
         which = _called(numbers[0]) + (f", like {len(numbers) - 1} more," if len(numbers) > 1 else "")
         best.table.notes.append(f"{which} is no weight. If more means closer, give it that role.")
 

@@ -160,10 +160,10 @@ def _pieces_stand_alone(column: Column, separator: str) -> bool:
 
 
 def _are_full_names(lists: list[list[str]]) -> bool:
-    """Tell whether lists of many lengths hold names of several words. The last part of an address would repeat."""
+    """Tell whether lists of three or more hold names of several words. The last part of an address would repeat."""
     lasts = [items[-1] for items in lists if len(items) > 1]
     are_full = np.mean([bool(_FULL_NAME.fullmatch(item)) for items in lists for item in items]) > 0.9
-    return bool(are_full) and len(set(map(len, lists))) > 2 and len(set(lasts)) > max(0.7 * len(lasts), 10)
+    return bool(are_full) and max(map(len, lists)) > 2 and len(set(lasts)) > max(0.7 * len(lasts), 10)
 
 
 def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
@@ -224,6 +224,8 @@ def _is_stray(column: Column, mark: str) -> bool:
 
 def _usual_mark(column: Column, one_row_each: bool) -> str:
     for separator in _USUAL_MARKS:
+        if separator == "," and column.share(lambda cell: ";" in cell) > 0.3:
+            break  # The commas stand within longer items.
         if _splits_at(column, separator, one_row_each) and not _is_stray(column, separator):
             return separator
         if separator == "," and column.share(lambda cell: re.search("[|;,]", cell)) > 0.1:
@@ -238,6 +240,8 @@ def list_separator(column: Column, one_row_each: bool) -> str:
     """
     if column.form in (Form.EMPTY, Form.TIME, Form.BLOCK) or (column.numeric and not is_plural(column)):
         return ""
+    if column.share(lambda cell: cell.startswith("data:")) > 0.8:
+        return ""  # A picture is written out in the cell.
     if holds_records(column) or (column.share(is_number) == 1 and not column.words & (CATEGORY | RELATIVE)):
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:

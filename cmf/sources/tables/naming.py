@@ -9,6 +9,7 @@ from cmf.errors import CmfError
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.column import Column
+from cmf.sources.tables.profile import is_flag
 from cmf.sources.tables.table import Table
 
 LINKS, CATEGORIES, WORDS = "links", "categories", "words"
@@ -63,7 +64,7 @@ def _vector_relation(table: Table, column: Column, lone: bool) -> str:
         return table.name
     if len(table.having(Role.VECTOR)) == 1 and column.heading and "…" not in column.heading:
         return column.heading
-    return "features" if column.block and column.block.is_sparse else "vectors"
+    return "features" if (column.block.is_sparse if column.block else is_flag(column)) else "vectors"
 
 
 def _refuse_copies(tables: list[Table]) -> None:

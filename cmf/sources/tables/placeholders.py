@@ -36,13 +36,13 @@ def _matching(values: pa.Array, pattern: str) -> np.ndarray:
 def placeholders(values: pa.Array) -> np.ndarray:
     """Return whether each distinct value is a placeholder.
 
-    -1 is one, unless the column has other negatives. Among codes, NA is a country and NAN an airport.
+    -1 is one, unless the column has other negatives. Among codes, NA is a country, NAN an airport and Na sodium.
     """
     found = _matching(values, _PLACEHOLDER)
     minus_one = _matching(values, r"^-1(\.0+)?$")
     if _matching(values, r"^-[0-9.]").sum() == minus_one.sum() and (len(values) > 3 or _matching(values, r"\pL").any()):
         found |= minus_one
-    for code in ("^[A-Z]{2}$", "^[A-Z]{3}$"):
+    for code in ("^[A-Z]{2}$", "^[A-Z]{3}$", "^[A-Z][a-z]$"):
         if len(values) > 3 and found.any() and (is_code := _matching(values, code)).mean() > 0.7:
             found &= ~is_code
     return found

@@ -16,8 +16,9 @@ from cmf.sources.tables.lists import items_of
 from cmf.sources.tables.placeholders import placeholders
 
 Fact = TypeVar("Fact")
-_YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0", "1.0"}
-_ADDRESS = re.compile(r"'?https?://|www\.|.+\.(jpe?g|png|gif|webp|svg)$|\S+\.pdf$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$")
+_ADDRESS = re.compile(
+    r"'?https?://|www\.|data:\w+/|.+\.(jpe?g|png|gif|webp|svg)$|\S+\.pdf$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$"
+)
 _MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
 _ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.
@@ -79,7 +80,13 @@ def is_address(column: Column) -> bool:
 
 @once
 def is_flag(column: Column) -> bool:
-    return column.distinct <= 3 and {cell.casefold() for cell in column.sample} <= _YES_OR_NO
+    return column.distinct <= 3 and {cell.casefold() for cell in column.sample} <= words.YES | words.NO
+
+
+def is_a_tick(column: Column) -> bool:
+    """Tell whether a column says yes in some rows and no in others, or has a mark in some and nothing in others."""
+    said = {cell.casefold() for cell in column.sample} if column.form is Form.WORD and is_flag(column) else set()
+    return bool(said & words.YES and (said & words.NO or (said <= words.MARKS and column.count < len(column.codes))))
 
 
 @once

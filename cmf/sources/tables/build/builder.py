@@ -198,7 +198,7 @@ class _Builder:
         table.left_out["rows that name no entity"] = int((entities < 0).sum())
         if (values := table.having(*VALUES, Role.ATTRIBUTE)) and "lines" not in table.how and "format" not in table.how:
             filled = np.logical_or.reduce([column.filled() for column in values])
-            table.left_out["rows with nothing beside the entity"] = int(((entities >= 0) & ~filled).sum())
+            table.left_out["rows that only name an entity (it is kept)"] = int(((entities >= 0) & ~filled).sum())
 
     def _follow_look_ups(self) -> dict[str, Table]:
         """Add the cells that look-up tables lead on to, and return the table that describes each relation's codes."""
@@ -219,7 +219,9 @@ class _Builder:
         children = [column for table in trees for column in table.having(Role.CATEGORY)[:1]]
         parents = [column for table in trees for column in table.having(Role.PARENT)[:1]]
         spelled, variants = in_one_spelling(columns + children + parents)
-        self.left_out[f"spellings in '{name}' that differ from a commoner one only in case or spacing"] = variants
+        self.left_out[f"spellings in '{name}' that differ in case or spacing (the commonest stands for them)"] = (
+            variants
+        )
         parts = [replace(part, column=column) for part, column in zip(parts, spelled, strict=False)]
         children, parents = spelled[len(parts) :][: len(children)], spelled[len(parts) + len(children) :]
         labels = distinct(spelled)

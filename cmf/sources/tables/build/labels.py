@@ -1,5 +1,6 @@
 """Labels as people write them: in several spellings, as placeholders, and as paths such as 'Home > Kitchen'."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import is_code, is_headed_as_id
 
 _STEP = " > "
+_WRITTEN_STEP = re.compile(r" > |(?<=[\w)]) ?(?:>>?|[»›]) ?(?=[^\W\d])")  # "Age >50" is no path.
 
 
 def respelled(column: Column, values: pa.Array) -> Column:
@@ -58,9 +60,9 @@ def with_paths(edges: Edges) -> Edges:
     A last step that several paths share keeps its whole path.
     """
     assert edges.labels is not None
-    if edges.parents or not any(_STEP in label for label in edges.labels):
+    if edges.parents or not any(map(_WRITTEN_STEP.search, edges.labels)):
         return edges
-    paths = [tuple(step.strip() for step in label.split(_STEP)) for label in edges.labels]
+    paths = [tuple(step.strip() for step in _WRITTEN_STEP.split(label)) for label in edges.labels]
     every = sorted({path[:length] for path in paths for length in range(1, len(path) + 1)})
     number = {path: index for index, path in enumerate(every)}
     times = Counter(path[-1] for path in every)

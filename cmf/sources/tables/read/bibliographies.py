@@ -2,7 +2,9 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -44,28 +46,46 @@ def _grid(file: File, records: list[dict[str, Any]], form: str, encoding: Encodi
     for column in table.columns:
         column.role = _ROLES.get(column.heading)
         column.is_preset = column.role is not None
-        column.separator = BRACKETS if column.heading in _LISTS else ""
+        column.separator = BRACKETS if column.heading in _LISTS else "" if column.role else None
         if column.heading == "key" and column.distinct < len(table):
             column.role = Role.ATTRIBUTE
     return Grid(table)
 
 
+def _with_own_keys(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return each paper once. Exports give one key to several papers, so the later ones get a number after it."""
+    by_key: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for record in records:
+        by_key[record["key"]].setdefault(record.get("title", "").casefold(), record)
+    return [
+        paper | {"key": f"{key} ({number})" if number > 1 else key}
+        for key, papers in by_key.items()
+        for number, paper in enumerate(papers.values(), 1)
+    ]
+
+
 def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
     import bibtexparser
     from bibtexparser.middlewares import LatexDecodingMiddleware
+    from bibtexparser.model import DuplicateBlockKeyBlock
 
     for name in ("bibtexparser", "pylatexenc"):  # What they cannot parse is counted below.
         logging.getLogger(name).setLevel(logging.ERROR)
     text, encoding = text_of(file, layout.encoding)
-    library = bibtexparser.parse_string(text, append_middleware=[LatexDecodingMiddleware()])
+    parse = partial(bibtexparser.parse_string, append_middleware=[LatexDecodingMiddleware()])
+    library = parse(text)
+    repeats = [block for block in library.failed_blocks if isinstance(block, DuplicateBlockKeyBlock)]
+    again = [entry for block in repeats for entry in parse(block.raw or "").entries]
     records = []
-    for entry in library.entries:
+    for entry in library.entries + again:
         record: dict[str, Any] = {one.key.casefold(): " ".join(str(one.value).split()) for one in entry.fields}
         for name in record.keys() & {*_LISTS}:
             record[name] = re.split(r"\s*[,;]\s*" if name == "keywords" else r"\s+and\s+", record[name])
         records.append(record | {"key": entry.key, "entry type": entry.entry_type})
-    grid = _grid(file, records, "BibTeX", encoding)
-    grid.table.left_out["entries that are broken, or repeat a key"] = len(library.failed_blocks)
+    papers = _with_own_keys(records)
+    grid = _grid(file, papers, "BibTeX", encoding)
+    grid.table.left_out["entries that are broken"] = len(library.failed_blocks) - len(again)
+    grid.table.left_out["entries that repeat another's key and title"] = len(records) - len(papers)
     yield grid
 
 

@@ -235,15 +235,24 @@ def _as_columns(rows: _Rows, width: int, name: str) -> tuple[list[pa.Array], np.
     return [rows.column(index) for index in range(width)], rows.lines
 
 
+def _is_sorted(line: list[str]) -> bool:
+    width = max(map(len, line), default=0) if all(map(str.isdigit, line)) else 0
+    return all(earlier < later for earlier, later in pairwise(cell.casefold().zfill(width) for cell in line))
+
+
 def _are_baskets(rows: _Rows, start: int = 0) -> bool:
-    """Tell whether lines of many lengths draw on one stock of names, and a name may stand anywhere in a line."""
+    """Tell whether lines of many lengths draw on one stock of names.
+
+    A name may stand anywhere in a line, or else each line is sorted.
+    """
     lines = [[cell.strip() for cell in rows.row(index)[start:]] for index in range(min(len(rows.lines), 500))]
     filled = [list(filter(None, line)) for line in lines]
     lengths = Counter(map(len, filled))
     if any(map(_has_gaps, lines)) or len(lengths) < 3 or max(lengths.values()) > 0.7 * len(lines):
         return False
     firsts = Counter(line[0] for line in filled if line)
-    return len(firsts) < 0.9 * len(lines) and items_move_about([line for line in filled if line]) > 0.5
+    have_no_places = all(map(_is_sorted, filled)) or items_move_about([line for line in filled if line]) > 0.5
+    return len(firsts) < 0.9 * len(lines) and have_no_places
 
 
 def _shape_of(rows: _Rows, file: File, separator: str) -> str:
