@@ -1442,3 +1442,66 @@ def test_a_path_is_read_however_its_steps_are_written(read, step):
 def test_sodium_is_no_placeholder(read):
     corpus = read(pd.DataFrame({"name": WORDS[:6], "symbol": ["He", "Li", "Na", "Mg", "Al", "Si"]}))
     assert list(cmf.rows(corpus, where="symbol=Na")["name"]) == [WORDS[2]]
+
+
+def test_a_table_that_knows_the_entities_by_name_is_joined(tmp_path):
+    marks = np.where(np.random.default_rng(0).random((len(PEOPLE), 12)) < 0.3, 4, np.nan)
+    about = {"ID": np.arange(len(PEOPLE)) * 977 + 10_000, "artist": PEOPLE, "genres": np.resize(WORDS[:5], len(PEOPLE))}
+    rated = pd.DataFrame(marks, columns=WORDS[:12]).assign(artist=PEOPLE)
+    corpus = cmf.import_corpus(saved(tmp_path / "music", {"metadata": about, "rated": rated}), name="music")
+    assert set(cells(corpus, "rated")) == {(PEOPLE[row], WORDS[place]) for row, place in np.argwhere(marks > 0)}
+
+
+def test_what_order_lines_repeat_of_their_products_counts_once(tmp_path):
+    products = pd.DataFrame({"product_id": range(48), "name": PEOPLE, "category": np.resize(WORDS[:5], 48)})
+    lines = pd.DataFrame({"order_id": np.arange(300) // 3, "product_id": np.arange(300) * 7 % 48}).merge(products)
+    corpus = cmf.import_corpus(saved(tmp_path / "shop", {"products": products, "lines": lines}), name="shop")
+    assert set(corpus.relations) == {"categories", "name", "order_id"}
+
+
+def test_a_hash_above_hashes_is_data_and_a_repeated_row_keeps_its_title(read):
+    rows = [f"{n * 7919**5:040x},{prose(n, 9)},{prose(-n + 99, 60)}" for n in range(1, 41)]
+    corpus = read("\n".join(rows + rows[20:]))
+    assert sorted(corpus.names) == sorted(prose(n, 9) for n in range(1, 41))
+
+
+def test_people_with_commas_in_their_names_are_split_at_the_mark_between_them(read):
+    random, staff = np.random.default_rng(0), [f"{word.title()}, {word[1].upper()}." for word in WORDS]
+    teachers = [" - ".join(random.choice(staff, random.integers(1, 5), replace=False)) for _ in PEOPLE]
+    corpus = read(pd.DataFrame({"name": PEOPLE, "teachers": teachers}))
+    assert set(corpus.relations["teachers"].labels) == set(staff)
+
+
+def test_the_few_films_with_two_directors_have_both(read):
+    directors = [*PEOPLE[:30], *(f"{PEOPLE[30 + n]}, {PEOPLE[40 + n]}" for n in range(4)), *PEOPLE[:16]]
+    corpus = read(pd.DataFrame({"title": [f"Film {n}b" for n in range(50)], "director": directors}))
+    assert set(corpus.relations["director"].labels) == {*PEOPLE[:34], *PEOPLE[40:44]}
+
+
+def test_a_footnote_makes_no_other_label(read):
+    corpus = read(pd.DataFrame({"name": PEOPLE, "country": np.resize(["Peru", "Peru", "Peru[2]", "Chad"], 48)}))
+    assert set(corpus.relations["country"].labels) == {"Peru", "Chad"}
+
+
+def test_what_a_file_lists_and_what_its_headings_say_do_not_decide_a_search(read):
+    names = [f"Dell {word} {size}" for word in WORDS[:6] for size in (13, 15)]
+    names += [f"Surface Laptop {number}" for number in range(1, 5)]
+    table = pd.DataFrame({"id": range(16), "name": names, "RAM": np.resize(["8GB", "16GB"], 16)})
+    run = cmf.train(read(table, "laptops.csv"), name="laptops")
+    assert set(run.search("dell laptops", 12)["name"]) == set(names[:12])
+    assert run.search("surface laptop").attrs["used"] == ["surface", "laptop"]
+    assert run.search("16GB RAM").attrs["ignored"] == ["ram"]
+
+
+def test_a_heading_may_start_with_a_sign_and_an_unmet_condition_is_said(read, caplog):
+    corpus = read(pd.DataFrame({"name": PEOPLE, "~label": np.resize(["port", "town"], 48)}))
+    assert list(cmf.rows(corpus, where="~label=port")["name"]) == PEOPLE[::2]
+    assert cmf.rows(corpus, where="~label=por").empty
+    assert "No entity meets '~label=por'" in caplog.text
+
+
+def test_things_that_their_own_table_lacks_are_counted(tmp_path):
+    products = {"product_id": range(45), "name": PEOPLE[:45]}
+    lines = {"order_id": np.arange(300) // 3, "product_id": np.arange(300) * 7 % 48}
+    corpus = cmf.import_corpus(saved(tmp_path / "shop", {"products": products, "lines": lines}), name="shop")
+    assert "Entities that only other tables have go by their ids: 3." in corpus.manifest["reading"][1]["notes"]

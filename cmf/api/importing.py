@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from cmf.api.corpus import Corpus, accounted_for, corpus_from_frames
-from cmf.api.notes import aloud
+from cmf.api.notes import aloud, say
 from cmf.api.workspace import Workspace, load_corpus
-from cmf.corpus.conditions import Where
+from cmf.corpus.conditions import Where, unmet
 from cmf.corpus.listing import cells_of, reading_table
 from cmf.corpus.rows import rows as rows_of
 from cmf.errors import CmfError
@@ -73,4 +73,5 @@ def table(corpus: Corpus | str, relation: str | None = None, schema: bool = Fals
 def rows(corpus: Corpus | str, where: Where = (), show: Where = ()) -> pd.DataFrame:
     """Return the entities that meet some conditions, with the user's own columns."""
     source = load_corpus(corpus) if isinstance(corpus, str) else corpus
+    say(unmet(source, where))
     return pd.concat(rows_of(source, where, show), ignore_index=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cmf.api.notes import aloud, say
-from cmf.corpus.conditions import Where, as_tuple
+from cmf.corpus.conditions import Where, as_tuple, unmet
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.maps.regions import regions
@@ -77,6 +77,7 @@ class Run(StoredRun):
         wanted = Wanted(
             kind, count, as_tuple(category), min_score, exclude_linked, as_texts(by), as_tuple(where), as_tuple(show)
         )
+        say(unmet(self.corpus, where))
         if not all:
             return neighbors(self, queries, wanted, query_kind)
         if queries:
@@ -105,6 +106,7 @@ class Run(StoredRun):
         if doubt:
             return suggesting.doubts_of(self, asked, count)
         answers = Answers(suggesting.suggester_of(self, asked), count, where, show)
+        say(unmet(self.corpus, where))
         if all:
             return pd.concat(answers.of_all(Progress()), ignore_index=True)
         return answers.of_names(names) if names else answers.of_basket([having] if isinstance(having, str) else having)
@@ -112,7 +114,7 @@ class Run(StoredRun):
     def search(self, text: str, count: int = 10, where: Where = (), show: Where = ()) -> pd.DataFrame:
         """Find the entities that fit free text. `attrs` lists the words `used`, `ignored`, `unknown`, `corrected`."""
         table = search(indexed(Workspace.default(), self), text, count, where, show).reset_index(drop=True)
-        say(list(filter(None, [caveat(self)])))
+        say(list(filter(None, [caveat(self), *unmet(self.corpus, where)])))
         return table
 
     def mentions(self, text: str) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cmf.cli.terminal import Format, emit, say, show
-from cmf.corpus.conditions import fitting
+from cmf.corpus.conditions import unmet
 from cmf.corpus.stored import StoredCorpus
 from cmf.query.bulk import csv_pieces, write_tables
 from cmf.query.names import with_openings
@@ -54,7 +54,6 @@ def write_or_show(
 
 def say_if_none_fits(corpus: StoredCorpus, where: list[str] | None) -> bool:
     """Name each condition that no entity meets, and return whether there was one."""
-    unmet = [text for text in where or () if (meets := fitting(corpus, text)) is not None and not meets.any()]
-    for text in unmet:
-        say(f"No entity meets '{text}'. The sign = asks for a whole value, and ~ for a part of one.")
-    return bool(unmet)
+    for sentence in (sentences := unmet(corpus, where or ())):
+        say(sentence)
+    return bool(sentences)

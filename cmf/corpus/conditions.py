@@ -183,8 +183,8 @@ def parse(corpus: StoredCorpus, text: str) -> Condition:
 
     A heading may itself hold a sign, so the first sign that follows a column's name is the one that counts.
     """
-    signs = list(_SIGN.finditer(text))
-    if not signs or not text[: signs[0].start()].strip():
+    signs = [sign for sign in _SIGN.finditer(text) if text[: sign.start()].strip()]
+    if not signs:
         raise CmfError(f"'{text}' is no condition. Write a column, one of = != < <= > >= ~, and a value: 'year>=2000'.")
     sign = next((one for one in signs if column_named(corpus, text[: one.start()].strip())), signs[0])
     value = text[sign.end() :].strip()
@@ -202,3 +202,12 @@ def fitting(corpus: StoredCorpus, where: Where) -> np.ndarray | None:
         return None
     masks = (parse(corpus, text).holds(corpus) for text in texts)
     return corpus.memo.get(("where", *texts), lambda: reduce(operator.and_, masks))
+
+
+def unmet(corpus: StoredCorpus, where: Where) -> list[str]:
+    """Return a sentence for each condition that no entity meets."""
+    return [
+        f"No entity meets '{text}'. The sign = asks for a whole value, and ~ for a part of one."
+        for text in as_tuple(where)
+        if (meets := fitting(corpus, text)) is not None and not meets.any()
+    ]

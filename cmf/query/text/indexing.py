@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +28,7 @@ from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens
 from cmf.run.stored import StoredRun
-from cmf.sources.tables.words import THING
+from cmf.sources.tables.words import KNOWN, THING
 from cmf.sources.tables.words import words_of as heading_words
 from cmf.storage.arrays import offsets_of, save_array, stretches
 from cmf.storage.blocks import spans
@@ -192,6 +194,13 @@ def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
         yield np.append(kept.ids, -1)[np.where(places < kept.offsets[1:, None], places, -1)].astype(np.int32)
 
 
+def _listed_in(record: dict[str, Any]) -> list[str]:
+    """Return the noun of the plural that ends the name of a file of things: 'laptop' for laptops.csv."""
+    is_of_things = not any(column["role"] in ("link", "weight") for column in record["columns"])
+    nouns = re.findall(r"([a-z]{2,}[^\Wsui])s\.[\w.]+$", record["file"].casefold())
+    return [noun for noun in nouns if is_of_things and noun not in KNOWN]
+
+
 def _own_nouns(corpus: StoredCorpus) -> list[str]:
     """Return what a catalogue's file or headings call its entities. Where all are movies, "movies" tells none apart."""
     called = [
@@ -202,6 +211,7 @@ def _own_nouns(corpus: StoredCorpus) -> list[str]:
         for text in (record["file"], column["column"])
     ]
     nouns = {noun for text in called for noun in heading_words(text) & THING}
+    nouns |= {noun for record in corpus.manifest["reading"] for noun in _listed_in(record) if NAMES in corpus.relations}
     nouns |= {other for group in _SAME_NOUNS if nouns & group for other in group}
     forms = {noun: [noun, f"{noun}s"] for noun in sorted(nouns)}
     kinds = [labels for labels in corpus.of_kind(Kind.LABELS) if nouns and labels.columns <= _MOST_KINDS]

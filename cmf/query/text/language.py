@@ -26,10 +26,14 @@ def stop_words(language: str) -> list[str]:
 
 
 def likeliest_language(uses: Mapping[str, int]) -> str:
-    """Return the language whose stop words make up most of a text. With few of them, it is taken for English."""
-    shares = {code: sum(uses.get(word, 0) for word in stop_words(code)) / max(sum(uses.values()), 1) for code in _LISTS}
-    best = max(shares, key=shares.__getitem__)
-    return best if shares[best] > 0.1 else "en"
+    """Return the language whose stop words make up most of a text. With few of them, it is taken for English.
+
+    One word alone shows nothing: a catalogue of Dell's computers is not in Italian.
+    """
+    counts = {code: sorted(uses.get(word, 0) for word in set(stop_words(code))) for code in _LISTS}
+    best = max(counts, key=lambda code: sum(counts[code][:-1]))
+    total = sum(uses.values())
+    return best if sum(counts[best]) > 0.1 * total and sum(counts[best][:-1]) > 0.05 * total else "en"
 
 
 def stems_of(words: list[str], language: str) -> list[str]:

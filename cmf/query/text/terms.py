@@ -108,7 +108,9 @@ def read(index: Index, query: str, language: str) -> Terms:
     words, respaced = _respaced(index, words) if len(query) <= LONGEST_RESPACED else (words, [])
     words = list(dict.fromkeys(words))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
-    found = {word: _known(index, word) for word in words if word not in index.stop_words}
+    headings = set(words_of(" ".join(index.fields), language)) if len(words) > 1 else set()  # as in "16GB RAM"
+    telling = [word for word in words if word not in index.stop_words]
+    found = {word: _known(index, word) for word in telling if word not in headings or _as_typed(index, word)}
     if found.keys() & index.own_nouns and found.keys() - index.own_nouns and not _are_one_name(index, found):
         found = {word: term for word, term in found.items() if word not in index.own_nouns}
     stops = {stem: word for word in words if word not in found and (stem := index.stem_of(word)) is not None}

@@ -128,7 +128,7 @@ def _type(one: Candidate) -> Column | None:
     between = [c for c in columns if first + 1 == c.position == last - 1]
     between = [c for c in between if not (c.heading and (is_quantity(c) or hinted(c) is Role.NAME))]
     beside = [c for c in columns if c.form is Form.WORD and not c.heading and c.position <= last + 1]
-    labelled = [column for column in columns if column.words == {"label"} and column.form is Form.WORD]
+    labelled = [c for c in columns if c.words - {"e"} == {"label"} and c.form is Form.WORD]  # Gremlin has 'labelE'.
     repeated = [c for c in labelled + between + beside if not c.unique or (c in between and len(one.table) < 10)]
     return next(iter(sorted(named, key=lambda column: column.numeric) + repeated), None)
 
@@ -177,7 +177,8 @@ def _headlines(one: Candidate) -> list[Column]:
     A short text that tells the rows apart is their heading, if it is a question or another is far longer.
     """
     texts = sorted((column for column in one.rest if column.form is Form.PROSE and not column.separator), key=length)
-    short = [text for text in texts if 2 * text.distinct > text.count and length(text) < _LONGEST_HEADLINE]
+    own = [text for text in texts if not one.key or one.key.determines(text) > 0.9]
+    short = [text for text in own if 2 * text.distinct > text.count and length(text) < _LONGEST_HEADLINE]
     short = [text for text in short if text.words == {"question"} or 3 * length(text) < length(texts[-1])]
     return [text for text in short if text.count > 0.9 * len(one.table) and not is_address(text)][:1]
 
@@ -212,7 +213,7 @@ def names_of(one: Candidate) -> list[Column]:
     names = [name for name in names if name_merit(name) > 2 or wants_name]
     if not key or key.unique:  # Beside a row's own id, a description is a text.
         names = [name for name in names if hinted(name) is not Role.TEXT or name_merit(name) > 1]
-    if wants_name and one.shape is Shape.THINGS and (not key or key.unique):
+    if wants_name and one.shape is Shape.THINGS:
         names = names if any(name.distinct > 0.5 * name.count for name in names) else _headlines(one) or names
     parts = [c for c in one.rest if hinted(c) is Role.NAME and is_part_of_a_name(c)]
     whole = [name for name in names if name.words <= words.NAME | {"full"}]
@@ -302,7 +303,8 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         return Role.VECTOR
     if _gives_units(one, column):
         return Role.ATTRIBUTE
-    is_in_a_list = any(continues(column, other) for other in one.rest)
+    twins = [other for other in one.rest if words.are_twins(other.heading, column.heading)]
+    is_in_a_list = any(continues(each, other) for each in (column, *twins[:2]) for other in twins)
     if is_in_a_list and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
         return Role.FEATURE  # Numbered columns are one list.
     repeats = column.distinct <= 0.2 * column.count
@@ -327,6 +329,16 @@ def _other_end(one: Candidate) -> Role:
     return Role.CATEGORY if hinted(other) is Role.CATEGORY and not is_relation else Role.FEATURE
 
 
+def _copied_columns(one: Candidate) -> list[Column]:
+    """Return the columns that only repeat what the entities' own table says, as an order line does its product's."""
+    assert one.key
+    listings = [table for table, key in one.scene.listings(one.table, one.key) if one.key.within(key) == 1]
+    theirs = {column.heading.casefold(): column for table in listings for column in table.columns if column.heading}
+    namesakes = [(c, theirs[c.heading.casefold()]) for c in one.rest if c.heading.casefold() in theirs]
+    namesakes = [(column, other) for column, other in namesakes if other.role is not Role.IGNORE]
+    return [column for column, other in namesakes if column.within(other) == 1 == one.key.determines(column)]
+
+
 def _of_entity_rows(one: Candidate) -> Roles:
     names = names_of(one)
     empty = [column for column in one.table.columns if not column.count and one.shape is Shape.THINGS]
@@ -340,7 +352,7 @@ def _of_entity_rows(one: Candidate) -> Roles:
         is_counter = role is Role.FEATURE and column.numeric and bool(column.words & {"idx", "index"})
         roles[column] = Role.IGNORE if varies and (is_counter or (role is Role.ATTRIBUTE and not names)) else role
     if one.shape is Shape.PAIRS:
-        roles[one.ends[1]] = _other_end(one)
+        roles |= dict.fromkeys(_copied_columns(one), Role.IGNORE) | {one.ends[1]: _other_end(one)}
     weight = _weight(one) if one.shape is Shape.PAIRS else _weight_among_things(one, roles)
     return roles | ({weight: Role.WEIGHT} if weight else {})
 

@@ -8,7 +8,7 @@ from cmf.sources.tables import doubts, words
 from cmf.sources.tables.candidates import Candidate, Outline, Shape
 from cmf.sources.tables.column import LISTED, VALUES, Form
 from cmf.sources.tables.describing import roles_for
-from cmf.sources.tables.lists import BRACKETS, find_separator, lists_records
+from cmf.sources.tables.lists import BRACKETS, find_separator, is_plural, lists_records
 from cmf.sources.tables.profile import hinted, name_merit
 from cmf.sources.tables.row_ids import blank_missing_ends, fill_blank_ids, number_rows
 from cmf.sources.tables.rules import ranked, reasons_for
@@ -33,7 +33,8 @@ def _find_lists(table: Table) -> None:
             others = [other for other in table.columns[:12] if other is not column and other.form is Form.WORD]
             separator = find_separator(column, one_row_each, others)
             stands_in_names = separator not in (*"|、；，;", BRACKETS)  # as in "Eco, Umberto" and "Tom & Jerry"
-            is_one_name = column in names and stands_in_names and column.role not in LISTED
+            are_several = words.names_otherwise(column.words) and is_plural(column)
+            is_one_name = column in names and stands_in_names and column.role not in LISTED and not are_several
             column.separator = None if is_one_name else separator or None
 
 

@@ -160,9 +160,15 @@ def _pieces_stand_alone(column: Column, separator: str) -> bool:
 
 
 def _are_full_names(lists: list[list[str]]) -> bool:
-    """Tell whether lists of three or more hold names of several words. The last part of an address would repeat."""
+    """Tell whether lists hold names of several words.
+
+    An address has the same number of parts in each row, and its last one repeats.
+    """
     lasts = [items[-1] for items in lists if len(items) > 1]
     are_full = np.mean([bool(_FULL_NAME.fullmatch(item)) for items in lists for item in items]) > 0.9
+    if 2 * len(lasts) < len(lists):  # Most rows have one name.
+        are_full &= all(_FULL_NAME.fullmatch(item) for items in lists if len(items) > 1 for item in items)
+        return bool(are_full) and len(set(lasts)) > max(0.7 * len(lasts), 2)
     return bool(are_full) and max(map(len, lists)) > 2 and len(set(lasts)) > max(0.7 * len(lasts), 10)
 
 
@@ -197,15 +203,16 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
 
 
 def _own_mark(column: Column) -> str:
-    """Return the commonest mark in the cells if they show it to separate items, or else "".
+    """Return the commonest unusual mark if they show it to separate items, or else "".
 
     The pieces are short and worded, and the same ones come in any place, or alone. Lists come in many lengths,
     while "Baker & Young" and "London - Paris" are single names. A `>` is a step in a path.
     """
     cells = sorted(set(column.sample))
     found = Counter(mark for cell in cells for mark in dict.fromkeys(_MARK.findall(cell)))
-    mark, times = max(found.items(), key=itemgetter(1), default=("", 0))
-    if times < max(0.1 * len(cells), 5) or mark in set(_USUAL_MARKS) or ">" in mark:
+    unusual = [(mark, times) for mark, times in found.items() if mark not in set(_USUAL_MARKS)]
+    mark, times = max(unusual, key=itemgetter(1), default=("", 0))
+    if times < max(0.1 * len(cells), 5) or ">" in mark:
         return ""
     lists = [[item.strip() for item in cell.split(mark)] for cell in cells]
     pieces = [item for items in lists for item in items]
@@ -233,6 +240,10 @@ def _usual_mark(column: Column, one_row_each: bool) -> str:
     return ""
 
 
+def _in_each_item(column: Column, separator: str, mark: str) -> bool:
+    return column.share(lambda cell: all(item.count(mark) == 1 for item in cell.split(separator))) > 0.8
+
+
 def list_separator(column: Column, one_row_each: bool) -> str:
     """Return what separates the items in a column's cells, or "".
 
@@ -247,7 +258,11 @@ def list_separator(column: Column, one_row_each: bool) -> str:
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS
     usual, own = _usual_mark(column, one_row_each), _own_mark(column)
-    return own if own and usual in own else usual  # "a // b" is not split at each slash.
+    # "a // b" is not split at each slash, nor "Eco, U. - Orwell, G." at each comma.
+    holds_the_usual = (
+        own and usual and column.share(lambda cell: own in cell) > 0.3 and _in_each_item(column, own, usual)
+    )
+    return own if own and (usual in own or holds_the_usual) else usual
 
 
 def _stands_whole(column: Column, separator: str, other: Column) -> bool:

@@ -18,8 +18,8 @@ _PHRASES = (
 _TRANSLATED = (
     r"inconnue?|non (spécifié|renseigné|précisé)e?|unbekannt|keine angaben?|nicht angegeben|"
     r"desconocid[oa]|no (aplica|especificad[oa])|sin (datos|información)|desconhecid[oa]|não informad[oa]|"
-    r"sconosciut[oa]|non specificat[oa]|неизвест(но|ен)|нет данных|"
-    r"未知|不详|暂无|不明"
+    r"sconosciut[oa]|non specificat[oa]|неизвест(но|ен)|не указан[аоы]?|нет данных|"
+    r"未知|未指定|不详|暂无|不明"
 )
 _PLACEHOLDER = rf"(?i)^(?:{_WORDS}|[(\[<]?(?:{_PHRASES}|{_TRANSLATED})\.?[)\]>]?)$"
 _LONGEST = 60  # characters

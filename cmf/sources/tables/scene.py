@@ -144,6 +144,13 @@ class Scene:
         is_key = key.distinct == len(table) and not hinted(key)
         return is_key and any(column.within(key) > 0.9 for column in namesakes)
 
+    def is_cited(self, table: Table, key: Column) -> bool:
+        """Tell whether another table has a column of a key's values. Numbers need more than falling among them."""
+        others = [column for other in self.tables[:50] if other is not table for column in other.columns]
+        if key.numeric:
+            return any(self.nouns(table, key) & column.nouns or are_one_key(key, column) for column in others)
+        return any(column.form is key.form and column.distinct > 10 and column.within(key) > 0.5 for column in others)
+
     def kind_of(self, table: Table, column: Column) -> frozenset[str]:
         """Return what its things are called, by its heading, by the table that lists them, or by how its ids begin."""
         listings = [] if column.heading else self.listings(table, column)

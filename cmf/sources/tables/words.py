@@ -34,7 +34,8 @@ NAME = _words(
 GIVEN_NAME = _words("first given fore")
 NAME_PARTS = GIVEN_NAME | _words("last family sur")
 OTHER_NAME = _words(
-    "alt alternate alternative other original native english en fr es it pt ru ja jp zh cn ko 中文 英文"
+    "alt alternate alternative other original native common scientific botanical latin official "
+    "english en fr es it pt ru ja jp zh cn ko 中文 英文"
 )
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(

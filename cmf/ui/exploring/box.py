@@ -28,7 +28,7 @@ LONGEST_PASTE = 2000  # characters
 FEWEST_MARKED = 6  # A text of this many words comes back with its entities marked.
 DESCRIBED_HITS = 3
 _DESCRIBED = "By description"
-_WORD_FATES = {"used": "Used", "ignored": "Too common to count", "unknown": "Not known", "corrected": "Corrected"}
+_WORD_FATES = {"used": "Used", "ignored": "Ignored", "unknown": "Not known", "corrected": "Corrected"}
 
 
 def typed() -> str:

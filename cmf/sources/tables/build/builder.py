@@ -200,6 +200,12 @@ class _Builder:
             filled = np.logical_or.reduce([column.filled() for column in values])
             table.left_out["rows that only name an entity (it is kept)"] = int(((entities >= 0) & ~filled).sum())
 
+    def note_the_unlisted(self) -> None:
+        """Say how many entities the one table of named things lacks, such as products that are no longer sold."""
+        listings = [table for table in self.tables if table.lists_things and table.having(Role.NAME)]
+        if len(listings) == 1 and (unlisted := len(self.ids) - listings[0].having(Role.ENTITY)[0].distinct) > 0:
+            listings[0].notes.append(f"Entities that only other tables have go by their ids: {unlisted:,}.")
+
     def _follow_look_ups(self) -> dict[str, Table]:
         """Add the cells that look-up tables lead on to, and return the table that describes each relation's codes."""
         found = {}
@@ -283,6 +289,8 @@ def build(tables: list[Table], source: str, is_addition: bool = False) -> Draft:
     builder = _Builder(tables, is_addition)
     for table in builder.tables:
         builder.add(table)
+    if len(builder.tables) > 1 and not is_addition:
+        builder.note_the_unlisted()
     ids = builder.ids.to_pylist()
     draft = Draft(source, ids, builder.relations(), attributes=builder.attributes)
     given = ids

@@ -14,6 +14,7 @@ from cmf.sources.tables.column import Column
 from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import is_code, is_headed_as_id
 
+_SPACES_AND_FOOTNOTES = re.compile(r"\s+|(?<=[^\W\d])(\[\d{1,3}\])+$")
 _STEP = " > "
 _WRITTEN_STEP = re.compile(r" > |(?<=[\w)]) ?(?:>>?|[»›]) ?(?=[^\W\d])")  # "Age >50" is no path.
 
@@ -37,7 +38,10 @@ def without_placeholders(column: Column) -> tuple[Column, int]:
 
 
 def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
-    """Give labels that differ only in case or spacing their commonest spelling. Ids stay as they are."""
+    """Give labels that differ only in case, spacing or a footnote's mark their commonest spelling.
+
+    Ids stay as they are.
+    """
     if any(is_headed_as_id(column) or is_code(column) for column in columns):
         return columns, 0
     times: Counter[str] = Counter()
@@ -45,7 +49,7 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
         times.update(dict(zip(column.values.to_pylist(), column.times.tolist(), strict=True)))
     usual: dict[str, str] = {}
     spelling = {
-        label: usual.setdefault("".join(label.casefold().split()), label)
+        label: usual.setdefault(_SPACES_AND_FOOTNOTES.sub("", label.casefold()), label)
         for label in sorted(times, key=lambda label: (-times[label], label))
     }
     if len(usual) == len(spelling):

@@ -36,6 +36,11 @@ def _is_word_above_texts(cell: str, below: list[str]) -> bool:
     return words_of(cell) <= KNOWN or has_no_like
 
 
+def _is_hash_above_hashes(cell: str, below: list[str]) -> bool:
+    """Tell whether a cell is a long code, and as long as all those below it."""
+    return len(cell) > 15 and _shape(cell) == "code" and " " not in cell and set(map(len, below)) == {len(cell)}
+
+
 class Top:
     """This holds the first rows of a grid. `known` tells names that something else has shown to be data."""
 
@@ -128,7 +133,7 @@ class Top:
             return True  # A careless row may say "description" for its description.
         if self._chance_as_data(row) < (_UNLIKELY**2 if any(recurs) else _UNLIKELY):
             return True
-        if any(recurs) or any(map(is_number, row)):
+        if any(recurs) or any(map(is_number, row)) or any(map(_is_hash_above_hashes, row, columns)):
             return False
         cells = [cell for cell in row if cell]
         twins = any(are_twins(first, second) for first, second in pairwise(cells))

@@ -78,6 +78,14 @@ def _has_id(one: Candidate) -> object:
     return 0.15 + 0.15 * (sum(merits) + one.scene.refers_to(one.table, key)) + 0.1 * key.distinct / key.count
 
 
+@rule(THINGS, 6, "other tables know the rows by their names")
+def _cited_by_name(one: Candidate) -> object:
+    key, scene = one.key, one.scene
+    if not key or [key] != one.outline.names[:1] or not key.unique or not scene.is_cited(one.table, key):
+        return False
+    return not any(scene.is_cited(one.table, other) for other in one.outline.handles if other is not key)
+
+
 @rule(THINGS, 7, "each row has an id, and much else")
 def _wide(one: Candidate) -> object:
     is_id = one.key is not None and is_headed_as_id(one.key) and one.key.unique and _presumed(one)
