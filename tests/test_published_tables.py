@@ -1487,10 +1487,13 @@ def test_what_a_file_lists_and_what_its_headings_say_do_not_decide_a_search(read
     names = [f"Dell {word} {size}" for word in WORDS[:6] for size in (13, 15)]
     names += [f"Surface Laptop {number}" for number in range(1, 5)]
     table = pd.DataFrame({"id": range(16), "name": names, "RAM": np.resize(["8GB", "16GB"], 16)})
+    table["graphics"] = np.resize(["RTX3060", "GTX1650", "MX450", "RX6600"], 16)
     run = cmf.train(read(table, "laptops.csv"), name="laptops")
     assert set(run.search("dell laptops", 12)["name"]) == set(names[:12])
     assert run.search("surface laptop").attrs["used"] == ["surface", "laptop"]
     assert run.search("16GB RAM").attrs["ignored"] == ["ram"]
+    assert set(run.search("16GB", 8)["name"]) == set(names[1::2])
+    assert set(run.search("rtx3060", 4)["name"]) == set(names[::4])
 
 
 def test_a_heading_may_start_with_a_sign_and_an_unmet_condition_is_said(read, caplog):

@@ -1,5 +1,6 @@
 """Search by name, as you type: over entities, aliases, labels and words."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from cmf.sources.tables.words import names_choosers
 OPENING = "its text begins"  # This is the heading of a column.
 LONGEST_OPENING, LONGEST_BESIDE_NAME = 90, 50  # characters
 LONGEST_QUERY = 300
+_ID = re.compile(r"(?![\d.,]+[^\W\d]{1,4}$)[^ \d]*\d[^ ]*")  # An amount, such as 16GB, is none.
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
 FEW_USES = 5  # a word that fewer texts have may be a typo in them
 MOST_NAMESAKES = 3  # This many stand before the other names that fit.
@@ -163,7 +165,7 @@ def names_of(run: StoredRun) -> NameSearch:
 def are_ids(names: TextColumn) -> bool:
     """Tell whether nearly all the names are mere ids, such as 136 and u624, which tell a reader nothing."""
     some = names.take(np.arange(0, len(names.array), len(names.array) // 50 + 1)).texts
-    return sum(any(map(str.isdigit, name)) and " " not in name for name in some) >= 0.9 * len(some)
+    return sum(bool(_ID.fullmatch(name)) for name in some) >= 0.9 * len(some)
 
 
 def are_anonymous(corpus: StoredCorpus, relation: Relation) -> bool:

@@ -28,7 +28,7 @@ from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens
 from cmf.run.stored import StoredRun
-from cmf.sources.tables.words import KNOWN, THING
+from cmf.sources.tables.words import CHOOSER, ID, KNOWN, THING
 from cmf.sources.tables.words import words_of as heading_words
 from cmf.storage.arrays import offsets_of, save_array, stretches
 from cmf.storage.blocks import spans
@@ -92,6 +92,15 @@ def _of_columns(corpus: StoredCorpus) -> Iterator[_Field]:
             yield _Field(name, tokens.words, tokens.counts(len(tokens.words)))
 
 
+def _are_searched(labels: Relation) -> bool:
+    """Tell whether someone might type a relation's labels. A model such as RTX3060 is typed, and a user's id is not."""
+    names = labels.label_column()
+    if not are_ids(names):
+        return True
+    are_numbers = pc.all(pc.utf8_is_decimal(names.array)).as_py()
+    return not (are_numbers or heading_words(labels.name) & (ID | CHOOSER)) and labels.columns < len(labels.lengths)
+
+
 def fields_of(corpus: StoredCorpus, with_columns: bool) -> Iterator[_Field]:
     called = [*map(without_qualifier, corpus.names), *(alias for alias, _, _ in corpus.aliases)]
     owners = np.array([*range(corpus.size), *(entity for _, entity, _ in corpus.aliases)], np.int32)
@@ -99,7 +108,7 @@ def fields_of(corpus: StoredCorpus, with_columns: bool) -> Iterator[_Field]:
     for relation in corpus.relations.values():
         if relation.kind is Kind.TEXT:
             yield _Field(relation.name, relation.labels, relation.matrix.whole())
-        elif relation.kind is Kind.LABELS and not are_ids(relation.label_column()):
+        elif relation.kind is Kind.LABELS and _are_searched(relation):
             has = relation.matrix.whole().sign()
             has = with_ancestors(has, relation.parents.whole().sign() / 2).minimum(1) if relation.parents else has
             yield _of_phrases(relation.name, relation.labels, has.T, corpus.language)
