@@ -1508,3 +1508,15 @@ def test_things_that_their_own_table_lacks_are_counted(tmp_path):
     lines = {"order_id": np.arange(300) // 3, "product_id": np.arange(300) * 7 % 48}
     corpus = cmf.import_corpus(saved(tmp_path / "shop", {"products": products, "lines": lines}), name="shop")
     assert "Entities that only other tables have go by their ids: 3." in corpus.manifest["reading"][1]["notes"]
+
+
+def test_letters_signs_and_spacing_tell_names_apart_as_a_reader_would(read):
+    names = ["Vitamin C Serum", "Vitamin E Serum", "C++ Primer", "C Primer", "X-Men", "WALL·E", "Ocean’s Tide"]
+    skills = ["R, Python", "Go, Python", "Go, SQL", "SQL, Python", "R, SQL", "Go", "SQL"]
+    run = cmf.train(read(pd.DataFrame({"name": names, "skills": skills})), name="run")
+    typed = ["serum vitamin c", "serum vitamin e", "c++ primers", "c primers", "xmen", "wall-e", "ocean's tide"]
+    assert [run.search(text)["name"][0] for text in typed] == names
+    assert set(run.search("R", 2)["name"]) == {names[0], names[4]}
+    assert run.search("python q").attrs["ignored"] == ["q"]
+    with pytest.raises(cmf.CmfError, match="Did you mean 'X-Men'"):
+        run.neighbors("xmen")

@@ -1,6 +1,7 @@
 """Names as people type them: any word of a name, in either number, begun or mistyped."""
 
 import heapq
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -17,6 +18,9 @@ MOST_LINES = 2000  # looked at for one word of a query; they come best known fir
 PART_OF_NAME = 0.03  # People type a part of a name this much less often than all of it.
 PROMINENCE_POWER = 0.5
 FAR_FETCHED = 0.01  # a guess less likely than this share of the best one is not offered
+OTHER_SPACING = 0.3  # This is the chance of a slip such as "xmen".
+_MARKS = re.compile("[¡©«®·»¿\u2010-\u2022™、。・]")  # Keyboards lack these, or type them as ASCII's.
+_LETTERED_SIGNS = {"++": "plusplus", "#": "sharp"}  # C, C++ and C# are three names.
 _BLANKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 10 else 32 for byte in range(256))
 
 
@@ -70,11 +74,24 @@ class NameIndex:
         self.text, self.breaks = letters.tobytes(), np.flatnonzero(letters == ord("\n"))
 
     def _plain(self, text: str) -> bytes:
+        text = text if text.isascii() else _MARKS.sub(" ", text)
+        for sign, spelled in _LETTERED_SIGNS.items():
+            if sign in text:
+                text = re.sub(rf"{re.escape(sign)}(?<=[A-Za-z]{re.escape(sign)})(?!\w)", spelled, text)
         return fold(text, self.language).encode(errors="replace").translate(_BLANKS)
 
     @cached_property
     def vocabulary(self) -> list[str]:
         return list(dict.fromkeys(self.text.decode().split()))
+
+    @cached_property
+    def _unspaced(self) -> bytes:
+        return self.text.replace(b" ", b"")
+
+    def _spaced_otherwise(self, query: list[str]) -> dict[int, float]:
+        """Return the best-known name that has just the query's letters, with the chance of that slip."""
+        position = self._unspaced.find(f"\n{''.join(query)}\n".encode())
+        return {self._unspaced.count(b"\n", 0, position): OTHER_SPACING} if position >= 0 else {}
 
     def _containing(self, pattern: str) -> Iterator[int]:
         wanted, position = pattern.encode(), 0
@@ -154,7 +171,7 @@ class NameIndex:
         fits = self._literal(words, forms, limit)
         lines = sorted(fits, key=lambda line: (fits[line], line))
         if typos and min(fits.values(), default=Fit.INSIDE) >= Fit.WORDS:
-            chances = self._mistyped(words, forms)
+            chances = self._mistyped(words, forms) | self._spaced_otherwise(words)
             for line, fit in fits.items():
                 covered = len(" ".join(words)) / len(" ".join(self._words(line)))
                 chances[line] = max(chances.get(line, 0), _CHANCES[fit] * min(covered, 1))

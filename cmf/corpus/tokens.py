@@ -112,7 +112,7 @@ def is_chinese(language: str) -> bool:
     return language.split("-")[0] in CHINESE
 
 
-def _words_in(piece: str, language: str) -> list[str]:
+def _words_in(piece: str, language: str, shortest: int) -> list[str]:
     """Return the words of a stretch that holds no space and no ASCII punctuation."""
     if not piece.isascii():
         piece = unicodedata.normalize("NFKC", piece).replace("İ", "i").replace("\u00ad", "").lower()
@@ -124,7 +124,8 @@ def _words_in(piece: str, language: str) -> list[str]:
             runs = (piece[start : start + _LONGEST_RUN] for start in range(0, len(piece), _LONGEST_RUN))
             piece = " ".join(word for run in runs for word in WordBreaker(run, "und"))
     found = _WORD.findall(piece)
-    return [word for word in found if len(word) <= LONGEST_WORD and (word[1:] or word.isdigit() or not word.isascii())]
+    found = [word for word in found if len(word) <= LONGEST_WORD]
+    return [word for word in found if len(word) >= shortest or word.isdigit() or not word.isascii()]
 
 
 def _shared(numbers: np.ndarray) -> pa.Array:
@@ -148,15 +149,15 @@ def _as_arrow(texts: list[bytes]) -> pa.Array:
     return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(texts)))
 
 
-def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.ndarray, np.ndarray]:
+def _words_of_pieces(pieces: pa.Array, language: str, shortest: int) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the distinct words, each piece's words in turn as numbers, and how many each has. A link is -1."""
     lengths = _numbers(pc.binary_length(pieces))
     is_simple = _truths(pc.ascii_is_alnum(pieces))
     is_number = _truths(pc.ascii_is_decimal(pieces))
-    is_word = is_simple & (is_number | (lengths > 1)) & (lengths <= LONGEST_WORD)
+    is_word = is_simple & (is_number | (lengths >= shortest)) & (lengths <= LONGEST_WORD)
     others = np.flatnonzero(~is_simple)
     found = [
-        [MENTION] if piece == MENTION else _words_in(piece.replace(MENTION, ""), language)
+        [MENTION] if piece == MENTION else _words_in(piece.replace(MENTION, ""), language, shortest)
         for piece in pieces.take(_shared(others)).to_pylist()
     ]
     sizes = is_word.astype(np.int32)
@@ -171,20 +172,24 @@ def _words_of_pieces(pieces: pa.Array, language: str) -> tuple[list[str], np.nda
     return numbered.dictionary.to_pylist(), numbers[np.argsort(owners, kind="stable")], sizes
 
 
-def tokenize(texts: Sequence[str], language: str = "") -> Tokens:
-    """Cut texts into tokens.
+def tokenize(texts: Sequence[str], language: str = "", with_letters: bool = False) -> Tokens:
+    """Cut texts into tokens. A single Latin letter is one only if that is asked for.
 
     Arrow cuts the texts at ASCII punctuation, so Unicode's rules run only on the distinct pieces that need them.
     """
     plain = (text.replace("I", "ı") if language in ("tr", "az") else text for text in texts)
     split = pc.ascii_split_whitespace(_as_arrow([text.encode(errors="replace").translate(_ASCII) for text in plain]))
     pieces = split.values.dictionary_encode()
-    words, numbers, sizes = _words_of_pieces(pieces.dictionary, language)
+    words, numbers, sizes = _words_of_pieces(pieces.dictionary, language, 1 if with_letters else 2)
     of_pieces = pa.LargeListArray.from_arrays(_shared(offsets_of(sizes)), _shared(numbers)).take(pieces.indices)
     offsets = _numbers(of_pieces.offsets)[_numbers(split.offsets)]
     return Tokens(words, np.array(_numbers(of_pieces.values)), offsets)
 
 
-def words_of(text: str, language: str = "") -> list[str]:
-    tokens = tokenize([text.replace(MENTION, " ")], language)
+def words_of(text: str, language: str = "", with_letters: bool = False) -> list[str]:
+    tokens = tokenize([text.replace(MENTION, " ")], language, with_letters)
     return [tokens.words[index] for index in tokens.ids]
+
+
+def is_a_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii() and word.isalpha()

@@ -20,7 +20,7 @@ from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.spelling import fold
 from cmf.corpus.stored import StoredCorpus
-from cmf.corpus.tokens import MENTION, Tokens, tokenize
+from cmf.corpus.tokens import MENTION, Tokens, is_a_letter, tokenize
 from cmf.corpus.writing import write_columns
 from cmf.matrices.weights import scale_rows, with_ancestors
 from cmf.query.names import are_anonymous, are_ids
@@ -52,7 +52,7 @@ class _Field:
 
 
 def _of_phrases(name: str, phrases: list[str], holders: scipy.sparse.sparray, code: str) -> _Field:
-    tokens = tokenize([phrase.replace(MENTION, " ") for phrase in phrases], code)
+    tokens = tokenize([phrase.replace(MENTION, " ") for phrase in phrases], code, with_letters=True)
     return _Field(name, tokens.words, tokens.counts(len(tokens.words)).sign(), scipy.sparse.csr_array(holders))
 
 
@@ -246,7 +246,9 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
         if field.holders is not None:
             phrases.append(cells.sign())
             holders.append(field.holders)
-            sizes.append(field.cells @ np.array([word not in stops for word in field.words], np.float32))
+            sizes.append(
+                field.cells @ np.array([not (word in stops or is_a_letter(word)) for word in field.words], np.float32)
+            )
             cells = (field.holders.T @ cells).minimum(1).tocsr()
         # Its cells by word are let go, to spare memory. A csr_matrix takes the narrowest indices that will do.
         field.cells = scipy.sparse.csr_array(

@@ -98,7 +98,8 @@ def _named(run: StoredRun, text: str, terms: Terms, count: int) -> dict[int, tup
     if terms.used and terms.unknown and len(text) <= LONGEST_QUERY:  # A whole name may have a slip in one word.
         names = ((near.entity, near.alias or run.corpus.name_column[near.entity]) for near in lookup.near(text, 1))
         return {entity: (BEST_UNNAMED, _LIKE) for entity, name in names if len(words_of(name)) == len(words_of(text))}
-    guesses = [] if terms.used or terms.stop_stems else lookup.near(text[:LONGEST_QUERY], count)
+    is_too_short = text.isascii() and sum(map(str.isalnum, text)) < 3  # Nearly any name is like one letter.
+    guesses = [] if terms.used or terms.stop_stems or is_too_short else lookup.near(text[:LONGEST_QUERY], count)
     return {near.entity: (BEST_GUESS - place / 1000, _LIKE) for place, near in enumerate(guesses)}
 
 
@@ -131,7 +132,7 @@ def search(
     rows = best_rows(scores, count)
     if not len(rows) and (allowed is None or not found):
         unknown = f" Unknown: {', '.join(terms.unknown)}." if terms.unknown else ""
-        ignored = f" Too common to tell anything: {', '.join(terms.ignored)}." if terms.ignored else ""
+        ignored = f" Too common or too short to count: {', '.join(terms.ignored)}." if terms.ignored else ""
         cause = f"No name, text or label in corpus '{corpus.name}' fits these words.{unknown}{ignored}"
         raise CmfError(f"{cause} Try others. {caveat(run)}".strip())
     as_found = [Term(index.form_of(term.word, term.stem), term.stem) for term in terms.used]

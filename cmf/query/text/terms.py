@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from cmf.corpus.spelling import near_misses, other_numbers
-from cmf.corpus.tokens import words_of
+from cmf.corpus.tokens import is_a_letter, words_of
 from cmf.models.overlap import taken
 from cmf.query.text.index import Index
 
@@ -103,11 +103,27 @@ def _are_one_name(index: Index, found: dict[str, Term | None]) -> bool:
     return len(stems) > 1 and len(names_with_all(index, list(stems))) > 0
 
 
+def _is_meant(index: Index, letter: str, words: list[str]) -> bool:
+    """Tell whether a letter is a whole name or label, as R is, or stands in one with its neighbour: "vitamin C"."""
+    if (stem := index.stem_of(letter)) is None:
+        return False
+    place = words.index(letter)
+    near = words[max(place - 1, 0) : place + 2]
+    beside = {index.stem_of(word) for word in near if word not in index.stop_words or is_a_letter(word)}
+    is_whole = (index.sizes[_phrases_with_all(index, [stem])] == 0).any()
+    return is_whole or any(
+        len(_phrases_with_all(index, [stem, other])) for other in beside - {stem} if other is not None
+    )
+
+
 def read(index: Index, query: str, language: str) -> Terms:
-    words = words_of(query, language)
+    words = words_of(query, language, with_letters=True)
+    idle = {word for word in filter(is_a_letter, words) if not _is_meant(index, word, words)}
+    words = [word for word in words if word not in idle]
     words, respaced = _respaced(index, words) if len(query) <= LONGEST_RESPACED else (words, [])
     words = list(dict.fromkeys(words))
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
+    dropped = [piece for piece in dropped if piece not in words]
     headings = set(words_of(" ".join(index.fields), language)) if len(words) > 1 else set()  # as in "16GB RAM"
     telling = [word for word in words if word not in index.stop_words]
     found = {word: _known(index, word) for word in telling if word not in headings or _as_typed(index, word)}
