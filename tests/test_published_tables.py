@@ -1472,12 +1472,6 @@ def test_people_with_commas_in_their_names_are_split_at_the_mark_between_them(re
     assert set(corpus.relations["teachers"].labels) == set(staff)
 
 
-def test_the_few_films_with_two_directors_have_both(read):
-    directors = [*PEOPLE[:30], *(f"{PEOPLE[30 + n]}, {PEOPLE[40 + n]}" for n in range(4)), *PEOPLE[:16]]
-    corpus = read(pd.DataFrame({"title": [f"Film {n}b" for n in range(50)], "director": directors}))
-    assert set(corpus.relations["director"].labels) == {*PEOPLE[:34], *PEOPLE[40:44]}
-
-
 def test_a_footnote_makes_no_other_label(read):
     corpus = read(pd.DataFrame({"name": PEOPLE, "country": np.resize(["Peru", "Peru", "Peru[2]", "Chad"], 48)}))
     assert set(corpus.relations["country"].labels) == {"Peru", "Chad"}
@@ -1520,3 +1514,94 @@ def test_letters_signs_and_spacing_tell_names_apart_as_a_reader_would(read):
     assert run.search("python q").attrs["ignored"] == ["q"]
     with pytest.raises(cmf.CmfError, match="Did you mean 'X-Men'"):
         run.neighbors("xmen")
+
+
+def test_order_lines_with_ids_of_their_own_still_speak_of_products(tmp_path):
+    random = np.random.default_rng(0)
+    products, orders, customers = (random.permutation(9000)[:count] + 1000 for count in (40, 200, 30))
+    lines = {"item_id": random.permutation(10**6)[:600], "order_id": np.repeat(orders, 3)}
+    tables = {
+        "products": {"product_id": products, "price": random.random(40), "category": np.resize(WORDS[:4], 40)},
+        "orders": {
+            "order_id": orders,
+            "customer_id": random.choice(customers, 200),
+            "status": np.resize(WORDS[:3], 200),
+        },
+        "order_items": lines | {"product_id": random.choice(products, 600), "quantity": random.integers(1, 4, 600)},
+    }
+    corpus = cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop")
+    assert set(corpus.ids) == set(map(str, products))
+    assert {"categories", "order_id", "customer_id"} <= set(corpus.relations)
+
+
+def test_rows_that_share_a_filler_for_an_id_are_not_merged(read):
+    ids = [*(f"K{n}" for n in range(250)), *["NA"] * 25, *["observed"] * 25]
+    traits = {f"{word} trait": WORDS[np.arange(300) // (place + 1) % 14] for place, word in enumerate(WORDS[:4])}
+    assert read(pd.DataFrame({"id": ids, "name": [f"Bee {n}b" for n in range(300)], **traits})).size == 300
+
+
+def test_headings_that_number_the_places_of_a_list_are_a_header(read):
+    rows = [",".join([f"{n * 7:04}", *(f"{WORDS[n % (place + 2)]}{place}" for place in range(6))]) for n in range(40)]
+    assert sorted(read("\n".join(["usn,1,2,3,4,5,6", *rows])).ids) == [row[:4] for row in rows]
+
+
+def test_a_few_books_are_labels_of_their_many_characters(read):
+    cast = [(f"Book of {WORDS[book]}", f"Knight {n}b") for n in range(100) for book in {n % 4, n % 3}]
+    corpus = read(pd.DataFrame(cast, columns=["book", "character"]))
+    assert set(cells(corpus, "book")) == {(character, book) for book, character in cast}
+
+
+def test_numbered_columns_are_one_list_in_any_letter_case(read):
+    corpus = read(
+        pd.DataFrame({"name": PEOPLE, "field1": np.resize(WORDS[:5], 48), "Field2": np.resize(WORDS[2:9], 48)})
+    )
+    assert set(corpus.relations["Field"].labels) == set(WORDS[:9])
+
+
+def test_a_unit_beside_a_price_is_a_label_like_any_other(read):
+    table = pd.DataFrame({"name": PEOPLE, "price": np.arange(48) + 0.5, "unit": np.resize(["kg", "box"], 48)})
+    assert roles(read(table))["unit"] == "feature"
+
+
+def test_added_rows_may_spell_yes_and_no_in_their_own_way(read, tmp_path):
+    has = np.random.default_rng(0).random((len(PEOPLE), 3)) < 0.4
+    run = cmf.train(read(pd.DataFrame(np.where(has, "yes", "no"), columns=WORDS[:3]).assign(name=PEOPLE)), name="run")
+    answers = ["yes", "no", "Yes", "No", "paid"]
+    added = pd.DataFrame(dict.fromkeys(WORDS[:3], answers) | {"name": [f"New {n}b" for n in range(5)]})
+    added.to_csv(tmp_path / "more.csv", index=False)
+    found = cells(cmf.extend(run, tmp_path / "more.csv", name="more").corpus, "features")
+    assert {name for name, _ in found if name.startswith("New")} == {"New 0b", "New 2b"}
+
+
+@pytest.mark.parametrize(
+    "labels", [["<i>New</i> items", "Roman »Faust«"], ["A>G", "G>A", "C>T"], ["char[16]", "char[32]", "whole number"]]
+)
+def test_labels_with_signs_in_them_stay_as_they_are(read, labels):
+    corpus = read(pd.DataFrame({"name": PEOPLE, "category": np.resize(labels, 48)}))
+    assert set(corpus.relations["categories"].labels) == set(labels)
+
+
+def library(path, readers, first_book=1):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("create table books (id integer primary key, title text, genre text)")
+        database.execute("create table users (id integer primary key, name text)")
+        database.execute("create table loans (book_id references books, user_id references users, rating integer)")
+        books = range(first_book, first_book + 60)
+        database.executemany("insert into books values (?, ?, ?)", [(n, f"Book {n}b", WORDS[n % 4]) for n in books])
+        database.executemany("insert into users values (?, ?)", enumerate(readers, 1))
+        database.executemany("insert into loans values (?, ?, ?)", [(n, n % len(readers) + 1, n % 3) for n in books])
+    return path
+
+
+@pytest.mark.parametrize("ignored", ["users", "users:name"])
+def test_a_databases_ignored_people_are_not_stored(tmp_path, ignored):
+    corpus = cmf.import_corpus(library(tmp_path / "a.db", PEOPLE[:10]), name="a", roles={ignored: "ignore"})
+    assert corpus.size == 60
+    assert not {label for relation in corpus.relations.values() for label in relation.labels} & set(PEOPLE)
+
+
+def test_an_addition_that_numbers_its_people_anew_is_joined_by_their_names(tmp_path):
+    run = cmf.train(cmf.import_corpus(library(tmp_path / "a.db", PEOPLE[:10]), name="a"), name="a")
+    larger = cmf.extend(run, library(tmp_path / "b.db", PEOPLE[8:12], first_book=100), name="b").corpus
+    expected = {(f"Book {n}b", PEOPLE[n % 10]) for n in range(1, 61)}
+    assert set(cells(larger, "users")) == expected | {(f"Book {n}b", PEOPLE[8 + n % 4]) for n in range(100, 160)}

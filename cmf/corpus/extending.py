@@ -86,10 +86,14 @@ def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
     return sparse.csr_array((block.data, block.indices, block.indptr), shape=(block.shape[0], columns))
 
 
+def _are_namesakes(first: str, second: str, own: str) -> bool:
+    return first.removesuffix(f" ({own})") == second.removesuffix(f" ({own})")
+
+
 def _among_old_labels(old: Relation, labels: list[str], ids: list[str]) -> tuple[np.ndarray, list[str], list[str]]:
     """Return the place of each added label among the old and the new, and the names and ids of them all.
 
-    A label is an old one if it has its id. Where one side has no ids, its name will do.
+    A label is an old one if it has its id and no other name. Where the ids do not tell, its name will do.
     """
     names, every_id = list(old.labels), list(old.label_ids.texts)
     by_name, by_id = dict(old.column_of), {own: place for place, own in enumerate(every_id)}
@@ -97,6 +101,8 @@ def _among_old_labels(old: Relation, labels: list[str], ids: list[str]) -> tuple
     places = []
     for name, own in zip(labels, ids, strict=True):
         place = by_id.get(own, None if both_have_ids else by_name.get(name))
+        if place is not None and own not in (name, names[place]) and not _are_namesakes(name, names[place], own):
+            place, own = by_name.get(name), name  # The addition numbers its labels in its own way.
         if place is None:
             place = by_id[own] = len(names)
             names.append(f"{name} ({own})" if name in by_name else name)

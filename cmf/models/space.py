@@ -59,9 +59,9 @@ class Space:
     def names(self) -> list[str]:
         return self.name_column.texts
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
-        return self.fitted.corpus.ids if self.relation is None else self.names
+        return self.fitted.corpus.ids if self.relation is None else self.relation.label_ids.take(self.columns).texts
 
     @cached_property
     def confidence(self) -> np.ndarray:

@@ -40,6 +40,7 @@ MOST_FIELDS = 50  # A whole number holds a bit for each, so any more are searche
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
 _MOST_KINDS = 100
 _SAME_NOUNS = [{"movie", "film"}, {"song", "track"}, {"product", "item"}]
+_NO_PLURAL = re.compile("news|goods|arms|series|species|.*ics")
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
 
 
@@ -207,7 +208,7 @@ def _listed_in(record: dict[str, Any]) -> list[str]:
     """Return the noun of the plural that ends the name of a file of things: 'laptop' for laptops.csv."""
     is_of_things = not any(column["role"] in ("link", "weight") for column in record["columns"])
     nouns = re.findall(r"([a-z]{2,}[^\Wsui])s\.[\w.]+$", record["file"].casefold())
-    return [noun for noun in nouns if is_of_things and noun not in KNOWN]
+    return [noun for noun in nouns if is_of_things and noun not in KNOWN and not _NO_PLURAL.fullmatch(f"{noun}s")]
 
 
 def _own_nouns(corpus: StoredCorpus) -> list[str]:

@@ -12,7 +12,7 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables.cells import TEXT, block_column, column_of
 from cmf.sources.tables.column import Block, Column, Form
 from cmf.sources.tables.numbers import is_number
-from cmf.sources.tables.profile import is_flag
+from cmf.sources.tables.profile import says_yes_or_no
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import KNOWN, WEIGHT, YES, words_of
 
@@ -25,7 +25,7 @@ def block_of(table: Table, columns: list[Column]) -> Block:
     numbers, headings = [], []
     for column in columns:
         block = column.block or _written_vectors(table, column)
-        if block is None and not column.numeric and is_flag(column):
+        if block is None and says_yes_or_no(column):
             ticked = pc.is_in(pc.utf8_lower(column.values), pa.array(YES, TEXT)).to_numpy(zero_copy_only=False)
             block = Block(ticked.astype(np.float32)[column.codes, None], [column.label])
         elif block is None:

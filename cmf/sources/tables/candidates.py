@@ -14,6 +14,7 @@ from cmf.sources.tables.profile import (
     avoid_each_other,
     counts_rows,
     hinted,
+    is_a_tick,
     is_address,
     is_flag,
     is_headed_as_id,
@@ -68,6 +69,10 @@ class Outline:
         return sorted(possible[:_MOST_ENDS], key=lambda column: column.position)
 
     @cached_property
+    def ticks(self) -> list[Column]:
+        return list(filter(is_a_tick, self.columns))
+
+    @cached_property
     def opposed(self) -> dict[Column, Column]:
         """Return the columns that come in pairs, like winners and losers.
 
@@ -103,7 +108,8 @@ class Outline:
         if column.words == {"entity"} or (is_headed_as_id(column) and column.form is not Form.PROSE):
             return True
         if column.form is Form.INTEGER:
-            return counts_rows(column) or self.scene.refers_to(self.table, column)
+            is_padded = column is self.columns[0] and column.share(lambda cell: cell.startswith("00")) > 0
+            return counts_rows(column) or (is_padded and column.unique) or self.scene.refers_to(self.table, column)
         is_slug = column.form is Form.WORD and length(column) == 1 and not (is_quantity(column) or is_address(column))
         name = next(iter(self.names), column)
         return (
@@ -119,7 +125,8 @@ class Outline:
         """
         name = next(iter(self.names), None)
         if column is name or (not name and hinted(column) is Role.NAME):
-            return column.count == len(self.table) and self.table.is_keyed_by(column)
+            is_cited = column.unique and not column.numeric and self.scene.is_cited(self.table, column)
+            return column.count == len(self.table) and (self.table.is_keyed_by(column) or is_cited)
         if not self.is_meant_as_id(column) or (self.opposed and not column.unique):
             return False  # Where two things meet in each row, an id that repeats is of something else.
         if not name or column.distinct == column.count or 2 * name.count < column.distinct:

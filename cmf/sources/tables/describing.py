@@ -22,6 +22,7 @@ from cmf.sources.tables.profile import (
     is_copy,
     is_flag,
     is_headed_as_id,
+    is_headed_as_unit,
     is_part_of_a_name,
     is_positive,
     is_quantity,
@@ -69,9 +70,9 @@ def _picks_pairs(one: Candidate, column: Column) -> bool:
 
 def _gives_units(one: Candidate, column: Column) -> bool:
     """Tell whether a column gives the several units of a number beside it. 30 grams are not 30 times one spoonful."""
-    is_headed_so = bool(column.words) and column.words <= words.UNIT and column.form is Form.WORD
-    is_beside = is_headed_so and any(c.numeric and abs(c.position - column.position) == 1 for c in one.rest)
-    return is_beside and column.distinct > 1 and column not in one.ends
+    if not is_headed_as_unit(column) or column in (one.key, one.other):
+        return False
+    return any(hinted(c) is Role.WEIGHT and abs(c.position - column.position) == 1 for c in one.rest)
 
 
 def _headed_as_weights(one: Candidate) -> list[Column]:
@@ -299,12 +300,12 @@ def _learned_from(one: Candidate, column: Column) -> Role:
         if is_class and 2 * column.distinct <= column.count and (column.heading or any(c.block for c in one.rest)):
             return Role.CATEGORY
         return Role.FEATURE if is_headed_as_id(column) and column.nouns and not column.unique else Role.ATTRIBUTE
-    if is_a_tick(column) and sum(map(is_a_tick, one.rest)) >= _FEWEST_TICKS and one.shape is Shape.THINGS:
+    if is_a_tick(column) and len(one.outline.ticks) >= _FEWEST_TICKS and one.shape is Shape.THINGS:
         return Role.VECTOR
     if _gives_units(one, column):
         return Role.ATTRIBUTE
     twins = [other for other in one.rest if words.are_twins(other.heading, column.heading)]
-    is_in_a_list = any(continues(each, other) for each in (column, *twins[:2]) for other in twins)
+    is_in_a_list = any(continues(column, other) for other in twins) or any(map(continues, twins[:1], twins[1:]))
     if is_in_a_list and column.form is Form.WORD and not (is_flag(column) or is_quantity(column)):
         return Role.FEATURE  # Numbered columns are one list.
     repeats = column.distinct <= 0.2 * column.count
@@ -335,7 +336,7 @@ def _copied_columns(one: Candidate) -> list[Column]:
     listings = [table for table, key in one.scene.listings(one.table, one.key) if one.key.within(key) == 1]
     theirs = {column.heading.casefold(): column for table in listings for column in table.columns if column.heading}
     namesakes = [(c, theirs[c.heading.casefold()]) for c in one.rest if c.heading.casefold() in theirs]
-    namesakes = [(column, other) for column, other in namesakes if other.role is not Role.IGNORE]
+    namesakes = [(c, other) for c, other in namesakes if other.role is not Role.IGNORE and other.filled().all()]
     return [column for column, other in namesakes if column.within(other) == 1 == one.key.determines(column)]
 
 

@@ -84,11 +84,12 @@ def _give_roles(best: Candidate) -> None:
         roles |= roles_for(Candidate(outline, Shape.THINGS, key))
     for column in best.table.free:
         column.role = roles.get(column, Role.IGNORE)
+    is_wide = len(best.rest) > 4  # Such a row is a thing, though nothing names it.
     if not best.key:
         number_rows(best.table, best.scene)
     elif best.shape is not Shape.THINGS:
         blank_missing_ends(best)
-    elif not best.key.given and best.outline.names:
+    elif not best.key.given and (best.outline.names or is_wide):
         fill_blank_ids(best.table, best.key)
     _say_how_named(best)
 
@@ -99,6 +100,9 @@ def _read(outline: Outline) -> None:
         _read_hierarchy(table)
         return
     if not table.having(Role.ENTITY):
+        if table.how.get("format") == "SQLite" and not table.free and not table.is_look_up:
+            for column in table.columns:  # A database's look-up table is of no use without its ids or its names.
+                column.role = Role.IGNORE
         is_settled = table.is_look_up and not table.free and not scene.lone
         if is_settled or len(table.having(Role.IGNORE)) == len(table.columns):
             return

@@ -166,9 +166,6 @@ def _are_full_names(lists: list[list[str]]) -> bool:
     """
     lasts = [items[-1] for items in lists if len(items) > 1]
     are_full = np.mean([bool(_FULL_NAME.fullmatch(item)) for items in lists for item in items]) > 0.9
-    if 2 * len(lasts) < len(lists):  # Most rows have one name.
-        are_full &= all(_FULL_NAME.fullmatch(item) for items in lists if len(items) > 1 for item in items)
-        return bool(are_full) and len(set(lasts)) > max(0.7 * len(lasts), 2)
     return bool(are_full) and max(map(len, lists)) > 2 and len(set(lasts)) > max(0.7 * len(lasts), 10)
 
 

@@ -9,7 +9,7 @@ from cmf.errors import CmfError
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.column import Column
-from cmf.sources.tables.profile import is_flag
+from cmf.sources.tables.profile import says_yes_or_no
 from cmf.sources.tables.table import Table
 
 LINKS, CATEGORIES, WORDS = "links", "categories", "words"
@@ -55,16 +55,20 @@ def _feature_relation(table: Table, column: Column, tables: list[Table], lone: b
     is_second = table.columns.index(column) == 1 and table.columns[0].role is Role.ENTITY
     if is_pair and is_second and is_named_by_us and not (lone or column.given or table.name in words.STANDARD):
         return table.name
-    has_twins = any(words.are_twins(other.heading, column.heading) for other in table.having(Role.FEATURE))
-    return re.sub(r"[\W_]*\d+", "", column.heading) if has_twins else column.heading
+    twins = [other.heading for other in table.having(Role.FEATURE) if words.are_twins(other.heading, column.heading)]
+    stems = [re.sub(r"[\W_]*\d+", "", heading) for heading in (column.heading, *twins)]
+    return min(stem for stem in stems if stem.casefold() == stems[0].casefold()) if twins else column.heading
 
 
 def _vector_relation(table: Table, column: Column, lone: bool) -> str:
+    if says_yes_or_no(column):
+        return "features"
     if not lone and not table.having(Role.NAME, Role.TEXT, Role.CATEGORY, Role.FEATURE, Role.LINK):
         return table.name
-    if len(table.having(Role.VECTOR)) == 1 and column.heading and "…" not in column.heading:
+    is_alone = sum(not says_yes_or_no(other) for other in table.having(Role.VECTOR)) == 1
+    if is_alone and column.heading and "…" not in column.heading:
         return column.heading
-    return "features" if (column.block.is_sparse if column.block else is_flag(column)) else "vectors"
+    return "features" if column.block and column.block.is_sparse else "vectors"
 
 
 def _refuse_copies(tables: list[Table]) -> None:

@@ -26,6 +26,8 @@ _LONGEST_TITLE = 15  # words, on average
 _NUMBER = re.compile(r"\d[\d.,]*")
 _TIME_OF_DAY = re.compile(r"(?i)\b[012]?\d(:[0-5][05]|\s?[ap]m)")
 _STOCK_WORDS = 15
+_MOST_FLAG_SPELLINGS = 8
+_GRADE = re.compile(r"10([.,]0+)?|\d([.,]\d+)?")
 _AMOUNT = re.compile(r"(\w?[$€£¥₹] ?)?0([^0]*|/0|[^0]*[ %].*)")
 
 
@@ -80,7 +82,13 @@ def is_address(column: Column) -> bool:
 
 @once
 def is_flag(column: Column) -> bool:
-    return column.distinct <= 3 and {cell.casefold() for cell in column.sample} <= words.YES | words.NO
+    said = {cell.casefold() for cell in column.sample} if column.distinct <= _MOST_FLAG_SPELLINGS else None
+    return said is not None and len(said) <= 3 and said <= words.YES | words.NO
+
+
+def says_yes_or_no(column: Column) -> bool:
+    """Tell whether a column that has the role of a vector holds words such as yes and no, and not numbers."""
+    return column.form is Form.WORD and column.share(lambda cell: cell.casefold() in words.YES | words.NO) > 0.5
 
 
 def is_a_tick(column: Column) -> bool:
@@ -157,6 +165,11 @@ def is_headed_as_id(column: Column) -> bool:
     return bool(column.words & words.ID or is_acronym) and not counted and not column.words & words.WEIGHT
 
 
+def is_headed_as_unit(column: Column) -> bool:
+    """Tell whether a column is headed as the unit of an amount, and holds several."""
+    return bool(column.words) and column.words <= words.UNIT and column.form is Form.WORD and column.distinct > 1
+
+
 @once
 def hinted(column: Column) -> Role | None:
     """Return the role that the heading speaks of, if the cells agree. Amounts and times are attributes."""
@@ -189,7 +202,7 @@ def _hint_of_numbers(column: Column) -> Role | None:
         return Role.CATEGORY if said & words.CATEGORY else None
     if said & words.NOT_A_STRENGTH:
         return Role.ATTRIBUTE
-    if said & words.WEIGHT:
+    if said & words.WEIGHT or (said & words.GRADE and column.share(_GRADE.fullmatch) == 1):
         return Role.WEIGHT
     is_class = said & words.CATEGORY and column.form is Form.INTEGER and not words.COUNTING.match(column.heading)
     return Role.CATEGORY if is_class else None
@@ -230,7 +243,7 @@ def name_merit(column: Column) -> float:
 
 def best_headed(named: list[Column]) -> Column | None:
     """Return the column whose heading speaks most plainly of a weight, unless two do so equally."""
-    ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT)), len(c.words)) for c in named}
+    ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT), default=0), len(c.words)) for c in named}
     best = [column for column in named if ranks[column] == min(ranks.values())]
     return best[0] if len(best) == 1 else None
 

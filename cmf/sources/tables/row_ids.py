@@ -12,7 +12,7 @@ from cmf.sources.tables.candidates import Candidate
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.lists import items_of
-from cmf.sources.tables.placeholders import placeholders
+from cmf.sources.tables.placeholders import placeholders, stock_phrases
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 from cmf.storage.checksums import fingerprint
@@ -37,7 +37,9 @@ def number_rows(table: Table, scene: Scene) -> None:
 
 def _rows_without_id(key: Column) -> np.ndarray:
     """Return the rows whose id is blank. A placeholder such as NA may be an id, but not of several rows."""
-    return np.flatnonzero((key.empty_values() | (placeholders(key.values) & (key.times > 1) & key.unique))[key.codes])
+    is_missing = (placeholders(key.values) & (key.times > 1)) | stock_phrases(key.times)
+    others_are_unique = (~is_missing).sum() >= 0.9 * key.times[~is_missing].sum()
+    return np.flatnonzero((key.empty_values() | (is_missing & others_are_unique))[key.codes])
 
 
 def fill_blank_ids(table: Table, key: Column) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column, Form
-from cmf.sources.tables.profile import counts_rows, hinted, is_code, items
+from cmf.sources.tables.profile import counts_rows, hinted, is_code, is_headed_as_id, items
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import CHOOSER, ID, RELATIVE, STANDARD, THING, nouns_of
 
@@ -31,6 +31,12 @@ def are_one_key(first: Column, second: Column) -> bool:
         return False
     by_chance = first.distinct * second.distinct / min(first.width, second.width)
     return first.shared(second) > 100 * by_chance + 5
+
+
+def _but_own_name(table: Table) -> list[Column]:
+    """Return a table's columns, but for the name that goes with its own id. A book may be called as a film is."""
+    has_id = any(is_headed_as_id(column) and column.unique for column in table.columns)
+    return [column for column in table.columns if not (has_id and column.unique and hinted(column) is Role.NAME)]
 
 
 @dataclass
@@ -146,7 +152,7 @@ class Scene:
 
     def is_cited(self, table: Table, key: Column) -> bool:
         """Tell whether another table has a column of a key's values. Numbers need more than falling among them."""
-        others = [column for other in self.tables[:50] if other is not table for column in other.columns]
+        others = [column for other in self.tables[:50] if other is not table for column in _but_own_name(other)]
         if key.numeric:
             return any(self.nouns(table, key) & column.nouns or are_one_key(key, column) for column in others)
         return any(column.form is key.form and column.distinct > 10 and column.within(key) > 0.5 for column in others)

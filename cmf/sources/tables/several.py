@@ -15,7 +15,8 @@ def _is_graph(best: Candidate) -> bool:
     if best.shape is not Shape.LINKS or best.ends[0].unique:
         return False
     first, second = best.ends
-    return bool(first.shared(second)) or all(best.scene.listings(best.table, end) for end in best.ends)
+    share_values = max(first.within(second), second.within(first)) > 0.05
+    return share_values or all(best.scene.listings(best.table, end) for end in best.ends)
 
 
 def precedence(outline: Outline) -> tuple[object, ...]:
@@ -34,7 +35,8 @@ def precedence(outline: Outline) -> tuple[object, ...]:
     fits_its_name = table.name in words.STANDARD and (table.name != "links" or best.shape is Shape.LINKS)
     is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
     if is_plain or _is_graph(best):
-        return 2, table.name not in words.STANDARD, -points, -len(table)
+        is_listed = bool(best.key and outline.scene.listings(table, best.key))
+        return 2, table.name not in words.STANDARD, not is_listed, -points, -len(table)
     described = sum(hinted(c) in (Role.NAME, Role.TEXT, Role.CATEGORY) or c.form is Form.PROSE for c in table.columns)
     is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
     headings = sorted(column.heading for column in table.columns)

@@ -50,8 +50,8 @@ CATEGORY_ORDER = _CATEGORIES.split()
 CATEGORY = frozenset(CATEGORY_ORDER)
 _WEIGHTS = (  # the surest first
     "weight gewicht poids peso 权重 strength count rating overall score value frequency freq similarity confidence "
-    "quantity qty amount menge anzahl bewertung quantité nombre cantidad calificación puntuación quantidade nota "
-    "quantità voto 数量 评分 次数 play star point cnt sign w"
+    "quantity qty amount menge anzahl bewertung quantité nombre cantidad calificación puntuación quantidade "
+    "quantità 数量 评分 次数 play star point cnt sign w"
 )
 WEIGHT_ORDER = _WEIGHTS.split()
 WEIGHT = frozenset(WEIGHT_ORDER)
@@ -59,6 +59,7 @@ TYPE = _words("relation rel predicate pred type property relationship edge inter
 TIME = _words("year date time timestamp ts datetime day month created updated datum jahr année fecha")
 REMARK = _words("note comment remark url uri href image email color colour")
 NOT_A_STRENGTH = _words("distance dist length cost rank price age duration pvalue lat lon latitude longitude")
+GRADE = _words("nota note voto")  # On a short scale, these are ratings. A nota is an invoice too.
 UNIT = _words("unit units uom measure einheit unité unidad unidade unità 单位")
 
 # A spreadsheet writes TRUE and FALSE in its user's language.

@@ -14,9 +14,9 @@ from cmf.sources.tables.column import Column
 from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import is_code, is_headed_as_id
 
-_SPACES_AND_FOOTNOTES = re.compile(r"\s+|(?<=[^\W\d])(\[\d{1,3}\])+$")
+_FOOTNOTES = re.compile(r"(?<=[^\W\d])(\[\d{1,3}\])+$")
 _STEP = " > "
-_WRITTEN_STEP = re.compile(r" > |(?<=[\w)]) ?(?:>>?|[»›]) ?(?=[^\W\d])")  # "Age >50" is no path.
+_OTHER_STEP = re.compile(r"(?<=[\w)]) ?(?:>>?|[»›]) ?(?=[^\W\d])")  # "Age >50" is no path.
 
 
 def respelled(column: Column, values: pa.Array) -> Column:
@@ -48,8 +48,13 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
     for column in columns:
         times.update(dict(zip(column.values.to_pylist(), column.times.tolist(), strict=True)))
     usual: dict[str, str] = {}
+
+    def plain(label: str) -> str:
+        bare = _FOOTNOTES.sub("", label)
+        return "".join((bare if bare in times else label).casefold().split())
+
     spelling = {
-        label: usual.setdefault(_SPACES_AND_FOOTNOTES.sub("", label.casefold()), label)
+        label: usual.setdefault(plain(label), label)
         for label in sorted(times, key=lambda label: (-times[label], label))
     }
     if len(usual) == len(spelling):
@@ -58,15 +63,27 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
     return list(map(respelled, columns, spelled)), len(spelling) - len(usual)
 
 
+def _paths(labels: list[str]) -> list[tuple[str, ...]]:
+    """Return each label's steps. Marks other than " > " count only if most labels have them, and they make a tree."""
+    others = [tuple(_OTHER_STEP.split(label)) for label in labels]
+    long = [path for path in others if len(path) > 1]
+    is_a_tree = {path[0] for path in long}.isdisjoint(path[-1] for path in long)
+    are_paired = any(mark in label for label in labels for mark in "<«‹")
+    if 2 * len(long) > len(labels) and is_a_tree and not are_paired and not any(_STEP in label for label in labels):
+        return others
+    return [tuple(step.strip() for step in label.split(_STEP)) for label in labels]
+
+
 def with_paths(edges: Edges) -> Edges:
     """Turn labels that are paths into a hierarchy, so that 'A > B' is B under A.
 
     A last step that several paths share keeps its whole path.
     """
     assert edges.labels is not None
-    if edges.parents or not any(map(_WRITTEN_STEP.search, edges.labels)):
+    if edges.parents or not re.search("[>»›]", "".join(edges.labels)):
         return edges
-    paths = [tuple(step.strip() for step in _WRITTEN_STEP.split(label)) for label in edges.labels]
+    if max(map(len, paths := _paths(edges.labels))) == 1:
+        return edges
     every = sorted({path[:length] for path in paths for length in range(1, len(path) + 1)})
     number = {path: index for index, path in enumerate(every)}
     times = Counter(path[-1] for path in every)

@@ -20,7 +20,7 @@ from cmf.sources.tables.read.grid import Grid
 _ROLES = {"key": Role.ENTITY, "title": Role.NAME, "abstract": Role.TEXT, "keywords": Role.CATEGORY}
 # These say where a paper was printed, and not what it is about. RIS has its own names for some.
 _IMPRINT = "address editor publisher month year isbn issn series volume number pages edition organization url doi file"
-_IMPRINT += " location numpages place_published secondary_authors start_page end_page date"
+_IMPRINT += " location numpages place_published secondary_authors start_page end_page date note notes"
 _ROLES |= dict.fromkeys(_IMPRINT.split(), Role.ATTRIBUTE)
 _LISTS = ("keywords", "author", "editor")
 _RIS_NAMES = {"primary_title": "title", "notes_abstract": "abstract", "authors": "author", "first_authors": "author"}
@@ -75,7 +75,8 @@ def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
     parse = partial(bibtexparser.parse_string, append_middleware=[LatexDecodingMiddleware()])
     library = parse(text)
     repeats = [block for block in library.failed_blocks if isinstance(block, DuplicateBlockKeyBlock)]
-    again = [entry for block in repeats for entry in parse(block.raw or "").entries]
+    macros = "\n".join(block.raw or "" for block in library.strings)
+    again = [entry for block in repeats for entry in parse(f"{macros}\n{block.raw}").entries]
     records = []
     for entry in library.entries + again:
         record: dict[str, Any] = {one.key.casefold(): " ".join(str(one.value).split()) for one in entry.fields}

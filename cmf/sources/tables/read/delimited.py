@@ -87,7 +87,7 @@ class _Reader:
         self.separator = (
             separator
             or ("," if self.has_brackets else "")
-            or (" " if self.has_attributes else dialects.separator_of(lines))
+            or (" " if self.has_attributes else dialects.separator_of(lines, ".csv" in name.casefold()))
         )
         self.quote = '"' if self.has_brackets else dialects.quote_of(lines, self.separator)
         self.quoting: bool | None = None
@@ -240,6 +240,13 @@ def _is_sorted(line: list[str]) -> bool:
     return all(earlier < later for earlier, later in pairwise(cell.casefold().zfill(width) for cell in line))
 
 
+def _are_sorted_sets(lines: list[list[str]]) -> bool:
+    """Tell whether each line is sorted, and not because its columns hold ever larger things, such as ids and times."""
+    seconds = {cell for line in lines for cell in line[1:2]}
+    elsewhere = {cell for line in lines for cell in (*line[:1], *line[2:])}
+    return all(map(_is_sorted, lines)) and 2 * len(seconds & elsewhere) > len(seconds)
+
+
 def _are_baskets(rows: _Rows, start: int = 0) -> bool:
     """Tell whether lines of many lengths draw on one stock of names.
 
@@ -251,7 +258,7 @@ def _are_baskets(rows: _Rows, start: int = 0) -> bool:
     if any(map(_has_gaps, lines)) or len(lengths) < 3 or max(lengths.values()) > 0.7 * len(lines):
         return False
     firsts = Counter(line[0] for line in filled if line)
-    have_no_places = all(map(_is_sorted, filled)) or items_move_about([line for line in filled if line]) > 0.5
+    have_no_places = _are_sorted_sets(filled) or items_move_about([line for line in filled if line]) > 0.5
     return len(firsts) < 0.9 * len(lines) and have_no_places
 
 

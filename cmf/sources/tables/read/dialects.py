@@ -49,7 +49,7 @@ def _are_sentences(lines: list[str]) -> bool:
     return words.total() >= 7 * len(lines) and len(commonest & _COMMONEST_WORDS) > 1 and not starts_with_ids
 
 
-def separator_of(lines: list[str]) -> str:
+def separator_of(lines: list[str], is_called_csv: bool = False) -> str:
     """Return the first separator that cuts nearly every line alike. Names hold spaces and colons, so those come last.
 
     General sniffers weigh all candidates equally, and misread two columns of titles under a heading.
@@ -59,7 +59,8 @@ def separator_of(lines: list[str]) -> str:
     even = {separator: _evenness(found) for separator, found in widths.items()}
     cut = {separator: sum(width > 1 for width in found) / max(len(found), 1) for separator, found in widths.items()}
     heading = words_of(lines[0]) if lines and len(lines[0]) < 40 else frozenset()
-    if heading & (NAME | TEXT) and heading <= KNOWN and max(even[separator] for separator in _USUAL) < 0.8:
+    heads_texts = (heading & (NAME | TEXT) and heading <= KNOWN) or (heading and is_called_csv and even[" "] < 0.5)
+    if heads_texts and max(even[separator] for separator in _USUAL) < 0.8:
         is_one_column = all(widths[separator][0] == 1 for separator in (*_USUAL, " "))
         if is_one_column and not all(map(is_number, lines[-1].split()[:1])):
             return "," if max(widths[","]) == 1 else NO_SEPARATOR

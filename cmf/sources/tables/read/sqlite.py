@@ -14,7 +14,16 @@ from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.frames import table_of
-from cmf.sources.tables.profile import best_headed, given_name_first, hinted, is_part_of_a_name, name_merit
+from cmf.sources.tables.numbers import is_number
+from cmf.sources.tables.profile import (
+    best_headed,
+    given_name_first,
+    hinted,
+    is_headed_as_unit,
+    is_part_of_a_name,
+    is_positive,
+    name_merit,
+)
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, preset, with_roles
 from cmf.sources.tables.words import NAME
@@ -148,7 +157,7 @@ class _Database:
                 table = self.tables[own.table]
                 next(column for column in table.columns if column.heading == own.column).role = Role.ENTITY
                 yield table, {own.table}
-            weight = best_headed([c for c in self.tables[own.table].columns if hinted(c) is Role.WEIGHT])
+            weight = self.weight_in(own.table)
             weights = {weight.heading: frame[weight.heading]} if weight else {}
             for key in (key for key in others if key.parent != main or key.column > own.column):
                 for reached, values in self.reached(frame[key.column], key, main, _STEPS):
@@ -160,6 +169,13 @@ class _Database:
                     if len(pairs) and len(table.columns) == 2 + len(weights):
                         roles = Role.ENTITY, Role.LINK if is_link else Role.FEATURE, *[Role.WEIGHT] * len(weights)
                         yield with_roles(table, *roles), {own.table, reached.parent}
+
+    def weight_in(self, name: str) -> Column | None:
+        """Return the column that weighs a table's rows: it is headed so, and holds positive numbers in one unit."""
+        columns = self.tables[name].columns
+        named = [column for column in columns if hinted(column) is Role.WEIGHT and is_positive(column)]
+        named = [column for column in named if all(map(is_number, filter(None, column.values.to_pylist())))]
+        return None if any(map(is_headed_as_unit, columns)) else best_headed(named)
 
     def look_up(self, name: str) -> Table:
         """Return a table's ids with their names."""

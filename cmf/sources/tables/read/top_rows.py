@@ -100,6 +100,8 @@ class Top:
                 return False
         if cells == [str(number) for number in range(len(cells))] and len(cells) > 1:  # pandas' own headings
             return not row[0] or not any(numeric[:2]) or any("." in cell for cell in below[0])
+        if row[1:] == [str(number) for number in range(1, len(row))] and len(row) > 3 and not any(numeric[1:]):
+            return True  # The places in a list are numbered.
         return self._is_worded_header(row, columns, numeric)
 
     def _chance_as_data(self, row: list[str]) -> float:

@@ -32,6 +32,20 @@ def _labelled(one: Candidate) -> object:
     return hinted(other) is Role.CATEGORY and hinted(key) is not Role.CATEGORY and stand_alone(one)
 
 
+@rule(PAIRS, 2, "another table lists the things that come again and again")
+def _listed_elsewhere(one: Candidate) -> object:
+    key = one.ends[0]
+    return is_headed_as_id(key) and not key.unique and chosen(one) and bool(one.scene.listings(one.table, key))
+
+
+@rule(PAIRS, 3, "a few values sort many things")
+def _sorted_by_few(one: Candidate) -> object:
+    key, other = one.ends
+    are_plain = one.table.headed and not (key.words | other.words) & (words.FIRST | words.RELATIVE | words.CHOOSER)
+    are_apart = key.form is other.form is Form.WORD and key.nouns != other.nouns and not key.shared(other)
+    return are_plain and are_apart and not one.rest and not key.unique and 20 < 20 * other.distinct < key.distinct
+
+
 @rule(PAIRS, -2, "a name is no thing that entities share")
 def _shares_names(one: Candidate) -> object:
     key, other = one.ends
