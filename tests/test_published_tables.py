@@ -1605,3 +1605,9 @@ def test_an_addition_that_numbers_its_people_anew_is_joined_by_their_names(tmp_p
     larger = cmf.extend(run, library(tmp_path / "b.db", PEOPLE[8:12], first_book=100), name="b").corpus
     expected = {(f"Book {n}b", PEOPLE[n % 10]) for n in range(1, 61)}
     assert set(cells(larger, "users")) == expected | {(f"Book {n}b", PEOPLE[8 + n % 4]) for n in range(100, 160)}
+
+
+def test_a_long_name_does_not_make_a_thing_well_known(read):
+    names = ["Amber Brass Cedar Dusky Ember Frost", "Gild", "Hollow Ivory"]
+    corpus = read(pd.DataFrame({"name": names, "tags": ["kelp", "kelp|lark|moss", "lark|moss"]}))
+    assert [corpus.names[row] for row in np.argsort(corpus.prominence)] == [names[0], names[2], names[1]]

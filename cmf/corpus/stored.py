@@ -116,12 +116,15 @@ class StoredCorpus(Entities):
     def lookup(self) -> Names:
         return Names(weakref.proxy(self), self.prominence)  # Without a cycle, a dropped corpus goes at once.
 
+    def _known_by(self, relations: list[Relation]) -> np.ndarray:
+        pointing = sum(relation.sizes for relation in self.of_kind(Kind.GRAPH))
+        own = sum((relation.lengths for relation in relations), np.zeros(self.size))
+        return pointing + own / (own + 1)
+
     @cached_property
     def popularity(self) -> np.ndarray:
         """Return how well known each entity is, by the entities that point to it and then by its own cells."""
-        pointing = sum(relation.sizes for relation in self.of_kind(Kind.GRAPH))
-        own = np.sum([relation.lengths for relation in self.relations.values()], axis=0)
-        return pointing + own / (own + 1)
+        return self._known_by(list(self.relations.values()))
 
     @cached_property
     def attention(self) -> tuple[str, np.ndarray] | None:
@@ -129,8 +132,12 @@ class StoredCorpus(Entities):
 
     @cached_property
     def prominence(self) -> np.ndarray:
-        """Return how likely a person is to mean each entity. A user's column may count here, but never in training."""
-        return self.popularity + self.attention[1] if self.attention else self.popularity
+        """Return how likely a person is to mean each entity.
+
+        A long name does not count here. A user's column may, but never in training.
+        """
+        known = self._known_by([relation for name, relation in self.relations.items() if name != NAMES])
+        return known + self.attention[1] if self.attention else known
 
     @cached_property
     def names_are_topics(self) -> bool:

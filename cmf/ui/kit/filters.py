@@ -3,6 +3,7 @@
 from typing import Any
 
 from cmf.run.stored import StoredRun
+from cmf.sources.tables.words import ID, words_of
 from cmf.ui.kit import address, controls
 from cmf.ui.security import access
 
@@ -23,6 +24,7 @@ def control(run: StoredRun, **options: Any) -> list[str]:
     if not has_columns(run):
         return []
     numbers = [f"{name} > …" for name, kind in run.corpus.attributes.items() if kind.endswith("number")]
+    numbers.sort(key=lambda condition: bool(words_of(condition) & ID))
     hint = f"Only where {next(iter(numbers), f'{next(iter(run.corpus.attributes))} = …')}"
     explanation = "Type a column, then one of = != < <= > >= ~, then a value."
     return controls.several(
