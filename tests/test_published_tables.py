@@ -1611,3 +1611,26 @@ def test_a_long_name_does_not_make_a_thing_well_known(read):
     names = ["Amber Brass Cedar Dusky Ember Frost", "Gild", "Hollow Ivory"]
     corpus = read(pd.DataFrame({"name": names, "tags": ["kelp", "kelp|lark|moss", "lark|moss"]}))
     assert [corpus.names[row] for row in np.argsort(corpus.prominence)] == [names[0], names[2], names[1]]
+
+
+def test_an_entry_that_repeats_a_field_is_read_with_the_files_macros(read):
+    entries = [f"@article{{k{n}, title={{Caf\\'e {WORDS[n]}}}, journal=jw, fund={{a}}, fund={{b}}}}" for n in range(3)]
+    corpus = read("\n".join(['@string{jw = "Journal of Words"}', *entries]), "refs.bib")
+    assert sorted(corpus.names) == [f"Café {word}" for word in WORDS[:3]]
+    assert set(cmf.rows(corpus)["journal"]) == {"Journal of Words"}
+
+
+def test_loans_that_only_repeat_titles_get_a_question(read):
+    loans = np.arange(600)
+    table = {"Judul": [f"Book of {n * 7 % 100}b" for n in loans], "Anggota": np.resize(PEOPLE[:47], 600)}
+    with pytest.raises(Question, match="500 rows have the 'Judul' of an earlier one, and nothing of their own"):
+        read(pd.DataFrame(table).assign(Hari=WORDS[loans % 7], Fakultas=WORDS[loans % 9], Tahun=2000 + loans % 11))
+
+
+def test_a_long_form_whose_id_brings_several_columns_gets_a_question(read):
+    rows = np.arange(400)
+    study = rows // 10
+    table = {"rowID": rows + 1, "studyID": [f"Study{n}" for n in study], "trait": WORDS[rows % 13]}
+    about = {"country": WORDS[study % 9], "habitat": WORDS[study % 8], "lead": np.take(PEOPLE, study % 11)}
+    with pytest.raises(Question, match="those with one 'studyID' agree in much else"):
+        read(pd.DataFrame(table | about).assign(year=2000 + study % 7))

@@ -100,6 +100,29 @@ def _one_id_two_names(table: Table, key: Column) -> None:
                 return
 
 
+def _have_their_own(best: Candidate) -> bool:
+    """Tell whether most rows have a text, a list or an address that no other has."""
+    return any(not column.numeric and 2 * column.distinct > len(best.table) for column in best.rest)
+
+
+def _many_rows_to_an_id(best: Candidate) -> None:
+    """Ask, if the rows are only counted, and an id that repeats brings several columns with it."""
+    table = best.table
+    if table.having(Role.NAME) or any(column.given for column in table.columns) or _have_their_own(best):
+        return
+    if best.key and not counts_rows(best.key):
+        return
+    ids = [c for c in table.having(Role.FEATURE) if is_headed_as_id(c) and not c.words & words.CHOOSER]
+    varying = [column for column in best.rest if column.distinct > _FEWEST_MEETING]
+    for key in (key for key in ids if key in varying and key.count == len(table) > 2 * key.distinct):
+        if sum(key.determines(column) > 0.9 for column in varying) > 3:
+            readings = {
+                "They are one thing": {key: Role.ENTITY} | ({best.key: Role.IGNORE} if best.key else {}),
+                "Each row is an entity": {key: Role.FEATURE},
+            }
+            _ask(table, f"nothing names its rows, and those with one {_called(key)} agree in much else", readings)
+
+
 def _one_thing_in_many_rows(best: Candidate) -> None:
     """Ask or say so, if many rows have one name and each is to be an entity. A scraper often meets a thing twice."""
     table, rows = best.table, len(best.table)
@@ -115,10 +138,11 @@ def _one_thing_in_many_rows(best: Candidate) -> None:
     telling = [c for c in best.outline.columns if 1 < c.distinct < c.count and c is not key]
     agree = len(telling) > 2 and sum(key.determines(c) > 0.9 for c in telling) > 0.7 * len(telling)
     cause = f"{repeats:,} rows have the {_called(key)} of an earlier one"
-    if agree and not any(column.given for column in table.columns):
+    are_only_mentions = not best.key and 2 * repeats > entities and not _have_their_own(best)
+    if (agree or are_only_mentions) and not any(column.given for column in table.columns):
         counter = {best.key: Role.ATTRIBUTE} if best.key else {}
         readings = {"They are one thing": counter | {key: Role.ENTITY}, "Each row is an entity": {name: Role.NAME}}
-        _ask(table, f"{cause}, and agree with it in most else", readings)
+        _ask(table, f"{cause}, and {'agree with it in most else' if agree else 'nothing of their own'}", readings)
     elif not name.given:
         table.notes.append(f"{cause}, but are entities of their own. To merge them, give it the role entity.")
 
@@ -157,6 +181,7 @@ def within_table(best: Candidate) -> None:
         _one_id_two_names(best.table, best.table.having(Role.ENTITY)[0])
     if best.shape is Shape.THINGS and not best.scene.entities:
         _rows_or_what_meets(best)
+        _many_rows_to_an_id(best)
     if best.shape is Shape.THINGS and len(best.scene.tables) == 1:  # Other tables may know each row.
         _one_thing_in_many_rows(best)
     _more_ids_than_ends(best.table)
@@ -226,7 +251,7 @@ def two_tables_name_one_id(tables: list[Table]) -> None:
         if len(differing) > 0.8 * len(both) and not (
             one.having(Role.NAME)[0].given and other.having(Role.NAME)[0].given
         ):
-            key = differing[0]
+            key = max(differing, key=lambda key: bool(names[key] and others[key]))
             other.doubt = other.doubt or Question(
                 f"'{one.file}' calls {key} '{names[key]}', and '{other.file}' calls it '{others[key]}'. "
                 "They may number two kinds of thing.",

@@ -23,7 +23,7 @@ from cmf.storage.arrays import stretches
 BRACKETS = "[]"
 _RECORD = re.compile(r"""\{\s*["'][^"']*["']\s*:""")
 _USUAL_MARKS = "|、；，;,:/ "
-_MARK = re.compile(r"\n| [^\w\s]{1,3} |[^\w\s.'’()\[\]-]{1,3}")  # as in "a // b" and "a+b"
+_MARK = re.compile(r"\n| and | [^\w\s]{1,3} |[^\w\s.'’()\[\]-]{1,3}")  # as in "a // b" and "a+b"
 _WORDED = re.compile(r"\w*[^\W\d][\w'’.,:/-]*( |$)")  # It starts with a word, which a formula does not.
 _FULL_NAME = regex.compile(r"\p{Lu}\D* \p{Lu}\D*")
 _LONGEST_ITEM = 5  # words, on average; longer pieces are clauses

@@ -54,7 +54,8 @@ def looked_up(outline: Outline) -> tuple[Column, Column] | None:
         for other in sorted(scene.others, key=lambda other: not table.lists_things_of(key, other)):
             is_agreed = bool(nouns & other.nouns) or table.lists_things_of(key, other)
             is_closer = not (nouns and other.nouns) and other.likeness(key) > scene.likeness(key)
-            if other.within(key) >= 0.8 and (is_agreed or is_closer):
+            is_a_part = is_agreed and key.within(other) >= 0.8 and key.distinct > 20  # It names only some codes.
+            if is_a_part or (other.within(key) >= 0.8 and (is_agreed or is_closer)):
                 return key, other
     return None
 

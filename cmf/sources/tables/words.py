@@ -131,7 +131,8 @@ def words_of(heading: str) -> frozenset[str]:
 
 
 def with_singulars(found: frozenset[str]) -> frozenset[str]:
-    return found | {re.sub("ies$", "y", word).removesuffix("s") for word in found}
+    singulars = {re.sub("ies$", "y", word).removesuffix("s") for word in found}
+    return found | singulars | {re.sub("(?<=[rlnx])es$", "", word) for word in found}  # as in autores and boxes
 
 
 def nouns_of(heading: str) -> frozenset[str]:

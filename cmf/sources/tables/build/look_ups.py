@@ -40,7 +40,7 @@ def look_up_for(tables: list[Table], role: Role, columns: list[Column], loose: l
             named_alike = any(column.heading == key.heading for column in columns)
         else:
             named_alike = fit(table)[0] or not any(column.nouns for column in columns) or table in loose
-        if named_alike and max(column.within(key) for column in columns) > 0.5:
+        if named_alike and any(max(column.within(key), key.within(column)) > 0.5 for column in columns):
             return table
     return None
 

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -66,17 +65,20 @@ def _with_own_keys(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
     import bibtexparser
-    from bibtexparser.middlewares import LatexDecodingMiddleware
-    from bibtexparser.model import DuplicateBlockKeyBlock
+    from bibtexparser.middlewares import LatexDecodingMiddleware, default_parse_stack
+    from bibtexparser.model import DuplicateBlockKeyBlock, DuplicateFieldKeyBlock
 
     for name in ("bibtexparser", "pylatexenc"):  # What they cannot parse is counted below.
         logging.getLogger(name).setLevel(logging.ERROR)
     text, encoding = text_of(file, layout.encoding)
-    parse = partial(bibtexparser.parse_string, append_middleware=[LatexDecodingMiddleware()])
-    library = parse(text)
-    repeats = [block for block in library.failed_blocks if isinstance(block, DuplicateBlockKeyBlock)]
-    macros = "\n".join(block.raw or "" for block in library.strings)
-    again = [entry for block in repeats for entry in parse(f"{macros}\n{block.raw}").entries]
+    library = bibtexparser.parse_string(text, append_middleware=[LatexDecodingMiddleware()])
+    again = []  # Exports repeat keys and fields. The library sets such entries aside, unconverted.
+    for block in library.failed_blocks:
+        if isinstance(block, DuplicateBlockKeyBlock | DuplicateFieldKeyBlock) and block.ignore_error_block:
+            alone = bibtexparser.Library([*library.strings, block.ignore_error_block])
+            for step in (*default_parse_stack(), LatexDecodingMiddleware()):
+                alone = step.transform(alone)
+            again += alone.entries
     records = []
     for entry in library.entries + again:
         record: dict[str, Any] = {one.key.casefold(): " ".join(str(one.value).split()) for one in entry.fields}
