@@ -1634,3 +1634,30 @@ def test_a_long_form_whose_id_brings_several_columns_gets_a_question(read):
     about = {"country": WORDS[study % 9], "habitat": WORDS[study % 8], "lead": np.take(PEOPLE, study % 11)}
     with pytest.raises(Question, match="those with one 'studyID' agree in much else"):
         read(pd.DataFrame(table | about).assign(year=2000 + study % 7))
+
+
+def test_authors_who_seldom_recur_are_split_at_and(read):
+    authors = [[f"{WORDS[n % 14].title()}{'n' * (n // 14)}{'s' * k}, A." for k in range(n % 4 + 1)] for n in range(48)]
+    corpus = read(pd.DataFrame({"title": PEOPLE, "authors": map(" and ".join, authors)}))
+    assert set(corpus.relations["authors"].labels) == {author for own in authors for author in own}
+
+
+def test_records_within_records_as_python_writes_them_give_their_names(read):
+    artists = [str([{"urls": {"web": f"https://a.example/{n}"}, "name": WORDS[n % 5].item()}]) for n in range(48)]
+    assert set(read(pd.DataFrame({"title": PEOPLE, "artists": artists})).relations["artists"].labels) == set(WORDS[:5])
+
+
+def test_a_key_that_only_joins_two_ends_does_not_make_links_things(read):
+    first, second, _ = meetings(200)
+    table = pd.DataFrame({"from": np.take(PEOPLE, first), "to": np.take(PEOPLE, second)}).drop_duplicates()
+    more = {"key": table["from"] + table["to"], "edge_label": table["from"] + " is traded for " + table["to"]}
+    corpus = read(table.assign(**more, team=WORDS[table.index % 9], date="2018-01-03", notes="waived"))
+    assert set(cells(corpus, "links")) == set(table.itertuples(index=False, name=None))
+
+
+def test_a_workbooks_sheets_without_headers_are_one_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "places.xlsx") as book:
+        for part, sheet in enumerate(("north", "south", "west")):
+            rows = [(n, PEOPLE[n], WORDS[n % 3], prose(n, 30)) for n in range(16 * part, 16 * part + 16)]
+            pd.DataFrame(rows).to_excel(book, sheet_name=sheet, header=False, index=False)
+    assert sorted(cmf.import_corpus(tmp_path / "places.xlsx", name="places").names) == sorted(PEOPLE)

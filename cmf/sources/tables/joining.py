@@ -19,15 +19,17 @@ FEWEST_PADDED = 4  # columns
 def _layout(table: Table, is_conventional: bool, referred_to: set[str]) -> object:
     """Return a key that is equal for tables that can be joined.
 
-    Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2.
-    Nor are two tables alike if different ids refer to them, as 'genre_id' and 'author_id' do.
+    Without headings, only the parts of one name are alike, such as train and test, or edges-1 and edges-2, and the
+    wide sheets of one workbook. Two tables differ if different ids refer to them, as 'genre_id' and 'author_id' do.
     """
     if not table.how or table.doubt or any(column.block or not column.position for column in table.columns):
         return table
     columns = sorted(table.columns, key=table.order)
     said = tuple((table.order(column)[0], column.role, column.separator, column.relation) for column in columns)
     if not table.headed:
-        return said, table.undirected, table.family, tuple(column.numeric for column in columns), table.how.get("lines")
+        is_a_wide_sheet = "sheet" in table.how and len(columns) >= FEWEST_PADDED
+        family = table.file.rpartition("/")[0] if is_a_wide_sheet else table.family
+        return said, table.undirected, family, tuple(column.numeric for column in columns), table.how.get("lines")
     is_by_name = is_conventional or all(column.given for column in columns)
     return said, table.undirected, table.family if is_by_name else table.subjects & referred_to
 

@@ -44,6 +44,8 @@ def _bracketed(cell: str) -> list[object]:
     try:
         items = json.loads(cell)
     except (ValueError, RecursionError):
+        if _RECORD.match(cell, 1) and isinstance(records := _literal(cell), list):
+            return records  # Python wrote them, and they may hold further records.
         items = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^,\s][^,]*""", cell[1:-1])
         items = [_literal(item) for item in items]
     return items if isinstance(items, list) else [items]
@@ -67,7 +69,7 @@ def _text_of(item: object, keys: list[str]) -> bytes:
 
 
 def _literal(item: str) -> object:
-    if item[0] not in "'\"{" or len(item) > _LONGEST_LITERAL:
+    if not (item[0] in "'\"{" or _RECORD.match(item, 1)) or len(item) > _LONGEST_LITERAL:
         return item
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -199,24 +201,27 @@ def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
     return moving > (0.3 if one_row_each else 0.7) and several > 0.2
 
 
-def _own_mark(column: Column) -> str:
-    """Return the commonest unusual mark if they show it to separate items, or else "".
-
-    The pieces are short and worded, and the same ones come in any place, or alone. Lists come in many lengths,
-    while "Baker & Young" and "London - Paris" are single names. A `>` is a step in a path.
-    """
+def _commonest_unusual_mark(column: Column) -> str:
     cells = sorted(set(column.sample))
     found = Counter(mark for cell in cells for mark in dict.fromkeys(_MARK.findall(cell)))
     unusual = [(mark, times) for mark, times in found.items() if mark not in set(_USUAL_MARKS)]
     mark, times = max(unusual, key=itemgetter(1), default=("", 0))
-    if times < max(0.1 * len(cells), 5) or ">" in mark:
-        return ""
+    return mark if times >= max(0.1 * len(cells), 5) and ">" not in mark else ""  # That is a step in a path.
+
+
+def _separates_items(column: Column, mark: str) -> bool:
+    """Tell whether the cells show an unusual mark to separate items.
+
+    The pieces are short and worded, and the same ones come in any place, or alone. Lists come in many lengths,
+    while "Baker & Young" and "London - Paris" are single names.
+    """
+    cells = sorted(set(column.sample))
     lists = [[item.strip() for item in cell.split(mark)] for cell in cells]
     pieces = [item for items in lists for item in items]
     are_worded = np.mean([bool(_WORDED.match(piece)) for piece in pieces]) > 0.9
-    are_items = items_move_about(lists) > 0.5 or _pieces_stand_alone(column, mark)
+    are_items = "keyword" in column.words or items_move_about(lists) > 0.5 or _pieces_stand_alone(column, mark)
     vary_in_length = len(set(map(len, lists))) > 2
-    return mark if are_worded and are_items and vary_in_length and mean_words(pieces) <= _LONGEST_ITEM else ""
+    return bool(are_worded and are_items and vary_in_length) and mean_words(pieces) <= _LONGEST_ITEM
 
 
 def _is_stray(column: Column, mark: str) -> bool:
@@ -254,12 +259,10 @@ def list_separator(column: Column, one_row_each: bool) -> str:
         return ""
     if column.share(lambda cell: cell.startswith(("[", "{")) and (cell.endswith(("]", "}")) or len(cell) > 1000)) > 0.8:
         return BRACKETS
-    usual, own = _usual_mark(column, one_row_each), _own_mark(column)
-    # "a // b" is not split at each slash, nor "Eco, U. - Orwell, G." at each comma.
-    holds_the_usual = (
-        own and usual and column.share(lambda cell: own in cell) > 0.3 and _in_each_item(column, own, usual)
-    )
-    return own if own and (usual in own or holds_the_usual) else usual
+    usual, own = _usual_mark(column, one_row_each), _commonest_unusual_mark(column)
+    if own and usual and column.share(lambda cell: own in cell) > 0.3 and _in_each_item(column, own, usual):
+        return own  # "Eco, U. and Orwell, G." is not split at each comma.
+    return own if own and usual in own and _separates_items(column, own) else usual  # Nor is "a // b" at each slash.
 
 
 def _stands_whole(column: Column, separator: str, other: Column) -> bool:

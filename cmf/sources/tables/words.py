@@ -72,7 +72,7 @@ CHOOSER = _words(
     "user customer buyer client member reader viewer listener visitor reviewer shopper session basket order "
     "transaction invoice cart playlist learner rater voter subscriber borrower "
     "kunde nutzer benutzer bestellung utilisateur commande usuario usuário cliente utente pedido ordine transacción "
-    "transaccion transação transacao 用户 订单"
+    "transaccion transação transacao venta venda transaksi 用户 订单"
 )
 THING = _words(
     "item product movie film book song track artist album game article recipe business venue place restaurant "

@@ -1,5 +1,7 @@
 """The rules for a table of links, and those that it shares with a table of pairs."""
 
+import numpy as np
+
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.candidates import Candidate
@@ -42,6 +44,16 @@ def _headed_as_ends(one: Candidate) -> object:
 def _plainly_headed(one: Candidate) -> object:
     first, second = one.ends
     return any(plain <= first.words | second.words for plain in _PLAINEST)
+
+
+@rule(LINKS, 20, "what names a row only repeats its two ends")
+def _named_by_its_ends(one: Candidate) -> object:
+    first, second = one.ends
+    if not _plainly_headed(one) or first.numeric or not first.shared(second):
+        return False
+    names = [column for column in (*one.outline.handles, *one.outline.names[:1]) if column in one.rest]
+    rows = (zip(*(column.cells(slice(200)) for column in (name, first, second)), strict=True) for name in names)
+    return any(np.mean([start in name and end in name for name, start, end in own]) > 0.8 for own in rows)
 
 
 @rule(LINKS, 6, "another table lists the things at both ends")
