@@ -1661,3 +1661,25 @@ def test_a_workbooks_sheets_without_headers_are_one_table(tmp_path):
             rows = [(n, PEOPLE[n], WORDS[n % 3], prose(n, 30)) for n in range(16 * part, 16 * part + 16)]
             pd.DataFrame(rows).to_excel(book, sheet_name=sheet, header=False, index=False)
     assert sorted(cmf.import_corpus(tmp_path / "places.xlsx", name="places").names) == sorted(PEOPLE)
+
+
+def test_a_shops_products_come_before_its_many_customers(tmp_path):
+    readers = [f"{name} {n}b" for n in range(3) for name in PEOPLE]
+    assert cmf.import_corpus(library(tmp_path / "a.db", readers), name="a").size == 60
+
+
+def test_ratings_of_some_games_know_them_by_their_tables_index(tmp_path):
+    games = {"index": range(48), "game": PEOPLE, "genres": np.resize(WORDS[:5], 48)}
+    rated = pd.DataFrame({"gameid": np.arange(200) % 29 + 3, "username": WORDS[np.arange(200) % 14], "rating": 3})
+    corpus = cmf.import_corpus(saved(tmp_path / "games", {"games_info": games, "user_ratings": rated}), name="games")
+    assert set(cells(corpus, "username")) == set(zip(np.take(PEOPLE, rated.gameid), rated.username, strict=True))
+
+
+def test_papers_that_list_the_known_people_join_them(tmp_path):
+    papers = {f"on {prose(n, 4)} {n}": [PEOPLE[n % 48], PEOPLE[(n * 5 + 1) % 48]] for n in range(90)}
+    tables = {
+        "nodes": {"id": PEOPLE, "field": np.resize(WORDS[:4], 48)},
+        "publications": {"authors": list(map(json.dumps, papers.values())), "year": 2001, "id": list(papers)},
+    }
+    corpus = cmf.import_corpus(saved(tmp_path / "staff", tables), name="staff")
+    assert set(cells(corpus, "publications")) == {(one, paper) for paper, people in papers.items() for one in people}

@@ -19,6 +19,7 @@ from cmf.sources.tables.profile import (
     is_flag,
     is_headed_as_id,
     is_quantity,
+    items,
     length,
     name_merit,
 )
@@ -199,7 +200,8 @@ def _every_candidate(outline: Outline) -> Iterator[Candidate]:
     is_narrow = len(outline.columns) <= 3
     for key, other in permutations(dict.fromkeys(outline.ends + outline.columns * is_narrow), 2):
         is_chosen = is_narrow and other.words & words.CHOOSER  # A cell may list all that one user chose.
-        if (is_chosen or not key.separator) and key.form is not Form.BLOCK:
+        lists_known = key.separator and outline.scene.entities and outline.scene.share(outline.table, items(key)) > 0.5
+        if (is_chosen or lists_known or not key.separator) and key.form is not Form.BLOCK:
             yield Candidate(outline, Shape.PAIRS, key, other)
 
 

@@ -167,9 +167,15 @@ class Scene:
         return nouns_of(stems.pop()) if len(stems) == 1 and is_code(column) else frozenset()  # as in user_17
 
     def first_number(self, table: Table) -> int | None:
-        """Return 0 or 1, if the table has just as many rows as the others have entities that count from there."""
+        """Return 0 or 1, if the others' entities count from there, and are the table's rows.
+
+        They are if they are just as many, or if the table is named for them, and has an index that holds them.
+        """
         spans = [column.span for column in self.entities if column.span]
         if not spans or len(spans) < len(self.entities):
             return None
         first, stop = min(span.start for span in spans), max(span.stop for span in spans)
+        for index in filter(table.is_index, table.columns[:1]) if table.subjects & self.entity_nouns else ():
+            if index.span and index.enumerates and all(known.within(index) > 0.9 for known in self.entities):
+                return index.span.start if index.width == index.distinct == len(table) else None
         return first if first in (0, 1) and stop - first == len(table) else None

@@ -5,7 +5,7 @@ from cmf.sources.tables import words
 from cmf.sources.tables.candidates import Candidate, Outline, Shape
 from cmf.sources.tables.column import VALUES, Column, Form
 from cmf.sources.tables.describing import names_of
-from cmf.sources.tables.profile import hinted, is_code, is_headed_as_id, name_merit
+from cmf.sources.tables.profile import hinted, is_code, is_headed_as_id, items, name_merit
 from cmf.sources.tables.rules import ranked
 from cmf.sources.tables.scene import are_one_key
 
@@ -96,7 +96,7 @@ def why_unused(best: Candidate) -> str:
     table, scene = best.table, best.scene
     if not scene.entities or (best.key and best.key.given) or table.having(*VALUES):
         return ""
-    share = scene.share(table, best.key) if best.key else float(scene.first_number(table) is not None)
+    share = scene.share(table, items(best.key)) if best.key else float(scene.first_number(table) is not None)
     if len(table.columns) == 1 and table.name != "entities" and share < 0.5:
         return "it has one column"
     # Links that all start at one value are only a list, unless they lead to the entities.

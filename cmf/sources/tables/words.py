@@ -29,7 +29,7 @@ NO_HEADING = _words("column col field unnamed v x")  # Programs give such headin
 ID = _words("id uid uuid key idx index no nr num number code cod codigo código sku asin isbn identifier pk qid 编号")
 NAME = _words(
     "name title label headline nom titre titel nombre titulo título nome titolo naam namn navn nazwa název nama judul "
-    "название наименование назва 名称 标题 名前 이름 제목"
+    "название наименование назва 名称 标题 名前 이름 제목 名 명"
 )
 GIVEN_NAME = _words("first given fore")
 NAME_PARTS = GIVEN_NAME | _words("last family sur")
@@ -40,10 +40,11 @@ OTHER_NAME = _words(
 ALIAS = _words("alias aliases synonym redirect aka nickname 别名")
 TEXT = _words(
     "text body content description desc abstract summary overview plot synopsis bio biography definition gloss lyric "
-    "beschreibung résumé descripción descrizione texte texto 描述 简介 介绍 説明"
+    "beschreibung résumé descripción descrizione texte texto 描述 简介 介绍 説明 설명 소개 줄거리"
 )
 _CATEGORIES = (  # The surest come first.
-    "category categories kategorie catégorie categoría categoria 类别 分类 genre tag schlagworte 标签 topic subject "
+    "category categories kategorie catégorie categoría categoria 类别 分类 카테고리 분류 "
+    "genre 장르 tag schlagworte 标签 topic subject "
     "theme keyword class classes label group community cluster"
 )
 CATEGORY_ORDER = _CATEGORIES.split()
@@ -77,7 +78,7 @@ CHOOSER = _words(
 THING = _words(
     "item product movie film book song track artist album game article recipe business venue place restaurant "
     "video anime course app hotel asin isbn sku "
-    "produkt artikel produit producto produto prodotto 商品"
+    "produkt artikel produit producto produto prodotto 商品 상품"
 )
 _OTHER = _words(
     "entity entities node vertex page paper document doc author word term concept col column field person people "
@@ -108,7 +109,8 @@ STANDARD_HEADINGS = {"categories": CATEGORY, "texts": TEXT, "aliases": ALIAS, "s
 
 
 # In a script without spaces, a heading's last word is the one that says what the column holds.
-_UNSPACED_ENDING = re.compile(rf"({'|'.join(sorted(word for word in KNOWN if word[0] >= '一' and len(word) > 1))})\b")
+_UNSPACED = sorted(word for word in KNOWN if word[0] >= "一" and (len(word) > 1 or word in NAME))
+_UNSPACED_ENDING = re.compile(rf"({'|'.join(_UNSPACED)})\b")
 _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq|\[\])?$")  # as in name:String
 
 

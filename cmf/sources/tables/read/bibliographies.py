@@ -55,7 +55,7 @@ def _with_own_keys(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Return each paper once. Exports give one key to several papers, so the later ones get a number after it."""
     by_key: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for record in records:
-        by_key[record["key"]].setdefault(record.get("title", "").casefold(), record)
+        by_key[record["key"] or "no key"].setdefault(record.get("title", "").casefold(), record)
     return [
         paper | {"key": f"{key} ({number})" if number > 1 else key}
         for key, papers in by_key.items()

@@ -26,7 +26,7 @@ from cmf.sources.tables.profile import (
 )
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, preset, with_roles
-from cmf.sources.tables.words import NAME
+from cmf.sources.tables.words import CHOOSER, NAME, THING, table_name
 
 _FORMAT = "SQLite"
 _STEPS = 2  # The keys are followed this far: from a track to its album, and on to the artist.
@@ -93,7 +93,7 @@ class _Database:
     def main(self, wanted: str | None) -> str:
         """Return the name of the table whose rows are the entities.
 
-        By default it is the largest that has an id and a name or a text.
+        By default it is the largest that has an id and a name or a text. Things come before their buyers.
         """
         if wanted:
             for name in self.frames:
@@ -102,9 +102,13 @@ class _Database:
             listed = ", ".join(name for name in self.frames if self.ids[name])
             raise CmfError(f"'{self.file.name}' has no table '{wanted}' with a primary key. It has {listed}.")
 
-        def merit(name: str) -> tuple[bool, bool, int]:
+        has_things = any(table.subjects & THING and self.name_columns(name) for name, table in self.tables.items())
+
+        def merit(name: str) -> tuple[bool, bool, bool, int]:
+            subjects = self.tables[name].subjects
+            chooses = has_things and bool(subjects & CHOOSER)
             has_text = any(hinted(column) is Role.TEXT for column in self.tables[name].columns)
-            return bool(self.ids[name]), bool(self.name_columns(name)) or has_text, len(self.frames[name])
+            return bool(self.ids[name]), bool(self.name_columns(name)) or has_text, not chooses, len(self.frames[name])
 
         return max(self.frames, key=merit)
 
@@ -141,7 +145,8 @@ class _Database:
                 continue
             for reached, values in self.reached(frame.pop(key.column), key, main, _STEPS):
                 heading = reached.column if reached.parent in frame else reached.parent
-                frame[heading], roles[heading] = self.shown(values, reached), Role.FEATURE
+                frame[heading] = self.shown(values, reached)
+                roles[heading] = Role.CATEGORY if table_name(heading) == "categories" else Role.FEATURE
                 used.add(reached.parent)
         table = self.table(frame, main)
         for column in (column for column in table.columns if column.heading in roles):

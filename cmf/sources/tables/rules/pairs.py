@@ -131,6 +131,20 @@ def _gives_known(one: Candidate) -> object:
     return (1.6 if is_relation else 1.3) * (is_apart and not is_number and not is_text and not other.block)
 
 
+@rule(PAIRS, 12, "each row lists some of the other tables' entities, as a paper does its authors")
+def _lists_known(one: Candidate) -> object:
+    key, other = one.ends
+    scene, table = one.scene, one.table
+    if (
+        not key.separator
+        or not scene.entities
+        or items(key).numeric
+        or other is not next(iter(one.outline.handles), None)
+    ):
+        return False
+    return scene.share(table, items(key)) > 0.5 and not scene.share(table, other)
+
+
 @rule(PAIRS, 25, "it has the name of a table of categories, texts, aliases or summaries")
 def _called_so(one: Candidate) -> object:
     key, other = one.ends
