@@ -53,7 +53,7 @@ def _feature_relation(table: Table, column: Column, tables: list[Table], lone: b
         return f"column {column.position}" if not is_pair else "features" if lone else table.name
     is_named_by_us = not table.how or any(other.name in words.STANDARD for other in tables)
     is_second = table.columns.index(column) == 1 and table.columns[0].role is Role.ENTITY
-    if not lone and not column.given and not column.nouns - words.NAME and column.words and is_pair:
+    if not lone and not column.given and column.words == {"id"}:
         return table.name  # A bare 'id' says nothing of what it is.
     if is_pair and is_second and is_named_by_us and not (lone or column.given or table.name in words.STANDARD):
         return table.name

@@ -26,7 +26,7 @@ from cmf.sources.tables.profile import (
 )
 from cmf.sources.tables.read.grid import Grid
 from cmf.sources.tables.table import Table, preset, with_roles
-from cmf.sources.tables.words import CHOOSER, NAME, THING, table_name
+from cmf.sources.tables.words import CHOOSER, NAME, THING
 
 _FORMAT = "SQLite"
 _STEPS = 2  # The keys are followed this far: from a track to its album, and on to the artist.
@@ -146,7 +146,7 @@ class _Database:
             for reached, values in self.reached(frame.pop(key.column), key, main, _STEPS):
                 heading = reached.column if reached.parent in frame else reached.parent
                 frame[heading] = self.shown(values, reached)
-                roles[heading] = Role.CATEGORY if table_name(heading) == "categories" else Role.FEATURE
+                roles[heading] = Role.CATEGORY if heading == "categories" else Role.FEATURE
                 used.add(reached.parent)
         table = self.table(frame, main)
         for column in (column for column in table.columns if column.heading in roles):
