@@ -16,6 +16,7 @@ import cmf
 from cmf.query import pairs
 from cmf.sources.files import File
 from cmf.sources.options import ImportOptions, Question
+from cmf.sources.tables.read.decoding import _told_apart
 from cmf.sources.tables.reader import understand
 from cmf.sources.tables.schema import schema_of
 
@@ -1683,3 +1684,20 @@ def test_papers_that_list_the_known_people_join_them(tmp_path):
     }
     corpus = cmf.import_corpus(saved(tmp_path / "staff", tables), name="staff")
     assert set(cells(corpus, "publications")) == {(one, paper) for paper, people in papers.items() for one in people}
+
+
+def test_a_shops_clerks_do_not_take_the_place_of_its_products(tmp_path):
+    orders, lines = np.arange(200), np.arange(600)
+    tables = {
+        "employees": {"employee_id": range(1, 16), "name": PEOPLE[:15]},
+        "products": {"product_id": range(1, 31), "product_name": PEOPLE[15:45], "category": np.resize(WORDS[:4], 30)},
+        "orders": {"order_id": orders + 1, "customer_id": orders % 47 + 1, "employee_id": orders % 15 + 1},
+        "order_items": {"item_id": lines + 1, "order_id": lines // 3 + 1, "product_id": lines * 7 % 30 + 1, "qty": 2},
+    }
+    assert set(cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop").names) == set(PEOPLE[15:45])
+
+
+def test_encodings_are_told_apart_where_they_differ_late_in_a_long_cell():
+    cell = b"heaven\xa0and hell " + b"and so on " * 12 + b"\xbfque?"
+    answers = _told_apart({cell.decode(name): name for name in ("windows-1252", "mac-roman", "windows-1250")})
+    assert len({answer.meaning.partition(" ")[2] for answer in answers}) == 3

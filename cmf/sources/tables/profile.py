@@ -19,7 +19,8 @@ Fact = TypeVar("Fact")
 _ADDRESS = re.compile(
     r"'?https?://|www\.|data:\w+/|.+\.(jpe?g|png|gif|webp|svg)$|\S+\.pdf$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$"
 )
-_MEASURE = re.compile(r"[-+~<>$€£¥₹]*\s?\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
+_BEFORE_AMOUNT = r"([-+~<>±$€£¥₹₩₺]*|R[$Mps]\.?|kr\.?|USD|EUR|CHF|INR)\s?"
+_MEASURE = re.compile(_BEFORE_AMOUNT + r"\d[\d.,:'\" ]*[-–]?[\d.,$€£ ]*([%+]|[^\W\d]{1,8}\.?)?\+?")  # 90 min, $5, 3-4
 _ABBREVIATION = re.compile(r"[A-Z\d]{1,5}")
 _ID_ACRONYM = re.compile(r"(?!BID|GRID)[B-DF-HJ-NP-TV-Z]{1,3}ID")  # PMID is one. PAID has a vowel, as words do.
 _LONGEST_TITLE = 15  # words, on average

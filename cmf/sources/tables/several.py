@@ -36,7 +36,8 @@ def precedence(outline: Outline) -> tuple[object, ...]:
     is_plain = fits_its_name or (best.shape is Shape.PAIRS and points > 8)
     if is_plain or _is_graph(best):
         is_listed = bool(best.key and outline.scene.listings(table, best.key))
-        return 2, table.name not in words.STANDARD, not is_listed, -points, -len(table)
+        is_unshared = bool(best.other and best.other.unique)  # An order has one clerk, but several products.
+        return 2, table.name not in words.STANDARD, not is_listed, is_unshared, -points, -len(table)
     described = sum(hinted(c) in (Role.NAME, Role.TEXT, Role.CATEGORY) or c.form is Form.PROSE for c in table.columns)
     is_of_choosers = best.key is not None and bool(outline.scene.nouns(table, best.key) & words.CHOOSER)
     headings = sorted(column.heading for column in table.columns)
@@ -52,6 +53,8 @@ def looked_up(outline: Outline) -> tuple[Column, Column] | None:
     for key in keys:
         nouns = scene.nouns(table, key)
         for other in sorted(scene.others, key=lambda other: not table.lists_things_of(key, other)):
+            if any(c is not key and other.heading and c.heading == other.heading for c in table.columns):
+                continue  # It holds those codes in another column.
             is_agreed = bool(nouns & other.nouns) or table.lists_things_of(key, other)
             is_closer = not (nouns and other.nouns) and other.likeness(key) > scene.likeness(key)
             is_a_part = is_agreed and key.within(other) >= 0.8 and key.distinct > 20  # It names only some codes.

@@ -72,17 +72,18 @@ def _told_apart(readings: dict[str, str]) -> list[Answer]:
     telling: list[tuple[str, ...]] = []
     for first, second in combinations(range(len(readings)), 2):
         if not any(row[first] != row[second] for row in telling):
-            telling += [row for row in rows if row[first] != row[second]][:1]
+            telling += [_where_they_differ(row, first, second) for row in rows if row[first] != row[second]][:1]
     return [
-        Answer(f"{name} ({', '.join(_where_it_differs(row, place) for row in telling)})", {"encoding": name})
+        Answer(f"{name} ({', '.join(row[place] for row in telling)})", {"encoding": name})
         for place, name in enumerate(readings.values())
     ]
 
 
-def _where_it_differs(cells: tuple[str, ...], place: int) -> str:
-    alike = [len(set(characters)) == 1 for characters in zip(*cells, strict=False)]
+def _where_they_differ(cells: tuple[str, ...], first: int, second: int) -> tuple[str, ...]:
+    """Return the stretch of each reading of a cell in which two of them first differ."""
+    alike = [one == other for one, other in zip(cells[first], cells[second], strict=False)]
     start = max([*alike, False].index(False) - 20, 0)
-    return cells[place][start : start + 60].strip()
+    return tuple(cell[start : start + 60].strip() for cell in cells)
 
 
 def _is_mixed(sample: bytes) -> bool:
