@@ -1535,10 +1535,13 @@ def test_order_lines_with_ids_of_their_own_still_speak_of_products(tmp_path):
     assert {"categories", "order_id", "customer_id"} <= set(corpus.relations)
 
 
-def test_rows_that_share_a_filler_for_an_id_are_not_merged(read):
-    ids = [*(f"K{n}" for n in range(250)), *["NA"] * 25, *["observed"] * 25]
+def test_rows_that_share_a_placeholder_for_an_id_are_not_merged(read, tmp_path):
+    ids = [*(f"K{n}" for n in range(250)), *["NA"] * 50]
     traits = {f"{word} trait": WORDS[np.arange(300) // (place + 1) % 14] for place, word in enumerate(WORDS[:4])}
-    assert read(pd.DataFrame({"id": ids, "name": [f"Bee {n}b" for n in range(300)], **traits})).size == 300
+    corpus = read(pd.DataFrame({"id": ids, "name": [f"Bee {n}b" for n in range(300)], **traits}))
+    again = cmf.import_corpus(tmp_path / "table.csv", name="again", schema=schema_of(corpus).model_dump())
+    assert corpus.size == 300
+    assert again.ids == corpus.ids
 
 
 def test_headings_that_number_the_places_of_a_list_are_a_header(read):
@@ -1701,3 +1704,15 @@ def test_encodings_are_told_apart_where_they_differ_late_in_a_long_cell():
     cell = b"heaven\xa0and hell " + b"and so on " * 12 + b"\xbfque?"
     answers = _told_apart({cell.decode(name): name for name in ("windows-1252", "mac-roman", "windows-1250")})
     assert len({answer.meaning.partition(" ")[2] for answer in answers}) == 3
+
+
+def test_a_size_is_no_stop_word_and_a_name_is_found_without_its_signs(read):
+    names = ["Men's Jacket Amber", "Jacket Brass", "Jacket Cedar", "Notepad++", "Shirt Dusky", "Shirt Ember"]
+    run = cmf.train(read(pd.DataFrame({"name": names, "size": list("LMSLMS")})), name="run")
+    assert [run.search(text)["name"][0] for text in ("jacket M", "jacket S", "notepad")] == names[1:4]
+    assert run.search("men's jacket").attrs["ignored"] == ["s"]
+
+
+def test_a_field_that_an_entry_repeats_keeps_each_value(read):
+    entries = [f"@article{{k{n}, title={{{WORDS[n]}}}, keywords={{kelp}}, keywords={{moss}}}}" for n in range(3)]
+    assert set(read("\n".join(entries), "refs.bib").relations["categories"].labels) == {"kelp", "moss"}

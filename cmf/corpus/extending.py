@@ -86,23 +86,26 @@ def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
     return sparse.csr_array((block.data, block.indices, block.indptr), shape=(block.shape[0], columns))
 
 
-def _are_namesakes(first: str, second: str, own: str) -> bool:
-    return first.removesuffix(f" ({own})") == second.removesuffix(f" ({own})")
+def _are_numbered_alike(old: dict[str, str], added: dict[str, str]) -> bool:
+    """Tell whether two tables that name labels by their ids mostly agree. A label may have been renamed."""
+    named = [own for own in old.keys() & added.keys() if own not in (old[own], added[own])]
+    plain = ({side[own].removesuffix(f" ({own})").casefold() for side in (old, added)} for own in named)
+    return 2 * sum(len(spellings) == 1 for spellings in plain) >= len(named)
 
 
 def _among_old_labels(old: Relation, labels: list[str], ids: list[str]) -> tuple[np.ndarray, list[str], list[str]]:
     """Return the place of each added label among the old and the new, and the names and ids of them all.
 
-    A label is an old one if it has its id and no other name. Where the ids do not tell, its name will do.
+    A label is an old one if it has its id. Where the ids do not tell, its name will do.
     """
     names, every_id = list(old.labels), list(old.label_ids.texts)
     by_name, by_id = dict(old.column_of), {own: place for place, own in enumerate(every_id)}
+    if not _are_numbered_alike(dict(zip(every_id, names, strict=True)), dict(zip(ids, labels, strict=True))):
+        ids = labels
     both_have_ids = every_id != names and ids != labels
     places = []
     for name, own in zip(labels, ids, strict=True):
         place = by_id.get(own, None if both_have_ids else by_name.get(name))
-        if place is not None and own not in (name, names[place]) and not _are_namesakes(name, names[place], own):
-            place, own = by_name.get(name), name  # The addition numbers its labels in its own way.
         if place is None:
             place = by_id[own] = len(names)
             names.append(f"{name} ({own})" if name in by_name else name)

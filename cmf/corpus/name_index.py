@@ -20,7 +20,7 @@ PROMINENCE_POWER = 0.5
 FAR_FETCHED = 0.01  # a guess less likely than this share of the best one is not offered
 OTHER_SPACING = 0.3  # This is the chance of a slip such as "xmen".
 _MARKS = re.compile("[¡©«®·»¿\u2010-\u2022™、。・]")  # Keyboards lack these, or type them as ASCII's.
-_LETTERED_SIGNS = {"++": "plusplus", "#": "sharp"}  # C, C++ and C# are three names.
+_LETTERED_SIGNS = {"++": " plusplus", "#": " sharp"}  # C, C++ and C# are three names.
 _BLANKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 10 else 32 for byte in range(256))
 
 

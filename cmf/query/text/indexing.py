@@ -40,6 +40,7 @@ MOST_FIELDS = 50  # A whole number holds a bit for each, so any more are searche
 MOST_PLACED = 50_000  # The commonest stems have their places in the space stored.
 _MOST_KINDS = 100
 _SAME_NOUNS = [{"movie", "film"}, {"song", "track"}, {"product", "item"}]
+_NO_WORDS = re.compile(rf"{MENTION}|['’][sS]\b")  # The s of "Men's" is not the size S.
 _NO_PLURAL = re.compile("news|goods|arms|series|species|.*ics")
 OPENING = 60  # A text's first words are kept in their order: this many, without the stop words.
 
@@ -53,7 +54,7 @@ class _Field:
 
 
 def _of_phrases(name: str, phrases: list[str], holders: scipy.sparse.sparray, code: str) -> _Field:
-    tokens = tokenize([phrase.replace(MENTION, " ") for phrase in phrases], code, with_letters=True)
+    tokens = tokenize([_NO_WORDS.sub(" ", phrase) for phrase in phrases], code, with_letters=True)
     return _Field(name, tokens.words, tokens.counts(len(tokens.words)).sign(), scipy.sparse.csr_array(holders))
 
 

@@ -103,6 +103,13 @@ def _are_one_name(index: Index, found: dict[str, Term | None]) -> bool:
     return len(stems) > 1 and len(names_with_all(index, list(stems))) > 0
 
 
+def _is_a_label(index: Index, letter: str) -> bool:
+    """Tell whether a letter is a whole label, as the size M is. Then it is no stop word."""
+    stem = index.stem_of(letter)
+    phrases = np.zeros(0, int) if stem is None else _phrases_with_all(index, [stem])
+    return bool((index.sizes[phrases[phrases >= index.names]] == 0).any())
+
+
 def _is_meant(index: Index, letter: str, words: list[str]) -> bool:
     """Tell whether a letter is a whole name or label, as R is, or stands in one with its neighbour: "vitamin C"."""
     if (stem := index.stem_of(letter)) is None:
@@ -125,7 +132,9 @@ def read(index: Index, query: str, language: str) -> Terms:
     dropped = [piece.lower() for piece in regex.findall(r"[\p{L}\p{N}]+[+#]*", query) if not words_of(piece, language)]
     dropped = [piece for piece in dropped if piece not in words]
     headings = set(words_of(" ".join(index.fields), language)) if len(words) > 1 else set()  # as in "16GB RAM"
-    telling = [word for word in words if word not in index.stop_words]
+    lone_letters = regex.findall(r"(?<!\S)[a-z](?!\S)", query.lower())  # The s of "men's" is none.
+    sizes = [letter for letter in lone_letters if letter != "a" and _is_a_label(index, letter)]
+    telling = [word for word in words if word not in index.stop_words or word in sizes]
     found = {word: _known(index, word) for word in telling if word not in headings or _as_typed(index, word)}
     if found.keys() & index.own_nouns and found.keys() - index.own_nouns and not _are_one_name(index, found):
         found = {word: term for word, term in found.items() if word not in index.own_nouns}

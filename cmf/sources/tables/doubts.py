@@ -105,12 +105,19 @@ def _have_their_own(best: Candidate) -> bool:
     return any(not column.numeric and 2 * column.distinct > len(best.table) for column in best.rest)
 
 
+def _are_measured(best: Candidate) -> bool:
+    """Tell whether varied numbers tell the rows apart, as with used cars, and no second kind of thing does."""
+    varied = [column for column in best.rest if column.distinct > 20 and column.role is not Role.NAME]
+    has_other_things = any(not column.numeric and 10 * column.distinct > len(best.table) for column in varied)
+    return any(column.numeric for column in varied) and not has_other_things
+
+
 def _many_rows_to_an_id(best: Candidate) -> None:
     """Ask, if the rows are only counted, and an id that repeats brings several columns with it."""
     table = best.table
     if table.having(Role.NAME) or any(column.given for column in table.columns) or _have_their_own(best):
         return
-    if best.key and not counts_rows(best.key):
+    if best.key and not (counts_rows(best.key) and "row" in best.key.words):
         return
     ids = [c for c in table.having(Role.FEATURE) if is_headed_as_id(c) and not c.words & words.CHOOSER]
     varying = [column for column in best.rest if column.distinct > _FEWEST_MEETING]
@@ -138,7 +145,7 @@ def _one_thing_in_many_rows(best: Candidate) -> None:
     telling = [c for c in best.outline.columns if 1 < c.distinct < c.count and c is not key]
     agree = len(telling) > 2 and sum(key.determines(c) > 0.9 for c in telling) > 0.7 * len(telling)
     cause = f"{repeats:,} rows have the {_called(key)} of an earlier one"
-    are_only_mentions = not best.key and 2 * repeats > entities and not _have_their_own(best)
+    are_only_mentions = not best.key and 2 * repeats > entities and not (_have_their_own(best) or _are_measured(best))
     if (agree or are_only_mentions) and not any(column.given for column in table.columns):
         counter = {best.key: Role.ATTRIBUTE} if best.key else {}
         readings = {"They are one thing": counter | {key: Role.ENTITY}, "Each row is an entity": {name: Role.NAME}}

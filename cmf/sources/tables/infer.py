@@ -10,7 +10,7 @@ from cmf.sources.tables.column import LISTED, VALUES, Form
 from cmf.sources.tables.describing import roles_for
 from cmf.sources.tables.lists import BRACKETS, find_separator, is_plural, lists_records
 from cmf.sources.tables.profile import hinted, name_merit
-from cmf.sources.tables.row_ids import blank_missing_ends, fill_blank_ids, number_rows
+from cmf.sources.tables.row_ids import blank_missing_ends, fill_blank_ids, mostly_stand_once, number_rows
 from cmf.sources.tables.rules import ranked, reasons_for
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.several import joins_surely, looked_up, precedence, read_look_up, why_unused
@@ -89,7 +89,7 @@ def _give_roles(best: Candidate) -> None:
         number_rows(best.table, best.scene)
     elif best.shape is not Shape.THINGS:
         blank_missing_ends(best)
-    elif not best.key.given and (best.outline.names or is_wide):
+    elif (not best.key.given or mostly_stand_once(best.key)) and (best.outline.names or is_wide):
         fill_blank_ids(best.table, best.key)
     _say_how_named(best)
 

@@ -219,7 +219,8 @@ def _separates_items(column: Column, mark: str) -> bool:
     lists = [[item.strip() for item in cell.split(mark)] for cell in cells]
     pieces = [item for items in lists for item in items]
     are_worded = np.mean([bool(_WORDED.match(piece)) for piece in pieces]) > 0.9
-    are_items = "keyword" in column.words or items_move_about(lists) > 0.5 or _pieces_stand_alone(column, mark)
+    are_keywords = "keyword" in column.words and mark != " and "
+    are_items = are_keywords or items_move_about(lists) > 0.5 or _pieces_stand_alone(column, mark)
     vary_in_length = len(set(map(len, lists))) > 2
     return bool(are_worded and are_items and vary_in_length) and mean_words(pieces) <= _LONGEST_ITEM
 

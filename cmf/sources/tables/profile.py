@@ -13,7 +13,7 @@ from cmf.sources.schemas import Role
 from cmf.sources.tables import words
 from cmf.sources.tables.column import SENTENCE_END, Column, Form, mean_words
 from cmf.sources.tables.lists import items_of
-from cmf.sources.tables.placeholders import placeholders
+from cmf.sources.tables.placeholders import is_placeholder, placeholders
 
 Fact = TypeVar("Fact")
 _ADDRESS = re.compile(
@@ -89,7 +89,8 @@ def is_flag(column: Column) -> bool:
 
 def says_yes_or_no(column: Column) -> bool:
     """Tell whether a column that has the role of a vector holds words such as yes and no, and not numbers."""
-    return column.form is Form.WORD and column.share(lambda cell: cell.casefold() in words.YES | words.NO) > 0.5
+    answers = words.YES | words.NO
+    return column.form is Form.WORD and column.share(lambda c: c.casefold() in answers or is_placeholder(c)) > 0.5
 
 
 def is_a_tick(column: Column) -> bool:
@@ -203,7 +204,7 @@ def _hint_of_numbers(column: Column) -> Role | None:
         return Role.CATEGORY if said & words.CATEGORY else None
     if said & words.NOT_A_STRENGTH:
         return Role.ATTRIBUTE
-    if said & words.WEIGHT or (said & words.GRADE and column.share(_GRADE.fullmatch) == 1):
+    if said & words.WEIGHT or (said and said <= words.GRADE and column.share(_GRADE.fullmatch) == 1):
         return Role.WEIGHT
     is_class = said & words.CATEGORY and column.form is Form.INTEGER and not words.COUNTING.match(column.heading)
     return Role.CATEGORY if is_class else None
@@ -244,7 +245,10 @@ def name_merit(column: Column) -> float:
 
 def best_headed(named: list[Column]) -> Column | None:
     """Return the column whose heading speaks most plainly of a weight, unless two do so equally."""
-    ranks = {c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT), default=0), len(c.words)) for c in named}
+    ranks = {
+        c: (min(map(words.WEIGHT_ORDER.index, c.words & words.WEIGHT), default=len(words.WEIGHT)), len(c.words))
+        for c in named
+    }
     best = [column for column in named if ranks[column] == min(ranks.values())]
     return best[0] if len(best) == 1 else None
 

@@ -12,7 +12,7 @@ from cmf.sources.tables.candidates import Candidate
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.lists import items_of
-from cmf.sources.tables.placeholders import placeholders, stock_phrases
+from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 from cmf.storage.checksums import fingerprint
@@ -35,11 +35,15 @@ def number_rows(table: Table, scene: Scene) -> None:
     table.notes.append(f"No column is an id, so the rows are numbered from {numbers.min()}.")
 
 
+def mostly_stand_once(key: Column) -> bool:
+    """Tell whether nearly every value has one row, however many rows a blank or a placeholder has."""
+    return bool((key.times == 1).mean() >= 0.8)
+
+
 def _rows_without_id(key: Column) -> np.ndarray:
     """Return the rows whose id is blank. A placeholder such as NA may be an id, but not of several rows."""
-    is_missing = (placeholders(key.values) & (key.times > 1)) | stock_phrases(key.times)
-    others_are_unique = (~is_missing).sum() >= 0.9 * key.times[~is_missing].sum()
-    return np.flatnonzero((key.empty_values() | (is_missing & others_are_unique))[key.codes])
+    is_missing = placeholders(key.values) & (key.times > 1)
+    return np.flatnonzero((key.empty_values() | (is_missing & mostly_stand_once(key)))[key.codes])
 
 
 def fill_blank_ids(table: Table, key: Column) -> None:

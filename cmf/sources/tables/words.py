@@ -29,7 +29,7 @@ NO_HEADING = _words("column col field unnamed v x")  # Programs give such headin
 ID = _words("id uid uuid key idx index no nr num number code cod codigo código sku asin isbn identifier pk qid 编号")
 NAME = _words(
     "name title label headline nom titre titel nombre titulo título nome titolo naam namn navn nazwa název nama judul "
-    "название наименование назва 名称 标题 名前 이름 제목 名 명"
+    "название наименование назва 名称 标题 名前 이름 제목 题名 书名 片名 商品名 タイトル 상품명 제품명 도서명"
 )
 GIVEN_NAME = _words("first given fore")
 NAME_PARTS = GIVEN_NAME | _words("last family sur")
@@ -109,8 +109,7 @@ STANDARD_HEADINGS = {"categories": CATEGORY, "texts": TEXT, "aliases": ALIAS, "s
 
 
 # In a script without spaces, a heading's last word is the one that says what the column holds.
-_UNSPACED = sorted(word for word in KNOWN if word[0] >= "一" and (len(word) > 1 or word in NAME))
-_UNSPACED_ENDING = re.compile(rf"({'|'.join(_UNSPACED)})\b")
+_UNSPACED_ENDING = re.compile(rf"({'|'.join(sorted(word for word in KNOWN if word[0] >= '一' and len(word) > 1))})\b")
 _DATA_TYPE = re.compile(r"(?i):(token|float|string|int|long|double|boolean)(_seq|\[\])?$")  # as in name:String
 
 

@@ -16,7 +16,7 @@ from cmf.sources.tables.profile import is_code, is_headed_as_id
 
 _FOOTNOTES = re.compile(r"(?<=[^\W\d])(\[\d{1,3}\])+$")
 _STEP = " > "
-_OTHER_STEP = re.compile(r"(?<=[\w)]) ?(?:>>?|[»›]) ?(?=[^\W\d])")  # "Age >50" is no path.
+_OTHER_STEP = re.compile(r"(?<=\w[\w)]) ?(?:>>?|[»›]) ?(?=[^\W\d]\w)")  # "Age >50" and "A>G" are no paths.
 
 
 def respelled(column: Column, values: pa.Array) -> Column:
@@ -64,12 +64,12 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
 
 
 def _paths(labels: list[str]) -> list[tuple[str, ...]]:
-    """Return each label's steps. Marks other than " > " count only if most labels have them, and they make a tree."""
+    """Return each label's steps. Marks other than " > " count only if they make a tree."""
     others = [tuple(_OTHER_STEP.split(label)) for label in labels]
     long = [path for path in others if len(path) > 1]
     is_a_tree = {path[0] for path in long}.isdisjoint(path[-1] for path in long)
     are_paired = any(mark in label for label in labels for mark in "<«‹")
-    if 2 * len(long) > len(labels) and is_a_tree and not are_paired and not any(_STEP in label for label in labels):
+    if is_a_tree and not are_paired and not any(_STEP in label for label in labels):
         return others
     return [tuple(step.strip() for step in label.split(_STEP)) for label in labels]
 

@@ -75,13 +75,18 @@ def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
     again = []  # Exports repeat keys and fields. The library sets such entries aside, unconverted.
     for block in library.failed_blocks:
         if isinstance(block, DuplicateBlockKeyBlock | DuplicateFieldKeyBlock) and block.ignore_error_block:
-            alone = bibtexparser.Library([*library.strings, block.ignore_error_block])
+            macros = [macro for macro in library.strings if macro.key in (block.raw or "")]
+            alone = bibtexparser.Library([*macros, block.ignore_error_block])
             for step in (*default_parse_stack(), LatexDecodingMiddleware()):
                 alone = step.transform(alone)
             again += alone.entries
     records = []
     for entry in library.entries + again:
-        record: dict[str, Any] = {one.key.casefold(): " ".join(str(one.value).split()) for one in entry.fields}
+        record: dict[str, Any] = {}
+        for one in entry.fields:
+            name, value = one.key.casefold(), " ".join(str(one.value).split())
+            mark = " and " if name in ("author", "editor") else "; "
+            record[name] = value if record.get(name, value) == value else record[name] + mark + value
         for name in record.keys() & {*_LISTS}:
             record[name] = re.split(r"\s*[,;]\s*" if name == "keywords" else r"\s+and\s+", record[name])
         records.append(record | {"key": entry.key, "entry type": entry.entry_type})

@@ -29,6 +29,7 @@ from cmf.sources.tables.table import Table, preset, with_roles
 from cmf.sources.tables.words import CHOOSER, NAME, THING
 
 _FORMAT = "SQLite"
+_FEWEST_THINGS = 20
 _STEPS = 2  # The keys are followed this far: from a track to its album, and on to the artist.
 
 
@@ -90,6 +91,13 @@ class _Database:
         fitting = [column for column in table.columns if name_merit(column) > 2]
         return sorted(fitting, key=lambda column: -round(name_merit(column), 1))[:1]
 
+    def chooses(self, name: str) -> bool:
+        """Tell whether a table lists users or orders, and another many things that are more than their labels."""
+        labels = {key.parent for key in self.keys if key.table == name}
+        others = [other for other, table in self.tables.items() if table.subjects & THING and other not in labels]
+        has_things = any(len(self.frames[other]) >= _FEWEST_THINGS and self.name_columns(other) for other in others)
+        return has_things and bool(self.tables[name].subjects & CHOOSER)
+
     def main(self, wanted: str | None) -> str:
         """Return the name of the table whose rows are the entities.
 
@@ -102,13 +110,14 @@ class _Database:
             listed = ", ".join(name for name in self.frames if self.ids[name])
             raise CmfError(f"'{self.file.name}' has no table '{wanted}' with a primary key. It has {listed}.")
 
-        has_things = any(table.subjects & THING and self.name_columns(name) for name, table in self.tables.items())
-
         def merit(name: str) -> tuple[bool, bool, bool, int]:
-            subjects = self.tables[name].subjects
-            chooses = has_things and bool(subjects & CHOOSER)
             has_text = any(hinted(column) is Role.TEXT for column in self.tables[name].columns)
-            return bool(self.ids[name]), bool(self.name_columns(name)) or has_text, not chooses, len(self.frames[name])
+            return (
+                bool(self.ids[name]),
+                bool(self.name_columns(name)) or has_text,
+                not self.chooses(name),
+                len(self.frames[name]),
+            )
 
         return max(self.frames, key=merit)
 

@@ -51,6 +51,8 @@ def _named_by_its_ends(one: Candidate) -> object:
     first, second = one.ends
     if not _plainly_headed(one) or first.numeric or not first.shared(second):
         return False
+    if any(is_plain_name(column) or hinted(column) is Role.TEXT for column in one.rest):
+        return False  # A route with a name or a description is a thing.
     names = [column for column in (*one.outline.handles, *one.outline.names[:1]) if column in one.rest]
     rows = (zip(*(column.cells(slice(200)) for column in (name, first, second)), strict=True) for name in names)
     return any(np.mean([start in name and end in name for name, start, end in own]) > 0.8 for own in rows)
