@@ -1716,3 +1716,33 @@ def test_a_size_is_no_stop_word_and_a_name_is_found_without_its_signs(read):
 def test_a_field_that_an_entry_repeats_keeps_each_value(read):
     entries = [f"@article{{k{n}, title={{{WORDS[n]}}}, keywords={{kelp}}, keywords={{moss}}}}" for n in range(3)]
     assert set(read("\n".join(entries), "refs.bib").relations["categories"].labels) == {"kelp", "moss"}
+
+
+def test_a_price_list_in_sections_has_their_titles_as_labels(read):
+    parts = {"Sun": PEOPLE[:5], "Shade": PEOPLE[5:9], "Herbs": PEOPLE[9:16]}
+    rows = ([f"{title},", "name,cost", *(f"{name},3" for name in names), ","] for title, names in parts.items())
+    corpus = read("\n".join(line for part in rows for line in part))
+    assert set(cells(corpus, "section")) == {(name, title) for title, names in parts.items() for name in names}
+    assert corpus.size == 16
+
+
+def test_a_loan_of_a_book_that_is_gone_makes_no_entity(tmp_path):
+    with closing(sqlite3.connect(library(tmp_path / "a.db", PEOPLE[:10]))) as database, database:
+        database.execute("delete from books where id > 57")
+    corpus = cmf.import_corpus(tmp_path / "a.db", name="a")
+    assert corpus.size == 57
+    assert corpus.manifest["left_out"]["rows of other tables that refer to no row in a.db/books"] == 3
+
+
+def test_a_reviews_bare_id_is_not_its_products(tmp_path):
+    lines, reviews = np.arange(600), np.arange(150)
+    opinions = {"id": reviews + 1, "order_id": reviews + 20, "product_id": reviews * 11 % 30 + 1}
+    opinions |= {"customer_id": reviews % 47 + 1, "stars": reviews % 5 + 1, "comment": "Fine", "date": "2024-01-02"}
+    tables = {
+        "products": {"id": range(1, 31), "name": PEOPLE[:30], "category": np.resize(WORDS[:4], 30)},
+        "order_items": {"order_id": lines // 3 + 1, "product_id": lines * 7 % 30 + 1, "quantity": 2},
+        "opinions": opinions,
+    }
+    corpus = cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop")
+    assert sorted(corpus.names) == sorted(PEOPLE[:30])
+    assert set(cells(corpus, "customer_id")) == {(PEOPLE[n * 11 % 30], str(n % 47 + 1)) for n in reviews}

@@ -105,7 +105,7 @@ def _weight(one: Candidate) -> Column | None:
     one if it follows the ends.
     """
     if named := _headed_as_weights(one):
-        return best_headed(named)
+        return best_headed(named) or best_headed(list(filter(is_positive, named)))
     evident = [c for c in one.rest if c.heading and _picks_pairs(one, c)]
     if len(evident) == 1:
         return evident[0]

@@ -79,8 +79,12 @@ class Scene:
         nouns = self.nouns(table, column)
         if column.form is not Form.INTEGER or nouns & self.entity_nouns or column.words & RELATIVE:
             return False
+        ids = [other for other in table.columns if other.words & ID]
+        if not nouns and column.words & ID:  # The bare 'id' of a review is not that of the product beside it.
+            repeating = [other for other in ids if other.nouns and not other.unique and not other.words & RELATIVE]
+            return any(other.nouns <= self.entity_nouns for other in repeating)
         in_other_role = any(nouns & other.nouns for other in self.others if other.form is Form.INTEGER)
-        beside_entities = any(other.nouns & self.entity_nouns for other in table.columns if other.words & ID)
+        beside_entities = any(other.nouns & self.entity_nouns for other in ids)
         apart = surely_apart(nouns, frozenset(self.entity_nouns))
         # A few rows that are counted under another noun, and not as an id, are other things: tour 7 is not place 7.
         is_few = all(column.distinct < 0.4 * known.distinct for known in self.entities)

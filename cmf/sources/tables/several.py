@@ -50,6 +50,11 @@ def looked_up(outline: Outline) -> tuple[Column, Column] | None:
     keys = [column for column in outline.ends if column.distinct == column.count == len(table) and not column.given]
     if any(not key.numeric and scene.share(table, key) > 0.5 for key in keys):
         return None
+    ids = [column for column in outline.ends if is_headed_as_id(column) and column.nouns]
+    if any(
+        column.nouns <= scene.entity_nouns and scene.share(table, column) > 0.5 for column in ids if not column.unique
+    ):
+        return None  # Its rows speak of the entities, as reviews do, though each has an order of its own.
     for key in keys:
         nouns = scene.nouns(table, key)
         for other in sorted(scene.others, key=lambda other: not table.lists_things_of(key, other)):

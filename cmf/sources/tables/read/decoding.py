@@ -125,7 +125,7 @@ def encoding_of(file: File, given: str | None = None) -> Encoding:
     if len(names) > 1:
         usual_first = {sample.decode(name, "replace"): name for name in _USUAL} | dict(islice(readings.items(), 4))
         raise Question(
-            f"'{file.name}' is not in UTF-8, and has too few accents to tell its encoding.",
+            f"'{file.name}' is not in UTF-8, and its accents fit several encodings.",
             _told_apart(usual_first),
         )
     return Encoding(names[0], _examples(sample, names[0]))

@@ -9,6 +9,7 @@ import numpy as np
 
 from cmf.sources.files import NoTable
 from cmf.sources.options import Answer, Layout, Question
+from cmf.sources.tables.cells import column_of
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.numbers import is_missing, is_number
 from cmf.sources.tables.read.delimited import OVERLONG, overflow
@@ -21,6 +22,7 @@ _RULE = re.compile(r"[-=:+]{3,}")  # a line drawn under the header
 _TYPE = re.compile(
     r"(?i)(object|string|str|text|categorical|int|integer|float|double|numeric|number|bool|boolean|date)\d*"
 )
+_SECTION = "section"
 _MOST_LEGEND_ROWS = 2
 _ROWS_BELOW_LEGEND = 200
 
@@ -53,15 +55,32 @@ def _headings(grid: Table, start: int) -> list[str]:
     return headings
 
 
+def _with_sections(grid: Table, keep: np.ndarray, headers: np.ndarray) -> None:
+    """Where a lone title stands above each of several headers, make it a column of the rows below it."""
+    titles = headers - 1
+    filled = np.sum([column.filled()[titles] for column in grid.columns], axis=0)
+    if len(headers) < 3 or titles[0] < 0 or (filled != 1).any() or not grid.columns[0].filled()[titles].all():
+        return
+    section = column_of([_SECTION, *grid.columns[0].cells(titles)])
+    places = np.searchsorted(titles, np.arange(len(grid)), "right")
+    places[headers] = 0
+    section.codes, section.position = section.codes[places], grid.columns[-1].position + 1
+    grid.columns.append(section)
+    grid.notes.append(f"The title above each of its {len(headers)} headers is read as the column '{_SECTION}'.")
+    grid.left_out["titles and comments above the data"] -= 1
+    keep[titles] = False
+
+
 def _data_rows(grid: Table, start: int, has_header: bool) -> Table:
     keep = np.ones(len(grid), bool)
     if has_header:  # files that were joined repeat it
         for column in grid.columns:
             keep &= column.codes == column.codes[start]
         grid.left_out["repeats of the header"] = int(keep[start + 1 :].sum())
-        keep = ~keep
+        headers, keep = np.flatnonzero(keep), ~keep
         if start + 1 < len(grid) and all(_RULE.fullmatch(column.cells([start + 1])[0]) for column in grid.columns):
             keep[start + 1] = False
+        _with_sections(grid, keep, headers)
     keep[:start] = False
     return grid if keep.all() else grid.take(keep)
 

@@ -12,6 +12,7 @@ from cmf.errors import CmfError
 from cmf.sources.files import File, NoTable, unreadable
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
+from cmf.sources.tables.cells import as_text
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.frames import table_of
 from cmf.sources.tables.numbers import is_number
@@ -162,6 +163,18 @@ class _Database:
             preset(column, roles[column.heading])
         return table, used
 
+    def drop_orphans(self, main: str) -> int:
+        """Leave out the rows that refer to an entity that the database no longer has, and count them."""
+        known, count = set(map(as_text, self.frames[main][self.ids[main]].dropna())), 0
+        for key in (key for key in self.keys if key.parent == main and key.table != main):
+            frame = self.frames[key.table]
+            is_orphan = frame[key.column].notna() & ~frame[key.column].map(as_text).isin(known)
+            if is_orphan.any() and not is_orphan.all():
+                self.frames[key.table] = frame[~is_orphan]
+                self.tables[key.table] = self.table(frame[~is_orphan], key.table)
+                count += int(is_orphan.sum())
+        return count
+
     def of_pairs(self, main: str) -> Iterator[tuple[Table, set[str]]]:
         """Yield a table of pairs for each table that refers to the entities and to something else."""
         for own in (key for key in self.keys if key.parent == main and key.table != main):
@@ -203,8 +216,10 @@ class _Database:
             yield from (Grid(self.tables[name]) for name in names or [self.main(wanted)])
             return
         main = self.main(wanted)
+        orphans = self.drop_orphans(main)
         found = [self.of_entities(main), *self.of_pairs(main)]
         first = found[0][0]
+        first.left_out["rows of other tables that refer to no row"] = orphans
         first.notes.append(f"The entities are the rows of {main}. --sheet names another table.")
         for name in self.frames.keys() - {name for _, used in found for name in used}:
             first.left_out[f"rows of {name}, which no key joins closely to {main},"] = len(self.frames[name])
