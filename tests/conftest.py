@@ -1,5 +1,6 @@
 import os
 
+import pandas as pd
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -74,3 +75,13 @@ def real_runs(data, tmp_path_factory):
             cmf.train("wordnet", name="wordnet")
             cmf.train(cmf.import_corpus(data / "wikispeedia", name="wikispeedia"), name="wikispeedia")
         return {name: cmf.load_run(name) for name in ("wordnet", "wikispeedia")}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def imported(content, name="table.csv"):
+        text = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return cmf.import_corpus(tmp_path / name, name="corpus")
+
+    return imported

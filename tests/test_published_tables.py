@@ -1,8 +1,6 @@
 """Invented tables with the traits of published ones that are easily misread."""
 
 import json
-import sqlite3
-from contextlib import closing
 from itertools import count, pairwise, permutations
 from unittest.mock import patch
 
@@ -10,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from invented import PEOPLE, WORDS, meetings, prose, roles
 from support import cells
 
 import cmf
@@ -19,33 +18,6 @@ from cmf.sources.options import ImportOptions, Question
 from cmf.sources.tables.read.decoding import _told_apart
 from cmf.sources.tables.reader import understand
 from cmf.sources.tables.schema import schema_of
-
-WORDS = np.array("amber brass cedar dusky ember frost gild hollow ivory jade kelp lark moss north".split())  # noqa: SIM905
-PEOPLE = [f"{first} {last}".title() for first in WORDS[:6] for last in WORDS[6:]]
-
-
-def prose(seed, words):
-    return " ".join(np.random.default_rng(seed).choice(WORDS, words))
-
-
-@pytest.fixture
-def read(tmp_path):
-    def imported(content, name="table.csv"):
-        text = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return cmf.import_corpus(tmp_path / name, name="corpus")
-
-    return imported
-
-
-def roles(corpus):
-    return {column["column"]: column["role"] for column in corpus.manifest["reading"][0]["columns"]}
-
-
-def meetings(rows=600):
-    random = np.random.default_rng(0)
-    first = random.integers(len(PEOPLE), size=rows)
-    return first, (first + random.integers(1, len(PEOPLE), size=rows)) % len(PEOPLE), np.arange(rows)
 
 
 @pytest.mark.parametrize("ends", [("winner_name", "loser_name"), ("exporter", "importer"), ("Heim", "Gast")])
@@ -1294,23 +1266,6 @@ def test_a_table_that_numbers_other_things_is_not_joined(tmp_path):
     assert (corpus.size, "City" in corpus.attributes) == (48, False)
 
 
-def test_the_keys_of_a_database_become_the_names_of_people_and_categories(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "shop.db")) as database, database:
-        database.executescript("""
-            CREATE TABLE Categories (CategoryID INTEGER PRIMARY KEY, CategoryName);
-            CREATE TABLE Staff (ID INTEGER PRIMARY KEY, LastName, FirstName, Title);
-            CREATE TABLE Products (ID INTEGER PRIMARY KEY, Name, Kind REFERENCES Categories, Buyer REFERENCES Staff);
-            INSERT INTO Categories VALUES (1, 'Drinks'), (2, 'Fish');
-            INSERT INTO Staff VALUES (1, 'Lee', 'Ann', 'Clerk'), (2, 'Dry', 'Al', 'Clerk'), (3, 'Fox', 'Jo', 'Boss');
-            INSERT INTO Products VALUES (1, 'Tea', 1, 1), (2, 'Ale', 1, 2), (3, 'Cod', 2, 1), (4, 'Eel', 2, 2);
-        """)
-    relations = cmf.import_corpus(tmp_path / "shop.db", name="c").relations
-    assert (set(relations["Categories"].labels), set(relations["Staff"].labels)) == (
-        {"Drinks", "Fish"},
-        {"Ann Lee", "Al Dry"},
-    )
-
-
 def test_a_catalogue_is_joined_though_few_of_its_things_are_rated_under_another_noun(tmp_path):
     films = {"movie_id": np.arange(48) + 1, "title": PEOPLE, "genres": np.resize(["a|b", "b|c", "a"], 48)}
     pd.DataFrame(films).to_csv(tmp_path / "movies.csv", index=False)
@@ -1340,59 +1295,6 @@ def test_a_schema_keeps_the_roles_and_fields_of_several_bibliographies(tmp_path)
     first = cmf.import_corpus(*files, name="a", roles={"publisher": "feature", "abstract": "ignore"})
     again = cmf.import_corpus(*files, name="b", schema=schema_of(first).model_dump())
     assert set(first.relations) == set(again.relations) == {"journal", "booktitle", "publisher", "name"}
-
-
-def shop_tables():
-    """Return 120 tracks on 30 albums by 10 artists, with 60 orders by 12 customers. Every table counts from 1."""
-    tracks, lines = np.arange(120), np.arange(300)
-    titles = [f"{WORDS[n % 14]} {WORDS[n // 14]} song".title() for n in tracks]
-    return {
-        "tracks": {"track_id": tracks + 1, "name": titles, "album_id": tracks % 30 + 1, "format_id": tracks % 3 + 1},
-        "albums": {
-            "album_id": range(1, 31),
-            "title": [f"Record {n}b" for n in range(30)],
-            "artist_id": tracks[:30] % 10 + 1,
-        },
-        "artists": {"artist_id": range(1, 11), "name": PEOPLE[:10]},
-        "customers": {"customer_id": range(1, 13), "name": PEOPLE[20:32]},
-        "orders": {"order_id": range(1, 61), "customer_id": tracks[:60] % 12 + 1},
-        "order_lines": {"order_id": lines % 60 + 1, "track_id": lines * 7 % 119 + 1, "quantity": lines % 2 + 1},
-    }
-
-
-def saved(folder, tables):
-    folder.mkdir()
-    for name, columns in tables.items():
-        pd.DataFrame(columns).to_csv(folder / f"{name}.csv", index=False)
-    return folder
-
-
-@pytest.mark.parametrize("by_schema", [False, True])
-def test_a_folder_of_tables_is_joined_as_its_database_would_be(tmp_path, by_schema):
-    tables = {name: pd.DataFrame(columns) for name, columns in shop_tables().items()}
-    corpus = cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop")
-    if by_schema:
-        corpus = cmf.import_corpus(tmp_path / "shop", name="again", schema=schema_of(corpus).model_dump())
-    played = tables["tracks"].merge(tables["albums"]).merge(tables["artists"], on="artist_id")
-    bought = tables["order_lines"].merge(tables["orders"]).merge(tables["customers"])
-    bought = bought.merge(tables["tracks"], on="track_id")
-    assert set(cells(corpus, "artist_id")) == set(zip(played["name_x"], played["name_y"], strict=True))
-    assert cells(corpus, "customer_id") == bought.groupby(["name_y", "name_x"])["quantity"].sum().to_dict()
-    assert corpus.relations["format_id"].labels == ["1", "2", "3"]
-
-
-def test_a_named_code_is_still_known_by_its_id(tmp_path):
-    tables = shop_tables()
-    run = cmf.train(cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop"), name="shop")
-    by_id, by_name = (cmf.suggest(run, "customer_id", who, reverse=True) for who in ("2", PEOPLE[21]))
-    assert len(by_id) and by_id.equals(by_name)
-    track = {"track_id": [500], "name": ["New One"], "album_id": [2], "format_id": [1]}
-    added = {"tracks": track, "albums": tables["albums"], "artists": tables["artists"]}
-    for name, files in {"alone": {"tracks": track}, "with-albums": added}.items():
-        corpus = cmf.extend(run, saved(tmp_path / name, files), name=name).corpus
-        assert ("New One", "Record 1b") in cells(corpus, "album_id")
-        assert ("New One", "1") in cells(corpus, "format_id")
-    assert ("New One", PEOPLE[1]) in cells(corpus, "artist_id")
 
 
 @pytest.mark.parametrize("separator", [",", " "])
@@ -1445,21 +1347,6 @@ def test_sodium_is_no_placeholder(read):
     assert list(cmf.rows(corpus, where="symbol=Na")["name"]) == [WORDS[2]]
 
 
-def test_a_table_that_knows_the_entities_by_name_is_joined(tmp_path):
-    marks = np.where(np.random.default_rng(0).random((len(PEOPLE), 12)) < 0.3, 4, np.nan)
-    about = {"ID": np.arange(len(PEOPLE)) * 977 + 10_000, "artist": PEOPLE, "genres": np.resize(WORDS[:5], len(PEOPLE))}
-    rated = pd.DataFrame(marks, columns=WORDS[:12]).assign(artist=PEOPLE)
-    corpus = cmf.import_corpus(saved(tmp_path / "music", {"metadata": about, "rated": rated}), name="music")
-    assert set(cells(corpus, "rated")) == {(PEOPLE[row], WORDS[place]) for row, place in np.argwhere(marks > 0)}
-
-
-def test_what_order_lines_repeat_of_their_products_counts_once(tmp_path):
-    products = pd.DataFrame({"product_id": range(48), "name": PEOPLE, "category": np.resize(WORDS[:5], 48)})
-    lines = pd.DataFrame({"order_id": np.arange(300) // 3, "product_id": np.arange(300) * 7 % 48}).merge(products)
-    corpus = cmf.import_corpus(saved(tmp_path / "shop", {"products": products, "lines": lines}), name="shop")
-    assert set(corpus.relations) == {"categories", "name", "order_id"}
-
-
 def test_a_hash_above_hashes_is_data_and_a_repeated_row_keeps_its_title(read):
     rows = [f"{n * 7919**5:040x},{prose(n, 9)},{prose(-n + 99, 60)}" for n in range(1, 41)]
     corpus = read("\n".join(rows + rows[20:]))
@@ -1478,61 +1365,11 @@ def test_a_footnote_makes_no_other_label(read):
     assert set(corpus.relations["country"].labels) == {"Peru", "Chad"}
 
 
-def test_what_a_file_lists_and_what_its_headings_say_do_not_decide_a_search(read):
-    names = [f"Dell {word} {size}" for word in WORDS[:6] for size in (13, 15)]
-    names += [f"Surface Laptop {number}" for number in range(1, 5)]
-    table = pd.DataFrame({"id": range(16), "name": names, "RAM": np.resize(["8GB", "16GB"], 16)})
-    table["graphics"] = np.resize(["RTX3060", "GTX1650", "MX450", "RX6600"], 16)
-    run = cmf.train(read(table, "laptops.csv"), name="laptops")
-    assert set(run.search("dell laptops", 12)["name"]) == set(names[:12])
-    assert run.search("surface laptop").attrs["used"] == ["surface", "laptop"]
-    assert run.search("16GB RAM").attrs["ignored"] == ["ram"]
-    assert set(run.search("16GB", 8)["name"]) == set(names[1::2])
-    assert set(run.search("rtx3060", 4)["name"]) == set(names[::4])
-
-
 def test_a_heading_may_start_with_a_sign_and_an_unmet_condition_is_said(read, caplog):
     corpus = read(pd.DataFrame({"name": PEOPLE, "~label": np.resize(["port", "town"], 48)}))
     assert list(cmf.rows(corpus, where="~label=port")["name"]) == PEOPLE[::2]
     assert cmf.rows(corpus, where="~label=por").empty
     assert "No entity meets '~label=por'" in caplog.text
-
-
-def test_things_that_their_own_table_lacks_are_counted(tmp_path):
-    products = {"product_id": range(45), "name": PEOPLE[:45]}
-    lines = {"order_id": np.arange(300) // 3, "product_id": np.arange(300) * 7 % 48}
-    corpus = cmf.import_corpus(saved(tmp_path / "shop", {"products": products, "lines": lines}), name="shop")
-    assert "Entities that only other tables have go by their ids: 3." in corpus.manifest["reading"][1]["notes"]
-
-
-def test_letters_signs_and_spacing_tell_names_apart_as_a_reader_would(read):
-    names = ["Vitamin C Serum", "Vitamin E Serum", "C++ Primer", "C Primer", "X-Men", "WALL·E", "Ocean’s Tide"]
-    skills = ["R, Python", "Go, Python", "Go, SQL", "SQL, Python", "R, SQL", "Go", "SQL"]
-    run = cmf.train(read(pd.DataFrame({"name": names, "skills": skills})), name="run")
-    typed = ["serum vitamin c", "serum vitamin e", "c++ primers", "c primers", "xmen", "wall-e", "ocean's tide"]
-    assert [run.search(text)["name"][0] for text in typed] == names
-    assert set(run.search("R", 2)["name"]) == {names[0], names[4]}
-    assert run.search("python q").attrs["ignored"] == ["q"]
-    with pytest.raises(cmf.CmfError, match="Did you mean 'X-Men'"):
-        run.neighbors("xmen")
-
-
-def test_order_lines_with_ids_of_their_own_still_speak_of_products(tmp_path):
-    random = np.random.default_rng(0)
-    products, orders, customers = (random.permutation(9000)[:count] + 1000 for count in (40, 200, 30))
-    lines = {"item_id": random.permutation(10**6)[:600], "order_id": np.repeat(orders, 3)}
-    tables = {
-        "products": {"product_id": products, "price": random.random(40), "category": np.resize(WORDS[:4], 40)},
-        "orders": {
-            "order_id": orders,
-            "customer_id": random.choice(customers, 200),
-            "status": np.resize(WORDS[:3], 200),
-        },
-        "order_items": lines | {"product_id": random.choice(products, 600), "quantity": random.integers(1, 4, 600)},
-    }
-    corpus = cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop")
-    assert set(corpus.ids) == set(map(str, products))
-    assert {"categories", "order_id", "customer_id"} <= set(corpus.relations)
 
 
 def test_rows_that_share_a_placeholder_for_an_id_are_not_merged(read, tmp_path):
@@ -1585,38 +1422,6 @@ def test_labels_with_signs_in_them_stay_as_they_are(read, labels):
     assert set(corpus.relations["categories"].labels) == set(labels)
 
 
-def library(path, readers, first_book=1):
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("create table books (id integer primary key, title text, genre text)")
-        database.execute("create table users (id integer primary key, name text)")
-        database.execute("create table loans (book_id references books, user_id references users, rating integer)")
-        books = range(first_book, first_book + 60)
-        database.executemany("insert into books values (?, ?, ?)", [(n, f"Book {n}b", WORDS[n % 4]) for n in books])
-        database.executemany("insert into users values (?, ?)", enumerate(readers, 1))
-        database.executemany("insert into loans values (?, ?, ?)", [(n, n % len(readers) + 1, n % 3) for n in books])
-    return path
-
-
-@pytest.mark.parametrize("ignored", ["users", "users:name"])
-def test_a_databases_ignored_people_are_not_stored(tmp_path, ignored):
-    corpus = cmf.import_corpus(library(tmp_path / "a.db", PEOPLE[:10]), name="a", roles={ignored: "ignore"})
-    assert corpus.size == 60
-    assert not {label for relation in corpus.relations.values() for label in relation.labels} & set(PEOPLE)
-
-
-def test_an_addition_that_numbers_its_people_anew_is_joined_by_their_names(tmp_path):
-    run = cmf.train(cmf.import_corpus(library(tmp_path / "a.db", PEOPLE[:10]), name="a"), name="a")
-    larger = cmf.extend(run, library(tmp_path / "b.db", PEOPLE[8:12], first_book=100), name="b").corpus
-    expected = {(f"Book {n}b", PEOPLE[n % 10]) for n in range(1, 61)}
-    assert set(cells(larger, "users")) == expected | {(f"Book {n}b", PEOPLE[8 + n % 4]) for n in range(100, 160)}
-
-
-def test_a_long_name_does_not_make_a_thing_well_known(read):
-    names = ["Amber Brass Cedar Dusky Ember Frost", "Gild", "Hollow Ivory"]
-    corpus = read(pd.DataFrame({"name": names, "tags": ["kelp", "kelp|lark|moss", "lark|moss"]}))
-    assert [corpus.names[row] for row in np.argsort(corpus.prominence)] == [names[0], names[2], names[1]]
-
-
 def test_an_entry_that_repeats_a_field_is_read_with_the_files_macros(read):
     entries = [f"@article{{k{n}, title={{Caf\\'e {WORDS[n]}}}, journal=jw, fund={{a}}, fund={{b}}}}" for n in range(3)]
     corpus = read("\n".join(['@string{jw = "Journal of Words"}', *entries]), "refs.bib")
@@ -1667,50 +1472,10 @@ def test_a_workbooks_sheets_without_headers_are_one_table(tmp_path):
     assert sorted(cmf.import_corpus(tmp_path / "places.xlsx", name="places").names) == sorted(PEOPLE)
 
 
-def test_a_shops_products_come_before_its_many_customers(tmp_path):
-    readers = [f"{name} {n}b" for n in range(3) for name in PEOPLE]
-    assert cmf.import_corpus(library(tmp_path / "a.db", readers), name="a").size == 60
-
-
-def test_ratings_of_some_games_know_them_by_their_tables_index(tmp_path):
-    games = {"index": range(48), "game": PEOPLE, "genres": np.resize(WORDS[:5], 48)}
-    rated = pd.DataFrame({"gameid": np.arange(200) % 29 + 3, "username": WORDS[np.arange(200) % 14], "rating": 3})
-    corpus = cmf.import_corpus(saved(tmp_path / "games", {"games_info": games, "user_ratings": rated}), name="games")
-    assert set(cells(corpus, "username")) == set(zip(np.take(PEOPLE, rated.gameid), rated.username, strict=True))
-
-
-def test_papers_that_list_the_known_people_join_them(tmp_path):
-    papers = {f"on {prose(n, 4)} {n}": [PEOPLE[n % 48], PEOPLE[(n * 5 + 1) % 48]] for n in range(90)}
-    tables = {
-        "nodes": {"id": PEOPLE, "field": np.resize(WORDS[:4], 48)},
-        "publications": {"authors": list(map(json.dumps, papers.values())), "year": 2001, "id": list(papers)},
-    }
-    corpus = cmf.import_corpus(saved(tmp_path / "staff", tables), name="staff")
-    assert set(cells(corpus, "publications")) == {(one, paper) for paper, people in papers.items() for one in people}
-
-
-def test_a_shops_clerks_do_not_take_the_place_of_its_products(tmp_path):
-    orders, lines = np.arange(200), np.arange(600)
-    tables = {
-        "employees": {"employee_id": range(1, 16), "name": PEOPLE[:15]},
-        "products": {"product_id": range(1, 31), "product_name": PEOPLE[15:45], "category": np.resize(WORDS[:4], 30)},
-        "orders": {"order_id": orders + 1, "customer_id": orders % 47 + 1, "employee_id": orders % 15 + 1},
-        "order_items": {"item_id": lines + 1, "order_id": lines // 3 + 1, "product_id": lines * 7 % 30 + 1, "qty": 2},
-    }
-    assert set(cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop").names) == set(PEOPLE[15:45])
-
-
 def test_encodings_are_told_apart_where_they_differ_late_in_a_long_cell():
     cell = b"heaven\xa0and hell " + b"and so on " * 12 + b"\xbfque?"
     answers = _told_apart({cell.decode(name): name for name in ("windows-1252", "mac-roman", "windows-1250")})
     assert len({answer.meaning.partition(" ")[2] for answer in answers}) == 3
-
-
-def test_a_size_is_no_stop_word_and_a_name_is_found_without_its_signs(read):
-    names = ["Men's Jacket Amber", "Jacket Brass", "Jacket Cedar", "Notepad++", "Shirt Dusky", "Shirt Ember"]
-    run = cmf.train(read(pd.DataFrame({"name": names, "size": list("LMSLMS")})), name="run")
-    assert [run.search(text)["name"][0] for text in ("jacket M", "jacket S", "notepad")] == names[1:4]
-    assert run.search("men's jacket").attrs["ignored"] == ["s"]
 
 
 def test_a_field_that_an_entry_repeats_keeps_each_value(read):
@@ -1724,25 +1489,3 @@ def test_a_price_list_in_sections_has_their_titles_as_labels(read):
     corpus = read("\n".join(line for part in rows for line in part))
     assert set(cells(corpus, "section")) == {(name, title) for title, names in parts.items() for name in names}
     assert corpus.size == 16
-
-
-def test_a_loan_of_a_book_that_is_gone_makes_no_entity(tmp_path):
-    with closing(sqlite3.connect(library(tmp_path / "a.db", PEOPLE[:10]))) as database, database:
-        database.execute("delete from books where id > 57")
-    corpus = cmf.import_corpus(tmp_path / "a.db", name="a")
-    assert corpus.size == 57
-    assert corpus.manifest["left_out"]["rows of other tables that refer to no row in a.db/books"] == 3
-
-
-def test_a_reviews_bare_id_is_not_its_products(tmp_path):
-    lines, reviews = np.arange(600), np.arange(150)
-    opinions = {"id": reviews + 1, "order_id": reviews + 20, "product_id": reviews * 11 % 30 + 1}
-    opinions |= {"customer_id": reviews % 47 + 1, "stars": reviews % 5 + 1, "comment": "Fine", "date": "2024-01-02"}
-    tables = {
-        "products": {"id": range(1, 31), "name": PEOPLE[:30], "category": np.resize(WORDS[:4], 30)},
-        "order_items": {"order_id": lines // 3 + 1, "product_id": lines * 7 % 30 + 1, "quantity": 2},
-        "opinions": opinions,
-    }
-    corpus = cmf.import_corpus(saved(tmp_path / "shop", tables), name="shop")
-    assert sorted(corpus.names) == sorted(PEOPLE[:30])
-    assert set(cells(corpus, "customer_id")) == {(PEOPLE[n * 11 % 30], str(n % 47 + 1)) for n in reviews}

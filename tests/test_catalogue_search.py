@@ -1,0 +1,46 @@
+"""What people type to search invented catalogues."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from invented import WORDS
+
+import cmf
+
+
+def test_what_a_file_lists_and_what_its_headings_say_do_not_decide_a_search(read):
+    names = [f"Dell {word} {size}" for word in WORDS[:6] for size in (13, 15)]
+    names += [f"Surface Laptop {number}" for number in range(1, 5)]
+    table = pd.DataFrame({"id": range(16), "name": names, "RAM": np.resize(["8GB", "16GB"], 16)})
+    table["graphics"] = np.resize(["RTX3060", "GTX1650", "MX450", "RX6600"], 16)
+    run = cmf.train(read(table, "laptops.csv"), name="laptops")
+    assert set(run.search("dell laptops", 12)["name"]) == set(names[:12])
+    assert run.search("surface laptop").attrs["used"] == ["surface", "laptop"]
+    assert run.search("16GB RAM").attrs["ignored"] == ["ram"]
+    assert set(run.search("16GB", 8)["name"]) == set(names[1::2])
+    assert set(run.search("rtx3060", 4)["name"]) == set(names[::4])
+
+
+def test_letters_signs_and_spacing_tell_names_apart_as_a_reader_would(read):
+    names = ["Vitamin C Serum", "Vitamin E Serum", "C++ Primer", "C Primer", "X-Men", "WALL·E", "Ocean’s Tide"]
+    skills = ["R, Python", "Go, Python", "Go, SQL", "SQL, Python", "R, SQL", "Go", "SQL"]
+    run = cmf.train(read(pd.DataFrame({"name": names, "skills": skills})), name="run")
+    typed = ["serum vitamin c", "serum vitamin e", "c++ primers", "c primers", "xmen", "wall-e", "ocean's tide"]
+    assert [run.search(text)["name"][0] for text in typed] == names
+    assert set(run.search("R", 2)["name"]) == {names[0], names[4]}
+    assert run.search("python q").attrs["ignored"] == ["q"]
+    with pytest.raises(cmf.CmfError, match="Did you mean 'X-Men'"):
+        run.neighbors("xmen")
+
+
+def test_a_long_name_does_not_make_a_thing_well_known(read):
+    names = ["Amber Brass Cedar Dusky Ember Frost", "Gild", "Hollow Ivory"]
+    corpus = read(pd.DataFrame({"name": names, "tags": ["kelp", "kelp|lark|moss", "lark|moss"]}))
+    assert [corpus.names[row] for row in np.argsort(corpus.prominence)] == [names[0], names[2], names[1]]
+
+
+def test_a_size_is_no_stop_word_and_a_name_is_found_without_its_signs(read):
+    names = ["Men's Jacket Amber", "Jacket Brass", "Jacket Cedar", "Notepad++", "Shirt Dusky", "Shirt Ember"]
+    run = cmf.train(read(pd.DataFrame({"name": names, "size": list("LMSLMS")})), name="run")
+    assert [run.search(text)["name"][0] for text in ("jacket M", "jacket S", "notepad")] == names[1:4]
+    assert run.search("men's jacket").attrs["ignored"] == ["s"]
