@@ -1489,3 +1489,24 @@ def test_a_price_list_in_sections_has_their_titles_as_labels(read):
     corpus = read("\n".join(line for part in rows for line in part))
     assert set(cells(corpus, "section")) == {(name, title) for title, names in parts.items() for name in names}
     assert corpus.size == 16
+
+
+@pytest.mark.parametrize("write", [",".join, ", ".join, json.dumps])
+def test_a_lone_column_of_lists_holds_baskets(read, tmp_path, write):
+    random = np.random.default_rng(0)
+    baskets = [random.choice(WORDS, random.integers(1, 9), replace=False).tolist() for _ in range(100)]
+    corpus = read(pd.DataFrame({"items": map(write, baskets)}))
+    again = cmf.import_corpus(tmp_path / "table.csv", name="again", schema=schema_of(corpus).model_dump())
+    expected = {(item, str(line)) for line, basket in enumerate(baskets, 2) for item in basket}
+    assert set(cells(corpus, "baskets")) == set(cells(again, "baskets")) == expected
+
+
+def test_the_baskets_of_another_file_are_other_baskets(read, tmp_path):
+    lines = "a,b,c\nb,c\nc,a,d,e\nd,a\nb,e,a\na,c,b,d,e\ne,b\nc,d\n" * 3
+    run = cmf.train(read(lines, "monday.txt"), name="run")
+    (tmp_path / "tuesday.txt").write_text(lines.replace("e", "d"), encoding="utf-8")
+    larger = cmf.extend(run, tmp_path / "tuesday.txt", name="larger").corpus
+    together = cmf.import_corpus(tmp_path / "monday.txt", tmp_path / "tuesday.txt", name="together")
+    both = (lines + lines.replace("e", "d")).split()
+    assert set(cells(larger, "baskets")) == set(cells(together, "baskets"))
+    assert set(cells(larger, "baskets")) == {(x, str(n)) for n, line in enumerate(both, 1) for x in line.split(",")}

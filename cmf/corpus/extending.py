@@ -13,7 +13,7 @@ from scipy import sparse
 
 from cmf.corpus.attributes import write_stacked
 from cmf.corpus.entities import ANCHORS
-from cmf.corpus.kinds import MENTIONS, NAMES, Kind
+from cmf.corpus.kinds import BASKET_ON_EACH_LINE, BASKETS, MENTIONS, NAMES, Kind
 from cmf.corpus.mentions import finder_for, mentions_in
 from cmf.corpus.relation import Relation, relation_of
 from cmf.corpus.stored import StoredCorpus
@@ -84,6 +84,10 @@ def counterparts(corpus: StoredCorpus, added: StoredCorpus) -> dict[str, Relatio
 
 def _widened(block: sparse.csr_array, columns: int) -> sparse.csr_array:
     return sparse.csr_array((block.data, block.indices, block.indptr), shape=(block.shape[0], columns))
+
+
+def _has_baskets_by_line(corpus: StoredCorpus) -> bool:
+    return any(record["how"].get("lines") == BASKET_ON_EACH_LINE for record in corpus.manifest["reading"])
 
 
 def _are_numbered_alike(old: dict[str, str], added: dict[str, str]) -> bool:
@@ -203,6 +207,9 @@ class _Extension:
         if old.kind is Kind.TEXT and is_chinese(self.corpus.language):
             labels = list(map(simplified, labels))
         ids = addition.label_ids.texts if addition and old.kind is Kind.LABELS else labels
+        if old.name == BASKETS and all(map(str.isdecimal, old.labels + labels)) and _has_baskets_by_line(self.added):
+            last = max(map(int, old.labels), default=0)  # Line 1 of another file is another basket.
+            ids = labels = [str(last + int(line)) for line in labels]
         numbers, columns, every_id = _among_old_labels(old, labels, ids)
         write_labels(folder, columns, every_id)
         if addition and old.kind is Kind.TEXT and old.name != NAMES:

@@ -16,3 +16,7 @@ class Kind(StrEnum):
     @property
     def usual_name(self) -> str:
         return {"graph": "links", "labels": "categories"}.get(self.value, self.value)
+
+
+BASKETS = "baskets"  # This relation of labels has one for each line of a file.
+BASKET_ON_EACH_LINE = "a basket, which goes by the number of its line"  # A corpus's reading says so.

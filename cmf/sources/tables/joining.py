@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from cmf.sources.tables.cells import TEXT, ColumnBuilder
+from cmf.corpus.kinds import BASKET_ON_EACH_LINE
+from cmf.sources.tables.cells import TEXT, ColumnBuilder, column_of
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import ID, STANDARD
@@ -14,6 +15,10 @@ from cmf.storage.arrays import offsets_of
 from cmf.storage.spilling import in_pieces
 
 FEWEST_PADDED = 4  # columns
+
+
+def _holds_baskets(table: Table) -> bool:
+    return table.how.get("lines") == BASKET_ON_EACH_LINE
 
 
 def _layout(table: Table, is_conventional: bool, referred_to: set[str]) -> object:
@@ -26,6 +31,8 @@ def _layout(table: Table, is_conventional: bool, referred_to: set[str]) -> objec
         return table
     columns = sorted(table.columns, key=table.order)
     said = tuple((table.order(column)[0], column.role, column.separator, column.relation) for column in columns)
+    if _holds_baskets(table):
+        return said
     if not table.headed:
         is_a_wide_sheet = "sheet" in table.how and len(columns) >= FEWEST_PADDED
         family = table.file.rpartition("/")[0] if is_a_wide_sheet else table.family
@@ -51,6 +58,10 @@ def _joined(parts: list[Table]) -> Table:
     aligned = zip(*(sorted(part.columns, key=part.order) for part in parts), strict=True)
     columns = sorted((_joined_column(list(own)) for own in aligned), key=lambda column: column.position)
     lines = np.concatenate([part.lines for part in parts])
+    if _holds_baskets(first):  # Line 1 of another file is another basket.
+        starts = offsets_of(np.array([part.lines.max() for part in parts]))[:-1]
+        numbers = column_of(pa.array(lines + np.repeat(starts, list(map(len, parts)))).cast(TEXT))
+        columns[1] = replace(columns[1], codes=numbers.codes, values=numbers.values)
     file = f"{first.file} + {parts[1].file if len(parts) == 2 else f'{len(parts) - 1} more'}"
     table = Table(file, first.stem, columns, lines, first.how, undirected=first.undirected)
     table.parts = [replace(part, columns=[]) for part in parts]

@@ -31,7 +31,7 @@ from cmf.sources.tables.numbers import Spellings
 from cmf.sources.tables.profile import length
 from cmf.sources.tables.read.loading import Loaded, load
 from cmf.sources.tables.report import records_of
-from cmf.sources.tables.row_ids import give_each_item_a_row
+from cmf.sources.tables.row_ids import give_each_item_a_row, read_as_baskets
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import FIRST, ID, RELATIVE
 from cmf.storage.pool import Pool
@@ -108,6 +108,8 @@ def _understand(
     for key in given.apply(unplaced, tables):  # they may name a run of columns, as the report does
         raise given.no_such_column(key, tables)
     tables = joined_by_headings(tables)
+    if len(tables) == 1:
+        read_as_baskets(tables[0])
     followed = options.schema or (schema.schema_of(earlier) if earlier else None)
     relations = schema.follow(followed, tables, options.reads_new_columns) if followed else {}
     wide = [table for table in tables if len(table.columns) > 1 and len(table.having(Role.IGNORE)) < len(table.columns)]

@@ -6,16 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cmf.corpus.kinds import BASKET_ON_EACH_LINE, BASKETS
 from cmf.sources.schemas import Role
 from cmf.sources.tables.build.labels import without
 from cmf.sources.tables.candidates import Candidate
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import Column
-from cmf.sources.tables.lists import items_of
+from cmf.sources.tables.lists import items_of, list_separator
 from cmf.sources.tables.placeholders import placeholders
+from cmf.sources.tables.profile import length
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
 from cmf.storage.checksums import fingerprint
+
+_LONGEST_ITEM = 4  # words, on average
 
 
 def number_rows(table: Table, scene: Scene) -> None:
@@ -70,6 +74,18 @@ def blank_missing_ends(best: Candidate) -> None:
     for end in (end for end in best.ends if end.numeric):
         is_missing = placeholders(end.values) & pc.match_substring_regex(end.values, r"\pL").to_numpy(False)
         best.table.columns[best.table.columns.index(end)] = without(end, is_missing)[0]
+
+
+def read_as_baskets(table: Table) -> None:
+    """Give roles to a lone column whose cells list a few short things that come again and again."""
+    column = table.columns[0]
+    separator = list_separator(column, one_row_each=True) if len(table.columns) == 1 and not column.role else ""
+    items = items_of(replace(column, separator=separator)).column if separator.strip() else None
+    if items and length(items) < _LONGEST_ITEM and 2 * items.distinct < items.count > 1.5 * column.count:
+        column.separator, column.role = separator, Role.ENTITY
+        table.columns.append(baskets := column_of(pa.array(table.lines).cast(TEXT), BASKETS))
+        baskets.role, baskets.position = Role.FEATURE, 2
+        table.how["lines"] = BASKET_ON_EACH_LINE
 
 
 def give_each_item_a_row(table: Table) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cmf.corpus.kinds import BASKET_ON_EACH_LINE, BASKETS
 from cmf.errors import CmfError
 from cmf.sources.files import File
 from cmf.sources.options import SEPARATOR_NAMES, Layout
@@ -28,7 +29,6 @@ from cmf.storage.pool import made_ahead
 
 OVERLONG = "rows with more cells than the rest"
 _LISTS = "a name, then any number of others"
-_SETS = "a basket, which goes by the number of its line"
 _BLOCK_CHARACTERS = 2**22
 _ATTRIBUTES = re.compile(r" \{(?:'.*)?\}$", re.MULTILINE)  # how networkx ends a line
 _TUPLE = re.compile(r"^\[? *\(([^()\n]*,[^()\n]*)\)[],]? *$", re.MULTILINE)  # as Python prints a pair
@@ -267,7 +267,7 @@ def _shape_of(rows: _Rows, file: File, separator: str) -> str:
     is_ragged = len(set(rows.widths[1:].tolist())) > 1
     is_called_so = is_ragged and words_of(file.name) & SETS and rows.widths[0] <= rows.widths[1:].max()
     if is_called_so or (file.suffix != ".adjlist" and _are_baskets(rows)):
-        return _SETS
+        return BASKET_ON_EACH_LINE
     are_numbered_baskets = pc.all(pc.ascii_is_decimal(rows.column(0))).as_py() and _are_baskets(rows, 1)
     return _LISTS if file.suffix == ".adjlist" or are_numbered_baskets or _are_lists(rows, separator) else ""
 
@@ -287,7 +287,7 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
                 shape = _shape_of(rows, file, reader.separator)
                 builders = [ColumnBuilder() for _ in range(2 if shape else _width_of(rows, layout))]
             if shape:
-                columns, numbers = _as_sets(rows) if shape == _SETS else _as_pairs(rows)
+                columns, numbers = _as_sets(rows) if shape == BASKET_ON_EACH_LINE else _as_pairs(rows)
             else:
                 fitting = rows.take(rows.widths <= len(builders)) if layout.allow_partial else rows
                 overlong += len(rows.lines) - len(fitting.lines)
@@ -308,9 +308,9 @@ def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     grid.left_out["quotation marks that were not doubled"] = reader.stray_quotes
     if shape:
         grid.how["lines"] = shape
-    if shape == _SETS:
+    if shape == BASKET_ON_EACH_LINE:
         with_roles(grid, Role.ENTITY, Role.FEATURE)
-        grid.columns[1].relation = "baskets"
+        grid.columns[1].relation = BASKETS
     if reader.has_attributes:
         grid.notes.append("Of the attributes in braces, only the weight is read.")
     return grid, reader.comments[0] if reader.comments else []
