@@ -1510,3 +1510,9 @@ def test_the_baskets_of_another_file_are_other_baskets(read, tmp_path):
     both = (lines + lines.replace("e", "d")).split()
     assert set(cells(larger, "baskets")) == set(cells(together, "baskets"))
     assert set(cells(larger, "baskets")) == {(x, str(n)) for n, line in enumerate(both, 1) for x in line.split(",")}
+
+
+def test_a_blank_among_small_weights_does_not_outweigh_them(read):
+    weights = [*np.arange(1, 47) / 1000, None]
+    corpus = read(pd.DataFrame({"source": PEOPLE[:-1], "target": PEOPLE[1:], "weight": weights}))
+    assert cells(corpus, "links")[PEOPLE[-2], PEOPLE[-1]] == pytest.approx(0.0235, abs=1e-3)

@@ -27,6 +27,7 @@ from cmf.sources.tables.profile import given_name_first, is_code, length
 from cmf.sources.tables.table import Table
 
 _LITERAL = r"""^['"].*['"](@[A-Za-z-]+|\^\^.+)$"""  # RDF and KGTK write a text as 'Alder'@en.
+_FEW_WEIGHTS = 20  # So few say little of their scale.
 _EDGES = (Role.LINK, Role.CATEGORY, Role.FEATURE)
 
 
@@ -106,8 +107,10 @@ class _Builder:
         weights = numbers[columns[0].codes]
         blank = np.isnan(weights)
         if blank.any():
-            table.notes.append(f"{blank.sum():,} rows have no weight, and count as 1.")
-            weights[blank] = 1
+            known = weights[weights > 0]
+            usual = np.median(known) if len(known) > _FEW_WEIGHTS and known.max() < 1 else 1  # 1 would top them all.
+            table.notes.append(f"{blank.sum():,} rows have no weight, and count as {usual:.3g}.")
+            weights[blank] = usual
         table.left_out["rows with a weight of zero"] = int((weights == 0).sum())
         table.left_out["rows with a negative weight"] = int((weights < 0).sum())
         return weights
