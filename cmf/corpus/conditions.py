@@ -196,12 +196,14 @@ def as_tuple(texts: Where) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
+def _meeting(corpus: StoredCorpus, text: str) -> np.ndarray:
+    return corpus.memo.get(("where", text), lambda: parse(corpus, text).holds(corpus))
+
+
 def fitting(corpus: StoredCorpus, where: Where) -> np.ndarray | None:
     """Return whether each entity meets all the conditions, or None if there are none."""
-    if not (texts := as_tuple(where)):
-        return None
-    masks = (parse(corpus, text).holds(corpus) for text in texts)
-    return corpus.memo.get(("where", *texts), lambda: reduce(operator.and_, masks))
+    masks = [_meeting(corpus, text) for text in as_tuple(where)]
+    return reduce(operator.and_, masks) if masks else None
 
 
 def unmet(corpus: StoredCorpus, where: Where) -> list[str]:
@@ -209,5 +211,5 @@ def unmet(corpus: StoredCorpus, where: Where) -> list[str]:
     return [
         f"No entity meets '{text}'. The sign = asks for a whole value, and ~ for a part of one."
         for text in as_tuple(where)
-        if (meets := fitting(corpus, text)) is not None and not meets.any()
+        if not _meeting(corpus, text).any()
     ]

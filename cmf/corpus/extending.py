@@ -104,9 +104,11 @@ def _among_old_labels(old: Relation, labels: list[str], ids: list[str]) -> tuple
     """
     names, every_id = list(old.labels), list(old.label_ids.texts)
     by_name, by_id = dict(old.column_of), {own: place for place, own in enumerate(every_id)}
-    if not _are_numbered_alike(dict(zip(every_id, names, strict=True)), dict(zip(ids, labels, strict=True))):
-        ids = labels
     both_have_ids = every_id != names and ids != labels
+    if both_have_ids:
+        old_names, added_names = dict(zip(every_id, names, strict=True)), dict(zip(ids, labels, strict=True))
+        both_have_ids = _are_numbered_alike(old_names, added_names)
+        ids = ids if both_have_ids else labels
     places = []
     for name, own in zip(labels, ids, strict=True):
         place = by_id.get(own, None if both_have_ids else by_name.get(name))

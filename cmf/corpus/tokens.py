@@ -123,8 +123,7 @@ def _words_in(piece: str, language: str, shortest: int) -> list[str]:
             piece = simplified(piece) if is_chinese(language) else piece
             runs = (piece[start : start + _LONGEST_RUN] for start in range(0, len(piece), _LONGEST_RUN))
             piece = " ".join(word for run in runs for word in WordBreaker(run, "und"))
-    found = _WORD.findall(piece)
-    found = [word for word in found if len(word) <= LONGEST_WORD]
+    found = (word for word in _WORD.findall(piece) if len(word) <= LONGEST_WORD)
     return [word for word in found if len(word) >= shortest or word.isdigit() or not word.isascii()]
 
 

@@ -60,8 +60,14 @@ class Space:
         return self.name_column.texts
 
     @cached_property
+    def id_column(self) -> TextColumn:
+        if self.relation is None:
+            return self.fitted.corpus.id_column
+        return self.relation.label_ids.take(self.columns)
+
+    @property
     def ids(self) -> list[str]:
-        return self.fitted.corpus.ids if self.relation is None else self.relation.label_ids.take(self.columns).texts
+        return self.id_column.texts
 
     @cached_property
     def confidence(self) -> np.ndarray:

@@ -45,7 +45,7 @@ def column_named(run: StoredRun, name: str, kind: str, by_id: bool = False) -> H
     row = next((row for row in rows if row is not None), None)
     if row is None and space.relation and space.relation.kind is Kind.LABELS:
         row = next((row for row, one in enumerate(space.names) if one.casefold() == name.casefold()), None)
-        row = space.relation.label_ids.take(space.columns).row_of(name) if row is None and by_id else row
+        row = space.id_column.row_of(name) if row is None and by_id else row
     return None if row is None else Hit(space.name_column[row], space.noun, row)
 
 

@@ -103,24 +103,28 @@ def _are_one_name(index: Index, found: dict[str, Term | None]) -> bool:
     return len(stems) > 1 and len(names_with_all(index, list(stems))) > 0
 
 
-def _is_a_label(index: Index, letter: str) -> bool:
-    """Tell whether a letter is a whole label, as the size M is. Then it is no stop word."""
+def _phrases_of_letter(index: Index, letter: str) -> np.ndarray:
+    """Return the names and labels that have a letter, and no word that counts."""
     stem = index.stem_of(letter)
     phrases = np.zeros(0, int) if stem is None else _phrases_with_all(index, [stem])
-    return bool((index.sizes[phrases[phrases >= index.names]] == 0).any())
+    return phrases[index.sizes[phrases] == 0]
+
+
+def _is_a_label(index: Index, letter: str) -> bool:
+    """Tell whether a letter is a whole label, as the size M is. Then it is no stop word."""
+    return bool((_phrases_of_letter(index, letter) >= index.names).any())
 
 
 def _is_meant(index: Index, letter: str, words: list[str]) -> bool:
     """Tell whether a letter is a whole name or label, as R is, or stands in one with its neighbour: "vitamin C"."""
     if (stem := index.stem_of(letter)) is None:
         return False
+    if len(_phrases_of_letter(index, letter)):
+        return True
     place = words.index(letter)
     near = words[max(place - 1, 0) : place + 2]
     beside = {index.stem_of(word) for word in near if word not in index.stop_words or is_a_letter(word)}
-    is_whole = (index.sizes[_phrases_with_all(index, [stem])] == 0).any()
-    return is_whole or any(
-        len(_phrases_with_all(index, [stem, other])) for other in beside - {stem} if other is not None
-    )
+    return any(len(_phrases_with_all(index, [stem, other])) for other in beside - {stem} if other is not None)
 
 
 def read(index: Index, query: str, language: str) -> Terms:

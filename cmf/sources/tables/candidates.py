@@ -19,7 +19,6 @@ from cmf.sources.tables.profile import (
     is_flag,
     is_headed_as_id,
     is_quantity,
-    items,
     length,
     name_merit,
 )
@@ -119,6 +118,9 @@ class Outline:
             and (column.unique or name.determines(column) > 0.9)
         )
 
+    def _is_cited(self, name: Column) -> bool:
+        return name.unique and not name.numeric and self.scene.is_cited(self.table, name)
+
     def could_be_key(self, column: Column) -> bool:
         """Tell whether a column could be the key.
 
@@ -126,8 +128,7 @@ class Outline:
         """
         name = next(iter(self.names), None)
         if column is name or (not name and hinted(column) is Role.NAME):
-            is_cited = column.unique and not column.numeric and self.scene.is_cited(self.table, column)
-            return column.count == len(self.table) and (self.table.is_keyed_by(column) or is_cited)
+            return column.count == len(self.table) and (self.table.is_keyed_by(column) or self._is_cited(column))
         if not self.is_meant_as_id(column) or (self.opposed and not column.unique):
             return False  # Where two things meet in each row, an id that repeats is of something else.
         if not name or column.distinct == column.count or 2 * name.count < column.distinct:
@@ -198,10 +199,11 @@ def _every_candidate(outline: Outline) -> Iterator[Candidate]:
     for first, second in combinations(outline.ends, 2):
         yield Candidate(outline, Shape.LINKS, *_forwards(first, second))
     is_narrow = len(outline.columns) <= 3
-    for key, other in permutations(dict.fromkeys(outline.ends + outline.columns * is_narrow), 2):
+    ends = dict.fromkeys(outline.ends + outline.columns * is_narrow)
+    listing = [end for end in ends if outline.scene.lists_entities(outline.table, end)]
+    for key, other in permutations(ends, 2):
         is_chosen = is_narrow and other.words & words.CHOOSER  # A cell may list all that one user chose.
-        lists_known = key.separator and outline.scene.entities and outline.scene.share(outline.table, items(key)) > 0.5
-        if (is_chosen or lists_known or not key.separator) and key.form is not Form.BLOCK:
+        if (is_chosen or key in listing or not key.separator) and key.form is not Form.BLOCK:
             yield Candidate(outline, Shape.PAIRS, key, other)
 
 

@@ -84,13 +84,14 @@ def is_address(column: Column) -> bool:
 @once
 def is_flag(column: Column) -> bool:
     said = {cell.casefold() for cell in column.sample} if column.distinct <= _MOST_FLAG_SPELLINGS else None
-    return said is not None and len(said) <= 3 and said <= words.YES | words.NO
+    return said is not None and len(said) <= 3 and said <= words.YES_OR_NO
 
 
 def says_yes_or_no(column: Column) -> bool:
     """Tell whether a column that has the role of a vector holds words such as yes and no, and not numbers."""
-    answers = words.YES | words.NO
-    return column.form is Form.WORD and column.share(lambda c: c.casefold() in answers or is_placeholder(c)) > 0.5
+    if column.form is not Form.WORD:
+        return False
+    return column.share(lambda cell: cell.casefold() in words.YES_OR_NO or is_placeholder(cell)) > 0.5
 
 
 def is_a_tick(column: Column) -> bool:

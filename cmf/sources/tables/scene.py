@@ -116,6 +116,10 @@ class Scene:
             by_accident = column.distinct / 2  # Some postcodes and sizes are numbers.
         return found.sum() / max(column.distinct, 1) if found.sum() > by_accident else 0
 
+    def lists_entities(self, table: Table, column: Column) -> bool:
+        """Tell whether a column's cells are lists whose items are mostly entities."""
+        return bool(column.separator and self.entities) and self.share(table, items(column)) > 0.5
+
     def covered_by(self, table: Table, column: Column) -> float:
         """Return the share of the entities that a column holds."""
         shares = [known.within(column) for known in self.entities]

@@ -67,6 +67,7 @@ UNIT = _words("unit units uom measure einheit unité unidad unidade unità 单�
 MARKS = _words("x ✓ ✔")
 YES = MARKS | _words("1 1.0 true t yes y wahr ja vrai oui verdadero verdadeiro vero sí si sì sim истина да 是")
 NO = _words("0 0.0 false f no n ✗ falsch nein faux non falso não nao ложь нет 否")
+YES_OR_NO = YES | NO
 
 # Those who choose things, and the things that they choose: numbered apart, however their numbers overlap.
 CHOOSER = _words(

@@ -46,8 +46,6 @@ def _grid(file: File, records: list[dict[str, Any]], form: str, encoding: Encodi
         column.role = _ROLES.get(column.heading)
         column.is_preset = column.role is not None
         column.separator = BRACKETS if column.heading in _LISTS else "" if column.role else None
-        if column.heading == "key" and column.distinct < len(table):
-            column.role = Role.ATTRIBUTE
     return Grid(table)
 
 
@@ -63,33 +61,43 @@ def _with_own_keys(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
-    import bibtexparser
+def _set_aside(library: Any) -> Iterator[Any]:
+    """Yield the entries that repeat a key or a field, as exports do. The parser sets those aside, unconverted."""
+    from bibtexparser import Library
     from bibtexparser.middlewares import LatexDecodingMiddleware, default_parse_stack
     from bibtexparser.model import DuplicateBlockKeyBlock, DuplicateFieldKeyBlock
+
+    for block in library.failed_blocks:
+        if isinstance(block, DuplicateBlockKeyBlock | DuplicateFieldKeyBlock) and block.ignore_error_block:
+            macros = [macro for macro in library.strings if macro.key in (block.raw or "")]
+            alone = Library([*macros, block.ignore_error_block])
+            for step in (*default_parse_stack(), LatexDecodingMiddleware()):
+                alone = step.transform(alone)
+            yield from alone.entries
+
+
+def _record_of(entry: Any) -> dict[str, Any]:
+    """Return an entry's fields. One that is repeated keeps each of its values."""
+    record: dict[str, Any] = {}
+    for one in entry.fields:
+        name, value = one.key.casefold(), " ".join(str(one.value).split())
+        mark = " and " if name in ("author", "editor") else "; "
+        record[name] = value if record.get(name, value) == value else record[name] + mark + value
+    for name in record.keys() & {*_LISTS}:
+        record[name] = re.split(r"\s*[,;]\s*" if name == "keywords" else r"\s+and\s+", record[name])
+    return record | {"key": entry.key, "entry type": entry.entry_type}
+
+
+def read_bibtex(file: File, layout: Layout) -> Iterator[Grid]:
+    import bibtexparser
+    from bibtexparser.middlewares import LatexDecodingMiddleware
 
     for name in ("bibtexparser", "pylatexenc"):  # What they cannot parse is counted below.
         logging.getLogger(name).setLevel(logging.ERROR)
     text, encoding = text_of(file, layout.encoding)
     library = bibtexparser.parse_string(text, append_middleware=[LatexDecodingMiddleware()])
-    again = []  # Exports repeat keys and fields. The library sets such entries aside, unconverted.
-    for block in library.failed_blocks:
-        if isinstance(block, DuplicateBlockKeyBlock | DuplicateFieldKeyBlock) and block.ignore_error_block:
-            macros = [macro for macro in library.strings if macro.key in (block.raw or "")]
-            alone = bibtexparser.Library([*macros, block.ignore_error_block])
-            for step in (*default_parse_stack(), LatexDecodingMiddleware()):
-                alone = step.transform(alone)
-            again += alone.entries
-    records = []
-    for entry in library.entries + again:
-        record: dict[str, Any] = {}
-        for one in entry.fields:
-            name, value = one.key.casefold(), " ".join(str(one.value).split())
-            mark = " and " if name in ("author", "editor") else "; "
-            record[name] = value if record.get(name, value) == value else record[name] + mark + value
-        for name in record.keys() & {*_LISTS}:
-            record[name] = re.split(r"\s*[,;]\s*" if name == "keywords" else r"\s+and\s+", record[name])
-        records.append(record | {"key": entry.key, "entry type": entry.entry_type})
+    again = list(_set_aside(library))
+    records = list(map(_record_of, library.entries + again))
     papers = _with_own_keys(records)
     grid = _grid(file, papers, "BibTeX", encoding)
     grid.table.left_out["entries that are broken"] = len(library.failed_blocks) - len(again)

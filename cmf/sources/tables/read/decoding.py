@@ -72,7 +72,8 @@ def _told_apart(readings: dict[str, str]) -> list[Answer]:
     telling: list[tuple[str, ...]] = []
     for first, second in combinations(range(len(readings)), 2):
         if not any(row[first] != row[second] for row in telling):
-            telling += [_where_they_differ(row, first, second) for row in rows if row[first] != row[second]][:1]
+            differing = [row for row in rows if row[first] != row[second]]
+            telling += [_where_they_differ(row, first, second) for row in differing[:1]]
     return [
         Answer(f"{name} ({', '.join(row[place] for row in telling)})", {"encoding": name})
         for place, name in enumerate(readings.values())

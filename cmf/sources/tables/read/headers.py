@@ -58,8 +58,10 @@ def _headings(grid: Table, start: int) -> list[str]:
 def _with_sections(grid: Table, keep: np.ndarray, headers: np.ndarray) -> None:
     """Where a lone title stands above each of several headers, make it a column of the rows below it."""
     titles = headers - 1
-    filled = np.sum([column.filled()[titles] for column in grid.columns], axis=0)
-    if len(headers) < 3 or titles[0] < 0 or (filled != 1).any() or not grid.columns[0].filled()[titles].all():
+    if len(headers) < 3 or titles[0] < 0:
+        return
+    first, *others = (column.filled()[titles] for column in grid.columns)
+    if not first.all() or np.any(others):
         return
     section = column_of([_SECTION, *grid.columns[0].cells(titles)])
     places = np.searchsorted(titles, np.arange(len(grid)), "right")

@@ -94,10 +94,11 @@ class _Database:
 
     def chooses(self, name: str) -> bool:
         """Tell whether a table lists users or orders, and another many things that are more than their labels."""
+        if not self.tables[name].subjects & CHOOSER:
+            return False
         labels = {key.parent for key in self.keys if key.table == name}
         others = [other for other, table in self.tables.items() if table.subjects & THING and other not in labels]
-        has_things = any(len(self.frames[other]) >= _FEWEST_THINGS and self.name_columns(other) for other in others)
-        return has_things and bool(self.tables[name].subjects & CHOOSER)
+        return any(len(self.frames[other]) >= _FEWEST_THINGS and self.name_columns(other) for other in others)
 
     def main(self, wanted: str | None) -> str:
         """Return the name of the table whose rows are the entities.

@@ -135,14 +135,9 @@ def _gives_known(one: Candidate) -> object:
 def _lists_known(one: Candidate) -> object:
     key, other = one.ends
     scene, table = one.scene, one.table
-    if (
-        not key.separator
-        or not scene.entities
-        or items(key).numeric
-        or other is not next(iter(one.outline.handles), None)
-    ):
+    if [other] != one.outline.handles[:1] or not scene.lists_entities(table, key):
         return False
-    return scene.share(table, items(key)) > 0.5 and not scene.share(table, other)
+    return not items(key).numeric and not scene.share(table, other)
 
 
 @rule(PAIRS, 25, "it has the name of a table of categories, texts, aliases or summaries")
