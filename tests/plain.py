@@ -77,11 +77,11 @@ def factor(matrix, rank, passes):
     return unit((u * np.sqrt(s) * s**4 / (s**4 + few**2))[:, :rank])
 
 
-def leading(rows, dimensions):
-    return unit(rows @ np.linalg.svd(rows, full_matrices=False)[2][:dimensions].T)
+def leading(rows, dimensions, counts=1):
+    return unit(rows @ np.linalg.svd(np.sqrt(counts) * rows, full_matrices=False)[2][:dimensions].T)
 
 
-def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dimensions, passes=None):
+def cmf(links, paths, labels, parents, words, name_words, vectors, weights, popularity, dimensions, passes=None):
     """Entity, category and word vectors. `paths` are the walks on the links, and `weights` those of the three fields.
 
     It takes one island with no twins, links without weights, and vectors that earn their full weight.
@@ -121,8 +121,9 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, dime
     # 5. Blend
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
-    v = unit(v + need * 0.625 * weights[0] ** 2 * unit(incoming @ v))
-    e = leading(np.hstack([e, v]), dimensions)
+    brevity = np.minimum(1, 100 / (z > 0).sum(axis=1)).mean()
+    v = unit(v + need * 0.625 * (1 + brevity) / 2 * weights[0] ** 2 * unit(incoming @ v))
+    e = leading(np.hstack([e, v]), dimensions, 1 + popularity[:, None])
 
     # 6. Place
     every_label = tf_idf(labels, (labels > 0).sum(axis=0), fewest=1)
@@ -146,6 +147,13 @@ def shared_labels(fields, weights):
         rows, own = unit(values * np.log((len(values) + 1) / (values > 0).sum(axis=0)) ** 0.5), amounts(values)
         shared += weight * np.sqrt(np.outer(own, own)) * (rows @ rows.T)
     return shared
+
+
+def shared_links(links):
+    """Return the cosines of a graph's rows in the overlap. Every entity has links out, and links in."""
+    sides = [way + np.diag(np.linalg.norm(way, axis=1)) for way in (links, links.T)]
+    sides = [unit(side * np.log((len(side) + 1) / (side > 0).sum(axis=0)) ** 1.75) for side in sides]
+    return sum(side @ side.T for side in sides) / 2
 
 
 def overlap(fields, weights):

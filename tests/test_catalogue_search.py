@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import plain
 import pytest
 from invented import WORDS
+from scipy import sparse
 
 import cmf
+from cmf.query.text.word_places import among_their_words
 
 
 def test_what_a_file_lists_and_what_its_headings_say_do_not_decide_a_search(read):
@@ -44,3 +47,23 @@ def test_a_size_is_no_stop_word_and_a_name_is_found_without_its_signs(read):
     run = cmf.train(read(pd.DataFrame({"name": names, "size": list("LMSLMS")})), name="run")
     assert [run.search(text)["name"][0] for text in ("jacket M", "jacket S", "notepad")] == names[1:4]
     assert run.search("men's jacket").attrs["ignored"] == ["s"]
+
+
+def test_an_alias_makes_two_words_mean_the_same():
+    texts = {"film": "moving pictures", "thread": "twisted cotton", "capstan": "a spool for rope"}
+    texts |= {"reel": "a spool for film", "bobbin": "a spool for thread"}
+    frames = {"texts": pd.DataFrame(texts.items(), columns=["entity", "text"])}
+    aliases = pd.DataFrame({"entity": ["film", "thread"], "alias": ["movie", "yarn"]})
+    run = cmf.train(cmf.Corpus.from_frames(name="spools", aliases=aliases, **frames), "tfidf")
+    for query, meant in {"spool movie": "reel", "spool yarn": "bobbin"}.items():
+        spools = [name for name in run.search(query).name if name in ("reel", "bobbin", "capstan")]
+        assert spools[0] == meant
+
+
+def test_an_entity_is_placed_among_its_words_as_in_plain_numpy():
+    random = np.random.default_rng(0)
+    vectors, places = (plain.unit(random.standard_normal((rows, 8), np.float32)) for rows in (40, 25))
+    uses = random.poisson(0.5, (25, 40)).astype(np.float32)
+    weighed = uses / (uses + 0.6) * np.log1p(40 / np.count_nonzero(uses, axis=1))[:, None]
+    expected = plain.unit(vectors + 1.5 * plain.unit(weighed.T @ places))
+    np.testing.assert_allclose(among_their_words(vectors, sparse.csr_array(uses), places), expected, atol=1e-5)

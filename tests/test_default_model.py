@@ -34,7 +34,8 @@ def test_all_six_steps_match_plain_numpy(monkeypatch, most_exact, epochs, passes
     graph = forward + forward.T.tocsr()
     dense = [matrix.whole().toarray() for matrix in (labels.matrix, labels.parents, words.matrix, words.name_words)]
     paths = plain.walks(graph.indptr, graph.indices, count=20, length=10, seed=0)
-    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, other.vectors, [1, 0.4, 0.8], 16, passes))
+    given = other.vectors, [1, 0.4, 0.8], corpus.popularity
+    expected = np.vstack(plain.cmf(forward.toarray(), paths, *dense, *given, 16, passes))
 
     weights = {"links": 1, "categories": 0.4, "words": 0.8}
     run = cmf.train(corpus, dimensions=16, epochs=epochs, join=other, weight=weights, no_mentions=True)

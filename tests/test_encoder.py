@@ -47,9 +47,7 @@ def test_the_encoder_alone_knows_the_kinds_and_records_its_revision(things, comm
 
 def test_it_places_what_the_links_cannot_and_reads_new_things(things):
     run = cmf.train(things, encoder=True, name="both")
-    assert run.manifest["vector_weights"] == {
-        "encoder": 1.75 * (1 + 1)
-    }  # Every entity has few cells, so its need is 1.
+    assert run.manifest["vector_weights"] == {"encoder": 1.75 * (1 + 0)}  # There is no text, so the brevity is 0.
     assert KIND[run.neighbors("tuba").name[0]] == 0
     assert KIND[run.names[(run.vectors @ run.transform(encoder="a sweet fruit")).argmax()]] == 2
     assert "encoder" in run.explain("lion", "fox").name.tolist()

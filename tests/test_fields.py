@@ -249,3 +249,19 @@ def test_a_column_whose_values_nobody_shares_changes_no_score():
     with_codes = cmf.train(cmf.Corpus.from_frames(texts=texts, shelves=codes, roles={"shelf": "feature"}), dimensions=8)
     assert with_codes.fields().set_index("field").weight["shelf"] == 0
     np.testing.assert_allclose(with_codes.neighbors(names[0]).score, without.neighbors(names[0]).score, atol=0.002)
+
+
+def test_a_link_counts_in_the_overlap_however_many_others_its_ends_have():
+    links = np.random.default_rng(0).random((150, 150)) < 0.3
+    np.fill_diagonal(links, False)
+    names = np.array([f"e{number:03d}" for number in range(150)])
+    table = pd.DataFrame(dict(zip(["source", "target"], names[np.argwhere(links).T], strict=True)))
+    run = cmf.train(cmf.Corpus.from_frames(name="dense", links=table))
+    overlap, rows = run.overlap, np.array([run.corpus.lookup.find(name) for name in names])
+    amounts = overlap.amounts[rows, 0]
+    cosines = plain.shared_links(links.astype(float))
+    expected = cosines * np.sqrt(np.outer(amounts, amounts)) / np.maximum.outer(amounts, amounts)
+    found = overlap.against_each(rows, overlap.weights)[:, rows]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    apart = ~links & ~links.T & ~np.eye(150, dtype=bool)
+    assert found[links & links.T].min() > found[apart].max()

@@ -1,7 +1,7 @@
 """Step 5: relations of vectors join, as far as the corpus shows that they know something of it.
 
-V <- unit(V + need * pull * the direction of those that link to it)
-E <- unit([E, weight * V] on its leading directions)
+V <- unit(V + need * pull * (1 + brevity) / 2 * the direction of those that link to it)
+E <- unit([E, weight * V] on its leading directions), in which each entity counts by how well known it is
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cmf.corpus.kinds import Kind
+from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
 from cmf.models.cmf.evidence import standard_error
@@ -49,16 +49,15 @@ def _tested(fitting: CmfFitting, both: np.ndarray) -> np.ndarray:
 
 
 def _earned(
-    fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None, need: float
+    fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None, brevity: float
 ) -> float:
     """Return the weight that a relation of vectors earns by agreeing with the corpus beyond chance.
 
-    An encoder earns more where it knows what the names mean, and up to twice that where the corpus says little of
-    its entities. `need` is their mean need.
+    An encoder earns more where it knows what the names mean, and up to twice that where the texts are brief.
     """
     recipe = fitting.recipe
     usual = recipe.catalogue_encoder if encoding else 1
-    most = recipe.encoder_weight * (1 + need) if encoding and fitting.corpus.names_are_topics else usual
+    most = recipe.encoder_weight * (1 + brevity) if encoding and fitting.corpus.names_are_topics else usual
     both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1)) if entities else np.zeros(0)
     if not entities or len(both) < FEWEST_TESTED:
         return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.
@@ -80,7 +79,7 @@ def _earned(
 
 
 def _weights(
-    fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encoding | None, need: float
+    fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encoding | None, brevity: float
 ) -> dict[Relation, float]:
     weights, given = {}, fitting.settings.weights
     for relation in fitting.relations:
@@ -88,7 +87,9 @@ def _weights(
             continue
         name = relation.name
         own_encoding = encoding if name == ENCODER else None
-        weights[relation] = given[name] if name in given else _earned(fitting, relation, entities, own_encoding, need)
+        weights[relation] = (
+            given[name] if name in given else _earned(fitting, relation, entities, own_encoding, brevity)
+        )
         if weights[relation]:
             fitting.progress.note(f"The vectors of '{name}' join with weight {weights[relation]:.2g}.")
         elif name not in given:
@@ -129,7 +130,7 @@ class Blend:
         return np.hstack(blocks)
 
 
-def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: float) -> Joining:
+def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: float, brevity: float) -> Joining:
     pool, blocks, path = fitting.pool, spans(fitting.corpus.size), relation.parts["vectors"]()
     mean = np.sum(pool.run(_unit_sum, blocks, path), axis=0) / (np.count_nonzero(relation.lengths) + 1)
     rows = pool.dense(fitting.corpus.size, relation.columns)
@@ -138,7 +139,7 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     table = Operand.of(pool, rows)
     pulls = [
         Pull(
-            pull_of(part, parts, fitting.recipe),
+            pull_of(part, parts, fitting.recipe) * (1 + brevity) / 2,
             fitting.matrices.neighbour_shares(part.relation, True),
             table,
         )
@@ -147,8 +148,9 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     return Joining(weight, rows, pulls)
 
 
-def _gram(span: slice, blended: Blend) -> np.ndarray:
-    rows = blended.rows(span)
+def _gram(span: slice, blended: Blend, popularity: DenseMatrix) -> np.ndarray:
+    """Each entity counts by its popularity. A wiki's many stubs would otherwise take most of the directions."""
+    rows = blended.rows(span) * np.sqrt(1 + popularity.read()[span])
     return (rows.T @ rows).astype(np.float64)
 
 
@@ -160,11 +162,15 @@ def _known_by(fitting: CmfFitting, part: Part) -> BlockMatrix:
     return fitting.matrices.undirected(part.relation) if part.relation.kind is Kind.GRAPH else part.cells
 
 
-def _mean_need(fitting: CmfFitting, evidence: list[BlockMatrix]) -> float:
-    if not evidence:
-        return 1.0
-    needs = fitting.pool.run(need_of, spans(fitting.corpus.size), evidence, fitting.recipe.few_cells)
-    return float(np.concatenate(needs).mean())
+def _brevity(fitting: CmfFitting, parts: list[Part]) -> float:
+    """Return the mean of min(1, few_cells / words), in which an entity without a text counts as 0.
+
+    An encoder reads a brief text whole, and so knows most of what the corpus does. Of a long text it reads only the
+    start, and of links nothing, so there the corpus's own vectors have more to add.
+    """
+    texts = (part.cells for part in parts if part.relation.kind is Kind.TEXT and part.relation.name != NAMES)
+    words = sum((cells.row_lengths() for cells in texts), np.zeros(fitting.corpus.size))
+    return float(np.mean((words > 0) * fitting.recipe.few_cells / np.maximum(words, fitting.recipe.few_cells)))
 
 
 def blend(
@@ -175,17 +181,19 @@ def blend(
     `entities` is None if those relations are all that there is to learn from.
     """
     pool, blocks = fitting.pool, spans(fitting.corpus.size)
-    has_vectors = any(relation.kind is Kind.VECTORS for relation in fitting.relations)
-    evidence = [_known_by(fitting, part) for part in parts if has_vectors]
-    weights = _weights(fitting, entities, encoding, _mean_need(fitting, evidence))
+    brevity = _brevity(fitting, parts)
+    weights = _weights(fitting, entities, encoding, brevity)
     if not weights:
         if entities is None:
             raise CmfError(NOTHING_SHARED)
         return entities
-    sources = [_source(fitting, parts, relation, weight) for relation, weight in weights.items()]
-    blended = Blend(entities, sources, evidence, fitting.recipe)
+    sources = [_source(fitting, parts, relation, weight, brevity) for relation, weight in weights.items()]
+    blended = Blend(entities, sources, [_known_by(fitting, part) for part in parts], fitting.recipe)
+    popularity = pool.dense(fitting.corpus.size, 1)
+    for span in blocks:
+        popularity.write(span, fitting.corpus.popularity[span, None].astype(np.float32))
     pool.progress.begin("Blending in the vectors")
-    grams = pool.map(_gram, blocks, blended)
+    grams = pool.map(_gram, blocks, blended, popularity)
     axes = leading(sum(grams, next(grams)), 1e-6)[1][:, : fitting.settings.dimensions].astype(np.float32)
     if not axes.size:
         raise CmfError(NOTHING_SHARED)

@@ -36,12 +36,13 @@ class Side:
     def rows(self, span: slice) -> sparse.csr_array:
         """Return a block of rows.
 
-        In a graph, an entity with links is among its own neighbours, so that two that link each other overlap.
+        In a graph, an entity with links is among its own neighbours, so that two that link each other overlap. It
+        weighs as much as all its links together. As one of many, a link would say next to nothing in a dense graph.
         """
         block = self.cells.block(span)
         if not self.is_graph:
             return block
-        own = (weights.row_sums(block.indptr, block.data) / np.maximum(np.diff(block.indptr), 1)).astype(np.float32)
+        own = np.sqrt(weights.row_sums(block.indptr, block.data.astype(np.float64) ** 2)).astype(np.float32)
         return block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr")
 
 

@@ -12,15 +12,17 @@ from cmf.models.overlap import taken
 from cmf.query.neighbors import best_rows
 from cmf.query.text.index import Index
 from cmf.query.text.terms import Term, names_with_all
+from cmf.query.text.word_places import presence_of
 from cmf.run.stored import StoredRun
 
 ANY_USE, MANY_USES = 1.2, 8  # These are two values of BM25's k1. One asks for a word, the other for a text about it.
 FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewise.
 NEAR_STEMS = 20  # This many near stems stand in for a word that a text lacks.
 INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
+BESIDE_SENSE = 0.2  # So does a link with an entity that the word names.
 NEARNESS = 1.5  # A cosine in the run's space counts this much beside an entity's own use.
 NAMED = 2  # A name that has all the words fits each this well, whatever lies near it, so that prominence decides.
-MINOR_SENSE = 0.2  # "tiger (person)" is this much less prominent, where another entity is plainly "tiger".
+MINOR_SENSE = 0.35  # "tiger (person)" is this much less prominent, where another entity is plainly "tiger".
 FULL_MEANING = 8  # A cosine that is this many standard deviations above the mean counts as 1.
 FLOOR = 0.2  # It is added to each word's evidence before the logarithm is taken.
 
@@ -47,14 +49,29 @@ def _phrases(index: Index, terms: list[Term], shares: np.ndarray, stop_stems: li
     return found
 
 
-def _in_near_words(index: Index, term: Term, place: np.ndarray) -> np.ndarray:
-    """Return each entity's best evidence from words near a term. A text that lacks "poisonous" may have "venomous"."""
-    likeness = index.common_places @ place * (index.common_stems != term.stem)
+def _in_other_words(index: Index, stems: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """Return each entity's best evidence from the stems that are most like a term."""
     nearest = best_rows(likeness, NEAR_STEMS)
-    uses = taken(index.uses, index.common_stems[nearest], index.entities).tocoo()
+    uses = taken(index.uses, stems[nearest], index.entities).tocoo()
     found = np.zeros(index.entities, np.float32)
-    np.maximum.at(found, uses.col, likeness[nearest].clip(0)[uses.row] ** 2 * _saturated(uses.data, ANY_USE / 2))
+    np.maximum.at(found, uses.col, likeness[nearest][uses.row] * presence_of(uses.data))
     return found
+
+
+def _in_near_words(index: Index, term: Term, place: np.ndarray) -> np.ndarray:
+    """Return the evidence of words that lie near a term. A text that lacks "poisonous" may have "venomous"."""
+    cosines = index.common_places @ place * (index.common_stems != term.stem)
+    return _in_other_words(index, index.common_stems, cosines.clip(0) ** 2)
+
+
+def _in_synonyms(index: Index, term: Term, senses: np.ndarray) -> np.ndarray:
+    """Return the evidence of the other names of a term's senses. The aliases show that a "film" is a "movie".
+
+    Each counts by the share of the senses that it names too.
+    """
+    names = taken(index.calling, senses, len(index.uses[0]) - 1).indices
+    stems, times = np.unique(names[names != term.stem], return_counts=True)
+    return _in_other_words(index, stems, (times / max(len(senses), 1)).astype(np.float32))
 
 
 def _in_links(index: Index, holders: np.ndarray, uses: np.ndarray) -> np.ndarray:
@@ -62,7 +79,7 @@ def _in_links(index: Index, holders: np.ndarray, uses: np.ndarray) -> np.ndarray
 
     An elephant's text may lack "trunk", but it is linked with the trunk's.
     """
-    sums = _saturated(uses, ANY_USE / 2) @ taken(index.links, holders, index.entities)
+    sums = presence_of(uses) @ taken(index.links, holders, index.entities)
     return _saturated(sums / np.maximum(np.diff(index.links[0]), 1), FEW_NEIGHBOURS)
 
 
@@ -118,7 +135,7 @@ def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int
     fits = np.zeros((len(terms), index.entities), np.float32)
     if run.has_vectors:
         places = index.lens.places(uses, run.vectors)
-        np.maximum(np.float32(NEARNESS) * places @ run.vectors.T, 0, out=fits)
+        np.maximum(np.float32(NEARNESS) * places @ index.entity_places.T, 0, out=fits)
         for term, place, fit in zip(terms, places, fits, strict=True):
             fit += INDIRECT * _in_near_words(index, term, place)
     words = np.zeros(index.entities, np.float32)
@@ -126,7 +143,9 @@ def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int
         holders, own = (array[index.span(term.stem)] for array in index.uses[1:])
         words[holders] += share * _saturated(own, MANY_USES)
         fit[holders] += _saturated(own, ANY_USE)
-        fit += INDIRECT * _in_links(index, holders, own)
+        senses = taken(index.called, np.array([term.stem]), index.entities).indices
+        fit += _in_synonyms(index, term, senses) + INDIRECT * _in_links(index, holders, own)
+        fit[taken(index.links, senses, index.entities).indices] += BESIDE_SENSE
     fits[:, taken(index.holders, names_with_all(index, [term.stem for term in terms]), index.entities).indices] = NAMED
     every_word = shares @ np.log1p(fits / FLOOR) / np.log1p(1 / FLOOR)
     found = {"words": words, "every word": every_word} | _phrases(index, terms, shares, stop_stems)

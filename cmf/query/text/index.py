@@ -15,7 +15,7 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 13  # Raise it when the index changes, so that it is built again.
+REVISION = 14  # Raise it when the index changes, so that it is built again.
 LAST_CHARACTER = chr(0x10FFFF)
 PARTS = ("indptr", "indices", "data")
 
@@ -31,7 +31,7 @@ class Index:
         self.stems: TextColumn = read_texts(self.stored.path("stems.parquet"), "stem")
         self.sizes, self.places, self.fame, self.is_minor = map(self._array, ("sizes", "places", "fame", "is_minor"))
         self.uses, self.phrases, self.holders, self.links = map(self._arrays, ("uses", "phrases", "holders", "links"))
-        self.qualifiers = self._arrays("qualifiers")
+        self.qualifiers, self.called, self.calling = map(self._arrays, ("qualifiers", "called", "calling"))
 
     def _array(self, name: str) -> np.ndarray:
         return load_array(self.stored.path(f"{name}.npy"))
@@ -55,6 +55,10 @@ class Index:
     @cached_property
     def common_places(self) -> np.ndarray:
         return self._array("common_places")
+
+    @cached_property
+    def entity_places(self) -> np.ndarray:
+        return self._array("entity_places")
 
     @cached_property
     def words(self) -> list[str]:

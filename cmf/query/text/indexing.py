@@ -26,7 +26,7 @@ from cmf.matrices.weights import scale_rows, with_ancestors
 from cmf.query.names import are_anonymous, are_ids
 from cmf.query.text import language
 from cmf.query.text.index import PARTS
-from cmf.query.text.word_places import Lens
+from cmf.query.text.word_places import Lens, among_their_words
 from cmf.run.stored import StoredRun
 from cmf.sources.tables.words import CHOOSER, ID, KNOWN, THING
 from cmf.sources.tables.words import words_of as heading_words
@@ -131,7 +131,10 @@ def _save_places(folder: Path, uses: scipy.sparse.csr_array, vectors: np.ndarray
     lens, holding = Lens.of(vectors), np.diff(uses.indptr)
     common = np.sort(np.argsort(-holding, kind="stable")[:MOST_PLACED])
     trust = (holding[common] / (holding[common] + 1)).astype(np.float32)
-    arrays = vars(lens) | {"common": common, "common_places": lens.places(uses[common], vectors) * trust[:, None]}
+    uses = uses[common]
+    places = lens.places(uses, vectors) * trust[:, None]
+    arrays = vars(lens) | {"common": common, "common_places": places}
+    arrays["entity_places"] = among_their_words(vectors, uses, places)
     for name, array in arrays.items():
         save_array(folder / f"{name}.npy", array)
 
@@ -191,6 +194,14 @@ def _save_senses(folder: Path, corpus: StoredCorpus, stem_of: dict[str, int], st
     save_array(folder / "is_minor.npy", np.array(list(map(bool, qualifiers))))
     words = tokenize([qualifier.replace(MENTION, " ") for qualifier in qualifiers], corpus.language)
     _save(folder, "qualifiers", words.in_vocabulary(stem_of).counts(stems).T)
+
+
+def _save_callings(folder: Path, names: scipy.sparse.csr_array, holders: scipy.sparse.csr_array) -> None:
+    """Store which entities each stem is a whole name of, both ways. `names` is name by stem."""
+    alone = np.flatnonzero(np.diff(names.indptr) == 1)
+    called = (names[alone].T @ holders[alone]).sign()
+    _save(folder, "called", called)
+    _save(folder, "calling", called.T)
 
 
 def _openings(text: Relation, stems: np.ndarray) -> Iterator[np.ndarray]:
@@ -269,11 +280,13 @@ def build(run: StoredRun, folder: Path, with_columns: bool = True) -> None:
         save_array(folder / "openings.npy", np.vstack(list(_openings(main, of_words))))
     graph = corpus.main(Kind.GRAPH)
     _save(folder, "links", corpus.both_ways(graph).sign() if graph else _nothing(corpus.size, corpus.size))
-    _save(folder, "phrases", scipy.sparse.vstack(phrases or [_nothing(0, len(stems))]).T)
-    _save(folder, "holders", scipy.sparse.vstack(holders or [_nothing(0, corpus.size)]))
+    name_phrases = len(sizes[0]) if fields and fields[0].name == NAMES and sizes else 0
+    phrases, holders = phrases or [_nothing(0, len(stems))], holders or [_nothing(0, corpus.size)]
+    _save_callings(folder, phrases[0][:name_phrases], holders[0][:name_phrases])
+    _save(folder, "phrases", scipy.sparse.vstack(phrases).T)
+    _save(folder, "holders", scipy.sparse.vstack(holders))
     save_array(folder / "sizes.npy", np.concatenate([np.zeros(0, np.float32), *sizes]))
     write_columns(folder / "stems.parquet", stem=stems)
     write_columns(folder / "words.parquet", word=sorted({*words, *fold("\n".join(words), code).split()}))
-    name_phrases = len(sizes[0]) if fields and fields[0].name == NAMES and sizes else 0
     nouns = _own_nouns(corpus)
     write_manifest(folder, fields=titles, language=code, stop_words=sorted(stops), own_nouns=nouns, names=name_phrases)

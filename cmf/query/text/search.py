@@ -22,14 +22,14 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 4.2,
-    "name": 2.3,
-    "label": 5.5,
-    "every word": 19.1,
+    "words": 4.9,
+    "name": 2.7,
+    "label": 5.4,
+    "every word": 18.3,
     "every word, beside meaning": 11.0,
     "in order": 1.7,
-    "prominence": 4.7,
-    "meaning": 9.3,
+    "prominence": 4.6,
+    "meaning": 9.1,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
 BEST_GUESS = 0.9  # This is the score of the name that is most like a query of unknown words.

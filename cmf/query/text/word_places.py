@@ -9,9 +9,16 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.models.centring import PRIOR
 from cmf.models.space import ridge_inverse, unit
+from cmf.storage.blocks import spans
 
 RIDGE = 0.3  # The ridge penalty is this share of the mean variance.
+WORDS_PULL = 1.5  # An entity's words count this much in its place, beside its vector.
 SAMPLE = 20_000  # The spread of at most this many entities stands for that of all.
+
+
+def presence_of(uses: np.ndarray) -> np.ndarray:
+    """Return how surely a stem belongs to an entity, from 0 to 1. A first use says most."""
+    return uses / (uses + np.float32(0.6))
 
 
 @dataclass
@@ -31,3 +38,16 @@ class Lens:
         """Return a unit vector for each row of `uses`, which is stem by entity."""
         means = uses @ vectors / np.maximum(uses.sum(axis=1), 1e-9)[:, None]
         return unit((means - self.centre).astype(np.float32) @ self.inverse)
+
+
+def among_their_words(vectors: np.ndarray, uses: scipy.sparse.csr_array, places: np.ndarray) -> np.ndarray:
+    """Return each entity's vector, moved towards the mean place of its stems. Rare stems count more.
+
+    A vector says where an entity belongs. Its words keep what sets it apart there, which is what a query describes.
+    """
+    rarity = np.log1p(len(vectors) / np.maximum(np.diff(uses.indptr), 1)).astype(np.float32)
+    presence = scipy.sparse.csr_array((presence_of(uses.data), uses.indices, uses.indptr), uses.shape)
+    moved = presence.T @ (places * rarity[:, None])
+    for span in spans(len(moved)):
+        moved[span] = unit(vectors[span] + np.float32(WORDS_PULL) * unit(moved[span]))
+    return moved
