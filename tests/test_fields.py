@@ -264,4 +264,5 @@ def test_a_link_counts_in_the_overlap_however_many_others_its_ends_have():
     found = overlap.against_each(rows, overlap.weights)[:, rows]
     np.testing.assert_allclose(found, expected, atol=1e-5)
     apart = ~links & ~links.T & ~np.eye(150, dtype=bool)
-    assert found[links & links.T].min() > found[apart].max()
+    # Each of the two has half its row's square on itself, and 1 / (2 * 45) of it on the other.
+    assert found[links & links.T].mean() - found[apart].mean() == pytest.approx(45**-0.5, rel=0.1)
