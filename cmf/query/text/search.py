@@ -22,13 +22,13 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 4.9,
-    "name": 2.7,
-    "label": 5.4,
-    "every word": 18.3,
-    "every word, beside meaning": 11.0,
-    "in order": 1.7,
-    "prominence": 4.6,
+    "words": 4.8,
+    "name": 2.4,
+    "label": 5.2,
+    "every word": 18.2,
+    "every word, beside meaning": 10.7,
+    "in order": 1.5,
+    "prominence": 4.3,
     "meaning": 9.1,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
