@@ -8,6 +8,7 @@ from invented import WORDS
 from scipy import sparse
 
 import cmf
+from cmf.query.names import names_of
 from cmf.query.text.word_places import among_their_words
 
 
@@ -67,3 +68,29 @@ def test_an_entity_is_placed_among_its_words_as_in_plain_numpy():
     weighed = uses / (uses + 0.6) * np.log1p(40 / np.count_nonzero(uses, axis=1))[:, None]
     expected = plain.unit(vectors + 1.5 * plain.unit(weighed.T @ places))
     np.testing.assert_allclose(among_their_words(vectors, sparse.csr_array(uses), places), expected, atol=1e-5)
+
+
+def test_a_code_that_no_two_entities_share_names_its_entity(read):
+    codes = ["LHR", "LGW", "JFK", "SFO", "CDG", "ORY"]
+    names = ["Heathrow", "Gatwick", "Kennedy", "San Francisco", "Charles de Gaulle", "Orly"]
+    table = pd.DataFrame(
+        {"id": range(6), "name": names, "iata": codes, "country": ["UK", "UK", "US", "US", "FR", "FR"]}
+    )
+    run = cmf.train(cmf.Corpus.from_frames("airports", airports=table, roles={"iata": "feature"}))
+    assert [run.neighbors(code).name[0] for code in ("LHR", "cdg")] == ["Gatwick", "Orly"]
+    assert names_of(run).search("JFK")[0].name == "Kennedy"
+    assert run.explain("LHR", "LGW").equals(run.explain("Heathrow", "Gatwick"))
+
+
+def test_a_times_sign_between_numbers_is_typed_as_an_x(read):
+    table = pd.DataFrame({"name": [f"{word} screen" for word in WORDS[:6]], "size": ["2560×1440", "1920×1080"] * 3})
+    run = cmf.train(read(table), name="run")
+    assert set(run.search("2560x1440", 3).name) == set(table.name[::2])
+
+
+def test_a_label_is_chosen_by_its_id_too():
+    films = pd.DataFrame({"id": range(6), "name": WORDS[:6], "genre_id": ["g1", "g2"] * 3, "year": 1999})
+    genres = pd.DataFrame({"genre_id": ["g1", "g2"], "name": ["Horror", "Comedy"]})
+    run = cmf.train(cmf.Corpus.from_frames("films", films=films, genres=genres))
+    for label in ("g2", "Comedy"):
+        assert set(run.neighbors(WORDS[0], category=label).name) == set(WORDS[1:6:2])

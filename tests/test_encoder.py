@@ -12,12 +12,15 @@ import pytest
 from support import edges, planted_frames
 
 import cmf
+from cmf.api.workspace import Workspace
 from cmf.models.cmf.blend import fit_with
 from cmf.models.encoder import files, usage
 from cmf.models.encoder.network import Network
 from cmf.models.settings import DEFAULT_ENCODER
 from cmf.progress import Progress
+from cmf.query.text import search, terms
 from cmf.workspace.planning import chosen_models
+from cmf.workspace.searching import indexed
 from cmf.workspace.tasks import Compare
 
 THINGS = [
@@ -123,6 +126,16 @@ def test_free_text_uses_the_encoder_for_words_that_the_corpus_lacks(things):
     assert "zebra" in found.name.tolist()
     with pytest.raises(cmf.CmfError, match="fits these words"):
         cmf.train(things).search("a striped African animal")
+
+
+def test_beside_an_encoder_the_known_words_count_by_their_share_of_the_query(things):
+    run = cmf.train(things, encoder=True, name="both")
+    index = search.index_of(indexed(Workspace.default(), run))
+    alone, half = (
+        search.evidence_for(run, index, text, terms.read(index, text, "")) for text in ("horse", "striped horse")
+    )
+    np.testing.assert_allclose(half["words"], alone["words"] / 2)
+    assert alone["words"].any()
 
 
 def test_it_counts_little_in_latgalian_and_says_so(data):

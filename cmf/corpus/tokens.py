@@ -30,6 +30,7 @@ _WORD = regex.compile(
     r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*(?:(?<=\p{L})(?:\+\+|#)(?![\p{L}\p{N}]))?"
 )  # as in C++
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_TIMES = regex.compile(r"(?<=\d)×(?=\d)")  # People type 1920×1080 with an x.
 _HAN = regex.compile(r"\p{Han}")
 CHINESE = {"zh", "yue", "wuu", "gan", "lzh"}
 
@@ -116,6 +117,7 @@ def _words_in(piece: str, language: str, shortest: int) -> list[str]:
     """Return the words of a stretch that holds no space and no ASCII punctuation."""
     if not piece.isascii():
         piece = unicodedata.normalize("NFKC", piece).replace("İ", "i").replace("\u00ad", "").lower()
+        piece = _TIMES.sub("x", piece)
         if _UNSPACED.search(piece):
             from icu4py.breakers import WordBreaker
 

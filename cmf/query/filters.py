@@ -16,13 +16,19 @@ from cmf.run.stored import StoredRun
 
 
 def members(corpus: StoredCorpus, category: str) -> np.ndarray:
-    """Return the entities that have a label of any relation, in any letter case. `tags:x` names the relation."""
+    """Return the entities that have a label of any relation, in any letter case or by its id.
+
+    `tags:x` names the relation.
+    """
     for spell in (str, str.casefold):
         for labels in corpus.of_kind(Kind.LABELS):
             wanted = {spell(category.removeprefix(f"{prefix}:")) for prefix in (labels.name, labels.noun)}
             columns = [column for column, label in enumerate(labels.labels) if spell(label) in wanted]
             if columns:
                 return holders(labels, np.array(columns))
+    for labels in corpus.of_kind(Kind.LABELS):
+        if (column := labels.column_called(category.removeprefix(f"{labels.name}:"))) is not None:
+            return holders(labels, np.array([column]))
     raise CmfError(f"Corpus '{corpus.name}' has no category or other label '{category}'.")
 
 

@@ -137,8 +137,19 @@ class NameSearch:
         """Return what a command takes a query for: the titles that add a qualifier to it, or else a label."""
         if entities := self.corpus.lookup.qualified(query):
             return [Hit(self.corpus.name_column[entity], ENTITY, entity) for entity in entities[:MOST_NAMESAKES]]
-        label = self.label(query) if kind is None else None
-        return [label] if label and not self.corpus.lookup.match(query) else []
+        hit = self.coded(query) or (self.label(query) if kind is None else None)
+        return [hit] if hit and not self.corpus.lookup.match(query) else []
+
+    def coded(self, query: str) -> Hit | None:
+        """Return the entity that has a value in a column where no two share one, as with the codes of airports."""
+        for codes in self.corpus.of_kind(Kind.LABELS):
+            if codes.cells != codes.used_columns:
+                continue
+            columns = map(codes.label_column().row_of, (query, query.upper()))
+            for column in (column for column in columns if column is not None):
+                for entity in codes.matrix.take_columns(np.array([column])).indices.tolist():
+                    return Hit(self.corpus.name_column[entity], ENTITY, entity, query)
+        return None
 
     def label(self, query: str) -> Hit | None:
         """Return the label that a query is. In another letter case, it must not be an entity's whole name too."""

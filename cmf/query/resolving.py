@@ -50,7 +50,7 @@ def column_named(run: StoredRun, name: str, kind: str, by_id: bool = False) -> H
 
 
 def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
-    """Find an entity by its name, id or alias, or by a clear part of its name, or else a label or word.
+    """Find an entity by its name, id, alias or code, or by a clear part of its name, or else a label or word.
 
     `kind`, or a prefix as in `word:bank`, settles it.
     """
@@ -63,11 +63,13 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
         raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.")
     if not isinstance(query, str) or lookup.match(name) or lookup.why_absent(name):
         return entity_hit(run, entity_of(run, query))
+    names = names_of(run)
+    if hit := names.coded(name):
+        return hit
     others = [other for other in run.spaces if other != ENTITY] if run.has_vectors and kind is None else []
     columns = [hit for other in others if (hit := column_named(run, name, other))]
     if columns and columns[0].kind != "word" and columns[0].name == name:
         return columns[0]  # a label, typed as it is
-    names = names_of(run)
     if hit := (names.label(name) if kind is None else None) or names.meant(name) or next(iter(columns), None):
         return hit
     if kind == ENTITY and (label := names.label(name)):

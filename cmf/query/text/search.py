@@ -65,11 +65,17 @@ def caveat(run: StoredRun) -> str:
 
 
 def evidence_for(run: StoredRun, index: Index, text: str, terms: Terms) -> dict[str, np.ndarray]:
-    """Return each kind of evidence for a query, by its name. An encoder reads the whole query, unknown words too."""
+    """Return each kind of evidence for a query, by its name.
+
+    An encoder reads the whole query, unknown words too. Beside it, the known words count by their share of the query,
+    so that "martial arts" is not taken for "arts".
+    """
     rarest = sorted(terms.used, key=lambda term: index.holding(term.stem))[:MOST_TERMS]
     kept = [term for term in terms.used if term in rarest]
     found = evidence.gather(run, index, kept, terms.stop_stems) if kept else {}
     if (terms.used or terms.unknown) and (encoder := _encoder_at_hand(run)):
+        known = len(terms.used) / (len(terms.used) + len(terms.unknown))
+        found = {name: values * np.float32(known) for name, values in found.items()}
         found["meaning"] = evidence.meaning(encoder.cosines_with(text))
         if "every word" in found:  # It stands in for meaning, so it has another weight beside the real thing.
             found["every word, beside meaning"] = found.pop("every word")
