@@ -34,7 +34,6 @@ def two_entities() -> None:
 
 
 def heat_map() -> None:
-
     examples = [name for pair in answer.examples(run)[:4] for name in pair]
     examples = list(dict.fromkeys(examples)) or [hit.name for hit in best_known(run, 8)]
     left, right = st.columns([1, 3], gap="large")
@@ -43,7 +42,7 @@ def heat_map() -> None:
     table, unknown = pairs.grid(run, names or examples)
     with right:
         if unknown:
-            notice(f"Not found: {', '.join(map(repr, unknown))}", "warning")
+            notice(pairs.not_found(run, unknown), "warning")
         if len(table):
             numbers = table.reset_index(names=" ")
             exhibits.figure(figures.heat_map(table), "Relatedness of a list", context, "heat", numbers=numbers)

@@ -151,8 +151,8 @@ def shared_labels(fields, weights):
 
 def shared_links(links):
     """Return the cosines of a graph's rows in the overlap. Every entity has links out, and links in."""
-    sides = [way + np.diag(np.linalg.norm(way, axis=1)) for way in (links, links.T)]
-    sides = [unit(side * np.log((len(side) + 1) / (side > 0).sum(axis=0)) ** 1.75) for side in sides]
+    sides = [unit(way * np.log((len(way) + 1) / (1 + way.sum(axis=0))) ** 1.75) for way in (links, links.T)]
+    sides = [unit(side + 0.5 * np.eye(len(side))) for side in sides]
     return sum(side @ side.T for side in sides) / 2
 
 

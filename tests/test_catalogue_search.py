@@ -1,5 +1,7 @@
 """What people type to search invented catalogues."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import plain
@@ -9,6 +11,7 @@ from scipy import sparse
 
 import cmf
 from cmf.query.names import names_of
+from cmf.query.pairs import not_found
 from cmf.query.text.word_places import among_their_words
 
 
@@ -94,3 +97,39 @@ def test_a_label_is_chosen_by_its_id_too():
     run = cmf.train(cmf.Corpus.from_frames("films", films=films, genres=genres))
     for label in ("g2", "Comedy"):
         assert set(run.neighbors(WORDS[0], category=label).name) == set(WORDS[1:6:2])
+
+
+@pytest.fixture
+def films():
+    titles = ["Matrix, The (1999)", "Matrix Reloaded, The (2003)", "Potato (2001)", "Meat and Potatoes (2005)"]
+    titles += ["Violin (2010)", "Violent Night (2022)", "Violent City (1970)"]
+    cast = ["Keanu Reeves", "Keanu Reeves", "Tom Hanks", "Tom Hanks", "Tom Hanks", "Ann Lee", "Ann Lee"]
+    return cmf.train(cmf.Corpus.from_frames("films", films=pd.DataFrame({"title": titles, "cast": cast})), name="run")
+
+
+def test_every_place_that_takes_a_name_offers_the_one_that_was_meant(films):
+    asked = {
+        "Potato (2001)": [lambda: films.neighbors("potatoe"), lambda: films.explain("potatoe", "Violin")],
+        "Tom Hanks": [
+            lambda: films.neighbors("Tom Hnks"),
+            lambda: films.neighbors("cast:Tom Hnks"),
+            lambda: films.neighbors("Violin", category="Tom Hnks"),
+            lambda: films.suggest("cast", "Tom Hnks", reverse=True),
+        ],
+    }
+    for meant, questions in asked.items():
+        for question in questions:
+            with pytest.raises(cmf.CmfError, match=f"Did you mean .*'{re.escape(meant)}'"):
+                question()
+    assert not_found(films, ["violinn"]) == "'violinn' was not found. Did you mean 'Violin (2010)'?"
+
+
+def test_a_search_for_a_name_with_a_slip_puts_that_name_first(films):
+    assert films.search("violinn").name[0] == "Violin (2010)"
+    assert films.search("potatoo").name[0] == "Potato (2001)"
+
+
+def test_a_title_that_is_filed_with_its_article_last_is_found_in_its_usual_order(films):
+    assert films.corpus.lookup.find("the matrix") == films.corpus.lookup.find("Matrix, The (1999)")
+    found = films.mentions("We saw The Matrix Reloaded and The Matrix.")
+    assert found.name.tolist() == ["Matrix Reloaded, The (2003)", "Matrix, The (1999)"]

@@ -10,6 +10,7 @@ import cmf
 from cmf.models.cmf import evidence
 from cmf.query import overlapping
 from cmf.query.nearby import nearby
+from cmf.query.reasons import explain
 
 
 def test_a_field_of_noise_gets_little_weight():
@@ -264,5 +265,22 @@ def test_a_link_counts_in_the_overlap_however_many_others_its_ends_have():
     found = overlap.against_each(rows, overlap.weights)[:, rows]
     np.testing.assert_allclose(found, expected, atol=1e-5)
     apart = ~links & ~links.T & ~np.eye(150, dtype=bool)
-    # Each of the two has half its row's square on itself, and 1 / (2 * 45) of it on the other.
-    assert found[links & links.T].mean() - found[apart].mean() == pytest.approx(45**-0.5, rel=0.1)
+    # Each of the two has 1/5 of its row's square on itself, and 4/5 on its 45 links.
+    lead = 2 * np.sqrt(1 / 5 * 4 / 5 / 45)
+    assert found[links & links.T].mean() - found[apart].mean() == pytest.approx(lead, rel=0.1)
+
+
+def test_entities_with_the_same_links_are_nearer_than_what_they_link_to():
+    went = {"ann": "ab", "bea": "ab", "cat": "bcd", "dot": "cd", "eve": "ade", "fay": "ce", "gil": "f"}
+    links = edges(*((person, f"event {event}") for person, events in went.items() for event in events))
+    run = cmf.train(cmf.Corpus.from_frames(name="events", links=links))
+    assert run.neighbors("ann").name[0] == "bea"
+    assert run.relatedness("gil", "event f") < 0.9
+
+
+def test_stop_words_alone_are_nothing_in_common():
+    texts = ["a cook with a secret", "a boy with a monkey", "a cook in a hurry", "a monkey of the forest"]
+    table = pd.DataFrame({"name": ["Ozark", "Bheem", "Chef", "Kong"], "description": texts})
+    run = cmf.train(cmf.Corpus.from_frames(name="films", films=table))
+    assert explain(run, run.corpus.lookup.find("Ozark"), run.corpus.lookup.find("Bheem")).reasons.empty
+    assert "cook" in run.explain("Ozark", "Chef").name.tolist()

@@ -11,6 +11,7 @@ import scipy  # It loads scipy.sparse on first use.
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 
 LONGEST_NAME = 12  # words
+LONGEST_ARTICLE = 3  # letters
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 
 
@@ -21,12 +22,13 @@ def without_qualifier(name: str) -> str:
 def names_and_aliases(names: list[str], aliases: list[tuple[str, int, str]]) -> list[tuple[str, int]]:
     """Return all that the entities are called, each with its entity.
 
-    Where most names are written as "Picasso, Pablo" is, they are also called in the usual order.
+    Where most names are written as "Picasso, Pablo" is, they are also called in the usual order. So is any
+    name that ends in what may be an article, as "Matrix, The" does.
     """
     called = [*zip(names, range(len(names)), strict=True), *((alias, entity) for alias, entity, _ in aliases)]
     parts = {entity: without_qualifier(name).split(", ") for entity, name in enumerate(names) if ", " in name}
     if 2 * len(parts) <= len(names):
-        return called
+        parts = {entity: own for entity, own in parts.items() if len(own[-1]) <= LONGEST_ARTICLE}
     whole = set(names)
     return called + [
         (f"{own[1]} {own[0]}", one) for one, own in parts.items() if len(own) == 2 and whole.isdisjoint(own)

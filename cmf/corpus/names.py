@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -38,6 +38,12 @@ def loosen(name: str, language: str) -> str:
     """Return a name in a form that ignores case, spacing and Chinese script."""
     name = " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
     return simplified(name) if is_chinese(language) else name
+
+
+def offering(names: Iterable[str]) -> str:
+    """Return a sentence that offers some names, after a space, or nothing."""
+    offered = ", ".join(map(repr, dict.fromkeys(names)))
+    return f" Did you mean {offered}?" if offered else ""
 
 
 class Names:
@@ -174,7 +180,10 @@ class Names:
         return None
 
     def match(self, term: str) -> Match | None:
-        return self.exactly(term) or self._loosely(self._loosen(self._spellings(term)[-1]))
+        if found := self.exactly(term) or self._loosely(key := self._loosen(self._spellings(term)[-1])):
+            return found
+        first, _, rest = key.partition(" ")  # A catalogue may file "The Matrix" as "Matrix, The".
+        return self._loosely(f"{rest}, {first}") if rest else None
 
     @cached_property
     def _absent(self) -> dict[str, str]:
@@ -229,9 +238,5 @@ class Names:
 
     def did_you_mean(self, term: str) -> str:
         """Return a sentence that offers the likeliest names, after a space, or nothing."""
-        names = [
-            near.alias or self.corpus.name_column[near.entity]
-            for near in self.near(term, 3)
-            if near.fit is not Fit.INSIDE
-        ]
-        return f" Did you mean {', '.join(map(repr, names))}?" if names else ""
+        likely = (near for near in self.near(term, 3) if near.fit is not Fit.INSIDE)
+        return offering(near.alias or self.corpus.name_column[near.entity] for near in likely)

@@ -11,7 +11,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.evaluation.benchmarks import check_size
 from cmf.evaluation.rating_columns import are_headings, chosen, term_columns
-from cmf.query.pairs import hit_or_none, scores_of
+from cmf.query.pairs import hit_or_none, not_found, scores_of
 from cmf.run.stored import StoredRun
 from cmf.sources.files import File, NoTable
 from cmf.sources.options import Layout
@@ -75,4 +75,6 @@ def score_file(
         f"Read {len(table):,} pairs from columns '{terms[0].label}' and '{terms[1].label}'; "
         f"{unmatched:,} have a term that names no entity, and so no score."
     )
+    if unknown := [term for term, hit in zip(distinct, hits, strict=True) if term and not hit]:
+        counts += f" {not_found(runs[0], list(dict.fromkeys(unknown)))}"
     return ScoredFile(table, unmatched, [counts, summary_of_table(source), *left_out_of(source)])

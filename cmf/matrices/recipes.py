@@ -26,6 +26,7 @@ class Weighting:
     name_count: float = 6  # a word of an entity's name or aliases counts as this many uses in its text
     idf_power: float = 2.0
     label_power: float = 0.5  # of the idf in the overlap, where a shared label thus counts by its information
+    own_weight: float = 0.5  # An entity weighs this much among its own links in the overlap, where they have length 1.
     few_entities: float = 0  # A column or a direction that only this many entities have is trusted by half.
     many_bits: float = 0  # A field that says this much of an entity is half as rich as any can be.
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this

@@ -36,7 +36,8 @@ class CmfRecipe(VectorRecipe):
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3, many_bits=70))
     counting: Counting = field(default=Counting(min_count=2))
     clear_agreement: float = 0.05  # A field with this much is trusted by half. Vectors earn their full weight by it.
-    own_power: float = 3  # A field's agreement with itself counts by its richness, to this power.
+    # A field counts by its richness to this power: as its own witness, and in the overlap if others foretell it.
+    richness_power: float = 3
     # Step 3
     large_island: float = 0.1  # as a share of the entities
     # Step 4
@@ -52,7 +53,6 @@ class CmfRecipe(VectorRecipe):
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7
     overlap: float = 4  # The exact overlap counts this much beside the cosine's 1.
-    foretold_discount: float = 3  # This lowers the overlap of a coarse field that rich ones foretell.
 
 
 @dataclass(frozen=True)

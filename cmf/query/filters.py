@@ -12,6 +12,7 @@ from cmf.corpus.conditions import fitting, holders
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
+from cmf.query.names import offering_labels
 from cmf.run.stored import StoredRun
 
 
@@ -29,7 +30,8 @@ def members(corpus: StoredCorpus, category: str) -> np.ndarray:
     for labels in corpus.of_kind(Kind.LABELS):
         if (column := labels.column_called(category.removeprefix(f"{labels.name}:"))) is not None:
             return holders(labels, np.array([column]))
-    raise CmfError(f"Corpus '{corpus.name}' has no category or other label '{category}'.")
+    offer = offering_labels(corpus, corpus.of_kind(Kind.LABELS), category)
+    raise CmfError(f"Corpus '{corpus.name}' has no category or other label '{category}'.{offer}")
 
 
 @dataclass(frozen=True)

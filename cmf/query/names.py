@@ -10,6 +10,7 @@ import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.name_index import Fit, NameIndex
+from cmf.corpus.names import offering
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.text_column import TextColumn
@@ -89,11 +90,18 @@ class NameSearch:
             return kinds[prefix.casefold()], rest.strip()
         return None, query
 
+    def _may_be_a_slip(self, query: str, hit: Hit) -> bool:
+        """Tell whether a query that fits a part of a name only in another number may be a typo: "potatoe"."""
+        typed, named = (set(words_of(text, self.corpus.language)) for text in (query, hit.alias or hit.name))
+        return not typed <= named and any(one.fit is Fit.MISTYPED for one in self._entities(query, 3, typos=True))
+
     def meant(self, query: str) -> Hit | None:
         """Return the entity that a plural, or part of a name, clearly stands for."""
         found = [one for one in self._entities(query, 2, typos=False) if one.fit <= Fit.WORDS]
         if not found or found[0].fit < Fit.WORDS:
             return found[0].hit if found else None
+        if self._may_be_a_slip(query, found[0].hit):
+            return None
         first, *others = (self.corpus.prominence[one.hit.row] for one in found)
         leads = all(first >= CLEAR_LEAD * other for other in others)
         return found[0].hit if leads and self._is_its_own_word(query, found[0].hit.row) else None
@@ -171,6 +179,16 @@ class NameSearch:
 
 def names_of(run: StoredRun) -> NameSearch:
     return run.memo.get("names", lambda: NameSearch(run.corpus, run.spaces if run.has_vectors else {}))
+
+
+def offering_labels(corpus: StoredCorpus, relations: Iterable[Relation], query: str) -> str:
+    """Return a sentence that offers the likeliest labels or words of some relations, after a space, or nothing."""
+    likely = []
+    for relation in relations:
+        labels = relation.label_column()
+        for one in NameIndex(labels.array, relation.sizes, corpus.language).find(query[:LONGEST_QUERY], 3):
+            likely += [labels[one.row]] if one.fit is not Fit.INSIDE else []
+    return offering(likely[:3])
 
 
 def are_ids(names: TextColumn) -> bool:

@@ -8,11 +8,13 @@ import pandas as pd
 
 from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
+from cmf.printable import shortened
 from cmf.query.names import Hit, shown_name
 from cmf.query.resolving import entity_hit, locate
 from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
 
+MOST_OFFERED_FOR = 5  # terms
 MOST_IN_GRID = 100
 RANDOM_PAIRS = 1000
 
@@ -55,6 +57,16 @@ def hit_or_none(run: StoredRun, term: str) -> Hit | None:
     with suppress(CmfError):
         return locate(run, term, ENTITY)
     return None
+
+
+def not_found(run: StoredRun, terms: Sequence[str]) -> str:
+    """Say that some terms name nothing, and offer the likeliest names for the first few."""
+    said = [
+        f"'{shortened(term, 60)}' was not found.{run.corpus.lookup.did_you_mean(term[:60])}"
+        for term in terms[:MOST_OFFERED_FOR]
+    ]
+    others = len(terms) - len(said)
+    return " ".join(said) + (f" Further terms that were not: {others:,}." if others else "")
 
 
 def random_scores(run: StoredRun, kinds: Kinds = (ENTITY, ENTITY), by: Sequence[str] = ()) -> np.ndarray:

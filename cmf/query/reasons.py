@@ -110,17 +110,23 @@ def _summed(table: pd.DataFrame) -> pd.DataFrame:
     return table.groupby(["relation", "name"], sort=False, as_index=False).agg({"side": "first", "weight": "sum"})
 
 
+def _are_stop_words(run: StoredRun, reasons: pd.DataFrame) -> pd.Series:
+    texts = [relation.name for relation in run.corpus.of_kind(Kind.TEXT)]
+    return reasons.relation.isin(texts) & reasons.name.isin(stop_words(run.corpus.language))
+
+
 def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     """Return the reasons for both parts of the score.
 
-    Two entities that have nothing in common are given no reasons: their cosine alone may be chance.
+    Two entities that have nothing in common but stop words are given no reasons: their cosine alone may be chance.
     """
     assert run.overlap and isinstance(run.scorer, CosineScorer)
     shared, share = truly_shared(run, hits[0].row, hits[1].row, run.overlap.weights), run.scorer.share
-    if not shared.empty and score_of(run, *hits) <= 0:  # Their vectors lie apart, so only what they share counts.
+    has_nothing = _are_stop_words(run, shared).all()
+    if not has_nothing and score_of(run, *hits) <= 0:  # Their vectors lie apart, so only what they share counts.
         return shared
     of_cosine = _from_vectors(run, hits)
-    if shared.empty:
+    if has_nothing:
         dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
         return of_cosine[of_cosine.relation.isin(dense)]
     plain = shared.weight.sum()
@@ -245,9 +251,7 @@ def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:
 def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ()) -> str:
     """Say in a few words what two entities share that counts most."""
     table = _as_shares(_reasons(run, entity_hit(run, first), entity_hit(run, second), by))[1]
-    texts = [relation.name for relation in run.corpus.of_kind(Kind.TEXT)]
-    says_nothing = table.relation.isin(texts) & table.name.isin(stop_words(run.corpus.language))
-    shared = table[(table.side == "both") & ~says_nothing]
+    shared = table[(table.side == "both") & ~_are_stop_words(run, table)]
     if shared.empty:
         return ""
     relation = shared.groupby("relation").share.sum().idxmax()

@@ -11,7 +11,7 @@ from cmf.corpus.kinds import ENTITY, Kind
 from cmf.corpus.names import loosen
 from cmf.errors import CmfError
 from cmf.models.space import unit
-from cmf.query.names import Hit, names_of
+from cmf.query.names import Hit, names_of, offering_labels
 from cmf.run.stored import StoredRun
 
 
@@ -60,7 +60,8 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
     if kind not in (None, ENTITY):
         if hit := column_named(run, name, str(kind), by_id=True):
             return hit
-        raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.")
+        offer = offering_labels(run.corpus, filter(None, [run.space(str(kind)).relation]), name)
+        raise CmfError(f"Run '{run.name}' has no {kind} '{name}'.{offer}")
     if not isinstance(query, str) or lookup.match(name) or lookup.why_absent(name):
         return entity_hit(run, entity_of(run, query))
     names = names_of(run)
@@ -74,7 +75,11 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
         return hit
     if kind == ENTITY and (label := names.label(name)):
         raise CmfError(f"'{name}' is no entity, but a value of '{label.kind}'. To ask for that, write '{label.query}'.")
-    return entity_hit(run, lookup.find(name))
+    offer = lookup.did_you_mean(name)
+    if not offer:
+        learned = (run.space(other).relation for other in others)
+        offer = offering_labels(run.corpus, (one for one in learned if one and one.kind is Kind.LABELS), name)
+    raise CmfError(f"No entity named '{name}' in corpus '{run.corpus.name}'.{offer}")
 
 
 def strictly(run: StoredRun, query: str | int) -> Hit:

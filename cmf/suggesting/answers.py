@@ -13,6 +13,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.progress import Progress
+from cmf.query.names import offering_labels
 from cmf.query.resolving import locate
 from cmf.storage.pool import in_order
 from cmf.suggesting import blend
@@ -55,7 +56,9 @@ class Answers:
         for column, other in enumerate(relation.labels):
             if other.casefold() == label.casefold():
                 return column
-        raise CmfError(f"Corpus '{self.run.corpus.name}' has no {relation.noun} '{name}'. For a new one, use --having.")
+        corpus = self.run.corpus
+        offer = offering_labels(corpus, [relation], label)
+        raise CmfError(f"Corpus '{corpus.name}' has no {relation.noun} '{name}'.{offer} For a new one, use --having.")
 
     def _table(self, rows: sparse.csr_array, queries: np.ndarray | None) -> pd.DataFrame:
         listed, weights = self.suggester.listed(rows, queries, self.allowed, self.count)

@@ -31,19 +31,22 @@ class Side:
     field: int
     cells: BlockMatrix
     power: float  # A cell is multiplied by its column's idf to this power.
-    is_graph: bool = False
+    own_weight: float = 0  # In a graph, an entity is among its own neighbours, beside a row of length 1.
 
-    def rows(self, span: slice) -> sparse.csr_array:
-        """Return a block of rows.
+    def rows(self, span: slice, rarity: np.ndarray, top_cells: int) -> sparse.csr_array:
+        """Return a block of unit rows.
 
-        In a graph, an entity with links is among its own neighbours, so that two that link each other overlap. It
-        weighs as much as all its links together. As one of many, a link would say next to nothing in a dense graph.
+        Two entities that link each other overlap, since each is its own neighbour. Its weight does not depend on how
+        many others it has, or a link would say next to nothing in a dense graph.
         """
         block = self.cells.block(span)
-        if not self.is_graph:
+        block.data *= rarity[block.indices]
+        weights.keep_best(block, top_cells)
+        weights.unit_rows(block)
+        if not self.own_weight:
             return block
-        own = np.sqrt(weights.row_sums(block.indptr, block.data.astype(np.float64) ** 2)).astype(np.float32)
-        return block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr")
+        own = np.full(block.shape[0], self.own_weight, np.float32)
+        return weights.unit_rows(block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr"))
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ def _sides(matrices: Matrices, fields: list[Relation], earlier: overlap.Overlap 
     sides, power = [], matrices.weighting.idf_power
     for number, field in enumerate(fields):
         if field.kind is Kind.GRAPH:
-            sides += [Side(number, cells, power, True) for cells in (field.matrix, matrices.transposed(field.matrix))]
+            ways = field.matrix, matrices.transposed(field.matrix)
+            sides += [Side(number, cells, power, matrices.weighting.own_weight) for cells in ways]
         elif field.name == NAMES:
             sides.append(Side(number, matrices.name_runs(_run_columns(earlier)), power))
         else:
@@ -86,12 +90,10 @@ def _bits(span: slice, sides: list[Side], rarity: Path) -> np.ndarray:
 def _rows(span: slice, sides: list[Side], rarity: Path, amounts: Path, top_cells: int, out: BlockMatrix) -> None:
     blocks, start = [], 0
     for field in range(sides[-1].field + 1):
-        own = [side.rows(span) for side in sides if side.field == field]
-        for block in own:
-            block.data *= load_array(rarity)[start + block.indices]
-            start += block.shape[1]
-            weights.keep_best(block, top_cells)
-            weights.unit_rows(block)
+        own = []
+        for side in (side for side in sides if side.field == field):
+            own.append(side.rows(span, load_array(rarity)[start:], top_cells))
+            start += side.cells.columns
         whole = weights.unit_rows(sparse.hstack(own, format="csr"))
         blocks.append(weights.scale_rows(whole, np.sqrt(load_array(amounts)[span, field])))
     joined = sparse.hstack(blocks, format="csr")
@@ -108,7 +110,7 @@ def _store_flat(matrix: BlockMatrix, folder: Path, way: str) -> None:
 
 
 def _rarity(matrices: Matrices, side: Side, field: Relation) -> np.ndarray:
-    if side.is_graph:
+    if field.kind is Kind.GRAPH:
         sizes = 1 + (field.sizes if side.cells == field.matrix else field.lengths)
     else:
         sizes = matrices.sizes(side.cells)

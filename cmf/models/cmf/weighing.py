@@ -63,7 +63,7 @@ def _trust(fitting: Fitting, fields: dict[Relation, BlockMatrix], rich: np.ndarr
     own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
     cover = np.array([_holders(field) for field in fields]) / fitting.corpus.size  # It agrees only where it is filled.
     doubt = error / 10  # A small corpus shows little, and its fields are trusted about equally.
-    witness = (support.sum(axis=1) + own * rich**recipe.own_power) / cover + doubt
+    witness = (support.sum(axis=1) + own * rich**recipe.richness_power) / cover + doubt
     return witness / (witness + recipe.clear_agreement), agreements
 
 
@@ -80,7 +80,7 @@ def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, W
     # A match can do no more than single an entity out, which takes log2(n) bits. An author nearly does, as a text does.
     singling = np.minimum(bits[:, 1] / np.log2(entities), 1)
     # To share a coarse value says little more, where rich fields foretell it.
-    in_overlap = trust * singling**0.75 * rich_in_overlap ** (recipe.foretold_discount * agreements @ rich)
+    in_overlap = trust * singling**0.75 * rich_in_overlap ** (recipe.richness_power * agreements @ rich)
     # Labels that agree by more than half are partly copies, such as a town and its postcode, and share one weight.
     are_labels = np.array([field.kind is Kind.LABELS for field in fields])
     copies = 1 + are_labels * (np.maximum(2 * agreements - 1, 0) @ are_labels)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.conditions import Where, fitting
+from cmf.corpus.finder import without_qualifier
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.rows import with_columns
 from cmf.corpus.tokens import words_of
@@ -101,9 +102,14 @@ def _named(run: StoredRun, text: str, terms: Terms, count: int) -> dict[int, tup
             return {entity: (1, "it is called so")}
         if not (text.isdigit() and terms.used):
             return {entity: (1, "it has this id")}
-    if terms.used and terms.unknown and len(text) <= LONGEST_QUERY:  # A whole name may have a slip in one word.
-        names = ((near.entity, near.alias or run.corpus.name_column[near.entity]) for near in lookup.near(text, 1))
-        return {entity: (BEST_UNNAMED, _LIKE) for entity, name in names if len(words_of(name)) == len(words_of(text))}
+    if (
+        terms.used and (terms.unknown or terms.corrected) and len(text) <= LONGEST_QUERY
+    ):  # It may be a name with a slip.
+        for near in lookup.near(text, 1):
+            name = without_qualifier(near.alias or run.corpus.name_column[near.entity])
+            if len(words_of(name)) == len(words_of(text)):
+                return {near.entity: (BEST_UNNAMED, _LIKE)}
+        return {}
     is_too_short = text.isascii() and sum(map(str.isalnum, text)) < 3  # Nearly any name is like one letter.
     guesses = [] if terms.used or terms.stop_stems or is_too_short else lookup.near(text[:LONGEST_QUERY], count)
     return {near.entity: (BEST_GUESS - place / 1000, _LIKE) for place, near in enumerate(guesses)}
