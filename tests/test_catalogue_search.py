@@ -104,7 +104,10 @@ def films():
     titles = ["Matrix, The (1999)", "Matrix Reloaded, The (2003)", "Potato (2001)", "Meat and Potatoes (2005)"]
     titles += ["Violin (2010)", "Violent Night (2022)", "Violent City (1970)"]
     cast = ["Keanu Reeves", "Keanu Reeves", "Tom Hanks", "Tom Hanks", "Tom Hanks", "Ann Lee", "Ann Lee"]
-    return cmf.train(cmf.Corpus.from_frames("films", films=pd.DataFrame({"title": titles, "cast": cast})), name="run")
+    return cmf.train(
+        cmf.Corpus.from_frames("films", films=pd.DataFrame({"title": titles, "cast": cast, "minutes": range(90, 97)})),
+        name="run",
+    )
 
 
 def test_every_place_that_takes_a_name_offers_the_one_that_was_meant(films):
