@@ -12,6 +12,7 @@ from scipy import sparse
 import cmf
 from cmf.query.names import names_of
 from cmf.query.pairs import not_found
+from cmf.query.text.search import index_of
 from cmf.query.text.word_places import among_their_words
 
 
@@ -62,6 +63,13 @@ def test_an_alias_makes_two_words_mean_the_same():
     for query, meant in {"spool movie": "reel", "spool yarn": "bobbin"}.items():
         spools = [name for name in run.search(query).name if name in ("reel", "bobbin", "capstan")]
         assert spools[0] == meant
+
+
+def test_an_index_with_a_hierarchy_of_labels_keeps_single_precision(planted):
+    run = cmf.train(planted, name="run")
+    run.search("word1")
+    index = index_of(run)
+    assert index.uses[2].dtype == index.entity_places.dtype == np.float32  # Or each query would convert every vector.
 
 
 def test_an_entity_is_placed_among_its_words_as_in_plain_numpy():

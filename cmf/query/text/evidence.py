@@ -51,10 +51,10 @@ def _phrases(index: Index, terms: list[Term], shares: np.ndarray, stop_stems: li
 
 def _in_other_words(index: Index, stems: np.ndarray, likeness: np.ndarray) -> np.ndarray:
     """Return each entity's best evidence from the stems that are most like a term."""
-    nearest = best_rows(likeness, NEAR_STEMS)
-    uses = taken(index.uses, stems[nearest], index.entities).tocoo()
     found = np.zeros(index.entities, np.float32)
-    np.maximum.at(found, uses.col, likeness[nearest][uses.row] * presence_of(uses.data))
+    for place in best_rows(likeness, NEAR_STEMS):
+        holders, uses = (array[index.span(stems[place])] for array in index.uses[1:])
+        np.maximum.at(found, holders, likeness[place] * presence_of(uses))
     return found
 
 

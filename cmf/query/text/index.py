@@ -15,7 +15,7 @@ from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored
 
-REVISION = 14  # Raise it when the index changes, so that it is built again.
+REVISION = 15  # Raise it when the index changes, so that it is built again.
 LAST_CHARACTER = chr(0x10FFFF)
 PARTS = ("indptr", "indices", "data")
 
