@@ -1,26 +1,25 @@
 """The files behind what a user names: folders are listed, archives unpacked, compression undone."""
 
+import bz2
+import gzip
 import lzma
 import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from smart_open.compression import compression_wrapper
-
 from cmf.errors import CmfError, PrivateError
-from cmf.sources import seven_zip
 from cmf.storage.folders import new_folder
 
 MOST_BYTES = 2 * 2**30  # of one table, or of everything in one archive, unpacked
 MOST_MEMBERS = 100_000
 UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
-_COMPRESSED = (".gz", ".bz2", ".xz")
+_COMPRESSED: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
 _CHUNK_BYTES = 2**24
 
@@ -76,8 +75,9 @@ class File:
     @contextmanager
     def open(self) -> Iterator[tuple[Any, IO[bytes]]]:
         """Yield the unpacked stream, and the file itself, whose position tells progress."""
-        with self.path.open("rb") as raw:
-            yield compression_wrapper(raw, "rb", filename=self.name.lower()), raw
+        unpacking = _COMPRESSED.get(PurePosixPath(self.name.lower()).suffix, nullcontext)
+        with self.path.open("rb") as raw, unpacking(raw) as stream:
+            yield stream, raw
 
     @contextmanager
     def _unpacking(self) -> Iterator[IO[bytes]]:
@@ -152,6 +152,7 @@ def _copy_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _copy_7z_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
+    from cmf.sources import seven_zip
 
     members = seven_zip.sizes(file.path)
     if sum(members) > MOST_BYTES or len(members) > MOST_MEMBERS:

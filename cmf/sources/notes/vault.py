@@ -9,7 +9,8 @@ from urllib.parse import unquote
 
 from cmf.corpus.stored import StoredCorpus
 from cmf.sources.files import File
-from cmf.sources.notes.documents import HTML, parse_html, parse_plain
+from cmf.sources.notes.documents import parse_html, parse_plain
+from cmf.sources.notes.kinds import HTML, MARKDOWN
 from cmf.sources.notes.markdown import Note, Target, parse_note
 from cmf.sources.options import Layout
 from cmf.sources.schemas import Role
@@ -21,7 +22,6 @@ from cmf.sources.tables.table import Table, with_roles
 _SUFFIX = re.compile(r"\.(mdx?|markdown|txt|x?html?)$", re.IGNORECASE)
 _MOST_PROPERTIES = 100
 _NOTION_ID = re.compile(r" [0-9a-f]{32}(?=/|$)")
-MARKDOWN = (".md", ".markdown", ".mdx")
 
 
 def _key(name: str) -> str:

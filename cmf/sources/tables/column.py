@@ -1,6 +1,7 @@
 """A column of a user's table: its cells, its role, and what the cells show."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -184,9 +185,12 @@ class Column:
             return self.values
         return pa.chunked_array(pc.utf8_slice_codeunits(piece, 0, _SORTED_BY) for piece in in_pieces(self.values))
 
+    @cached_property
+    def _sampled(self) -> Counter[str]:
+        return Counter(self.sample)
+
     def share(self, test: Callable[[str], object]) -> float:
-        passing = {cell for cell in set(self.sample) if test(cell)}
-        return sum(cell in passing for cell in self.sample) / max(len(self.sample), 1)
+        return sum(times for cell, times in self._sampled.items() if test(cell)) / max(len(self.sample), 1)
 
     @cached_property
     def form(self) -> Form:
@@ -205,7 +209,7 @@ class Column:
     def numeric(self) -> bool:
         return self.form in (Form.INTEGER, Form.DECIMAL)
 
-    @property
+    @cached_property
     def looks_like_times(self) -> bool:
         return self.form is Form.TIME or (self.numeric and self.share(_CLOCK.fullmatch) > 0.95)
 

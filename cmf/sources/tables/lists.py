@@ -27,6 +27,7 @@ _MARK = re.compile(r"\n| and | [^\w\s]{1,3} |[^\w\s.'’()\[\]-]{1,3}")  # as in
 _WORDED = re.compile(r"\w*[^\W\d][\w'’.,:/-]*( |$)")  # It starts with a word, which a formula does not.
 _FULL_NAME = regex.compile(r"\p{Lu}\D* \p{Lu}\D*")
 _LONGEST_ITEM = 5  # words, on average; longer pieces are clauses
+_PLAIN_QUOTED = re.compile(r"'[^'\\\n]*'")
 _LONGEST_LITERAL = 100_000
 
 
@@ -69,6 +70,8 @@ def _text_of(item: object, keys: list[str]) -> bytes:
 
 
 def _literal(item: str) -> object:
+    if _PLAIN_QUOTED.fullmatch(item):  # Most are, and parsing them as Python takes fifty times as long.
+        return item[1:-1]
     if not (item[0] in "'\"{" or _RECORD.match(item, 1)) or len(item) > _LONGEST_LITERAL:
         return item
     try:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.sources.files import File, NoTable, TableInOtherFormat
-from cmf.sources.notes.documents import HTML, is_prose
-from cmf.sources.notes.vault import MARKDOWN, notes_tables
+from cmf.sources.notes.kinds import HTML, MARKDOWN, is_prose
 from cmf.sources.options import Answer, ImportOptions, Layout, Question, as_flags
 from cmf.sources.rdf.tables import read_together
 from cmf.sources.tables import given
@@ -157,6 +156,8 @@ def load(files: list[File], options: ImportOptions, earlier: StoredCorpus | None
     loaded = Loaded()
     is_of_notes = earlier and any(record["file"].startswith("notes/") for record in earlier.manifest["reading"])
     if notes := _notes_among(files, 1 if is_of_notes else 2):
+        from cmf.sources.notes.vault import notes_tables  # Its parsers take a tenth of a second to load.
+
         loaded.tables = notes_tables(notes, options, earlier)
         loaded.unused = dict.fromkeys(sorted(file.place for file in set(files) - set(notes)), "it is not a note")
     else:
