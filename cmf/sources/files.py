@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from cmf.errors import CmfError, PrivateError
+from cmf.sources import seven_zip
 from cmf.storage.folders import new_folder
 
 MOST_BYTES = 2 * 2**30  # of one table, or of everything in one archive, unpacked
@@ -152,8 +153,6 @@ def _copy_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _copy_7z_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
-    from cmf.sources import seven_zip
-
     members = seven_zip.sizes(file.path)
     if sum(members) > MOST_BYTES or len(members) > MOST_MEMBERS:
         raise too_large(file.name)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
 
+from cmf import deferred
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.sources.files import File, NoTable, TableInOtherFormat
@@ -156,8 +157,7 @@ def load(files: list[File], options: ImportOptions, earlier: StoredCorpus | None
     loaded = Loaded()
     is_of_notes = earlier and any(record["file"].startswith("notes/") for record in earlier.manifest["reading"])
     if notes := _notes_among(files, 1 if is_of_notes else 2):
-        from cmf.sources.notes.vault import notes_tables  # Its parsers take a tenth of a second to load.
-
+        notes_tables = deferred.load("cmf.sources.notes.vault:notes_tables")  # Its parsers are slow to load.
         loaded.tables = notes_tables(notes, options, earlier)
         loaded.unused = dict.fromkeys(sorted(file.place for file in set(files) - set(notes)), "it is not a note")
     else:
