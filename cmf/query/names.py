@@ -153,7 +153,8 @@ class NameSearch:
         for codes in self.corpus.of_kind(Kind.LABELS):
             if codes.cells != codes.used_columns:
                 continue
-            columns = map(codes.label_column().row_of, (query, query.upper()))
+            labels = self.corpus.memo.get(("labels", codes.name), codes.label_column)
+            columns = map(labels.row_of, (query, query.upper()))
             for column in (column for column in columns if column is not None):
                 for entity in codes.matrix.take_columns(np.array([column])).indices.tolist():
                     return Hit(self.corpus.name_column[entity], ENTITY, entity, query)

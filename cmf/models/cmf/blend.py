@@ -87,9 +87,10 @@ def _weights(
             continue
         name = relation.name
         own_encoding = encoding if name == ENCODER else None
-        weights[relation] = (
-            given[name] if name in given else _earned(fitting, relation, entities, own_encoding, brevity)
-        )
+        if name in given:
+            weights[relation] = given[name]
+        else:
+            weights[relation] = _earned(fitting, relation, entities, own_encoding, brevity)
         if weights[relation]:
             fitting.progress.note(f"The vectors of '{name}' join with weight {weights[relation]:.2g}.")
         elif name not in given:

@@ -55,9 +55,8 @@ class _Field:
 
 def _of_phrases(name: str, phrases: list[str], holders: scipy.sparse.sparray, code: str) -> _Field:
     tokens = tokenize([_NO_WORDS.sub(" ", phrase) for phrase in phrases], code, with_letters=True)
-    return _Field(
-        name, tokens.words, tokens.counts(len(tokens.words)).sign(), scipy.sparse.csr_array(holders, dtype=np.float32)
-    )
+    cells = tokens.counts(len(tokens.words)).sign()
+    return _Field(name, tokens.words, cells, scipy.sparse.csr_array(holders, dtype=np.float32))
 
 
 def _owned(owners: np.ndarray, entities: int) -> scipy.sparse.csr_array:
