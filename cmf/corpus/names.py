@@ -234,7 +234,10 @@ class Names:
             return found.entity
         if reason := self.why_absent(term):
             raise CmfError(f"'{term}' was left out of corpus '{self.corpus.name}': {reason}.")
-        raise CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{self.did_you_mean(term)}")
+        raise self.not_named(term, self.did_you_mean(term))
+
+    def not_named(self, term: str, offer: str) -> CmfError:
+        return CmfError(f"No entity named '{term}' in corpus '{self.corpus.name}'.{offer}")
 
     def did_you_mean(self, term: str) -> str:
         """Return a sentence that offers the likeliest names, after a space, or nothing."""

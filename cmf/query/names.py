@@ -153,11 +153,10 @@ class NameSearch:
         for codes in self.corpus.of_kind(Kind.LABELS):
             if codes.cells != codes.used_columns:
                 continue
-            labels = self.corpus.memo.get(("labels", codes.name), codes.label_column)
-            columns = map(labels.row_of, (query, query.upper()))
-            for column in (column for column in columns if column is not None):
-                for entity in codes.matrix.take_columns(np.array([column])).indices.tolist():
-                    return Hit(self.corpus.name_column[entity], ENTITY, entity, query)
+            columns = [codes.column_of[code] for code in (query, query.upper()) if code in codes.column_of]
+            for column in columns:
+                if holders := codes.matrix.take_columns(np.array([column])).indices.tolist():
+                    return Hit(self.corpus.name_column[holders[0]], ENTITY, holders[0], query)
         return None
 
     def label(self, query: str) -> Hit | None:

@@ -10,7 +10,7 @@ from cmf.corpus.kinds import ENTITY
 from cmf.errors import CmfError
 from cmf.printable import shortened
 from cmf.query.names import Hit, shown_name
-from cmf.query.resolving import entity_hit, locate
+from cmf.query.resolving import entity_hit, sought
 from cmf.query.respects import scorer_of
 from cmf.run.stored import StoredRun
 
@@ -55,7 +55,7 @@ def hit_or_none(run: StoredRun, term: str) -> Hit | None:
     if found := run.corpus.lookup.match(term):
         return entity_hit(run, found.entity)
     with suppress(CmfError):
-        return locate(run, term, ENTITY)
+        return sought(run, term, ENTITY)
     return None
 
 

@@ -49,7 +49,7 @@ def column_named(run: StoredRun, name: str, kind: str, by_id: bool = False) -> H
     return None if row is None else Hit(space.name_column[row], space.noun, row)
 
 
-def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
+def sought(run: StoredRun, query: str | int, kind: str | None = None) -> Hit | None:
     """Find an entity by its name, id, alias or code, or by a clear part of its name, or else a label or word.
 
     `kind`, or a prefix as in `word:bank`, settles it.
@@ -75,11 +75,19 @@ def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
         return hit
     if kind == ENTITY and (label := names.label(name)):
         raise CmfError(f"'{name}' is no entity, but a value of '{label.kind}'. To ask for that, write '{label.query}'.")
+    return None
+
+
+def locate(run: StoredRun, query: str | int, kind: str | None = None) -> Hit:
+    """Return what `sought` finds, or else raise an error that offers the likeliest names."""
+    if hit := sought(run, query, kind):
+        return hit
+    name, lookup = str(query), run.corpus.lookup
     offer = lookup.did_you_mean(name)
-    if not offer:
-        learned = (run.space(other).relation for other in others)
+    if not offer and kind is None and run.has_vectors:
+        learned = (space.relation for space in run.spaces.values())
         offer = offering_labels(run.corpus, (one for one in learned if one and one.kind is Kind.LABELS), name)
-    raise CmfError(f"No entity named '{name}' in corpus '{run.corpus.name}'.{offer}")
+    raise lookup.not_named(name, offer)
 
 
 def strictly(run: StoredRun, query: str | int) -> Hit:

@@ -11,12 +11,11 @@ from cmf.corpus.kinds import Kind
 from cmf.models.overlap import taken
 from cmf.query.neighbors import best_rows
 from cmf.query.text.index import Index
+from cmf.query.text.saturation import ANY_USE, MANY_USES, presence_of, saturated
 from cmf.query.text.terms import Term, names_with_all
-from cmf.query.text.word_places import presence_of
 from cmf.run.stored import StoredRun
 
-ANY_USE, MANY_USES = 1.2, 8  # These are two values of BM25's k1. One asks for a word, the other for a text about it.
-FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links saturates likewise.
+FEW_NEIGHBOURS = 0.15  # A word's mean use in an entity's links counts by half at this value.
 NEAR_STEMS = 20  # This many near stems stand in for a word that a text lacks.
 INDIRECT = 0.5  # A near word and a link each count this much beside an entity's own use.
 BESIDE_SENSE = 0.2  # A link with an entity that the word names counts this much more.
@@ -25,10 +24,6 @@ NAMED = 2  # A name that has all the words fits each this well, whatever lies ne
 MINOR_SENSE = 0.35  # "tiger (person)" is this much less prominent, where another entity is plainly "tiger".
 FULL_MEANING = 8  # A cosine that is this many standard deviations above the mean counts as 1.
 FLOOR = 0.2  # It is added to each word's evidence before the logarithm is taken.
-
-
-def _saturated(uses: np.ndarray, half: float) -> np.ndarray:
-    return uses / (uses + np.float32(half))
 
 
 def _phrases(index: Index, terms: list[Term], shares: np.ndarray, stop_stems: list[int]) -> dict[str, np.ndarray]:
@@ -53,7 +48,7 @@ def _in_other_words(index: Index, stems: np.ndarray, likeness: np.ndarray) -> np
     """Return each entity's best evidence from the stems that are most like a term."""
     found = np.zeros(index.entities, np.float32)
     for place in best_rows(likeness, NEAR_STEMS):
-        holders, uses = (array[index.span(stems[place])] for array in index.uses[1:])
+        holders, uses = index.uses_of(stems[place])
         np.maximum.at(found, holders, likeness[place] * presence_of(uses))
     return found
 
@@ -80,15 +75,14 @@ def _in_links(index: Index, holders: np.ndarray, uses: np.ndarray) -> np.ndarray
     An elephant's text may lack "trunk", but it is linked with the trunk's.
     """
     sums = presence_of(uses) @ taken(index.links, holders, index.entities)
-    return _saturated(sums / np.maximum(np.diff(index.links[0]), 1), FEW_NEIGHBOURS)
+    return saturated(sums / np.maximum(np.diff(index.links[0]), 1), FEW_NEIGHBOURS)
 
 
 def _in_order(index: Index, terms: list[Term]) -> np.ndarray:
     """Return the share of the query's pairs of neighbouring words that are neighbours in each text's opening."""
     found = np.zeros(index.entities, np.float32)
-    holders = index.uses[1]
     for first, second in pairwise(terms):
-        both = np.intersect1d(holders[index.span(first.stem)], holders[index.span(second.stem)], assume_unique=True)
+        both = np.intersect1d(index.uses_of(first.stem)[0], index.uses_of(second.stem)[0], assume_unique=True)
         words = index.openings[both]
         found[both] += ((words[:, :-1] == first.stem) & (words[:, 1:] == second.stem)).any(axis=1)
     return found / max(len(terms) - 1, 1)
@@ -140,9 +134,9 @@ def gather(run: StoredRun, index: Index, terms: list[Term], stop_stems: list[int
             fit += INDIRECT * _in_near_words(index, term, place)
     words = np.zeros(index.entities, np.float32)
     for term, share, fit in zip(terms, shares, fits, strict=True):
-        holders, own = (array[index.span(term.stem)] for array in index.uses[1:])
-        words[holders] += share * _saturated(own, MANY_USES)
-        fit[holders] += _saturated(own, ANY_USE)
+        holders, own = index.uses_of(term.stem)
+        words[holders] += share * saturated(own, MANY_USES)
+        fit[holders] += saturated(own, ANY_USE)
         senses = taken(index.called, np.array([term.stem]), index.entities).indices
         fit += _in_synonyms(index, term, senses) + INDIRECT * _in_links(index, holders, own)
         fit[taken(index.links, senses, index.entities).indices] += BESIDE_SENSE

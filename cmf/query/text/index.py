@@ -81,5 +81,10 @@ class Index:
         """Return where a stem's cells lie, in `uses` and in `places`."""
         return slice(*self.uses[0][stem : stem + 2])
 
+    def uses_of(self, stem: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the entities that have a stem, and how much each uses it."""
+        span = self.span(stem)
+        return self.uses[1][span], self.uses[2][span]
+
     def holding(self, stem: int) -> int:
         return int(np.diff(self.uses[0][stem : stem + 2])[0])

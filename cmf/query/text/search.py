@@ -102,9 +102,8 @@ def _named(run: StoredRun, text: str, terms: Terms, count: int) -> dict[int, tup
             return {entity: (1, "it is called so")}
         if not (text.isdigit() and terms.used):
             return {entity: (1, "it has this id")}
-    if (
-        terms.used and (terms.unknown or terms.corrected) and len(text) <= LONGEST_QUERY
-    ):  # It may be a name with a slip.
+    may_have_a_slip = terms.used and (terms.unknown or terms.corrected)
+    if may_have_a_slip and len(text) <= LONGEST_QUERY:
         for near in lookup.near(text, 1):
             name = without_qualifier(near.alias or run.corpus.name_column[near.entity])
             if len(words_of(name)) == len(words_of(text)):

@@ -61,7 +61,7 @@ def names_with_all(index: Index, stems: list[int]) -> np.ndarray:
 
 def _holders(index: Index, word: str) -> np.ndarray:
     stem = index.stem_of(word)
-    return np.zeros(0, int) if stem is None else index.uses[1][index.span(stem)]
+    return np.zeros(0, int) if stem is None else index.uses_of(stem)[0]
 
 
 def _is_meant_as_one(index: Index, first: str, second: str) -> bool:

@@ -9,16 +9,12 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.models.centring import PRIOR
 from cmf.models.space import ridge_inverse, unit
+from cmf.query.text.saturation import presence_of
 from cmf.storage.blocks import spans
 
 RIDGE = 0.3  # The ridge penalty is this share of the mean variance.
 WORDS_PULL = 1.5  # An entity's words count this much in its place, beside its vector.
 SAMPLE = 20_000  # The spread of at most this many entities stands for that of all.
-
-
-def presence_of(uses: np.ndarray) -> np.ndarray:
-    """Return how surely a stem belongs to an entity, from 0 to 1. A first use says most."""
-    return uses / (uses + np.float32(0.6))
 
 
 @dataclass

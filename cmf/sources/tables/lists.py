@@ -70,7 +70,7 @@ def _text_of(item: object, keys: list[str]) -> bytes:
 
 
 def _literal(item: str) -> object:
-    if _PLAIN_QUOTED.fullmatch(item):  # Most are, and parsing them as Python takes fifty times as long.
+    if _PLAIN_QUOTED.fullmatch(item):  # Most are, and parsing them as Python takes far longer.
         return item[1:-1]
     if not (item[0] in "'\"{" or _RECORD.match(item, 1)) or len(item) > _LONGEST_LITERAL:
         return item
