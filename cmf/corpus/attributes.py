@@ -13,6 +13,7 @@ from cmf.storage.blocks import spans
 from cmf.storage.spilling import release_spilled_pages
 
 FILE = "attributes.parquet"
+_WORDED_DATES = ("%d-%b-%y", "%B %d, %Y", "%b %d, %Y")  # A known layout is read far faster than a mixed one.
 
 
 @dataclass
@@ -95,9 +96,10 @@ def as_dates(texts: pa.Array) -> pa.Array:
     if is_day_first == (second > 12).any():
         is_readable &= first.isna()
     times = pd.to_datetime(cells.where(is_readable), format="ISO8601", errors="coerce", utc=True).dt.as_unit("ms")
-    if (left := is_readable & times.isna()).any():
-        others = pd.to_datetime(cells[left], format="mixed", dayfirst=is_day_first, errors="coerce", utc=True)
-        times = times.fillna(others.dt.as_unit("ms"))
+    for layout in (*_WORDED_DATES, "%d/%m/%Y" if is_day_first else "%m/%d/%Y", "mixed"):
+        if (left := is_readable & times.isna()).any():
+            others = pd.to_datetime(cells[left], format=layout, dayfirst=is_day_first, errors="coerce", utc=True)
+            times = times.fillna(others.dt.as_unit("ms"))
     found = pa.array(times.dt.tz_localize(None), pa.timestamp("ms"))
     is_whole_days = pc.all(pc.equal(pc.floor_temporal(found, unit="day"), found)).as_py()
     return found.cast(pa.date32()) if is_whole_days else found

@@ -116,7 +116,7 @@ class _Writer:
         self.related[lengths > 0] = True
         if kind is Kind.GRAPH:
             self.related[used] = True
-        return {"kind": kind, "columns": matrix.columns, "used_columns": int(used.sum()), "cells": matrix.cells}
+        return {"kind": kind, "columns": matrix.columns, "used_columns": int(used.sum()), "cells": int(lengths.sum())}
 
     def _graph(self, links: Edges | Links, folder: Path) -> dict[str, Any]:
         def without_loops() -> Iterator[scipy.sparse.csr_array]:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import tarfile
@@ -9,12 +10,12 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from cmf import deferred
 from cmf.errors import CmfError, PrivateError
-from cmf.sources import seven_zip
 from cmf.storage.folders import new_folder
 
 MOST_BYTES = 2 * 2**30  # of one table, or of everything in one archive, unpacked
@@ -23,6 +24,7 @@ UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarEr
 _COMPRESSED: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
 _CHUNK_BYTES = 2**24
+_SMALL_BYTES = 2**22  # Such a file mostly unpacks to less than a chunk.
 
 
 class NoTable(CmfError):
@@ -47,6 +49,7 @@ class File:
     name: str  # as the user knows it
     path: Path
     folder: str = ""  # where it lies within the folder or archive that the user named
+    held: bytes | None = field(default=None, repr=False)  # the unpacked content, if it is at hand
 
     @classmethod
     def at(cls, path: str | Path) -> "File":
@@ -78,7 +81,12 @@ class File:
         """Yield the unpacked stream, and the file itself, whose position tells progress."""
         unpacking = _COMPRESSED.get(PurePosixPath(self.name.lower()).suffix, nullcontext)
         with self.path.open("rb") as raw, unpacking(raw) as stream:
-            yield stream, raw
+            yield stream if self.held is None else io.BytesIO(self.held), raw
+
+    def at_hand(self) -> "File":
+        """Return the file with its content in memory if it is small, so that several passes unpack it once."""
+        content = self.read(_CHUNK_BYTES) if self.path.stat().st_size < _SMALL_BYTES else b""
+        return replace(self, held=content) if 0 < len(content) < _CHUNK_BYTES else self
 
     @contextmanager
     def _unpacking(self) -> Iterator[IO[bytes]]:
@@ -153,6 +161,7 @@ def _copy_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _copy_7z_members(file: File, folder: Path) -> Iterator[tuple[str, Path]]:
+    seven_zip = deferred.load("cmf.sources.seven_zip")
     members = seven_zip.sizes(file.path)
     if sum(members) > MOST_BYTES or len(members) > MOST_MEMBERS:
         raise too_large(file.name)

@@ -63,6 +63,8 @@ def _results(
 def in_order(function: Callable[[Any], Any], items: Sequence[Any], each: int = 4) -> Iterator[Any]:
     """Map on this machine's threads, with `each` results waiting on each. The first item runs alone, to fill caches."""
     yield from map(function, items[:1])
+    if len(items) < 2:
+        return
     with ThreadPoolExecutor(usable_cores()) as threads, threadpool_limits(1):
         yield from _results(threads, function, items[1:], each * usable_cores())
 

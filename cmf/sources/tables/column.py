@@ -115,6 +115,7 @@ class Column:
     def times_of(self, cell: str) -> int:
         return int(self.times[code]) if (code := self.code_of(cell)) >= 0 else 0
 
+    @cached_property
     def empty_values(self) -> np.ndarray:
         return pc.equal(self.values, "").to_numpy(zero_copy_only=False)
 
@@ -134,7 +135,7 @@ class Column:
         return replace(self, codes=codes, values=values, block=block)
 
     def filled(self) -> np.ndarray:
-        return ~self.holds("")
+        return ~self.empty_values[self.codes]
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -144,7 +145,7 @@ class Column:
     @cached_property
     def count(self) -> int:
         """Return how many cells are not empty."""
-        return len(self.codes) - (int(self.holds("").sum()) if self.empty_values().any() else 0)
+        return int(self.filled().sum()) if self.empty_values.any() else len(self.codes)
 
     @cached_property
     def known(self) -> int:

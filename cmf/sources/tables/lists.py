@@ -175,6 +175,8 @@ def _are_full_names(lists: list[list[str]]) -> bool:
 
 
 def _splits_at(column: Column, separator: str, one_row_each: bool) -> bool:
+    if separator not in "".join(column.sample):
+        return False
     cells = {cell if column.words & (CATEGORY | RELATIVE) else ungrouped(cell) for cell in column.sample}
     lists = [[item.strip() for item in cell.split(separator) if item.strip()] or [""] for cell in cells]
     several = sum(len(items) > 1 for items in lists) / len(lists)

@@ -32,11 +32,11 @@ _WITH_COMMAS = re.compile(rf"(?<![0-9,]){_grouped(',')}(?!,?[0-9])")
 
 def ungrouped(cell: str) -> str:
     """Take away the commas that only group a number's digits, as in "1,200 likes"."""
-    return _WITH_COMMAS.sub(lambda number: number[0].replace(",", ""), cell)
+    return _WITH_COMMAS.sub(lambda number: number[0].replace(",", ""), cell) if "," in cell else cell
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.translate(_PLAIN)) is not None
+    return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN)) is not None
 
 
 def is_missing(cell: str) -> bool:

@@ -21,12 +21,12 @@ _TRANSLATED = (
     r"sconosciut[oa]|non specificat[oa]|неизвест(но|ен)|не указан[аоы]?|нет данных|"
     r"未知|未指定|不详|暂无|不明"
 )
-_PLACEHOLDER = rf"(?i)^(?:{_WORDS}|[(\[<]?(?:{_PHRASES}|{_TRANSLATED})\.?[)\]>]?)$"
+_PLACEHOLDER = re.compile(rf"(?i)^(?:{_WORDS}|[(\[<]?(?:{_PHRASES}|{_TRANSLATED})\.?[)\]>]?)$")
 _LONGEST = 60  # characters
 
 
 def is_placeholder(cell: str) -> bool:
-    return len(cell) <= _LONGEST and re.match(_PLACEHOLDER, cell) is not None
+    return len(cell) <= _LONGEST and _PLACEHOLDER.match(cell) is not None
 
 
 def _matching(values: pa.Array, pattern: str) -> np.ndarray:
@@ -38,9 +38,10 @@ def placeholders(values: pa.Array) -> np.ndarray:
 
     -1 is one, unless the column has other negatives. Among codes, NA is a country, NAN an airport and Na sodium.
     """
-    found = _matching(values, _PLACEHOLDER)
+    found = _matching(values, _PLACEHOLDER.pattern)
     minus_one = _matching(values, r"^-1(\.0+)?$")
-    if _matching(values, r"^-[0-9.]").sum() == minus_one.sum() and (len(values) > 3 or _matching(values, r"\pL").any()):
+    is_only_negative = minus_one.any() and _matching(values, r"^-[0-9.]").sum() == minus_one.sum()
+    if is_only_negative and (len(values) > 3 or _matching(values, r"\pL").any()):
         found |= minus_one
     for code in ("^[A-Z]{2}$", "^[A-Z]{3}$", "^[A-Z][a-z]$"):
         if len(values) > 3 and found.any() and (is_code := _matching(values, code)).mean() > 0.7:

@@ -128,7 +128,7 @@ def length(column: Column) -> float:
 
 def telling_values(column: Column) -> np.ndarray:
     """Return whether each distinct value says something, and so is neither empty nor a placeholder."""
-    return ~(column.empty_values() | placeholders(column.values))
+    return ~(column.empty_values | placeholders(column.values))
 
 
 def holds_phrases(column: Column) -> bool:
@@ -258,7 +258,7 @@ def self_pairs(first: Column, second: Column) -> tuple[int, float]:
     """Count the rows with one value in both columns, and how many such rows two unrelated numberings would give."""
     key = ("self pairs", id(second))
     if key not in first.facts:
-        twin = np.where(first.empty_values(), -1, first.codes_in(second.values))
+        twin = np.where(first.empty_values, -1, first.codes_in(second.values))
         shared = twin >= 0
         by_chance = float(first.times[shared] @ second.times[twin[shared]].astype(float)) / len(first.codes)
         first.facts[key] = int((twin[first.codes] == second.codes).sum()), by_chance

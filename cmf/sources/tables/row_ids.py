@@ -47,7 +47,7 @@ def mostly_stand_once(key: Column) -> bool:
 def _rows_without_id(key: Column) -> np.ndarray:
     """Return the rows whose id is blank. A placeholder such as NA may be an id, but not of several rows."""
     is_missing = placeholders(key.values) & (key.times > 1)
-    return np.flatnonzero((key.empty_values() | (is_missing & mostly_stand_once(key)))[key.codes])
+    return np.flatnonzero((key.empty_values | (is_missing & mostly_stand_once(key)))[key.codes])
 
 
 def fill_blank_ids(table: Table, key: Column) -> None:

@@ -109,7 +109,7 @@ class Scene:
         found = np.zeros(len(column.values), bool)
         for known in (*self.entities, *more):
             found |= column.codes_in(known.values) >= 0
-        found &= ~column.empty_values()
+        found &= ~column.empty_values
         fewest = min([column.distinct, *(known.distinct for known in (*self.entities, *more))])
         by_accident = _ACCIDENT * fewest
         if not column.numeric and all(known.numeric for known in (*self.entities, *more)):

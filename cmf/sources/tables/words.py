@@ -1,6 +1,7 @@
 """What headings and file names say. They are evidence beside the cells, never a rule on their own."""
 
 import re
+from functools import lru_cache
 
 
 def _words(text: str) -> frozenset[str]:
@@ -124,6 +125,7 @@ def _singular(word: str) -> list[str]:
     return [word]
 
 
+@lru_cache(4096)
 def words_of(heading: str) -> frozenset[str]:
     """Return the plain words of a heading such as 'FromNodeId', 'userid' or 'word_1'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading[:200]))

@@ -83,7 +83,7 @@ def _flags(block: Block, entities: np.ndarray, size: int) -> dict[str, Attribute
 
 def _count_lost(table: Table, column: Column, blank: np.ndarray, entities: np.ndarray, first_rows: np.ndarray) -> None:
     """Count a column's placeholders, and the values that differ from the first of their entity."""
-    table.left_out[f"placeholders in '{column.label}'"] = int(column.times[blank & ~column.empty_values()].sum())
+    table.left_out[f"placeholders in '{column.label}'"] = int(column.times[blank & ~column.empty_values].sum())
     differ = (entities >= 0) & ~blank[column.codes] & (column.codes != column.codes[first_rows[entities]])
     table.left_out[f"values of '{column.label}' after an entity's first"] = int(differ.sum())
 
@@ -104,7 +104,7 @@ def attributes_of(table: Table, entities: np.ndarray, size: int) -> dict[str, At
         is_own = column.role is Role.ATTRIBUTE or key.determines(column) > 0.9
         if not is_own or (column.role is Role.LINK and not column.refers_to):
             continue
-        blank = placeholders(column.values) if not is_headed_as_id(column) else column.empty_values()
+        blank = placeholders(column.values) if not is_headed_as_id(column) else column.empty_values
         rows = _first_rows(entities, ~blank[column.codes], size)
         if column.role is Role.ATTRIBUTE:
             _count_lost(table, column, blank, entities, rows)

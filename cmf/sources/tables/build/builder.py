@@ -42,7 +42,7 @@ def _as_ids(table: Table, column: Column, values: Column) -> Column:
         return values
     row_of = np.zeros(len(target.values), int)
     row_of[target.codes[::-1]] = np.arange(len(table))[::-1]
-    found = np.where(values.empty_values(), -1, values.codes_in(target.values))
+    found = np.where(values.empty_values, -1, values.codes_in(target.values))
     return respelled(values, pc.if_else(found >= 0, key.values.take(key.codes[row_of[found]]), values.values))
 
 

@@ -27,7 +27,7 @@ def respelled(column: Column, values: pa.Array) -> Column:
 
 def without(column: Column, blank: np.ndarray) -> tuple[Column, int]:
     """Return the column with some of its values emptied, and how many cells that was."""
-    blank = blank & ~column.empty_values()
+    blank = blank & ~column.empty_values
     if not blank.any():
         return column, 0
     return respelled(column, pc.if_else(blank, pa.scalar("", TEXT), column.values)), int(column.times[blank].sum())
@@ -50,16 +50,19 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
     usual: dict[str, str] = {}
 
     def plain(label: str) -> str:
-        bare = _FOOTNOTES.sub("", label)
+        bare = _FOOTNOTES.sub("", label) if label.endswith("]") else label
         return "".join((bare if bare in times else label).casefold().split())
 
-    spelling = {
-        label: usual.setdefault(plain(label), label)
-        for label in sorted(times, key=lambda label: (-times[label], label))
-    }
-    if len(usual) == len(spelling):
+    plains = {label: plain(label) for label in times}
+    spellings = Counter(plains.values())
+    if len(spellings) == len(plains):
         return columns, 0
-    spelled = (pa.array([spelling[label] for label in column.values.to_pylist()], TEXT) for column in columns)
+    rivals = [label for label in times if spellings[plains[label]] > 1]
+    rivals.sort(key=lambda label: (-times[label], label))
+    spelling = {label: usual.setdefault(plains[label], label) for label in rivals}
+    spelled = (
+        pa.array([spelling.get(label, label) for label in column.values.to_pylist()], TEXT) for column in columns
+    )
     return list(map(respelled, columns, spelled)), len(spelling) - len(usual)
 
 

@@ -274,6 +274,7 @@ def _shape_of(rows: _Rows, file: File, separator: str) -> str:
 
 def read_delimited(file: File, layout: Layout) -> tuple[Table, list[str]]:
     """Return the grid, and the cells of the last comment above it."""
+    file = file.at_hand()
     encoding = encoding_of(file, layout.encoding)
     builders: list[ColumnBuilder] = []
     lines = [np.zeros(0, np.int32)]

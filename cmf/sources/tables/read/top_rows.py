@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -51,8 +52,9 @@ class Top:
         self.rows = [list(row) for row in zip(*cells, strict=True)]
         self.filled = [sum(map(bool, row)) for row in self.rows]
         self.width = Counter(self.filled[::-1]).most_common(1)[0][0]
+        self.recurs, self.is_header = cache(self._recurs), cache(self._is_header)
 
-    def recurs(self, cell: str) -> bool:
+    def _recurs(self, cell: str) -> bool:
         """Tell whether a cell stands in another row.
 
         A row that only repeats this one, as the headers of joined files do, does not count.
@@ -61,7 +63,7 @@ class Top:
             return True
         places = [np.flatnonzero(column.holds(cell)) for column in self.columns if column.code_of(cell) >= 0]
         rows = np.unique(np.concatenate([np.zeros(0, int), *(found[:20] for found in places)]))
-        return len(set(zip(*(column.cells(rows, 200) for column in self.columns), strict=True))) > 1
+        return len(rows) > 1 and any(len(set(column.cells(rows, 200))) > 1 for column in self.columns)
 
     def is_data(self, index: int) -> bool:
         return any(self.recurs(cell) for cell in self.rows[index] if cell and not is_number(cell))
@@ -78,7 +80,7 @@ class Top:
             return False  # It heads a column of numbers.
         return not (row[0].strip("#%") and self.filled[index] == self.width > 1 and self.is_data(index))
 
-    def is_header(self, index: int) -> bool | None:
+    def _is_header(self, index: int) -> bool | None:
         """Tell whether a row is the header. Return None where nothing in the file settles it."""
         row = self.rows[index]
         below = [other for other in self.rows[index + 1 :] if other != row]  # Joined files repeat their header.
