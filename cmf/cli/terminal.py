@@ -2,8 +2,8 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -89,32 +89,38 @@ def show(table: "pd.DataFrame", form: Format, columns: list[str] | None = None) 
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Progress]:
-    """Yield a progress that shows on standard error: as a bar on a terminal, or else as a line for each stage."""
+def _bar(title: str) -> Iterator[Callable[[str, Progress], None]]:
+    """Yield a function that shows a stage and its progress as a bar."""
     from rich import progress as bars
     from rich.console import Console
 
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
-    bar = bars.Progress(
-        *columns,
-        bars.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
+    console = Console(stderr=True)
+    bar = bars.Progress(*columns, bars.TimeRemainingColumn(), console=console, transient=True, redirect_stdout=False)
     line = bar.add_task(title, total=None)
-    told: set[str] = set()
 
-    def on_change(progress: Progress) -> None:
+    def show_stage(stage: str, progress: Progress) -> None:
         nonlocal line
-        stage = printable_line(": ".join(filter(None, [progress.subject, progress.stage])))
         if stage != bar.tasks[0].description:
             bar.remove_task(line)
             line = bar.add_task(stage, total=progress.total)
         bar.update(line, completed=progress.done)
+
+    with bar:
+        yield show_stage
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    """Yield a progress that shows on standard error: as a bar on a terminal, or else as a line for each stage."""
+    told: set[str] = set()
+
+    def on_change(progress: Progress) -> None:
+        stage = printable_line(": ".join(filter(None, [progress.subject, progress.stage])))
         news = list(progress.notes)
-        if bar.disable:
+        if show_stage:
+            show_stage(stage, progress)
+        else:
             news.append(stage)
         if progress.losses and not progress.subject:
             news.append(f"pass {len(progress.losses)}: loss {progress.losses[-1]:.6g}")
@@ -123,5 +129,5 @@ def progress_bar(title: str) -> Iterator[Progress]:
                 told.add(message)
                 say(message)
 
-    with bar:
+    with _bar(title) if sys.stderr.isatty() else nullcontext() as show_stage:
         yield Progress(on_change)

@@ -118,5 +118,6 @@ def lift(text: Relation, mentions: scipy.sparse.csr_array) -> float:
         others = np.flatnonzero(cells.col[some] != np.roll(cells.col[some], 1))
         return [naming.multiply(named).sum(), naming[others].multiply(named[others - 1]).sum(), len(others)]
 
-    with_named, by_chance, others = np.sum([likeness(some) for some in np.array_split(chosen, 4)], axis=0)
+    words = text.lengths[cells.row[chosen]] + text.lengths[cells.col[chosen]]
+    with_named, by_chance, others = np.sum([likeness(chosen[run]) for run in runs_of(offsets_of(words))], axis=0)
     return float(with_named / TESTED / max(by_chance / others, 1e-9)) if others else 0

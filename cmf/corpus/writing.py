@@ -237,19 +237,24 @@ def _mentions(
     return [{"name": MENTIONS, **writer.relation(edges, folder / f"relation-{len(draft.relations)}")}]
 
 
+def _write_relations(writer: _Writer, folder: Path) -> list[dict[str, Any]]:
+    """Store the draft's relations, and return the entries of those that hold anything."""
+    relations = [
+        {"name": name, **writer.relation(source, folder / f"relation-{index}")}
+        for index, (name, source) in enumerate(writer.draft.relations.items())
+    ]
+    writer.draft.left_out["links from an entity to itself"] += int(writer.looped.sum())
+    if not (relations := [relation for relation in relations if relation["cells"]]):
+        raise CmfError("There is nothing to learn from: no links, categories, text or other relations were found.")
+    return relations
+
+
 def store(draft: Draft, folder: Path, progress: Progress) -> None:
     progress.begin("Storing the corpus")
     writer = _Writer(draft)
-    relations = [
-        {"name": name, **writer.relation(source, folder / f"relation-{index}")}
-        for index, (name, source) in enumerate(draft.relations.items())
-    ]
-    draft.left_out["links from an entity to itself"] += int(writer.looped.sum())
-    relations = [relation for relation in relations if relation["cells"]]
-    if not relations:
-        raise CmfError("There is nothing to learn from: no links, categories, text or other relations were found.")
     with ThreadPoolExecutor(1) as beside:
         attributes = beside.submit(write_attributes, folder, draft.attributes, writer.entities)
+        relations = _write_relations(writer, folder)
         relations += _mentions(draft, relations, writer, folder, progress)
     write_columns(
         folder / "entities.parquet",

@@ -7,7 +7,7 @@ POINTS = "points.parquet"
 
 
 class MapSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     neighbors: int = Field(default=15, description="Few show the fine structure, and many the broad one.", ge=2, le=200)
     min_distance: float = Field(default=0.1, description="How tightly points may pack.", ge=0, le=1)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables.numbers import MISSING, is_number
-from cmf.sources.tables.placeholders import is_placeholder
+from cmf.sources.tables.placeholders import is_placeholder, placeholders
 from cmf.sources.tables.words import nouns_of, words_of
 from cmf.storage.spilling import PIECE_BYTES, in_pieces
 
+Fact = TypeVar("Fact")
 SAMPLE_ROWS = 500
 _MOST_SORTED = 200_000
 _LONG_CELL = 200  # bytes
@@ -68,7 +69,8 @@ class Block:
 
 def mean_words(cells: list[str]) -> float:
     """Return the mean number of words in a cell. In a script without spaces, two characters count as one."""
-    return float(np.mean([max(len(cell.split()), len(UNSPACED.findall(cell)) / 2) for cell in cells] or [0]))
+    unspaced = (0 if cell.isascii() else len(UNSPACED.findall(cell)) / 2 for cell in cells)
+    return sum(max(len(cell.split()), pairs) for cell, pairs in zip(cells, unspaced, strict=True)) / max(len(cells), 1)
 
 
 def end_as_sentences(cells: list[str]) -> bool:
@@ -95,7 +97,7 @@ class Column:
     separator: str | None = None  # of the lists in its cells; "" if they are whole, None until that is known
     relation: str = ""  # the one that it feeds
     refers_to: "Column | None" = None  # A link in a list of things holds this column's ids or names.
-    facts: dict[object, Any] = field(default_factory=dict, init=False)  # profile.py has worked these out.
+    facts: dict[object, Any] = field(default_factory=dict, init=False)  # See `once`.
     _shared: "WeakKeyDictionary[Column, int]" = field(default_factory=WeakKeyDictionary, init=False)
 
     @property
@@ -118,6 +120,10 @@ class Column:
     @cached_property
     def empty_values(self) -> np.ndarray:
         return pc.equal(self.values, "").to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def placeholders(self) -> np.ndarray:
+        return placeholders(self.values)
 
     def holds(self, cell: str) -> np.ndarray:
         return pc.equal(self.values, cell).to_numpy(zero_copy_only=False)[self.codes]
@@ -295,3 +301,16 @@ class Column:
         """Yield the rows of each of the first values whose rows differ in the other column."""
         for code in np.flatnonzero(self._has_several(other)[0])[:100] if self.distinct < self.count else ():
             yield np.flatnonzero(self.codes == code)
+
+
+def once(find: Callable[[Column], Fact]) -> Callable[[Column], Fact]:
+    """Work a fact out once for each column, and again if its cells are found to be lists."""
+
+    @wraps(find)
+    def remembered(column: Column) -> Fact:
+        key = (find.__name__, column.separator or "")
+        if key not in column.facts:
+            column.facts[key] = find(column)
+        return column.facts[key]
+
+    return remembered

@@ -236,7 +236,7 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
     is_said = bool(column.words & words.RELATIVE - {"target"})
     further_ids = [other for other in one.outline.handles if other is not one.key]
     for target in filter(None, [one.key, *names[:1], *further_ids]):
-        if target is column or values.numeric != target.numeric or is_copy(target, column):
+        if target is column or values.numeric != target.numeric:
             continue
         if target.distinct < 0.7 * target.count and target is not one.key:
             continue  # A name that many rows share points to none of them.
@@ -252,7 +252,8 @@ def _referred_to(one: Candidate, column: Column, names: list[Column]) -> Column 
         share = one.scene.share(one.table, values, target) if target is one.key else values.within(target)
         # Labels are sometimes names too, as a beer may be called "Porter". As links, the others would be lost.
         is_like_labels = not is_said and not values.numeric and values.count > _ROWS_TO_A_LABEL * values.distinct
-        if share > (0.95 if is_like_labels else 0.5) and (is_said or values.distinct > 1 or len(one.table) < 10):
+        is_varied = is_said or values.distinct > 1 or len(one.table) < 10
+        if share > (0.95 if is_like_labels else 0.5) and is_varied and not is_copy(target, column):
             return target
     return None
 

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import numpy as np
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import regex
 
 from cmf.sources.tables.cells import TEXT, as_text, column_of
-from cmf.sources.tables.column import UNSPACED, Column, Form, mean_words
+from cmf.sources.tables.column import UNSPACED, Column, Form, mean_words, once
 from cmf.sources.tables.numbers import is_number, ungrouped
 from cmf.sources.tables.words import CATEGORY, KNOWN, RELATIVE, REMARK
 from cmf.storage.arrays import stretches
@@ -92,19 +92,28 @@ def _split(cells: pa.Array, separator: str) -> pa.Array:
     return pc.split_pattern(pc.replace_with_mask(plain, is_bracketed, pa.array(marked, cells.type)), "\0")
 
 
+def _as_lists(column: Column, separator: str) -> pa.Array:
+    if separator != BRACKETS:
+        return _split(column.values, separator)
+    cells = column.values.to_pylist()
+    keys = _telling_keys([_bracketed(cell) for cell in sorted(cells)[:: len(cells) // 500 + 1]])
+    return pa.array([[_text_of(item, keys) for item in _bracketed(cell)] for cell in cells], pa.list_(TEXT))
+
+
+@once
+def items_of_values(column: Column) -> tuple[Column, np.ndarray]:
+    """Return the items of each distinct cell in turn, and where each cell's items start."""
+    assert column.separator
+    lists = _as_lists(column, column.separator)
+    return column_of(lists.values, column.heading), lists.offsets.to_numpy()
+
+
 def items_of(column: Column) -> Items:
     if not column.separator:
         return Items(column, slice(None))
-    if column.separator == BRACKETS:
-        cells = column.values.to_pylist()
-        keys = _telling_keys([_bracketed(cell) for cell in sorted(cells)[:: len(cells) // 500 + 1]])
-        lists = pa.array([[_text_of(item, keys) for item in _bracketed(cell)] for cell in cells], pa.list_(TEXT))
-    else:
-        lists = _split(column.values, column.separator)
-    offsets = lists.offsets.to_numpy()
+    items, offsets = items_of_values(column)
     lengths = np.diff(offsets)[column.codes]
-    items = column_of(lists.values, column.heading)
-    items.codes = items.codes[stretches(offsets[column.codes], lengths)]
+    items = replace(items, codes=items.codes[stretches(offsets[column.codes], lengths)])
     return Items(items, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
 
 

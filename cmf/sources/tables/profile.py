@@ -2,20 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from functools import wraps
-from typing import TypeVar
 
 import numpy as np
 import pyarrow.compute as pc
 
 from cmf.sources.schemas import Role
 from cmf.sources.tables import words
-from cmf.sources.tables.column import SENTENCE_END, Column, Form, mean_words
+from cmf.sources.tables.column import SENTENCE_END, Column, Form, mean_words, once
 from cmf.sources.tables.lists import items_of
-from cmf.sources.tables.placeholders import is_placeholder, placeholders
+from cmf.sources.tables.placeholders import is_placeholder
 
-Fact = TypeVar("Fact")
 _ADDRESS = re.compile(
     r"'?https?://|www\.|data:\w+/|.+\.(jpe?g|png|gif|webp|svg)$|\S+\.pdf$|\S+@\S+\.\w+$|#[0-9a-fA-F]{6}$"
 )
@@ -30,19 +26,6 @@ _STOCK_WORDS = 15
 _MOST_FLAG_SPELLINGS = 8
 _GRADE = re.compile(r"10([.,]0+)?|\d([.,]\d+)?")
 _AMOUNT = re.compile(r"(\w?[$€£¥₹] ?)?0([^0]*|/0|[^0]*[ %].*)")
-
-
-def once(find: Callable[[Column], Fact]) -> Callable[[Column], Fact]:
-    """Work a fact out once for each column, and again if its cells are found to be lists."""
-
-    @wraps(find)
-    def remembered(column: Column) -> Fact:
-        key = (find.__name__, column.separator or "")
-        if key not in column.facts:
-            column.facts[key] = find(column)
-        return column.facts[key]
-
-    return remembered
 
 
 def _has_digit(cell: str) -> bool:
@@ -128,7 +111,7 @@ def length(column: Column) -> float:
 
 def telling_values(column: Column) -> np.ndarray:
     """Return whether each distinct value says something, and so is neither empty nor a placeholder."""
-    return ~(column.empty_values | placeholders(column.values))
+    return ~(column.empty_values | column.placeholders)
 
 
 def holds_phrases(column: Column) -> bool:

@@ -13,7 +13,6 @@ from cmf.sources.tables.candidates import Candidate
 from cmf.sources.tables.cells import TEXT, column_of
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.lists import items_of, list_separator
-from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import length
 from cmf.sources.tables.scene import Scene
 from cmf.sources.tables.table import Table
@@ -46,7 +45,7 @@ def mostly_stand_once(key: Column) -> bool:
 
 def _rows_without_id(key: Column) -> np.ndarray:
     """Return the rows whose id is blank. A placeholder such as NA may be an id, but not of several rows."""
-    is_missing = placeholders(key.values) & (key.times > 1)
+    is_missing = key.placeholders & (key.times > 1)
     return np.flatnonzero((key.empty_values | (is_missing & mostly_stand_once(key)))[key.codes])
 
 
@@ -72,7 +71,7 @@ def fill_blank_ids(table: Table, key: Column) -> None:
 def blank_missing_ends(best: Candidate) -> None:
     """Among ids that are numbers, a word such as NULL is no id, but says that there is none."""
     for end in (end for end in best.ends if end.numeric):
-        is_missing = placeholders(end.values) & pc.match_substring_regex(end.values, r"\pL").to_numpy(False)
+        is_missing = end.placeholders & pc.match_substring_regex(end.values, r"\pL").to_numpy(False)
         best.table.columns[best.table.columns.index(end)] = without(end, is_missing)[0]
 
 

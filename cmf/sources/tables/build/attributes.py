@@ -12,12 +12,11 @@ from cmf.errors import CmfError
 from cmf.sources.schemas import Role
 from cmf.sources.tables.cells import TEXT
 from cmf.sources.tables.column import Block, Column, Form
-from cmf.sources.tables.lists import items_of
-from cmf.sources.tables.placeholders import placeholders
+from cmf.sources.tables.lists import items_of_values
 from cmf.sources.tables.profile import is_headed_as_id
 from cmf.sources.tables.table import Table
 from cmf.sources.tables.words import STANDARD_HEADINGS
-from cmf.storage.arrays import offsets_of
+from cmf.storage.arrays import offsets_of, owners_of
 
 _KEPT = (Role.ATTRIBUTE, Role.TEXT, Role.SUMMARY, Role.CATEGORY, Role.FEATURE, Role.ALIAS, Role.LINK, Role.VECTOR)
 _MOST_FLAGS = 64
@@ -41,10 +40,10 @@ def _numbers(table: Table, column: Column, values: pa.Array) -> pa.Array | None:
 
 
 def _lists(column: Column) -> pa.Array:
-    items = items_of(replace(column, codes=np.arange(len(column.values))))
-    kept = ~placeholders(items.column.values)[items.column.codes]
-    lengths = np.bincount(np.arange(len(column.values))[items.rows][kept], minlength=len(column.values))
-    cells = items.column.values.take(items.column.codes[kept])
+    items, offsets = items_of_values(column)
+    kept = ~items.placeholders[items.codes]
+    lengths = np.bincount(owners_of(offsets)[kept], minlength=len(column.values))
+    cells = items.values.take(items.codes[kept])
     return pa.ListArray.from_arrays(offsets_of(lengths).astype(np.int32), cells, mask=pa.array(lengths == 0))
 
 
@@ -104,7 +103,7 @@ def attributes_of(table: Table, entities: np.ndarray, size: int) -> dict[str, At
         is_own = column.role is Role.ATTRIBUTE or key.determines(column) > 0.9
         if not is_own or (column.role is Role.LINK and not column.refers_to):
             continue
-        blank = placeholders(column.values) if not is_headed_as_id(column) else column.empty_values
+        blank = column.placeholders if not is_headed_as_id(column) else column.empty_values
         rows = _first_rows(entities, ~blank[column.codes], size)
         if column.role is Role.ATTRIBUTE:
             _count_lost(table, column, blank, entities, rows)

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from cmf.corpus.draft import Edges
 from cmf.sources.tables.cells import TEXT
 from cmf.sources.tables.column import Column
-from cmf.sources.tables.placeholders import placeholders
 from cmf.sources.tables.profile import is_code, is_headed_as_id
 
 _FOOTNOTES = re.compile(r"(?<=[^\W\d])(\[\d{1,3}\])+$")
@@ -34,7 +33,7 @@ def without(column: Column, blank: np.ndarray) -> tuple[Column, int]:
 
 
 def without_placeholders(column: Column) -> tuple[Column, int]:
-    return without(column, placeholders(column.values))
+    return without(column, column.placeholders)
 
 
 def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
@@ -47,18 +46,16 @@ def in_one_spelling(columns: list[Column]) -> tuple[list[Column], int]:
     times: Counter[str] = Counter()
     for column in columns:
         times.update(dict(zip(column.values.to_pylist(), column.times.tolist(), strict=True)))
-    usual: dict[str, str] = {}
-
-    def plain(label: str) -> str:
-        bare = _FOOTNOTES.sub("", label) if label.endswith("]") else label
-        return "".join((bare if bare in times else label).casefold().split())
-
-    plains = {label: plain(label) for label in times}
+    plains = {label: "".join(label.casefold().split()) for label in times}
+    for label in times:
+        if label.endswith("]") and (bare := _FOOTNOTES.sub("", label)) in times:
+            plains[label] = plains[bare]
     spellings = Counter(plains.values())
     if len(spellings) == len(plains):
         return columns, 0
     rivals = [label for label in times if spellings[plains[label]] > 1]
     rivals.sort(key=lambda label: (-times[label], label))
+    usual: dict[str, str] = {}
     spelling = {label: usual.setdefault(plains[label], label) for label in rivals}
     spelled = (
         pa.array([spelling.get(label, label) for label in column.values.to_pylist()], TEXT) for column in columns

@@ -12,7 +12,7 @@ from cmf.corpus.draft import Text, TextBatch, opening_of
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.sources.tables.column import Column
 from cmf.sources.tables.lists import lists_records
-from cmf.sources.tables.placeholders import placeholders, stock_phrases
+from cmf.sources.tables.placeholders import stock_phrases
 from cmf.storage.pool import in_order
 from cmf.storage.spilling import release_spilled_pages
 
@@ -99,5 +99,5 @@ def text_of(entities: int, parts: list[tuple[np.ndarray, Column]]) -> Text:
 
 def owners_of_texts(column: Column, entities: np.ndarray, may_have_filler: bool) -> tuple[np.ndarray, int]:
     """Return the entity of each row, or -1 where its text is a placeholder, and the number of those."""
-    filler = (placeholders(column.values) | stock_phrases(column.times)) & ~column.empty_values & may_have_filler
+    filler = (column.placeholders | stock_phrases(column.times)) & ~column.empty_values & may_have_filler
     return np.where(filler[column.codes], -1, entities), int(column.times[filler].sum())

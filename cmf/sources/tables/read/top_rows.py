@@ -19,10 +19,11 @@ _ROWS_BELOW = 200
 FIRST_COLUMNS = 40  # enough to tell a header by
 _UNLIKELY = 0.003
 _LONGEST_HEADING = 60
+_DIGITS = re.compile(r"\d+")
 
 
 def _stem(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+    return _DIGITS.sub("0", cell)
 
 
 def _shape(cell: str) -> str:
@@ -120,7 +121,7 @@ class Top:
         words = [words_of(cell) for cell in row if cell]
         familiar = [bool(found & (KNOWN | own)) and len(found) < 4 for found in words]
         # "item7" among "item8" and "item9" is one of them, even if it appears only once.
-        stems = {_stem(cell) for column in columns for cell in column if re.search(r"\d", cell)}
+        stems = {_stem(cell) for cell in set().union(*columns) if _DIGITS.search(cell)}
         names = [cell for cell, number in zip(row, numeric, strict=True) if cell and not number]
         recurs = [_stem(cell) in stems or self.recurs(cell) for cell in names]
         over_numbers = {index: cell for index, cell in enumerate(row) if numeric[index] and not is_missing(cell)}
