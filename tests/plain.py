@@ -152,8 +152,12 @@ def shared_labels(fields, weights):
 def shared_links(links):
     """Return the cosines of a graph's rows in the overlap. Every entity has links out, and links in."""
     sides = [unit(way * np.log((len(way) + 1) / (1 + way.sum(axis=0))) ** 1.75) for way in (links, links.T)]
-    sides = [unit(side + 0.5 * np.eye(len(side))) for side in sides]
     return sum(side @ side.T for side in sides) / 2
+
+
+def bonded(scores, links):
+    """Raise the scores of linked entities by 0.075 of what they lack of 1, for each way that they are linked."""
+    return scores + 0.075 * (links + links.T) * (1 - scores)
 
 
 def overlap(fields, weights):

@@ -252,22 +252,60 @@ def test_a_column_whose_values_nobody_shares_changes_no_score():
     np.testing.assert_allclose(with_codes.neighbors(names[0]).score, without.neighbors(names[0]).score, atol=0.002)
 
 
-def test_a_link_counts_in_the_overlap_however_many_others_its_ends_have():
+@pytest.fixture
+def dense():
+    """Return a run on a random graph, and the graph as a matrix in the order of the run's entities."""
     links = np.random.default_rng(0).random((150, 150)) < 0.3
     np.fill_diagonal(links, False)
     names = np.array([f"e{number:03d}" for number in range(150)])
     table = pd.DataFrame(dict(zip(["source", "target"], names[np.argwhere(links).T], strict=True)))
-    run = cmf.train(cmf.Corpus.from_frames(name="dense", links=table))
-    overlap, rows = run.overlap, np.array([run.corpus.lookup.find(name) for name in names])
-    amounts = overlap.amounts[rows, 0]
-    cosines = plain.shared_links(links.astype(float))
-    expected = cosines * np.sqrt(np.outer(amounts, amounts)) / np.maximum.outer(amounts, amounts)
-    found = overlap.against_each(rows, overlap.weights)[:, rows]
-    np.testing.assert_allclose(found, expected, atol=1e-5)
-    apart = ~links & ~links.T & ~np.eye(150, dtype=bool)
-    # Each of the two has 1/5 of its row's square on itself, and 4/5 on its 45 links.
-    lead = 2 * np.sqrt(1 / 5 * 4 / 5 / 45)
-    assert found[links & links.T].mean() - found[apart].mean() == pytest.approx(lead, rel=0.1)
+    run = cmf.train(cmf.Corpus.from_frames(name="dense", links=table), dimensions=16)
+    order = np.searchsorted(names, run.names)
+    return run, links[np.ix_(order, order)].astype(float)
+
+
+def _plain_overlap_of(run, links):
+    amounts = run.overlap.amounts[:, 0]
+    return plain.shared_links(links) * np.sqrt(np.outer(amounts, amounts)) / np.maximum.outer(amounts, amounts)
+
+
+@pytest.mark.parametrize("in_full", [1000, 0])
+def test_a_link_raises_a_score_however_many_others_its_ends_have(dense, in_full, monkeypatch):
+    run, links = dense
+    every = np.arange(150)
+    overlap = run.overlap.tempered(_plain_overlap_of(run, links), every[:, None], every)
+    expected = plain.bonded((run.vectors @ run.vectors.T + 4 * overlap) / 5, links)
+    np.testing.assert_allclose([run.scorer.against(entity) for entity in every], expected, atol=1e-5)
+    np.testing.assert_allclose(run.scorer.pairs(*np.indices((150, 150)).reshape(2, -1)), expected.ravel(), atol=1e-5)
+    monkeypatch.setattr(overlapping, "MOST_SCORED_IN_FULL", in_full)
+    np.fill_diagonal(expected, -1)
+    np.testing.assert_allclose(run.neighbors(all=True, count=30).score, -np.sort(-expected)[:, :30].ravel(), atol=1e-5)
+
+
+def test_a_link_counts_in_the_respect_of_its_graph(dense):
+    run, links = dense
+    expected = plain.bonded(_plain_overlap_of(run, links), links)[0, 1:]
+    np.testing.assert_allclose(run.neighbors(run.names[0], by="links").score, -np.sort(-expected)[:10], atol=1e-5)
+
+
+def test_a_link_alone_is_a_reason_and_leaves_the_plain_cosine_as_it_is():
+    chain = cmf.Corpus.from_frames(name="chain", links=edges(*zip("abcdefg", "bcdefgh", strict=True)))
+    run = cmf.train(chain)
+    first, second = map(run.corpus.lookup.find, "cd")
+    assert explain(run, first, second).reasons.name[0] == "a link between them"
+    assert explain(run, first, second, ["links"]).reasons.name.tolist() == ["a link between them"]
+    assert run.neighbors("c", by="links").set_index("name").score["d"] == pytest.approx(0.15)
+    cosine = cmf.train(chain, overlap=0)
+    assert cosine.relatedness("c", "d") == pytest.approx(cosine.vectors[first] @ cosine.vectors[second], abs=1e-6)
+
+
+def test_a_name_that_a_catalogues_text_has_by_accident_is_no_bond():
+    names = ["Home", "Orbit", "Saloon", "Tundra"]
+    texts = ["a family in a house", "a crew flies home from mars", "a family in the west", "a crew on the ice"]
+    films = pd.DataFrame({"id": [f"f{number}" for number in range(4)], "name": names, "description": texts})
+    run = cmf.train(cmf.Corpus.from_frames(name="films", films=films))
+    assert run.corpus.relations["mentions"].cells == 1
+    assert not run.scorer.bonds.of(np.arange(4)).nnz
 
 
 def test_entities_with_the_same_links_are_nearer_than_what_they_link_to():

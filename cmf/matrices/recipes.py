@@ -1,6 +1,6 @@
 """The constants that shape a matrix. Each is part of its matrix's key in the cache."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ class Weighting:
     name_count: float = 6  # a word of an entity's name or aliases counts as this many uses in its text
     idf_power: float = 2.0
     label_power: float = 0.5  # of the idf in the overlap, where a shared label thus counts by its information
-    own_weight: float = 0.5  # An entity weighs this much among its own links in the overlap, where they have length 1.
     few_entities: float = 0  # A column or a direction that only this many entities have is trusted by half.
     many_bits: float = 0  # A field that says this much of an entity is half as rich as any can be.
     hub_damping: float = 0.5  # a neighbour counts in proportion to 1 / degree ** this
@@ -40,4 +39,5 @@ class Weighting:
     @classmethod
     def recorded(cls, manifest: dict[str, Any]) -> "Weighting":
         """Return the weighting that a run was made with."""
-        return cls(**manifest.get("recipe", {}).get("weighting", {}))
+        recorded = manifest.get("recipe", {}).get("weighting", {})
+        return cls(**{one.name: recorded[one.name] for one in fields(cls) if one.name in recorded})

@@ -31,7 +31,7 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 11
+    revision: int = 12
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3, many_bits=70))
     counting: Counting = field(default=Counting(min_count=2))
@@ -53,6 +53,7 @@ class CmfRecipe(VectorRecipe):
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7
     overlap: float = 4  # The exact overlap counts this much beside the cosine's 1.
+    bond: float = 0.15  # Two entities that link each other gain this share of what their score lacks of 1.
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from cmf.corpus.kinds import ENTITY
 from cmf.corpus.relation import Relation
 from cmf.corpus.text_column import TextColumn
+from cmf.models.bonds import Bonds, raised
 from cmf.models.interface import Fitted
 from cmf.models.overlap import Overlap
 from cmf.models.settings import Settings
@@ -107,17 +108,23 @@ class CosineScorer:
         weight = fitted.stored.manifest["overlap_weight"] if self.overlap else 0
         self.share = weight / (1 + weight)  # The overlap has this share of a score, and the cosine the rest.
 
+    @cached_property
+    def bonds(self) -> Bonds:
+        assert self.overlap
+        return Bonds(self.overlap, self.overlap.stored.manifest.get("bonds", {}))
+
     def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         cosines = self.cosines(left, right)
         if not self.overlap or not self.share:
             return cosines
         shared = self.overlap.pairs(left, right, self.overlap.weights)
-        return np.where(left == right, cosines, self.with_overlap(cosines, shared, left, right))
+        scores = raised(self.with_overlap(cosines, shared, left, right), self.bonds.pairs(left, right))
+        return np.where(left == right, cosines, scores)
 
     def with_overlap(
         self, cosines: np.ndarray, shared: np.ndarray, left: np.ndarray | int, right: np.ndarray | slice
     ) -> np.ndarray:
-        """Return the scores of some pairs of entities, from their cosines and their plain overlaps."""
+        """Return the scores of some pairs of entities but for their bonds, from their cosines and plain overlaps."""
         assert self.overlap
         return cosines + np.float32(self.share) * (self.overlap.tempered(shared, left, right) - cosines)
 
@@ -133,7 +140,8 @@ class CosineScorer:
         cosines = self.entities.cosines(self.entities.vectors[entity])
         if not self.overlap or not self.share:
             return cosines
-        return self.with_overlap(cosines, self.overlap.against(entity, self.overlap.weights), entity, slice(None))
+        scores = self.with_overlap(cosines, self.overlap.against(entity, self.overlap.weights), entity, slice(None))
+        return raised(scores, self.bonds.against(entity))
 
 
 def ridge_inverse(vectors: np.ndarray, share: float, floor: float, among: np.ndarray | None = None) -> np.ndarray:

@@ -15,6 +15,7 @@ import numpy as np
 import scipy  # It loads scipy.sparse on first use.
 
 from cmf.matrices.compiling import kernel
+from cmf.models.bonds import raised
 from cmf.models.space import CosineScorer
 from cmf.query.closest import NOBODY, Closest, closest
 from cmf.query.nearby import nearby
@@ -121,6 +122,8 @@ def closest_overlapping(
         scores = scorer.with_overlap(
             cosines, overlap.against_each(asking, overlap.weights), asking[:, None], slice(None)
         )
+        bonds = scorer.bonds.of(asking).tocoo()
+        scores[bonds.coords] = raised(scores[bonds.coords], bonds.data)
         scores[:, ~allowed] = scores[barred[asking].nonzero()] = -np.inf
         return _best(span, np.broadcast_to(np.arange(len(vectors)), scores.shape), scores, count, floor)
 
@@ -137,6 +140,7 @@ def closest_overlapping(
         list(threads.map(lane, [slice(start, start + step) for start in range(0, len(asking), step)]))
         scores = scorer.with_overlap(cosines, overlaps, asking[:, None], rows)
         pairs = np.repeat(asking, rows.shape[1]), rows.clip(0).ravel()
+        scores = raised(scores, scorer.bonds.pairs(*pairs).reshape(rows.shape))
         scores[(rows == NOBODY) | (barred[pairs].reshape(rows.shape) > 0)] = -np.inf
         return _best(near.span, rows, scores, count, floor)
 

@@ -7,6 +7,7 @@ A model without vectors gives its own reasons.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from cmf.corpus.kinds import ENTITY, NAMES, Kind
 from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
+from cmf.models.bonds import Bonds
 from cmf.models.interface import Reason
 from cmf.models.space import CosineScorer
 from cmf.query.names import Hit, are_anonymous
@@ -63,7 +65,7 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
         found = {"name": [names[one] for one in held.tolist()], "side": _SIDES.take(sides[held] - 1)}
         tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
-        if run.overlap and len(places) == 2 and placer.relation.kind is Kind.GRAPH:  # The overlap has it so too.
+        if run.overlap and len(places) == 2 and placer.relation.kind is Kind.GRAPH:  # Their bond has it so too.
             tables[-1].loc[np.isin(held, entities), ["name", "side"]] = LINKED, "both"
     return pd.concat(tables, ignore_index=True) if tables else _listed([])
 
@@ -97,12 +99,18 @@ def truly_shared(run: StoredRun, first: int, second: int, weights: np.ndarray) -
             if relation.kind is Kind.GRAPH
             else run.corpus.memo.get(("labels", relation.name), relation.label_column)
         )
-        are_the_two = np.isin(columns, entities) & (relation.kind is Kind.GRAPH)
-        reasons += [
-            Reason(relation.name, LINKED if is_link else name, "both", part)
-            for name, part, is_link in zip(names.take(columns).texts, parts.tolist(), are_the_two, strict=True)
-        ]
+        reasons += map(Reason, repeat(relation.name), names.take(columns).texts, repeat("both"), parts.tolist())
     return _summed(_listed(reasons))
+
+
+def _links_between(bonds: Bonds, first: int, second: int, score: float) -> pd.DataFrame:
+    """Return the graphs that link two entities, each with what its bond adds to their score."""
+    pair = np.array([first]), np.array([second])
+    if not (whole := float(bonds.pairs(*pair)[0])):
+        return _listed([])
+    own = {name: Bonds(bonds.overlap, {name: strength}).pairs(*pair)[0] for name, strength in bonds.strengths.items()}
+    lacked = (1 - score) / (1 - whole)  # This is what the score lacked of 1, before the bonds raised it.
+    return _listed([Reason(name, LINKED, "both", float(bond) * lacked) for name, bond in own.items() if bond])
 
 
 def _summed(table: pd.DataFrame) -> pd.DataFrame:
@@ -122,17 +130,20 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     """
     assert run.overlap and isinstance(run.scorer, CosineScorer)
     shared, share = truly_shared(run, hits[0].row, hits[1].row, run.overlap.weights), run.scorer.share
-    has_nothing = _are_stop_words(run, shared).all()
-    if not has_nothing and score_of(run, *hits) <= 0:  # Their vectors lie apart, so only what they share counts.
-        return shared
+    score = score_of(run, *hits)
+    links = _links_between(run.scorer.bonds, hits[0].row, hits[1].row, score)
+    has_nothing = links.empty and _are_stop_words(run, shared).all()
+    if not has_nothing and score <= 0:  # Their vectors lie apart, so only what they share counts.
+        return pd.concat([shared, links], ignore_index=True)
     of_cosine = _from_vectors(run, hits)
     if has_nothing:
         dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
         return of_cosine[of_cosine.relation.isin(dense)]
     plain = shared.weight.sum()
-    counted = run.overlap.tempered(plain, hits[0].row, hits[1].row) / plain
+    counted = run.overlap.tempered(plain, hits[0].row, hits[1].row) / (plain or 1)
     parts = [
         shared.assign(weight=shared.weight * counted * share),
+        links.assign(weight=links.weight * bool(share)),  # With an overlap of 0, the score is the plain cosine.
         of_cosine.assign(weight=of_cosine.weight * (1 - share)),
     ]
     return _summed(pd.concat(parts))
@@ -186,7 +197,9 @@ def link_path(run: StoredRun, first: int, second: int) -> list[str]:
 
 def _reasons(run: StoredRun, first: Hit, second: Hit, by: Sequence[str]) -> pd.DataFrame:
     if by:
-        return truly_shared(run, first.row, second.row, by_fields(run, by).weights)
+        scorer = by_fields(run, by)
+        links = _links_between(scorer.bonds, first.row, second.row, score_of(run, first, second, by))
+        return pd.concat([truly_shared(run, first.row, second.row, scorer.weights), links], ignore_index=True)
     if run.overlap and first.kind == second.kind == ENTITY:
         return _of_whole_score(run, (first, second))
     if not run.has_vectors:

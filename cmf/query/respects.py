@@ -7,6 +7,7 @@ import numpy as np
 
 from cmf.corpus.kinds import Kind
 from cmf.errors import CmfError
+from cmf.models.bonds import Bonds, raised
 from cmf.models.interface import Scorer
 from cmf.models.overlap import Overlap
 from cmf.models.settings import weights_in
@@ -16,11 +17,12 @@ from cmf.run.stored import StoredRun
 
 @dataclass
 class ByFields:
-    """The score is the exact overlap in the chosen fields. It is 0 if the two share nothing in them."""
+    """The score is the exact overlap in the chosen fields. It is 0 if the two share nothing there, and no link."""
 
     overlap: Overlap
     weights: np.ndarray  # of the overlap's fields
     dense: list[tuple[float, np.ndarray]]  # These are the relations of vectors, each after its weight.
+    bonds: Bonds
 
     @property
     def _total(self) -> float:
@@ -30,14 +32,14 @@ class ByFields:
         scores = self.weights.sum() * self.overlap.pairs(left, right, self.weights)
         for weight, rows in self.dense:
             scores += weight * np.einsum("ij,ij->i", *(unit(rows[side].astype(np.float32)) for side in (left, right)))
-        return scores / self._total
+        return raised(scores / self._total, self.bonds.pairs(left, right))
 
     def against(self, entity: int) -> np.ndarray:
         scores = self.weights.sum() * self.overlap.against(entity, self.weights)
         for weight, rows in self.dense:
             vectors = unit(rows.astype(np.float32))
             scores += weight * (vectors @ vectors[entity])
-        return scores / self._total
+        return raised(scores / self._total, self.bonds.against(entity))
 
 
 def fields_of(run: StoredRun) -> list[str]:
@@ -60,7 +62,9 @@ def by_fields(run: StoredRun, by: Sequence[str]) -> ByFields:
         for one in run.fitted.relations
         if one.kind is Kind.VECTORS and one.name in weights
     ]
-    return ByFields(run.overlap, run.overlap.weights_for(weights), dense)
+    shares = {name: weights.get(name, 0) / sum(weights.values()) for name in run.manifest.get("bonds", {})}
+    bonds = Bonds(run.overlap, {name: run.manifest["recipe"]["bond"] * share for name, share in shares.items()})
+    return ByFields(run.overlap, run.overlap.weights_for(weights), dense, bonds)
 
 
 def scorer_of(run: StoredRun, by: Sequence[str] = ()) -> Scorer:

@@ -1,5 +1,6 @@
 """`cmf` is the default model. It has a file for each of the steps in docs/method.md."""
 
+from cmf.corpus.kinds import MENTIONS, Kind
 from cmf.models import vectors
 from cmf.models.cmf.alike import drawn_to_their_like
 from cmf.models.cmf.blend import blend
@@ -18,7 +19,20 @@ def _exact_rows(fitting: CmfFitting, fields: list[Part]) -> ExactRows:
     weights = {part.relation: part.overlap_weight for part in fields}
     exact = store_overlap(fitting.matrices, weights, fitting.settings.top_cells, fitting.folder)
     fitting.facts["overlap"] = exact.record
+    fitting.facts["bonds"] = _bonds(fitting, fields)
     return exact
+
+
+def _bonds(fitting: CmfFitting, fields: list[Part]) -> dict[str, float]:
+    """Return the bond that each graph gives. They share one by their weights in the overlap, as far as each is trusted.
+
+    Where names are no topics, a text often has one by accident, so a mention is no bond.
+    """
+    graphs = [part for part in fields if part.relation.kind is Kind.GRAPH]
+    sure = [part for part in graphs if part.relation.name != MENTIONS or fitting.corpus.names_are_topics]
+    total = sum(part.overlap_weight for part in sure)
+    shares = {part.relation.name: min(part.worth.weight, 1) * part.overlap_weight / total for part in sure}
+    return {part.relation.name: fitting.recipe.bond * shares.get(part.relation.name, 0) for part in graphs}
 
 
 def _from_cells(fitting: CmfFitting, parts: list[Part], exact: ExactRows) -> DenseMatrix:

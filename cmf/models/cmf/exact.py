@@ -31,22 +31,13 @@ class Side:
     field: int
     cells: BlockMatrix
     power: float  # A cell is multiplied by its column's idf to this power.
-    own_weight: float = 0  # In a graph, an entity is among its own neighbours, beside a row of length 1.
 
     def rows(self, span: slice, rarity: np.ndarray, top_cells: int) -> sparse.csr_array:
-        """Return a block of unit rows.
-
-        Two entities that link each other overlap, since each is its own neighbour. Its weight does not depend on how
-        many others it has, or a link would say next to nothing in a dense graph.
-        """
+        """Return a block of unit rows."""
         block = self.cells.block(span)
         block.data *= rarity[block.indices]
         weights.keep_best(block, top_cells)
-        weights.unit_rows(block)
-        if not self.own_weight:
-            return block
-        own = np.full(block.shape[0], self.own_weight, np.float32)
-        return weights.unit_rows(block + sparse.diags_array(own, offsets=span.start, shape=block.shape, format="csr"))
+        return weights.unit_rows(block)
 
 
 @dataclass(frozen=True)
@@ -67,7 +58,7 @@ def _sides(matrices: Matrices, fields: list[Relation], earlier: overlap.Overlap 
     for number, field in enumerate(fields):
         if field.kind is Kind.GRAPH:
             ways = field.matrix, matrices.transposed(field.matrix)
-            sides += [Side(number, cells, power, matrices.weighting.own_weight) for cells in ways]
+            sides += [Side(number, cells, power) for cells in ways]
         elif field.name == NAMES:
             sides.append(Side(number, matrices.name_runs(_run_columns(earlier)), power))
         else:

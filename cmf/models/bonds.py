@@ -1,0 +1,55 @@
+"""A direct link raises two entities' score s to s + bond (1 - s).
+
+What they share says little of a link between them: in a dense graph, it is one cell among hundreds. So a link counts
+by itself, however many others the two have. A link one way makes half of a graph's bond, and one back the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import scipy  # It loads scipy.sparse on first use.
+
+from cmf.models.overlap import Overlap, taken
+from cmf.storage.blocks import spans
+
+
+def raised(scores: np.ndarray, bonds: np.ndarray) -> np.ndarray:
+    return scores + bonds * (1 - scores)
+
+
+@dataclass
+class Bonds:
+    """The links are read from the overlap's rows, in which a graph's first columns are an entity's links out."""
+
+    overlap: Overlap
+    strengths: Mapping[str, float]  # the bond of two entities that link each other, in each graph
+
+    def of(self, entities: np.ndarray) -> scipy.sparse.csr_array:
+        """Return a row for each of some entities, with its bond to every entity."""
+        overlap, size = self.overlap, len(self.overlap.amounts)
+        halves = overlap.weights_for(self.strengths) / 2
+        graphs = np.flatnonzero(halves)
+        if not len(graphs):
+            return scipy.sparse.csr_array((len(entities), size), dtype=np.float32)
+        own = taken(overlap.by_entity, entities, overlap.bounds[-1]).tocoo()
+        fields = overlap.field_of(own.col)
+        targets = own.col - overlap.bounds[fields]
+        is_out = (halves[fields] > 0) & (targets < size)
+        incoming = taken(overlap.by_column, np.add.outer(entities, overlap.bounds[graphs]).ravel(), size).tocoo()
+        linked, graph = np.divmod(incoming.row, len(graphs))
+        cells = np.concatenate([own.row[is_out], linked]), np.concatenate([targets[is_out], incoming.col])
+        bonds = np.concatenate([halves[fields[is_out]], halves[graphs[graph]]])
+        return scipy.sparse.csr_array((bonds, cells), shape=(len(entities), size))
+
+    def against(self, entity: int) -> np.ndarray:
+        return self.of(np.array([entity])).toarray()[0]
+
+    def pairs(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        bonds = np.zeros(len(left), np.float32)
+        for span in spans(len(left)):
+            distinct, rows = np.unique(left[span], return_inverse=True)
+            bonds[span] = self.of(distinct)[rows, np.array(right[span])]
+        return bonds
