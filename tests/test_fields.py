@@ -282,6 +282,13 @@ def test_a_link_raises_a_score_however_many_others_its_ends_have(dense, in_full,
     np.testing.assert_allclose(run.neighbors(all=True, count=30).score, -np.sort(-expected)[:, :30].ravel(), atol=1e-5)
 
 
+def test_linked_entities_are_candidates_in_a_large_corpus(dense, monkeypatch):
+    run, _ = dense
+    exact = run.neighbors(all=True, count=5).score
+    monkeypatch.setattr(overlapping, "MOST_SCORED_IN_FULL", 0)
+    assert np.isclose(run.neighbors(all=True, count=5).score, exact, atol=1e-5).mean() >= 0.98
+
+
 def test_a_link_counts_in_the_respect_of_its_graph(dense):
     run, links = dense
     expected = plain.bonded(_plain_overlap_of(run, links), links)[0, 1:]

@@ -1,7 +1,7 @@
 """Every entity's neighbours by the whole score, of which a part is the exact overlap.
 
-A small corpus is scored in full. In a large one, the candidates are the nearest vectors and those that share most of
-the query's rare columns, and only they are scored in full.
+A small corpus is scored in full. In a large one, the candidates are the nearest vectors, and those that gain most by
+a link and by the query's rare columns. Only they are scored in full.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ CANDIDATES = 6  # There are this many from each source, for each neighbour that 
 def _rescore(
     queries: np.ndarray,
     nearest: np.ndarray,
+    bonds: tuple[np.ndarray, np.ndarray, np.ndarray],
     vectors: np.ndarray,
     by_entity: tuple[np.ndarray, np.ndarray, np.ndarray],
     by_column: tuple[np.ndarray, np.ndarray, np.ndarray],
@@ -40,7 +41,11 @@ def _rescore(
     cosines: np.ndarray,
     overlaps: np.ndarray,
 ) -> None:
-    """Fill `rows` with each query's candidates, and `cosines` and `overlaps` with the two parts of their scores."""
+    """Fill `rows` with each query's candidates, and `cosines` and `overlaps` with the two parts of their scores.
+
+    `bonds` has a sparse row for each query, in the units of the weighted sum of what two entities share.
+    """
+    first_links, linked, gains = bonds
     offsets, columns, values = by_entity
     starts, holders, cells = by_column
     bounds, weights, amounts = fields
@@ -51,6 +56,9 @@ def _rescore(
         own[held] = values[offsets[query] : offsets[query + 1]] * weights[np.searchsorted(bounds, held, "right") - 1]
         sizes = starts[held + 1] - starts[held]
         count, left = 0, CELLS_READ
+        for link in range(first_links[place], first_links[place + 1]):
+            touched[count], sums[linked[link]] = linked[link], gains[link]
+            count += 1
         for column in held[np.argsort(sizes / (own[held] + 1e-30))]:
             if own[column] > 0 and starts[column + 1] - starts[column] <= left:
                 left -= starts[column + 1] - starts[column]
@@ -64,9 +72,8 @@ def _rescore(
             sums[other] *= other < 0
         partial = sums[touched[:count]] * allowed[touched[:count]]
         room = rows.shape[1] - filled
-        floor = np.partition(partial, count - room)[count - room] if count > room else np.float32(0)
-        for index in range(count):
-            if partial[index] >= floor and partial[index] > 0 and filled < rows.shape[1]:
+        for index in np.argpartition(-partial, room)[:room] if count > room else np.arange(count):
+            if partial[index] > 0:
                 rows[place, filled] = touched[index]
                 filled += 1
         sums[touched[: count + 1].clip(0, len(sums) - 1)] = 0
@@ -132,16 +139,20 @@ def closest_overlapping(
         rows = np.full((len(asking), nearest.shape[1] + CANDIDATES * count + 1), NOBODY, np.int32)
         cosines, overlaps = np.zeros((2, *rows.shape), np.float32)
         shared = overlap.by_entity, overlap.by_column, (overlap.bounds, overlap.weights, overlap.amounts)
+        bonds = scorer.bonds.of(asking)
+        gains = bonds.data * np.float32(overlap.weights.sum() / scorer.share)
 
         def lane(part: slice) -> None:
-            rescore(asking[part], nearest[part], vectors, *shared, allowed, rows[part], cosines[part], overlaps[part])
+            own_bonds = bonds.indptr[part.start :].astype(np.int64), bonds.indices.astype(np.int32), gains
+            found = rows[part], cosines[part], overlaps[part]
+            rescore(asking[part], nearest[part], own_bonds, vectors, *shared, allowed, *found)
 
         step = -(-len(asking) // usable_cores())
         list(threads.map(lane, [slice(start, start + step) for start in range(0, len(asking), step)]))
         scores = scorer.with_overlap(cosines, overlaps, asking[:, None], rows)
-        pairs = np.repeat(asking, rows.shape[1]), rows.clip(0).ravel()
-        scores = raised(scores, scorer.bonds.pairs(*pairs).reshape(rows.shape))
-        scores[(rows == NOBODY) | (barred[pairs].reshape(rows.shape) > 0)] = -np.inf
+        places, others = np.repeat(np.arange(len(asking)), rows.shape[1]), rows.clip(0).ravel()
+        scores = raised(scores, bonds[places, others].reshape(rows.shape))
+        scores[(rows == NOBODY) | (barred[asking[places], others].reshape(rows.shape) > 0)] = -np.inf
         return _best(near.span, rows, scores, count, floor)
 
     if len(vectors) <= MOST_SCORED_IN_FULL:

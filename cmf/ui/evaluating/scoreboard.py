@@ -37,7 +37,7 @@ DEPARTURES = pd.DataFrame(
         ("Words (Z)", "PPMI of walks", "tf-idf with title words"),
         ("Balance", "The matrix with most cells dominates", "Each field's weight is learned from the corpus"),
         ("Last step", "None", "Entities move towards those that they share links, categories and words with"),
-        ("Score", "The cosine", "The cosine, and the exact overlap of the fields"),
+        ("Score", "The cosine", "The cosine, the exact overlap of the fields, and any direct link"),
     ],
     columns=["What", "cmf-paper", "cmf"],
 )
