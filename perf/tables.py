@@ -1,6 +1,6 @@
-"""Time and peak memory of `cmf import` on tables, beside release 0.1.0 and beside pandas with SciPy.
+"""Time and peak memory of `cmf import` on tables, beside release 0.2.0 and beside pandas with SciPy.
 
-Each runs on one thread. 0.1.0 is taken from this repository's history. `largest` takes a few minutes.
+Each runs on one thread. 0.2.0 is taken from this repository's history. `largest` takes a few minutes.
 """
 
 import io
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import HERE, HOME, Cost, forget, measure, run_named
+from harness import DATA, HERE, HOME, Cost, forget, measure, run_named
 
-RELEASE = "50a71a1"
+RELEASE = "17e1051"
 PANDAS = """
 import sys, numpy, pandas, scipy.sparse
 table = pandas.read_csv(sys.argv[1], dtype={"source": str, "target": str})
@@ -59,7 +59,7 @@ def _import(path: Path, code: Path) -> Cost:
 def _compare(work: str, path: Path, release: bool = True, pandas: bool = True) -> None:
     costs = {"ours": _import(path, HERE.parent)}
     if release:
-        costs["0.1.0"] = _import(path, _released())
+        costs["0.2.0"] = _import(path, _released())
     if pandas:
         costs["pandas and SciPy"] = measure(sys.executable, "-c", PANDAS, path, HOME / "links.npz")
     print(f"{work}:", "; ".join(f"{who} {c.seconds:.1f} s, {c.peak:.2f} GiB" for who, c in costs.items()), flush=True)
@@ -82,9 +82,20 @@ def text() -> None:
         _compare(work, path, pandas=False)
 
 
+def files() -> None:
+    """These are real files. Most are small, so each figure is the median of seven runs, which take turns."""
+    tables = ["jewelery.csv", "netflix_titles.csv.xz", "books.csv.xz", "steam.csv.xz", "lastfm"]
+    paths = [DATA / "tables" / name for name in tables]
+    paths += [DATA / "graphs" / name for name in ("movielens", "blogcatalog", "wn18rr")]
+    for path in paths:
+        turns = [[_import(path, code).seconds for code in (HERE.parent, _released())] for _ in range(7)]
+        ours, released = np.median(turns, axis=0)
+        print(f"{path.name}: ours {ours:.2f} s, 0.2.0 {released:.2f} s, ratio {ours / released:.2f}", flush=True)
+
+
 def largest() -> None:
     _compare("50 million links", _links(50_000_000), release=False, pandas=False)
 
 
 if __name__ == "__main__":
-    run_named([links, text, largest])
+    run_named([files, links, text, largest])

@@ -38,7 +38,8 @@ _UNSETTLED = "unsettled.npy"
 
 def write_columns(path: Path, **columns: Iterable[object]) -> None:
     kinds = {name: pa.int32() if name == "entity" else pa.string() for name in columns}
-    pq.write_table(pa.table({name: pa.array(values, kinds[name]) for name, values in columns.items()}), path)
+    table = pa.table({name: pa.array(values, kinds[name]) for name, values in columns.items()})
+    pq.write_table(table, path, use_dictionary=False, write_statistics=False)
 
 
 def write_labels(folder: Path, labels: list[str], ids: list[str] | None) -> None:

@@ -46,6 +46,7 @@ class Scene:
     entities: list[Column] = field(default_factory=list)
     others: list[Column] = field(default_factory=list)  # These are types, categories and features.
     entity_nouns: set[str] = field(default_factory=set)
+    _shares: dict[tuple[object, ...], float] = field(default_factory=dict)  # until more is learned
 
     @property
     def is_conventional(self) -> bool:
@@ -56,6 +57,7 @@ class Scene:
         return not self.lone and any(table.name in STANDARD or not table.how for table in self.tables)
 
     def learn(self, table: Table) -> None:
+        self._shares.clear()
         for column in table.having(Role.ENTITY, Role.LINK):
             if not column.refers_to:
                 self.entities.append(items(column))
@@ -104,6 +106,11 @@ class Scene:
 
     def share(self, table: Table, column: Column, *more: Column) -> float:
         """Return the share of a column's values that are entities, or are in `more`."""
+        if (key := (table, column, *more)) not in self._shares:
+            self._shares[key] = self._share(table, column, *more)
+        return self._shares[key]
+
+    def _share(self, table: Table, column: Column, *more: Column) -> float:
         if self.is_another_kind(table, column):
             return 0
         found = np.zeros(len(column.values), bool)

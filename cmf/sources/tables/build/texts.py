@@ -30,21 +30,20 @@ def _cleaner_of(column: Column) -> Callable[[str], str]:
     return (lambda text: _JSON_FRAME.sub(" ", text)) if lists_records(column) else str
 
 
-def _pieces(text: str) -> Iterator[str]:
+def _pieces(text: str) -> Iterator[slice]:
     start = 0
     while start < len(text):
         stop = start + _BATCH_BYTES
         space = text.rfind(" ", start + 1, stop) if stop < len(text) else -1
         stop = space if space > 0 else stop
-        yield text[start:stop]
+        yield slice(start, stop)
         start = stop
 
 
 def _tokenize_long(text: str) -> Tokens:
     numbers: dict[str, int] = {}
     parts = []
-    for piece in _pieces(text):
-        tokens = tokenize([piece])
+    for tokens in in_order(lambda piece: tokenize([text[piece]]), list(_pieces(text)), each=1):
         renumbered = np.array([numbers.setdefault(word, len(numbers)) for word in tokens.words], np.int32)
         parts.append(renumbered[tokens.ids])
     ids = np.concatenate(parts)

@@ -53,7 +53,8 @@ class _Rows:
         return _Rows(self.cells, self.starts[rows], self.widths[rows], self.lines[rows])
 
     def column(self, index: int) -> pa.Array:
-        return self.cells.take(pa.array(self.starts + index, mask=self.widths <= index)).fill_null("")
+        cells = self.cells.take(pa.array(self.starts + index, mask=self.widths <= index))
+        return cells.fill_null("") if cells.null_count else cells
 
     def row(self, index: int) -> list[str]:
         return self.cells.slice(self.starts[index], self.widths[index]).to_pylist()
