@@ -156,8 +156,9 @@ def shared_links(links):
 
 
 def bonded(scores, links):
-    """Raise the scores of linked entities by 0.075 of what they lack of 1, for each way that they are linked."""
-    return scores + 0.075 * (links + links.T) * (1 - scores)
+    """Raise the scores of linked entities by a share of what they lack of 1, for each way that they are linked."""
+    degrees = links.sum(axis=0) + links.sum(axis=1)
+    return scores + np.maximum(0.075, 1 / np.add.outer(degrees, degrees)) * (links + links.T) * (1 - scores)
 
 
 def overlap(fields, weights):

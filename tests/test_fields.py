@@ -295,13 +295,20 @@ def test_a_link_counts_in_the_respect_of_its_graph(dense):
     np.testing.assert_allclose(run.neighbors(run.names[0], by="links").score, -np.sort(-expected)[:10], atol=1e-5)
 
 
+def test_a_link_is_a_closer_bond_where_its_ends_have_few_others():
+    run = cmf.train(cmf.Corpus.from_frames(name="sparse", links=edges("ab", "ba", "cd", "de", "ef", "fd", "fg", "gf")))
+    links = run.corpus.relations["links"].matrix.whole().toarray()
+    np.testing.assert_allclose(run.scorer.bonds.of(np.arange(7)).toarray(), plain.bonded(0, links), atol=1e-6)
+    assert run.scorer.bonds.pairs(*(np.array([run.corpus.lookup.find(name)]) for name in "ab")) == pytest.approx(0.5)
+
+
 def test_a_link_alone_is_a_reason_and_leaves_the_plain_cosine_as_it_is():
     chain = cmf.Corpus.from_frames(name="chain", links=edges(*zip("abcdefg", "bcdefgh", strict=True)))
     run = cmf.train(chain)
     first, second = map(run.corpus.lookup.find, "cd")
     assert explain(run, first, second).reasons.name[0] == "a link between them"
     assert explain(run, first, second, ["links"]).reasons.name.tolist() == ["a link between them"]
-    assert run.neighbors("c", by="links").set_index("name").score["d"] == pytest.approx(0.15)
+    assert run.neighbors("c", by="links").set_index("name").score["d"] == pytest.approx(2 / (4 + 4))
     cosine = cmf.train(chain, overlap=0)
     assert cosine.relatedness("c", "d") == pytest.approx(cosine.vectors[first] @ cosine.vectors[second], abs=1e-6)
 

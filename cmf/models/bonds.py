@@ -2,6 +2,9 @@
 
 What they share says little of a link between them: in a dense graph, it is one cell among hundreds. So a link counts
 by itself, however many others the two have. A link one way makes half of a graph's bond, and one back the rest.
+
+Where a link is much of what the two have, it says more. If they have m and n links, in and out, each way counts at
+least 1 / (m + n).
 """
 
 from __future__ import annotations
@@ -27,9 +30,19 @@ class Bonds:
     overlap: Overlap
     strengths: Mapping[str, float]  # the bond of two entities that link each other, in each graph
 
+    def _degrees(self, entities: np.ndarray, fields: np.ndarray) -> np.ndarray:
+        """Return how many links each entity has in its field, in and out."""
+        offsets, columns = self.overlap.by_column[0], self.overlap.bounds[fields] + entities
+        links_in, links_out = (offsets[side + 1] - offsets[side] for side in (columns, columns + self._size))
+        return links_in + links_out
+
+    @property
+    def _size(self) -> int:
+        return len(self.overlap.amounts)
+
     def of(self, entities: np.ndarray) -> scipy.sparse.csr_array:
         """Return a row for each of some entities, with its bond to every entity."""
-        overlap, size = self.overlap, len(self.overlap.amounts)
+        overlap, size = self.overlap, self._size
         halves = overlap.weights_for(self.strengths) / 2
         graphs = np.flatnonzero(halves)
         if not len(graphs):
@@ -40,9 +53,11 @@ class Bonds:
         is_out = (halves[fields] > 0) & (targets < size)
         incoming = taken(overlap.by_column, np.add.outer(entities, overlap.bounds[graphs]).ravel(), size).tocoo()
         linked, graph = np.divmod(incoming.row, len(graphs))
-        cells = np.concatenate([own.row[is_out], linked]), np.concatenate([targets[is_out], incoming.col])
-        bonds = np.concatenate([halves[fields[is_out]], halves[graphs[graph]]])
-        return scipy.sparse.csr_array((bonds, cells), shape=(len(entities), size))
+        rows, others = np.concatenate([own.row[is_out], linked]), np.concatenate([targets[is_out], incoming.col])
+        fields = np.concatenate([fields[is_out], graphs[graph]])
+        least = 2 / (self._degrees(entities[rows], fields) + self._degrees(others, fields))
+        bonds = halves[fields] * np.maximum(least / overlap.stored.manifest["recipe"]["bond"], 1)
+        return scipy.sparse.csr_array((bonds, (rows, others)), shape=(len(entities), size), dtype=np.float32)
 
     def against(self, entity: int) -> np.ndarray:
         return self.of(np.array([entity])).toarray()[0]

@@ -66,6 +66,17 @@ def _listed(one: Candidate) -> object:
     return headed if first & second else False
 
 
+@rule(LINKS, -6, "a plainer column gives an end more exactly")
+def _coarser_end(one: Candidate) -> object:
+    """Tell whether an end only sorts the real one, as 'source_country' does beside 'source'."""
+    return any(
+        other.words & end.words & (words.FIRST | words.SECOND) and other.nouns < end.nouns
+        for end in one.ends
+        for other in one.outline.ends
+        if other.distinct > 2 * end.distinct
+    )
+
+
 @rule(LINKS, -20, "the two columns are only some of a numbered list")
 def _in_a_list(one: Candidate) -> object:
     first, second = one.ends

@@ -46,6 +46,12 @@ def _sorted_by_few(one: Candidate) -> object:
     return are_plain and are_apart and not one.rest and not key.unique and 20 < 20 * other.distinct < key.distinct
 
 
+@rule(PAIRS, -2, "a name is no thing that entities share")
+def _shares_names(one: Candidate) -> object:
+    key, other = one.ends
+    return is_plain_name(other) and not is_headed_as_id(key) and key.distinct < other.distinct
+
+
 def _listed_facts(one: Candidate, column: Column) -> float:
     """Count what other tables say of a column's things."""
     listings = one.scene.listings(one.table, column)
