@@ -28,7 +28,7 @@ class Bonds:
     """The links are read from the overlap's rows, in which a graph's first columns are an entity's links out."""
 
     overlap: Overlap
-    strengths: Mapping[str, float]  # the bond of two entities that link each other, in each graph
+    shares: Mapping[str, float]  # how much of the recipe's bond each graph gives
 
     def _degrees(self, entities: np.ndarray, fields: np.ndarray) -> np.ndarray:
         """Return how many links each entity has in its field, in and out."""
@@ -43,20 +43,20 @@ class Bonds:
     def of(self, entities: np.ndarray) -> scipy.sparse.csr_array:
         """Return a row for each of some entities, with its bond to every entity."""
         overlap, size = self.overlap, self._size
-        halves = overlap.weights_for(self.strengths) / 2
-        graphs = np.flatnonzero(halves)
+        shares = overlap.weights_for(self.shares)
+        graphs = np.flatnonzero(shares)
         if not len(graphs):
             return scipy.sparse.csr_array((len(entities), size), dtype=np.float32)
         own = taken(overlap.by_entity, entities, overlap.bounds[-1]).tocoo()
         fields = overlap.field_of(own.col)
         targets = own.col - overlap.bounds[fields]
-        is_out = (halves[fields] > 0) & (targets < size)
+        is_out = (shares[fields] > 0) & (targets < size)
         incoming = taken(overlap.by_column, np.add.outer(entities, overlap.bounds[graphs]).ravel(), size).tocoo()
         linked, graph = np.divmod(incoming.row, len(graphs))
         rows, others = np.concatenate([own.row[is_out], linked]), np.concatenate([targets[is_out], incoming.col])
         fields = np.concatenate([fields[is_out], graphs[graph]])
-        least = 2 / (self._degrees(entities[rows], fields) + self._degrees(others, fields))
-        bonds = halves[fields] * np.maximum(least / overlap.stored.manifest["recipe"]["bond"], 1)
+        least = 1 / (self._degrees(entities[rows], fields) + self._degrees(others, fields))
+        bonds = shares[fields] * np.maximum(least, overlap.stored.manifest["recipe"]["bond"] / 2)
         return scipy.sparse.csr_array((bonds, (rows, others)), shape=(len(entities), size), dtype=np.float32)
 
     def against(self, entity: int) -> np.ndarray:

@@ -108,7 +108,7 @@ def _links_between(bonds: Bonds, first: int, second: int, score: float) -> pd.Da
     pair = np.array([first]), np.array([second])
     if not (whole := float(bonds.pairs(*pair)[0])):
         return _listed([])
-    own = {name: Bonds(bonds.overlap, {name: strength}).pairs(*pair)[0] for name, strength in bonds.strengths.items()}
+    own = {name: Bonds(bonds.overlap, {name: share}).pairs(*pair)[0] for name, share in bonds.shares.items()}
     lacked = (1 - score) / (1 - whole)  # This is what the score lacked of 1, before the bonds raised it.
     return _listed([Reason(name, LINKED, "both", float(bond) * lacked) for name, bond in own.items() if bond])
 

@@ -63,8 +63,7 @@ def by_fields(run: StoredRun, by: Sequence[str]) -> ByFields:
         if one.kind is Kind.VECTORS and one.name in weights
     ]
     shares = {name: weights.get(name, 0) / sum(weights.values()) for name in run.manifest.get("bonds", {})}
-    bonds = Bonds(run.overlap, {name: run.manifest["recipe"]["bond"] * share for name, share in shares.items()})
-    return ByFields(run.overlap, run.overlap.weights_for(weights), dense, bonds)
+    return ByFields(run.overlap, run.overlap.weights_for(weights), dense, Bonds(run.overlap, shares))
 
 
 def scorer_of(run: StoredRun, by: Sequence[str] = ()) -> Scorer:

@@ -24,7 +24,7 @@ def _exact_rows(fitting: CmfFitting, fields: list[Part]) -> ExactRows:
 
 
 def _bonds(fitting: CmfFitting, fields: list[Part]) -> dict[str, float]:
-    """Return the bond that each graph gives. They share one by their weights in the overlap, as far as each is trusted.
+    """Return each graph's share of the bond, which goes by its weight in the overlap, as far as it is trusted.
 
     Where names are no topics, a text often has one by accident, so a mention is no bond.
     """
@@ -32,7 +32,7 @@ def _bonds(fitting: CmfFitting, fields: list[Part]) -> dict[str, float]:
     sure = [part for part in graphs if part.relation.name != MENTIONS or fitting.corpus.names_are_topics]
     total = sum(part.overlap_weight for part in sure)
     shares = {part.relation.name: min(part.worth.weight, 1) * part.overlap_weight / total for part in sure}
-    return {part.relation.name: fitting.recipe.bond * shares.get(part.relation.name, 0) for part in graphs}
+    return {part.relation.name: shares.get(part.relation.name, 0) for part in graphs}
 
 
 def _from_cells(fitting: CmfFitting, parts: list[Part], exact: ExactRows) -> DenseMatrix:

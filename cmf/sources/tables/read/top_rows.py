@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -53,7 +52,18 @@ class Top:
         self.rows = [list(row) for row in zip(*cells, strict=True)]
         self.filled = [sum(map(bool, row)) for row in self.rows]
         self.width = Counter(self.filled[::-1]).most_common(1)[0][0]
-        self.recurs, self.is_header = cache(self._recurs), cache(self._is_header)
+        self._recurring: dict[str, bool] = {}
+        self._headers: dict[int, bool | None] = {}
+
+    def recurs(self, cell: str) -> bool:
+        if cell not in self._recurring:
+            self._recurring[cell] = self._recurs(cell)
+        return self._recurring[cell]
+
+    def is_header(self, index: int) -> bool | None:
+        if index not in self._headers:
+            self._headers[index] = self._is_header(index)
+        return self._headers[index]
 
     def _recurs(self, cell: str) -> bool:
         """Tell whether a cell stands in another row.
