@@ -56,6 +56,14 @@ def tf_idf(values, holders, fewest=2):
     return unit(values * np.log((len(values) + 1) / holders) ** 1.75 * holders / (holders + 3))
 
 
+def with_words(values, labels):
+    """Return the values of some labels, and then those of the words that some have. Each label is a list of words."""
+    words = dict.fromkeys(word for label in labels for word in label)
+    counts = np.array([[label.count(word) for word in words] for label in labels])
+    holders = (counts > 0).sum(axis=0)
+    return np.hstack([values, np.sqrt(values**2 @ shares(counts))[:, (holders > 1) & (holders < len(labels))]])
+
+
 def singular(matrix, rank, passes):
     """U and S, exactly or, with `passes`, as far as that many passes of shifted subspace iteration find them."""
     if passes is None:

@@ -38,6 +38,7 @@ class Relation:
     parts: Mapping[str, Callable[[], Path]]  # each verifies a file or a folder of blocks, and gives its place
     # A run may learn these.
     takes_names: bool = True  # The words of an entity's name count in its text.
+    takes_words: bool = False  # Its labels are likened by their words.
     power: float = 1  # The user's weights are raised to this.
     both_ways: bool = False  # Its links have no direction, though each is listed once.
 
@@ -79,7 +80,7 @@ class Relation:
         `fields` is what a run's manifest records of each relation.
         """
         learned = fields.get(self.name, {})
-        form = {name: learned[name] for name in ("takes_names", "power", "both_ways") if name in learned}
+        form = {name: learned[name] for name in ("takes_names", "takes_words", "power", "both_ways") if name in learned}
         return replace(self, **form) if form else self
 
     def with_cells(self, matrix: BlockMatrix, **paths: Path) -> "Relation":

@@ -1,7 +1,7 @@
 """Every matrix that a model can ask of a corpus, built once and cached by content and recipe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
-from cmf.matrices import name_runs, weights
+from cmf.matrices import label_words, name_runs, weights
 from cmf.matrices.counts import ppmi
 from cmf.matrices.graph import Graph
 from cmf.matrices.recipes import Counting, Walking, Weighting
@@ -112,6 +112,19 @@ class Matrices:
         key = ("parent shares", parents, self.weighting)
         shares = self._cached(key, lambda folder: weights.store_parent_shares(parents, self.weighting, folder))
         return self._blockwise(weights.label_frequencies, relation.columns, relation.matrix, shares)
+
+    def with_words(self, labels: Relation) -> Relation | None:
+        """Return a relation of labels with further columns for the words that they share, or None if there are none."""
+
+        def build(folder: Path) -> None:
+            BlockMatrix.from_csr(folder, label_words.word_shares(labels, self.corpus.language)[0])
+
+        shares = BlockMatrix.open(self._cached(("word shares", labels.name), build))
+        if not shares.columns:
+            return None
+        width = labels.columns + shares.columns
+        wider = self._blockwise(label_words.with_words, width, labels.matrix, shares)
+        return replace(labels.with_cells(wider), columns=width)
 
     def name_runs(self, columns: int | None = None) -> BlockMatrix:
         """Return the runs of characters that each entity's name has."""

@@ -19,6 +19,7 @@ from cmf.models.baselines.routes import shortest_path
 from cmf.models.bonds import Bonds
 from cmf.models.interface import Reason
 from cmf.models.space import CosineScorer
+from cmf.query.like_labels import likening_words
 from cmf.query.names import Hit, are_anonymous
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
@@ -52,7 +53,7 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     rows = {name: placer.own_rows(entities) for name, placer in run.placers.items()}
     placed = sum((run.placers[name].place(own) for name, own in rows.items()), np.zeros_like(run.vectors[entities]))
     lengths = np.maximum(np.linalg.norm(placed, axis=1), 1e-9)
-    tables = []
+    tables, by_words = [], []
     for name, placer in run.placers.items():
         weights, sides = np.zeros(placer.relation.columns), np.zeros(placer.relation.columns, np.int8)
         for own, place in enumerate(places):
@@ -60,6 +61,13 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
             weights[columns] += parts / lengths[own] / 2
             sides[columns] += 1 + place
         if len(places) == 2 and placer.relation.kind in (Kind.LABELS, Kind.TEXT):
+            likened = likening_words(run.corpus, placer.relation, *entities)
+            sides[list(likened)] = 0  # Their parts go to the words.
+            by_words += [
+                Reason(name, f"{word} (word)", "both", weights[label] / len(words))
+                for label, words in likened.items()
+                for word in words
+            ]
             sides[placer.relation.sizes == 1] = 0  # What one entity alone has only lies where that entity does.
         held = np.flatnonzero(sides)
         names = [name] if placer.relation.kind is Kind.VECTORS else run.corpus.column_names(placer.relation)
@@ -67,7 +75,7 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
         tables.append(pd.DataFrame({"relation": name, **found, "weight": weights[held]}))
         if run.overlap and len(places) == 2 and placer.relation.kind is Kind.GRAPH:  # Their bond has it so too.
             tables[-1].loc[np.isin(held, entities), ["name", "side"]] = LINKED, "both"
-    return pd.concat(tables, ignore_index=True) if tables else _listed([])
+    return pd.concat([*tables, _listed(by_words)], ignore_index=True)
 
 
 def _shared_names(run: StoredRun, entities: np.ndarray, weight: float) -> list[Reason]:
@@ -132,7 +140,8 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     shared, share = truly_shared(run, hits[0].row, hits[1].row, run.overlap.weights), run.scorer.share
     score = score_of(run, *hits)
     links = _links_between(run.scorer.bonds, hits[0].row, hits[1].row, score)
-    has_nothing = links.empty and _are_stop_words(run, shared).all()
+    has_like_labels = any(likening_words(run.corpus, one, hits[0].row, hits[1].row) for one in run.fitted.relations)
+    has_nothing = links.empty and _are_stop_words(run, shared).all() and not has_like_labels
     if not has_nothing and score <= 0:  # Their vectors lie apart, so only what they share counts.
         return pd.concat([shared, links], ignore_index=True)
     of_cosine = _from_vectors(run, hits)

@@ -16,6 +16,7 @@ def _remarks(learned: dict[str, Any]) -> list[str]:
         "its links are taken to go both ways, since none comes back": learned.get("both_ways"),
         f"its weights are damped to their {_DAMPED.get(learned.get('power', 1))}": learned.get("power", 1) != 1,
         "an entity's name counts as part of it": learned.get("takes_names"),
+        "labels that share a word count as alike": learned.get("takes_words"),
     }
     return [remark for remark, holds in remarks.items() if holds]
 

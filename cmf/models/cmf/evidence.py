@@ -1,5 +1,8 @@
 """What a sample of the corpus shows about its fields. Ratings are never used."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
@@ -12,6 +15,7 @@ SAMPLE = 3000  # entities
 MOST_IN_A_ROW = 100  # A longer row is compared by this many of its best cells.
 MOST_HELD = 4_000_000  # cosines, of all the fields together
 MOST_CELLS = 100_000  # of the rows that are compared exactly, each with each
+CLEAR_GAIN = 0.95  # Another form of a field is taken if this much of what it scores is still the best.
 DAMPINGS = (1, 0.5, 0.25)  # These are the powers of a user's weights that are tried.
 
 
@@ -61,6 +65,25 @@ def agreements(fields: list[BlockMatrix]) -> tuple[np.ndarray, float]:
     return (products / np.outer(spreads, spreads)).clip(-1, 1), standard_error(len(sample) ** 2 / 4)
 
 
+@dataclass
+class Agreements:
+    """These are the agreements of some fields, which are all found together when one is first asked for."""
+
+    fields: list[BlockMatrix]
+
+    @cached_property
+    def _found(self) -> tuple[np.ndarray, float]:
+        return agreements(self.fields)
+
+    @property
+    def error(self) -> float:
+        return self._found[1]
+
+    def between(self, left: list[BlockMatrix], right: list[BlockMatrix]) -> np.ndarray:
+        rows, columns = (np.array([self.fields.index(cells) for cells in side], int) for side in (left, right))
+        return self._found[0][np.ix_(rows, columns)]
+
+
 def some_rows(cells: BlockMatrix) -> sparse.csr_array:
     lengths = cells.row_lengths()
     sample = np.flatnonzero(lengths > 1)[sample_of(int(np.count_nonzero(lengths > 1)), SAMPLE // 3)]
@@ -84,5 +107,15 @@ def consistency(rows: sparse.csr_array) -> float:
 def best_damping(relation: Relation) -> float:
     """Return the power of the user's weights at which a field is most consistent. A lower one must gain a twentieth."""
     rows = unit_rows(some_rows(relation.matrix))
-    found = [consistency(rows.power(power)) * 0.95**step for step, power in enumerate(DAMPINGS)]
+    found = [consistency(rows.power(power)) * CLEAR_GAIN**step for step, power in enumerate(DAMPINGS)]
     return DAMPINGS[int(np.argmax(found))]
+
+
+def words_help(found: Agreements, plain: BlockMatrix, worded: BlockMatrix, others: list[BlockMatrix]) -> bool:
+    """Tell whether the other fields agree better with some labels and their words than with the labels alone.
+
+    The words must gain a twentieth, give or take three standard errors. So they are kept where a sample cannot tell,
+    as in a small corpus, whose labels are seldom shared.
+    """
+    without, with_words = found.between([plain, worded], others).sum(axis=1)
+    return bool(CLEAR_GAIN * with_words + 3 * found.error * np.sqrt(len(others)) >= without)

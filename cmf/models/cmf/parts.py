@@ -6,7 +6,7 @@ from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices.recipes import Walking
 from cmf.models.cmf import evidence
-from cmf.models.cmf.weighing import Worth, worths
+from cmf.models.cmf.weighing import Field, Worth, worths
 from cmf.models.fitting import Fitting
 from cmf.models.recipes import CmfRecipe
 from cmf.models.settings import CmfSettings
@@ -64,6 +64,27 @@ def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
     return form
 
 
+def _fields(fitting: CmfFitting, relations: list[Relation]) -> tuple[list[Field], evidence.Agreements]:
+    """Return the fields in the forms that the vectors learn from, and how well they agree.
+
+    Labels come with their words, if the other fields bear that out. A hierarchy already says which labels are alike.
+    """
+    fields = [Field(relation, relation, cells_of(fitting, relation)) for relation in relations]
+    worded = {}
+    for relation in relations:
+        if relation.kind is Kind.LABELS and not relation.parents and (source := fitting.matrices.with_words(relation)):
+            worded[relation] = Field(relation, source, cells_of(fitting, source))
+    fitting.progress.begin("Learning what each field is worth")
+    found = evidence.Agreements([field.cells for field in [*fields, *worded.values()]])
+
+    def best_form(plain: Field) -> Field:
+        others = [other.cells for other in fields if other is not plain]
+        offered = worded.get(plain.relation)
+        return offered if offered and evidence.words_help(found, plain.cells, offered.cells, others) else plain
+
+    return list(map(best_form, fields)), found
+
+
 def parts_of(fitting: CmfFitting) -> list[Part]:
     """Return a part for each field, and record what was learned of the fields.
 
@@ -73,11 +94,14 @@ def parts_of(fitting: CmfFitting) -> list[Part]:
     sparse = [relation for relation in fitting.relations if relation.kind is not Kind.VECTORS]
     record = fitting.facts["fields"] = {relation.name: _learned_form(fitting, relation) for relation in sparse}
     formed = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
-    fields = {field: cells_of(fitting, field) for field in formed if given.get(field.name, 1)}
-    shared = {field: cells for field, cells in fields.items() if cells.cells}
+    fields, found = _fields(fitting, [relation for relation in formed if given.get(relation.name, 1)])
+    shared = [field for field in fields if field.cells.cells]
     # A field in which no two entities share anything is worth nothing, though names may still be spelt alike.
     worth = {name: Worth(0, float(name == NAMES)) if shared else Worth() for name in record}
-    worth |= worths(fitting, shared) | {name: Worth.given(weight) for name, weight in given.items()}
+    worth |= worths(fitting, shared, found) | {name: Worth.given(weight) for name, weight in given.items()}
     for name, form in record.items():
         form |= {"weight": worth[name].weight, "is_given": name in given}
-    return [Part(field, cells, worth[field.name]) for field, cells in fields.items()]
+    for field in fields:
+        if field.source is not field.relation:
+            record[field.relation.name]["takes_words"] = True
+    return [Part(field.relation, field.cells, worth[field.relation.name]) for field in fields]

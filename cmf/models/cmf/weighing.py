@@ -24,6 +24,13 @@ class Worth:
         return cls(weight, weight**0.5)
 
 
+@dataclass(frozen=True)
+class Field:
+    relation: Relation
+    source: Relation  # The vectors learn from this. It is the relation itself, or its labels with their words.
+    cells: BlockMatrix  # These are the source's cells, weighted.
+
+
 def bits_of(sizes: np.ndarray, entities: int) -> float:
     """Return the information in some columns: log2(n / size) for each cell, where `size` entities have its column."""
     sizes = sizes[sizes > 0].astype(np.float64)
@@ -49,44 +56,51 @@ def _compared_bits(relation: Relation, matrices: Matrices) -> float:
     return sides * bits_of(sizes, matrices.corpus.size) / _holders(relation)
 
 
-def _trust(fitting: Fitting, fields: dict[Relation, BlockMatrix], rich: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _trust(
+    fitting: Fitting, fields: list[Field], found: evidence.Agreements, rich: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return how far the corpus bears out that each field is no noise, and how well each two fields agree.
 
     The other fields bear it out if they find the same entities alike. The two halves of a rich field count too, which
     decides where the fields have nothing in common.
     """
     recipe = fitting.recipe
-    found, error = evidence.agreements(list(fields.values()))
-    agreements = np.maximum(found - 1.5 * error, 0)  # Chance seldom gives more, and then very little.
+    cells = [field.cells for field in fields]
+    agreements = np.maximum(
+        found.between(cells, cells) - 1.5 * found.error, 0
+    )  # Chance seldom gives more, and then very little.
     # A copy, such as the ids of a column of names, is no witness. Two coarse fields are the sooner taken for copies.
     support = agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))
-    own = np.array([evidence.consistency(evidence.some_rows(cells)) for cells in fields.values()])
-    cover = np.array([_holders(field) for field in fields]) / fitting.corpus.size  # It agrees only where it is filled.
-    doubt = error / 10  # A small corpus shows little, and its fields are trusted about equally.
+    own = np.array([evidence.consistency(evidence.some_rows(one)) for one in cells])
+    # A field agrees only where it is filled.
+    cover = np.array([_holders(field.relation) for field in fields]) / fitting.corpus.size
+    doubt = found.error / 10  # A small corpus shows little, and its fields are trusted about equally.
     witness = (support.sum(axis=1) + own * rich**recipe.richness_power) / cover + doubt
     return witness / (witness + recipe.clear_agreement), agreements
 
 
-def worths(fitting: Fitting, fields: dict[Relation, BlockMatrix]) -> dict[str, Worth]:
+def worths(fitting: Fitting, fields: list[Field], found: evidence.Agreements) -> dict[str, Worth]:
     """Weigh each field by how much it says, as far as it can be trusted."""
+    relations = [field.relation for field in fields]
     if len(fields) < 2:
-        return {field.name: Worth() for field in fields}
-    fitting.progress.begin("Learning what each field is worth")
+        return {relation.name: Worth() for relation in relations}
     entities, recipe = fitting.corpus.size, fitting.recipe
-    bits = np.array([[_shared_bits(field, entities), _compared_bits(field, fitting.matrices)] for field in fields])
+    bits = np.array(
+        [[_shared_bits(one.source, entities), _compared_bits(one.relation, fitting.matrices)] for one in fields]
+    )
     rich, rich_in_overlap = recipe.weighting.richness(bits).clip(1e-6).T
-    trust, agreements = _trust(fitting, fields, rich)
+    trust, agreements = _trust(fitting, fields, found, rich)
     weights = trust * np.sqrt(rich)
     # A match can do no more than single an entity out, which takes log2(n) bits. An author nearly does, as a text does.
     singling = np.minimum(bits[:, 1] / np.log2(entities), 1)
     # To share a coarse value says little more, where rich fields foretell it.
     in_overlap = trust * singling**0.75 * rich_in_overlap ** (recipe.richness_power * agreements @ rich)
     # Labels that agree by more than half are partly copies, such as a town and its postcode, and share one weight.
-    are_labels = np.array([field.kind is Kind.LABELS for field in fields])
+    are_labels = np.array([relation.kind is Kind.LABELS for relation in relations])
     copies = 1 + are_labels * (np.maximum(2 * agreements - 1, 0) @ are_labels)
     weights, in_overlap = weights / np.sqrt(copies), in_overlap / copies
-    in_overlap[[field.name == MENTIONS for field in fields]] *= 1e-3  # The texts already hold their words.
+    in_overlap[[relation.name == MENTIONS for relation in relations]] *= 1e-3  # The texts already hold their words.
     return {
-        field.name: Worth(round(float(weight / weights.max()), 3), round(float(exact / in_overlap.max()), 4))
-        for field, weight, exact in zip(fields, weights, in_overlap, strict=True)
+        relation.name: Worth(round(float(weight / weights.max()), 3), round(float(exact / in_overlap.max()), 4))
+        for relation, weight, exact in zip(relations, weights, in_overlap, strict=True)
     }

@@ -1,0 +1,83 @@
+"""Labels are likened by their words, where the corpus bears that out."""
+
+import numpy as np
+import pandas as pd
+import plain
+import pytest
+from support import GROUPS, planted_frames
+
+import cmf
+from cmf.matrices.builder import Matrices
+from cmf.storage.cache import Cache
+
+TAKES_WORDS = "labels that share a word count as alike"
+
+
+def with_words(workspace, pool, rows):
+    corpus = cmf.Corpus.from_frames(name="c", by=pd.DataFrame(rows, columns=["entity", "by", "weight"]))
+    labels = corpus.relations["by"]
+    return labels, Matrices(corpus, Cache(workspace.cache_of(corpus), pool.scratch), pool).with_words(labels)
+
+
+def meaning_of(run, field):
+    return run.fields().set_index("field").meaning[field]
+
+
+def test_labels_with_their_words_match_plain_numpy(workspace, pool):
+    random = np.random.default_rng(0)
+    names = [" ".join(["the", *(f"w{word}" for word in random.integers(60, size=1 + n % 3))]) for n in range(40)]
+    rows = [(f"e{entity}", name, random.uniform(1, 9)) for entity in range(700) for name in random.choice(names, 3)]
+    labels, wider = with_words(workspace, pool, rows)
+    expected = plain.with_words(labels.matrix.whole().toarray(), [label.split() for label in labels.labels])
+    assert labels.columns < wider.columns == expected.shape[1]
+    np.testing.assert_allclose(wider.matrix.whole().toarray(), expected, rtol=1e-5)
+
+
+def test_a_word_that_every_label_has_likens_none(workspace, pool):
+    rows = [(f"e{entity}", f"user_{entity % 30}", 1) for entity in range(90)]
+    assert with_words(workspace, pool, rows)[1] is None
+
+
+@pytest.fixture
+def songs():
+    """Each song is by three of a band's six members, in an order that no other song has."""
+    random = np.random.default_rng(0)
+    credits = {
+        " & ".join(f"band{band}member{one}" for one in random.permutation(6)[:3]): band for band in np.arange(80) % 8
+    }
+    table = pd.DataFrame({"entity": [f"s{n}" for n in range(len(credits))], "writers": list(credits)})
+    corpus = cmf.Corpus.from_frames(songs=table, roles={"writers": "feature"})
+    return cmf.train(corpus), dict(zip(table.entity, credits.values(), strict=True))
+
+
+def test_labels_that_nobody_shares_relate_entities_by_their_words(songs):
+    run, bands = songs
+    assert TAKES_WORDS in meaning_of(run, "writers")
+    for song, band in bands.items():
+        assert [bands[other] for other in run.neighbors(song, count=5).name] == [band] * 5
+
+
+def test_the_shared_words_are_the_reasons(songs):
+    run, bands = songs
+    writers = cmf.rows(run.corpus).set_index("name").writers.str.split(" & ").map(set)
+    for other in list(bands)[1:20]:
+        reasons = run.explain("s0", other).query("what == 'shared writers'").name
+        assert set(reasons) == {f"{word} (word)" for word in writers["s0"] & writers[other]}
+
+
+def test_to_share_a_word_is_not_to_share_a_label(songs):
+    run, _ = songs
+    assert run.relatedness("s0", "s8") > 0
+    assert run.relatedness("s0", "s8", by="writers") == 0
+
+
+@pytest.mark.parametrize("words_tell", [False, True])
+def test_the_other_fields_decide_whether_words_count(words_tell):
+    """Each label belongs to one community. Its first word does too, or else it runs across all of them."""
+    texts = planted_frames(1200)["texts"]
+    label = np.random.default_rng(5).integers(30, size=1200) * GROUPS + np.arange(1200) % GROUPS
+    first = label % GROUPS if words_tell else label // GROUPS
+    people = [f"first{one} last{other}" for one, other in zip(first, label, strict=True)]
+    cast = pd.DataFrame({"entity": texts.iloc[:, 0], "cast": people})
+    run = cmf.train(cmf.Corpus.from_frames(texts=texts, cast=cast), dimensions=16)
+    assert (TAKES_WORDS in meaning_of(run, "cast")) == words_tell
