@@ -134,11 +134,14 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, popu
     e = leading(np.hstack([e, v]), dimensions, 1 + popularity[:, None])
 
     # 6. Place
-    every_label = tf_idf(labels, (labels > 0).sum(axis=0), fewest=1)
     w, uses = unit(z.T @ e), (z > 0).sum(axis=0)
     w = w - uses @ w / uses.sum() * len(w) / (len(w) + 10)
     _, s, vt = np.linalg.svd(np.sqrt(uses)[:, None] * w, full_matrices=False)
-    return e, unit(every_label.T @ e), unit(w @ vt.T / np.sqrt(s) @ vt)
+    w = unit(w @ vt.T / np.sqrt(s) @ vt)
+    named = tf_idf(name_words > 0, (words > 0).sum(axis=0))
+    e = unit(e + 0.625 * weights[2] ** 2 * shares(named) @ w)
+    every_label = tf_idf(labels, (labels > 0).sum(axis=0), fewest=1)
+    return e, unit(every_label.T @ e), w
 
 
 def amounts(values):

@@ -54,9 +54,10 @@ def fit(fitting: CmfFitting) -> None:
     exact = _exact_rows(fitting, fields) if fields else None
     entities = blend(fitting, parts, _from_cells(fitting, parts, exact) if exact and parts else None, encoding)
     fitting.report_dimensions(entities.read().shape[1])
+    outweighed = max([1, *fitting.facts["vector_weights"].values()])
+    place_columns(fitting, parts, entities, outweighed)
     vectors.store(fitting, entities.read())
-    place_columns(fitting, entities)
     if fields:
         # Vectors that outweigh the corpus's own fields outweigh their overlap too, by the square, as in a cosine.
-        usual = fitting.recipe.overlap / max([1, *fitting.facts["vector_weights"].values()]) ** 2
+        usual = fitting.recipe.overlap / outweighed**2
         fitting.facts["overlap_weight"] = usual if fitting.settings.overlap is None else fitting.settings.overlap

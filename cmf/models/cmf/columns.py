@@ -1,22 +1,64 @@
-"""Step 6: a label or word lies at the weighted mean of its entities. Words then lose the direction that they share."""
+"""Step 6: a label or word lies at the weighted mean of its entities. Words then lose the direction that they share.
+
+Where names are topics, the texts that use a name say what it means. So an entity then moves towards its name's words.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
 
 from cmf.corpus.kinds import Kind
+from cmf.corpus.relation import Relation
+from cmf.matrices.weights import share_rows, trusted_rarity
 from cmf.models import vectors
 from cmf.models.centring import evened_out
-from cmf.models.cmf.parts import CmfFitting
-from cmf.models.cmf.propagate import group_means
+from cmf.models.cmf.parts import CmfFitting, Part
+from cmf.models.cmf.propagate import group_means, pull_of
+from cmf.models.space import unit
 from cmf.storage.pool import DenseMatrix
 
 
-def place_columns(fitting: CmfFitting, entities: DenseMatrix) -> None:
-    matrices = fitting.matrices
-    for relation in map(matrices.formed, fitting.relations):
-        if relation.kind in (Kind.LABELS, Kind.TEXT):
-            min_entities = fitting.settings.min_entities(relation.kind)
-            members = matrices.transposed(matrices.tf_idf(relation, min_entities))
-            columns = matrices.columns(matrices.frequencies(relation), min_entities)
-            fitting.progress.begin("Placing categories and words")
-            means = group_means(members, entities, fitting.pool).read()
-            if relation.kind is Kind.TEXT:
-                means = evened_out(means, members.row_lengths(), fitting.recipe.word_evening_power)
-            vectors.store(fitting, means, relation, columns)
+@dataclass(frozen=True)
+class Placed:
+    columns: np.ndarray
+    holders: np.ndarray  # This many entities have each of the columns.
+    vectors: np.ndarray
+
+
+def _place(fitting: CmfFitting, relation: Relation, entities: DenseMatrix) -> Placed:
+    """Store the vectors of a relation's columns, and return them."""
+    matrices, min_entities = fitting.matrices, fitting.settings.min_entities(relation.kind)
+    members = matrices.transposed(matrices.tf_idf(relation, min_entities))
+    columns = matrices.columns(matrices.frequencies(relation), min_entities)
+    fitting.progress.begin("Placing categories and words")
+    means, holders = group_means(members, entities, fitting.pool).read(), members.row_lengths()
+    if relation.kind is Kind.TEXT:
+        means = evened_out(means, holders, fitting.recipe.word_evening_power)
+    vectors.store(fitting, means, relation, columns)
+    return Placed(columns, holders, means)
+
+
+def _draw_to_names(fitting: CmfFitting, text: Relation, words: Placed, pull: float, entities: DenseMatrix) -> None:
+    """Move each entity towards the mean of its name's words, in place. One that has no vector gets none."""
+    rarity = trusted_rarity(fitting.corpus.size, words.holders, fitting.recipe.weighting)
+    for span in text.name_words.spans:
+        named = text.name_words.block(span)[:, words.columns]
+        named.data = rarity[named.indices]
+        used = np.unique(named.indices)
+        towards = share_rows(named, pull)[:, used] @ unit(words.vectors[used])
+        own = entities.read()[span]
+        entities.write(span, unit(own + towards * own.any(axis=1, keepdims=True)))
+
+
+def place_columns(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix, outweighed: float) -> None:
+    """Store the vectors of all labels and words. Joined vectors weigh `outweighed` times what the corpus's own do."""
+    named = [part for part in parts if part.relation.kind is Kind.TEXT and part.relation.takes_names]
+    for part in named:
+        words = _place(fitting, part.relation, entities)
+        # Those who use its name pull an entity as those who link to it do, with half of their kind's pull.
+        pull = pull_of(part, parts, fitting.recipe) / 2 / outweighed
+        _draw_to_names(fitting, part.relation, words, pull, entities)
+    done = {part.relation.name for part in named}
+    for relation in fitting.relations:
+        if relation.kind in (Kind.LABELS, Kind.TEXT) and relation.name not in done:
+            _place(fitting, fitting.matrices.formed(relation), entities)
