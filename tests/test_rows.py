@@ -13,6 +13,7 @@ import pytest
 from support import cells, planted_frames, read_csv
 
 import cmf
+from cmf.corpus.attributes import as_dates
 from cmf.corpus.conditions import Condition
 from cmf.corpus.rows import briefs
 from cmf.sources.options import Question
@@ -442,3 +443,9 @@ def test_amounts_are_compared_in_one_unit(cells, condition, fitting):
     sign = condition[: 1 + (condition[1] == "=")]
     fits = Condition("amount", sign, condition.removeprefix(sign)).on_cells(pa.array(cells))
     assert np.flatnonzero(fits).tolist() == fitting
+
+
+@pytest.mark.parametrize("layout", ["13-Apr-{}", "13/4/{}", "13.04.{}", "13 April {}"])
+def test_a_year_of_two_digits_has_one_century_in_every_layout(layout):
+    found = as_dates(pa.array([layout.format(year) for year in ("68", "69", "72", "05", "2072")]))
+    assert found.to_pylist() == [date(year, 4, 13) for year in (2068, 1969, 1972, 2005, 2072)]
