@@ -113,3 +113,15 @@ def test_a_weight_of_any_size_trains(model, weight):
     if model == "cmf":
         for odd in ("odd links", "odd categories"):
             assert {int(name[1:]) % GROUPS for name in run.neighbors(odd, count=4).name if name[0] == "e"} == {1}
+
+
+def test_an_entity_moves_towards_the_texts_that_use_its_name():
+    """Nothing links Violin to the first community, but only that community's texts speak of it."""
+    frames = planted_frames(400)
+    texts = frames["texts"].set_axis(["entity", "text"], axis=1)
+    texts.loc[::GROUPS, "text"] += " violin"
+    links = pd.concat([frames["links"].set_axis([0, 1], axis=1), edges(("Violin", "e0001"), ("Oboe", "e0001"))])
+    run = cmf.train(cmf.Corpus.from_frames(links=links, texts=texts), dimensions=16, no_mentions=True)
+    speakers = texts.entity[::GROUPS]
+    violin, oboe = (np.mean([run.relatedness(name, other) for other in speakers]) for name in ("Violin", "Oboe"))
+    assert violin > oboe + 0.05
