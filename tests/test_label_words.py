@@ -81,3 +81,11 @@ def test_the_other_fields_decide_whether_words_count(words_tell):
     cast = pd.DataFrame({"entity": texts.iloc[:, 0], "cast": people})
     run = cmf.train(cmf.Corpus.from_frames(texts=texts, cast=cast), dimensions=16)
     assert (TAKES_WORDS in meaning_of(run, "cast")) == words_tell
+
+
+def test_the_pieces_of_an_id_are_no_words():
+    random = np.random.default_rng(0)
+    makers = [f"{n:03x}-{random.integers(40):04x}-4{random.integers(40):03x}" for n in random.integers(90, size=300)]
+    table = pd.DataFrame({"entity": [f"e{n}" for n in range(300)], "maker": makers[:100] * 3})
+    run = cmf.train(cmf.Corpus.from_frames(things=table, roles={"entity": "entity", "maker": "feature"}))
+    assert TAKES_WORDS not in meaning_of(run, "maker")

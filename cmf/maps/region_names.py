@@ -12,8 +12,8 @@ from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
-from cmf.query.names import are_ids
 from cmf.query.text.language import stop_words
+from cmf.sources.anonymous import are_ids
 from cmf.sources.tables.words import names_choosers
 
 MIN_SHARE = 2 / 3  # A label names a group alone only if more than this share of the group has it,

@@ -1,6 +1,5 @@
 """Search by name, as you type: over entities, aliases, labels and words."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,17 +12,15 @@ from cmf.corpus.name_index import Fit, NameIndex
 from cmf.corpus.names import offering
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
-from cmf.corpus.text_column import TextColumn
 from cmf.corpus.tokens import words_of
 from cmf.models.space import Space
 from cmf.printable import shortened
 from cmf.run.stored import StoredRun
-from cmf.sources.tables.words import names_choosers
+from cmf.sources.anonymous import are_ids
 
 OPENING = "its text begins"  # This is the heading of a column.
 LONGEST_OPENING, LONGEST_BESIDE_NAME = 90, 50  # characters
 LONGEST_QUERY = 300
-_ID = re.compile(r"(?![\d.,]+[^\W\d]{1,4}$)[^ \d]*\d[^ ]*")  # An amount, such as 16GB, is none.
 OWN_WORD = 0.15  # a word stands for an entity that has this many links for each text that uses the word
 FEW_USES = 5  # a word that fewer texts have may be a typo in them
 MOST_NAMESAKES = 3  # This many stand before the other names that fit.
@@ -189,21 +186,6 @@ def offering_labels(corpus: StoredCorpus, relations: Iterable[Relation], query: 
         for one in NameIndex(labels.array, relation.sizes, corpus.language).find(query[:LONGEST_QUERY], 3):
             likely += [labels[one.row]] if one.fit is not Fit.INSIDE else []
     return offering(likely[:3])
-
-
-def are_ids(names: TextColumn) -> bool:
-    """Tell whether nearly all the names are mere ids, such as 136 and u624, which tell a reader nothing."""
-    some = names.take(np.arange(0, len(names.array), len(names.array) // 50 + 1)).texts
-    return sum(bool(_ID.fullmatch(name)) for name in some) >= 0.9 * len(some)
-
-
-def are_anonymous(corpus: StoredCorpus, relation: Relation) -> bool:
-    """Tell whether a relation's labels are users or mere ids. Their number says something, and their names do not."""
-
-    def find_out() -> bool:
-        return names_choosers(relation.name) or are_ids(relation.label_column())
-
-    return relation.kind is Kind.LABELS and corpus.memo.get(("are anonymous", relation.name), find_out)
 
 
 def is_only_numbered(corpus: StoredCorpus) -> bool:

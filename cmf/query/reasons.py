@@ -20,12 +20,13 @@ from cmf.models.bonds import Bonds
 from cmf.models.interface import Reason
 from cmf.models.space import CosineScorer
 from cmf.query.like_labels import likening_words
-from cmf.query.names import Hit, are_anonymous
+from cmf.query.names import Hit
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
 from cmf.query.text.language import stop_words
 from cmf.run.stored import StoredRun
+from cmf.sources.anonymous import are_anonymous
 
 REASONS_SHOWN = 12  # of each relation and side, in the table. The drawing in the app shows no more.
 LINKED = "a link between them"

@@ -10,6 +10,7 @@ from cmf.models.cmf.weighing import Field, Worth, worths
 from cmf.models.fitting import Fitting
 from cmf.models.recipes import CmfRecipe
 from cmf.models.settings import CmfSettings
+from cmf.sources.anonymous import are_anonymous
 from cmf.storage.blocks import BlockMatrix
 
 CmfFitting = Fitting[CmfSettings, CmfRecipe]
@@ -64,16 +65,24 @@ def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
     return form
 
 
+def _worded(fitting: CmfFitting, relation: Relation) -> Field | None:
+    """Return a field of labels with their words, if those could liken any.
+
+    A hierarchy already says which labels are alike, and the pieces of an id or of a user's name say nothing.
+    """
+    if relation.kind is not Kind.LABELS or relation.parents or are_anonymous(fitting.corpus, relation):
+        return None
+    source = fitting.matrices.with_words(relation)
+    return Field(relation, source, cells_of(fitting, source)) if source else None
+
+
 def _fields(fitting: CmfFitting, relations: list[Relation]) -> tuple[list[Field], evidence.Agreements]:
     """Return the fields in the forms that the vectors learn from, and how well they agree.
 
-    Labels come with their words, if the other fields bear that out. A hierarchy already says which labels are alike.
+    Labels come with their words, if the other fields bear that out.
     """
     fields = [Field(relation, relation, cells_of(fitting, relation)) for relation in relations]
-    worded = {}
-    for relation in relations:
-        if relation.kind is Kind.LABELS and not relation.parents and (source := fitting.matrices.with_words(relation)):
-            worded[relation] = Field(relation, source, cells_of(fitting, source))
+    worded = {relation: field for relation in relations if (field := _worded(fitting, relation))}
     fitting.progress.begin("Learning what each field is worth")
     found = evidence.Agreements([field.cells for field in [*fields, *worded.values()]])
 

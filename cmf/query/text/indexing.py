@@ -23,11 +23,11 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, is_a_letter, tokenize
 from cmf.corpus.writing import write_columns
 from cmf.matrices.weights import scale_rows, with_ancestors
-from cmf.query.names import are_anonymous, are_ids
 from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens, among_their_words
 from cmf.run.stored import StoredRun
+from cmf.sources.anonymous import are_anonymous, are_ids
 from cmf.sources.tables.words import CHOOSER, ID, KNOWN, THING
 from cmf.sources.tables.words import words_of as heading_words
 from cmf.storage.arrays import offsets_of, save_array, stretches

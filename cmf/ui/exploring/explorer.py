@@ -8,9 +8,10 @@ import streamlit as st
 from cmf.corpus.kinds import ENTITY, NAMES
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted
-from cmf.query.names import Hit, are_ids
+from cmf.query.names import Hit
 from cmf.query.neighbors import nearest, nearest_wanted
 from cmf.run.stored import StoredRun
+from cmf.sources.anonymous import are_ids
 from cmf.ui.exploring import box, card, recommending
 from cmf.ui.exploring.lists import Choice, choices, plural, ranked
 from cmf.ui.kit import address, controls, filters, scope
