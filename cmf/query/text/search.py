@@ -23,13 +23,13 @@ from cmf.run.stored import StoredRun
 LONGEST_TEXT = 10_000
 MOST_TERMS = 64  # In a text with more words than this, only the rarest count.
 WEIGHTS = {
-    "words": 4.8,
+    "words": 4.6,
     "name": 2.4,
     "label": 5.2,
     "every word": 18.2,
     "every word, beside meaning": 10.7,
     "in order": 1.5,
-    "prominence": 4.3,
+    "prominence": 4.2,
     "meaning": 9.1,
 }
 BEST_UNNAMED = 0.99  # What the whole query names scores 1, and nothing else may pass it.
