@@ -111,11 +111,14 @@ def best_damping(relation: Relation) -> float:
     return DAMPINGS[int(np.argmax(found))]
 
 
-def words_help(found: Agreements, plain: BlockMatrix, worded: BlockMatrix, others: list[BlockMatrix]) -> bool:
+def words_help(
+    found: Agreements, plain: BlockMatrix, worded: BlockMatrix, others: list[BlockMatrix], unshared: float
+) -> bool:
     """Tell whether the other fields agree better with some labels and their words than with the labels alone.
 
-    The words must gain a twentieth, give or take three standard errors. So they are kept where a sample cannot tell,
-    as in a small corpus, whose labels are seldom shared.
+    The words must gain a twentieth. Where a sample cannot tell, they get the benefit of the doubt, as far as they are
+    needed: that is `unshared`, the share of the cells whose label no other entity has.
     """
     without, with_words = found.between([plain, worded], others).sum(axis=1)
-    return bool(CLEAR_GAIN * with_words + 3 * found.error * np.sqrt(len(others)) >= without)
+    doubt = 3 * found.error * np.sqrt(max(len(others), 1))
+    return bool(CLEAR_GAIN * with_words + unshared * doubt > without)

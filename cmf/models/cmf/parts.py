@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.matrices.recipes import Walking
@@ -87,9 +89,11 @@ def _fields(fitting: CmfFitting, relations: list[Relation]) -> tuple[list[Field]
     found = evidence.Agreements([field.cells for field in [*fields, *worded.values()]])
 
     def best_form(plain: Field) -> Field:
+        if not (offered := worded.get(plain.relation)):
+            return plain
         others = [other.cells for other in fields if other is not plain]
-        offered = worded.get(plain.relation)
-        return offered if offered and evidence.words_help(found, plain.cells, offered.cells, others) else plain
+        unshared = np.count_nonzero(plain.relation.sizes == 1) / plain.relation.cells
+        return offered if evidence.words_help(found, plain.cells, offered.cells, others, unshared) else plain
 
     return list(map(best_form, fields)), found
 
