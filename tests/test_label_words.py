@@ -8,6 +8,7 @@ from support import GROUPS, planted_frames
 
 import cmf
 from cmf.matrices.builder import Matrices
+from cmf.query.reasons import main_shared
 from cmf.storage.cache import Cache
 
 TAKES_WORDS = "labels that share a word count as alike"
@@ -63,6 +64,12 @@ def test_the_shared_words_are_the_reasons(songs):
     for other in list(bands)[1:20]:
         reasons = run.explain("s0", other).query("what == 'shared writers'").name
         assert set(reasons) == {f"{word} (word)" for word in writers["s0"] & writers[other]}
+
+
+def test_a_neighbour_by_words_is_called_similar_and_not_the_same(songs):
+    run, _ = songs
+    nearest = run.names.index(run.neighbors("s0", count=1).name[0])
+    assert main_shared(run, run.names.index("s0"), nearest).startswith("similar writers: band0member")
 
 
 def test_to_share_a_word_is_not_to_share_a_label(songs):

@@ -30,6 +30,7 @@ from cmf.sources.anonymous import are_anonymous
 
 REASONS_SHOWN = 12  # of each relation and side, in the table. The drawing in the app shows no more.
 LINKED = "a link between them"
+AS_A_WORD = " (word)"  # This follows a word that two different labels share.
 _SIDES = pd.Index(["first", "second", "both"])
 
 
@@ -65,7 +66,7 @@ def _from_vectors(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
             likened = likening_words(run.corpus, placer.relation, *entities)
             sides[list(likened)] = 0  # Their parts go to the words.
             by_words += [
-                Reason(name, f"{word} (word)", "both", weights[label] / len(words))
+                Reason(name, word + AS_A_WORD, "both", weights[label] / len(words))
                 for label, words in likened.items()
                 for word in words
             ]
@@ -282,6 +283,8 @@ def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ())
     if _has_bare_ids(run, relation):
         return f"{relation} in common: {len(own):,}"
     main = own.name[own.share >= own.share.max() / 10].head(3).tolist()
+    if all(name.endswith(AS_A_WORD) for name in main):
+        return f"similar {relation}: {', '.join(name.removesuffix(AS_A_WORD) for name in main)}"
     others = ", ".join(name for name in main if name != LINKED)
     if LINKED in main:
         return f"linked; same {relation}: {others}" if others else f"linked in '{relation}'"
