@@ -19,9 +19,10 @@ from scipy.special import softmax
 
 import cmf
 from cmf import CmfError, Corpus, Run
+from cmf.corpus import language
 from cmf.corpus.tokens import words_of
 from cmf.query.neighbors import best_rows
-from cmf.query.text import language, search, terms
+from cmf.query.text import search, terms
 from cmf.query.text.indexing import fields_of
 from cmf.workspace.searching import indexed
 

@@ -26,7 +26,7 @@ def meaning_of(run, field):
 
 def test_labels_with_their_words_match_plain_numpy(workspace, pool):
     random = np.random.default_rng(0)
-    names = [" ".join(["the", *(f"w{word}" for word in random.integers(60, size=1 + n % 3))]) for n in range(40)]
+    names = [" ".join(["team", *(f"w{word}" for word in random.integers(60, size=1 + n % 3))]) for n in range(40)]
     rows = [(f"e{entity}", name, random.uniform(1, 9)) for entity in range(700) for name in random.choice(names, 3)]
     labels, wider = with_words(workspace, pool, rows)
     expected = plain.with_words(labels.matrix.whole().toarray(), [label.split() for label in labels.labels])
@@ -37,6 +37,30 @@ def test_labels_with_their_words_match_plain_numpy(workspace, pool):
 def test_a_word_that_every_label_has_likens_none(workspace, pool):
     rows = [(f"e{entity}", f"user_{entity % 30}", 1) for entity in range(90)]
     assert with_words(workspace, pool, rows)[1] is None
+
+
+def test_a_stop_word_likens_none(workspace, pool):
+    bands = ["The Beatles", "The Clash", "Queen"]
+    assert with_words(workspace, pool, [(f"e{entity}", bands[entity % 3], 1) for entity in range(9)])[1] is None
+
+
+def test_one_rare_label_does_not_turn_on_the_words_of_a_lone_field():
+    cities = [*np.resize(["New York", "New Delhi", "San Jose", "San Juan", "Paris"], 500), "Lima"]
+    run = cmf.train(
+        cmf.Corpus.from_frames(city=pd.DataFrame({"entity": [f"e{n}" for n in range(501)], "city": cities}))
+    )
+    assert run.relatedness("e0", "e1") == pytest.approx(0, abs=0.01)
+
+
+def test_a_label_is_not_borne_out_by_its_own_words():
+    """The shops are dealt at random, and the words of each one's street always come together."""
+    random = np.random.default_rng(0)
+    shops = [" ".join([*(f"street{one % 60}part{part}" for part in range(6)), f"door{one}"]) for one in range(600)]
+    texts = planted_frames(len(shops))["texts"]
+    shop = pd.DataFrame({"entity": texts.iloc[:, 0], "shop": random.permutation(shops)})
+    run = cmf.train(cmf.Corpus.from_frames(texts=texts, shop=shop, roles={"shop": "feature"}), dimensions=16)
+    assert TAKES_WORDS in meaning_of(run, "shop")
+    assert run.fields().set_index("field").weight["shop"] < 0.05
 
 
 @pytest.fixture
@@ -70,6 +94,23 @@ def test_a_neighbour_by_words_is_called_similar_and_not_the_same(songs):
     run, _ = songs
     nearest = run.names.index(run.neighbors("s0", count=1).name[0])
     assert main_shared(run, run.names.index("s0"), nearest).startswith("similar writers: band0member")
+
+
+def test_beside_a_shared_label_no_word_is_called_the_same():
+    random = np.random.default_rng(0)
+    cast = [(f"e{entity}", f"first{random.integers(9)} last{entity}") for entity in range(2, 40)]
+    cast += [("e0", "Jon Lord"), ("e0", "Ian Paice"), ("e1", "Jon Lord"), ("e1", "Ian Gillan")]
+    table = pd.DataFrame(cast, columns=["entity", "cast"])
+    run = cmf.train(cmf.Corpus.from_frames(cast=table, roles={"entity": "entity", "cast": "feature"}))
+    assert "ian (word)" in run.explain("e0", "e1").name.tolist()
+    assert main_shared(run, run.names.index("e0"), run.names.index("e1")) == "same cast: Jon Lord"
+
+
+def test_a_new_label_is_placed_by_its_words(songs):
+    run, bands = songs
+    table = pd.DataFrame({"entity": ["new"], "writers": ["band3member5 & band3member0"]})
+    more = cmf.extend(run, cmf.Corpus.from_frames(songs=table, roles={"writers": "feature"}), name="more")
+    assert [bands[other] for other in more.neighbors("new", count=5).name] == [3] * 5
 
 
 def test_to_share_a_word_is_not_to_share_a_label(songs):

@@ -449,3 +449,8 @@ def test_amounts_are_compared_in_one_unit(cells, condition, fitting):
 def test_a_year_of_two_digits_has_one_century_in_every_layout(layout):
     found = as_dates(pa.array([layout.format(year) for year in ("68", "69", "72", "05", "2072")]))
     assert found.to_pylist() == [date(year, 4, 13) for year in (2068, 1969, 1972, 2005, 2072)]
+
+
+@pytest.mark.parametrize("text", ["13 Apr 72 10:00 +0100", "13/4/72 10:00:00.1234", "13/4/72 1530"])
+def test_four_digits_in_a_time_are_not_the_year(text):
+    assert as_dates(pa.array([text]))[0].as_py().year == 1972

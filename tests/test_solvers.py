@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from support import GROUPS, edges, planted_frames
@@ -79,6 +80,15 @@ def test_a_name_alone_gives_no_vector():
     links = edges(("word1", "e0001"), ("e0001", "e0002"))
     run = cmf.train(cmf.Corpus.from_frames(**frames | {"links": links}), relations="words", dimensions=16)
     assert not run.vectors[run.names.index("word1")].any()
+
+
+def test_entities_without_a_text_are_not_parted_by_their_names():
+    frames = planted_frames()
+    links = pd.concat(
+        [frames["links"].set_axis([0, 1], axis=1), pd.DataFrame([("word1", "e0002"), ("word2", "e0002")])]
+    )
+    run = cmf.train(cmf.Corpus.from_frames(**frames | {"links": links}), dimensions=16, no_mentions=True)
+    assert run.vector("word1") @ run.vector("word2") == pytest.approx(1, abs=1e-4)
 
 
 def factors_for(whole, width=5):

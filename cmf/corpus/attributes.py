@@ -101,7 +101,8 @@ def as_dates(texts: pa.Array) -> pa.Array:
             others = pd.to_datetime(cells[left], format=layout, dayfirst=is_day_first, errors="coerce", utc=True)
             times = times.fillna(others.dt.as_unit("ms"))
     # A year of two digits lies from 1969 to 2068, as in POSIX. The general parser would go by today's date.
-    is_a_century_late = (times.dt.year > 2068) & ~cells.str.contains(r"\d{4}", na=False)
+    late = times.dt.year[times.dt.year > 2068]
+    is_a_century_late = cells.index.isin([row for row, year in late.items() if f"{year:.0f}" not in cells[row]])
     times = times.mask(is_a_century_late, times[is_a_century_late] - pd.DateOffset(years=100))
     found = pa.array(times.dt.tz_localize(None), pa.timestamp("ms"))
     is_whole_days = pc.all(pc.equal(pc.floor_temporal(found, unit="day"), found)).as_py()

@@ -10,9 +10,9 @@ import scipy  # It loads scipy.sparse on first use.
 
 from cmf.corpus.hierarchy import with_ancestors
 from cmf.corpus.kinds import NAMES, Kind
+from cmf.corpus.language import stop_words
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
-from cmf.query.text.language import stop_words
 from cmf.sources.anonymous import are_ids
 from cmf.sources.tables.words import names_choosers
 

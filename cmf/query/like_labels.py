@@ -5,7 +5,6 @@ import numpy as np
 from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.matrices.label_words import word_shares
-from cmf.query.text.language import stop_words
 
 
 def likening_words(corpus: StoredCorpus, relation: Relation, first: int, second: int) -> dict[int, list[str]]:
@@ -15,9 +14,7 @@ def likening_words(corpus: StoredCorpus, relation: Relation, first: int, second:
     shares, words = corpus.memo.get(("word shares", relation.name), lambda: word_shares(relation, corpus.language))
     of_first, of_second = (relation.matrix.row(entity)[0] for entity in (first, second))
     sides = np.setdiff1d(of_first, of_second), np.setdiff1d(of_second, of_first)
-    in_both = np.intersect1d(*(shares[side].indices for side in sides)).tolist()
-    stops = stop_words(corpus.language)
-    shared = {word for word in in_both if words[word] not in stops}
+    shared = set(np.intersect1d(*(shares[side].indices for side in sides)).tolist())
     labels = np.concatenate(sides)
     rows = zip(labels.tolist(), shares[labels].tolil().rows, strict=True)
     return {label: [words[word] for word in row if word in shared] for label, row in rows if shared.intersection(row)}

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import regex
 
+from cmf.corpus import language
 from cmf.corpus.finder import Finder, Found, names_and_aliases, without_qualifier
 from cmf.corpus.kinds import Kind
 from cmf.corpus.mentions import COMMON_SHARE, FEWEST_COMMON
@@ -17,7 +18,6 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, tokenize
 from cmf.errors import CmfError
 from cmf.models.space import unit
-from cmf.query.text import language
 from cmf.run.stored import StoredRun
 from cmf.storage.arrays import offsets_of, stretches
 

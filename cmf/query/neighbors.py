@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, Kind
+from cmf.corpus.language import stop_words
 from cmf.corpus.rows import with_columns
 from cmf.errors import CmfError
 from cmf.query.filters import Wanted, linked
 from cmf.query.names import Hit
 from cmf.query.resolving import Point, entity_hit, resolve_all, untrained, vector_of
 from cmf.query.respects import scorer_of
-from cmf.query.text.language import stop_words
 from cmf.run.stored import StoredRun
 
 COLUMNS = ["query", "rank", "name", "kind", "score", "id", "query_id", "query_kind"]

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cmf.corpus.kinds import ENTITY, NAMES, Kind
+from cmf.corpus.language import stop_words
 from cmf.corpus.tokens import words_of
 from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
@@ -24,7 +25,6 @@ from cmf.query.names import Hit
 from cmf.query.pairs import percentile, random_scores, score_of
 from cmf.query.resolving import entity_hit, locate, vector_of
 from cmf.query.respects import by_fields
-from cmf.query.text.language import stop_words
 from cmf.run.stored import StoredRun
 from cmf.sources.anonymous import are_anonymous
 
@@ -282,8 +282,10 @@ def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ())
     own = shared[shared.relation == relation]
     if _has_bare_ids(run, relation):
         return f"{relation} in common: {len(own):,}"
+    is_a_word = own.name.str.endswith(AS_A_WORD)
+    own = own if is_a_word.all() else own[~is_a_word]
     main = own.name[own.share >= own.share.max() / 10].head(3).tolist()
-    if all(name.endswith(AS_A_WORD) for name in main):
+    if is_a_word.all():
         return f"similar {relation}: {', '.join(name.removesuffix(AS_A_WORD) for name in main)}"
     others = ", ".join(name for name in main if name != LINKED)
     if LINKED in main:

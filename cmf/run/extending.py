@@ -10,6 +10,7 @@ from cmf.corpus.relation import Relation
 from cmf.corpus.stored import StoredCorpus
 from cmf.errors import CmfError
 from cmf.matrices.builder import Matrices
+from cmf.matrices.label_words import with_stand_ins
 from cmf.matrices.recipes import Weighting
 from cmf.models import joined, placement
 from cmf.models.cmf.exact import store_overlap
@@ -36,6 +37,12 @@ def _on_larger_corpus(placer: Placer, relation: Relation, entities: np.ndarray) 
     return replace(
         placer, relation=relation, columns=np.arange(len(entities)), column_weights=weights, column_vectors=entities
     )
+
+
+def _new_rows(placer: Placer, new: np.ndarray, language: str) -> placement.Rows:
+    """Return the rows of the new entities. Where labels are likened by their words, known ones stand in for new."""
+    rows = placer.own_rows(new)
+    return with_stand_ins(rows, placer.relation, placer.columns, language) if placer.relation.takes_words else rows
 
 
 def _extend_joined(run: StoredRun, name: str, corpus: StoredCorpus, folder: Path) -> Relation:
@@ -80,7 +87,7 @@ def extend(run: StoredRun, corpus: StoredCorpus, folder: Path, sources: list[str
     learned = {name: one.as_learned(run.manifest.get("fields", {})) for name, one in corpus.relations.items()}
     relations = learned | {name: _extend_joined(run, name, corpus, folder) for name in run.settings.joined}
     placers = {name: _on_larger_corpus(placer, relations[name], entities) for name, placer in run.placers.items()}
-    rows = {name: placer.own_rows(new) for name, placer in placers.items() if len(new)}
+    rows = {name: _new_rows(placer, new, corpus.language) for name, placer in placers.items() if len(new)}
     for _ in range(2 * bool(len(new))):  # the second time, links between new entities count too
         entities[new] = placement.transform(placers, rows)
     if len(new) and not entities[new].any():

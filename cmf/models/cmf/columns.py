@@ -39,7 +39,7 @@ def _place(fitting: CmfFitting, relation: Relation, entities: DenseMatrix) -> Pl
 
 
 def _draw_to_names(fitting: CmfFitting, text: Relation, words: Placed, pull: float, entities: DenseMatrix) -> None:
-    """Move each entity towards the mean of its name's words, in place. One that has no vector gets none."""
+    """Move each entity towards the mean of its name's words, in place. One without a text stays where it is."""
     rarity = trusted_rarity(fitting.corpus.size, words.holders, fitting.recipe.weighting)
     for span in text.name_words.spans:
         named = text.name_words.block(span)[:, words.columns]
@@ -47,7 +47,8 @@ def _draw_to_names(fitting: CmfFitting, text: Relation, words: Placed, pull: flo
         used = np.unique(named.indices)
         towards = share_rows(named, pull)[:, used] @ unit(words.vectors[used])
         own = entities.read()[span]
-        entities.write(span, unit(own + towards * own.any(axis=1, keepdims=True)))
+        is_moved = own.any(axis=1) & (text.lengths[span] > 0)
+        entities.write(span, unit(own + towards * is_moved[:, None]))
 
 
 def place_columns(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix, outweighed: float) -> None:

@@ -116,9 +116,9 @@ def words_help(
 ) -> bool:
     """Tell whether the other fields agree better with some labels and their words than with the labels alone.
 
-    The words must gain a twentieth. Where a sample cannot tell, they get the benefit of the doubt, as far as they are
-    needed: that is `unshared`, the share of the cells whose label no other entity has.
+    The words must gain a twentieth, and score more than chance. Where a sample cannot tell, they get the benefit of the
+    doubt, as far as they are needed: that is `unshared`, the share of the cells whose label no other entity has.
     """
     without, with_words = found.between([plain, worded], others).sum(axis=1)
-    doubt = 3 * found.error * np.sqrt(max(len(others), 1))
-    return bool(CLEAR_GAIN * with_words + unshared * doubt > without)
+    error = found.error * np.sqrt(max(len(others), 1))
+    return bool(CLEAR_GAIN * with_words + 3 * error * unshared > max(without, error))

@@ -1,6 +1,6 @@
 """Step 1: each field becomes a matrix whose rows have about unit length, and its weight is learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ CmfFitting = Fitting[CmfSettings, CmfRecipe]
 @dataclass(frozen=True)
 class Part:
     relation: Relation  # It has its learned direction and damping.
-    cells: BlockMatrix
+    cells: BlockMatrix  # Where labels are likened by their words, those have further columns.
     worth: Worth
 
     @property
@@ -67,15 +67,23 @@ def _learned_form(fitting: CmfFitting, relation: Relation) -> dict[str, object]:
     return form
 
 
-def _worded(fitting: CmfFitting, relation: Relation) -> Field | None:
+def _plain(fitting: CmfFitting, relation: Relation) -> Field:
+    cells = cells_of(fitting, relation)
+    return Field(relation, relation, cells, cells)
+
+
+def _worded(fitting: CmfFitting, plain: Field) -> Field | None:
     """Return a field of labels with their words, if those could liken any.
 
     A hierarchy already says which labels are alike, and the pieces of an id or of a user's name say nothing.
     """
+    relation = plain.relation
     if relation.kind is not Kind.LABELS or relation.parents or are_anonymous(fitting.corpus, relation):
         return None
     source = fitting.matrices.with_words(relation)
-    return Field(relation, source, cells_of(fitting, source)) if source else None
+    return (
+        Field(replace(relation, takes_words=True), source, cells_of(fitting, source), plain.cells) if source else None
+    )
 
 
 def _fields(fitting: CmfFitting, relations: list[Relation]) -> tuple[list[Field], evidence.Agreements]:
@@ -83,8 +91,8 @@ def _fields(fitting: CmfFitting, relations: list[Relation]) -> tuple[list[Field]
 
     Labels come with their words, if the other fields bear that out.
     """
-    fields = [Field(relation, relation, cells_of(fitting, relation)) for relation in relations]
-    worded = {relation: field for relation in relations if (field := _worded(fitting, relation))}
+    fields = [_plain(fitting, relation) for relation in relations]
+    worded = {plain.relation: field for plain in fields if (field := _worded(fitting, plain))}
     fitting.progress.begin("Learning what each field is worth")
     found = evidence.Agreements([field.cells for field in [*fields, *worded.values()]])
 
@@ -115,6 +123,6 @@ def parts_of(fitting: CmfFitting) -> list[Part]:
     for name, form in record.items():
         form |= {"weight": worth[name].weight, "is_given": name in given}
     for field in fields:
-        if field.source is not field.relation:
+        if field.relation.takes_words:
             record[field.relation.name]["takes_words"] = True
     return [Part(field.relation, field.cells, worth[field.relation.name]) for field in fields]

@@ -28,7 +28,8 @@ class Worth:
 class Field:
     relation: Relation
     source: Relation  # The vectors learn from this. It is the relation itself, or its labels with their words.
-    cells: BlockMatrix  # These are the source's cells, weighted.
+    cells: BlockMatrix  # These are the source's cells, weighted,
+    plain_cells: BlockMatrix  # and these are the relation's own.
 
 
 def bits_of(sizes: np.ndarray, entities: int) -> float:
@@ -66,12 +67,12 @@ def _trust(
     """
     recipe = fitting.recipe
     cells = [field.cells for field in fields]
-    agreements = np.maximum(
-        found.between(cells, cells) - 1.5 * found.error, 0
-    )  # Chance seldom gives more, and then very little.
+    chance = 1.5 * found.error  # It seldom gives more, and then very little.
+    agreements = np.maximum(found.between(cells, cells) - chance, 0)
     # A copy, such as the ids of a column of names, is no witness. Two coarse fields are the sooner taken for copies.
     support = agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))
-    own = np.array([evidence.consistency(evidence.some_rows(one)) for one in cells])
+    # A label always comes with its words, so they are no witness for it.
+    own = np.array([evidence.consistency(evidence.some_rows(field.plain_cells)) for field in fields])
     # A field agrees only where it is filled.
     cover = np.array([_holders(field.relation) for field in fields]) / fitting.corpus.size
     doubt = found.error / 10  # A small corpus shows little, and its fields are trusted about equally.

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cmf.corpus import language
 from cmf.corpus.relation import read_texts
 from cmf.corpus.text_column import TextColumn
-from cmf.query.text import language
 from cmf.query.text.word_places import Lens
 from cmf.storage.arrays import load_array
 from cmf.storage.manifests import Stored

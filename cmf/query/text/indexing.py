@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy
 
+from cmf.corpus import language
 from cmf.corpus.finder import without_qualifier
 from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
@@ -23,7 +24,6 @@ from cmf.corpus.stored import StoredCorpus
 from cmf.corpus.tokens import MENTION, Tokens, is_a_letter, tokenize
 from cmf.corpus.writing import write_columns
 from cmf.matrices.weights import scale_rows, with_ancestors
-from cmf.query.text import language
 from cmf.query.text.index import PARTS
 from cmf.query.text.word_places import Lens, among_their_words
 from cmf.run.stored import StoredRun
