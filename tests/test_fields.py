@@ -21,6 +21,23 @@ def test_a_field_of_noise_gets_little_weight():
     assert weights["noise"] < min(0.1, weights.drop("noise").min() / 4)
 
 
+def test_a_shuffled_column_of_lists_gets_little_weight_though_it_is_consistent():
+    frames = planted_frames(1200)
+    names, texts = (column for _, column in frames["texts"].items())
+    lists = texts.str.translate(str.maketrans("0123456789", "abcdefghij")).str.split()
+    keywords = pd.DataFrame({"entity": names, "keywords": np.random.default_rng(5).permutation(lists)})
+    run = cmf.train(cmf.Corpus.from_frames(**frames, keywords=keywords.explode("keywords")), dimensions=16)
+    assert run.fields().set_index("field").weight["keywords"] < 0.05
+
+
+def test_a_text_that_agrees_with_no_other_field_still_counts():
+    frames = planted_frames(1200)
+    texts = frames["texts"].set_axis(["entity", "text"], axis=1)
+    texts["text"] = np.random.default_rng(5).permutation(texts.text)
+    run = cmf.train(cmf.Corpus.from_frames(**frames | {"texts": texts}), dimensions=16)
+    assert run.fields().set_index("field").weight["words"] > 0.1
+
+
 def test_coarse_columns_that_repeat_each_other_do_not_outweigh_a_fine_one():
     texts = planted_frames(1200)["texts"]
     percent = np.random.default_rng(5).integers(20, size=1200)

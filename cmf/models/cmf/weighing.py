@@ -6,9 +6,11 @@ import numpy as np
 
 from cmf.corpus.kinds import MENTIONS, NAMES, Kind
 from cmf.corpus.relation import Relation
+from cmf.corpus.stored import StoredCorpus
 from cmf.matrices.builder import Matrices
 from cmf.models.cmf import evidence
 from cmf.models.fitting import Fitting
+from cmf.sources.anonymous import are_anonymous
 from cmf.storage.blocks import BlockMatrix
 
 
@@ -57,26 +59,34 @@ def _compared_bits(relation: Relation, matrices: Matrices) -> float:
     return sides * bits_of(sizes, matrices.corpus.size) / _holders(relation)
 
 
+def _must_belong(corpus: StoredCorpus, relation: Relation) -> bool:
+    """Tell whether a field is doubted if it is the odd one out. Texts, links and users' choices may stand alone."""
+    return relation.kind is Kind.LABELS and not are_anonymous(corpus, relation)
+
+
 def _trust(
     fitting: Fitting, fields: list[Field], found: evidence.Agreements, rich: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return how far the corpus bears out that each field is no noise, and how well each two fields agree.
 
     The other fields bear it out if they find the same entities alike. The two halves of a rich field count too, which
-    decides where the fields have nothing in common.
+    decides where the fields have nothing in common. They count for little in labels that are the odd ones out.
     """
     recipe = fitting.recipe
     cells = [field.cells for field in fields]
     chance = 1.5 * found.error  # It seldom gives more, and then very little.
     agreements = np.maximum(found.between(cells, cells) - chance, 0)
     # A copy, such as the ids of a column of names, is no witness. Two coarse fields are the sooner taken for copies.
-    support = agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))
+    support = (agreements * (1 - agreements) ** (0.5 / np.maximum.outer(rich, rich))).sum(axis=1)
     # A label always comes with its words, so they are no witness for it.
     own = np.array([evidence.consistency(evidence.some_rows(field.plain_cells)) for field in fields])
+    # A shuffled column is as consistent as a true one. It differs in having no support where other fields have some.
+    belonging = np.minimum((support + chance) / (min(support.max(), recipe.clear_agreement) + chance), 1) ** 2
+    own *= np.where([_must_belong(fitting.corpus, field.relation) for field in fields], belonging, 1)
     # A field agrees only where it is filled.
     cover = np.array([_holders(field.relation) for field in fields]) / fitting.corpus.size
     doubt = found.error / 10  # A small corpus shows little, and its fields are trusted about equally.
-    witness = (support.sum(axis=1) + own * rich**recipe.richness_power) / cover + doubt
+    witness = (support + own * rich**recipe.richness_power) / cover + doubt
     return witness / (witness + recipe.clear_agreement), agreements
 
 
