@@ -130,7 +130,7 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, popu
     need = np.minimum(1, 100 / (cells + degrees))[:, None]
     v = unit(unit(vectors) - unit(vectors).sum(axis=0) / (len(vectors) + 1))
     brevity = np.minimum(1, 100 / (z > 0).sum(axis=1)).mean()
-    v = unit(v + need * 0.625 * (1 + brevity) / 2 * weights[0] ** 2 * unit(incoming @ v))
+    v = unit(v + need * 0.625 * (1 + brevity) / 2 * weights[0] ** 2 * (unit(incoming @ v) + unit(outgoing @ v)))
     e = leading(np.hstack([e, v]), dimensions, 1 + popularity[:, None])
 
     # 6. Place

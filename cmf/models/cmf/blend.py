@@ -1,6 +1,6 @@
 """Step 5: relations of vectors join, as far as the corpus shows that they know something of it.
 
-V <- unit(V + need * pull * (1 + brevity) / 2 * the direction of those that link to it)
+V <- unit(V + need * pull * (1 + brevity) / 2 * (in + out / max(weight, 1)^2)), with `in` and `out` as in step 4
 E <- unit([E, weight * V] on its leading directions), in which each entity counts by how well known it is
 """
 
@@ -138,13 +138,16 @@ def _source(fitting: CmfFitting, parts: list[Part], relation: Relation, weight: 
     pool.run(_centre, blocks, path, mean, rows)
     graphs = [part for part in parts if part.relation.kind is Kind.GRAPH]
     table = Operand.of(pool, rows)
+    # Vectors that outweigh the corpus know their entities better than what those link to does.
+    ways = {True: 1, False: 1 / max(weight, 1) ** 2}  # The key tells whether links come in.
     pulls = [
         Pull(
-            pull_of(part, parts, fitting.recipe) * (1 + brevity) / 2,
-            fitting.matrices.neighbour_shares(part.relation, True),
+            pull_of(part, parts, fitting.recipe) * (1 + brevity) / 2 * share,
+            fitting.matrices.neighbour_shares(part.relation, incoming),
             table,
         )
         for part in graphs
+        for incoming, share in ways.items()
     ]
     return Joining(weight, rows, pulls)
 
