@@ -13,6 +13,7 @@ import pytest
 from support import ROOT, edges, planted_frames, read_csv, start, wait_for
 
 import cmf
+from cmf.cli.terminal import print_columns
 from cmf.memo import Memo
 from cmf.workspace import jobs, notebook, ratings
 from cmf.workspace.tasks import Train
@@ -138,6 +139,11 @@ def test_jobs_queue_and_can_be_cancelled(planted, workspace):
     first.cancel()
     wait_for(lambda: [job.status for job in jobs.listing(workspace)] == ["cancelled", "done"])
     assert (workspace.names("run"), list((workspace.root / "scratch").iterdir())) == (["planted-cmf"], [])
+
+
+def test_the_points_of_a_column_of_numbers_stand_in_line(capsys):
+    print_columns({"score": [0.499, 0.47, 0.2], "year": [1999.0, None, 2001.0]})
+    assert capsys.readouterr().out.splitlines() == ["score  year", "0.499  1999", "0.470", "0.200  2001"]
 
 
 def test_names_do_not_steer_the_terminal(command):

@@ -32,14 +32,21 @@ def emit(text: str) -> None:
     sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, decimals: int) -> str:
     if value is None:
         return ""
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float):
-        return f"{value:.3f}".rstrip("0").rstrip(".")
+        return f"{value:.{decimals}f}"
     return printable_line(str(value))
+
+
+def _cells(values: list[Any]) -> list[str]:
+    """Return a column as texts. Its fractions all get the decimals that any of them needs, up to three."""
+    fractions = (f"{value:.3f}".partition(".")[2] for value in values if isinstance(value, float))
+    decimals = max((len(digits.rstrip("0")) for digits in fractions), default=0)
+    return [_cell(value, decimals) for value in values]
 
 
 def _print_folded(cells: dict[str, list[str]], numeric: set[str]) -> None:
@@ -67,7 +74,7 @@ def print_columns(columns: dict[str, list[Any]]) -> None:
 
     Only a table that is too wide for the terminal is laid out by rich, which takes longer than most answers do.
     """
-    cells = {name: list(map(_cell, values)) for name, values in columns.items()}
+    cells = {name: _cells(values) for name, values in columns.items()}
     cells = {printable_line(name): values for name, values in cells.items() if any(values) or not values}
     numeric = {printable_line(name) for name, values in columns.items() if {int, float} & set(map(type, values))}
     aligned = (_aligned([name, *values], name in numeric) for name, values in cells.items())
