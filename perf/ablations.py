@@ -22,7 +22,7 @@ OF_CELLS = {"name_count": 0, "idf_power": 1, "hub_damping": 0, "parent_share": 0
 OF_CELLS |= {"min_count": 1, "richness_power": 0, "many_bits": 1, "large_island": 1, "placement_ridge": 1e-6}
 OF_CELLS |= {"rounds": 1, "pull": 1e-9, "few_cells": 10**6, "word_evening_power": 0}
 OF_CELLS |= {"overlap": 0, "clear_agreement": 1e-9, "bond": 0, "few_entities": 0, "label_power": 1.75}
-OF_ENCODER = {"encoder_weight": 0.5, "catalogue_encoder": 1, "spelling_margin": 0}
+OF_ENCODER = {"encoder_weight": 0.5, "spelling_margin": 1e-9}
 OF_ENCODER |= {"clear_agreement": 1e-9, "most_tokens": 32}
 CORPORA = [*(corpus for corpus in WHOLE_TABLE if corpus != "simplewiki"), "dense"]
 FURTHER = ["chinese", "words", "placing"]

@@ -120,8 +120,9 @@ def test_an_entity_moves_towards_the_texts_that_use_its_name():
     frames = planted_frames(400)
     texts = frames["texts"].set_axis(["entity", "text"], axis=1)
     texts.loc[::GROUPS, "text"] += " violin"
+    speakers = texts.entity[::GROUPS]
+    texts = pd.concat([texts, pd.DataFrame({"entity": ["Violin", "Oboe"], "text": texts.text[1]})])
     links = pd.concat([frames["links"].set_axis([0, 1], axis=1), edges(("Violin", "e0001"), ("Oboe", "e0001"))])
     run = cmf.train(cmf.Corpus.from_frames(links=links, texts=texts), dimensions=16, no_mentions=True)
-    speakers = texts.entity[::GROUPS]
     violin, oboe = (np.mean([run.relatedness(name, other) for other in speakers]) for name in ("Violin", "Oboe"))
     assert violin > oboe + 0.05

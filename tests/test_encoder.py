@@ -13,7 +13,7 @@ from support import edges, planted_frames
 
 import cmf
 from cmf.api.workspace import Workspace
-from cmf.models.cmf.blend import fit_with
+from cmf.models.cmf.earning import fit_with
 from cmf.models.encoder import files, usage
 from cmf.models.encoder.network import Network
 from cmf.models.settings import DEFAULT_ENCODER

@@ -31,7 +31,7 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 16
+    revision: int = 17
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3, many_bits=70))
     counting: Counting = field(default=Counting(min_count=2))
@@ -46,9 +46,8 @@ class CmfRecipe(VectorRecipe):
     few_cells: int = 100  # an entity with more needs less help
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
-    encoder_weight: float = 1.75  # It has at least this weight where the names are topics. Other vectors have 1.
-    catalogue_encoder: float = 0.55  # It has this weight where the names are no topics, or it does not know them.
-    spelling_margin: float = 2  # For its full weight, it must agree this many times as well as on enciphered names.
+    encoder_weight: float = 1.75  # It has this weight where it reads all that the corpus has. Other vectors have 1.
+    spelling_margin: float = 2  # For its full weight, it must agree this many times as well as on enciphered texts.
     # Step 6
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7
@@ -58,6 +57,7 @@ class CmfRecipe(VectorRecipe):
 
 @dataclass(frozen=True)
 class EncoderModelRecipe(VectorRecipe):
+    revision: int = 2
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
 
 

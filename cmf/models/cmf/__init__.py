@@ -5,6 +5,7 @@ from cmf.models import vectors
 from cmf.models.cmf.alike import drawn_to_their_like
 from cmf.models.cmf.blend import blend
 from cmf.models.cmf.columns import place_columns
+from cmf.models.cmf.earning import name_weight
 from cmf.models.cmf.exact import ExactRows, store_overlap
 from cmf.models.cmf.factorize import factorize
 from cmf.models.cmf.join import join
@@ -45,11 +46,11 @@ def _from_cells(fitting: CmfFitting, parts: list[Part], exact: ExactRows) -> Den
 
 
 def fit(fitting: CmfFitting) -> None:
-    encoding = None
-    if source := fitting.settings.encoder_source:
-        encoding = Encoding(fitting, source, fitting.recipe.encoding)
-        encoding.store()
+    source = fitting.settings.encoder_source
+    encoding = Encoding(fitting, source, fitting.recipe.encoding) if source else None
     fields = parts_of(fitting)
+    if encoding:
+        encoding.store(name_weight(fitting, fields))
     parts = [part for part in fields if part.cells.cells]
     exact = _exact_rows(fitting, fields) if fields else None
     entities = blend(fitting, parts, _from_cells(fitting, parts, exact) if exact and parts else None, encoding)

@@ -12,12 +12,11 @@ import numpy as np
 from cmf.corpus.kinds import NAMES, Kind
 from cmf.corpus.relation import Relation
 from cmf.errors import CmfError
-from cmf.models.cmf.evidence import standard_error
+from cmf.models.cmf.earning import vector_weights
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.propagate import Pull, need_of, pull_of
 from cmf.models.cmf.subspace import leading
 from cmf.models.encoder.encoding import Encoding
-from cmf.models.joined import ENCODER
 from cmf.models.products import Operand
 from cmf.models.recipes import CmfRecipe
 from cmf.models.space import unit
@@ -25,78 +24,6 @@ from cmf.models.vectors import NOTHING_SHARED
 from cmf.storage.arrays import load_array
 from cmf.storage.blocks import BlockMatrix, spans
 from cmf.storage.pool import DenseMatrix
-
-FEWEST_TESTED, MOST_TESTED = 30, 400  # Vectors are tested against the corpus on this many entities.
-
-
-def fit_with(given: np.ndarray, own: np.ndarray) -> float:
-    """Return the correlation, over all pairs of rows, of their cosines in the two spaces.
-
-    Among our `own` vectors, a cosine below 0 says no more than one of 0 does.
-    """
-    pairs = np.triu_indices(len(own), 1)
-    centred = unit(unit(given) - unit(given).mean(axis=0))
-    cosines = np.stack([(centred @ centred.T)[pairs], (own @ own.T)[pairs].clip(0)]).astype(np.float64)
-    deviations = unit(cosines - cosines.mean(axis=1, keepdims=True))
-    return float(deviations[0] @ deviations[1])
-
-
-def _tested(fitting: CmfFitting, both: np.ndarray) -> np.ndarray:
-    """Choose the best known entities. A wiki's stubs follow a few patterns, which spelling alone tells apart."""
-    shuffled = np.random.default_rng(0).permutation(both)
-    best_known = np.argsort(-np.asarray(fitting.corpus.popularity)[shuffled], kind="stable")
-    return np.sort(shuffled[best_known[:MOST_TESTED]])
-
-
-def _earned(
-    fitting: CmfFitting, relation: Relation, entities: DenseMatrix | None, encoding: Encoding | None, brevity: float
-) -> float:
-    """Return the weight that a relation of vectors earns by agreeing with the corpus beyond chance.
-
-    An encoder earns more where it knows what the names mean, and up to twice that where the texts are brief.
-    """
-    recipe = fitting.recipe
-    usual = recipe.catalogue_encoder if encoding else 1
-    most = recipe.encoder_weight * (1 + brevity) if encoding and fitting.corpus.names_are_topics else usual
-    both = np.flatnonzero((relation.lengths > 0) & entities.read().any(axis=1)) if entities else np.zeros(0)
-    if not entities or len(both) < FEWEST_TESTED:
-        return most * bool(relation.lengths.any())  # There are too few to tell, and the user asked for them.
-    sample = _tested(fitting, both)
-    own = entities.read()[sample]
-    chance = 3 * standard_error(len(sample) * (len(sample) - 1) / 2)
-    margin = fit_with(relation.vectors()[sample].astype(np.float32), own) - chance
-    weight = usual * np.clip(margin / recipe.clear_agreement, 0, 1)
-    if encoding and most > usual and margin > 0:
-        meaning, spelling = (fit_with(names, own) for names in encoding.of_names(sample))
-        margin = meaning - chance - recipe.spelling_margin * max(spelling, 0)
-        weight = max(weight, most * min(margin / recipe.clear_agreement, 1))
-        if margin <= 0:
-            fitting.progress.note(
-                "What the encoder reads in the names fits the corpus little better than their spelling does, "
-                "so it has a small weight. For another language, try --encoder-model."
-            )
-    return float(weight)
-
-
-def _weights(
-    fitting: CmfFitting, entities: DenseMatrix | None, encoding: Encoding | None, brevity: float
-) -> dict[Relation, float]:
-    weights, given = {}, fitting.settings.weights
-    for relation in fitting.relations:
-        if relation.kind is not Kind.VECTORS:
-            continue
-        name = relation.name
-        own_encoding = encoding if name == ENCODER else None
-        if name in given:
-            weights[relation] = given[name]
-        else:
-            weights[relation] = _earned(fitting, relation, entities, own_encoding, brevity)
-        if weights[relation]:
-            fitting.progress.note(f"The vectors of '{name}' join with weight {weights[relation]:.2g}.")
-        elif name not in given:
-            fitting.progress.note(f"The vectors of '{name}' fit the corpus by chance only, and have no weight.")
-    fitting.facts["vector_weights"] = {relation.name: weight for relation, weight in weights.items()}
-    return {relation: weight for relation, weight in weights.items() if weight}
 
 
 def _unit_sum(span: slice, rows: Path) -> np.ndarray:
@@ -186,7 +113,7 @@ def blend(
     """
     pool, blocks = fitting.pool, spans(fitting.corpus.size)
     brevity = _brevity(fitting, parts)
-    weights = _weights(fitting, entities, encoding, brevity)
+    weights = vector_weights(fitting, parts, entities, encoding, brevity)
     if not weights:
         if entities is None:
             raise CmfError(NOTHING_SHARED)

@@ -112,7 +112,8 @@ def parts_of(fitting: CmfFitting) -> list[Part]:
     Relations of vectors are left out, since they join in step 5. So is a field to which the user gives the weight 0.
     """
     given = fitting.settings.weights
-    sparse = [relation for relation in fitting.relations if relation.kind is not Kind.VECTORS]
+    own = (fitting.corpus.relations[name] for name in fitting.settings.relations)
+    sparse = [relation for relation in own if relation.kind is not Kind.VECTORS]
     record = fitting.facts["fields"] = {relation.name: _learned_form(fitting, relation) for relation in sparse}
     formed = [fitting.matrices.formed(relation.as_learned(record)) for relation in sparse]
     fields, found = _fields(fitting, [relation for relation in formed if given.get(relation.name, 1)])

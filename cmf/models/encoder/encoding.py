@@ -31,6 +31,14 @@ def _centres(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
     return (sums / (counts[:, None] + 1)).astype(np.float32)
 
 
+def _halves(text: str) -> tuple[str, str]:
+    """Cut a text in two, between its middle words if it has spaces."""
+    words = text.split()
+    if len(words) < 2:
+        return text[: len(text) // 2], text[len(text) // 2 :]
+    return " ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])
+
+
 class Encoding:
     """This runs a corpus through an encoder. Each batch is cached by its texts, so an interrupted encoding resumes."""
 
@@ -58,7 +66,7 @@ class Encoding:
 
         return self.fitting.cache.get(key, build) / "pairs.npy"
 
-    def store(self) -> None:
+    def store(self, name_weight: float = 1) -> None:
         """Encode every entity, and write the rows into the run's folder."""
         fitting, step = self.fitting, CACHED_TOGETHER
         entities = range(fitting.corpus.size)
@@ -75,21 +83,31 @@ class Encoding:
             array_writer(fitting.folder / DESCRIPTIONS, np.float16, (self.network.width,)) as append_descriptions,
         ):
             for pairs in map(load_array, paths):
-                append_rows(combined(pairs.astype(np.float32), centres))
+                append_rows(combined(pairs.astype(np.float32), centres, name_weight))
                 append_descriptions(pairs[:, 1])
         found = self.network.files
         fitting.facts["encoder"] = {"source": found.source, "revision": found.revision, **asdict(self.network.usage)}
+        fitting.facts["encoder"]["name_weight"] = name_weight
 
-    def of_names(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the vectors of some names, and those of the same names with each letter swapped for another.
+    def _plain_and_enciphered(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vectors of some texts, and those of the same texts with each letter swapped for another.
 
-        The swapped names keep the patterns of spelling, but lose the meaning.
+        The swapped texts keep the patterns of spelling, but lose the meaning.
         """
-        names = [name.lower() for name in texts_of(self.fitting.corpus, entities.tolist())[::2]]
+        texts = [text.lower() for text in texts]
         # Letters that are about as common change places, so that words stay in their script.
-        letters = [letter for letter, _ in Counter("".join(names)).most_common() if letter.isalpha()]
+        letters = [letter for letter, _ in Counter("".join(texts)).most_common() if letter.isalpha()]
         swaps = dict(zip(letters[::2], letters[1::2], strict=False))
         cipher = str.maketrans(swaps | {second: first for first, second in swaps.items()})
         self.fitting.progress.begin("Testing what the encoder knows")
-        pairs = load_array(self._cached([text for name in names for text in (name, name.translate(cipher))]))
+        pairs = load_array(self._cached([form for text in texts for form in (text, text.translate(cipher))]))
         return pairs[:, 0].astype(np.float32), pairs[:, 1].astype(np.float32)
+
+    def of_names(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vectors of some entities' names, plain and enciphered."""
+        return self._plain_and_enciphered(texts_of(self.fitting.corpus, entities.tolist())[::2])
+
+    def of_halves(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vectors of some descriptions' first halves and then their second ones, plain and enciphered."""
+        firsts, seconds = zip(*map(_halves, texts_of(self.fitting.corpus, entities.tolist())[1::2]), strict=True)
+        return self._plain_and_enciphered([*firsts, *seconds])

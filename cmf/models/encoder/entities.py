@@ -1,4 +1,4 @@
-"""An entity's row is unit(name - mean name) + unit(description - mean description), at unit length."""
+"""An entity's row is w unit(name - mean name) + unit(description - mean description), at unit length."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +13,7 @@ from cmf.models.interface import Fitted
 from cmf.models.joined import ENCODER, file_of
 from cmf.models.space import unit
 from cmf.progress import Progress
+from cmf.sources.anonymous import are_ids
 from cmf.storage.arrays import load_array, save_array
 from cmf.storage.blocks import spans
 from cmf.storage.pool import usable_cores
@@ -24,13 +25,13 @@ DESCRIPTIONS = "encoder.descriptions.npy"  # A search compares with these, as th
 def texts_of(corpus: StoredCorpus, entities: Sequence[int]) -> list[str]:
     """Return each entity's name, followed by its description, which is "name: summary".
 
-    A name without a letter is left out of both.
+    A name without a letter is left out of both. So is a mere id, such as P0417, unless there is nothing else to read.
     """
-    texts = []
+    texts, has_ids = [], are_ids(corpus.name_column)
     for entity in entities:
-        name = corpus.names[entity].replace("_", " ")
-        name = name if any(map(str.isalpha, name)) else ""
-        texts += [name, ": ".join(filter(None, [name, corpus.summaries[entity]]))]
+        name, summary = corpus.names[entity].replace("_", " "), corpus.summaries[entity]
+        name = name if any(map(str.isalpha, name)) and not (has_ids and summary) else ""
+        texts += [name, ": ".join(filter(None, [name, summary]))]
     return texts
 
 
@@ -38,11 +39,11 @@ def in_pairs(network: Network, texts: list[str]) -> np.ndarray:
     return network.encode(texts).reshape(-1, 2, network.width)
 
 
-def combined(pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def combined(pairs: np.ndarray, centres: np.ndarray, name_weight: float) -> np.ndarray:
     """Return each entity's unit row from its name's and its description's vectors, given as (entities, 2, width)."""
     present = pairs.any(axis=2, keepdims=True)
     centred = (pairs - centres) * present
-    return unit(unit(centred[:, 0]) + unit(centred[:, 1]))
+    return unit(np.float32(name_weight) * unit(centred[:, 0]) + unit(centred[:, 1]))
 
 
 class Encoder:
@@ -53,12 +54,13 @@ class Encoder:
         found = files.find(manifest["encoder"]["source"], Progress(), manifest["encoder"]["revision"])
         self.network = network_of(found, manifest["recipe"]["encoding"]["most_tokens"], usable_cores())
         self.network.usage = recorded_usage(found, manifest["encoder"])
+        self.name_weight: float = manifest["encoder"].get("name_weight", 1)
         self.stored = fitted.stored
         self.centres = load_array(fitted.stored.path(CENTRES))
 
     def of_texts(self, texts: Sequence[str]) -> np.ndarray:
         """Return a unit row for each text, which stands for both a name and a description."""
-        return combined(np.repeat(self.network.encode(texts)[:, None], 2, axis=1), self.centres)
+        return combined(np.repeat(self.network.encode(texts)[:, None], 2, axis=1), self.centres, self.name_weight)
 
     def cosines_with(self, text: str) -> np.ndarray:
         """Return a text's cosine with each entity's description or, if the run stores none, with its row."""
@@ -74,4 +76,4 @@ class Encoder:
         if self.stored.has(DESCRIPTIONS):
             old = load_array(self.stored.path(DESCRIPTIONS))
             save_array(folder / DESCRIPTIONS, np.concatenate([old, pairs[:, 1].astype(old.dtype)]))
-        return combined(pairs, self.centres)
+        return combined(pairs, self.centres, self.name_weight)
