@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import plain
 import pytest
 from support import edges, planted_frames
@@ -18,6 +19,7 @@ from cmf.models.encoder import files, usage
 from cmf.models.encoder.network import Network
 from cmf.models.settings import DEFAULT_ENCODER
 from cmf.progress import Progress
+from cmf.query.reasons import main_shared
 from cmf.query.text import search, terms
 from cmf.workspace.planning import chosen_models
 from cmf.workspace.searching import indexed
@@ -65,6 +67,69 @@ def test_names_in_a_script_that_it_cannot_read_earn_it_little_though_it_reads_th
     called = {name: chr(0x5000 + 37 * place) + chr(0x6000 + 53 * place) for place, name in enumerate(KIND)}
     texts = edges(*((called[name], f"{name} among {THINGS[kind]}") for name, kind in KIND.items()))
     assert 0 < cmf.train(cmf.Corpus.from_frames(texts=texts), encoder=True).manifest["vector_weights"]["encoder"] < 1
+
+
+def catalogue():
+    """Each row describes a thing by four of its kind. Its name is random letters, which tell nothing."""
+    random, kinds = np.random.default_rng(0), np.arange(400) % len(THINGS)
+    about = ["This one is about the " + ", the ".join(random.choice(THINGS[kind].split(), 4)) for kind in kinds]
+    names = ["".join(random.choice(list("bcdfghjklmnpqrstvwz"), 7)).title() for _ in kinds]
+    return pd.DataFrame({"id": range(len(kinds)), "name": names, "description": about})
+
+
+def with_encoder(table, model="cmf", **roles):
+    corpus = cmf.Corpus.from_frames(things=table, roles={"description": "text"} | roles)
+    return cmf.train(corpus, model, **{"encoder": True} if model == "cmf" else {})
+
+
+def weight_of(run):
+    return run.manifest["vector_weights"]["encoder"]
+
+
+def test_in_a_catalogue_its_weight_follows_the_share_that_it_reads():
+    table = catalogue()
+    assert weight_of(with_encoder(table)) == pytest.approx(1.75)
+    makers = [f"maker {'abcd'[row % 4]}{'efghijklmn'[row // 4 % 10]}" for row in table.index]
+    run = with_encoder(table.assign(maker=makers), maker="feature")
+    squares = run.fields().set_index("field").weight.drop("encoder").clip(0.01) ** 2
+    share = 1 - squares["maker"] / squares.sum()
+    assert share < 0.9
+    assert weight_of(run) == pytest.approx(1.75 * share**2, rel=1e-3)
+
+
+def test_it_earns_less_in_a_language_that_it_does_not_know():
+    table = catalogue()
+    foreign = table.description.str.translate(str.maketrans("aeioulnrst", "uoaeitsnlr"))
+    assert 0 < weight_of(with_encoder(table.assign(description=foreign))) < weight_of(with_encoder(table)) - 0.5
+
+
+def test_the_name_counts_in_its_row_by_the_root_of_its_weight_and_so_it_does_for_new_rows():
+    table, roles = catalogue(), {"description": "text"}
+    run = cmf.train(cmf.Corpus.from_frames(things=table[:-1], roles=roles), encoder=True, weight="name=0.04,words=1")
+    texts = table.name, table.name + ": " + table.description
+    names, descriptions = (run.encoder.network.encode(list(own)) for own in texts)
+    names, descriptions = (plain.unit(rows - rows[:-1].sum(axis=0) / len(rows)) for rows in (names, descriptions))
+    expected = plain.unit(0.2 * names + descriptions)[[0, -1]]
+    larger = cmf.extend(run, cmf.Corpus.from_frames(things=table[-1:], roles=roles), name="larger")
+    rows = dict(zip(larger.corpus.ids, larger.fitted.relations[-1].vectors(), strict=True))
+    np.testing.assert_allclose([rows["0"], rows["399"]], expected, atol=2e-3)
+
+
+def test_what_two_things_share_is_given_before_their_meaning(things):
+    run = with_encoder(catalogue())
+    for other in run.neighbors("0").id:
+        reasons = run.explain("0", other).query("what.str.startswith('shared')").name.tolist()
+        assert (len(reasons) > 1, reasons[-1]) == (True, "encoder")
+        assert main_shared(run, 0, run.corpus.ids.index(other)).startswith("same words: ")
+    unlinked = cmf.train(things, encoder=True)
+    assert main_shared(unlinked, *map(unlinked.names.index, ("tuba", "trumpet"))) == "near in meaning"
+
+
+def test_a_mere_id_is_not_read():
+    numbered = catalogue().drop(columns="name")
+    lettered = numbered.assign(id="P" + numbered.id.astype(str))
+    first, second = (with_encoder(table, "encoder") for table in (numbered, lettered))
+    np.testing.assert_allclose(first.vector("7"), second.vector("P7"), atol=1e-3)
 
 
 @pytest.mark.parametrize("prefix", ["", "user_"])

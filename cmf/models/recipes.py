@@ -47,7 +47,7 @@ class CmfRecipe(VectorRecipe):
     # Step 5
     encoding: EncoderRecipe = field(default_factory=EncoderRecipe)
     encoder_weight: float = 1.75  # It has this weight where it reads all that the corpus has. Other vectors have 1.
-    spelling_margin: float = 2  # For its full weight, it must agree this many times as well as on enciphered texts.
+    spelling_margin: float = 2  # For its full weight, it must do this many times as well as on enciphered texts.
     # Step 6
     word_evening_power: float = 0.5  # Each direction of the words is divided by its singular value ** this.
     # Step 7

@@ -19,6 +19,7 @@ from cmf.errors import CmfError
 from cmf.models.baselines.routes import shortest_path
 from cmf.models.bonds import Bonds
 from cmf.models.interface import Reason
+from cmf.models.joined import ENCODER
 from cmf.models.space import CosineScorer
 from cmf.query.like_labels import likening_words
 from cmf.query.names import Hit
@@ -133,6 +134,11 @@ def _are_stop_words(run: StoredRun, reasons: pd.DataFrame) -> pd.Series:
     return reasons.relation.isin(texts) & reasons.name.isin(stop_words(run.corpus.language))
 
 
+def _are_of_vectors(run: StoredRun, reasons: pd.DataFrame) -> pd.Series:
+    """Tell which reasons are an encoder's or other joined vectors', and so name nothing that two entities have."""
+    return reasons.relation.isin([relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS])
+
+
 def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
     """Return the reasons for both parts of the score.
 
@@ -148,8 +154,7 @@ def _of_whole_score(run: StoredRun, hits: tuple[Hit, Hit]) -> pd.DataFrame:
         return pd.concat([shared, links], ignore_index=True)
     of_cosine = _from_vectors(run, hits)
     if has_nothing:
-        dense = [relation.name for relation in run.fitted.relations if relation.kind is Kind.VECTORS]
-        return of_cosine[of_cosine.relation.isin(dense)]
+        return of_cosine[_are_of_vectors(run, of_cosine)]
     plain = shared.weight.sum()
     counted = run.overlap.tempered(plain, hits[0].row, hits[1].row) / (plain or 1)
     parts = [
@@ -224,7 +229,8 @@ def explain(run: StoredRun, first: Hit | int, second: Hit | int, by: Sequence[st
     score, kinds = score_of(run, first, second, by), (first.kind, second.kind)
     shares, table = _as_shares(_listed([]) if np.isnan(score) else _reasons(run, first, second, by))
     if run.overlap:
-        table = table.sort_values("side", key=lambda sides: sides != "both", kind="stable", ignore_index=True)
+        order = np.lexsort((_are_of_vectors(run, table), table.side != "both"))
+        table = table.take(order).reset_index(drop=True)
     path = link_path(run, first.row, second.row) if kinds == (ENTITY, ENTITY) else []
     return Explanation(score, percentile(run, score, kinds, by), random_scores(run, kinds, by), shares, table, path)
 
@@ -275,9 +281,9 @@ def for_a_reader(run: StoredRun, table: pd.DataFrame) -> pd.DataFrame:
 def main_shared(run: StoredRun, first: int, second: int, by: Sequence[str] = ()) -> str:
     """Say in a few words what two entities share that counts most."""
     table = _as_shares(_reasons(run, entity_hit(run, first), entity_hit(run, second), by))[1]
-    shared = table[(table.side == "both") & ~_are_stop_words(run, table)]
+    shared = table[(table.side == "both") & ~_are_stop_words(run, table) & ~_are_of_vectors(run, table)]
     if shared.empty:
-        return ""
+        return "near in meaning" if ENCODER in table.relation.tolist() else ""
     relation = shared.groupby("relation").share.sum().idxmax()
     own = shared[shared.relation == relation]
     if _has_bare_ids(run, relation):

@@ -64,16 +64,12 @@ def _by_reading(fitting: CmfFitting, parts: list[Part]) -> float:
 def _by_language(fitting: CmfFitting, encoding: Encoding, sample: np.ndarray) -> float:
     """Return the share of its weight that an encoder earns by knowing the language of the texts.
 
-    The two halves of a text mean like things, whatever their words. Enciphered, they are alike only in spelling.
+    To an encoder, all gibberish looks alike. A text in a language that it knows is far less like gibberish than that.
     """
-
-    def likeness(halves: np.ndarray) -> float:
-        first, second = (unit(half - half.mean(axis=0)) for half in halves.reshape(2, len(sample), -1))
-        cosines = np.einsum("ij,ij->i", first, second)
-        return max(float(cosines.mean()), 0) + float(cosines.std()) * standard_error(len(sample)) + 1e-9
-
-    meaning, spelling = map(likeness, encoding.of_halves(sample))
-    return min(meaning / (fitting.recipe.spelling_margin * spelling), 1) ** 2
+    plain, enciphered = (vectors.mean(axis=0) for vectors in encoding.of_descriptions(sample))
+    of_gibberish, of_texts = float(enciphered @ enciphered), float(plain @ enciphered)  # These are mean cosines.
+    needed = fitting.recipe.spelling_margin * of_texts
+    return 1 if of_gibberish >= needed else (of_gibberish / needed) ** 2
 
 
 def _by_names(fitting: CmfFitting, encoding: Encoding, sample: np.ndarray, own: np.ndarray, chance: float) -> float:

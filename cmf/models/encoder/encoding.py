@@ -31,14 +31,6 @@ def _centres(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
     return (sums / (counts[:, None] + 1)).astype(np.float32)
 
 
-def _halves(text: str) -> tuple[str, str]:
-    """Cut a text in two, between its middle words if it has spaces."""
-    words = text.split()
-    if len(words) < 2:
-        return text[: len(text) // 2], text[len(text) // 2 :]
-    return " ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])
-
-
 class Encoding:
     """This runs a corpus through an encoder. Each batch is cached by its texts, so an interrupted encoding resumes."""
 
@@ -107,7 +99,6 @@ class Encoding:
         """Return the vectors of some entities' names, plain and enciphered."""
         return self._plain_and_enciphered(texts_of(self.fitting.corpus, entities.tolist())[::2])
 
-    def of_halves(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the vectors of some descriptions' first halves and then their second ones, plain and enciphered."""
-        firsts, seconds = zip(*map(_halves, texts_of(self.fitting.corpus, entities.tolist())[1::2]), strict=True)
-        return self._plain_and_enciphered([*firsts, *seconds])
+    def of_descriptions(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vectors of some entities' descriptions, plain and enciphered."""
+        return self._plain_and_enciphered(texts_of(self.fitting.corpus, entities.tolist())[1::2])
