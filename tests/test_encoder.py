@@ -16,6 +16,7 @@ import cmf
 from cmf.api.workspace import Workspace
 from cmf.models.cmf.earning import fit_with
 from cmf.models.encoder import files, usage
+from cmf.models.encoder.encoding import Encoding
 from cmf.models.encoder.network import Network
 from cmf.models.settings import DEFAULT_ENCODER
 from cmf.progress import Progress
@@ -32,6 +33,7 @@ THINGS = [
     "France Brazil Japan Kenya Canada Egypt India Norway Peru Spain Vietnam Poland",
 ]
 KIND = {name: kind for kind, names in enumerate(THINGS) for name in names.split()}
+TO_FOREIGN = str.maketrans("aeioulnrst", "uoaeitsnlr")
 
 
 @pytest.fixture
@@ -99,8 +101,21 @@ def test_in_a_catalogue_its_weight_follows_the_share_that_it_reads():
 
 def test_it_earns_less_in_a_language_that_it_does_not_know():
     table = catalogue()
-    foreign = table.description.str.translate(str.maketrans("aeioulnrst", "uoaeitsnlr"))
+    foreign = table.description.str.translate(TO_FOREIGN)
     assert 0 < weight_of(with_encoder(table.assign(description=foreign))) < weight_of(with_encoder(table)) - 0.5
+
+
+def test_a_direction_that_all_its_vectors_share_costs_it_no_weight(monkeypatch):
+    """The cosines of some encoders, such as E5, all lie above 0.7."""
+    table = catalogue()
+    foreign = table.assign(description=table.description.str.translate(TO_FOREIGN))
+    usual, both_forms = [weight_of(with_encoder(rows)) for rows in (table, foreign)], Encoding._plain_and_enciphered
+
+    def crowded(encoding, texts):
+        return [plain.unit(np.c_[rows, np.full(len(rows), 2)]) for rows in both_forms(encoding, texts)]
+
+    monkeypatch.setattr(Encoding, "_plain_and_enciphered", crowded)
+    assert [weight_of(with_encoder(rows)) for rows in (table, foreign)] == pytest.approx(usual, rel=1e-2)
 
 
 def test_the_name_counts_in_its_row_by_the_root_of_its_weight_and_so_it_does_for_new_rows():

@@ -67,8 +67,9 @@ def _by_language(fitting: CmfFitting, encoding: Encoding, sample: np.ndarray) ->
     To an encoder, all gibberish looks alike. A text in a language that it knows is far less like gibberish than that.
     """
     plain, enciphered = (vectors.mean(axis=0) for vectors in encoding.of_descriptions(sample))
-    of_gibberish, of_texts = float(enciphered @ enciphered), float(plain @ enciphered)  # These are mean cosines.
-    needed = fitting.recipe.spelling_margin * of_texts
+    unrelated = encoding.cosine_of_unrelated_texts()
+    of_gibberish = max(float(enciphered @ enciphered) - unrelated, 0)  # A product of means is a mean cosine.
+    needed = fitting.recipe.spelling_margin * (float(plain @ enciphered) - unrelated)
     return 1 if of_gibberish >= needed else (of_gibberish / needed) ** 2
 
 

@@ -19,6 +19,16 @@ from cmf.storage.checksums import fingerprint
 from cmf.storage.pool import usable_cores
 
 CACHED_TOGETHER = 512  # entities
+UNRELATED_TEXTS = [
+    "Simmer the onions in butter until they are soft.",
+    "The court dismissed the appeal on Tuesday.",
+    "A waterproof jacket with two zipped pockets",
+    "Glaciers carved this valley during the last ice age.",
+    "She scored twice in the second half of the final.",
+    "This function returns the largest prime factor of an integer.",
+    "An opera in three acts about a jealous king",
+    "Interest rates on mortgages fell again last quarter.",
+]
 
 
 def _centres(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
@@ -102,3 +112,8 @@ class Encoding:
     def of_descriptions(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the vectors of some entities' descriptions, plain and enciphered."""
         return self._plain_and_enciphered(texts_of(self.fitting.corpus, entities.tolist())[1::2])
+
+    def cosine_of_unrelated_texts(self) -> float:
+        """Return the cosine that means nothing to this encoder. It is near 0 for some, and over 0.7 for others."""
+        vectors, _ = self._plain_and_enciphered(UNRELATED_TEXTS)
+        return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
