@@ -82,7 +82,7 @@ def _by_names(fitting: CmfFitting, encoding: Encoding, sample: np.ndarray, own: 
             "What the encoder reads in the names fits the corpus little better than their spelling does, "
             "so it has a small weight. For another language, try --encoder-model."
         )
-    return min(margin / fitting.recipe.clear_agreement, 1)
+    return min(margin / fitting.recipe.clear_agreement, 1.0)
 
 
 def _earned(

@@ -101,7 +101,7 @@ def consistency(rows: sparse.csr_array) -> float:
         return left.multiply(right).sum() - left.sum() * right.sum() / pairs
 
     spread = covariance(first, first) * covariance(second, second)
-    return max(covariance(first, second) / np.sqrt(spread), 0) if spread > 1e-9 else 0.0
+    return max(covariance(first, second) / np.sqrt(spread), 0.0) if spread > 1e-9 else 0.0
 
 
 def best_damping(relation: Relation) -> float:
