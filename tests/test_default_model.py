@@ -126,3 +126,19 @@ def test_an_entity_moves_towards_the_texts_that_use_its_name():
     run = cmf.train(cmf.Corpus.from_frames(links=links, texts=texts), dimensions=16, no_mentions=True)
     violin, oboe = (np.mean([run.relatedness(name, other) for other in speakers]) for name in ("Violin", "Oboe"))
     assert violin > oboe + 0.05
+
+
+def test_names_that_mislead_leave_an_entity_in_its_community():
+    """Each entity is called by a word that another community uses, as a film may be called Heat."""
+    frames, random = planted_frames(400), np.random.default_rng(0)
+    numbers = np.arange(400)
+    words = random.integers(20, size=400) * GROUPS + (numbers + random.integers(1, GROUPS, 400)) % GROUPS
+
+    def cohesion(names):
+        renaming = {f"e{number:04d}": name for number, name in enumerate(names)}
+        corpus = cmf.Corpus.from_frames(**{name: frames[name].replace(renaming) for name in ("links", "texts")})
+        vectors = cmf.train(corpus, dimensions=16, no_mentions=True).vectors[pd.Index(corpus.ids).get_indexer(names)]
+        return (vectors @ vectors.T)[numbers[:, None] % GROUPS == numbers % GROUPS].mean()
+
+    misleading = cohesion([f"Word{word} (no{number})" for number, word in enumerate(words)])
+    assert misleading > 0.9 * cohesion([f"No{number}" for number in numbers])

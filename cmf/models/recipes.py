@@ -31,7 +31,7 @@ class EncoderRecipe:
 
 @dataclass(frozen=True)
 class CmfRecipe(VectorRecipe):
-    revision: int = 18
+    revision: int = 19
     # Step 1
     weighting: Weighting = field(default=Weighting(idf_power=1.75, few_entities=3, many_bits=70))
     counting: Counting = field(default=Counting(min_count=2))

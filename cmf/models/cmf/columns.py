@@ -1,11 +1,13 @@
 """Step 6: a label or word lies at the weighted mean of its entities. Words then lose the direction that they share.
 
-Where names are topics, the texts that use a name say what it means. So an entity then moves towards its name's words.
+Where names are topics, the texts that use a name say what it means. So an entity then moves towards its name's words,
+as far as the corpus bears them out. A film that is called Heat has little to do with thermodynamics.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from cmf.corpus.kinds import Kind
 from cmf.corpus.relation import Relation
@@ -38,17 +40,35 @@ def _place(fitting: CmfFitting, relation: Relation, entities: DenseMatrix) -> Pl
     return Placed(columns, holders, means)
 
 
+def _named(span: slice, text: Relation, words: Placed, rarity: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
+    """Return the share that each word has of each name in a block, and the unit vectors of those words."""
+    named = text.name_words.block(span)[:, words.columns]
+    named.data = rarity[named.indices]
+    used = np.unique(named.indices)
+    return share_rows(named, 1)[:, used].tocoo(), unit(words.vectors[used])
+
+
+def _agreements(own: np.ndarray, shares: sparse.coo_array, meanings: np.ndarray) -> np.ndarray:
+    """Return the cosine of each word of a name with its entity, or 0 if that is more."""
+    return np.einsum("ij,ij->i", own[shares.row], meanings[shares.col]).clip(0)
+
+
 def _draw_to_names(fitting: CmfFitting, text: Relation, words: Placed, pull: float, entities: DenseMatrix) -> None:
-    """Move each entity towards the mean of its name's words, in place. One without a text stays where it is."""
-    rarity = trusted_rarity(fitting.corpus.size, words.holders, fitting.recipe.weighting)
-    for span in text.name_words.spans:
-        named = text.name_words.block(span)[:, words.columns]
-        named.data = rarity[named.indices]
-        used = np.unique(named.indices)
-        towards = share_rows(named, pull)[:, used] @ unit(words.vectors[used])
+    """Move each entity towards its name's words, in place. One without a text stays where it is.
+
+    A word pulls by the mean of its own agreement and the usual one, so a stub still moves where names tell the truth.
+    """
+    weighting, blocks = fitting.recipe.weighting, text.name_words.spans
+    rarity = trusted_rarity(fitting.corpus.size, words.holders, weighting)
+    found = [_agreements(entities.read()[span], *_named(span, text, words, rarity)) for span in blocks]
+    doubt = np.ones(max(round(weighting.few_entities), 1), np.float32)  # A few names are taken at their word.
+    usual = np.concatenate([*found, doubt]).mean()
+    for span, agreements in zip(blocks, found, strict=True):
+        shares, meanings = _named(span, text, words, rarity)
+        shares.data *= pull * (agreements + usual) / 2
         own = entities.read()[span]
         is_moved = own.any(axis=1) & (text.lengths[span] > 0)
-        entities.write(span, unit(own + towards * is_moved[:, None]))
+        entities.write(span, unit(own + shares @ meanings * is_moved[:, None]))
 
 
 def place_columns(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix, outweighed: float) -> None:
@@ -56,8 +76,7 @@ def place_columns(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix,
     named = [part for part in parts if part.relation.kind is Kind.TEXT and part.relation.takes_names]
     for part in named:
         words = _place(fitting, part.relation, entities)
-        # Those who use its name pull an entity as those who link to it do, with half of their kind's pull.
-        pull = pull_of(part, parts, fitting.recipe) / 2 / outweighed
+        pull = pull_of(part, parts, fitting.recipe) / outweighed
         _draw_to_names(fitting, part.relation, words, pull, entities)
     done = {part.relation.name for part in named}
     for relation in fitting.relations:
