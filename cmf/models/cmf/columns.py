@@ -17,6 +17,7 @@ from cmf.models.centring import evened_out
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.propagate import group_means, pull_of
 from cmf.models.space import unit
+from cmf.storage.blocks import spans
 from cmf.storage.pool import DenseMatrix
 
 
@@ -40,35 +41,31 @@ def _place(fitting: CmfFitting, relation: Relation, entities: DenseMatrix) -> Pl
     return Placed(columns, holders, means)
 
 
-def _named(span: slice, text: Relation, words: Placed, rarity: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
-    """Return the share that each word has of each name in a block, and the unit vectors of those words."""
-    named = text.name_words.block(span)[:, words.columns]
-    named.data = rarity[named.indices]
-    used = np.unique(named.indices)
-    return share_rows(named, 1)[:, used].tocoo(), unit(words.vectors[used])
-
-
-def _agreements(own: np.ndarray, shares: sparse.coo_array, meanings: np.ndarray) -> np.ndarray:
-    """Return the cosine of each word of a name with its entity, or 0 if that is more."""
-    return np.einsum("ij,ij->i", own[shares.row], meanings[shares.col]).clip(0)
+def _agreements(shares: sparse.coo_array, entities: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """Return the dot product of each word of a name with its entity's unit vector, or 0 if that is more."""
+    pairs = ((entities[shares.row[span]], words[shares.col[span]]) for span in spans(shares.nnz))
+    return np.concatenate([np.zeros(0, np.float32), *(np.einsum("ij,ij->i", *pair) for pair in pairs)]).clip(0)
 
 
 def _draw_to_names(fitting: CmfFitting, text: Relation, words: Placed, pull: float, entities: DenseMatrix) -> None:
     """Move each entity towards its name's words, in place. One without a text stays where it is.
 
-    A word pulls by the mean of its own agreement and the usual one, so a stub still moves where names tell the truth.
+    A word pulls by the mean of its own cosine and the usual one, so a stub still moves where names tell the truth.
     """
-    weighting, blocks = fitting.recipe.weighting, text.name_words.spans
-    rarity = trusted_rarity(fitting.corpus.size, words.holders, weighting)
-    found = [_agreements(entities.read()[span], *_named(span, text, words, rarity)) for span in blocks]
-    doubt = np.ones(max(round(weighting.few_entities), 1), np.float32)  # A few names are taken at their word.
-    usual = np.concatenate([*found, doubt]).mean()
-    for span, agreements in zip(blocks, found, strict=True):
-        shares, meanings = _named(span, text, words, rarity)
-        shares.data *= pull * (agreements + usual) / 2
+    weighting = fitting.recipe.weighting
+    named = text.name_words.whole()[:, words.columns]
+    named.data = trusted_rarity(fitting.corpus.size, words.holders, weighting)[named.indices]
+    shares = share_rows(named, pull).tocoo()
+    lengths = np.sqrt(np.einsum("ij,ij->i", words.vectors, words.vectors)).clip(1e-30)[shares.col]
+    cosines = _agreements(shares, entities.read(), words.vectors) / lengths
+    doubt = weighting.few_entities  # A few names are taken at their word.
+    usual = (cosines.sum() + doubt) / max(len(cosines) + doubt, 1)
+    shares.data *= (cosines + usual) / 2 / lengths
+    pulls = shares.tocsr()
+    for span in spans(fitting.corpus.size):
         own = entities.read()[span]
         is_moved = own.any(axis=1) & (text.lengths[span] > 0)
-        entities.write(span, unit(own + shares @ meanings * is_moved[:, None]))
+        entities.write(span, unit(own + pulls[span] @ words.vectors * is_moved[:, None]))
 
 
 def place_columns(fitting: CmfFitting, parts: list[Part], entities: DenseMatrix, outweighed: float) -> None:
