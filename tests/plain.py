@@ -138,10 +138,11 @@ def cmf(links, paths, labels, parents, words, name_words, vectors, weights, popu
     w = w - uses @ w / uses.sum() * len(w) / (len(w) + 10)
     _, s, vt = np.linalg.svd(np.sqrt(uses)[:, None] * w, full_matrices=False)
     w = unit(w @ vt.T / np.sqrt(s) @ vt)
-    named = tf_idf((name_words > 0) & words.any(axis=1, keepdims=True), (words > 0).sum(axis=0))
+    named = tf_idf(name_words > 0, (words > 0).sum(axis=0))
     agreement = (e @ w.T).clip(0)
     usual = (agreement[named > 0].sum() + 3) / ((named > 0).sum() + 3)
-    e = unit(e + 1.25 * weights[2] ** 2 * (shares(named) * (agreement + usual) / 2) @ w)
+    pulls = shares(named) * (agreement + usual) / 2 * words.any(axis=1, keepdims=True)
+    e = unit(e + 1.25 * weights[2] ** 2 * pulls @ w)
     every_label = tf_idf(labels, (labels > 0).sum(axis=0), fewest=1)
     return e, unit(every_label.T @ e), w
 

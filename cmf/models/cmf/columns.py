@@ -16,7 +16,8 @@ from cmf.models import vectors
 from cmf.models.centring import evened_out
 from cmf.models.cmf.parts import CmfFitting, Part
 from cmf.models.cmf.propagate import group_means, pull_of
-from cmf.models.space import unit
+from cmf.models.space import stem_of, unit
+from cmf.storage.arrays import load_array
 from cmf.storage.blocks import spans
 from cmf.storage.pool import DenseMatrix
 
@@ -25,7 +26,7 @@ from cmf.storage.pool import DenseMatrix
 class Placed:
     columns: np.ndarray
     holders: np.ndarray  # This many entities have each of the columns.
-    vectors: np.ndarray
+    vectors: np.ndarray  # They are as stored, at unit length.
 
 
 def _place(fitting: CmfFitting, relation: Relation, entities: DenseMatrix) -> Placed:
@@ -38,11 +39,11 @@ def _place(fitting: CmfFitting, relation: Relation, entities: DenseMatrix) -> Pl
     if relation.kind is Kind.TEXT:
         means = evened_out(means, holders, fitting.recipe.word_evening_power)
     vectors.store(fitting, means, relation, columns)
-    return Placed(columns, holders, means)
+    return Placed(columns, holders, load_array(fitting.folder / f"{stem_of(fitting.settings, relation)}.npy"))
 
 
 def _agreements(shares: sparse.coo_array, entities: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """Return the dot product of each word of a name with its entity's unit vector, or 0 if that is more."""
+    """Return the cosine of each word of a name with its entity, or 0 if that is more."""
     pairs = ((entities[shares.row[span]], words[shares.col[span]]) for span in spans(shares.nnz))
     return np.concatenate([np.zeros(0, np.float32), *(np.einsum("ij,ij->i", *pair) for pair in pairs)]).clip(0)
 
@@ -56,11 +57,10 @@ def _draw_to_names(fitting: CmfFitting, text: Relation, words: Placed, pull: flo
     named = text.name_words.whole()[:, words.columns]
     named.data = trusted_rarity(fitting.corpus.size, words.holders, weighting)[named.indices]
     shares = share_rows(named, pull).tocoo()
-    lengths = np.sqrt(np.einsum("ij,ij->i", words.vectors, words.vectors)).clip(1e-30)[shares.col]
-    cosines = _agreements(shares, entities.read(), words.vectors) / lengths
+    cosines = _agreements(shares, entities.read(), words.vectors)
     doubt = weighting.few_entities  # A few names are taken at their word.
     usual = (cosines.sum() + doubt) / max(len(cosines) + doubt, 1)
-    shares.data *= (cosines + usual) / 2 / lengths
+    shares.data *= (cosines + usual) / 2
     pulls = shares.tocsr()
     for span in spans(fitting.corpus.size):
         own = entities.read()[span]
